@@ -1,0 +1,325 @@
+/*
+ * The records of a trace: written by the runtime, read by the analysis.
+ *
+ * Little-endian, with no implicit padding. A record is a fixed struct and the tail that its comment
+ * lists, zero-padded to a multiple of 8 bytes. Strings end in NUL and may hold any other byte.
+ */
+#ifndef ENVRACE_TRACE_RECORDS_H
+#define ENVRACE_TRACE_RECORDS_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+enum {
+    RECORD_MAX_BYTES = 16384,
+    RECORD_MAX_FRAMES = 96,
+    RECORD_MAX_LOCKS = 16,
+    RECORD_MAX_CELLS = 192,
+    RECORD_MAX_NAME = 1024, /* variable, test and symbol names, with their NUL */
+    RECORD_MAX_PATH = 4096,
+    RECORD_MAX_VALUE = 256, /* only under ENVRACE_VALUES=1 */
+    RECORD_BUILD_ID_BYTES = 32,
+    WATCH_MAX_WORDS = 16,
+};
+
+enum record_type {
+    RECORD_IMAGE = 1,
+    RECORD_HOST,
+    RECORD_MODULE,
+    RECORD_WATCH,
+    RECORD_THREAD_START,
+    RECORD_THREAD_NAME,
+    RECORD_THREAD_END,
+    RECORD_JOIN,
+    RECORD_EDGE,
+    RECORD_ACCESS,
+    RECORD_CHILD,
+    RECORD_LOCK_NAME,
+    RECORD_FUTEX,
+    RECORD_PARTY,
+    RECORD_EXIT,
+    RECORD_STAGE,
+    RECORD_TYPE_END
+};
+
+struct record_head {
+    uint16_t type;
+    uint16_t flags;  /* meaning depends on the type */
+    uint32_t image;  /* from 1 within a run; every exec and fork starts an image */
+    uint32_t thread; /* from 1 within an image; 1 is the main thread */
+    uint32_t seq;    /* from 1 within an image; a gap is a record that was lost or cycled out */
+    uint64_t time;   /* monotonic nanoseconds */
+};
+
+/* ---- Processes ---- */
+
+enum libc_kind { LIBC_UNKNOWN, LIBC_GLIBC, LIBC_MUSL, LIBC_APPLE };
+enum cpu_kind { CPU_UNKNOWN, CPU_X86_64, CPU_AARCH64, CPU_I386 };
+
+enum image_flag {
+    IMAGE_ROOT = 1 << 0,
+    IMAGE_FORKED = 1 << 1, /* shares the modules that parent_image had noted by parent_seq */
+    IMAGE_BUILD_TOOL = 1 << 2,
+    IMAGE_LIBC_UNHOOKED = 1 << 3, /* libc's own reads are not seen */
+    IMAGE_VALUES = 1 << 4,
+    IMAGE_UNWINDER_MISSING = 1 << 5, /* the back end that was asked for could not be loaded */
+};
+
+/* Tail: executable path, command line (values masked), working folder. The last two are empty
+ * unless IMAGE_ROOT. */
+struct record_image {
+    struct record_head head;
+    uint32_t pid;
+    uint32_t parent_pid;
+    uint32_t parent_image; /* IMAGE_FORKED only */
+    uint32_t parent_seq;   /* IMAGE_FORKED only: the OP_FORK access */
+    uint16_t libc;
+    uint16_t libc_major;
+    uint16_t libc_minor;
+    uint16_t cpu;
+};
+
+enum host_flag {
+    HOST_RUST = 1 << 0,
+    HOST_LIBTEST = 1 << 1,
+    HOST_GO = 1 << 2,
+    HOST_PYTHON = 1 << 3,
+    HOST_STRIPPED = 1 << 4,    /* no symbol table: watches cover raw data and have no names */
+    HOST_WATCHES_CUT = 1 << 5, /* more statics than are sampled */
+    HOST_NEXTEST = 1 << 6,
+};
+
+/* What kind of program an image is. Written when it starts its first thread. No tail. */
+struct record_host {
+    struct record_head head;
+};
+
+enum module_flag { MODULE_MACH_O = 1 << 0, MODULE_MAIN = 1 << 1, MODULE_LIBC = 1 << 2 };
+
+/* Written before the first record that points into it; replaces earlier modules at its addresses.
+ * Tail: path. */
+struct record_module {
+    struct record_head head;
+    uint64_t start;
+    uint64_t end;
+    uint64_t bias;       /* run-time address minus address in the file */
+    uint64_t file_size;  /* with file_mtime, identifies a file that has no build ID; else 0 */
+    uint64_t file_mtime; /* nanoseconds */
+    uint64_t build_id_size;
+    uint8_t build_id[RECORD_BUILD_ID_BYTES]; /* or the Mach-O UUID */
+};
+
+/* How a started child turned out. Follows an OP_SPAWN or OP_EXEC access. No tail. */
+struct record_child {
+    struct record_head head;
+    uint32_t access_seq;
+    uint32_t pid; /* 0: the start failed */
+};
+
+/* The image left through exit(). Tail: struct cell_state[cell_count]. Also RECORD_THREAD_END. */
+struct record_end {
+    struct record_head head;
+    uint32_t cell_count;
+    uint32_t unrecorded; /* RECORD_EXIT: calls made while their thread was already in a hook */
+};
+
+/* ---- Locks ---- */
+
+enum lock_kind {
+    LOCK_MUTEX = 1,
+    LOCK_RWLOCK,
+    LOCK_FILE,     /* address is a hash of device and inode */
+    LOCK_DECLARED, /* through envrace.h */
+    LOCK_INTERPRETER,
+};
+
+struct held_lock {
+    uint64_t address;
+    uint32_t kind;
+    uint32_t shared;
+};
+
+/* Tail: the name of a LOCK_FILE or LOCK_DECLARED lock. */
+struct record_lock_name {
+    struct record_head head;
+    uint64_t address;
+};
+
+/* The state of every word that cannot be a lock, so that no static's contents are stored. */
+#define CELL_OPAQUE UINT32_C(0x0badce11)
+
+/* A sample lists the cells whose state differs from their watch's baseline, in ascending order. */
+struct cell_state {
+    uint32_t cell; /* watch index * WATCH_MAX_WORDS + word */
+    uint32_t state;
+};
+
+enum watch_flag {
+    WATCH_STD_LOCK = 1 << 0, /* Rust's own environment lock */
+    WATCH_POINTEE = 1 << 1,  /* the words lie behind a pointer that the static holds */
+};
+
+/* Up to 16 sampled words of one static. Written when one first changes. Tail: mangled name. */
+struct record_watch {
+    struct record_head head;
+    uint64_t address; /* of the whole static */
+    uint64_t size;
+    uint64_t offset; /* of word 0 within the static, or of the pointer for WATCH_POINTEE */
+    uint32_t index;
+    uint32_t words;
+    uint32_t baseline[WATCH_MAX_WORDS];
+};
+
+enum futex_step { FUTEX_STEP_SLEEP = 1, FUTEX_STEP_RESUME, FUTEX_STEP_WAKE };
+
+/* A thread blocked on a sampled cell, or woke its waiters. No tail. */
+struct record_futex {
+    struct record_head head;
+    uint32_t cell;
+    uint32_t step;
+};
+
+/* ---- Threads and order ---- */
+
+enum thread_flag { THREAD_ADOPTED = 1 << 0 /* its creation was not seen */ };
+
+/* Tail: uint64_t frames[frame_count] (the creator's stack), struct cell_state[cell_count]. */
+struct record_thread_start {
+    struct record_head head;
+    uint64_t routine;
+    uint64_t handle;  /* pthread_t */
+    uint64_t lineage; /* the same in every run that starts its threads in the same order */
+    uint32_t parent;
+    uint32_t parent_seq; /* the parent's records up to here happen before this thread */
+    uint32_t frame_count;
+    uint32_t cell_count;
+};
+
+enum name_flag { NAME_OF_TEST = 1 << 0, NAME_CUT = 1 << 1 };
+
+/* Tail: the name. For RECORD_THREAD_NAME, and for RECORD_PARTY, where "" ends the party. */
+struct record_name {
+    struct record_head head;
+};
+
+/* No tail. The joined thread is the last one with this handle and a number up to newest_thread. */
+struct record_join {
+    struct record_head head;
+    uint64_t handle;
+    uint64_t newest_thread;
+};
+
+enum edge_flag { EDGE_WEAK = 1 << 0 /* through a lock: another run may order them otherwise */ };
+
+/* from_thread's records up to from_seq happen before this one. No tail. Either thread may be one
+ * that never started: a node that stands for several others. */
+struct record_edge {
+    struct record_head head;
+    uint32_t from_thread;
+    uint32_t from_seq;
+};
+
+/* ---- Accesses ---- */
+
+enum access_op {
+    OP_GETENV = 1,
+    OP_SECURE_GETENV,
+    OP_SETENV,
+    OP_UNSETENV,
+    OP_PUTENV,
+    OP_CLEARENV,
+    OP_SPAWN, /* posix_spawn, system, popen, or exec after vfork; the name is the program */
+    OP_FORK,
+    OP_EXEC, /* the name is the program */
+    OP_END
+};
+
+enum access_effect { EFFECT_NONE, EFFECT_ADD, EFFECT_OVERWRITE, EFFECT_REMOVE, EFFECT_CLEAR };
+
+enum access_flag {
+    ACCESS_IN_LIBC = 1 << 0, /* libc read it for itself */
+    ACCESS_IN_ONCE = 1 << 1,
+    ACCESS_KEEPS_OLD = 1 << 2, /* setenv without overwrite found the name set */
+    ACCESS_NAME_CUT = 1 << 3,
+    ACCESS_READS_CYCLED = 1 << 4, /* a write: earlier reads of this name may have cycled out */
+    ACCESS_SEARCHES_PATH = 1 << 5,
+    ACCESS_OWN_ENVIRONMENT = 1 << 6, /* the child gets an array other than environ */
+    ACCESS_DROPS_LIBRARY = 1 << 7,   /* the child's environment does not preload the library */
+    ACCESS_PID_UNKNOWN = 1 << 8,     /* system and popen */
+    ACCESS_CHILD_SPARED = 1 << 9,    /* the library kept out of a child that it would kill */
+    ACCESS_BUFFER_EDITED = 1 << 10,  /* a read found a putenv buffer changed in place */
+};
+
+/* A value's fingerprint, under a key that only its process knows. */
+#define VALUE_UNSET UINT64_C(0)
+#define VALUE_PENDING UINT64_C(1)
+
+/* The last 16 bytes of an access: the only bytes of a trace that change after their commit. */
+struct access_result {
+    _Atomic uint64_t value;    /* read or written */
+    _Atomic uint32_t calls;    /* twice the finished calls, plus one while inside a call */
+    _Atomic uint32_t overlaps; /* a read: seq of another thread's write that ran meanwhile, or 0 */
+};
+
+/*
+ * Tail: uint64_t frames[frame_count] (return addresses, innermost first),
+ * struct held_lock[lock_count], struct cell_state[cell_count], name[name_size],
+ * extra[extra_size], padding, struct access_result.
+ *
+ * For a child, extra lists the names that its environment sets or drops against the parent's, each
+ * ending in NUL. Otherwise it is the value's text and a NUL under IMAGE_VALUES, or empty.
+ */
+struct record_access {
+    struct record_head head;
+    uint64_t old_value; /* writes only */
+    uint32_t stack_of;  /* when frame_count is 0: seq of the earlier access with the same stack */
+    uint8_t op;
+    uint8_t effect;
+    uint8_t frame_count;
+    uint8_t lock_count;
+    uint16_t cell_count;
+    uint16_t name_size;
+    uint32_t extra_size;
+};
+
+/* ---- Directed reruns ---- */
+
+enum stage_event {
+    STAGE_CAST = 1, /* the thread plays the role in detail */
+    STAGE_STEP,     /* the step in detail begins */
+    STAGE_HOLD,     /* the thread pauses; detail is an enum hold_place */
+    STAGE_GO,       /* it goes on; detail is an enum go_reason */
+    STAGE_BLOCKED,  /* peer was found blocked on object; detail is an enum wait_kind */
+    STAGE_WOKE,     /* the thread woke peer, blocked on object; detail is an enum wait_kind */
+    STAGE_EVENT_END
+};
+
+enum hold_place { HOLD_AT_POINT = 1, HOLD_HANDED_OVER, HOLD_ELSEWHERE };
+enum go_reason { GO_TURN = 1, GO_HAND_OVER, GO_STALL, GO_TIMEOUT };
+
+enum wait_kind {
+    WAIT_FUTEX = 1,
+    WAIT_MUTEX,
+    WAIT_RWLOCK,
+    WAIT_CONDITION,
+    WAIT_SEMAPHORE,
+    WAIT_BARRIER,
+    WAIT_ONCE,
+    WAIT_JOIN,
+    WAIT_FILE_LOCK,
+    WAIT_POLL,
+    WAIT_KIND_END
+};
+
+/* Tail: uint64_t frames[frame_count]: for STAGE_WOKE, the waker's stack. */
+struct record_stage {
+    struct record_head head;
+    uint64_t object;
+    uint32_t cell; /* the sampled cell at object plus one, or 0 */
+    uint32_t peer;
+    uint16_t event;
+    uint16_t detail;
+    uint32_t frame_count;
+};
+
+#endif

@@ -1,0 +1,68 @@
+/*
+ * The writer's side of a trace: a lock-free ring in memory that many processes map.
+ *
+ * No function here waits, allocates, calls libc or changes errno. All are safe in signal handlers
+ * and between processes, and a writer that dies at any instruction stalls no other.
+ */
+#ifndef ENVRACE_TRACE_RING_H
+#define ENVRACE_TRACE_RING_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum ring_class {
+    RING_KEPT,    /* stays as long as its run does */
+    RING_CYCLING, /* gives way, oldest first, when space is short */
+};
+
+/* What a run has done. Runs with more marks are reported first and give way last. */
+enum run_mark { RUN_HAD_THREADS = 1 << 0, RUN_RAN_TESTS = 1 << 1 };
+
+/* One process's handle on one run. */
+struct ring {
+    struct trace_header *header;
+    struct trace_run *run;
+    uint32_t run_number;
+};
+
+struct ring_slot {
+    void *data; /* 8-byte aligned, not zeroed */
+    _Atomic uint64_t *chunk_state;
+    uint64_t lap;
+    uint32_t size;
+};
+
+/* Lay an empty trace over SIZE zeroed bytes. False if SIZE is too small or too large. */
+bool ring_format(void *memory, size_t size);
+
+/* Start a numbered run. IS_ALIVE says whether an earlier run's root process still exists. */
+bool ring_start_run(struct ring *ring, void *memory, uint32_t root_pid,
+                    bool (*is_alive)(uint32_t pid));
+
+/* Join run NUMBER. False if it has given way. */
+bool ring_join_run(struct ring *ring, void *memory, uint32_t number);
+
+uint32_t ring_next_image(struct ring *ring);
+void ring_mark_run(struct ring *ring, enum run_mark mark);
+
+/* Count an event that should have been kept and could not be recorded. */
+void ring_count_loss(struct ring *ring);
+
+/*
+ * Claim SIZE bytes, a multiple of 8 up to RECORD_MAX_BYTES. Returns false, and counts a loss, if
+ * there is no room. Readers ignore the slot until it is committed.
+ */
+bool ring_reserve(struct ring *ring, enum ring_class kind, size_t size, struct ring_slot *slot);
+
+void ring_commit(struct ring_slot *slot);
+
+/* Commit a record that ends in a struct access_result, which may be stored to until ring_close(). */
+void ring_commit_open(struct ring_slot *slot);
+void ring_close(struct ring_slot *slot);
+
+/* Whether a closed RING_KEPT slot still holds its record, so that its count may be raised. */
+bool ring_still_holds(const struct ring_slot *slot);
+
+#endif

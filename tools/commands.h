@@ -1,0 +1,18 @@
+/* The subcommands. Each takes its own name as argv[0] and returns the exit status. */
+#ifndef ENVRACE_TOOLS_COMMANDS_H
+#define ENVRACE_TOOLS_COMMANDS_H
+
+enum status {
+    STATUS_CLEAN = 0,
+    STATUS_TROUBLE = 2,
+    STATUS_INCOMPLETE = 3,
+    STATUS_RACES = 66,
+};
+
+int cmd_report(int argc, char **argv);
+int cmd_run(int argc, char **argv);
+int cmd_replay(int argc, char **argv);
+int cmd_pack(int argc, char **argv);
+int cmd_doctor(int argc, char **argv);
+
+#endif
