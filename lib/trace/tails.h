@@ -1,0 +1,116 @@
+/*
+ * Where the tails of records.h lie. Nothing here checks bounds: the runtime sets a record's counts
+ * itself, and the reader hands out only records whose tails fit.
+ */
+#ifndef ENVRACE_TRACE_TAILS_H
+#define ENVRACE_TRACE_TAILS_H
+
+#include <stddef.h>
+#include <string.h>
+
+#include "trace/records.h"
+
+static inline size_t record_padded(size_t size)
+{
+    return (size + 7) & ~(size_t)7;
+}
+
+static inline const uint64_t *access_frames(const struct record_access *record)
+{
+    return (const uint64_t *)(record + 1);
+}
+
+static inline const struct held_lock *access_locks(const struct record_access *record)
+{
+    return (const struct held_lock *)(access_frames(record) + record->frame_count);
+}
+
+static inline const struct cell_state *access_cells(const struct record_access *record)
+{
+    return (const struct cell_state *)(access_locks(record) + record->lock_count);
+}
+
+static inline const char *access_name(const struct record_access *record)
+{
+    return (const char *)(access_cells(record) + record->cell_count);
+}
+
+static inline const char *access_extra(const struct record_access *record)
+{
+    return access_name(record) + record->name_size;
+}
+
+/* The whole record's bytes. Needs only the counts, so it serves before a slot is reserved. */
+static inline size_t access_size(const struct record_access *record)
+{
+    return sizeof *record + record->frame_count * sizeof(uint64_t) +
+           record->lock_count * sizeof(struct held_lock) +
+           record->cell_count * sizeof(struct cell_state) +
+           record_padded((size_t)record->name_size + record->extra_size) +
+           sizeof(struct access_result);
+}
+
+static inline const struct access_result *access_result(const struct record_access *record)
+{
+    const void *end = (const char *)record + access_size(record);
+    return (const struct access_result *)end - 1;
+}
+
+static inline const uint64_t *start_frames(const struct record_thread_start *record)
+{
+    return (const uint64_t *)(record + 1);
+}
+
+static inline const struct cell_state *start_cells(const struct record_thread_start *record)
+{
+    return (const struct cell_state *)(start_frames(record) + record->frame_count);
+}
+
+static inline const struct cell_state *end_cells(const struct record_end *record)
+{
+    return (const struct cell_state *)(record + 1);
+}
+
+static inline const uint64_t *stage_frames(const struct record_stage *record)
+{
+    return (const uint64_t *)(record + 1);
+}
+
+static inline const char *image_executable(const struct record_image *record)
+{
+    return (const char *)(record + 1);
+}
+
+static inline const char *image_command(const struct record_image *record)
+{
+    const char *executable = image_executable(record);
+    return executable + strlen(executable) + 1;
+}
+
+static inline const char *image_folder(const struct record_image *record)
+{
+    const char *command = image_command(record);
+    return command + strlen(command) + 1;
+}
+
+static inline const char *module_path(const struct record_module *record)
+{
+    return (const char *)(record + 1);
+}
+
+static inline const char *watch_name(const struct record_watch *record)
+{
+    return (const char *)(record + 1);
+}
+
+static inline const char *lock_name_text(const struct record_lock_name *record)
+{
+    return (const char *)(record + 1);
+}
+
+static inline const char *name_text(const struct record_name *record)
+{
+    return (const char *)(record + 1);
+}
+
+#endif
