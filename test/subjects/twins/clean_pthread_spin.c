@@ -1,0 +1,36 @@
+// Two threads share a pthread spin lock.
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static pthread_spinlock_t env_lock;
+
+static void *change_mode(void *arg)
+{
+    pthread_spin_lock(&env_lock);
+    setenv("APP_MODE", "odd", 1);
+    setenv("APP_MODE", "usual", 1);
+    pthread_spin_unlock(&env_lock);
+    return arg;
+}
+
+static void *read_mode(void *arg)
+{
+    pthread_spin_lock(&env_lock);
+    if (strcmp(getenv("APP_MODE"), "usual") != 0)
+        exit(1);
+    pthread_spin_unlock(&env_lock);
+    return arg;
+}
+
+int main(void)
+{
+    pthread_t a, b;
+    setenv("APP_MODE", "usual", 1);
+    pthread_spin_init(&env_lock, PTHREAD_PROCESS_PRIVATE);
+    pthread_create(&a, NULL, read_mode, NULL);
+    pthread_create(&b, NULL, change_mode, NULL);
+    pthread_join(a, NULL);
+    pthread_join(b, NULL);
+    return 0;
+}
