@@ -18,13 +18,17 @@ enum ring_class {
 };
 
 /* What a run has done. Runs with more marks are reported first and give way last. */
-enum run_mark { RUN_HAD_THREADS = 1 << 0, RUN_RAN_TESTS = 1 << 1 };
+enum run_mark {
+    RUN_HAD_THREADS = 1 << 0,
+    RUN_RAN_TESTS = 1 << 1
+};
 
 /* One process's handle on one run. */
 struct ring {
     struct trace_header *header;
     struct trace_run *run;
     uint32_t run_number;
+    uint32_t chunk_count; /* a private copy: the mapped one could be altered */
 };
 
 struct ring_slot {
@@ -58,7 +62,8 @@ bool ring_reserve(struct ring *ring, enum ring_class kind, size_t size, struct r
 
 void ring_commit(struct ring_slot *slot);
 
-/* Commit a record that ends in a struct access_result, which may be stored to until ring_close(). */
+/* Commit a record that ends in a struct access_result, which may be stored to until ring_close().
+ */
 void ring_commit_open(struct ring_slot *slot);
 void ring_close(struct ring_slot *slot);
 
