@@ -8,7 +8,9 @@
 #include "analysis/analysis.h"
 
 /* getopt_long values from here up are the command's own. */
-enum { REPORTING_OPTION_END = 1000 };
+enum {
+    REPORTING_OPTION_END = 1000
+};
 
 struct reporting *reporting_new(void);
 void reporting_free(struct reporting *reporting);
@@ -26,6 +28,19 @@ bool reporting_take_option(struct reporting *reporting, int option, const char *
 /* Read the baseline and suppressions and check the output's place, so that a mistake shows before
  * any work is done. */
 bool reporting_prepare(struct reporting *reporting, struct error *error);
+
+/* Whether no file that will be written is TRACE, which need not exist yet. */
+bool reporting_spares(const struct reporting *reporting, const char *trace, struct error *error);
+
+/* The value of --run. */
+bool reporting_parse_run(const char *text, uint32_t *run, struct error *error);
+
+/* $ENVRACE_TRACE, or else trace.bin. */
+const char *reporting_default_trace(void);
+
+/* Add the COUNT traces at PATHS, or the default one if there are none. A message names the path. */
+bool reporting_add_traces(struct analysis *analysis, char *const *paths, size_t count,
+                          struct error *error);
 
 struct analysis_options reporting_analysis_options(const struct reporting *reporting);
 

@@ -1,0 +1,268 @@
+#include "output/json.h"
+
+#include <inttypes.h>
+
+enum {
+    SCHEMA = 1
+};
+
+json_t *json_from_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    json_t *valid = json_string(text);
+    if (valid)
+        return valid;
+    struct arena arena = {0};
+    json_t *repaired = json_string(inert_utf8(&arena, text));
+    arena_free(&arena);
+    return repaired;
+}
+
+json_t *json_from_texts(const char *const *texts, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_from_text(texts[i]));
+    return array;
+}
+
+/* jansson hands over a string's plain stretches whole. These bytes occur only inside strings. */
+static int write_guarded(const char *bytes, size_t size, void *stream)
+{
+    size_t written = 0;
+    for (size_t i = 0; i < size; i++) {
+        bool hashes = bytes[i] == '#' && i + 1 < size && bytes[i + 1] == '#';
+        bool markup =
+            bytes[i] == '<' && i + 1 < size && (bytes[i + 1] == '/' || bytes[i + 1] == '!');
+        if (hashes || markup || bytes[i] == 0x7f) {
+            fwrite(bytes + written, 1, i - written, stream);
+            fprintf(stream, "\\u%04X", (unsigned)bytes[i]);
+            written = i + 1;
+        }
+    }
+    fwrite(bytes + written, 1, size - written, stream);
+    return 0;
+}
+
+void json_print(FILE *out, json_t *value, size_t flags)
+{
+    json_dump_callback(value, write_guarded, out, flags | JSON_ENSURE_ASCII);
+    fputc('\n', out);
+    json_decref(value);
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, json_from_text(text));
+}
+
+static void set_texts(json_t *object, const char *key, const struct texts *texts)
+{
+    json_object_set_new(object, key, json_from_texts(texts->items, texts->count));
+}
+
+static void set_number(json_t *object, const char *key, uint64_t number)
+{
+    json_object_set_new(object, key,
+                        json_integer(number > INT64_MAX ? INT64_MAX : (json_int_t)number));
+}
+
+static void set_flag(json_t *object, const char *key, bool flag)
+{
+    json_object_set_new(object, key, json_boolean(flag));
+}
+
+static json_t *from_frame(struct view *view, const struct frame *frame)
+{
+    json_t *object = json_object();
+    set_text(object, "function", frame->function);
+    set_text(object, "file", view_path(view, frame->file));
+    json_object_set_new(object, "line", frame->line ? json_integer(frame->line) : json_null());
+    json_object_set_new(object, "column",
+                        frame->column ? json_integer(frame->column) : json_null());
+    set_text(object, "module", view_path(view, frame->module));
+    json_object_set_new(object, "address", json_sprintf("0x%" PRIx64, frame->address));
+    set_flag(object, "inlined", frame->inlined);
+    set_flag(object, "user", frame->is_user);
+    return object;
+}
+
+static json_t *from_access(struct view *view, const struct report_access *access, bool whole_stack)
+{
+    json_t *object = json_object();
+    set_text(object, "op", access->op);
+    set_flag(object, "writes", access->writes);
+    set_text(object, "variable", access->variable);
+    if (access->value)
+        set_text(object, "value", access->value);
+    set_text(object, "test", access->test);
+    set_text(object, "thread", access->thread);
+    set_text(object, "party", access->party);
+    set_text(object, "through", access->through);
+    set_texts(object, "locks", &access->locks);
+    set_texts(object, "doubtful_locks", &access->doubtful_locks);
+    set_number(object, "count", access->count);
+    set_flag(object, "crashed", access->crashed);
+
+    json_t *stack = json_array();
+    if (whole_stack) {
+        for (size_t i = 0; i < access->depth; i++)
+            json_array_append_new(stack, from_frame(view, &access->stack[i]));
+    } else {
+        struct shown_frames shown = view_frames(view, access);
+        for (size_t i = 0; i < shown.count; i++)
+            json_array_append_new(stack, from_frame(view, shown.items[i]));
+    }
+    json_object_set_new(object, "stack", stack);
+    return object;
+}
+
+static json_t *from_finding(struct view *view, const struct finding *finding)
+{
+    json_t *object = json_object();
+    set_text(object, "id", finding->id);
+    set_text(object, "kind", view_kind(finding->kind));
+    set_text(object, "evidence", view_evidence(finding->evidence));
+    set_text(object, "hazard", view_hazard(finding->hazard));
+    set_text(object, "variable", finding->variable);
+    set_texts(object, "variables", &finding->variables);
+    set_text(object, "program", view_path(view, finding->program));
+    set_text(object, "title", finding->title);
+    set_text(object, "risk", finding->risk);
+    set_text(object, "elsewhere", finding->elsewhere);
+    set_text(object, "fix", finding->fix);
+    set_text(object, "doubt", finding->doubt);
+    set_text(object, "replay", finding->replay);
+    set_text(object, "verdict", view_verdict(finding->verdict));
+    set_text(object, "guard", finding->guard);
+    set_text(object, "reason", finding->reason);
+    set_flag(object, "fails", finding->fails);
+    set_text(object, "failing_test", finding->failing_test);
+    set_text(object, "failure", finding->failure);
+    set_texts(object, "parties", &finding->parties);
+    set_texts(object, "users", &finding->users);
+
+    json_t *accesses = json_array();
+    for (size_t i = 0; i < finding->access_count; i++)
+        json_array_append_new(accesses, from_access(view, &finding->accesses[i], true));
+    json_object_set_new(object, "accesses", accesses);
+    json_object_set_new(object, "child_read",
+                        finding->child_read ? from_access(view, finding->child_read, true)
+                                            : json_null());
+    return object;
+}
+
+static json_t *from_findings(struct view *view, const struct finding *findings, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, from_finding(view, &findings[i]));
+    return array;
+}
+
+static json_t *from_lane(struct view *view, const struct timeline_lane *lane)
+{
+    json_t *object = json_object();
+    set_text(object, "party", lane->party);
+    set_number(object, "start", lane->start);
+    set_number(object, "end", lane->end);
+    json_t *changed = json_null();
+    if (lane->changed_from || lane->changed_until) {
+        changed = json_object();
+        set_number(changed, "from", lane->changed_from);
+        set_number(changed, "until", lane->changed_until);
+    }
+    json_object_set_new(object, "changed", changed);
+    json_t *accesses = json_array();
+    for (size_t i = 0; i < lane->event_count; i++) {
+        json_t *access = from_access(view, &lane->events[i].access, view->options->verbose);
+        set_number(access, "time", lane->events[i].time);
+        set_flag(access, "racing", lane->events[i].racing);
+        json_array_append_new(accesses, access);
+    }
+    json_object_set_new(object, "accesses", accesses);
+    return object;
+}
+
+static json_t *from_variables(struct view *view)
+{
+    json_t *array = json_array();
+    VEC_EACH (variable, view->report->variables) {
+        json_t *object = json_object();
+        set_text(object, "name", variable->name);
+        set_text(object, "program", view_path(view, variable->program));
+        set_text(object, "state", view_state(variable->state));
+        set_texts(object, "guards", &variable->guards);
+        json_t *parties = json_array();
+        for (size_t i = 0; i < variable->lane_count; i++)
+            json_array_append_new(parties, from_lane(view, &variable->lanes[i]));
+        json_object_set_new(object, "parties", parties);
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static json_t *from_runs(const struct report *report)
+{
+    json_t *array = json_array();
+    VEC_EACH (run, report->runs) {
+        json_t *object = json_object();
+        set_text(object, "trace", run->trace);
+        set_number(object, "number", run->number);
+        set_text(object, "command", run->command);
+        set_text(object, "folder", run->folder);
+        set_text(object, "libc", run->libc);
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static json_t *from_totals(struct view *view)
+{
+    const struct report *report = view->report;
+    json_t *object = json_object();
+    set_text(object, "text", view_summary(view));
+    set_number(object, "guarded_variables", report->guarded_variables);
+    set_number(object, "tests", report->tests);
+    set_number(object, "threads", report->threads);
+    set_number(object, "processes", report->processes);
+    set_number(object, "lost_events", report->lost_events);
+    set_number(object, "cycled_events", report->cycled_events);
+    set_number(object, "reruns", report->reruns);
+    return object;
+}
+
+json_t *json_from_report(struct view *view)
+{
+    const struct report *report = view->report;
+    json_t *root = json_object();
+    set_number(root, "schema", SCHEMA);
+    set_flag(root, "complete", report->complete);
+    json_object_set_new(root, "blind_spots",
+                        json_from_texts(report->blind_spots.items, report->blind_spots.count));
+    json_object_set_new(root, "findings",
+                        from_findings(view, report->findings.items, report->findings.count));
+    json_object_set_new(root, "suspects",
+                        from_findings(view, report->suspects.items, report->suspects.count));
+    json_object_set_new(root, "guarded",
+                        from_findings(view, report->guarded.items, report->guarded.count));
+    json_object_set_new(root, "accepted",
+                        from_findings(view, report->accepted.items, report->accepted.count));
+    json_object_set_new(root, "warnings",
+                        json_from_texts(report->warnings.items, report->warnings.count));
+    json_object_set_new(root, "notes", json_from_texts(report->notes.items, report->notes.count));
+    json_object_set_new(root, "runs", from_runs(report));
+    json_object_set_new(root, "summary", from_totals(view));
+    return root;
+}
+
+void json_write(FILE *out, const struct report *report, const struct output_options *options)
+{
+    struct view view = {report, options, {0}};
+    json_t *root = json_from_report(&view);
+    if (options->variables)
+        json_object_set_new(root, "variables", from_variables(&view));
+    json_print(out, root, JSON_INDENT(2));
+    arena_free(&view.arena);
+}

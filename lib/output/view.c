@@ -1,0 +1,280 @@
+#include "output/view.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MOST_FALLBACK_FRAMES = 3,
+    MOST_CALLERS = 2,
+    MOST_LOCKS = 4
+};
+
+const char *view_kind(enum race_kind kind)
+{
+    static const char *const names[] = {[RACE_VALUE] = "value",
+                                        [RACE_MEMORY] = "memory",
+                                        [RACE_LEAK] = "leak",
+                                        [RACE_INHERIT] = "inherit"};
+    return names[kind];
+}
+
+const char *view_evidence(enum evidence evidence)
+{
+    static const char *const names[] = {[EVIDENCE_PREDICTED] = "predicted",
+                                        [EVIDENCE_OBSERVED] = "observed",
+                                        [EVIDENCE_CONFIRMED] = "confirmed"};
+    return names[evidence];
+}
+
+const char *view_hazard(enum hazard hazard)
+{
+    static const char *const names[] = {[HAZARD_NONE] = "none",
+                                        [HAZARD_WRONG_VALUE] = "wrong_value",
+                                        [HAZARD_MISSED_ENTRY] = "missed_entry",
+                                        [HAZARD_CRASH] = "crash"};
+    return names[hazard];
+}
+
+const char *view_verdict(enum verdict verdict)
+{
+    static const char *const names[] = {[VERDICT_NONE] = NULL,
+                                        [VERDICT_CONFIRMED] = "confirmed",
+                                        [VERDICT_GUARDED] = "guarded",
+                                        [VERDICT_UNDECIDED] = "undecided"};
+    return names[verdict];
+}
+
+const char *view_state(enum variable_state state)
+{
+    static const char *const names[] = {[VARIABLE_READ_ONLY] = "read-only",
+                                        [VARIABLE_PRIVATE] = "private",
+                                        [VARIABLE_GUARDED] = "guarded",
+                                        [VARIABLE_SUSPECT] = "suspect",
+                                        [VARIABLE_RACY] = "racy"};
+    return names[state];
+}
+
+const char *view_verb(const struct report_access *access)
+{
+    static const char *const verbs[][2] = {
+        {"getenv", "read"}, {"secure_getenv", "read"}, {"setenv", "set"},
+        {"putenv", "put"},  {"unsetenv", "unset"},     {"clearenv", "clear"},
+    };
+    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+        if (strcmp(access->op, verbs[i][0]) == 0)
+            return verbs[i][1];
+    return access->op;
+}
+
+const char *view_count(struct view *view, uint64_t count, const char *noun)
+{
+    const char *plural = noun[strlen(noun) - 1] == 's' ? "es" : "s";
+    return arena_format(&view->arena, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : plural);
+}
+
+const char *view_list(struct view *view, const struct texts *texts, size_t most)
+{
+    size_t shown = texts->count < most ? texts->count : most;
+    size_t size = 1;
+    for (size_t i = 0; i < shown; i++)
+        size += strlen(texts->items[i]) + strlen(", ");
+    char *list = arena_allocate(&view->arena, size, 1);
+    char *end = list;
+    for (size_t i = 0; i < shown; i++)
+        end = stpcpy(stpcpy(end, i ? ", " : ""), texts->items[i]);
+    if (shown == texts->count)
+        return list;
+    return arena_format(&view->arena, "%s and %zu more", list, texts->count - shown);
+}
+
+const char *path_below(const char *path, const char *folder)
+{
+    if (!folder || !*folder)
+        return NULL;
+    size_t length = strlen(folder);
+    while (length && folder[length - 1] == '/')
+        length--;
+    if (strncmp(path, folder, length) != 0 || path[length] != '/')
+        return NULL;
+    path += length;
+    while (*path == '/' || starts_with(path, "./"))
+        path++;
+    return *path ? path : NULL;
+}
+
+const char *view_path(const struct view *view, const char *file)
+{
+    if (!file)
+        return NULL;
+    const char *shortest = file;
+    VEC_EACH (run, view->report->runs) {
+        const char *below = path_below(file, run->folder);
+        if (below && below > shortest)
+            shortest = below;
+    }
+    return shortest;
+}
+
+const char *view_place(struct view *view, const struct frame *frame)
+{
+    const char *file = view_path(view, frame->file);
+    if (file && frame->line)
+        return arena_format(&view->arena, "%s:%u", file, frame->line);
+    if (frame->function)
+        return frame->function;
+    if (frame->module)
+        return arena_format(&view->arena, "%s+0x%" PRIx64, path_base(frame->module),
+                            frame->address);
+    return arena_format(&view->arena, "0x%" PRIx64, frame->address);
+}
+
+const char *view_short_function(struct view *view, const char *function)
+{
+    const char *name = NULL;
+    size_t nesting = 0;
+    for (const char *at = function; *at; at++) {
+        bool starts_part = at == function || at[-1] == ':' || at[-1] == ' ';
+        if (strchr("<({[", *at))
+            nesting++;
+        else if (strchr(">)}]", *at) && nesting && at[-1] != '-')
+            nesting--;
+        else if (*at == ' ' && !nesting && name && at[-1] == ')')
+            break; /* C++'s qualifiers follow */
+        else if (!nesting && starts_part && *at != ':' && *at != ' ')
+            name = at;
+    }
+    if (!name)
+        return function;
+    return arena_format(&view->arena, "%.*s", (int)strcspn(name, ":<([ "), name);
+}
+
+static bool is_users(const struct frame *frame)
+{
+    return frame->is_user && (frame->function || frame->file);
+}
+
+static bool is_named(const struct frame *frame)
+{
+    return frame->function != NULL;
+}
+
+static bool is_unnamed_users(const struct frame *frame)
+{
+    return frame->is_user;
+}
+
+static bool is_any(const struct frame *frame)
+{
+    (void)frame;
+    return true;
+}
+
+struct shown_frames view_frames(struct view *view, const struct report_access *access)
+{
+    static bool (*const choices[])(const struct frame *) = {is_users, is_unnamed_users, is_named,
+                                                            is_any};
+    struct shown_frames shown = {0};
+    shown.items = (const struct frame **)arena_allocate(&view->arena, access->depth,
+                                                        sizeof(const struct frame *));
+    for (size_t choice = 0; choice < COUNT_OF(choices) && !shown.count; choice++) {
+        size_t most = choice ? MOST_FALLBACK_FRAMES : SIZE_MAX;
+        for (size_t i = 0; i < access->depth && shown.count < most; i++)
+            if (choices[choice](&access->stack[i]))
+                shown.items[shown.count++] = &access->stack[i];
+    }
+    return shown;
+}
+
+const char *view_call_path(struct view *view, const struct report_access *access)
+{
+    struct shown_frames frames = view_frames(view, access);
+    if (!frames.count)
+        return "(no stack)";
+
+    /* A test's wrapper closure sits at the test's own heading, which adds nothing. */
+    const struct frame *top = frames.items[0];
+    VEC(const char *) callers = {0};
+    const char *path = view_place(view, top);
+    const char *previous = path;
+    for (size_t i = 1; i < frames.count; i++) {
+        const char *place = view_place(view, frames.items[i]);
+        const char *function = frames.items[i]->function;
+        const char *callee = frames.items[i - 1]->function;
+        bool wrapper = i + 1 == frames.count && function && callee &&
+                       starts_with(function, callee) &&
+                       starts_with(function + strlen(callee), "::{");
+        if (!wrapper && strcmp(place, previous) != 0)
+            VEC_PUSH(callers, place);
+        previous = place;
+    }
+
+    if (callers.count && top->function && path != top->function)
+        path = arena_format(&view->arena, "%s  %s", path, view_short_function(view, top->function));
+    for (size_t i = 0; i < callers.count; i++) {
+        if (i + 1 < MOST_CALLERS || i + 1 == callers.count)
+            path = arena_format(&view->arena, "%s  <- %s", path, callers.items[i]);
+        else if (i + 1 == MOST_CALLERS)
+            path = arena_format(&view->arena, "%s  <- ...", path);
+    }
+    VEC_FREE(callers);
+    return path;
+}
+
+const char *view_locks(struct view *view, const struct report_access *access)
+{
+    const char *held = view_list(view, &access->locks, MOST_LOCKS);
+    const char *doubtful = view_list(view, &access->doubtful_locks, MOST_LOCKS);
+    if (*held && *doubtful)
+        return arena_format(&view->arena, "holds %s; may hold %s", held, doubtful);
+    if (*doubtful)
+        return arena_format(&view->arena, "may hold %s", doubtful);
+    return arena_format(&view->arena, "holds %s", *held ? held : "no lock");
+}
+
+size_t view_party_end(const struct finding *finding, size_t first)
+{
+    size_t end = first + 1;
+    while (end < finding->access_count &&
+           strcmp(finding->accesses[end].party, finding->accesses[first].party) == 0)
+        end++;
+    return end;
+}
+
+static const char *outcome(struct view *view)
+{
+    const struct report *report = view->report;
+    if (report->findings.count)
+        return view_count(view, report->findings.count,
+                          report->accepted.count ? "new race" : "race");
+    if (!report->complete)
+        return "no assurance";
+    if (report->suspects.count)
+        return "nothing proven";
+    return report->accepted.count ? "no new races" : "no races";
+}
+
+const char *view_summary(struct view *view)
+{
+    const struct report *report = view->report;
+    struct arena *arena = &view->arena;
+    const char *text = outcome(view);
+    if (!report->complete)
+        text = arena_format(arena, "%s; the recording is incomplete", text);
+    if (report->suspects.count)
+        text = arena_format(arena, "%s; %s", text,
+                            view_count(view, report->suspects.count, "suspect"));
+    if (report->accepted.count)
+        text = arena_format(arena, "%s; %zu accepted", text, report->accepted.count);
+    if (report->guarded_variables)
+        text = arena_format(arena, "%s; %s guarded", text,
+                            view_count(view, report->guarded_variables, "variable"));
+    text = arena_format(arena, "%s; %s, %s", text,
+                        report->tests ? view_count(view, report->tests, "test")
+                                      : view_count(view, report->threads, "thread"),
+                        view_count(view, report->processes, "process"));
+    if (report->reruns)
+        text = arena_format(arena, "%s, %s", text, view_count(view, report->reruns, "rerun"));
+    return arena_format(arena, "%s, %s lost", text,
+                        report->lost_events ? view_count(view, report->lost_events, "event")
+                                            : "no events");
+}

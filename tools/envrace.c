@@ -1,0 +1,113 @@
+/* `envrace` and `cargo-envrace`: picks the subcommand, and spells out the short forms. */
+#include <stdio.h>
+#include <string.h>
+
+#include "commands.h"
+#include "usage.h"
+
+static const char help[] =
+    "usage: envrace [OPTION...] COMMAND...      short for: envrace run [OPTION...] -- COMMAND...\n"
+    "       cargo envrace [OPTION...] test ...  short for: envrace run [OPTION...] -- cargo test "
+    "...\n"
+    "       envrace SUBCOMMAND ...\n"
+    "\n"
+    "Find races on environment variables between tests and threads, from one passing run.\n"
+    "\n"
+    "  run     record a command, run the tests involved again to prove each race, and report\n"
+    "  replay  force one race's order, to see it fail or to see that a fix holds\n"
+    "  report  report on traces that are already recorded; the same as envrace-report\n"
+    "  pack    store symbols in a trace, so that it reports fully on another machine\n"
+    "  doctor  try a known race, and say what works on this machine\n"
+    "\n"
+    "Start with `envrace cargo test`. `envrace SUBCOMMAND --help` lists the options, and\n"
+    "`envrace --version` gives the version.\n"
+    "\n"
+    "Exit status: 0 clean, 66 races found, 3 incomplete recording, 2 bad usage or input;\n"
+    "otherwise that of a COMMAND that failed.\n";
+
+static const struct subcommand {
+    const char *name;
+    int (*run)(int argc, char **argv);
+} subcommands[] = {
+    {"run", cmd_run},   {"replay", cmd_replay}, {"report", cmd_report},
+    {"pack", cmd_pack}, {"doctor", cmd_doctor},
+};
+
+static const struct subcommand *find_subcommand(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        if (strcmp(name, subcommands[i].name) == 0)
+            return &subcommands[i];
+    return NULL;
+}
+
+/* getopt_long also takes an option's first letters, so this does too. */
+static bool takes_value(const char *option)
+{
+    static const char *const flags[] = {"--verbose", "--build-tools", "--variables", "--no-confirm",
+                                        "--help"};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (starts_with(flags[i], option))
+            return false;
+    return starts_with(option, "--") && !strchr(option, '=');
+}
+
+static int count_leading_options(int count, char **words)
+{
+    int at = 0;
+    while (at < count && words[at][0] == '-' && strcmp(words[at], "--") != 0)
+        at += takes_value(words[at]) ? 2 : 1;
+    return at < count ? at : count;
+}
+
+static int run_short_form(int count, char **words, bool through_cargo)
+{
+    static char run[] = "run", separator[] = "--", cargo[] = "cargo";
+    int options = count_leading_options(count, words);
+    bool separated = options < count && strcmp(words[options], "--") == 0;
+    if (options < count && !through_cargo && find_subcommand(words[options]))
+        return complain("envrace", "options go after the subcommand: envrace %s %s ...",
+                        words[options], words[0]);
+
+    VEC(char *) arguments = {0};
+    VEC_PUSH(arguments, run);
+    for (int i = 0; i < count; i++) {
+        if (i == options && !separated) {
+            VEC_PUSH(arguments, separator);
+            if (through_cargo)
+                VEC_PUSH(arguments, cargo);
+        }
+        VEC_PUSH(arguments, words[i]);
+    }
+    VEC_PUSH(arguments, NULL);
+    int status = cmd_run((int)arguments.count - 1, arguments.items);
+    VEC_FREE(arguments);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    bool through_cargo = argc > 0 && strcmp(path_base(argv[0]), "cargo-envrace") == 0;
+    /* cargo passes the subcommand's own name first. */
+    int skipped = through_cargo && argc > 1 && strcmp(argv[1], "envrace") == 0 ? 2 : 1;
+    int count = argc - skipped;
+    char **words = argv + skipped;
+
+    if (count <= 0) {
+        fputs(help, stderr);
+        return STATUS_TROUBLE;
+    }
+    if (strcmp(words[0], "--version") == 0 || strcmp(words[0], "-V") == 0)
+        return print_version("envrace");
+    if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 ||
+        strcmp(words[0], "help") == 0) {
+        static char help_option[] = "--help";
+        const struct subcommand *topic = count > 1 ? find_subcommand(words[1]) : NULL;
+        if (topic)
+            return topic->run(2, (char *[]){words[1], help_option, NULL});
+        fputs(help, stdout);
+        return finish_stdout("envrace", STATUS_CLEAN);
+    }
+    const struct subcommand *subcommand = find_subcommand(words[0]);
+    return subcommand ? subcommand->run(count, words) : run_short_form(count, words, through_cargo);
+}
