@@ -51,6 +51,14 @@ void platform_warn(const char *line);    /* one write to stderr that raises no s
 void platform_execute(const char *path, char **arguments, char **environment);
 _Noreturn void platform_exit(int status);
 
+/*
+ * The environment to start PROGRAM with: ENVIRONMENT itself, or, if loading this library would kill
+ * that child (arm64e on macOS), a copy without it in the SCRATCH_COUNT pointers at SCRATCH.
+ */
+char *const *platform_child_environment(const char *program, bool searches_path,
+                                        char *const *environment, char **scratch,
+                                        size_t scratch_count);
+
 /* Zeroed private memory, or NULL. */
 void *platform_map(size_t size);
 void platform_unmap(void *memory, size_t size);
@@ -83,7 +91,7 @@ size_t platform_thread_name_limit(void); /* bytes that a thread's name is cut to
 bool platform_thread_asleep(uint64_t id);
 
 /* Call ENDED(VALUE) as the calling thread ends, after the host's own thread destructors. ENDED is
- * the same function in every call. */
+ * the same function in every call, and VALUE is aligned like an int. */
 void platform_at_thread_end(void (*ended)(void *), void *value);
 
 /* Sleep while *WORD is EXPECTED, for at most NANOSECONDS. May return early. */
