@@ -1,0 +1,36 @@
+/* System calls that pass no interposer, leave errno alone and are no cancellation points. */
+#ifndef ENVRACE_RUNTIME_PLATFORM_KERNEL_H
+#define ENVRACE_RUNTIME_PLATFORM_KERNEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+
+#include "runtime/platform/linux/cpu.h"
+
+/* KERNEL(name, up to six arguments): the call's result, or minus the error number. */
+#define KERNEL(...) KERNEL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define KERNEL_PADDED(name, a, b, c, d, e, f, ...)                                                 \
+    cpu_system_call(SYS_##name, (const long[6]){(long)(a), (long)(b), (long)(c), (long)(d),        \
+                                                (long)(e), (long)(f)})
+
+/* The kernel's struct timespec, whatever libc's time_t is. */
+struct kernel_time {
+    long seconds;
+    long nanoseconds;
+};
+
+struct file_facts {
+    uint64_t device;
+    uint64_t inode;
+    uint64_t size;
+    uint64_t mtime; /* nanoseconds */
+};
+
+/* For the file at PATH, or, if PATH is "", the one open at FD. */
+bool kernel_file_facts(int fd, const char *path, struct file_facts *facts);
+
+/* An entry of the auxiliary vector, or 0. */
+uintptr_t kernel_auxiliary(unsigned long type);
+
+#endif

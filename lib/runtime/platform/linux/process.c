@@ -1,0 +1,239 @@
+/* Facts about the process. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "runtime/platform/linux/kernel.h"
+#include "runtime/platform/linux/modules.h"
+#include "runtime/platform/platform.h"
+
+uint32_t platform_pid(void)
+{
+    return (uint32_t)KERNEL(getpid);
+}
+
+uint32_t platform_parent_pid(void)
+{
+    return (uint32_t)KERNEL(getppid);
+}
+
+bool platform_process_exists(uint32_t pid)
+{
+    return (int32_t)pid > 0 && KERNEL(kill, pid, 0) != -ESRCH;
+}
+
+void platform_execute(const char *path, char **arguments, char **environment)
+{
+    KERNEL(execve, path, arguments, environment);
+}
+
+_Noreturn void platform_exit(int status)
+{
+    for (;;)
+        KERNEL(exit_group, status);
+}
+
+char *const *platform_child_environment(const char *program, bool searches_path,
+                                        char *const *environment, char **scratch,
+                                        size_t scratch_count)
+{
+    /* Linux's loaders skip a preload that does not fit the program. */
+    (void)program;
+    (void)searches_path;
+    (void)scratch;
+    (void)scratch_count;
+    return environment;
+}
+
+bool platform_is_privileged(void)
+{
+    return kernel_auxiliary(AT_SECURE) != 0;
+}
+
+/* ---- Time ---- */
+
+typedef int (*clock_reader)(int clock, struct kernel_time *now);
+
+static int ask_kernel_for_time(int clock, struct kernel_time *now)
+{
+    return (int)KERNEL(clock_gettime, clock, now);
+}
+
+static clock_reader find_clock_reader(void)
+{
+    struct loaded_module vdso;
+
+    if (!modules_from_header(kernel_auxiliary(AT_SYSINFO_EHDR), &vdso))
+        return ask_kernel_for_time;
+    const elf_segment *dynamic = modules_segment(&vdso, PT_DYNAMIC);
+    if (!dynamic)
+        return ask_kernel_for_time;
+    uintptr_t address = loader_symbol_in(
+        vdso.bias, (const elf_dynamic *)(vdso.bias + dynamic->p_vaddr), CPU_VDSO_CLOCK, NULL);
+    return address ? (clock_reader)address : ask_kernel_for_time;
+}
+
+uint64_t platform_now(void)
+{
+    static _Atomic clock_reader known;
+    clock_reader read_clock = atomic_load_explicit(&known, memory_order_relaxed);
+    struct kernel_time now = {0, 0};
+
+    if (!read_clock) {
+        read_clock = find_clock_reader();
+        atomic_store_explicit(&known, read_clock, memory_order_relaxed);
+    }
+    read_clock(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.seconds * 1000000000 + (uint64_t)now.nanoseconds;
+}
+
+/* ---- The key ---- */
+
+static uint64_t rotate(uint64_t word, unsigned bits)
+{
+    return word << bits | word >> (64 - bits);
+}
+
+static void sip_round(uint64_t state[4])
+{
+    state[0] += state[1];
+    state[2] += state[3];
+    state[1] = rotate(state[1], 13) ^ state[0];
+    state[3] = rotate(state[3], 16) ^ state[2];
+    state[0] = rotate(state[0], 32) + state[3];
+    state[2] += state[1];
+    state[1] = rotate(state[1], 17) ^ state[2];
+    state[3] = rotate(state[3], 21) ^ state[0];
+    state[2] = rotate(state[2], 32);
+}
+
+/* The kernel's random bytes are also the host's stack canary, so the key is a one-way function of
+ * them: SipHash's rounds, folded. */
+void platform_random(uint64_t key[2])
+{
+    uint64_t seed[2];
+
+    memcpy(seed, (const void *)kernel_auxiliary(AT_RANDOM), sizeof seed);
+    uint64_t state[4] = {
+        seed[0] ^ UINT64_C(0x736f6d6570736575), seed[1] ^ UINT64_C(0x646f72616e646f6d),
+        seed[0] ^ UINT64_C(0x6c7967656e657261), seed[1] ^ UINT64_C(0x7465646279746573)};
+    for (int half = 0; half < 2; half++) {
+        for (int round = 0; round < 6; round++)
+            sip_round(state);
+        key[half] = state[0] ^ state[1] ^ state[2] ^ state[3];
+    }
+}
+
+/* ---- What is running ---- */
+
+static uint16_t take_number(const char **text)
+{
+    unsigned number = 0;
+
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = number * 10 + (unsigned)(**text - '0');
+    if (**text)
+        ++*text;
+    return (uint16_t)number;
+}
+
+void platform_describe(struct record_image *image)
+{
+    uintptr_t glibc_version = loader_libc_symbol("gnu_get_libc_version", NULL);
+    const char *version = glibc_version ? ((const char *(*)(void))glibc_version)() : "";
+
+    image->cpu = CPU_KIND;
+    image->libc = LIBC_UNKNOWN;
+    if (loader_libc())
+        image->libc = glibc_version ? LIBC_GLIBC : LIBC_MUSL; /* musl does not tell its version */
+    image->libc_major = take_number(&version);
+    image->libc_minor = take_number(&version);
+}
+
+/* The kernel puts its random bytes above the argument vector, and that above every frame. */
+static uintptr_t top_of_main_stack(void)
+{
+    return kernel_auxiliary(AT_RANDOM) & ~(uintptr_t)(sizeof(uintptr_t) - 1);
+}
+
+struct stack_bounds platform_main_stack(void)
+{
+    const uint64_t most = UINT64_C(1) << (sizeof(uintptr_t) == 8 ? 30 : 26);
+    uint64_t limits[2] = {0, 0};
+    uintptr_t high = top_of_main_stack();
+
+    if (KERNEL(prlimit64, 0, RLIMIT_STACK, NULL, limits) != 0)
+        return (struct stack_bounds){0, 0};
+    uintptr_t size = (uintptr_t)(limits[0] < most ? limits[0] : most);
+    return (struct stack_bounds){size < high ? high - size : 0, high};
+}
+
+/* musl keeps only the first argument. The vector is where that pointer follows the count. */
+static char **search_stack_for_arguments(void)
+{
+    struct stack_bounds stack = platform_main_stack();
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    size_t count = 0;
+
+    if (here < stack.low || here >= stack.high)
+        return NULL;
+    for (char **slot = (char **)stack.high - 1; (uintptr_t)slot > here; slot--) {
+        count = *slot ? count + 1 : 0;
+        if (count && *slot == program_invocation_name && (uintptr_t)slot[-1] == count)
+            return slot;
+    }
+    return NULL;
+}
+
+char **platform_arguments(void)
+{
+    static char *none[1];
+    static char **_Atomic known;
+    char **arguments = atomic_load_explicit(&known, memory_order_relaxed);
+
+    if (!arguments) {
+        char ***in_glibc = platform_find_symbol("_dl_argv", NULL);
+        arguments = in_glibc ? *in_glibc : search_stack_for_arguments();
+        atomic_store_explicit(&known, arguments, memory_order_relaxed);
+    }
+    return arguments ? arguments : none;
+}
+
+bool platform_folder(char *path, size_t size)
+{
+    return KERNEL(getcwd, path, size) > 0 && path[0] == '/';
+}
+
+static bool make_absolute(const char *file, char *path, size_t size)
+{
+    size_t used = 0;
+
+    if (file[0] != '/') {
+        if (!platform_folder(path, size))
+            return false;
+        used = strlen(path);
+        path[used++] = '/';
+    }
+    if (strlen(file) >= size - used)
+        return false;
+    memcpy(path + used, file, strlen(file) + 1);
+    return true;
+}
+
+bool platform_executable(char *path, size_t size)
+{
+    const char *file = modules_main_file();
+
+    if (strcmp(file, MODULES_KERNEL_LINK) == 0) {
+        long length = KERNEL(readlinkat, AT_FDCWD, file, path, size);
+        if (length > 0 && (size_t)length < size) {
+            path[length] = '\0';
+            return true;
+        }
+        file = (const char *)kernel_auxiliary(AT_EXECFN); /* /proc may not be mounted */
+    }
+    return file && make_absolute(file, path, size);
+}
