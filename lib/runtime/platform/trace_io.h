@@ -1,0 +1,38 @@
+/*
+ * The file operations behind trace_file.c, under the rules of platform.h. Those that return int
+ * give a negated errno on failure.
+ */
+#ifndef ENVRACE_RUNTIME_TRACE_IO_H
+#define ENVRACE_RUNTIME_TRACE_IO_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct io_status {
+    bool is_regular;
+    bool is_own; /* belongs to the effective user */
+    uint64_t size;
+    uint64_t allocated;
+};
+
+/* Both open for reading and writing, and follow no symbolic link. */
+int io_open(const char *path);
+int io_create(const char *path); /* mode 0600; -EEXIST if there is one */
+
+int io_status(int fd, struct io_status *status);
+int io_read_start(int fd, void *bytes, size_t size); /* the number of bytes read */
+int io_write_at(int fd, const void *bytes, size_t size, size_t offset);
+
+/* Reserve disk space for the first SIZE bytes, keeping their contents. -EOPNOTSUPP if the file
+ * system cannot. */
+int io_allocate(int fd, size_t size);
+
+/* Give the file DRAFT the name PATH; -EEXIST if that is taken. DRAFT may remain. */
+int io_publish(const char *draft, const char *path);
+void io_remove(const char *path);
+
+uint64_t io_size_limit(void);      /* RLIMIT_FSIZE */
+void *io_map(int fd, size_t size); /* shared, writable, without read-ahead; NULL on failure */
+
+#endif
