@@ -33,7 +33,7 @@ char *must_format(const char *format, ...) PRINTF_LIKE(1);
     ((vec).items = vec_make_room((vec).items, (vec).count, &(vec).capacity, sizeof *(vec).items),  \
      (vec).items[(vec).count] = (__VA_ARGS__), (void)(vec).count++)
 #define VEC_EACH(item, vec)                                                                        \
-    for (__typeof__((vec).items) item = (vec).items; item && item < (vec).items + (vec).count;     \
+    for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count;     \
          item++)
 #define VEC_LAST(vec) ((vec).items[(vec).count - 1])
 #define VEC_SORT(vec, compare)                                                                     \
