@@ -1,0 +1,6 @@
+pub mod config;
+
+#[cfg(test)]
+mod runner;
+#[cfg(test)]
+mod server;

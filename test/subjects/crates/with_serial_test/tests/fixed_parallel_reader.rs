@@ -1,0 +1,17 @@
+// A #[parallel] reader never runs beside a #[serial] writer.
+use serial_test::{parallel, serial};
+use std::env;
+
+#[test]
+#[serial]
+fn overrides() {
+    env::set_var("APP_URL", "odd");
+    assert_eq!(env::var("APP_URL").unwrap(), "odd");
+    env::remove_var("APP_URL");
+}
+
+#[test]
+#[parallel]
+fn reads_default() {
+    assert!(env::var_os("APP_URL").is_none());
+}

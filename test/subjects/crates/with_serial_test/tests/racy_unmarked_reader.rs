@@ -1,0 +1,16 @@
+// The writer is #[serial], which excludes only other marked tests.
+use serial_test::serial;
+use std::env;
+
+#[test]
+#[serial]
+fn overrides() {
+    env::set_var("APP_URL", "odd");
+    assert_eq!(env::var("APP_URL").unwrap(), "odd");
+    env::remove_var("APP_URL");
+}
+
+#[test]
+fn reads_default() {
+    assert!(env::var_os("APP_URL").is_none());
+}
