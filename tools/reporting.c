@@ -60,8 +60,9 @@ static const struct format {
     bool lists_variables;
     bool needs_variables;
 } formats[] = {
-    {"text", text_write, true, false},
-    {"json", json_write, true, false},
+    {"text", text_write, true, false},    {"json", json_write, true, false},
+    {"sarif", sarif_write, false, false}, {"github", github_write, false, false},
+    {"junit", junit_write, false, false}, {"html", html_write, true, true},
 };
 
 enum color_choice {

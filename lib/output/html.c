@@ -1,0 +1,258 @@
+/* One page that needs no network. html/page.js draws it from the data built here. */
+#include <string.h>
+
+#include "output/json.h"
+#include "output/markup.h"
+#include "output/source_tree.h"
+
+enum {
+    CONTEXT_LINES = 2,
+    MOST_SOURCE_COLUMNS = 300
+};
+
+static const unsigned char style[] = {
+#include "page.css.inc"
+};
+static const unsigned char script[] = {
+#include "page.js.inc"
+};
+
+/* Thousands of tests share most of their frames, so each is stored once and then numbered. */
+struct page {
+    struct view view;
+    struct source_tree *tree;
+    json_t *frames;
+    struct map frame_numbers;
+};
+
+static json_t *text(struct page *page, const char *value)
+{
+    return value ? json_string(inert_line(&page->view.arena, value)) : json_null();
+}
+
+static json_t *texts(struct page *page, const char *const *values, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, text(page, values[i]));
+    return array;
+}
+
+static json_t *excerpt(struct page *page, const struct frame *frame)
+{
+    if (!frame->is_user || !source_tree_line(page->tree, frame->file, frame->line))
+        return json_null();
+    unsigned first = frame->line > CONTEXT_LINES ? frame->line - CONTEXT_LINES : 1;
+    json_t *lines = json_array();
+    for (unsigned number = first; number <= frame->line + CONTEXT_LINES; number++) {
+        const char *line = source_tree_line(page->tree, frame->file, number);
+        if (line)
+            json_array_append_new(lines, text(page, arena_format(&page->view.arena, "%.*s",
+                                                                 MOST_SOURCE_COLUMNS, line)));
+    }
+    return json_pack("{sI sI so}", "first", (json_int_t)first, "line", (json_int_t)frame->line,
+                     "lines", lines);
+}
+
+static json_t *frame_number(struct page *page, const struct frame *frame)
+{
+    struct frame unnamed = *frame;
+    unnamed.function = NULL;
+    char *key = must_format("%s\n%s\n%u\n%llx", frame->function ? frame->function : "",
+                            frame->file ? frame->file : "", frame->line,
+                            frame->line ? 0 : (unsigned long long)frame->address);
+    void **place = map_place(&page->frame_numbers, key, strlen(key));
+    free(key);
+    if (!*place) {
+        size_t number = json_array_size(page->frames);
+        *place = arena_copy(&page->view.arena, &number, 1, sizeof number);
+        json_array_append_new(page->frames,
+                              json_pack("{so so sb so}", "name", text(page, frame->function),
+                                        "place", text(page, view_place(&page->view, &unnamed)),
+                                        "user", frame->is_user, "source", excerpt(page, frame)));
+    }
+    const size_t *number = *place;
+    return json_integer((json_int_t)*number);
+}
+
+static json_t *from_access(struct page *page, const struct report_access *access)
+{
+    json_t *stack = json_array();
+    for (size_t i = 0; i < access->depth; i++)
+        json_array_append_new(stack, frame_number(page, &access->stack[i]));
+    json_t *object =
+        json_pack("{so sb so so}", "verb", text(page, view_verb(access)), "writes", access->writes,
+                  "holds", text(page, view_locks(&page->view, access)), "stack", stack);
+    if (access->locks.count)
+        json_object_set_new(object, "locks", texts(page, access->locks.items, access->locks.count));
+    if (access->through)
+        json_object_set_new(object, "through", text(page, access->through));
+    if (access->value)
+        json_object_set_new(object, "value", text(page, access->value));
+    if (access->count > 1)
+        json_object_set_new(object, "count", json_real((double)access->count));
+    if (access->crashed)
+        json_object_set_new(object, "crashed", json_true());
+    return object;
+}
+
+static json_t *from_finding_access(struct page *page, const struct report_access *access)
+{
+    json_t *object = from_access(page, access);
+    json_object_set_new(object, "party", text(page, access->party));
+    json_object_set_new(object, "variable", text(page, access->variable));
+    json_object_set_new(object, "path", text(page, view_call_path(&page->view, access)));
+    return object;
+}
+
+static json_t *from_finding(struct page *page, const struct finding *finding)
+{
+    const char *const fields[][2] = {
+        {"id", finding->id},
+        {"kind", view_kind(finding->kind)},
+        {"evidence", view_evidence(finding->evidence)},
+        {"variable", finding->variable},
+        {"program", view_path(&page->view, finding->program)},
+        {"title", finding->title},
+        {"risk", finding->risk},
+        {"elsewhere", finding->elsewhere},
+        {"fix", finding->fix},
+        {"doubt", finding->doubt},
+        {"replay", finding->replay},
+        {"guard", finding->guard},
+        {"reason", finding->reason},
+        {"failing",
+         !finding->fails || finding->failing_test ? finding->failing_test : "the program"},
+    };
+    json_t *object = json_object();
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        json_object_set_new(object, fields[i][0], text(page, fields[i][1]));
+
+    size_t count;
+    const char **failure = inert_lines(&page->view.arena, finding->failure, &count);
+    json_object_set_new(object, "failure", texts(page, failure, count));
+    json_object_set_new(object, "parties",
+                        texts(page, finding->parties.items, finding->parties.count));
+    json_t *accesses = json_array();
+    for (size_t i = 0; i < finding->access_count; i++)
+        json_array_append_new(accesses, from_finding_access(page, &finding->accesses[i]));
+    json_object_set_new(object, "accesses", accesses);
+    if (finding->child_read)
+        json_object_set_new(object, "childRead", from_finding_access(page, finding->child_read));
+    return object;
+}
+
+static json_t *from_findings(struct page *page, const struct finding *findings, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, from_finding(page, &findings[i]));
+    return array;
+}
+
+static json_t *from_lane(struct page *page, const struct timeline_lane *lane)
+{
+    json_t *events = json_array();
+    for (size_t i = 0; i < lane->event_count; i++) {
+        json_t *event = from_access(page, &lane->events[i].access);
+        json_object_set_new(event, "time", json_real((double)lane->events[i].time));
+        if (lane->events[i].racing)
+            json_object_set_new(event, "racing", json_true());
+        json_array_append_new(events, event);
+    }
+    json_t *object = json_pack("{so sf sf so}", "party", text(page, lane->party), "start",
+                               (double)lane->start, "end", (double)lane->end, "events", events);
+    if (lane->changed_from || lane->changed_until)
+        json_object_set_new(
+            object, "changed",
+            json_pack("[ff]", (double)lane->changed_from, (double)lane->changed_until));
+    return object;
+}
+
+static json_t *from_variables(struct page *page)
+{
+    json_t *array = json_array();
+    VEC_EACH (variable, page->view.report->variables) {
+        /* What nobody writes cannot race, and every test reads a few such variables. */
+        bool drawn = variable->state != VARIABLE_READ_ONLY || page->view.options->verbose;
+        json_t *lanes = json_array();
+        for (size_t i = 0; drawn && i < variable->lane_count; i++)
+            json_array_append_new(lanes, from_lane(page, &variable->lanes[i]));
+        json_array_append_new(
+            array,
+            json_pack("{so so ss so so}", "name", text(page, variable->name), "program",
+                      text(page, view_path(&page->view, variable->program)), "state",
+                      view_state(variable->state), "guards",
+                      texts(page, variable->guards.items, variable->guards.count), "lanes", lanes));
+    }
+    return array;
+}
+
+static json_t *page_data(struct page *page)
+{
+    const struct report *report = page->view.report;
+    json_t *data = json_pack("{ss sb sO}", "summary", view_summary(&page->view), "complete",
+                             report->complete, "frames", page->frames);
+    json_t *commands = json_array();
+    VEC_EACH (run, report->runs)
+        json_array_append_new(commands, text(page, run->command));
+    json_object_set_new(data, "commands", commands);
+    json_object_set_new(data, "blindSpots",
+                        texts(page, report->blind_spots.items, report->blind_spots.count));
+    json_object_set_new(data, "warnings",
+                        texts(page, report->warnings.items, report->warnings.count));
+    json_object_set_new(data, "notes", texts(page, report->notes.items, report->notes.count));
+    json_object_set_new(data, "findings",
+                        from_findings(page, report->findings.items, report->findings.count));
+    json_object_set_new(data, "suspects",
+                        from_findings(page, report->suspects.items, report->suspects.count));
+    json_object_set_new(data, "guarded",
+                        from_findings(page, report->guarded.items, report->guarded.count));
+    json_object_set_new(data, "accepted",
+                        from_findings(page, report->accepted.items, report->accepted.count));
+    json_object_set_new(data, "variables", from_variables(page));
+    return data;
+}
+
+/* What stays on show where scripts are blocked, as in many CI servers' artifact viewers. */
+static void write_plain_report(FILE *out, const struct report *report,
+                               const struct output_options *options)
+{
+    struct output_options plain = {.verbose = options->verbose};
+    char *lines = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&lines, &size);
+    if (!memory)
+        return;
+    text_write(memory, report, &plain);
+    fclose(memory);
+    markup_write(out, lines ? lines : "");
+    free(lines);
+}
+
+void html_write(FILE *out, const struct report *report, const struct output_options *options)
+{
+    struct page page = {.view = {report, options, {0}}, .frames = json_array()};
+    page.tree = source_tree_open(&page.view);
+
+    fprintf(out,
+            "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+            "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<title>envrace: %s</title>\n<style>\n",
+            view_summary(&page.view));
+    fwrite(style, 1, sizeof style, out);
+    fputs("</style>\n</head>\n<body>\n<main id=\"page\"><pre>", out);
+    write_plain_report(out, report, options);
+    fputs("</pre></main>\n<script id=\"data\" type=\"application/json\">", out);
+    json_print(out, page_data(&page), JSON_COMPACT);
+    fputs("</script>\n<script>\n", out);
+    fwrite(script, 1, sizeof script, out);
+    fputs("</script>\n</body>\n</html>\n", out);
+
+    json_decref(page.frames);
+    map_free(&page.frame_numbers);
+    source_tree_close(page.tree);
+    arena_free(&page.view.arena);
+}

@@ -1,0 +1,360 @@
+// Draws the report from the data that html.c embeds. Names only ever become text nodes.
+'use strict';
+
+const data = JSON.parse(document.getElementById('data').textContent);
+
+const LANES_PER_PAGE = 40;
+const PARTIES_SHOWN = 4;
+const TIMELINES_OPEN = 8;
+const PIXELS_PER_STEP = 18;
+const STATES = ['racy', 'suspect', 'guarded', 'private', 'read-only'];
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  for (const child of children.flat()) if (child) node.append(child);
+  return node;
+}
+
+function button(className, label, action) {
+  const node = element('button', className, label);
+  node.type = 'button';
+  node.addEventListener('click', action);
+  return node;
+}
+
+// The content is built on first opening, which keeps a large report quick to load.
+function folded(className, summary, build) {
+  const node = element('details', className, element('summary', '', summary));
+  node.fill = () => {
+    if (node.open && node.children.length === 1) node.append(build());
+  };
+  node.addEventListener('toggle', node.fill);
+  return node;
+}
+
+function unfold(details) {
+  details.open = true;
+  details.fill();
+}
+
+const plural = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+
+function duration(nanoseconds) {
+  const milliseconds = nanoseconds / 1e6;
+  return `${milliseconds.toFixed(milliseconds < 100 ? 3 : 1)} ms`;
+}
+
+// ---- Stacks ----
+
+function drawSource(source) {
+  return element('pre', 'source', source.lines.map((line, index) => {
+    const number = source.first + index;
+    return element('span', number === source.line ? 'here' : '',
+      element('span', 'number', String(number)), line, '\n');
+  }));
+}
+
+function drawFrame(frame) {
+  return element('div', frame.user ? 'frame user' : 'frame',
+    element('span', 'function', frame.name ?? '??'), ' ', element('span', 'place', frame.place),
+    frame.source && drawSource(frame.source));
+}
+
+function drawStack(access) {
+  const frames = access.stack.map((number) => data.frames[number]);
+  if (!frames.length) return element('p', 'quiet', 'No stack was kept for this access.');
+  const own = frames.filter((frame) => frame.user);
+  if (!own.length) return element('div', 'stack', frames.map(drawFrame));
+  return element('div', 'stack', own.map(drawFrame),
+    own.length < frames.length && folded('quiet', `all ${plural(frames.length, 'frame')}`,
+      () => element('div', '', frames.map((frame) => drawFrame({ ...frame, source: null })))));
+}
+
+function remarksOn(access) {
+  return [
+    access.holds,
+    access.through && `${access.verb === 'spawn' ? 'starts' : 'through'} ${access.through}`,
+    access.value !== undefined && `value ${access.value}`,
+    access.count && plural(access.count, 'time'),
+    access.crashed && 'crashed in this call',
+  ].filter(Boolean).join(', ');
+}
+
+// ---- Timelines ----
+
+const isRacing = (lane) => lane.events.some((event) => event.racing);
+const isWriter = (lane) => lane.events.some((event) => event.writes);
+
+function findingsOn(variable) {
+  return [...data.findings, ...data.suspects, ...data.accepted].filter(
+    (finding) => finding.variable === variable.name && finding.program === variable.program);
+}
+
+// The pair that a finding shows comes first, so that page one has it however large the suite is.
+function byInterest(variable) {
+  const featured = new Set(findingsOn(variable).flatMap(
+    (finding) => [...new Set(finding.accesses.map((access) => access.party))].slice(0, 2)));
+  const rank = (lane) => 4 * featured.has(lane.party) + 2 * isRacing(lane) + isWriter(lane);
+  return [...variable.lanes].sort((a, b) => rank(b) - rank(a) || a.start - b.start);
+}
+
+// Accesses lie microseconds apart and tests seconds, so by default only their order is to scale.
+function makeAxis(lanes, toScale) {
+  const moments = lanes.flatMap((lane) =>
+    [lane.start, lane.end, ...lane.changed ?? [], ...lane.events.map((event) => event.time)]);
+  const times = [...new Set(moments)].sort((a, b) => a - b);
+  const steps = new Map(times.map((time, index) => [time, index]));
+  const [first, last] = [times[0], times[times.length - 1]];
+  return {
+    first,
+    last,
+    crowding: Math.max(...lanes.map((lane) => lane.events.length)) > 1 ? times.length : 0,
+    percent: (time) => 100 * (toScale ? (time - first) / (last - first || 1)
+      : steps.get(time) / (times.length - 1 || 1)),
+  };
+}
+
+function drawSpan(className, axis, from, until, title) {
+  const node = element('div', className);
+  node.style.left = `${axis.percent(from)}%`;
+  node.style.width = `${Math.max(0, axis.percent(until) - axis.percent(from))}%`;
+  if (title) node.title = title;
+  return node;
+}
+
+// Locks are seen only at accesses: a bar joins neighbours that hold the same one.
+function drawLocks(lane, axis) {
+  return lane.events.map((event, index) => {
+    if (!event.locks) return null;
+    const next = lane.events[index + 1];
+    const stays = next?.locks?.some((lock) => event.locks.includes(lock));
+    return drawSpan('lock', axis, event.time, stays ? next.time : event.time, event.holds);
+  });
+}
+
+function drawEvent(lane, event, axis, select) {
+  const classes = `event ${event.writes ? 'write' : 'read'}${event.racing ? ' racing' : ''}`;
+  const node = button(classes, '', () => select(node, lane, event));
+  node.style.left = `${axis.percent(event.time)}%`;
+  node.title = `${event.verb} at ${duration(event.time)}, ${remarksOn(event)}`;
+  node.setAttribute('aria-label', `${lane.party}: ${node.title}`);
+  return node;
+}
+
+function drawLane(lane, axis, select) {
+  const name = element('div', 'party', element('bdi', '', lane.party));
+  name.title = lane.party;
+  const track = element('div', 'track',
+    drawSpan('life', axis, lane.start, lane.end),
+    lane.changed && drawSpan('changed', axis, ...lane.changed, 'has the variable changed'),
+    drawLocks(lane, axis),
+    lane.events.map((event) => drawEvent(lane, event, axis, select)));
+  return element('div', isRacing(lane) ? 'lane racing' : 'lane', name, track);
+}
+
+function raceWindows(lanes) {
+  const windows = lanes
+    .filter((lane) => lane.changed && lane.events.some((event) => event.racing && event.writes))
+    .map((lane) => [...lane.changed]).sort((a, b) => a[0] - b[0]);
+  return windows.reduce((merged, next) => {
+    const last = merged[merged.length - 1];
+    if (last && next[0] <= last[1]) last[1] = Math.max(last[1], next[1]);
+    else merged.push(next);
+    return merged;
+  }, []);
+}
+
+function drawChart(lanes, toScale, select) {
+  if (!lanes.length) return element('p', 'quiet', 'No lane matches.');
+  const axis = makeAxis(lanes, toScale);
+  const chart = element('div', 'chart',
+    element('div', 'windows', raceWindows(lanes).map((span) => drawSpan('window', axis, ...span))),
+    element('div', 'lane axis', element('div', 'party'), element('div', 'track',
+      element('span', '', duration(axis.first)),
+      element('span', '', toScale ? 'time' : 'order of events'),
+      element('span', '', duration(axis.last)))),
+    lanes.map((lane) => drawLane(lane, axis, select)));
+  if (!toScale) chart.style.setProperty('--least-width', `${axis.crowding * PIXELS_PER_STEP}px`);
+  return element('div', 'scroller', chart);
+}
+
+function checkbox(label, onChange) {
+  const input = element('input');
+  input.type = 'checkbox';
+  input.addEventListener('change', () => onChange(input.checked));
+  return element('label', '', input, ` ${label}`);
+}
+
+function drawTimeline(variable) {
+  const lanes = byInterest(variable);
+  const view = { filter: '', racingOnly: false, toScale: false, page: 0 };
+  const chart = element('div');
+  const detail = element('div', 'detail');
+  const position = element('span', 'position');
+  const previous = button('previous', 'Previous', () => change({ page: view.page - 1 }));
+  const next = button('next', 'Next', () => change({ page: view.page + 1 }));
+  const search = element('input');
+
+  function select(node, lane, event) {
+    chart.querySelector('.selected')?.classList.remove('selected');
+    node.classList.add('selected');
+    detail.replaceChildren(
+      element('p', '', element('b', '', lane.party), ` ${node.title}`), drawStack(event));
+    detail.scrollIntoView({ block: 'nearest' });
+  }
+
+  function change(changes) {
+    Object.assign(view, changes);
+    const matching = lanes.filter((lane) =>
+      lane.party.toLowerCase().includes(view.filter) && (!view.racingOnly || isRacing(lane)));
+    const first = view.page * LANES_PER_PAGE;
+    const shown = matching.slice(first, first + LANES_PER_PAGE).sort((a, b) => a.start - b.start);
+    chart.replaceChildren(drawChart(shown, view.toScale, select));
+    detail.replaceChildren();
+    position.textContent = `${first + Math.min(1, shown.length)}\u2013${first + shown.length} of ${
+      plural(matching.length, 'lane')}`;
+    previous.disabled = view.page === 0;
+    next.disabled = first + shown.length >= matching.length;
+  }
+
+  search.type = 'search';
+  search.placeholder = 'Filter by name';
+  search.setAttribute('aria-label', search.placeholder);
+  search.addEventListener('input', () => change({ filter: search.value.toLowerCase(), page: 0 }));
+  change({});
+  const crowded = lanes.length > LANES_PER_PAGE;
+  const controls = element('div', 'controls',
+    crowded && search,
+    lanes.some(isRacing) && !lanes.every(isRacing) &&
+      checkbox('racing only', (racingOnly) => change({ racingOnly, page: 0 })),
+    checkbox('time to scale', (toScale) => change({ toScale })),
+    crowded && [previous, next, position]);
+  return element('div', 'timeline', controls, chart, detail);
+}
+
+function drawVariable(variable) {
+  const facts = [
+    plural(variable.lanes.length, 'lane'),
+    variable.guards.length && `under ${variable.guards.join(', ')}`,
+    variable.program && `in ${variable.program.split('/').pop()}`,
+  ].filter(Boolean).join(', ');
+  return folded('card variable', [
+    element('b', 'name', variable.name), element('span', `badge ${variable.state}`, variable.state),
+    element('span', 'quiet', facts),
+  ], () => drawTimeline(variable));
+}
+
+function drawLegend() {
+  const entries = [['event write', 'write'], ['event read', 'read'],
+    ['event write racing', 'part of a race'], ['lock', 'lock held'],
+    ['changed', 'variable changed'], ['window', 'race window']];
+  return element('p', 'legend', entries.map(([className, label]) =>
+    element('span', '', element('i', className), label)),
+  element('span', '', 'Click an access for its stack.'));
+}
+
+const timelines = new Map(data.variables.filter((variable) => variable.lanes.length)
+  .sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state))
+  .map((variable) => [variable, drawVariable(variable)]));
+
+// ---- Findings ----
+
+function drawAccess(access, finding) {
+  const name = access.variable !== finding.variable || finding.kind === 'memory';
+  return folded('access', [
+    element('span', access.writes ? 'verb writes' : 'verb', access.verb),
+    element('span', 'path', access.path),
+    element('span', 'quiet', [name && access.variable, remarksOn(access)].filter(Boolean).join(', ')),
+  ], () => drawStack(access));
+}
+
+function drawParties(finding) {
+  const parties = new Map();
+  for (const access of finding.accesses) {
+    parties.set(access.party, [...parties.get(access.party) ?? [], access]);
+  }
+  for (const party of finding.parties) if (!parties.has(party)) parties.set(party, []);
+  const draw = ([party, accesses]) => element('div', 'side',
+    element('b', 'name', party), accesses.map((access) => drawAccess(access, finding)));
+  const [first, rest] = [[...parties].slice(0, PARTIES_SHOWN), [...parties].slice(PARTIES_SHOWN)];
+  return [
+    ...first.map(draw),
+    rest.length && folded('more', `and ${rest.length.toLocaleString('en')} more`,
+      () => element('div', '', rest.map(draw))),
+    finding.childRead && draw(['the child process', [finding.childRead]]),
+  ];
+}
+
+function drawAdvice(finding) {
+  const rows = [
+    ['fails', finding.failing && [`${finding.failing}, when this order is forced`,
+      finding.failure.length && element('pre', 'source', finding.failure.join('\n'))]],
+    ['guard', finding.guard],
+    ['doubt', finding.doubt],
+    ['undecided', finding.reason],
+    ...finding.guard ? [] : [
+      ['risk', finding.risk],
+      ['elsewhere', finding.elsewhere],
+      ['fix', finding.fix],
+      ['run', finding.replay && element('code', '', finding.replay)]],
+  ];
+  return element('dl', '', rows.filter(([, content]) => content).flatMap(
+    ([label, content]) => [element('dt', '', label), element('dd', '', content)]));
+}
+
+function timelineLink(finding) {
+  const variable = [...timelines.keys()].find(
+    (each) => each.name === finding.variable && each.program === finding.program);
+  return variable && button('link', 'Show the timeline', () => {
+    unfold(timelines.get(variable));
+    timelines.get(variable).scrollIntoView();
+  });
+}
+
+function drawFindings(heading, findings, style, startOpen) {
+  return findings.length && element('section', '', element('h2', '', heading),
+    findings.map((finding) => {
+      const card = folded(`card finding ${style}`, [
+        element('code', 'quiet', finding.id), element('b', '', finding.title),
+        element('span', 'badge', finding.kind),
+        element('span', `badge ${style}`, style === 'guarded' ? style : finding.evidence),
+      ], () => element('div', '', drawParties(finding), drawAdvice(finding), timelineLink(finding)));
+      card.id = `${style}-${finding.id}`;
+      if (startOpen) unfold(card);
+      return card;
+    }));
+}
+
+// ---- The page ----
+
+function drawRemarks(label, style, remarks) {
+  return remarks.map((remark) => element('p', `remark ${style}`, element('b', '', label), ` ${remark}`));
+}
+
+function drawVariables() {
+  const unwritten = [...new Set(data.variables.filter((variable) => !variable.lanes.length)
+    .map((variable) => variable.name))];
+  [...timelines.values()].slice(0, TIMELINES_OPEN).forEach(unfold);
+  return data.variables.length && element('section', '', element('h2', '', 'Variables'),
+    timelines.size && drawLegend(), [...timelines.values()],
+    unwritten.length && element('p', 'quiet', `Only read: ${unwritten.join(', ')}`));
+}
+
+function drawPage() {
+  const clean = data.complete && !data.suspects.length ? 'guarded' : 'suspect';
+  return element('div', '',
+    element('header', '', element('h1', '', 'envrace'),
+      element('p', `summary ${data.findings.length ? 'racy' : clean}`, data.summary),
+      data.commands.map((command) => element('code', 'quiet', command))),
+    drawRemarks('Blind spot:', 'suspect', data.blindSpots),
+    drawRemarks('Warning:', 'suspect', data.warnings),
+    drawRemarks('Note:', '', data.notes),
+    drawFindings('Races', data.findings, 'racy', true),
+    drawFindings('Suspects', data.suspects, 'suspect', false),
+    drawFindings('Cleared by reruns', data.guarded, 'guarded', false),
+    drawFindings('Accepted', data.accepted, 'accepted', false),
+    drawVariables());
+}
+
+document.getElementById('page').replaceChildren(drawPage());

@@ -1,0 +1,245 @@
+/* SARIF 2.1.0, with the properties that GitHub's code scanning requires. */
+#include <string.h>
+
+#include "output/json.h"
+#include "output/source_tree.h"
+#include "output/text.h"
+
+enum {
+    MOST_RESULTS = 25000,
+    MOST_FLOWS = 8,
+    MOST_RELATED = 50
+};
+
+static const char SCHEMA[] = "https://json.schemastore.org/sarif-2.1.0.json";
+static const char ROOT_ID[] = "%SRCROOT%";
+
+/* A result's ruleIndex is its enum race_kind. */
+static const struct rule {
+    const char *name;
+    const char *brief;
+    const char *full;
+    const char *help;
+} rules[] = {
+    [RACE_VALUE] = {"EnvironmentValueRace", "Race on an environment variable's value",
+                    "One test or thread changes an environment variable that another reads or "
+                    "writes, with no order between them and no common lock.",
+                    "Pass the value in instead of using the environment, or hold one lock in "
+                    "every test that uses the variable, readers included."},
+    [RACE_MEMORY] = {"EnvironmentMemoryRace", "Environment changed while C code reads it",
+                     "A write moves, shifts or frees the environment while another thread reads "
+                     "it without a common lock. The reader can crash or miss any variable.",
+                     "Set variables before threads start, or hold one lock around every write "
+                     "and around the reading call."},
+    [RACE_LEAK] = {"EnvironmentLeak", "A test leaves an environment variable changed",
+                   "A test ends with a variable changed, and another test reads it without "
+                   "setting it first, so the result depends on their order.",
+                   "Restore the variable before the test ends. A lock alone does not help."},
+    [RACE_INHERIT] = {"EnvironmentInheritRace", "A child process inherits another test's variable",
+                      "A child is started while another test or thread may have a variable "
+                      "changed, and the child reads that variable.",
+                      "Give the child the variable explicitly, or hold the writer's lock while "
+                      "starting it."},
+};
+
+struct sarif {
+    struct view view;
+    struct source_tree *tree;
+};
+
+static const char *as_uri(struct arena *arena, const char *path)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~/";
+    char *uri = arena_allocate(arena, strlen(path) + 1, strlen("%XX"));
+    for (char *end = uri; *path; path++) {
+        if (strchr(plain, *path))
+            *end++ = *path;
+        else
+            end += snprintf(end, sizeof "%XX", "%%%02X", (unsigned char)*path);
+    }
+    return uri;
+}
+
+/* LINES are inert. In a message, square brackets would make a link. */
+static json_t *message_of_lines(struct sarif *sarif, const char *lines)
+{
+    char *escaped = arena_allocate(&sarif->view.arena, strlen(lines) + 1, 2);
+    for (char *end = escaped; *lines; lines++) {
+        if (strchr("[]\\", *lines))
+            *end++ = '\\';
+        *end++ = *lines;
+    }
+    return json_pack("{ss}", "text", escaped);
+}
+
+static json_t *message(struct sarif *sarif, const char *text)
+{
+    return message_of_lines(sarif, inert_line(&sarif->view.arena, text));
+}
+
+static json_t *physical(struct sarif *sarif, const char *path, const struct frame *frame)
+{
+    json_int_t line = frame ? frame->line : 1;
+    json_int_t column = frame && frame->column ? frame->column : 1;
+    const char *source = frame ? source_tree_line(sarif->tree, frame->file, frame->line) : NULL;
+    json_int_t end = source ? (json_int_t)inert_width(source) + 1 : 0;
+    return json_pack("{s{ss ss} s{sI sI sI sI}}", "artifactLocation", "uri",
+                     as_uri(&sarif->view.arena, path), "uriBaseId", ROOT_ID, "region", "startLine",
+                     line, "startColumn", column, "endLine", line, "endColumn",
+                     end > column ? end : column + 1);
+}
+
+static json_t *location(struct sarif *sarif, const struct frame *frame, const char *text)
+{
+    const char *path = source_tree_path(sarif->tree, frame->file);
+    json_t *object = json_pack("{so}", "physicalLocation", physical(sarif, path, frame));
+    if (text)
+        json_object_set_new(object, "message", message(sarif, text));
+    return object;
+}
+
+/* GitHub rejects a result without a place, so one that has no source line gets a stand-in. */
+static json_t *main_location(struct sarif *sarif, const struct finding *finding)
+{
+    const struct frame *anchor = source_tree_anchor(sarif->tree, finding);
+    if (anchor)
+        return location(sarif, anchor, NULL);
+    const char *program = finding->program && *finding->program ? finding->program : "unknown";
+    const char *path = source_tree_path(sarif->tree, program);
+    return json_pack("{so so}", "physicalLocation",
+                     physical(sarif, path ? path : path_base(program), NULL), "message",
+                     message(sarif, "no source line in the checkout is known; build with debug "
+                                    "information, or pass --source-root"));
+}
+
+static const char *describe(struct view *view, const struct report_access *access)
+{
+    return arena_format(&view->arena, "%s: %s %s (%s)", access->party, view_verb(access),
+                        access->variable ? access->variable : "", view_locks(view, access));
+}
+
+/* From the test down to the access. */
+static void add_steps(struct sarif *sarif, json_t *steps, const struct report_access *access)
+{
+    const struct frame *innermost = source_tree_frame(sarif->tree, access);
+    json_int_t level = 0;
+    for (size_t i = access->depth; i-- > 0;) {
+        const struct frame *frame = &access->stack[i];
+        if (!frame->is_user || !frame->line || !source_tree_path(sarif->tree, frame->file))
+            continue;
+        const char *text = frame == innermost ? describe(&sarif->view, access) : frame->function;
+        json_array_append_new(steps, json_pack("{so sI}", "location", location(sarif, frame, text),
+                                               "nestingLevel", level++));
+    }
+}
+
+static void add_flows(struct sarif *sarif, json_t *result, const struct finding *finding)
+{
+    json_t *flows = json_array();
+    for (size_t first = 0, end; first < finding->access_count; first = end) {
+        end = view_party_end(finding, first);
+        if (json_array_size(flows) == MOST_FLOWS)
+            break;
+        json_t *steps = json_array();
+        for (size_t i = first; i < end && i < first + MOST_FLOWS; i++)
+            add_steps(sarif, steps, &finding->accesses[i]);
+        if (json_array_size(steps))
+            json_array_append_new(flows, json_pack("{so sO}", "message",
+                                                   message(sarif, finding->accesses[first].party),
+                                                   "locations", steps));
+        json_decref(steps);
+    }
+    if (json_array_size(flows))
+        json_object_set_new(result, "codeFlows", json_pack("[{sO}]", "threadFlows", flows));
+    json_decref(flows);
+}
+
+static json_t *related_locations(struct sarif *sarif, const struct finding *finding)
+{
+    json_t *related = json_array();
+    for (size_t i = 0; i < finding->access_count && i < MOST_RELATED; i++) {
+        const struct frame *frame = source_tree_frame(sarif->tree, &finding->accesses[i]);
+        if (!frame)
+            continue;
+        json_t *place = location(sarif, frame, describe(&sarif->view, &finding->accesses[i]));
+        json_object_set_new(place, "id", json_integer((json_int_t)i + 1));
+        json_array_append_new(related, place);
+    }
+    return related;
+}
+
+static void add_result(struct sarif *sarif, json_t *results, const struct finding *finding,
+                       bool suspect)
+{
+    struct view *view = &sarif->view;
+    if (json_array_size(results) == MOST_RESULTS)
+        return;
+    const char *text =
+        arena_format(&view->arena, "%s%s.\n\n%s", suspect ? "Suspect: " : "",
+                     inert_line(&view->arena, finding->title), text_finding_body(view, finding));
+    json_t *result =
+        json_pack("{ss si ss so s[o] so s{ss ss} s{ss so}}", "ruleId", view_kind(finding->kind),
+                  "ruleIndex", (int)finding->kind, "level", suspect ? "note" : "error", "message",
+                  message_of_lines(sarif, text), "locations", main_location(sarif, finding),
+                  "relatedLocations", related_locations(sarif, finding), "partialFingerprints",
+                  "primaryLocationLineHash", finding->id, "envraceId/v1", finding->id, "properties",
+                  "evidence", view_evidence(finding->evidence), "variable",
+                  json_from_text(finding->variable));
+    add_flows(sarif, result, finding);
+    json_array_append_new(results, result);
+}
+
+static json_t *driver(void)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        json_array_append_new(
+            list, json_pack("{ss ss s{ss} s{ss} s{ss} s{ss} s{s[ss]}}", "id",
+                            view_kind((enum race_kind)i), "name", rules[i].name, "shortDescription",
+                            "text", rules[i].brief, "fullDescription", "text", rules[i].full,
+                            "help", "text", rules[i].help, "defaultConfiguration", "level", "error",
+                            "properties", "tags", "reliability", "concurrency"));
+    return json_pack("{ss ss so}", "name", "envrace", "version", ENVRACE_VERSION, "rules", list);
+}
+
+static void notify(struct sarif *sarif, json_t *list, const char *level, const char *text)
+{
+    json_array_append_new(list,
+                          json_pack("{ss so}", "level", level, "message", message(sarif, text)));
+}
+
+static json_t *invocation(struct sarif *sarif)
+{
+    const struct report *report = sarif->view.report;
+    json_t *list = json_array();
+    VEC_EACH (spot, report->blind_spots)
+        notify(sarif, list, report->complete ? "warning" : "error", *spot);
+    VEC_EACH (warning, report->warnings)
+        notify(sarif, list, "warning", *warning);
+    VEC_EACH (note, report->notes)
+        notify(sarif, list, "note", *note);
+    return json_pack("{sb so}", "executionSuccessful", report->complete,
+                     "toolExecutionNotifications", list);
+}
+
+void sarif_write(FILE *out, const struct report *report, const struct output_options *options)
+{
+    struct sarif sarif = {.view = {report, options, {0}}};
+    sarif.tree = source_tree_open(&sarif.view);
+
+    /* Accepted races are left out: GitHub would raise alerts for suppressed results too. */
+    json_t *results = json_array();
+    VEC_EACH (finding, report->findings)
+        add_result(&sarif, results, finding, false);
+    VEC_EACH (suspect, report->suspects)
+        add_result(&sarif, results, suspect, true);
+
+    json_t *run =
+        json_pack("{s{so} s[o] ss so}", "tool", "driver", driver(), "invocations",
+                  invocation(&sarif), "columnKind", "unicodeCodePoints", "results", results);
+    json_print(out, json_pack("{ss ss s[o]}", "$schema", SCHEMA, "version", "2.1.0", "runs", run),
+               JSON_INDENT(2));
+    source_tree_close(sarif.tree);
+    arena_free(&sarif.view.arena);
+}

@@ -1,0 +1,182 @@
+#include "output/source_tree.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "output/user_file.h"
+
+struct source_file {
+    const char *path; /* relative to the root, or NULL */
+    bool read;
+    const char **lines;
+    size_t line_count;
+};
+
+struct source_tree {
+    struct view *view;
+    const char *root;
+    struct map files;
+};
+
+static bool exists(struct arena *arena, const char *folder, const char *name)
+{
+    return access(arena_format(arena, "%s/%s", folder, name), F_OK) == 0;
+}
+
+static const char *resolve(struct arena *arena, const char *path)
+{
+    char *resolved = path ? realpath(path, NULL) : NULL;
+    const char *kept = arena_text(arena, resolved);
+    free(resolved);
+    return kept;
+}
+
+static const char *find_root(struct view *view)
+{
+    if (view->options->source_root)
+        return view->options->source_root;
+    const char *folder = NULL;
+    VEC_EACH (run, view->report->runs)
+        folder = folder ? folder : resolve(&view->arena, run->folder);
+    folder = folder ? folder : resolve(&view->arena, ".");
+    if (!folder)
+        return ".";
+    char *above = arena_text(&view->arena, folder);
+    for (char *slash; (slash = strrchr(above, '/')); *slash = '\0')
+        if (exists(&view->arena, above, ".git"))
+            return above;
+    return folder;
+}
+
+struct source_tree *source_tree_open(struct view *view)
+{
+    struct source_tree *tree = must_allocate(1, sizeof *tree);
+    tree->view = view;
+    tree->root = find_root(view);
+    return tree;
+}
+
+void source_tree_close(struct source_tree *tree)
+{
+    map_free(&tree->files);
+    free(tree);
+}
+
+/* Without "." and "..", which debug information has wherever a build ran in a subfolder. */
+static const char *tidy(struct arena *arena, const char *file)
+{
+    char *rest = arena_text(arena, file);
+    char *tidied = arena_allocate(arena, strlen(file) + 2, 1);
+    char *end = tidied;
+    while (rest) {
+        const char *part = strsep(&rest, "/");
+        if (strcmp(part, "..") == 0) {
+            char *slash = strrchr(tidied, '/');
+            end = slash ? slash : tidied;
+            *end = '\0';
+        } else if (*part && strcmp(part, ".") != 0) {
+            end = stpcpy(stpcpy(end, "/"), part);
+        }
+    }
+    return tidied + (*file != '/' && *tidied);
+}
+
+static const char *locate(struct source_tree *tree, const char *recorded)
+{
+    struct arena *arena = &tree->view->arena;
+    const char *file = tidy(arena, recorded);
+    const char *below = path_below(file, tree->root);
+    const char *resolved = resolve(arena, file);
+    if (!below && resolved)
+        below = path_below(resolved, tree->root);
+    if (below || *file != '/')
+        return below ? below : file;
+
+    /* The checkout has moved: take the longest tail of the path that exists in it. A bare file
+     * name is too weak a match, unless the file lay in the run's own folder. */
+    const char *in_folder = view_path(tree->view, file);
+    for (const char *slash = file; slash; slash = strchr(slash + 1, '/')) {
+        const char *tail = slash + 1;
+        if (*tail && (strchr(tail, '/') || tail == in_folder) && exists(arena, tree->root, tail))
+            return tail;
+        if (tail == in_folder)
+            return tail;
+    }
+    return NULL;
+}
+
+static struct source_file *file_for(struct source_tree *tree, const char *file)
+{
+    void **place = map_place(&tree->files, file, strlen(file));
+    if (!*place) {
+        struct source_file *found = arena_allocate(&tree->view->arena, 1, sizeof *found);
+        found->path = locate(tree, file);
+        *place = found;
+    }
+    return *place;
+}
+
+const char *source_tree_path(struct source_tree *tree, const char *file)
+{
+    return file && *file ? file_for(tree, file)->path : NULL;
+}
+
+/* A trace can name any path, and a page gets passed around: keys and .env files must stay out. */
+static bool is_source_code(const char *path)
+{
+    static const char *const endings[] = {".rs",  ".c",   ".h",  ".cc", ".cpp", ".cxx", ".hh",
+                                          ".hpp", ".hxx", ".go", ".m",  ".mm",  ".zig", ".swift"};
+    const char *dot = strrchr(path_base(path), '.');
+    struct stat status;
+    for (size_t i = 0; dot && i < COUNT_OF(endings); i++)
+        if (strcmp(dot, endings[i]) == 0)
+            return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return false;
+}
+
+static void read_lines(struct source_tree *tree, struct source_file *file)
+{
+    struct arena *arena = &tree->view->arena;
+    const char *path = resolve(arena, arena_format(arena, "%s/%s", tree->root, file->path));
+    if (!path || !path_below(path, tree->root) || !is_source_code(path))
+        return;
+    struct error ignored;
+    char *text = user_file_read(path, &ignored);
+    if (text)
+        file->lines = inert_lines(arena, text, &file->line_count);
+    free(text);
+}
+
+const char *source_tree_line(struct source_tree *tree, const char *file, unsigned number)
+{
+    if (!source_tree_path(tree, file))
+        return NULL;
+    struct source_file *found = file_for(tree, file);
+    if (!found->read)
+        read_lines(tree, found);
+    found->read = true;
+    return number && number <= found->line_count ? found->lines[number - 1] : NULL;
+}
+
+const struct frame *source_tree_frame(struct source_tree *tree, const struct report_access *access)
+{
+    for (size_t i = 0; i < access->depth; i++) {
+        const struct frame *frame = &access->stack[i];
+        if (frame->is_user && frame->line && source_tree_path(tree, frame->file))
+            return frame;
+    }
+    return NULL;
+}
+
+const struct frame *source_tree_anchor(struct source_tree *tree, const struct finding *finding)
+{
+    const struct frame *first = NULL;
+    for (size_t i = 0; i < finding->access_count; i++) {
+        const struct frame *frame = source_tree_frame(tree, &finding->accesses[i]);
+        if (frame && !finding->accesses[i].locks.count)
+            return frame;
+        first = first ? first : frame;
+    }
+    return first;
+}
