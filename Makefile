@@ -31,9 +31,9 @@ DEPS_CPPFLAGS = -isystem $(BREW)/include -isystem $(BREW)/include/libiberty
 DEPS_LIBS = -L$(BREW)/lib -ljansson -liberty
 else
 LIBRARY_NAME = libenvrace.so
-EXPORTS = $(wildcard $(SRCDIR)/lib/runtime/exports.map)
+EXPORTS = $(if $(filter x86_64% i386% i686%,$(shell $(CC) -dumpmachine)),$(SRCDIR)/lib/runtime/exports.map)
 LIBRARY_LDFLAGS = -shared -static-libgcc -Wl,-soname,$(LIBRARY_NAME) -Wl,-z,now -Wl,-z,nodelete \
-	$(EXPORTS:%=-Wl,--version-script=%)
+	-Wl,--eh-frame-hdr $(EXPORTS:%=-Wl,--version-script=%)
 LIBRARY_LIBS = -ldl -pthread
 DEPS_CPPFLAGS = -isystem /usr/include/libiberty
 DEPS_LIBS = -ldw -lelf -liberty -ljansson
@@ -64,7 +64,8 @@ TOOL_FLAGS = $(BASE_FLAGS) -I$(SRCDIR)/tools $(DEPS_CPPFLAGS) -DENVRACE_LIBDIR='
 
 # These follow CFLAGS, because a packager's hardening must not add calls into the host's libc.
 RUNTIME_FLAGS = $(BASE_FLAGS) -I$(SRCDIR)/lib/runtime/platform/$(OS) -fPIC -fvisibility=hidden \
-	-fno-omit-frame-pointer -fno-builtin -U_FORTIFY_SOURCE -fno-stack-protector
+	-fno-omit-frame-pointer -fasynchronous-unwind-tables -fno-builtin -U_FORTIFY_SOURCE \
+	-fno-stack-protector
 
 .PHONY: all library tools unit-tests clean distclean FORCE
 .DELETE_ON_ERROR:

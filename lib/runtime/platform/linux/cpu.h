@@ -8,7 +8,8 @@
 
 #define CPU_KIND CPU_X86_64
 #define CPU_VDSO_CLOCK "__vdso_clock_gettime"
-#define CPU_SIGNAL_RETURN_CODE "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
+#define CPU_SIGNAL_RETURNS "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
+#define CPU_SIGNAL_RETURN_SIZE 9
 enum {
     CPU_DWARF_FP = 6,
     CPU_DWARF_SP = 7
@@ -32,7 +33,8 @@ static inline long cpu_system_call(long number, const long arguments[6])
 
 #define CPU_KIND CPU_AARCH64
 #define CPU_VDSO_CLOCK "__kernel_clock_gettime"
-#define CPU_SIGNAL_RETURN_CODE "\x68\x11\x80\xd2\x01\x00\x00\xd4"
+#define CPU_SIGNAL_RETURNS "\x68\x11\x80\xd2\x01\x00\x00\xd4"
+#define CPU_SIGNAL_RETURN_SIZE 8
 enum {
     CPU_DWARF_FP = 29,
     CPU_DWARF_SP = 31
@@ -59,7 +61,8 @@ static inline long cpu_system_call(long number, const long arguments[6])
 
 #define CPU_KIND CPU_I386
 #define CPU_VDSO_CLOCK "__vdso_clock_gettime"
-#define CPU_SIGNAL_RETURN_CODE "\xb8\xad\x00\x00\x00\xcd\x80"
+#define CPU_SIGNAL_RETURNS "\xb8\xad\x00\x00\x00\xcd\x80", "\x58\xb8\x77\x00\x00\x00\xcd"
+#define CPU_SIGNAL_RETURN_SIZE 7
 enum {
     CPU_DWARF_FP = 5,
     CPU_DWARF_SP = 4

@@ -1,4 +1,5 @@
-/* The main executable's sections and symbols, which are in its file but not in memory. */
+#include "runtime/platform/linux/executable.h"
+
 #include <string.h>
 
 #include "runtime/platform/common/host_text.h"
@@ -89,6 +90,17 @@ static const elf_section *find_section(const struct executable *executable, cons
             0)
             return &executable->sections[i];
     return NULL;
+}
+
+const uint8_t *executable_section(const char *name, size_t *size)
+{
+    struct executable executable = read_executable();
+    const elf_section *section = find_section(&executable, name);
+
+    if (!section || !(section->sh_flags & SHF_ALLOC))
+        return NULL;
+    *size = section->sh_size;
+    return (const uint8_t *)(executable.loaded.bias + section->sh_addr);
 }
 
 /* ---- What kind of program it is ---- */

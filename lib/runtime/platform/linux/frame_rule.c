@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "runtime/platform/linux/cpu.h"
+#include "runtime/platform/linux/executable.h"
+#include "runtime/platform/linux/modules.h"
 #include "runtime/platform/platform.h"
 
 /* libgcc's search for a function's frame description entry. It has no public header. */
@@ -47,10 +49,16 @@ enum instruction {
     CFA_OPERAND_BITS = 0x3f,
 };
 
+enum operation {
+    OPERATION_DEREF = 0x06,
+    OPERATION_FP_PLUS = 0x70 + CPU_DWARF_FP
+};
+
 enum {
     MAX_REMEMBERED_ROWS = 4,
     MAX_CFA_OFFSET = (1 << 29) - 1,
-    NO_REGISTER = 0xffff
+    NO_REGISTER = -1,
+    STORED_NEAR_FP = -2
 };
 
 /* ---- Reading ---- */
@@ -186,11 +194,43 @@ static bool read_common_entry(const uint8_t *entry, struct common_entry *common)
     return !cursor.failed;
 }
 
+/* musl-gcc links programs without the index that libgcc needs, so go through the entries. */
+static const uint8_t *find_unindexed_entry(uintptr_t pc, uintptr_t *function)
+{
+    enum {
+        RELATIVE_FOUR_BYTES = 0x1b
+    };
+    struct loaded_module program = modules_main();
+    size_t size = 0;
+
+    if (pc < program.start || pc >= program.end || modules_segment(&program, PT_GNU_EH_FRAME))
+        return NULL;
+    const uint8_t *start = executable_section(".eh_frame", &size);
+    if (!start)
+        return NULL;
+    for (struct cursor table = {start, start + size, false}; !table.failed;) {
+        const uint8_t *entry = table.at;
+        struct cursor body = take_bytes(&table, take_fixed(&table, 4));
+        const uint8_t *link = body.at;
+        uint32_t distance_to_common = take_fixed(&body, 4);
+        struct common_entry common;
+
+        *function = (uintptr_t)body.at;
+        *function += (uintptr_t)(int32_t)take_fixed(&body, 4);
+        if (distance_to_common && pc - *function < take_fixed(&body, 4) &&
+            read_common_entry(link - distance_to_common, &common) &&
+            common.pointer_encoding == RELATIVE_FOUR_BYTES)
+            return entry;
+    }
+    return NULL;
+}
+
 /* ---- Interpreting ---- */
 
 enum place {
     UNCHANGED,
     ON_STACK,
+    AT_FP,
     UNDEFINED,
     ELSEWHERE
 };
@@ -247,6 +287,24 @@ static void advance(struct machine *machine, uint32_t factored_distance)
     machine->location += factored_distance * (uint64_t)machine->common.code_factor;
 }
 
+/* gcc describes a frame that it has realigned with one expression of each of these two forms. */
+static enum place place_of_expression(struct cursor expression)
+{
+    return take_fixed(&expression, 2) == OPERATION_FP_PLUS && expression.at == expression.end
+               ? AT_FP
+               : ELSEWHERE;
+}
+
+static void define_cfa_by_expression(struct row *row, struct cursor expression)
+{
+    row->cfa_register = NO_REGISTER;
+    if (take_fixed(&expression, 1) != OPERATION_FP_PLUS)
+        return;
+    row->cfa_offset = -take_signed(&expression);
+    if (take_fixed(&expression, 1) == OPERATION_DEREF && expression.at == expression.end)
+        row->cfa_register = STORED_NEAR_FP;
+}
+
 /* The instructions whose first operand is a register that they say something about. */
 static void execute_for_register(struct machine *machine, struct cursor *code, uint32_t instruction)
 {
@@ -270,6 +328,8 @@ static void execute_for_register(struct machine *machine, struct cursor *code, u
         save(machine, number, ELSEWHERE, take_unsigned(code));
         break;
     case CFA_EXPRESSION:
+        save(machine, number, place_of_expression(take_block(code)), 0);
+        break;
     case CFA_VAL_EXPRESSION:
         take_block(code);
         save(machine, number, ELSEWHERE, 0);
@@ -325,8 +385,7 @@ static void execute_extended(struct machine *machine, struct cursor *code, uint3
         row->cfa_offset = take_signed(code) * machine->common.data_factor;
         break;
     case CFA_DEF_CFA_EXPRESSION:
-        take_block(code);
-        row->cfa_register = NO_REGISTER;
+        define_cfa_by_expression(row, take_block(code));
         break;
     default:
         execute_for_register(machine, code, instruction);
@@ -364,31 +423,44 @@ static uint16_t slot_of(struct saved_register saved)
     return (uint16_t)(-saved.offset / word);
 }
 
+static enum rule_kind kind_of(const struct row *row)
+{
+    if (row->return_address.place == UNDEFINED)
+        return RULE_OUTERMOST;
+    if (!slot_of(row->return_address) || row->sp.place != UNCHANGED || row->cfa_offset < 0 ||
+        row->cfa_offset > MAX_CFA_OFFSET)
+        return RULE_COMPLEX;
+    if (row->cfa_register == STORED_NEAR_FP && row->fp.place == AT_FP)
+        return RULE_REALIGNED;
+    if (row->fp.place != UNCHANGED && !slot_of(row->fp))
+        return RULE_COMPLEX;
+    if (row->cfa_register == CPU_DWARF_SP)
+        return RULE_FROM_SP;
+    return row->cfa_register == CPU_DWARF_FP ? RULE_FROM_FP : RULE_COMPLEX;
+}
+
 static struct frame_rule rule_of(const struct row *row)
 {
-    struct frame_rule rule = {
-        .kind = row->cfa_register == CPU_DWARF_FP ? RULE_FROM_FP : RULE_FROM_SP,
+    return (struct frame_rule){
+        .kind = kind_of(row),
         .cfa_offset = (uint32_t)row->cfa_offset & MAX_CFA_OFFSET,
         .return_slot = slot_of(row->return_address),
         .fp_slot = slot_of(row->fp),
     };
-
-    if (row->return_address.place == UNDEFINED)
-        rule.kind = RULE_OUTERMOST;
-    else if ((row->cfa_register != CPU_DWARF_SP && row->cfa_register != CPU_DWARF_FP) ||
-             row->cfa_offset != rule.cfa_offset || !rule.return_slot ||
-             (row->fp.place != UNCHANGED && !rule.fp_slot) || row->sp.place != UNCHANGED)
-        rule.kind = RULE_COMPLEX;
-    return rule;
 }
 
-/* Some kernels and musl return from signals through code that has no table. */
+/* Some kernels and libcs return from signals through code that has no table. */
 static bool returns_from_signal(uintptr_t address)
 {
-    char code[sizeof CPU_SIGNAL_RETURN_CODE - 1];
+    static const char forms[][CPU_SIGNAL_RETURN_SIZE + 1] = {CPU_SIGNAL_RETURNS};
+    char code[CPU_SIGNAL_RETURN_SIZE];
 
-    return platform_peek(code, address, sizeof code) &&
-           memcmp(code, CPU_SIGNAL_RETURN_CODE, sizeof code) == 0;
+    if (!platform_peek(code, address, sizeof code))
+        return false;
+    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
+        if (memcmp(code, forms[i], sizeof code) == 0)
+            return true;
+    return false;
 }
 
 struct frame_rule frame_rule_compute(uintptr_t return_address)
@@ -398,6 +470,8 @@ struct frame_rule frame_rule_compute(uintptr_t return_address)
 
     /* A call may be its function's last instruction, so look up the byte before. */
     const uint8_t *entry = libgcc_find_entry(return_address - 1, &bases);
+    if (!entry)
+        entry = find_unindexed_entry(return_address - 1, &bases.function);
     if (!entry)
         return returns_from_signal(return_address) ? complex_rule
                                                    : (struct frame_rule){.kind = RULE_NO_TABLE};

@@ -7,6 +7,7 @@
 enum rule_kind {
     RULE_FROM_SP = 1,
     RULE_FROM_FP,
+    RULE_REALIGNED, /* the CFA is stored cfa_offset below fp, and the caller's fp at fp */
     RULE_OUTERMOST,
     RULE_NO_TABLE,
     RULE_COMPLEX, /* a signal frame or an expression: only a full unwinder can follow it */

@@ -94,7 +94,8 @@ bool platform_peek(void *to, uintptr_t from, size_t size)
         struct iovec remote = {(void *)from, size};
 
         /* By thread, since the process ID stops working once the main thread has exited. */
-        long copied = KERNEL(process_vm_readv, KERNEL(gettid), &local, 1, &remote, 1, 0);
+        long thread = KERNEL(gettid);
+        long copied = KERNEL(process_vm_readv, thread, &local, 1, &remote, 1, 0);
         if (copied >= 0 || copied == -EFAULT)
             return copied == (long)size;
         atomic_store_explicit(&kernel_refuses, true, memory_order_relaxed);

@@ -9,10 +9,10 @@
 #include "runtime/platform/linux/cpu.h"
 
 /* KERNEL(name, up to six arguments): the call's result, or minus the error number. */
-#define KERNEL(...) KERNEL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define KERNEL_PADDED(name, a, b, c, d, e, f, ...)                                                 \
-    cpu_system_call(SYS_##name, (const long[6]){(long)(a), (long)(b), (long)(c), (long)(d),        \
-                                                (long)(e), (long)(f)})
+#define KERNEL(...) KERNEL_PADDED(SYS_##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define KERNEL_PADDED(number, a, b, c, d, e, f, ...)                                               \
+    cpu_system_call(                                                                               \
+        number, (const long[6]){(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)})
 
 /* The kernel's struct timespec, whatever libc's time_t is. */
 struct kernel_time {

@@ -6,6 +6,7 @@
 
 #include "runtime/platform/linux/cpu.h"
 #include "runtime/platform/linux/frame_rule.h"
+#include "runtime/platform/linux/libc_entry.h"
 #include "runtime/platform/linux/modules.h"
 #include "runtime/platform/linux/unwind_backends.h"
 #include "runtime/platform/platform.h"
@@ -17,6 +18,10 @@ enum backend {
 };
 
 static _Atomic(enum backend) chosen_backend;
+
+#ifndef __GLIBC__
+_Thread_local const struct caller *libc_entry __attribute__((tls_model("initial-exec")));
+#endif
 
 bool unwind_select(const char *name)
 {
@@ -145,22 +150,50 @@ static bool load_fp(struct walk *walk)
     return true;
 }
 
+/* 0 if the rule leads nowhere. */
+static inline uintptr_t find_cfa(struct walk *walk, struct frame_rule rule)
+{
+    uintptr_t cfa = 0;
+
+    if (rule.kind == RULE_FROM_SP)
+        return walk->sp + rule.cfa_offset;
+    if (rule.kind == RULE_FROM_FP && load_fp(walk))
+        return walk->fp + rule.cfa_offset;
+    if (rule.kind == RULE_REALIGNED && load_fp(walk))
+        read_slot(walk, walk->fp - rule.cfa_offset, &cfa);
+    return cfa;
+}
+
 static bool step(struct walk *walk, struct frame_rule rule)
 {
+    uintptr_t cfa = find_cfa(walk, rule);
     uintptr_t saved_pc;
 
-    if (rule.kind != RULE_FROM_SP && (rule.kind != RULE_FROM_FP || !load_fp(walk)))
-        return false;
-    uintptr_t cfa = (rule.kind == RULE_FROM_SP ? walk->sp : walk->fp) + rule.cfa_offset;
     if (cfa <= walk->sp || !read_slot(walk, cfa - rule.return_slot * sizeof cfa, &saved_pc))
         return false;
-    if (rule.fp_slot) {
-        walk->fp_slot = cfa - rule.fp_slot * sizeof cfa;
+    if (rule.fp_slot || rule.kind == RULE_REALIGNED) {
+        walk->fp_slot = rule.kind == RULE_REALIGNED ? walk->fp : cfa - rule.fp_slot * sizeof cfa;
         walk->fp_is_callers = false;
     }
     walk->sp = cfa;
     walk->pc = cpu_plain_address(saved_pc);
     return walk->pc != 0;
+}
+
+static bool step_out_of_libc(struct walk *walk)
+{
+    const struct caller *entry = libc_entry;
+
+    if (!entry || (uintptr_t)entry < walk->sp || (uintptr_t)entry >= walk->high ||
+        entry->sp <= walk->sp)
+        return false;
+    walk->pc = entry->pc;
+    walk->sp = entry->sp;
+    walk->fp = entry->fp;
+    walk->fp_slot = 0;
+    if (walk->proof)
+        walk->proof->valid = false;
+    return true;
 }
 
 /* Returns the frames found, and whether a full unwinder could find more. */
@@ -172,7 +205,7 @@ static unsigned walk_by_rules(struct walk *walk, uint64_t *frames, bool *gave_up
     frames[count++] = walk->pc;
     while (count < RECORD_MAX_FRAMES) {
         struct frame_rule rule = find_rule(walk->pc, salt);
-        if (!step(walk, rule)) {
+        if (!(rule.kind == RULE_NO_TABLE ? step_out_of_libc(walk) : step(walk, rule))) {
             *gave_up = rule.kind == RULE_COMPLEX;
             break;
         }
@@ -212,5 +245,5 @@ unsigned unwind_stack(const struct caller *caller, const struct stack_bounds *bo
         proof->valid = false;
     unsigned found = backend == BACKEND_LIBUNWIND ? backend_walk_libunwind(caller->pc, frames)
                                                   : backend_walk_libgcc(caller->pc, frames);
-    return found ? found : count;
+    return found > count ? found : count;
 }
