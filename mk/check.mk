@@ -6,3 +6,8 @@ RUN_TESTS = $(PYTHON) $(SRCDIR)/test/run.py --build $(BUILD) --jobs $(JOBS)
 .PHONY: check
 check: all unit-tests
 	@$(RUN_TESTS) $(TESTS)
+
+# How many locked pairs one trace resolves with tests side by side.
+.PHONY: lock-share
+lock-share: all
+	@ENVRACE_BUILD=$(BUILD) $(PYTHON) -B $(SRCDIR)/test/lock_share.py

@@ -1,0 +1,194 @@
+#!/bin/sh
+# Install what is missing, and nothing else.
+#
+#   deps.sh [--dry-run] GROUP...      groups: build demo check lint bench
+
+set -eu
+
+own=${HOME:-/tmp}/.cache/envrace
+PATH=$PATH:${HOME:-}/.cargo/bin:$own/bin
+
+# group, probe, then the packages for apt, dnf, apk and brew. A probe is a program, <a header>, or
+# one of the names in is_present. A package of "-" is not needed there, and "conda" comes from
+# conda-forge. Commas join packages; a bar separates alternatives.
+needs='
+build cc                        gcc,libc6-dev           gcc                  gcc,musl-dev    -
+build <elfutils/libdwfl.h>      libdw-dev               elfutils-devel       elfutils-dev    -
+build <jansson.h>               libjansson-dev          jansson-devel        jansson-dev     jansson
+build <demangle.h>              libiberty-dev           binutils-devel       binutils-dev    libiberty
+build <libunwind.h>             libunwind-dev           libunwind-devel      libunwind-dev   -
+demo  cargo                     cargo-web|cargo         cargo                cargo           rust
+check cargo                     cargo-web|cargo         cargo                cargo           rust
+check cargo-nextest             conda                   conda                cargo-nextest   cargo-nextest
+check python3                   python3                 python3              python3         python
+check jsonschema-module         python3-jsonschema      python3-jsonschema   py3-jsonschema  -
+check c++                       g++                     gcc-c++              g++             -
+check static-libc               libc6-dev               glibc-static         musl-dev        -
+check clang                     clang                   clang                clang           -
+check clang-runtime             libclang-rt-dev         compiler-rt          compiler-rt     -
+check llvm-objdump              llvm                    llvm                 llvm            -
+check go                        golang-go               golang               go              go
+check node                      nodejs                  nodejs               nodejs          node
+check javac                     default-jdk-headless    java-latest-openjdk-devel openjdk17-jdk openjdk
+check git                       git                     git                  git             git
+check bash                      bash                    bash                 bash            bash
+check zsh                       zsh                     zsh                  zsh             zsh
+check ps                        procps                  procps-ng            procps          -
+check unshare                   util-linux              util-linux           util-linux-misc -
+check groff                     groff-base              groff-base           groff           groff
+check autoconf                  autoconf                autoconf             autoconf        autoconf
+check pkg-config                pkg-config              pkgconf-pkg-config   pkgconf         pkgconf
+check dpkg-shlibdeps            dpkg-dev                -                    -               -
+check spin                      spin                    spin                 -               spin
+check chromium                  chromium                chromium             chromium        -
+check chromedriver              chromium-driver         chromedriver         chromium-chromedriver -
+check musl-gcc                  musl-tools              musl-gcc             -               -
+check aarch64-compiler          gcc-aarch64-linux-gnu,libc6-dev-arm64-cross - -              -
+check qemu-aarch64              qemu-user               qemu-user            qemu-aarch64    -
+check zig                       conda                   conda                zig             zig
+lint  clang                     clang                   clang                clang           -
+lint  clang-format              clang-format            clang-tools-extra    clang-extra-tools clang-format
+lint  clang-tidy                clang-tidy              clang-tools-extra    clang-extra-tools llvm
+lint  shellcheck                shellcheck              ShellCheck           shellcheck      shellcheck
+lint  flake8                    flake8                  python3-flake8       py3-flake8      flake8
+lint  actionlint                conda                   conda                actionlint      actionlint
+bench cargo                     cargo-web|cargo         cargo                cargo           rust
+bench python3                   python3                 python3              python3         python
+bench valgrind                  valgrind                valgrind             valgrind        -
+bench ltrace                    ltrace                  ltrace               ltrace          -
+'
+
+have() {
+    command -v "$1" >/dev/null 2>&1
+}
+
+compiles() {
+    source=$1
+    shift
+    printf '%s\nint main(void) { return 0; }\n' "$source" | "$@" -x c - -o /dev/null 2>/dev/null
+}
+
+is_present() {
+    case $1 in
+    '<'*) compiles "#include $1" cc -E -I/usr/include/libiberty -I"$brew/include" \
+        -I"$brew/include/libiberty" ;;
+    cargo) have cargo || have rustc || have rustup ;; # any Rust of the user's stays the only one
+    static-libc) compiles '' cc -static ;;
+    clang-runtime) compiles '' clang -fsanitize=address ;;
+    aarch64-compiler) compiles '#include <stdio.h>' aarch64-linux-gnu-gcc ;;
+    jsonschema-module) python3 -c 'import jsonschema' 2>/dev/null ||
+        /usr/bin/python3 -c 'import jsonschema' 2>/dev/null ;;
+    chromium) have chromium || have chromium-browser ;;
+    *) have "$1" ;;
+    esac
+}
+
+run() {
+    echo "deps: $*"
+    [ -n "$dry_run" ] || "$@"
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then
+        run "$@"
+    elif have sudo; then
+        run sudo "$@"
+    else
+        echo "deps: there is no sudo here; as root, run: $*" >&2
+        exit 1
+    fi
+}
+
+first_that_apt_has() {
+    if apt-cache show "${1%%|*}" >/dev/null 2>&1; then echo "${1%%|*}"; else echo "${1#*|}"; fi
+}
+
+install_from_system() {
+    case $manager in
+    apt-get)
+        # One unreachable source must not stop packages from the others.
+        as_root apt-get -q update || :
+        for package; do
+            shift
+            set -- "$@" "$(first_that_apt_has "$package")"
+        done
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=600 \
+            install -y --no-install-recommends "$@"
+        ;;
+    dnf) as_root dnf install -y "$@" ;;
+    apk) as_root apk add "$@" ;;
+    brew) run brew install "$@" ;;
+    *)
+        echo "deps: no apt, dnf, apk or brew here; install what Debian calls: $*" >&2
+        exit 1
+        ;;
+    esac
+}
+
+install_from_conda() {
+    for client in micromamba mamba conda ''; do
+        if have "$client"; then break; fi
+    done
+    if [ -z "$client" ]; then
+        echo "deps: without micromamba or conda, what needs these is skipped: $*" >&2
+        return
+    fi
+    for program; do
+        case $program in
+        zig) package=zig=0.15.2 ;;
+        *) package=$program ;;
+        esac
+        run "$client" create -q -y -p "$own/$program" -c conda-forge "$package"
+        run mkdir -p "$own/bin"
+        run ln -sf "$own/$program/bin/$program" "$own/bin/$program"
+    done
+}
+
+dry_run=
+if [ "${1:-}" = --dry-run ]; then
+    dry_run=yes
+    shift
+fi
+for group in "${@:-}"; do
+    case $group in
+    build | demo | check | lint | bench) ;;
+    *)
+        echo "usage: deps.sh [--dry-run] build|demo|check|lint|bench..." >&2
+        exit 2
+        ;;
+    esac
+done
+
+for manager in apt-get dnf apk brew ''; do
+    if have "$manager"; then break; fi
+done
+brew=/usr/local
+[ "$manager" != brew ] || brew=$(brew --prefix)
+
+from_system=
+from_conda=
+while read -r group probe for_apt for_dnf for_apk for_brew; do
+    case " $* " in *" $group "*) ;; *) continue ;; esac
+    case $manager in
+    dnf) packages=$for_dnf ;;
+    apk) packages=$for_apk ;;
+    brew) packages=$for_brew ;;
+    *) packages=$for_apt ;;
+    esac
+    if [ "$packages" = - ] || is_present "$probe" </dev/null; then
+        continue
+    elif [ "$packages" = conda ]; then
+        from_conda="$from_conda $probe"
+    else
+        from_system="$from_system $(echo "$packages" | tr , ' ')"
+    fi
+done <<END
+$needs
+END
+
+# shellcheck disable=SC2086 # lists of words
+{
+    [ -z "$from_system" ] || install_from_system $from_system
+    [ -z "$from_conda" ] || install_from_conda $from_conda
+}
+[ -n "$from_system$from_conda" ] || echo "deps: nothing is missing"
