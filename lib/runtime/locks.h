@@ -1,0 +1,33 @@
+/* The locks that a thread is seen to take. SELF comes from thread_idle() and is not NULL. */
+#ifndef ENVRACE_RUNTIME_LOCKS_H
+#define ENVRACE_RUNTIME_LOCKS_H
+
+#include "runtime/order.h"
+
+static inline void locks_acquired(struct thread *self, uintptr_t lock, enum lock_kind kind,
+                                  bool shared)
+{
+    if (LIKELY(self->held_count < RECORD_MAX_LOCKS))
+        self->held[self->held_count++] = (struct held_lock){lock, kind, shared};
+    order_acquire_lock(self, lock);
+}
+
+void locks_remove(struct thread *self, uintptr_t lock);
+
+/* Before the lock is really dropped. */
+static inline void locks_releasing(struct thread *self, uintptr_t lock)
+{
+    if (LIKELY(self->held_count && self->held[self->held_count - 1].address == lock))
+        self->held_count--;
+    else
+        locks_remove(self, lock);
+    order_release_lock(self, lock);
+}
+
+void locks_file_acquired(struct thread *self, int fd, uint64_t identity, bool shared);
+void locks_declared(struct thread *self, uintptr_t lock, const char *name, bool shared);
+
+/* Bring the held locks up to date for an access, and return their hash. SELF is busy. */
+uint64_t locks_settle(struct thread *self);
+
+#endif

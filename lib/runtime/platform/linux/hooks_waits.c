@@ -1,0 +1,63 @@
+/* The waits that Rust makes on Linux: futexes through syscall(), and an async runtime's polling. */
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtime/sync.h"
+#include "runtime/watch.h"
+
+/* From linux/futex.h, which musl's compiler does not come with. */
+enum {
+    OP_WAIT = 0,
+    OP_WAKE = 1,
+    OP_WAIT_BITSET = 9,
+    OP_WAKE_BITSET = 10,
+    OP_MASK = 0x7f
+};
+
+enum {
+    SYSCALL_ARGUMENTS = 6,
+    ALL_POLLERS = 1
+};
+
+static long forward(long number, const long a[SYSCALL_ARGUMENTS])
+{
+    return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a4, long a5)
+{
+    /* A tail call, since the caller may be about to clone or to switch stacks. */
+    if (number != SYS_futex || !(runtime.directed || PEEK(watch_count)))
+        return NEXT(syscall)(number, a0, a1, a2, a3, a4, a5);
+
+    const long arguments[SYSCALL_ARGUMENTS] = {a0, a1, a2, a3, a4, a5};
+    uintptr_t word = (uintptr_t)a0;
+    long operation = a1 & OP_MASK;
+    if (operation == OP_WAKE || operation == OP_WAKE_BITSET) {
+        watch_record_futex(word, FUTEX_STEP_WAKE);
+        return WAKING(word, WAIT_FUTEX, forward(number, arguments));
+    }
+    if (operation != OP_WAIT && operation != OP_WAIT_BITSET)
+        return forward(number, arguments);
+    watch_record_futex(word, FUTEX_STEP_SLEEP);
+    long result = WAITING(word, WAIT_FUTEX, a3 != 0, forward(number, arguments));
+    watch_record_futex(word, FUTEX_STEP_RESUME);
+    return result;
+}
+
+/* A poll may be waiting for the outside world, so it always counts as having a time limit. */
+INTERPOSE(int, epoll_wait, int fd, struct epoll_event *events, int count, int timeout)
+{
+    return WAITING(ALL_POLLERS, WAIT_POLL, true, NEXT(epoll_wait)(fd, events, count, timeout));
+}
+
+/* An async runtime wakes its poller by adding one to an eventfd. */
+INTERPOSE(ssize_t, write, int fd, const void *bytes, size_t size)
+{
+    uint64_t increment;
+    if (LIKELY(!runtime.directed) || size != sizeof increment ||
+        !platform_peek(&increment, (uintptr_t)bytes, size) || increment != 1)
+        return NEXT(write)(fd, bytes, size);
+    return WAKING(ALL_POLLERS, WAIT_POLL, NEXT(write)(fd, bytes, size));
+}

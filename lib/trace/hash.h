@@ -1,0 +1,29 @@
+/* A fast, unkeyed hash. Lineages in stored traces depend on it, so it must never change. */
+#ifndef ENVRACE_TRACE_HASH_H
+#define ENVRACE_TRACE_HASH_H
+
+#include <stdint.h>
+
+#define MAIN_LINEAGE UINT64_C(1)
+
+static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ (hash >> 29);
+}
+
+static inline uint64_t hash_text(const char *text)
+{
+    uint64_t hash = UINT64_C(0x243f6a8885a308d3), word = 0;
+    unsigned held = 0;
+    for (; *text; text++) {
+        word = word << 8 | (unsigned char)*text;
+        if (++held == 8) {
+            hash = hash_mix(hash, word);
+            word = held = 0;
+        }
+    }
+    return hash_mix(hash, word);
+}
+
+#endif
