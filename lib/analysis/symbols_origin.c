@@ -32,6 +32,7 @@ static const char runtime_namespaces[] =
     "rayon_core crossbeam_utils crossbeam_channel serial_test temp_env parking_lot "
     "parking_lot_core "
     "lock_api once_cell lazy_static scopeguard scc sdd tempfile rstest libtest_mimic "
+    "addr2line adler2 compiler_builtins getopts gimli memchr miniz_oxide object rustc_demangle "
     "__gnu_cxx __cxxabiv1 boost Catch doctest ";
 
 /* `tests/test.rs` is also a crate named test, so only what libtest really has is libtest's. */
