@@ -1,0 +1,325 @@
+#!/usr/bin/env python3
+"""Measure what envrace costs, and print the tables of docs/performance.md."""
+import argparse
+import gzip
+import json
+import os
+import platform
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import subjects
+
+RIVALS = ("ThreadSanitizer", "helgrind", "ltrace")
+TABLES = {
+    "recording": ("work", "native", "envrace", "must reach", "aim", "met", *RIVALS),
+    "reporting": ("input", "usual size", "ten times", "growth", "at most", "met"),
+    "limits": ("quantity", "measured", "limit", "met"),
+    "settling": ("suite", "`cargo test`", "`envrace cargo test`", "ratio", "at most", "met",
+                 "outcome"),
+}
+WRAPPERS = {"helgrind": ["valgrind", "--tool=helgrind", "--log-file=/dev/null"],
+            "ltrace": ["ltrace", "-f", "-o", "/dev/null", "-e",
+                       "getenv+setenv+unsetenv+pthread_mutex_lock+pthread_mutex_unlock"]}
+MIB = 1 << 20
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_bytes: int
+    output: str
+
+
+def duration(seconds):
+    for unit, scale in (("s", 1), ("ms", 1e3), ("µs", 1e6)):
+        if seconds * scale >= 1:
+            return f"{seconds * scale:.3g} {unit}"
+    return f"{seconds * 1e9:.3g} ns"
+
+
+def times(ratio):
+    return f"{ratio:.2f}x" if ratio < 10 else f"{ratio:,.0f}x"
+
+
+def met(holds):
+    return "yes" if holds else "**no**"
+
+
+def resident_bytes(memory_map):
+    """Of all mappings in a copy of /proc/self/smaps, but for the trace."""
+    sizes = re.findall(r"(?m)^[0-9a-f]+-[0-9a-f]+ (.*)\n(?:.*\n)*?Rss: +(\d+)", memory_map)
+    return sum(int(kib) * 1024 for mapping, kib in sizes if not mapping.endswith("trace.bin"))
+
+
+class Bench:
+    def __init__(self, options):
+        self.options = options
+        self.build = options.build.resolve()
+        self.folder = self.build / "bench"
+        self.folder.mkdir(exist_ok=True)
+        self.trace = self.folder / "trace.bin"
+        self.environment = {name: value for name, value in os.environ.items() if not re.match(
+            "ENVRACE_|LD_PRELOAD|MAKE|MFLAGS|CARGO_TARGET_DIR|RUST_TEST", name)}
+        self.preload = {"LD_PRELOAD": self.build / "libenvrace.so", "ENVRACE_TRACE": self.trace}
+        self.subjects = subjects.Subjects(self.folder, self.environment)
+        self.rows = {table: [] for table in TABLES}
+
+    def add(self, table, *cells):
+        self.rows[table].append(cells)
+        print("  " + " | ".join(cells), file=sys.stderr)
+
+    def run(self, command, settings=None, *, count=1, cwd=None, statuses=(0,), inherited=None):
+        """SETTINGS reach the command alone, and INHERITED ones its launcher too."""
+        result, log = self.folder / "result", self.folder / "log"
+        words = [f"{name}={value}" for name, value in (settings or {}).items()]
+        with open(log, "w") as output:
+            subprocess.run([self.subjects.c("launch"), result, str(count), *words, *command],
+                           cwd=cwd or self.folder, env={**self.environment, **(inherited or {})},
+                           stdin=subprocess.DEVNULL, stdout=output, stderr=output, check=True)
+        wall, cpu, kib, status = map(float, result.read_text().split())
+        text = log.read_text(errors="replace")
+        if status not in statuses:
+            raise RuntimeError(f"{command[0]} ended with status {status:.0f}:\n{text[-2000:]}")
+        return Cost(cpu if self.options.cpu else wall, int(kib) * 1024, text)
+
+    def record(self, command, settings=None, **options):
+        """Into a new trace, whose creation counts."""
+        self.trace.unlink(missing_ok=True)
+        cost = self.run(command, {**self.preload, **(settings or {})}, **options)
+        if not self.trace.exists():
+            raise RuntimeError(f"nothing was recorded:\n{cost.output[-2000:]}")
+        return cost
+
+    def report(self, *arguments):
+        return self.run([self.build / "envrace-report", *arguments, self.trace],
+                        statuses=(0, 3, 66))
+
+    def alternate(self, rounds, native, other):
+        """The median of NATIVE's seconds, and of OTHER's ratio to the native run beside it."""
+        pairs = []
+        for number in range(self.options.rounds or rounds):
+            pairs.append((native(), other()) if number % 2 else (other(), native())[::-1])
+        return (statistics.median(plain for plain, _ in pairs),
+                statistics.median(cost / plain for plain, cost in pairs))
+
+    def compare(self, title, targets, rounds, measure, rivals=RIVALS):
+        """MEASURE gives the seconds under a tool: "native", "envrace" or one of RIVALS."""
+        def against(tool, count):
+            return self.alternate(count, lambda: measure("native"), lambda: measure(tool))
+
+        def rival(tool):
+            if tool not in rivals or self.options.alone:
+                return ""
+            try:
+                if tool in WRAPPERS and not shutil.which(WRAPPERS[tool][0]):
+                    return "not installed"
+                return times(against(tool, 1 if tool in WRAPPERS else 3)[1])
+            except RuntimeError as failure:
+                print(f"{tool}: {failure}", file=sys.stderr)
+                return "failed"
+
+        measure("native")
+        seconds, ratio = against("envrace", rounds)
+        self.add("recording", title, duration(seconds), times(ratio), *(f"{t}x" for t in targets),
+                 met(ratio <= targets[0]), *map(rival, RIVALS))
+
+    def under(self, tool, command, **options):
+        if tool == "envrace":
+            return self.record(command, **options)
+        settings = {"TSAN_OPTIONS": "report_bugs=0"} if tool == "ThreadSanitizer" else {}
+        return self.run([*WRAPPERS.get(tool, ()), *command], settings, **options)
+
+    def loop(self, title, targets, work, threads):
+        def measure(tool):
+            flags = ["-fsanitize=thread"] if tool == "ThreadSanitizer" else []
+            count = {"ltrace": 2_000, "helgrind": 50_000}.get(tool, 3_000_000)
+            command = [self.subjects.c("loops", *flags), work, str(threads), str(count)]
+            cost = self.under(tool, command)
+            return cost.seconds / count if self.options.cpu else float(cost.output.split()[-1])
+        self.compare(title, targets, 11, measure)
+
+    def row_getenv(self):
+        self.loop("`getenv` that misses among 50 variables, 10 frames deep", (2.5, 1.5), "getenv", 1)
+        self.loop("the same on 2 threads", (2.5, 1.5), "getenv", 2)
+
+    def row_mutex(self):
+        self.loop("uncontended `pthread_mutex_lock` and unlock", (2, 1.3), "mutex", 1)
+
+    def suite(self, title, statics, rivals):
+        text = subjects.locking_suite(statics)
+        self.compare(title, (1.5, 1.15), 41, lambda tool: self.under(
+            tool, [self.subjects.rust(f"locking{statics}", text, tool == "ThreadSanitizer")]
+        ).seconds, rivals)
+
+    def row_tests(self):
+        self.suite("500 Rust tests that lock, set, read and remove", "", RIVALS)
+
+    def row_statics(self):
+        self.suite("the same with one static of 1 MiB", "one", RIVALS)
+        self.suite("the same with 16,384 statics of 64 bytes", "many", ())
+
+    def row_true(self):
+        def measure(tool, place):
+            if tool != "envrace":
+                count = 200 if tool == "native" else 3
+                return self.under(tool, ["/bin/true"], count=count).seconds
+            self.record(["/bin/true"])
+            return self.run(["/bin/true"], count=200, **{place: self.preload}).seconds
+        self.compare("starting `/bin/true` within a recorded command", (1.3, 1.1), 15,
+                     lambda tool: measure(tool, "inherited"), WRAPPERS)
+        self.compare("starting `/bin/true` as a run of its own", (1.3, 1.1), 15,
+                     lambda tool: measure(tool, "settings"), ())
+
+    def row_cargo(self):
+        folder = self.options.crate or self.subjects.real_crate()
+        name = folder.name if self.options.crate else f"{subjects.CRATE} {subjects.CRATE_VERSION}"
+        target = self.folder / "target"
+
+        def measure(tool, build):
+            if build:
+                shutil.rmtree(target, ignore_errors=True)
+            return self.under(tool, ["cargo", "test", "--offline", "--target-dir", target],
+                              cwd=folder).seconds
+        self.compare(f"`cargo test` of {name}, with its build", (1.05, 1.01), 7,
+                     lambda tool: measure(tool, True), ())
+        self.compare("the same, already built", (1.05, 1.01), 11,
+                     lambda tool: measure(tool, False), ())
+
+    def growth(self, title, commands, settings=None):
+        points = []
+        for command in commands:
+            self.record(command, settings)
+            costs = [self.report() for _ in range(self.options.rounds or 5)]
+            if "no events lost" not in costs[0].output:
+                raise RuntimeError(f"{title}: events were lost:\n{costs[0].output[-2000:]}")
+            points.append((statistics.median(cost.seconds for cost in costs), costs[0].peak_bytes))
+        for quantity, show, (usual, large) in zip(
+                ("time", "memory"), (duration, lambda size: f"{size / MIB:.1f} MiB"), zip(*points)):
+            self.add("reporting", f"{title}: {quantity}", show(usual), show(large),
+                     times(large / usual), "12x", met(large / usual <= 12))
+
+    def row_accesses(self):
+        for work, title in (("writes", "racing writes and reads"), ("names", "reads of new names")):
+            self.growth(f"100,000 {title}",
+                        [[self.subjects.c("loops"), work, "2", str(count // 2)]
+                         for count in (100_000, 1_000_000)], {"ENVRACE_SIZE": 512})
+
+    def reading_suite(self, tests):
+        return self.subjects.rust(f"reading{tests}", subjects.reading_suite(tests))
+
+    def row_suites(self):
+        self.growth("1,000 tests, a tenth of them writers",
+                    [[self.reading_suite(tests)] for tests in (1_000, 10_000)])
+
+    def row_debuginfo(self):
+        binary, objects = self.folder / "heavy", self.subjects.heavy_objects(200_000_000)
+        links = {linker: self.run(["c++", f"-fuse-ld={linker}", *objects, "-pthread", "-o", binary])
+                 for linker in ("lld", "bfd") if shutil.which(f"ld.{linker}")}
+        self.record([binary])
+        costs = [self.report() for _ in range(5)]
+        if "heavy_unit.cc:" not in costs[0].output:
+            raise RuntimeError(f"the report has no source lines:\n{costs[0].output[-2000:]}")
+        seconds = statistics.median(cost.seconds for cost in costs)
+        size = self.subjects.debug_bytes(binary)
+        self.add("limits", f"report on a binary with {size / 1e6:.0f} MB of debug information",
+                 duration(seconds), "its link: " + ", ".join(
+                     f"{duration(cost.seconds)} with {linker}" for linker, cost in links.items()),
+                 met(seconds < min(cost.seconds for cost in links.values())))
+        binary.unlink()
+
+    def row_memory(self):
+        def added_by_threads(count):
+            command = [self.subjects.c("loops"), "threads", "1", str(count)]
+            return resident_bytes(self.record(command).output) - \
+                resident_bytes(self.run(command).output)
+
+        def in_suite(start):
+            start([self.reading_suite(10_000)], {"MAP_FILE": self.folder / "map"})
+            return resident_bytes((self.folder / "map").read_text())
+
+        few, many = added_by_threads(1_000), added_by_threads(21_000)
+        for title, added in (("a C program", few),
+                             ("a suite of 10,000 tests", in_suite(self.record) - in_suite(self.run))):
+            self.add("limits", f"memory added to {title}, without the trace's pages",
+                     f"{added / MIB:.2f} MiB", "4 MiB", met(added <= 4 * MIB))
+        # Resident sizes differ by some pages from run to run, which is a few bytes a thread.
+        each = max(0, many - few) / 20_000
+        self.add("limits", "memory kept for each thread that has ended", f"{each:.0f} bytes",
+                 "nothing", met(each < 16))
+
+    def row_trace(self):
+        self.record([self.reading_suite(10_000)])
+        whole = "no events lost" in self.report().output
+        self.add("limits", f"10,000 tests in the default trace of {self.trace.stat().st_size / MIB:.0f} MiB",
+                 "no loss" if whole else "loss", "no loss", met(whole))
+        self.record(["cargo", "test", "--offline"], cwd=self.subjects.real_crate())
+        self.run([self.build / "envrace", "pack", self.trace])
+        size = len(gzip.compress(self.trace.read_bytes(), 6))
+        self.add("limits", f"packed trace of {subjects.CRATE}'s `cargo test`, after gzip",
+                 f"{size / 1024:.0f} KiB", "100 KiB", met(size < 100 * 1024))
+
+    def row_settling(self):
+        guards = {"unlocked": "no lock", "mutex": "a static `Mutex`", "serial_test": "`#[serial]`"}
+        folder, report = self.subjects.settling_package(guards), self.folder / "report.json"
+        for guard, title in guards.items():
+            command = ["cargo", "test", "--offline", "--test", guard]
+
+            def settle():
+                self.trace.unlink(missing_ok=True)
+                return self.run([self.build / "envrace", "run", "--trace", self.trace, "--format",
+                                 "json", "--output", report, "--", *command], cwd=folder,
+                                statuses=(0, 66)).seconds
+            seconds, ratio = self.alternate(1, lambda: self.run(command, cwd=folder).seconds, settle)
+            found = json.loads(report.read_text())
+            outcome = [f"{item['kind']} race, {item['evidence']}" for item in found["findings"]]
+            outcome += ["suspect"] * len(found["suspects"])
+            self.add("settling", title, duration(seconds), duration(seconds * ratio), times(ratio),
+                     "5x", met(ratio <= 5), "; ".join(outcome) or "clean")
+
+    def print_tables(self):
+        model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+        print(f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, "
+              f"{' '.join(platform.libc_ver())}; {'CPU' if self.options.cpu else 'wall-clock'} time.")
+        for table, heading in TABLES.items():
+            if self.rows[table]:
+                print(f"\n### {table.capitalize()}\n")
+                for cells in (heading, ["---"] * len(heading), *self.rows[table]):
+                    print(f"| {' | '.join(cells)} |")
+
+
+def main():
+    rows = [name[4:] for name in vars(Bench) if name.startswith("row_")]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of: {' '.join(rows)}")
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--rounds", type=int, help="pairs of runs for every row")
+    parser.add_argument("--cpu", action="store_true", help="use CPU time, for a busy machine")
+    parser.add_argument("--alone", action="store_true", help="leave out the other tools")
+    parser.add_argument("--crate", type=Path, help="a crate of your own for the cargo row")
+    options = parser.parse_args()
+    if set(options.rows) - set(rows):
+        parser.error(f"the rows are: {' '.join(rows)}")
+    if sys.platform != "linux":
+        parser.error("the benchmarks need Linux")
+
+    bench, status = Bench(options), 0
+    for row in options.rows or rows:
+        print(row, file=sys.stderr)
+        try:
+            getattr(bench, f"row_{row}")()
+        except (RuntimeError, OSError, subprocess.CalledProcessError) as failure:
+            print(f"bench: {row}: {failure}", file=sys.stderr)
+            status = 1
+    bench.trace.unlink(missing_ok=True)
+    bench.print_tables()
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
