@@ -1,0 +1,53 @@
+/*
+ * Usage: trace_dump TRACE. For the latest run, prints a line of counts and then each access as
+ * "IMAGE THREAD OP NAME", so that tests can see what was recorded without the analysis.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "analysis/reader.h"
+#include "trace/tails.h"
+
+static const char *const op_names[OP_END] = {
+    [OP_GETENV] = "getenv", [OP_SECURE_GETENV] = "secure_getenv",
+    [OP_SETENV] = "setenv", [OP_UNSETENV] = "unsetenv",
+    [OP_PUTENV] = "putenv", [OP_CLEARENV] = "clearenv",
+    [OP_SPAWN] = "spawn",   [OP_FORK] = "fork",
+    [OP_EXEC] = "exec",
+};
+
+static void print_run(const struct run_summary *run, const struct run_records *records)
+{
+    size_t counts[RECORD_TYPE_END] = {0};
+
+    for (size_t i = 0; i < records->count; i++)
+        counts[records->items[i]->type]++;
+    printf("run=%" PRIu32 " images=%zu threads=%zu lost=%" PRIu64 " cycled=%" PRIu64
+           " unfinished=%" PRIu64 " damaged=%" PRIu64 "\n",
+           run->number, counts[RECORD_IMAGE], counts[RECORD_THREAD_START], run->lost, run->cycled,
+           records->unfinished, records->damaged);
+
+    for (size_t i = 0; i < records->count; i++) {
+        const struct record_access *access = (const void *)records->items[i];
+        if (access->head.type == RECORD_ACCESS)
+            printf("%" PRIu32 " %" PRIu32 " %s %s\n", access->head.image, access->head.thread,
+                   op_names[access->op], access_name(access));
+    }
+}
+
+int main(int argc, char **argv)
+{
+    struct error error = {"usage: trace_dump TRACE, of at least one run"};
+    struct trace *trace = argc == 2 ? trace_open(argv[1], &error) : NULL;
+    size_t count = 0;
+    const struct run_summary *runs = trace ? trace_runs(trace, &count) : NULL;
+    const struct run_records *records =
+        count ? trace_read_run(trace, runs[count - 1].number, &error) : NULL;
+
+    if (records)
+        print_run(&runs[count - 1], records);
+    else
+        fprintf(stderr, "%s\n", error.message);
+    trace_close(trace);
+    return records ? 0 : 2;
+}

@@ -1,0 +1,79 @@
+/* Suppressions and baselines, in any encoding, parsed and then applied to a finding. */
+#include "fuzz.h"
+#include "output/baseline.h"
+#include "output/suppressions.h"
+#include "output/user_file.h"
+
+static const struct frame frame = {.function = "app::load", .file = "/src/app.rs", .line = 3};
+static const char *parties[] = {"tests::reads", "tests::writes"};
+static const char *variables[] = {"APP_SOCKET"};
+
+static struct report_access access_by(const char *party, bool writes)
+{
+    return (struct report_access){.op = writes ? "setenv" : "getenv",
+                                  .writes = writes,
+                                  .variable = variables[0],
+                                  .test = party,
+                                  .thread = party,
+                                  .party = party,
+                                  .stack = &frame,
+                                  .depth = 1};
+}
+
+static void try_suppressions(const char *text, struct report *report)
+{
+    struct suppressions *suppressions = suppressions_new();
+    struct error error;
+
+    if (suppressions_parse(suppressions, "file", text, &error)) {
+        suppressions_accept(suppressions, report->findings.items);
+        suppressions_review(suppressions, report);
+    }
+    suppressions_free(suppressions);
+}
+
+static void try_baseline(const char *text, struct report *report)
+{
+    struct baseline *baseline = baseline_new();
+    struct error error;
+
+    if (baseline_parse(baseline, "file", text, &error)) {
+        char *written = NULL;
+        size_t size = 0;
+        baseline_accepts(baseline, report->findings.items);
+        baseline_review(baseline, report);
+        FILE *out = open_memstream(&written, &size);
+        baseline_write(baseline, out);
+        fclose(out);
+        fuzz_require(baseline_parse(baseline, "rewritten", written, &error));
+        free(written);
+    }
+    baseline_free(baseline);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct error error;
+    char *text = user_file_decode((const char *)data, size, &error);
+    if (!text)
+        return 0;
+
+    struct report_access accesses[] = {access_by(parties[1], true), access_by(parties[0], false)};
+    struct report report = {.complete = true};
+    VEC_PUSH(report.findings, (struct finding){.id = "3f9a1c",
+                                               .variable = variables[0],
+                                               .variables = {variables, 1},
+                                               .program = "/app",
+                                               .title = "a race",
+                                               .accesses = accesses,
+                                               .access_count = 2,
+                                               .parties = {parties, 2},
+                                               .users = {parties, 2}});
+    try_suppressions(text, &report);
+    try_baseline(text, &report);
+    VEC_FREE(report.findings);
+    VEC_FREE(report.notes);
+    arena_free(&report.arena);
+    free(text);
+    return 0;
+}
