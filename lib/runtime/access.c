@@ -342,9 +342,10 @@ void access_end_write(struct access *access, bool succeeded)
     thread_leave(self);
 }
 
-void access_exclude_writers(void)
+bool access_exclude_writers(void)
 {
-    latch_take(&writers);
+    const uint64_t patience_nanoseconds = 200000000;
+    return latch_take_within(&writers, patience_nanoseconds);
 }
 
 void access_admit_writers(void)

@@ -37,7 +37,7 @@ void access_open(struct access *access, const struct caller *caller, enum ring_c
 void access_close(struct access *access);
 
 /* Keep writers out, for a walk of environ that the host would not have made. SELF is busy. */
-void access_exclude_writers(void);
+bool access_exclude_writers(void); /* false if one of them is stuck */
 void access_admit_writers(void);
 
 /* Whether this image has changed its environment through libc. */

@@ -71,7 +71,11 @@ static void describe_environment(struct access *access, char *const *environment
     char **inherited = intact_inherited_environ();
     char **parent = inherited ? inherited : *platform_environ();
     bool is_own = environment != parent;
-    access_exclude_writers();
+    if (!access_exclude_writers()) {
+        if (is_own)
+            ring_count_loss(&runtime.ring);
+        return;
+    }
     if (is_own) {
         struct text names = text_over(self->name, sizeof self->name);
         access->flags |= ACCESS_OWN_ENVIRONMENT;

@@ -86,9 +86,8 @@ void modules_note(struct thread *self, uintptr_t address)
         return;
     struct record_module module = {0};
     const char *path = platform_find_module(address, &module);
-    if (!path)
+    if (!path || !latch_take_or_lose(&latch))
         return;
-    latch_take(&latch);
     if (!is_current()) {
         POKE(noted_count, 0);
         /* Pairs with the acquire in is_current(). */

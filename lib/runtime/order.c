@@ -82,7 +82,8 @@ static struct object *open_object(uintptr_t address, bool create, enum strength 
     *bucket = &all->buckets[index];
     if (!create && find_way(*bucket, address) < 0)
         return NULL;
-    latch_take(&(*bucket)->latch);
+    if (!latch_take_or_lose(&(*bucket)->latch))
+        return NULL;
     int way = find_way(*bucket, address);
     if (way < 0 && create && (way = choose_victim(*bucket, all->objects[index], strength)) >= 0) {
         memset(&all->objects[index][way], 0, offsetof(struct object, clock.facts));

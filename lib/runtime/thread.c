@@ -31,13 +31,15 @@ static unsigned spare_count;
 
 static struct thread *allocate(void)
 {
-    latch_take(&spares_latch);
-    struct thread *thread = spares;
-    if (thread) {
-        spares = thread->next_spare;
-        spare_count--;
+    struct thread *thread = NULL;
+    if (latch_take_within(&spares_latch, 0)) {
+        thread = spares;
+        if (thread) {
+            spares = thread->next_spare;
+            spare_count--;
+        }
+        latch_drop(&spares_latch);
     }
-    latch_drop(&spares_latch);
     if (thread)
         memset(thread, 0, offsetof(struct thread, clock.facts));
     else
@@ -55,14 +57,16 @@ static void release(struct thread *thread)
 {
     if (thread == &main_thread)
         return;
-    latch_take(&spares_latch);
-    bool keep = spare_count < MOST_SPARES;
-    if (keep) {
-        thread->next_spare = spares;
-        spares = thread;
-        spare_count++;
+    bool keep = false;
+    if (latch_take_within(&spares_latch, 0)) {
+        keep = spare_count < MOST_SPARES;
+        if (keep) {
+            thread->next_spare = spares;
+            spares = thread;
+            spare_count++;
+        }
+        latch_drop(&spares_latch);
     }
-    latch_drop(&spares_latch);
     if (!keep)
         platform_unmap(thread, sizeof *thread);
 }

@@ -186,6 +186,13 @@ class Awkward(HostScenario):
         plugin = harness.build("hosts/plugin.c", flags=LIBRARY_FLAGS)
         self.compare_subject("children_while_loading.c", plugin, flags=("-ldl",))
 
+    def test_calls_that_cannot_block_do_not_wait_for_a_stopped_thread(self):
+        linux_only()
+        for name, output in (("stopped_world.c", "done\n"), ("bare_fork.c", "768\n" * 10)):
+            with self.subTest(name):
+                result = self.record([harness.build(f"hosts/{name}")], env=ENV)
+                self.assertEqual((result.status, result.output), (0, output))
+
     def test_descriptors_signals_and_errno(self):
         self.compare_subject("process_state.c", flags=("-ldl",))
 
