@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# Completion for envrace, cargo-envrace and envrace-report.
+
+_envrace_offer() {
+    local word
+    while IFS= read -r word; do
+        COMPREPLY+=("$word")
+    done < <(compgen "$@" -- "$current")
+}
+
+_envrace_offer_files() {
+    compopt -o filenames 2>/dev/null
+    _envrace_offer "${1:--f}"
+}
+
+# The words from index $1 on are a command of their own.
+_envrace_offer_command() {
+    if declare -F _command_offset >/dev/null; then
+        _command_offset "$1"
+    elif ((COMP_CWORD == $1)); then
+        _envrace_offer -c
+    else
+        _envrace_offer_files
+    fi
+}
+
+_envrace() {
+    local current=${COMP_WORDS[COMP_CWORD]} program=${COMP_WORDS[0]##*/}
+    local subcommands='run replay report pack doctor' subcommand=run at=1 pending='' id=''
+    local reporting='--format --output --run --verbose --color --build-tools --variables
+        --baseline --write-baseline --suppressions --source-root'
+    COMPREPLY=()
+
+    if [[ $program == envrace-report ]]; then
+        subcommand=report
+    elif ((COMP_CWORD > 1)) && [[ " $subcommands " == *" ${COMP_WORDS[1]} "* ]]; then
+        subcommand=${COMP_WORDS[1]} at=2
+    fi
+
+    for (( ; at < COMP_CWORD; at++)); do
+        case $pending:${COMP_WORDS[at]} in
+        ?*:=) ;; # bash splits --format=json at the sign
+        ?*:*) pending='' ;;
+        :--verbose | :--build-tools | :--variables | :--no-confirm | :--help | :--version) ;;
+        :--?*) pending=${COMP_WORDS[at]} ;;
+        :--)
+            [[ $subcommand == run || $subcommand == replay ]] || continue
+            _envrace_offer_command $((at + 1))
+            return
+            ;;
+        *)
+            id=${COMP_WORDS[at]}
+            [[ $subcommand == run ]] || continue
+            _envrace_offer_command "$at"
+            return
+            ;;
+        esac
+    done
+    [[ $current == = ]] && current=''
+
+    case $pending:$subcommand:$current in
+    --format:*) _envrace_offer -W 'text json sarif github junit html' ;;
+    --color:*) _envrace_offer -W 'auto always never' ;;
+    --source-root:*) _envrace_offer_files -d ;;
+    --run:* | --budget:*) ;;
+    -*) _envrace_offer_files ;;
+    :run:-*)
+        _envrace_offer -W "$reporting --trace --no-confirm --budget --help"
+        ((COMP_CWORD > 1)) || _envrace_offer -W --version
+        ;;
+    :report:-*) _envrace_offer -W "$reporting --help --version" ;;
+    :replay:-*) _envrace_offer -W '--trace --run --help' ;;
+    :pack:-*) _envrace_offer -W '--run --build-tools --help' ;;
+    :doctor:*) _envrace_offer -W --help ;;
+    :replay:*) [[ -z $id ]] || _envrace_offer -W -- ;;
+    :run:*)
+        ((COMP_CWORD > 1)) || _envrace_offer -W "$subcommands"
+        if [[ $program == cargo-envrace ]]; then
+            _envrace_offer -W 'test nextest'
+        elif [[ -n $current ]]; then
+            _envrace_offer -c
+        fi
+        ;;
+    *) _envrace_offer_files ;;
+    esac
+    return 0
+}
+
+complete -F _envrace envrace cargo-envrace envrace-report

@@ -1,0 +1,72 @@
+#include "doctor_trials.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+const char trial_rust_suite[] =
+    "static " TRIAL_RUST_LOCK ": std::sync::Mutex<()> = std::sync::Mutex::new(());\n"
+    "#[test] fn " TRIAL_RUST_WRITER "() {\n"
+    "    let _held = " TRIAL_RUST_LOCK ".lock();\n"
+    "    std::env::set_var(\"" TRIAL_VARIABLE "\", \"changed\");\n"
+    "    std::env::remove_var(\"" TRIAL_VARIABLE "\");\n"
+    "}\n"
+    "#[test] fn reads() { assert!(std::env::var_os(\"" TRIAL_VARIABLE "\").is_none()); }\n";
+
+struct trial {
+    bool locked;
+    bool through_libc;
+    atomic_bool written; /* an order that the library cannot see: the race never does harm */
+    atomic_bool seen;
+};
+
+static pthread_mutex_t trial_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void *trial_writer(void *argument)
+{
+    struct trial *trial = argument;
+    if (trial->locked)
+        pthread_mutex_lock(&trial_lock);
+    setenv(trial->through_libc ? "TZ" : TRIAL_VARIABLE, "UTC1", 1);
+    if (trial->locked)
+        pthread_mutex_unlock(&trial_lock);
+    trial->written = true;
+    return NULL;
+}
+
+static void *trial_reader(void *argument)
+{
+    struct trial *trial = argument;
+    while (!trial->written)
+        sched_yield();
+    if (trial->locked)
+        pthread_mutex_lock(&trial_lock);
+    if (trial->through_libc)
+        tzset();
+    else
+        trial->seen = getenv(TRIAL_VARIABLE) != NULL;
+    if (trial->locked)
+        pthread_mutex_unlock(&trial_lock);
+    return NULL;
+}
+
+bool trial_run(const char *name)
+{
+    struct trial trial = {.locked = strcmp(name, "locked") == 0,
+                          .through_libc = strcmp(name, "libc") == 0};
+    if (!trial.locked && !trial.through_libc && strcmp(name, "race") != 0)
+        return false;
+    setenv(trial.through_libc ? "TZ" : TRIAL_VARIABLE, "UTC0", 1);
+
+    pthread_t writer, reader;
+    if (pthread_create(&writer, NULL, trial_writer, &trial) != 0)
+        return false;
+    bool both = pthread_create(&reader, NULL, trial_reader, &trial) == 0;
+    pthread_join(writer, NULL);
+    if (both)
+        pthread_join(reader, NULL);
+    return both;
+}
