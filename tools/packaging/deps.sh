@@ -27,6 +27,7 @@ check static-libc               libc6-dev               glibc-static         mus
 check clang                     clang                   clang                clang           -
 check clang-runtime             libclang-rt-dev         compiler-rt          compiler-rt     -
 check llvm-objdump              llvm                    llvm                 llvm            -
+check ld.lld                    lld                     lld                  lld             -
 check go                        golang-go               golang               go              go
 check node                      nodejs                  nodejs               nodejs          node
 check javac                     default-jdk-headless    java-latest-openjdk-devel openjdk17-jdk openjdk
@@ -35,13 +36,13 @@ check bash                      bash                    bash                 bas
 check zsh                       zsh                     zsh                  zsh             zsh
 check ps                        procps                  procps-ng            procps          -
 check unshare                   util-linux              util-linux           util-linux-misc -
+check setpriv                   util-linux              util-linux           setpriv         -
 check groff                     groff-base              groff-base           groff           groff
 check autoconf                  autoconf                autoconf             autoconf        autoconf
 check pkg-config                pkg-config              pkgconf-pkg-config   pkgconf         pkgconf
 check dpkg-shlibdeps            dpkg-dev                -                    -               -
 check spin                      spin                    spin                 -               spin
 check chromium                  chromium                chromium             chromium        -
-check chromedriver              chromium-driver         chromedriver         chromium-chromedriver -
 check musl-gcc                  musl-tools              musl-gcc             -               -
 check aarch64-compiler          gcc-aarch64-linux-gnu,libc6-dev-arm64-cross - -              -
 check qemu-aarch64              qemu-user               qemu-user            qemu-aarch64    -

@@ -17,7 +17,7 @@ static void *read_mode(void *arg)
 {
     for (int i = 0; i < 200; i++) {
         const char *mode = getenv("APP_MODE");
-        if (strcmp(mode, "aaaa") && strcmp(mode, "bbbb"))
+        if (strcmp(mode, "aaaa") != 0 && strcmp(mode, "bbbb") != 0)
             exit(1);
     }
     return arg;

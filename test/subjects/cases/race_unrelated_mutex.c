@@ -17,7 +17,7 @@ static void *careful(void *arg)
 {
     pthread_mutex_lock(&env_lock);
     setenv("APP_MODE", "careful", 1);
-    if (strcmp(getenv("APP_MODE"), "careful"))
+    if (strcmp(getenv("APP_MODE"), "careful") != 0)
         exit(1);
     pthread_mutex_unlock(&env_lock);
     log_line();
@@ -28,7 +28,7 @@ static void *careless(void *arg)
 {
     log_line();
     setenv("APP_MODE", "careless", 1);
-    if (strcmp(getenv("APP_MODE"), "careless"))
+    if (strcmp(getenv("APP_MODE"), "careless") != 0)
         exit(1);
     return arg;
 }

@@ -21,7 +21,7 @@ static void *consume(void *arg)
 {
     for (int round = 0; round < 3; round++) {
         pthread_barrier_wait(&barrier);
-        if (getenv("APP_ROUND")[0] != '0' + round)
+        if (atoi(getenv("APP_ROUND")) != round)
             exit(1);
         pthread_barrier_wait(&barrier);
     }
