@@ -19,6 +19,8 @@ static void append(const char *piece, size_t size, void *context)
 {
     struct name_buffer *buffer = context;
     size_t room = NAME_MAX_BYTES - buffer->length;
+    if (size == 0)
+        return; /* PIECE may then be NULL */
     memcpy(buffer->text + buffer->length, piece, size < room ? size : room);
     buffer->length += size < room ? size : room;
     if (size > room)
