@@ -44,6 +44,7 @@ static void *miss(void *unused)
 static void *lock(void *unused)
 {
     pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    sink = getenv("HOME") != NULL; /* a thread that has used the environment costs more */
     for (long i = 0; i < count; i++) {
         pthread_mutex_lock(&mutex);
         pthread_mutex_unlock(&mutex);
