@@ -46,7 +46,8 @@ static bool read_label(struct trace *trace, struct error *error)
     size_t got = reader_read_at(trace->fd, label, sizeof *label, 0);
     if (got >= 2 && memcmp(label->magic, "\x1f\x8b", 2) == 0)
         return error_set(error, "is compressed, not a trace; unpack it with gunzip first");
-    if (memcmp(label->magic, TRACE_MAGIC, got < sizeof label->magic ? got : sizeof label->magic))
+    size_t magic_size = got < sizeof label->magic ? got : sizeof label->magic;
+    if (memcmp(label->magic, TRACE_MAGIC, magic_size) != 0)
         return error_set(error, "is not an envrace trace");
     if (got < sizeof *label)
         return error_set(error, "is cut short inside its header");

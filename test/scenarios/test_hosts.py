@@ -71,7 +71,8 @@ class Toolchains(HostScenario):
                for what, value in (("NAME", "test"), ("EMAIL", "test@example.org"),
                                    ("DATE", "1700000000 +0000"))}
         env.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
-        self.assertIn("GIT_AUTHOR_NAME", self.compare(["sh", "-c", script], env=env).names("getenv"))
+        recording = self.compare(["sh", "-c", script], env=env)
+        self.assertIn("GIT_AUTHOR_NAME", recording.names("getenv"))
 
     def test_go_with_cgo(self):
         harness.require("go", "cc")

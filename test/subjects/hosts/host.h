@@ -18,7 +18,7 @@
 #define MUST(condition)                                                                            \
     ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), _exit(9)))
 
-extern char **environ;
+extern char **environ; /* NOLINT(readability-redundant-declaration): macOS declares none */
 
 /* The tests set HOST_VALUE to "here". */
 static inline bool reads_right(void)

@@ -85,7 +85,7 @@ static void call_once(void)
     } else if (choice < 34) {
         put(buffer, sizeof buffers[0]);
     } else if (choice == 34) {
-        buffer[below(3)] = value[0] ? value[0] : '=';
+        buffer[below(3)] = (char)(value[0] ? value[0] : '=');
     } else if (choice == 35) {
         replacement[0] = buffer;
         replacement[1] = buffers[0];

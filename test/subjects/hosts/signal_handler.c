@@ -37,7 +37,7 @@ static void *work(void *unused)
         pthread_mutex_lock(&mutex);
         wrong += !reads_right();
         pthread_mutex_unlock(&mutex);
-        void *volatile block = malloc(i % 5000);
+        void *volatile block = malloc(1 + i % 5000);
         free(block);
         /* On one core, only the thread itself can keep the signals coming. */
         if (i % 64 == 0)
