@@ -64,7 +64,7 @@ TOOL_FLAGS = $(BASE_FLAGS) -I$(SRCDIR)/tools $(DEPS_CPPFLAGS) -DENVRACE_LIBDIR='
 
 # These follow CFLAGS, because a packager's hardening must not add calls into the host's libc.
 RUNTIME_FLAGS = $(BASE_FLAGS) -I$(SRCDIR)/lib/runtime/platform/$(OS) -fPIC -fvisibility=hidden \
-	-fno-omit-frame-pointer -fasynchronous-unwind-tables -fno-builtin -U_FORTIFY_SOURCE \
+	-fno-omit-frame-pointer -fasynchronous-unwind-tables -U_FORTIFY_SOURCE \
 	-fno-stack-protector
 
 .PHONY: all library tools unit-tests clean distclean FORCE

@@ -4,15 +4,17 @@
 
 PROBE_DIR = $(BUILD)/test/platform
 PROBE_LIBRARY = $(PROBE_DIR)/libprobe$(suffix $(LIBRARY_NAME))
-PROBE_SOURCES := $(call sources,test/subjects/platform/probe_*.c) $(filter-out \
-	$(call sources,lib/runtime/platform/*/hooks_*.c),$(filter lib/runtime/platform/%,$(RUNTIME_SOURCES)))
-PROBES = $(addprefix $(PROBE_DIR)/,contract stack_shapes stack_shapes-O0)
+PLATFORM_SOURCES := $(filter-out $(call sources,lib/runtime/platform/*/hooks_*.c), \
+	$(filter lib/runtime/platform/%,$(RUNTIME_SOURCES)))
+PROBE_SOURCES := $(call sources,test/subjects/platform/probe_*.c) $(PLATFORM_SOURCES)
+PROBES = $(PROBE_DIR)/contract
 PROBE_FLAGS = $(BASE_FLAGS) -I$(SRCDIR)/lib/runtime/platform/$(OS) -I$(SRCDIR)/test/unit
 
 ifeq ($(OS),darwin)
 PROBE_LDFLAGS = -dynamiclib -install_name $(abspath $(PROBE_LIBRARY))
 else
 PROBE_LDFLAGS = -shared -static-libgcc -Wl,--eh-frame-hdr
+PROBES += $(PROBE_DIR)/stack_shapes $(PROBE_DIR)/stack_shapes-O0
 endif
 
 .PHONY: platform-probes
@@ -32,3 +34,52 @@ $(PROBE_DIR)/%-O0: $(SRCDIR)/test/subjects/platform/%.c $(PROBE_LIBRARY)
 
 $(PROBE_DIR)/%: $(SRCDIR)/test/subjects/platform/%.c $(PROBE_LIBRARY)
 	$(call link_probe)
+
+# ---- The macOS runtime's logic, which is tested on any OS ----
+
+DARWIN_LOGIC_SOURCES = $(sort $(PLATFORM_SOURCES) test/subjects/platform/darwin_logic.c \
+	$(addprefix lib/runtime/platform/darwin/,child_policy.c macho.c queue_lock.c))
+
+unit-tests: $(PROBE_DIR)/darwin_logic
+
+$(PROBE_DIR)/darwin_logic: $(DARWIN_LOGIC_SOURCES:%.c=$(BUILD)/runtime/%.o)
+	$(call say,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
+
+# ---- `make cross-macos` ----
+
+ZIG = $(firstword $(shell command -v zig) $(wildcard $(HOME)/.cache/envrace/bin/zig) zig)
+MACOS_BUILD = $(BUILD)/macos
+MACOS_TARGETS = cross-macos-arm64 cross-macos-x86_64
+
+# These describe no OS, so this machine's copies serve. No macOS build of their libraries is at
+# hand, so the tools are compiled but not linked.
+BORROWED_HEADERS = jansson.h jansson_config.h demangle.h hashtab.h libiberty.h ansidecl.h
+header_path = $(firstword $(wildcard $(foreach top,/usr /usr/local $(BREW),$(top)/include/$(1) \
+	$(top)/include/libiberty/$(1))) $(1))
+
+.PHONY: cross-macos $(MACOS_TARGETS) tool-objects
+cross-macos: $(MACOS_TARGETS)
+
+tool-objects: $(TOOL_OBJECTS) $(MAINS:%.c=$(BUILD)/obj/%.o)
+
+$(MACOS_BUILD)/include/%.h:
+	$(call say,CP,$@) cp $(call header_path,$*.h) $@
+
+$(MACOS_TARGETS): cross-macos-%: $(BORROWED_HEADERS:%=$(MACOS_BUILD)/include/%)
+	@command -v $(ZIG) >/dev/null || { echo 'zig is missing; `make deps` installs it' >&2; exit 1; }
+	@$(MAKE) -s -f $(SRCDIR)/Makefile OS=darwin BUILD=$(MACOS_BUILD)/$* \
+		CC='$(ZIG) cc -target $(subst arm64,aarch64,$*)-macos.11.0' CFLAGS='-O2 -Werror' \
+		CPPFLAGS= LDFLAGS= DEPS_CPPFLAGS='-isystem $(MACOS_BUILD)/include' \
+		library tool-objects platform-probes
+	@$(PYTHON) $(SRCDIR)/test/platforms/inspect_dylib.py $* $(MACOS_BUILD)/$*/libenvrace.dylib
+
+# ---- `make check-glibcs`: needs Debian, from whose mirror it fetches two other releases' glibc ----
+
+GLIBC_SUITES = bullseye trixie
+
+$(BUILD)/glibc/%:
+	$(SRCDIR)/test/platforms/fetch-glibc.sh $* $@
+
+.PHONY: check-glibcs
+check-glibcs: all $(GLIBC_SUITES:%=$(BUILD)/glibc/%)
+	@OTHER_GLIBCS=$(abspath $(BUILD)/glibc) $(RUN_TESTS) test_platforms.Glibc

@@ -139,7 +139,8 @@ static inline char *look_up(const char *name, unsigned flags, uint32_t *overlap)
 {
     for (int scans = 1;; scans++) {
         uint64_t before = atomic_load(&write_state);
-        char *value = UNLIKELY(runtime.foreign_getenv) && !(flags & ACCESS_IN_LIBC)
+        char *value = UNLIKELY(runtime.foreign_getenv) &&
+                              (!(flags & ACCESS_IN_LIBC) || runtime.description.libc == LIBC_APPLE)
                           ? runtime.foreign_getenv(name)
                           : environment_get(name);
         uint64_t after = atomic_load(&write_state);

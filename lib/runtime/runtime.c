@@ -170,10 +170,12 @@ static bool attach(void)
     return true;
 }
 
+static bool may_start = PLATFORM_STARTS_EARLY;
+
 void runtime_start(void)
 {
     int expected = PHASE_NEW;
-    if (PEEK(runtime.phase) != PHASE_NEW || !*platform_environ() ||
+    if (PEEK(runtime.phase) != PHASE_NEW || !may_start || !*platform_environ() ||
         !atomic_compare_exchange_strong(&runtime.phase, &expected, PHASE_STARTING))
         return;
     /* Pairs with the acquire in runtime_is_recording(). */
@@ -223,6 +225,7 @@ void runtime_fork_image(uint32_t fork_seq)
 
 __attribute__((constructor)) static void construct(void)
 {
+    may_start = true;
     runtime_start();
     if (!runtime_is_recording())
         return;

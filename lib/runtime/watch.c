@@ -225,6 +225,11 @@ unsigned watch_take_sample(struct thread *self)
     return count;
 }
 
+uintptr_t watch_std_lock(void)
+{
+    return std_lock;
+}
+
 bool watch_is_std_lock(uintptr_t address)
 {
     return std_lock && address - std_lock < 8;

@@ -23,6 +23,7 @@ static inline unsigned watch_sample(struct thread *self)
 
 /* Whether a futex at ADDRESS belongs to Rust's own environment lock. */
 bool watch_is_std_lock(uintptr_t address);
+uintptr_t watch_std_lock(void); /* 0 if unknown */
 
 /* The cell at ADDRESS plus one, with its watch recorded; 0 if it is not sampled. */
 uint32_t watch_cell_at(struct thread *self, uintptr_t address);

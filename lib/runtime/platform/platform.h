@@ -14,6 +14,8 @@
  *   platform_self(), platform_set_self()  one pointer per thread, at first NULL
  *   platform_environ()                    the address of environ
  *   PRELOAD_VARIABLE                      "LD_PRELOAD" or "DYLD_INSERT_LIBRARIES"
+ *   PLATFORM_STARTS_EARLY                 false if, until the library's constructor, only the above
+ *                                         can be used
  */
 #ifndef ENVRACE_RUNTIME_PLATFORM_H
 #define ENVRACE_RUNTIME_PLATFORM_H
@@ -107,7 +109,8 @@ void platform_yield(void);
  */
 bool platform_hook_libc_getenv(char *(*replacement)(const char *));
 
-/* Another preload's getenv that stands between this library and libc, or NULL. */
+/* A getenv that a scan of environ cannot stand in for, or NULL: another preload's, or one that
+ * takes a lock. */
 char *(*platform_foreign_getenv(void))(const char *);
 
 /* An exported symbol of the objects loaded at start-up, or NULL. SIZE may be NULL. */

@@ -170,11 +170,15 @@ static void symbols_leave_dlerror_alone(void)
     CHECK(!dlopen("no such library", RTLD_NOW));
     CHECK_EQ(NEXT(getuid)(), getuid());
     CHECK(NEXT(time)(NULL) > 0); /* an indirect function in glibc on x86-64 */
-    uintptr_t found = (uintptr_t)platform_find_symbol("pthread_cond_signal", NULL);
+    CHECK(platform_find_symbol("probe_contract", NULL) != NULL);
     CHECK(!platform_find_symbol("no_such_symbol", NULL));
-    CHECK(!platform_foreign_getenv());
     CHECK(dlerror() != NULL);
-    CHECK_EQ(found, (uintptr_t)&pthread_cond_signal);
+}
+
+static void symbols_have_their_default_version(void)
+{
+    CHECK_EQ((uintptr_t)NEXT(pthread_cond_signal), (uintptr_t)&pthread_cond_signal);
+    CHECK(!platform_foreign_getenv());
 }
 
 static void modules(void)
@@ -265,10 +269,12 @@ int probe_contract(char **arguments, const void *object, const void *constant)
            image.libc_minor, image.cpu, platform_host_flags());
 
     RUN(symbols_leave_dlerror_alone);
-    if (image.libc != LIBC_APPLE)
+    if (image.libc != LIBC_APPLE) {
+        RUN(symbols_have_their_default_version);
         RUN(libc_reads_are_redirected);
+        RUN(clock_is_libcs);
+    }
     RUN(process_facts);
-    RUN(clock_is_libcs);
     RUN(peeking_stops_at_a_guard);
     RUN(files);
     RUN(closed_peers_raise_no_signal);

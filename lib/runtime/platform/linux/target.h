@@ -7,6 +7,8 @@
 
 #define PRELOAD_VARIABLE "LD_PRELOAD"
 
+#define PLATFORM_STARTS_EARLY true
+
 #define EXPORT __attribute__((visibility("default")))
 
 /* The hook has a C name of its own, so that the nonnull and nothrow attributes in libc's headers

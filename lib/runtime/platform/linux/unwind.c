@@ -8,7 +8,7 @@
 #include "runtime/platform/linux/frame_rule.h"
 #include "runtime/platform/linux/libc_entry.h"
 #include "runtime/platform/linux/modules.h"
-#include "runtime/platform/linux/unwind_backends.h"
+#include "runtime/platform/linux/private_libunwind.h"
 #include "runtime/platform/platform.h"
 
 enum backend {
@@ -29,7 +29,7 @@ bool unwind_select(const char *name)
         chosen_backend = BACKEND_RULES;
     else if (strcmp(name, "libgcc") == 0)
         chosen_backend = BACKEND_LIBGCC;
-    else if (strcmp(name, "libunwind") == 0 && backend_load_libunwind())
+    else if (strcmp(name, "libunwind") == 0 && libunwind_load())
         chosen_backend = BACKEND_LIBUNWIND;
     else
         return false;
@@ -243,7 +243,14 @@ unsigned unwind_stack(const struct caller *caller, const struct stack_bounds *bo
     }
     if (proof)
         proof->valid = false;
-    unsigned found = backend == BACKEND_LIBUNWIND ? backend_walk_libunwind(caller->pc, frames)
-                                                  : backend_walk_libgcc(caller->pc, frames);
-    return found > count ? found : count;
+
+    struct backtrace backtrace = {.first_pc = caller->pc,
+                                  .own_code_start = (uintptr_t)loader_own_start,
+                                  .own_code_end = (uintptr_t)loader_own_dynamic,
+                                  .frames = frames};
+    if (backend == BACKEND_LIBUNWIND)
+        libunwind_walk(&backtrace);
+    else
+        backtrace_walk(&backtrace);
+    return backtrace.count > count ? backtrace.count : count;
 }

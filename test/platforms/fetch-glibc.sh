@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: fetch-glibc SUITE FOLDER
+# Usage: fetch-glibc.sh SUITE FOLDER
 #
 # Unpack the glibc of another Debian release, with its headers, into FOLDER. It comes from the
 # mirror that this machine already uses. Nothing is installed, and root is not needed.

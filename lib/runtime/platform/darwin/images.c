@@ -1,0 +1,107 @@
+/* dyld's images, and backtraces through them. */
+#include <dlfcn.h>
+#include <mach-o/dyld.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "runtime/platform/common/backtrace.h"
+#include "runtime/platform/darwin/keep_errno.h"
+#include "runtime/platform/darwin/macho.h"
+
+extern const char own_image[] __asm__("___dso_handle") __attribute__((visibility("hidden")));
+
+/* The first call comes from the constructor, before the host can change its folder. */
+const char *platform_library_path(void)
+{
+    KEEP_ERRNO;
+    static char resolved[MAXPATHLEN];
+    static const char *_Atomic known;
+    Dl_info own;
+
+    if (!known && dladdr(own_image, &own))
+        known =
+            own.dli_fname[0] != '/' && realpath(own.dli_fname, resolved) ? resolved : own.dli_fname;
+    return known ? known : "";
+}
+
+/* dladdr, because going through the list by index is not safe beside a dlclose. */
+const char *platform_find_module(uintptr_t address, struct record_module *module)
+{
+    KEEP_ERRNO;
+    Dl_info found;
+
+    if (!dladdr((const void *)address, &found))
+        return NULL;
+    macho_describe(found.dli_fbase, module);
+    if (address < module->start || address >= module->end)
+        return NULL;
+    if (found.dli_fbase == (void *)_NSGetMachExecuteHeader()) {
+        module->head.flags |= MODULE_MAIN;
+        return "";
+    }
+    if (strstr(found.dli_fname, "/usr/lib/system/") == found.dli_fname)
+        module->head.flags |= MODULE_LIBC;
+    return found.dli_fname;
+}
+
+/* These are never unloaded. */
+static uint32_t images_at_start;
+
+__attribute__((constructor)) static void count_images(void)
+{
+    images_at_start = _dyld_image_count();
+}
+
+/* The system's libraries are left out: they are many, and hold nothing that the runtime wants. */
+void *platform_find_symbol(const char *name, size_t *size)
+{
+    for (uint32_t i = 0; i < images_at_start; i++) {
+        const void *image = _dyld_get_image_header(i);
+        void *address =
+            image && !macho_is_shared(image) ? macho_find_symbol(image, name, size) : NULL;
+        if (address)
+            return address;
+    }
+    return NULL;
+}
+
+unsigned platform_host_flags(void)
+{
+    return macho_host_flags(_NSGetMachExecuteHeader());
+}
+
+void platform_each_static(void (*visit)(const struct static_object *, void *), void *context)
+{
+    macho_each_static(_NSGetMachExecuteHeader(), visit, context);
+}
+
+/* ---- Unwinding: the system's libunwind is the only back end ---- */
+
+bool unwind_select(const char *name)
+{
+    return !name || strcmp(name, "libunwind") == 0;
+}
+
+unsigned unwind_stack(const struct caller *caller, const struct stack_bounds *bounds,
+                      uint64_t *frames, struct stack_proof *proof)
+{
+    struct record_module own;
+
+    (void)bounds;
+    macho_describe(own_image, &own);
+    struct backtrace backtrace = {.first_pc = caller->pc,
+                                  .own_code_start = own.start,
+                                  .own_code_end = own.end,
+                                  .frames = frames};
+    if (proof)
+        proof->valid = false;
+    frames[0] = caller->pc;
+    backtrace_walk(&backtrace);
+    return backtrace.count ? backtrace.count : 1;
+}
+
+void unwind_forget(void)
+{
+    /* Nothing is cached here. */
+}

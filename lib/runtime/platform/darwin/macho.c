@@ -1,0 +1,232 @@
+#include "runtime/platform/darwin/macho.h"
+
+#include <string.h>
+
+#include "runtime/platform/common/host_text.h"
+#include "runtime/platform/darwin/macho_format.h"
+
+/* ---- Load commands ---- */
+
+/* The next command of this TYPE after PREVIOUS, which is NULL at first. */
+static const void *next_command(const struct macho_header *header, const void *previous,
+                                uint32_t type)
+{
+    const char *end = (const char *)(header + 1) + header->commands_size;
+    const struct macho_command *command = previous;
+    const char *at = command ? (const char *)command + command->size : (const char *)(header + 1);
+
+    for (; at < end; at += command->size) {
+        command = (const void *)at;
+        if (command->type == type)
+            return command;
+    }
+    return NULL;
+}
+
+static const struct macho_segment *next_segment(const void *image, const void *previous)
+{
+    return next_command(image, previous, MACHO_SEGMENT);
+}
+
+static bool is_named(const char field[MACHO_NAME_SIZE], const char *name)
+{
+    return strncmp(field, name, MACHO_NAME_SIZE) == 0;
+}
+
+static const struct macho_segment *find_segment(const void *image, const char *name)
+{
+    const struct macho_segment *segment = next_segment(image, NULL);
+
+    while (segment && !is_named(segment->name, name))
+        segment = next_segment(image, segment);
+    return segment;
+}
+
+static uintptr_t slide_of(const void *image)
+{
+    const struct macho_segment *text = find_segment(image, "__TEXT");
+
+    return text ? (uintptr_t)image - (uintptr_t)text->address : 0;
+}
+
+/* An empty text if there is no such section. */
+static struct host_text find_section(const void *image, const char *segment_name, const char *name)
+{
+    const struct macho_segment *segment = find_segment(image, segment_name);
+
+    for (uint32_t i = 0; segment && i < segment->section_count; i++) {
+        const struct macho_section *section = (const struct macho_section *)(segment + 1) + i;
+        if (is_named(section->name, name))
+            return (struct host_text){(const char *)(slide_of(image) + (uintptr_t)section->address),
+                                      (size_t)section->size};
+    }
+    return (struct host_text){NULL, 0};
+}
+
+bool macho_is_shared(const void *image)
+{
+    return ((const struct macho_header *)image)->flags & MACHO_IN_SHARED_CACHE;
+}
+
+void macho_describe(const void *image, struct record_module *module)
+{
+    const struct macho_command *uuid = next_command(image, NULL, MACHO_UUID);
+
+    *module = (struct record_module){
+        .head.flags = MODULE_MACH_O, .start = (uintptr_t)image, .bias = slide_of(image)};
+    for (const struct macho_segment *segment = next_segment(image, NULL); segment;
+         segment = next_segment(image, segment)) {
+        uint64_t end = module->bias + segment->address + segment->size;
+
+        /* In the shared cache, other libraries lie between an image's code and its data. */
+        if (end > module->end && (!macho_is_shared(image) || is_named(segment->name, "__TEXT")))
+            module->end = end;
+    }
+    if (uuid) {
+        module->build_id_size = MACHO_UUID_SIZE;
+        memcpy(module->build_id, uuid + 1, MACHO_UUID_SIZE);
+    }
+}
+
+/* ---- Symbols ---- */
+
+struct symbols {
+    const struct macho_symbol *entries;
+    size_t count;
+    const char *names;
+    uintptr_t slide;
+};
+
+static struct symbols read_symbols(const void *image)
+{
+    const struct macho_symbol_table *table = next_command(image, NULL, MACHO_SYMBOL_TABLE);
+    const struct macho_segment *tables = find_segment(image, "__LINKEDIT");
+    uintptr_t slide = slide_of(image);
+
+    if (!table || !tables)
+        return (struct symbols){NULL, 0, NULL, slide};
+    uintptr_t file_start = slide + (uintptr_t)(tables->address - tables->file_offset);
+    return (struct symbols){(const struct macho_symbol *)(file_start + table->symbols_offset),
+                            table->symbol_count, (const char *)(file_start + table->names_offset),
+                            slide};
+}
+
+/* 0 for a debugger's entry or an import. */
+static uintptr_t address_of(const struct symbols *symbols, size_t index)
+{
+    const struct macho_symbol *symbol = &symbols->entries[index];
+    int kind = symbol->type & ~(MACHO_SYMBOL_EXTERNAL | MACHO_SYMBOL_PRIVATE);
+
+    return kind == MACHO_SYMBOL_IN_SECTION ? symbols->slide + (uintptr_t)symbol->address : 0;
+}
+
+static const char *name_of(const struct symbols *symbols, size_t index)
+{
+    const char *name = symbols->names + symbols->entries[index].name;
+
+    return name + (*name == '_');
+}
+
+static bool is_external(const struct symbols *symbols, size_t index)
+{
+    return symbols->entries[index].type & MACHO_SYMBOL_EXTERNAL;
+}
+
+static bool is_stripped(const struct symbols *symbols)
+{
+    for (size_t i = 0; i < symbols->count; i++)
+        if (address_of(symbols, i) && !is_external(symbols, i))
+            return false;
+    return true;
+}
+
+/* 0 for the last symbol, which nothing bounds. */
+static size_t distance_to_next(const struct symbols *symbols, uintptr_t address)
+{
+    size_t least = 0;
+
+    for (size_t i = 0; i < symbols->count; i++) {
+        uintptr_t other = address_of(symbols, i);
+        if (other > address && (!least || other - address < least))
+            least = other - address;
+    }
+    return least;
+}
+
+void *macho_find_symbol(const void *image, const char *name, size_t *size)
+{
+    struct symbols symbols = read_symbols(image);
+
+    for (size_t i = 0; i < symbols.count; i++) {
+        uintptr_t address = address_of(&symbols, i);
+        if (!address || !is_external(&symbols, i) || strcmp(name_of(&symbols, i), name) != 0)
+            continue;
+        if (size)
+            *size = distance_to_next(&symbols, address);
+        return (void *)address;
+    }
+    return NULL;
+}
+
+/* ---- The program ---- */
+
+unsigned macho_host_flags(const void *image)
+{
+    struct symbols symbols = read_symbols(image);
+    struct host_text constants = find_section(image, "__TEXT", "__const");
+    unsigned flags = is_stripped(&symbols) ? HOST_STRIPPED : 0;
+
+    if (find_section(image, "__DATA", "__go_buildinfo").size)
+        return flags | HOST_GO;
+    if (!host_text_shows_rust(constants) &&
+        !host_text_shows_rust(find_section(image, "__TEXT", "__cstring")))
+        return flags;
+    return flags | HOST_RUST | (host_text_shows_libtest(constants) ? HOST_LIBTEST : 0);
+}
+
+/* Mach-O gives no sizes, so one bit for each byte of the section marks where its symbols start. */
+static void visit_section(const struct symbols *symbols, struct host_text section,
+                          void (*visit)(const struct static_object *, void *), void *context)
+{
+    size_t word_count = section.size / 64 + 1;
+    uint64_t *starts = platform_map(word_count * sizeof *starts);
+
+    if (!starts)
+        return;
+    for (size_t i = 0; i < symbols->count; i++) {
+        size_t offset = address_of(symbols, i) - (uintptr_t)section.bytes;
+        if (offset < section.size)
+            starts[offset / 64] |= UINT64_C(1) << offset % 64;
+    }
+    starts[section.size / 64] |= UINT64_C(1) << section.size % 64;
+
+    for (size_t i = 0; i < symbols->count; i++) {
+        uintptr_t address = address_of(symbols, i);
+        size_t offset = address - (uintptr_t)section.bytes;
+        if (offset >= section.size)
+            continue;
+        size_t word = offset / 64;
+        uint64_t later = starts[word] & (~UINT64_C(1) << offset % 64);
+        while (!later)
+            later = starts[++word];
+        size_t end = word * 64 + (size_t)__builtin_ctzll(later);
+        visit(&(struct static_object){name_of(symbols, i), address, end - offset}, context);
+    }
+    platform_unmap(starts, word_count * sizeof *starts);
+}
+
+void macho_each_static(const void *image, void (*visit)(const struct static_object *, void *),
+                       void *context)
+{
+    static const char names[][MACHO_NAME_SIZE] = {"__data", "__bss", "__common"};
+    struct symbols symbols = read_symbols(image);
+    bool stripped = is_stripped(&symbols);
+
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        struct host_text section = find_section(image, "__DATA", names[i]);
+        if (section.size && stripped)
+            visit(&(struct static_object){"", (uintptr_t)section.bytes, section.size}, context);
+        else if (section.size)
+            visit_section(&symbols, section, visit, context);
+    }
+}
