@@ -33,7 +33,10 @@ else
 LIBRARY_NAME = libenvrace.so
 EXPORTS = $(if $(filter x86_64% i386% i686%,$(shell $(CC) -dumpmachine)),$(SRCDIR)/lib/runtime/exports.map)
 LIBRARY_LDFLAGS = -shared -static-libgcc -Wl,-soname,$(LIBRARY_NAME) -Wl,-z,now -Wl,-z,nodelete \
-	-Wl,--eh-frame-hdr $(EXPORTS:%=-Wl,--version-script=%)
+	-Wl,--eh-frame-hdr $(EXPORTS:%=-Wl,--version-script=%) $(FEWER_SEGMENTS)
+# Every recorded process maps each segment, which shows in the start of a small one.
+FEWER_SEGMENTS = $(shell $(CC) $(LDFLAGS) -Wl,--help 2>&1 | grep -q noseparate-code && \
+	echo -Wl,-z,noseparate-code)
 LIBRARY_LIBS = -ldl -pthread
 DEPS_CPPFLAGS = -isystem /usr/include/libiberty
 DEPS_LIBS = -ldw -lelf -liberty -ljansson

@@ -6,24 +6,33 @@
 
 enum {
     OWN_MEMORY_BYTES = 64 * 1024,
-    SPARE_SLOTS = 8
+    SPARE_SLOTS = 8,
+    SCAN_STRIDE = 8
 };
+
+/* ENTRY's value if it has NAME, whose first byte is known to match. */
+static inline char *value_if_named(char *entry, const char *name, size_t length)
+{
+    size_t same = 1;
+    while (same < length && name[same] && entry[same] == name[same])
+        same++;
+    return (same == length || !name[same]) && entry[same] == '=' ? entry + same + 1 : NULL;
+}
 
 char *environment_find(char *const *entries, const char *name, size_t length)
 {
-    if (!entries || !length)
+    if (!entries || !length || !name[0])
         return NULL;
-    char first = name[0];
-    for (char *entry; (entry = __atomic_load_n(entries, __ATOMIC_ACQUIRE)); entries++) {
-        if (LIKELY(entry[0] != first))
-            continue;
-        size_t same = 1;
-        while (same < length && entry[same] == name[same])
-            same++;
-        if (same == length && entry[length] == '=')
-            return entry + length + 1;
+    for (char first = name[0];; entries += SCAN_STRIDE) {
+#pragma GCC unroll 8
+        for (int i = 0; i < SCAN_STRIDE; i++) {
+            char *entry = __atomic_load_n(entries + i, __ATOMIC_ACQUIRE), *value;
+            if (UNLIKELY(!entry))
+                return NULL;
+            if (UNLIKELY(entry[0] == first) && (value = value_if_named(entry, name, length)))
+                return value;
+        }
     }
-    return NULL;
 }
 
 char *environment_get(const char *name)
@@ -31,7 +40,7 @@ char *environment_get(const char *name)
     char **entries = __atomic_load_n(platform_environ(), __ATOMIC_ACQUIRE);
     if (!entries || (runtime.description.libc == LIBC_MUSL && strchr(name, '=')))
         return NULL;
-    return environment_find(entries, name, strlen(name));
+    return environment_find(entries, name, SIZE_MAX); /* up to its NUL */
 }
 
 size_t environment_name_length(const char *entry)

@@ -49,7 +49,7 @@ static inline void order_acquire_lock(struct thread *self, uintptr_t lock)
     if (!PEEK(order_version))
         return;
     const struct quiet_lock *quiet = order_quiet_entry(self, lock);
-    if (quiet->address != lock || quiet->acquired_at != order_stamp(self))
+    if (UNLIKELY(quiet->address != lock || quiet->acquired_at != order_stamp(self)))
         order_acquire(lock, ORDER_WEAK);
 }
 
@@ -58,7 +58,7 @@ static inline void order_release_lock(struct thread *self, uintptr_t lock)
     if (!self->clock.count)
         return;
     const struct quiet_lock *quiet = order_quiet_entry(self, lock);
-    if (quiet->address != lock || quiet->released_at != order_stamp(self))
+    if (UNLIKELY(quiet->address != lock || quiet->released_at != order_stamp(self)))
         order_release(lock, ORDER_WEAK);
 }
 

@@ -11,11 +11,13 @@ static inline bool stacks_proof_holds(const struct thread *self, const struct ca
                                       const struct cached_stack *stack)
 {
     const struct stack_proof *proof = &stack->proof;
-    if (stack->caller.pc != caller->pc || stack->caller.sp != caller->sp || !proof->valid ||
-        (proof->uses_fp && stack->caller.fp != caller->fp) ||
-        stack->module_generation != PEEK(modules_generation) || stack->top != self->bounds.high)
+    if (UNLIKELY(stack->caller.pc != caller->pc || stack->caller.sp != caller->sp ||
+                 !proof->valid || (proof->uses_fp && stack->caller.fp != caller->fp) ||
+                 stack->module_generation != PEEK(modules_generation) ||
+                 stack->top != self->bounds.high))
         return false;
     uintptr_t differences = 0;
+#pragma GCC unroll 4
     for (uint32_t i = 0; i < proof->count; i++)
         differences |= *(const uintptr_t *)(caller->sp + proof->offsets[i]) ^ proof->words[i];
     return !differences;
@@ -25,7 +27,7 @@ static inline bool stacks_proof_holds(const struct thread *self, const struct ca
 static inline struct cached_stack *stacks_capture(struct thread *self, const struct caller *caller)
 {
     struct cached_stack *stack = &self->stacks[hash_mix(caller->pc, caller->sp) % CACHED_STACKS];
-    if (!stacks_proof_holds(self, caller, stack))
+    if (UNLIKELY(!stacks_proof_holds(self, caller, stack)))
         stacks_walk(self, caller, stack);
     return stack;
 }

@@ -25,6 +25,7 @@ struct watch {
     _Atomic uintptr_t pointee;
     uintptr_t first_pointer; /* an initialiser's address, not a lock's */
     uint32_t baseline[WATCH_MAX_WORDS];
+    unsigned char first_bytes[WATCH_BYTES]; /* what gave the baseline; never recorded */
 };
 
 struct choice {
@@ -82,6 +83,27 @@ static void read_states(struct watch *watch, uint32_t *states)
         states[word] = readable ? cell_state_of(states[word]) : CELL_OPAQUE;
 }
 
+static void take_baseline(struct watch *watch)
+{
+    if (watch->flags & WATCH_POINTEE) {
+        read_states(watch, watch->baseline);
+        return;
+    }
+    memcpy(watch->first_bytes, (const void *)(watch->object.address + watch->offset), watch->bytes);
+    for (uint32_t done = 0; done < watch->bytes; done += 4) {
+        uintptr_t copy = (uintptr_t)watch->first_bytes + done;
+        watch->baseline[done / 4] = cell_state_of(load_word(copy, watch->bytes - done));
+    }
+}
+
+/* Most statics never change, and comparing bytes is far cheaper than working out states. */
+static bool is_untouched(const struct watch *watch)
+{
+    return !(watch->flags & WATCH_POINTEE) &&
+           memcmp((const void *)(watch->object.address + watch->offset), watch->first_bytes,
+                  watch->bytes) == 0;
+}
+
 static void add_watch(struct choice *choice, const struct static_object *object, size_t offset,
                       unsigned flags)
 {
@@ -97,13 +119,15 @@ static void add_watch(struct choice *choice, const struct static_object *object,
     watch->flags = flags;
     if (flags & WATCH_POINTEE)
         watch->first_pointer = load_pointer(watch);
-    read_states(watch, watch->baseline);
+    take_baseline(watch);
     choice->words += word_count(watch);
 }
 
 static void consider_static(const struct static_object *object, void *context)
 {
     struct choice *choice = context;
+    if (choice->rank == RANK_POSSIBLE && choice->cut && *object->name)
+        return; /* there is no more room */
     enum static_rank rank = watch_rank(object->name);
     choice->more_ranks |= rank == RANK_POSSIBLE;
     if (rank == RANK_STD_LOCK && !std_lock) {
@@ -161,7 +185,7 @@ static void single_out_std_lock(void)
         struct watch *watch = &watches[index];
         uint32_t before[WATCH_MAX_WORDS];
         memcpy(before, watch->baseline, sizeof before);
-        read_states(watch, watch->baseline);
+        take_baseline(watch);
         for (unsigned word = 0; word < word_count(watch) && !std_lock; word++) {
             if (before[word] == 1 && watch->baseline[word] == 0)
                 std_lock = watch->object.address + watch->offset + 4 * word;
@@ -210,6 +234,8 @@ unsigned watch_take_sample(struct thread *self)
     unsigned count = 0, total = atomic_load(&watch_count);
     for (unsigned index = 0; index < total; index++) {
         struct watch *watch = &watches[index];
+        if (is_untouched(watch))
+            continue;
         uint32_t states[WATCH_MAX_WORDS];
         read_states(watch, states);
         for (unsigned word = 0; word < word_count(watch); word++) {

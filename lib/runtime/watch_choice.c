@@ -26,6 +26,44 @@ static const char *crate_of(const char *name)
     return end ? end + 1 : "";
 }
 
+/* A crate's symbols lie together, so the last answer usually serves. */
+static bool is_runtime_crate(const char *crate)
+{
+    static char last[32];
+    static size_t last_length;
+    static bool last_answer;
+    if (last_length && strncmp(crate, last, last_length) == 0)
+        return last_answer;
+    size_t digits = 0, letters = 0;
+    for (; digits < 2 && crate[digits] >= '0' && crate[digits] <= '9'; digits++)
+        letters = letters * 10 + (size_t)(crate[digits] - '0');
+    size_t length = digits + letters;
+    last_length = length < sizeof last && strnlen(crate, length) == length ? length : 0;
+    memcpy(last, crate, last_length);
+    last_answer = text_is_one_of(crate, runtime_crates);
+    return last_answer;
+}
+
+static uint64_t letter_bit(char letter)
+{
+    return UINT64_C(1) << (letter & 63);
+}
+
+/* A binary may have thousands of statics, and most names lack the letters of most words. */
+static bool has_lock_word(const char *name)
+{
+    uint64_t letters = 0;
+    for (const char *letter = name; *letter; letter++)
+        letters |= letter_bit(*letter);
+    for (size_t i = 0; i < COUNT_OF(lock_words); i++) {
+        const char *word = lock_words[i];
+        uint64_t needed = letter_bit(word[0]) | letter_bit(word[1]) | letter_bit(word[2]);
+        if ((letters & needed) == needed && strstr(name, word))
+            return true;
+    }
+    return false;
+}
+
 enum static_rank watch_rank(const char *mangled)
 {
     if (!*mangled)
@@ -33,11 +71,9 @@ enum static_rank watch_rank(const char *mangled)
     const char *crate = crate_of(mangled);
     if (crate && text_starts_with(crate, "3std") && strstr(crate, "8ENV_LOCK"))
         return RANK_STD_LOCK;
-    if (crate && (text_is_one_of(crate, runtime_crates) || strstr(crate, "CALLSITE")))
+    if (crate && (is_runtime_crate(crate) || strstr(crate, "CALLSITE")))
         return RANK_NEVER;
-    for (size_t i = 0; i < COUNT_OF(lock_words); i++) {
-        if (strstr(mangled, lock_words[i]))
-            return RANK_LIKELY;
-    }
+    if (has_lock_word(mangled))
+        return RANK_LIKELY;
     return crate ? RANK_POSSIBLE : RANK_NEVER;
 }

@@ -14,16 +14,16 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 
 static inline uint64_t hash_text(const char *text)
 {
-    uint64_t hash = UINT64_C(0x243f6a8885a308d3), word = 0;
-    unsigned held = 0;
-    for (; *text; text++) {
-        word = word << 8 | (unsigned char)*text;
-        if (++held == 8) {
-            hash = hash_mix(hash, word);
-            word = held = 0;
+    for (uint64_t hash = UINT64_C(0x243f6a8885a308d3);; text += 8) {
+        uint64_t word = 0;
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < 8; i++) {
+            if (__builtin_expect(!text[i], 0))
+                return hash_mix(hash, word);
+            word = word << 8 | (unsigned char)text[i];
         }
+        hash = hash_mix(hash, word);
     }
-    return hash_mix(hash, word);
 }
 
 #endif

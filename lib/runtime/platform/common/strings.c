@@ -32,6 +32,7 @@ HIDDEN char *strstr(const char *text, const char *part);
 
 typedef uint64_t word __attribute__((may_alias, aligned(1)));
 typedef unsigned char block __attribute__((vector_size(16), may_alias, aligned(1)));
+typedef uint64_t block_halves __attribute__((vector_size(16)));
 
 AS_WRITTEN void *memcpy(void *restrict to, const void *restrict from, size_t size)
 {
@@ -96,6 +97,12 @@ AS_WRITTEN int memcmp(const void *left, const void *right, size_t size)
     const unsigned char *b = right;
     size_t i = 0;
 
+    for (; size - i >= 2 * sizeof(block); i += 2 * sizeof(block)) {
+        const block *x = (const block *)(a + i), *y = (const block *)(b + i);
+        block_halves differences = (block_halves)((x[0] ^ y[0]) | (x[1] ^ y[1]));
+        if (differences[0] | differences[1])
+            break;
+    }
     while (size - i >= sizeof(word) && *(const word *)(a + i) == *(const word *)(b + i))
         i += sizeof(word);
     for (; i < size; i++)
@@ -176,7 +183,7 @@ AS_WRITTEN char *strstr(const char *text, const char *part)
 {
     size_t length = strlen(part);
 
-    for (; strncmp(text, part, length) != 0; text++)
+    for (; length && (*text != *part || strncmp(text, part, length) != 0); text++)
         if (!*text)
             return NULL;
     return (char *)(uintptr_t)text;
