@@ -36,7 +36,9 @@ done
 find "$work/root" -type l -lname '/*' | while read -r link; do
     ln -sfr "$work/root$(readlink "$link")" "$link"
 done
-[ -e "$work/root/lib" ] || ln -s usr/lib "$work/root/lib"
+for merged in lib lib64; do
+    [ -e "$work/root/$merged" ] || ln -s "usr/$merged" "$work/root/$merged"
+done
 
 mkdir -p "$(dirname "$folder")"
 rm -rf "$folder"
