@@ -160,7 +160,7 @@ static void read_news(struct run *run)
 static void serve_watched(struct run *run, int events)
 {
     int pending = 0;
-    if (events & POLLIN)
+    if (events & POLLIN && run->request->on_readable)
         run->request->on_readable(run->request->context);
     if (events & (POLLHUP | POLLERR | POLLNVAL) &&
         (ioctl(run->watched_fd, FIONREAD, &pending) != 0 || !pending))

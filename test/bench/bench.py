@@ -145,7 +145,8 @@ class Bench:
         self.compare(title, targets, 11, measure)
 
     def row_getenv(self):
-        self.loop("`getenv` that misses among 50 variables, 10 frames deep", (2.5, 1.5), "getenv", 1)
+        self.loop("`getenv` that misses among 50 variables, 10 frames deep", (2.5, 1.5),
+                  "getenv", 1)
         self.loop("the same on 2 threads", (2.5, 1.5), "getenv", 2)
 
     def row_mutex(self):
@@ -244,8 +245,8 @@ class Bench:
             return resident_bytes((self.folder / "map").read_text())
 
         few, many = added_by_threads(1_000), added_by_threads(21_000)
-        for title, added in (("a C program", few),
-                             ("a suite of 10,000 tests", in_suite(self.record) - in_suite(self.run))):
+        by_tests = in_suite(self.record) - in_suite(self.run)
+        for title, added in (("a C program", few), ("a suite of 10,000 tests", by_tests)):
             self.add("limits", f"memory added to {title}, without the trace's pages",
                      f"{added / MIB:.2f} MiB", "4 MiB", met(added <= 4 * MIB))
         # Resident sizes differ by some pages from run to run, which is a few bytes a thread.
@@ -256,7 +257,8 @@ class Bench:
     def row_trace(self):
         self.record([self.reading_suite(10_000)])
         whole = "no events lost" in self.report().output
-        self.add("limits", f"10,000 tests in the default trace of {self.trace.stat().st_size / MIB:.0f} MiB",
+        room = self.trace.stat().st_size
+        self.add("limits", f"10,000 tests in the default trace of {room / MIB:.0f} MiB",
                  "no loss" if whole else "loss", "no loss", met(whole))
         self.record(["cargo", "test", "--offline"], cwd=self.subjects.real_crate())
         self.run([self.build / "envrace", "pack", self.trace])
@@ -275,7 +277,8 @@ class Bench:
                 return self.run([self.build / "envrace", "run", "--trace", self.trace, "--format",
                                  "json", "--output", report, "--", *command], cwd=folder,
                                 statuses=(0, 66)).seconds
-            seconds, ratio = self.alternate(1, lambda: self.run(command, cwd=folder).seconds, settle)
+            seconds, ratio = self.alternate(1, lambda: self.run(command, cwd=folder).seconds,
+                                            settle)
             found = json.loads(report.read_text())
             outcome = [f"{item['kind']} race, {item['evidence']}" for item in found["findings"]]
             outcome += ["suspect"] * len(found["suspects"])
@@ -284,8 +287,9 @@ class Bench:
 
     def print_tables(self):
         model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+        clock = "CPU" if self.options.cpu else "wall-clock"
         print(f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, "
-              f"{' '.join(platform.libc_ver())}; {'CPU' if self.options.cpu else 'wall-clock'} time.")
+              f"{' '.join(platform.libc_ver())}; {clock} time.")
         for table, heading in TABLES.items():
             if self.rows[table]:
                 print(f"\n### {table.capitalize()}\n")

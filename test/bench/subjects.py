@@ -97,7 +97,8 @@ class Subjects:
         return folder
 
     def settling_package(self, guards):
-        folder = self.package("settling", 'serial_test = { version = "3", default-features = false }',
+        folder = self.package("settling",
+                              'serial_test = { version = "3", default-features = false }',
                               {f"tests/{guard}.rs": settling_suite(guard) for guard in guards})
         self.run("cargo", "test", "--no-run", cwd=folder)
         return folder

@@ -107,7 +107,8 @@ class SymbolsOfRust(Symbols):
                      for start, size in chooser.sample(functions, 300)]
         theirs = tool("addr2line", "-aie", binary, *map(hex, addresses)).split("0x00")[1:]
         for address, ours, text in zip(addresses, self.stacks(binary, addresses), theirs):
-            lines = [int(n) for n in re.findall(r"(?m):(\d+|\?)(?: \(.*)?$", text.replace("?\n", "0\n"))]
+            known = text.replace(":?\n", ":0\n")
+            lines = [int(n) for n in re.findall(r"(?m):(\d+)(?: \(.*)?$", known)]
             self.assertEqual([frame[2] for frame in ours], lines, f"{address:x} {ours} {text}")
         self.assertEqual(len(theirs), len(addresses))
 
@@ -239,8 +240,8 @@ class SymbolsOfOtherPlatforms(Symbols):
         for binary in slices:
             commands = tool("llvm-objdump", "--macho", "--private-headers", binary)
             known_as = uuid.UUID(re.search(r"uuid (\S+)", commands)[1]).hex
-            at = {name: int(address, 16)
-                  for address, _, name in map(str.split, tool("llvm-nm", "-U", binary).splitlines())}
+            table = map(str.split, tool("llvm-nm", "-U", binary).splitlines())
+            at = {name: int(address, 16) for address, _, name in table}
             questions = [("function", at["_count"] + 4), ("function", at["_main"]),
                          ("data", at["_counters"] + 8), ("function", at["_counters"])]
             for path in (binary, universal):
@@ -280,7 +281,8 @@ class Obstacles(Symbols):
             self.assertIn("drop -static", self.obstacle(self.program("static", flag)))
         (self.folder / "script").write_text(f"#! {self.folder}/static -x\n")
         self.assertIn("interpreter", self.obstacle(self.folder / "script"))
-        rust = harness.build("symbols/inlined.rs", "release", flags=("-Ctarget-feature=+crt-static",))
+        rust = harness.build("symbols/inlined.rs", "release",
+                             flags=("-Ctarget-feature=+crt-static",))
         self.assertIn('RUSTFLAGS="-C target-feature=-crt-static"', self.obstacle(rust))
 
     def test_other_libc_and_cpu(self):

@@ -70,6 +70,22 @@ static int detach(void)
     return (int)read(ready[0], &byte, 1);
 }
 
+static void mark_interrupt(int number)
+{
+    if (write(LIFELINE, &number, 1) != 1)
+        _exit(1);
+}
+
+static _Noreturn void count_interrupts(void)
+{
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = mark_interrupt, .sa_flags = SA_RESTART},
+              NULL);
+    alarm(2 * HANG_MS / 1000);
+    detach();
+    for (;;)
+        pause();
+}
+
 static struct process_result run_script(const char *script, struct process_request request)
 {
     char shell[] = "sh", option[] = "-c";
@@ -194,6 +210,32 @@ static void interrupt_ends_everything(void)
     CHECK(all_have_ended(0));
 }
 
+/* Many programs take a second SIGINT for an order to abort without cleaning up. */
+static void ctrl_c_reaches_the_command_once(void)
+{
+    open_lifeline();
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+    REQUIRE(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    pid_t tool = fork();
+    if (tool == 0) {
+        REQUIRE(setsid() > 0 && open(ptsname(terminal), O_RDWR) >= 0);
+        signal(SIGINT, SIG_DFL);
+        process_catch_interrupts();
+        run_script("exec \"$0\" count interrupts", (struct process_request){0});
+        _exit(process_interrupted());
+    }
+    detached_process();
+    REQUIRE(write(terminal, "\x03", 1) == 1);
+    int status = 0;
+    char marks[8];
+    waitpid(tool, &status, 0);
+    CHECK_EQ(WEXITSTATUS(status), SIGINT);
+    close(LIFELINE);
+    CHECK_EQ(read(lifeline, marks, sizeof marks), 1);
+    CHECK(all_have_ended(0));
+    close(terminal);
+}
+
 static void quiet_command_dies_with_the_tool(void)
 {
     CHECK_EQ(tool_after_signal(SIGKILL, true), SIGKILL);
@@ -215,6 +257,8 @@ static bool orphans_can_be_followed(void)
 
 int main(int argc, char **argv)
 {
+    if (argc > 2)
+        count_interrupts();
     if (argc > 1)
         return detach();
     self = argv[0];
@@ -227,6 +271,7 @@ int main(int argc, char **argv)
     if (orphans_can_be_followed()) {
         RUN(only_the_users_own_command_may_leave_a_daemon);
         RUN(interrupt_ends_everything);
+        RUN(ctrl_c_reaches_the_command_once);
         RUN(quiet_command_dies_with_the_tool);
     }
     return check_status();
