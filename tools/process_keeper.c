@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-extern char **environ;
+extern char **environ; /* NOLINT(readability-redundant-declaration): macOS declares none */
 
 enum {
     STATUS_NOT_STARTED = 127,

@@ -10,10 +10,9 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "clock.h"
-
-extern char **environ;
 
 static double seconds_of(struct timeval time)
 {

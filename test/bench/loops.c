@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "clock.h"
 
@@ -15,8 +16,6 @@ enum {
     FRAMES = 10,
     MAX_THREADS = 2
 };
-
-extern char **environ;
 
 static long count;
 static volatile long sink;

@@ -80,7 +80,8 @@ class Subjects:
         return binary
 
     def c(self, name, *flags):
-        return self.compiled("cc", HERE / f"{name}.c", "-O2", "-g", "-pthread", *flags)
+        return self.compiled("cc", HERE / f"{name}.c", "-O2", "-g", "-D_GNU_SOURCE", "-pthread",
+                             *flags)
 
     def rust(self, name, text, tsan=False):
         source = self.folder / f"{name}.rs"

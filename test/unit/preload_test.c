@@ -6,7 +6,7 @@
 #include "preload_runner.h"
 #include "process.h"
 
-extern char **environ;
+extern char **environ; /* NOLINT(readability-redundant-declaration): macOS declares none */
 
 static struct arena texts;
 static const char *folder;
