@@ -20,6 +20,9 @@ bool analysis_add_trace(struct analysis *analysis, const char *path, struct erro
 /* The merged report on all traces added. Call it once; it lives until analysis_free(). */
 struct report *analysis_report(struct analysis *analysis);
 
+/* The latest trace added, for reruns to rule on before analysis_report(). */
+struct recording *analysis_recording(struct analysis *analysis);
+
 /* After analysis_report(): store the symbols that it used in each trace. */
 bool analysis_pack(struct analysis *analysis, struct error *error);
 

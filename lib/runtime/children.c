@@ -107,6 +107,9 @@ void children_starting(struct child_start *start, const struct caller *caller)
                                 .flags = start->flags,
                                 .name = start->program,
                                 .name_length = strlen(start->program)};
+        /* Even if the library cannot load there, this run must be the one that is reported. */
+        if (runtime.image_flags & IMAGE_BUILD_TOOL && strstr(start->program, "/deps/"))
+            ring_mark_run(&runtime.ring, RUN_RAN_TESTS);
         if (strchr(start->program, '/'))
             access.flags &= ~(unsigned)ACCESS_SEARCHES_PATH;
         if (start->environment != given)

@@ -1,0 +1,14 @@
+/* Working out who held a lock that a sample shows as held. */
+#ifndef ENVRACE_ANALYSIS_HOLDERS_H
+#define ENVRACE_ANALYSIS_HOLDERS_H
+
+#include "analysis/statics.h"
+
+struct holders *holders_survey(struct image *image);
+void holders_free(struct holders *holders);
+
+/* Whether no one but EVENT's party can have held LOCK at EVENT. */
+bool holders_certain(const struct holders *holders, const struct event *event,
+                     const struct static_lock *lock);
+
+#endif
