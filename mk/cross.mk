@@ -78,7 +78,7 @@ $(MACOS_TARGETS): cross-macos-%: $(BORROWED_HEADERS:%=$(MACOS_BUILD)/include/%)
 GLIBC_SUITES = bullseye trixie
 
 $(BUILD)/glibc/%:
-	$(SRCDIR)/test/platforms/fetch-glibc.sh $* $@
+	$(SRCDIR)/test/platforms/fetch-glibc.sh $* $@ $(if $(filter bullseye,$*),libgcc-10-dev)
 
 .PHONY: check-glibcs
 check-glibcs: all $(GLIBC_SUITES:%=$(BUILD)/glibc/%)

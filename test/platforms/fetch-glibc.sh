@@ -1,12 +1,13 @@
 #!/bin/sh
-# Usage: fetch-glibc.sh SUITE FOLDER
+# Usage: fetch-glibc.sh SUITE FOLDER [PACKAGE...]
 #
-# Unpack the glibc of another Debian release, with its headers, into FOLDER. It comes from the
-# mirror that this machine already uses. Nothing is installed, and root is not needed.
+# Unpack the glibc of another Debian release, its headers and each PACKAGE into FOLDER. They come
+# from the mirror that this machine already uses. Nothing is installed, and root is not needed.
 set -eu
 
 suite=$1
 folder=$2
+shift 2
 keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 # shellcheck disable=SC2016 # apt expands this
 mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
@@ -27,7 +28,7 @@ private_apt() {
 }
 
 private_apt update
-private_apt download libc6 libc6-dev linux-libc-dev
+private_apt download libc6 libc6-dev linux-libc-dev "$@"
 for package in "$work"/*.deb; do
     dpkg-deb --extract "$package" "$work/root"
 done

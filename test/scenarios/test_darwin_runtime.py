@@ -76,7 +76,7 @@ class ChildPolicy(harness.Scenario):
         for inserted, expected in [
                 ("libenvrace.dylib", []),
                 ("/a b/libenvrace.dylib:", []),
-                ("/one.dylib:/lib/libenvrace.dylib:two.dylib", [INSERTED + "/one.dylib:two.dylib"])]:
+                ("/a.dylib:/lib/libenvrace.dylib:b.dylib", [INSERTED + "/a.dylib:b.dylib"])]:
             for room in 0, 4, 100:
                 result = self.call([LOGIC, "spare", str(room), "A=1", INSERTED + inserted, "B="],
                                    check=True)

@@ -1,5 +1,6 @@
 /* Holds the default walk against the back ends named as arguments, on stacks of awkward shapes. */
 #include <alloca.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 
@@ -245,6 +246,23 @@ static void threads_share_the_cache(void)
         pthread_join(threads[i], NULL);
 }
 
+/* A forked child may inherit the loader's lock from a thread that it does not have. */
+static int walk_while_holding_loader(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    pthread_t thread;
+
+    (void)object;
+    (void)size;
+    REQUIRE(pthread_create(&thread, NULL, walking_thread, unused) == 0);
+    pthread_join(thread, NULL);
+    return 1;
+}
+
+static void walks_need_no_loader_lock(void)
+{
+    CHECK_EQ(dl_iterate_phdr(walk_while_holding_loader, NULL), 1);
+}
+
 int main(int argc, char **argv)
 {
     REQUIRE(argc <= MAX_BACKENDS);
@@ -264,5 +282,6 @@ int main(int argc, char **argv)
     RUN(within_narrow_bounds);
     RUN(proofs_reject_changed_stacks);
     RUN(threads_share_the_cache);
+    RUN(walks_need_no_loader_lock);
     return check_status();
 }

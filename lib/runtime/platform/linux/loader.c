@@ -168,7 +168,6 @@ static uintptr_t search_objects(const struct link_map *object, const struct link
     return 0;
 }
 
-/* Objects up to this one are never unloaded, so reading them needs no lock. */
 static const struct link_map *_Atomic last_at_start;
 
 __attribute__((constructor)) static void note_objects_at_start(void)
@@ -178,6 +177,11 @@ __attribute__((constructor)) static void note_objects_at_start(void)
     while (object && object->l_next)
         object = object->l_next;
     atomic_store_explicit(&last_at_start, object, memory_order_relaxed);
+}
+
+const struct link_map *loader_last_at_start(void)
+{
+    return last_at_start;
 }
 
 void *platform_find_symbol(const char *name, size_t *size)

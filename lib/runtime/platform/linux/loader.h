@@ -21,6 +21,10 @@ typedef ElfW(Sym) elf_symbol;
 const struct link_map *loader_first(void);
 const struct link_map *loader_libc(void);
 
+/* Objects up to this one are never unloaded, so reading them needs no lock. NULL until the
+ * library's constructors have run. */
+const struct link_map *loader_last_at_start(void);
+
 /* The address of NAME's default version, or 0. SIZE may be NULL. */
 uintptr_t loader_symbol_in(uintptr_t bias, const elf_dynamic *dynamic, const char *name,
                            size_t *size);

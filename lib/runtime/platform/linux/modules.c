@@ -95,6 +95,57 @@ static object_finder libc_finder(void)
     return address == ABSENT ? NULL : (object_finder)address;
 }
 
+/* Nearly every library has its ELF header at its bias. INDEX is its place in the loader's list. */
+static bool read_lasting_object(const struct link_map *object, unsigned index,
+                                struct loaded_module *module)
+{
+    static _Atomic uint64_t known_readable;
+    uint64_t bit = index < 64 ? UINT64_C(1) << index : 0;
+    elf_header header;
+
+    if (index == 0) {
+        *module = modules_main();
+        return true;
+    }
+    if (!(known_readable & bit) && !platform_peek(&header, object->l_addr, sizeof header))
+        return false;
+    atomic_fetch_or(&known_readable, bit);
+    if (!modules_from_header(object->l_addr, module) || module->bias != object->l_addr)
+        return false;
+    module->path = object->l_name;
+    return true;
+}
+
+/*
+ * Stands in for libc's function, here and in a libgcc built before glibc 2.35. That one takes a
+ * lock which a forked child may find held for ever, so the objects that need none are offered
+ * first.
+ */
+__attribute__((visibility("hidden"))) int visit_objects(object_visitor visit,
+                                                        void *context) __asm__("dl_iterate_phdr");
+
+int visit_objects(object_visitor visit, void *context)
+{
+    const struct link_map *last = loader_last_at_start();
+    const struct link_map *object = last ? loader_first() : NULL;
+
+    for (unsigned index = 0; object; object = object == last ? NULL : object->l_next, index++) {
+        struct loaded_module module;
+        if (!read_lasting_object(object, index, &module))
+            continue;
+        struct dl_phdr_info facts = {.dlpi_addr = module.bias,
+                                     .dlpi_name = module.path,
+                                     .dlpi_phdr = module.segments,
+                                     .dlpi_phnum = (uint16_t)module.segment_count};
+        /* The short size keeps libgcc from a cache that it expects the lock to guard. */
+        int result = visit(&facts, offsetof(struct dl_phdr_info, dlpi_adds), context);
+        if (result)
+            return result;
+    }
+    uintptr_t in_libc = loader_libc_symbol("dl_iterate_phdr", NULL);
+    return in_libc ? ((int (*)(object_visitor, void *))in_libc)(visit, context) : 0;
+}
+
 struct search {
     uintptr_t address;
     struct loaded_module *module;
@@ -108,15 +159,6 @@ static int check_object(struct dl_phdr_info *object, size_t size, void *context)
     *search->module =
         measure(object->dlpi_name, object->dlpi_addr, object->dlpi_phdr, object->dlpi_phnum);
     return holds(search->module, search->address);
-}
-
-/* Takes the loader's lock, which may be taken again by the thread that holds it. */
-static bool search_every_object(uintptr_t address, struct loaded_module *module)
-{
-    struct search search = {address, module};
-    uintptr_t iterate = loader_libc_symbol("dl_iterate_phdr", NULL);
-
-    return iterate && ((int (*)(object_visitor, void *))iterate)(check_object, &search);
 }
 
 bool modules_find(uintptr_t address, struct loaded_module *module)
@@ -135,7 +177,7 @@ bool modules_find(uintptr_t address, struct loaded_module *module)
             return true;
         }
     }
-    return search_every_object(address, module);
+    return visit_objects(check_object, &(struct search){address, module});
 }
 
 /* A libgcc that was built for glibc 2.35 or later calls this. Defining it here keeps the library
