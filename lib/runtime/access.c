@@ -197,7 +197,7 @@ static char *record_read(struct access *access, const struct setting *setting,
     enum ring_class kind = retention_of_read(
         hash_text(access->name), hash_mix(setting->stack->hash ^ setting->locks, access->self->id),
         setting->stack->depth);
-    if (!known && (runtime.image_flags & IMAGE_VALUES || retention_has_putenv())) {
+    if (!known && runtime.image_flags & IMAGE_VALUES) {
         value = look_up(access->name, access->flags, &overlap);
         known = true;
     }
@@ -209,6 +209,12 @@ static char *record_read(struct access *access, const struct setting *setting,
     if (!known) {
         value = look_up(access->name, access->flags, &overlap);
         access->value = fingerprint_of(value);
+    }
+    if (UNLIKELY(!known && is_edited_buffer(value, access->value))) {
+        /* The first record is sealed by now, so the flag needs a second. */
+        access_close(access);
+        access->flags |= ACCESS_BUFFER_EDITED;
+        open_record(access, setting, kind);
     }
     if (access->result)
         POKE(access->result->overlaps, overlap);

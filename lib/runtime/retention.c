@@ -13,7 +13,6 @@ struct filter {
 
 static struct filter written, cycled, sites;
 static _Atomic uint32_t first_reads_bytes;
-static _Atomic bool has_putenv;
 
 static uint64_t filter_bits(uint64_t key)
 {
@@ -50,15 +49,8 @@ enum ring_class retention_of_read(uint64_t name_hash, uint64_t site, unsigned de
 
 bool retention_note_write(uint64_t name_hash, enum access_op op)
 {
-    if (op == OP_PUTENV)
-        POKE(has_putenv, true);
     if (!PEEK(runtime.threaded))
         return false;
     filter_add(&written, name_hash);
     return op == OP_CLEARENV || filter_has(&cycled, name_hash);
-}
-
-bool retention_has_putenv(void)
-{
-    return PEEK(has_putenv);
 }

@@ -10,6 +10,4 @@ enum ring_class retention_of_read(uint64_t name_hash, uint64_t site, unsigned de
 /* Keep reads of this name from now on. True if earlier ones may have cycled out. */
 bool retention_note_write(uint64_t name_hash, enum access_op op);
 
-bool retention_has_putenv(void);
-
 #endif

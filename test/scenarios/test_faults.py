@@ -217,7 +217,7 @@ class BlindSpots(harness.Scenario):
         self.assert_blind(self.launch("plain", [static, "SHARED"]), r"racer.*static", "dynamic")
 
     def test_a_child_without_the_library(self):
-        self.assert_blind(self.launch("empty-environment", racer()), r"racer.*LD_PRELOAD")
+        self.assert_blind(self.launch("empty-environment", racer()), r"racer.*without the library.*preload")
 
     def test_a_refused_libc_hook(self):
         report = self.launch("no-code-changes", racer())
@@ -293,7 +293,7 @@ class OddText(harness.Scenario):
                 folder.mkdir()
                 shutil.copy(harness.LIBRARY, folder)
                 program = shutil.copy(racer()[0], folder / "the racer")
-                self.call(["sh", "-c", 'cd / && "$0" SHARED; true', program], cwd=folder,
+                self.call(["sh", "-c", '(cd / && "$0" SHARED); true', program], cwd=folder,
                           env={harness.PRELOAD: f"./{harness.LIBRARY.name}"}, check=True)
                 report = self.report(folder / "trace.bin")
                 self.assertEqual(report.summary(), RACE, str(report))
