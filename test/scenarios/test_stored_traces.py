@@ -1,0 +1,46 @@
+"""Traces of every format version, which each later build must read to the same findings.
+
+Each was recorded from subjects/stored/sample.rs in the folder /tmp/sample, packed and compressed.
+Never record one again: a new format version adds a file.
+"""
+import gzip
+import json
+import struct
+
+import harness
+
+TRACES = harness.ROOT / "test/fixtures/traces"
+
+
+def outline(finding):
+    """What must not change: everything but the wording."""
+    def own_line(access):
+        return next(frame["line"] for frame in access["stack"]
+                    if (frame.get("file") or "").endswith("sample.rs"))
+    accesses = {f"{a['test']} {a['op']} line {own_line(a)} {a['locks']}"
+                for a in finding["accesses"]}
+    return {**{key: finding[key] for key in ("id", "kind", "variable", "evidence")},
+            "accesses": sorted(accesses)}
+
+
+def version_of(content):
+    return struct.unpack_from("<I", content, 8)[0]
+
+
+class StoredTraces(harness.Scenario):
+    def test_each_reads_to_its_findings(self):
+        stored = sorted(TRACES.glob("*.bin.gz"))
+        self.assertTrue(stored)
+        for packed in stored:
+            with self.subTest(packed.name):
+                self.trace.write_bytes(gzip.decompress(packed.read_bytes()))
+                report = self.report()
+                expected = json.loads(packed.with_suffix("").with_suffix(".json").read_text())
+                self.assertEqual(sorted(map(outline, report.findings), key=lambda f: f["id"]),
+                                 expected, str(report))
+                self.assertEqual((report.complete, report.suspects), (True, []), str(report))
+
+    def test_the_current_version_is_among_them(self):
+        self.record([harness.build("faults/racer.c"), "SHARED"], env={"ENVRACE_SIZE": "1"})
+        self.assertIn(version_of(self.trace.read_bytes()),
+                      [version_of(gzip.decompress(p.read_bytes())) for p in TRACES.glob("*.gz")])
