@@ -6,7 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { ARENA_BLOCK_BYTES = 64 * 1024, STATUS_OUT_OF_MEMORY = 2 };
+enum {
+    ARENA_BLOCK_BYTES = 64 * 1024,
+    STATUS_OUT_OF_MEMORY = 2
+};
 
 struct arena_block {
     struct arena_block *next;
@@ -16,10 +19,16 @@ struct arena_block {
 };
 
 struct map_entry {
-    const void *key;
-    size_t size;
-    hashval_t hash;
     void *value;
+    size_t size;
+    unsigned char key[];
+};
+
+/* With the hash here, a search and a move touch no entry in vain. libiberty's table touches every
+ * one that it passes, which for a million keys is mostly waiting for memory. */
+struct map_slot {
+    hashval_t hash;
+    struct map_entry *entry;
 };
 
 static _Noreturn void out_of_memory(void)
@@ -88,6 +97,17 @@ void *vec_make_room(void *items, size_t count, size_t *capacity, size_t size)
     return must_resize(items, *capacity, size);
 }
 
+void vec_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    /* Most lists come in the order of the trace, which is often the one that is wanted. */
+    for (size_t i = 1; i < count; i++) {
+        if (compare((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
+            qsort(items, count, size, compare);
+            return;
+        }
+    }
+}
+
 void *arena_allocate(struct arena *arena, size_t count, size_t size)
 {
     size_t bytes = (product(count, size) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
@@ -137,45 +157,65 @@ void arena_free(struct arena *arena)
     }
 }
 
-static hashval_t entry_hash(const void *entry)
+/* KEY's slot, or the free one that it would take. */
+static struct map_slot *find_slot(const struct map *map, hashval_t hash, const void *key,
+                                  size_t size)
 {
-    return ((const struct map_entry *)entry)->hash;
+    for (size_t index = hash;; index++) {
+        struct map_slot *slot = &map->slots[index & (map->capacity - 1)];
+        if (!slot->entry || (slot->hash == hash && slot->entry->size == size &&
+                             (!size || memcmp(slot->entry->key, key, size) == 0)))
+            return slot;
+    }
 }
 
-static int entries_equal(const void *left, const void *right)
+static void grow_map(struct map *map)
 {
-    const struct map_entry *a = left, *b = right;
-    return a->hash == b->hash && a->size == b->size && (!a->size || !memcmp(a->key, b->key, a->size));
+    size_t capacity = map->capacity ? 2 * map->capacity : 16;
+    struct map_slot *slots = must_allocate(capacity, sizeof *slots);
+    for (size_t i = 0; i < map->capacity; i++) {
+        if (!map->slots[i].entry)
+            continue;
+        size_t index = map->slots[i].hash & (capacity - 1);
+        while (slots[index].entry)
+            index = (index + 1) & (capacity - 1);
+        slots[index] = map->slots[i];
+    }
+    free(map->slots);
+    map->slots = slots;
+    map->capacity = capacity;
 }
 
 void **map_place(struct map *map, const void *key, size_t size)
 {
-    if (!map->table)
-        map->table = htab_create_alloc(16, entry_hash, entries_equal, NULL, must_allocate, free);
-    struct map_entry wanted = {key, size, iterative_hash(key, size, 0), NULL};
-    void **slot = htab_find_slot_with_hash(map->table, &wanted, wanted.hash, INSERT);
-    if (!*slot) {
-        wanted.key = arena_copy(&map->entries, key, size, 1);
-        *slot = arena_copy(&map->entries, &wanted, 1, sizeof wanted);
+    if (map->count >= map->capacity / 4 * 3)
+        grow_map(map);
+    hashval_t hash = iterative_hash(key, size, 0);
+    struct map_slot *slot = find_slot(map, hash, key, size);
+    if (!slot->entry) {
+        *slot =
+            (struct map_slot){hash, arena_allocate(&map->entries, 1, sizeof *slot->entry + size)};
+        slot->entry->size = size;
+        if (size)
+            memcpy(slot->entry->key, key, size);
+        map->count++;
     }
-    return &((struct map_entry *)*slot)->value;
+    return &slot->entry->value;
 }
 
 void *map_get(const struct map *map, const void *key, size_t size)
 {
-    if (!map->table)
+    if (!map->count)
         return NULL;
-    struct map_entry wanted = {key, size, iterative_hash(key, size, 0), NULL};
-    const struct map_entry *entry = htab_find_with_hash(map->table, &wanted, wanted.hash);
+    const struct map_entry *entry = find_slot(map, iterative_hash(key, size, 0), key, size)->entry;
     return entry ? entry->value : NULL;
 }
 
 void map_free(struct map *map)
 {
-    if (map->table)
-        htab_delete(map->table);
-    map->table = NULL;
+    free(map->slots);
     arena_free(&map->entries);
+    *map = (struct map){0};
 }
 
 bool starts_with(const char *text, const char *prefix)

@@ -33,13 +33,14 @@ char *must_format(const char *format, ...) PRINTF_LIKE(1);
     ((vec).items = vec_make_room((vec).items, (vec).count, &(vec).capacity, sizeof *(vec).items),  \
      (vec).items[(vec).count] = (__VA_ARGS__), (void)(vec).count++)
 #define VEC_EACH(item, vec)                                                                        \
-    for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count;     \
+    for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count;   \
          item++)
 #define VEC_LAST(vec) ((vec).items[(vec).count - 1])
-#define VEC_SORT(vec, compare)                                                                     \
-    ((vec).count > 1 ? qsort((vec).items, (vec).count, sizeof *(vec).items, compare) : (void)0)
-#define VEC_FREE(vec) (free((vec).items), (vec).items = NULL, (void)((vec).count = (vec).capacity = 0))
+#define VEC_SORT(vec, compare) vec_sort((vec).items, (vec).count, sizeof *(vec).items, compare)
+#define VEC_FREE(vec)                                                                              \
+    (free((vec).items), (vec).items = NULL, (void)((vec).count = (vec).capacity = 0))
 void *vec_make_room(void *items, size_t count, size_t *capacity, size_t size);
+void vec_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
 /* For comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -57,7 +58,9 @@ void arena_free(struct arena *arena);
 
 /* Byte strings, which it copies, to pointers. Zero-initialise it. */
 struct map {
-    struct htab *table;
+    struct map_slot *slots;
+    size_t count;
+    size_t capacity; /* a power of two */
     struct arena entries;
 };
 
