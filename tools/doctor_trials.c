@@ -25,12 +25,19 @@ struct trial {
 
 static pthread_mutex_t trial_lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* A frame of its own, so that a working unwinder has a caller to show. */
+__attribute__((noinline)) static void trial_set(const struct trial *trial, const char *value)
+{
+    if (setenv(trial->through_libc ? "TZ" : TRIAL_VARIABLE, value, 1) != 0)
+        abort();
+}
+
 static void *trial_writer(void *argument)
 {
     struct trial *trial = argument;
     if (trial->locked)
         pthread_mutex_lock(&trial_lock);
-    setenv(trial->through_libc ? "TZ" : TRIAL_VARIABLE, "UTC1", 1);
+    trial_set(trial, "UTC1");
     if (trial->locked)
         pthread_mutex_unlock(&trial_lock);
     trial->written = true;
@@ -59,7 +66,7 @@ bool trial_run(const char *name)
                           .through_libc = strcmp(name, "libc") == 0};
     if (!trial.locked && !trial.through_libc && strcmp(name, "race") != 0)
         return false;
-    setenv(trial.through_libc ? "TZ" : TRIAL_VARIABLE, "UTC0", 1);
+    trial_set(&trial, "UTC0");
 
     pthread_t writer, reader;
     if (pthread_create(&writer, NULL, trial_writer, &trial) != 0)

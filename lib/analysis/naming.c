@@ -102,6 +102,9 @@ const char *naming_libc_entry(const struct event *event)
         name += strlen("__GI_");
     while (name && *name == '_')
         name++;
+    /* glibc's localtime, localtime_r and gmtime_r end in a tail call to this. */
+    if (name && strcmp(name, "tz_convert") == 0)
+        return "localtime or gmtime";
     return name && *name ? name : "libc";
 }
 

@@ -3,7 +3,8 @@
 #include "analysis/naming.h"
 
 enum {
-    MOST_STACKS = 300,
+    MOST_STACKS = 10000, /* for one variable; writes and racing reads get as many again */
+    MOST_UNWRITTEN_STACKS = 300,
     MOST_LANE_EVENTS = 200
 };
 
@@ -43,7 +44,8 @@ static struct timeline_lane describe_lane(const struct lane *lane, uint64_t base
             described.changed_until = event->value == baseline ? time : described.end;
         if (i >= described.event_count)
             continue;
-        bool with_stack = *stacks < (event->racing ? 2 * MOST_STACKS : MOST_STACKS);
+        bool with_stack =
+            *stacks < (event->racing || event->kind == EVENT_WRITE ? 2 * MOST_STACKS : MOST_STACKS);
         *stacks += with_stack;
         described.events[i] =
             (struct timeline_event){time, event->racing, describe_access(event, false, with_stack)};
@@ -82,7 +84,7 @@ static void describe_lanes(struct variable_use *use, struct image *image,
     }
     use->lanes = arena_allocate(&image->model->arena, lanes.count, sizeof *use->lanes);
     uint64_t baseline = pairs_baseline(&variable->events);
-    size_t stacks = 0;
+    size_t stacks = variable->written ? 0 : MOST_STACKS - MOST_UNWRITTEN_STACKS;
     VEC_EACH (lane, lanes) {
         VEC_SORT((*lane)->events, compare_events);
         use->lanes[use->lane_count++] = describe_lane(*lane, baseline, &stacks);

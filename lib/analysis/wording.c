@@ -97,6 +97,9 @@ static enum hazard worst_hazard(const struct facts *facts, enum libc_family fami
 
 static const char *short_name(const char *party)
 {
+    const char *routine = starts_with(party, "thread ") ? party + strlen("thread ") : "";
+    if (*routine > '9' && !strchr(routine, ' '))
+        party = routine;
     const char *last = strrchr(party, ':');
     return last && last > party && last[-1] == ':' && !strchr(party, ' ') ? last + 1 : party;
 }
@@ -124,6 +127,36 @@ static bool holds_elsewhere(const struct facts *facts, const struct event *event
     return false;
 }
 
+/* PARTY, which lacks LOCK at EVENT, with the others who lack it: one more lock would not do. */
+static const char *all_lacking(const struct facts *facts, const struct event *event,
+                               const char *party, const char *lock)
+{
+    const struct finding *finding = facts->finding;
+    const char *own = naming_party(event_party(event, facts->by_thread)), *last = NULL;
+    size_t listed = 0, lacking = 0;
+    for (size_t i = 0; i < finding->access_count; i++) {
+        const struct report_access *access = &finding->accesses[i];
+        bool holds = false;
+        for (size_t l = 0; l < access->locks.count; l++)
+            holds |= strcmp(access->locks.items[l], lock) == 0;
+        for (size_t l = 0; l < access->doubtful_locks.count; l++)
+            holds |= strcmp(access->doubtful_locks.items[l], lock) == 0;
+        listed += !i || strcmp(access->party, access[-1].party) != 0;
+        if (holds || strcmp(access->party, own) == 0 || (last && strcmp(access->party, last) == 0))
+            continue;
+        last = access->party;
+        lacking++;
+    }
+    if (listed < finding->parties.count)
+        return arena_format(facts->arena, "%s and any other %s that lacks it", party, facts->noun);
+    if (lacking > 1)
+        return arena_format(facts->arena, "%s and %zu more %ss", party, lacking, facts->noun);
+    if (!last)
+        return party;
+    bool alike = strcmp(short_name(last), party) == 0;
+    return arena_format(facts->arena, "%s and %s", party, alike ? last : short_name(last));
+}
+
 static const char *locking_fix(const struct facts *facts)
 {
     const struct texts *own = &facts->write_locks, *theirs = &facts->other_locks;
@@ -139,17 +172,22 @@ static const char *locking_fix(const struct facts *facts)
             return arena_format(facts->arena,
                                 "hold %s exclusively, from the write until the old value is back",
                                 lock);
-        return arena_format(facts->arena,
-                            "use one lock in both: %s and %s do not exclude each other", lock,
+        return arena_format(facts->arena, "replace %s and %s with one lock", lock,
                             theirs->items[0]);
     }
+    if (!own->count && !theirs->count && facts->finding->parties.count > 2)
+        return arena_format(facts->arena, "hold one %s in all %zu %ss",
+                            facts->is_rust ? "static Mutex" : "mutex",
+                            facts->finding->parties.count, facts->noun);
     if (!own->count && !theirs->count)
         return arena_format(facts->arena, "hold one %s in both %s and %s",
                             facts->is_rust ? "static Mutex" : "mutex", facts->writer,
                             facts->reader);
     const char *lock = own->count ? own->items[0] : theirs->items[0];
     const char *party = own->count ? facts->reader : facts->writer;
-    bool drops_it = holds_elsewhere(facts, own->count ? facts->other : facts->write, lock);
+    const struct event *unlocked = own->count ? facts->other : facts->write;
+    bool drops_it = holds_elsewhere(facts, unlocked, lock);
+    party = all_lacking(facts, unlocked, party, lock);
     return arena_format(facts->arena, "%s%s", take_lock(facts, lock, party),
                         drops_it ? " for every access, not just some" : "");
 }
@@ -319,6 +357,12 @@ void wording_explain(struct finding *finding, const struct claim *claim)
     facts.reader = alike ? other.party : short_name(other.party);
     facts.write_locks = write.locks;
     facts.other_locks = other.locks;
+    /* A lock that was free at one's access and held at the other's is the one to suggest. */
+    if (!write.locks.count && !other.locks.count &&
+        !write.doubtful_locks.count != !other.doubtful_locks.count) {
+        facts.write_locks = write.doubtful_locks;
+        facts.other_locks = other.doubtful_locks;
+    }
 
     static void (*const explain[])(const struct facts *) = {[RACE_VALUE] = explain_value,
                                                             [RACE_MEMORY] = explain_memory,

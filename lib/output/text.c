@@ -141,7 +141,9 @@ static void write_parties(struct page *page, const struct finding *finding)
     struct map shown = {0};
     size_t column = PARTY_COLUMN;
     size_t end = 0;
-    for (size_t n = 0; end < finding->access_count && n < limit(page, MOST_PARTIES); n++) {
+    /* Of a crowd, only the pair that shows the race best. */
+    size_t most = limit(page, finding->parties.count > MOST_PARTIES ? 2 : MOST_PARTIES);
+    for (size_t n = 0; end < finding->access_count && n < most; n++) {
         const char *party = finding->accesses[end].party;
         size_t width = inert_width(inert_line(&view->arena, party));
         if (width > column && width <= WIDEST_PARTY_COLUMN)
@@ -168,7 +170,7 @@ static void write_parties(struct page *page, const struct finding *finding)
 
     const struct report_access *read = finding->child_read;
     if (read) {
-        fprintf(page->out, "  the child %s\n",
+        fprintf(page->out, "  the child process %s\n",
                 paint(page, BOLD, read->through ? read->through : read->party));
         fputs(access_line(page, finding, read, false), page->out);
         if (view->options->verbose)
@@ -209,7 +211,9 @@ static void write_body(struct page *page, const struct finding *finding)
                        arena_format(&page->view->arena, "undecided: %s",
                                     inert_line(&page->view->arena, finding->reason)));
     write_labelled(page, "risk", finding->risk);
-    write_labelled(page, "", finding->elsewhere);
+    if (finding->elsewhere)
+        write_labelled(page, "",
+                       arena_format(&page->view->arena, "elsewhere: %s", finding->elsewhere));
     write_labelled(page, "fix", finding->fix);
     bool replays = !finding->replay || starts_with(finding->replay, "envrace replay");
     write_labelled(page, replays ? "replay" : "settle", finding->replay);
@@ -302,6 +306,28 @@ static size_t write_remarks(struct page *page, const char *label, const char *st
     return count;
 }
 
+/* Advice for a build without debug information; a missing binary has its own warning. */
+static void hint_at_lines(struct page *page)
+{
+    const struct report *report = page->view->report;
+    bool is_rust = false;
+    if (!report->findings.count || report->warnings.count)
+        return;
+    VEC_EACH (finding, report->findings) {
+        for (size_t a = 0; a < finding->access_count; a++) {
+            const struct report_access *access = &finding->accesses[a];
+            for (size_t i = 0; i < access->depth; i++) {
+                const struct frame *at = &access->stack[i];
+                if (at->is_user && at->line)
+                    return;
+                is_rust |= at->function && starts_with(at->function, "std::sys::");
+            }
+        }
+    }
+    fprintf(page->out, "%s for source lines, build with %s\n\n", paint(page, CYAN, "note:"),
+            is_rust ? "debug information, as by CARGO_PROFILE_RELEASE_DEBUG=true" : "-g");
+}
+
 static void write_findings(struct page *page)
 {
     static const struct one_liners suspects = {"suspect", YELLOW, suspect_line, true};
@@ -313,6 +339,7 @@ static void write_findings(struct page *page)
 
     VEC_EACH (finding, report->findings)
         write_finding(page, "race", RED, finding);
+    hint_at_lines(page);
     if (verbose) {
         VEC_EACH (suspect, report->suspects)
             write_finding(page, "suspect", YELLOW, suspect);

@@ -153,9 +153,23 @@ static bool is_users(const struct frame *frame)
     return frame->is_user && (frame->function || frame->file);
 }
 
+/* In an optimised Rust test these are all that is left around the call that the user wrote. */
+static bool is_telling(const struct frame *frame)
+{
+    static const char *const plumbing[] = {"std::sys::", "std::rt::", "std::thread::", "std::panic",
+                                           "core::",     "alloc::",   "test::"};
+    const char *name = frame->function;
+    if (!name || strchr(name, '{'))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(plumbing); i++)
+        if (starts_with(name + (*name == '<'), plumbing[i]))
+            return false;
+    return true;
+}
+
 static bool is_named(const struct frame *frame)
 {
-    return frame->function != NULL;
+    return frame->function && !strchr(frame->function, '{');
 }
 
 static bool is_unnamed_users(const struct frame *frame)
@@ -171,18 +185,30 @@ static bool is_any(const struct frame *frame)
 
 struct shown_frames view_frames(struct view *view, const struct report_access *access)
 {
-    static bool (*const choices[])(const struct frame *) = {is_users, is_unnamed_users, is_named,
-                                                            is_any};
+    static const struct {
+        bool (*fits)(const struct frame *frame);
+        size_t most;
+    } choices[] = {
+        {is_users, SIZE_MAX},
+        {is_unnamed_users, MOST_FALLBACK_FRAMES},
+        {is_telling, MOST_FALLBACK_FRAMES},
+        {is_named, 1},
+        {is_any, MOST_FALLBACK_FRAMES},
+    };
     struct shown_frames shown = {0};
     shown.items = (const struct frame **)arena_allocate(&view->arena, access->depth,
                                                         sizeof(const struct frame *));
-    for (size_t choice = 0; choice < COUNT_OF(choices) && !shown.count; choice++) {
-        size_t most = choice ? MOST_FALLBACK_FRAMES : SIZE_MAX;
-        for (size_t i = 0; i < access->depth && shown.count < most; i++)
-            if (choices[choice](&access->stack[i]))
+    for (size_t choice = 0; choice < COUNT_OF(choices) && !shown.count; choice++)
+        for (size_t i = 0; i < access->depth && shown.count < choices[choice].most; i++)
+            if (choices[choice].fits(&access->stack[i]))
                 shown.items[shown.count++] = &access->stack[i];
-    }
     return shown;
+}
+
+/* A line of libc's or std's source says less to the user than the function's name. */
+static const char *step_name(struct view *view, const struct frame *frame)
+{
+    return !frame->is_user && frame->function ? frame->function : view_place(view, frame);
 }
 
 const char *view_call_path(struct view *view, const struct report_access *access)
@@ -191,15 +217,15 @@ const char *view_call_path(struct view *view, const struct report_access *access
     if (!frames.count)
         return "(no stack)";
 
-    /* A test's wrapper closure sits at the test's own heading, which adds nothing. */
     const struct frame *top = frames.items[0];
     VEC(const char *) callers = {0};
-    const char *path = view_place(view, top);
+    const char *path = step_name(view, top);
     const char *previous = path;
     for (size_t i = 1; i < frames.count; i++) {
-        const char *place = view_place(view, frames.items[i]);
+        const char *place = step_name(view, frames.items[i]);
         const char *function = frames.items[i]->function;
         const char *callee = frames.items[i - 1]->function;
+        /* The closure that wraps a test sits at the test's own heading, which adds nothing. */
         bool wrapper = i + 1 == frames.count && function && callee &&
                        starts_with(function, callee) &&
                        starts_with(function + strlen(callee), "::{");

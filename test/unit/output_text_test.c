@@ -41,8 +41,8 @@ static void folds_a_crowd(void)
     struct report *report = sample_report();
     sample_crowd(report, 40, 10);
     const char *text = sample_print(report, text_write, plain);
-    CHECK_EQ(occurrences(text, "    read  "), 3);
-    CHECK_CONTAINS(text, "  and 37 more: reader_03, reader_04, reader_05, ...\n");
+    CHECK_EQ(occurrences(text, "    read  "), 1);
+    CHECK_CONTAINS(text, "  and 39 more: reader_01, reader_02, reader_03, ...\n");
     CHECK_CONTAINS(sample_print(report, text_write, (struct output_options){.verbose = true}),
                    "reader_39\n");
     sample_free(report);
@@ -70,6 +70,7 @@ static void falls_back_to_names_and_then_addresses(void)
     const char *text = sample_print(report, text_write, plain);
     CHECK_CONTAINS(text, "    set   load\n    read  app+0x1f0\n");
     CHECK_CONTAINS(text, "    set   (no stack)\n");
+    CHECK_CONTAINS(text, "for source lines, build with -g");
     sample_free(report);
 }
 

@@ -3,10 +3,11 @@
 
 const data = JSON.parse(document.getElementById('data').textContent);
 
-const LANES_PER_PAGE = 40;
+const LANES_PER_PAGE = 20;
 const PARTIES_SHOWN = 4;
 const TIMELINES_OPEN = 8;
-const PIXELS_PER_STEP = 18;
+const PIXELS_PER_ACCESS = 16;
+const MINOR_STEP = 0.25; // the room for a lane's start or end, against 1 for an access
 const STATES = ['racy', 'suspect', 'guarded', 'private', 'read-only'];
 
 function element(tag, className, ...children) {
@@ -84,7 +85,6 @@ function remarksOn(access) {
 // ---- Timelines ----
 
 const isRacing = (lane) => lane.events.some((event) => event.racing);
-const isWriter = (lane) => lane.events.some((event) => event.writes);
 
 function findingsOn(variable) {
   return [...data.findings, ...data.suspects, ...data.accepted].filter(
@@ -95,24 +95,25 @@ function findingsOn(variable) {
 function byInterest(variable) {
   const featured = new Set(findingsOn(variable).flatMap(
     (finding) => [...new Set(finding.accesses.map((access) => access.party))].slice(0, 2)));
-  const rank = (lane) => 4 * featured.has(lane.party) + 2 * isRacing(lane) + isWriter(lane);
+  const rank = (lane) => 2 * featured.has(lane.party) + isRacing(lane);
   return [...variable.lanes].sort((a, b) => rank(b) - rank(a) || a.start - b.start);
 }
 
 // Accesses lie microseconds apart and tests seconds, so by default only their order is to scale.
 function makeAxis(lanes, toScale) {
-  const moments = lanes.flatMap((lane) =>
-    [lane.start, lane.end, ...lane.changed ?? [], ...lane.events.map((event) => event.time)]);
-  const times = [...new Set(moments)].sort((a, b) => a - b);
-  const steps = new Map(times.map((time, index) => [time, index]));
+  const accesses = new Set(lanes.flatMap((lane) => lane.events.map((event) => event.time)));
+  const ends = lanes.flatMap((lane) => [lane.start, lane.end, ...lane.changed ?? []]);
+  const times = [...new Set([...accesses, ...ends])].sort((a, b) => a - b);
   const [first, last] = [times[0], times[times.length - 1]];
-  return {
-    first,
-    last,
-    crowding: Math.max(...lanes.map((lane) => lane.events.length)) > 1 ? times.length : 0,
-    percent: (time) => 100 * (toScale ? (time - first) / (last - first || 1)
-      : steps.get(time) / (times.length - 1 || 1)),
-  };
+  const steps = new Map();
+  let length = 0;
+  for (const time of times) {
+    const room = accesses.has(time) ? 1 : MINOR_STEP;
+    steps.set(time, length + room / 2);
+    length += room;
+  }
+  const share = (time) => toScale ? (time - first) / (last - first || 1) : steps.get(time) / length;
+  return { first, last, length, percent: (time) => 100 * share(time) };
 }
 
 function drawSpan(className, axis, from, until, title) {
@@ -175,7 +176,7 @@ function drawChart(lanes, toScale, select) {
       element('span', '', toScale ? 'time' : 'order of events'),
       element('span', '', duration(axis.last)))),
     lanes.map((lane) => drawLane(lane, axis, select)));
-  if (!toScale) chart.style.setProperty('--least-width', `${axis.crowding * PIXELS_PER_STEP}px`);
+  if (!toScale) chart.style.setProperty('--least-width', `${axis.length * PIXELS_PER_ACCESS}px`);
   return element('div', 'scroller', chart);
 }
 
@@ -236,7 +237,8 @@ function drawTimeline(variable) {
 function drawVariable(variable) {
   const facts = [
     plural(variable.lanes.length, 'lane'),
-    variable.guards.length && `under ${variable.guards.join(', ')}`,
+    variable.guards.length &&
+      `${variable.state === 'guarded' ? '' : 'partly '}under ${variable.guards.join(', ')}`,
     variable.program && `in ${variable.program.split('/').pop()}`,
   ].filter(Boolean).join(', ');
   return folded('card variable', [
