@@ -37,7 +37,8 @@ $(PROBE_DIR)/%: $(SRCDIR)/test/subjects/platform/%.c $(PROBE_LIBRARY)
 
 # ---- The macOS runtime's logic, which is tested on any OS ----
 
-DARWIN_LOGIC_SOURCES = $(sort $(PLATFORM_SOURCES) test/subjects/platform/darwin_logic.c \
+DARWIN_LOGIC_SOURCES = $(sort $(PLATFORM_SOURCES) $(filter lib/trace/%,$(RUNTIME_SOURCES)) \
+	$(addprefix test/subjects/platform/,darwin_logic.c apple_trace.c) \
 	$(addprefix lib/runtime/platform/darwin/,child_policy.c macho.c queue_lock.c))
 
 unit-tests: $(PROBE_DIR)/darwin_logic

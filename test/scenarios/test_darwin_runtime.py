@@ -134,6 +134,16 @@ class LoadedImage(harness.Scenario):
             facts, _ = self.describe(f'-DMARKS="{marks}"')
             self.assertEqual(facts["flags"], [str(expected)], marks)
 
+    def test_a_trace_with_a_mach_o_module_is_reported(self):
+        self.describe()
+        self.call([LOGIC, "trace", self.folder / "program", "main", "other_function"], check=True)
+        report = self.report()
+        self.assertIn(("value", "SETTING"), report.summary(), str(report))
+        self.assertEqual(harness.functions_of(report.findings[0]), {"main", "other_function"})
+
+        self.describe('-DMARKS="rebuilt, with another UUID"')
+        self.assertNotIn("other_function", harness.functions_of(self.report().findings[0]))
+
 
 class QueuedLock(harness.Scenario):
     def test_a_waiter_is_found_by_its_node(self):

@@ -4,10 +4,12 @@
  *   admits CPU PROGRAM [SEARCH_PATH]    exits with 0 if that child would get the library
  *   spare SCRATCH_COUNT ENTRY...        prints the environment that a spared child gets
  *   image FILE SYMBOL                   lays a Mach-O file out as dyld does, and describes it
+ *   trace FILE WRITER READER            writes a trace of a race between those two functions
  *   queue                               checks the reading of Rust's queued lock
  */
 #include <inttypes.h>
 
+#include "apple_trace.h"
 #include "check.h"
 #include "runtime/platform/darwin/child_policy.h"
 #include "runtime/platform/darwin/macho.h"
@@ -41,8 +43,12 @@ static int spare(char **words)
     return check_status();
 }
 
-static const char *lay_out(const char *file)
+static const char *lay_out(const char *path)
 {
+    size_t size = 0;
+    const char *file = platform_map_file(path, &size);
+
+    REQUIRE(file != NULL);
     const struct macho_header *header = (const void *)file;
     const char *at = (const char *)(header + 1);
     char *image = platform_map(IMAGE_ROOM);
@@ -72,10 +78,8 @@ static int describe_image(char **words)
 {
     struct record_module module;
     size_t size = 0;
-    const char *file = platform_map_file(words[0], &size);
+    const char *image = lay_out(words[0]);
 
-    REQUIRE(file != NULL);
-    const char *image = lay_out(file);
     macho_describe(image, &module);
     CHECK_EQ(module.head.flags, MODULE_MACH_O);
     printf("range %" PRIu64 " %" PRIu64 "\nflags %u\nuuid ", module.start - module.bias,
@@ -85,6 +89,22 @@ static int describe_image(char **words)
     uintptr_t found = (uintptr_t)macho_find_symbol(image, words[1], &size);
     printf("\nfound %" PRIu64 " %zu\n", found ? found - module.bias : 0, found ? size : 0);
     macho_each_static(image, print_static, &module);
+    return check_status();
+}
+
+static int write_trace(char **words)
+{
+    enum {
+        ONE_INSTRUCTION = 4
+    };
+    struct record_module module;
+    const char *image = lay_out(words[0]);
+
+    macho_describe(image, &module);
+    module.head.flags |= MODULE_MAIN;
+    apple_trace_write(&module, words[0],
+                      (uintptr_t)macho_find_symbol(image, words[1], NULL) + ONE_INSTRUCTION,
+                      (uintptr_t)macho_find_symbol(image, words[2], NULL) + ONE_INSTRUCTION);
     return check_status();
 }
 
@@ -120,5 +140,7 @@ int main(int argc, char **argv)
         return spare(argv + 2);
     if (argc == 4 && strcmp(argv[1], "image") == 0)
         return describe_image(argv + 2);
+    if (argc == 5 && strcmp(argv[1], "trace") == 0)
+        return write_trace(argv + 2);
     return argc == 2 && strcmp(argv[1], "queue") == 0 ? queue() : 2;
 }

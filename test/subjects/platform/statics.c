@@ -8,6 +8,11 @@ long exported[4] = {1};
 static long initialised[2] = {2};
 static long zeroed[100];
 
+__attribute__((used)) long other_function(void)
+{
+    return exported[0];
+}
+
 int main(int argc, char **argv)
 {
     (void)argv;

@@ -221,6 +221,24 @@ char *(*platform_foreign_getenv(void))(const char *)
     return next == loader_libc_symbol("getenv", NULL) ? NULL : (char *(*)(const char *))next;
 }
 
+typedef void fork_handler(void);
+
+/* glibc's pthread_atfork is a stub around a symbol that musl lacks. Linking to it would stop every
+ * musl program that a recorded command starts. */
+__attribute__((visibility("hidden"))) int
+add_fork_handlers(fork_handler *before, fork_handler *in_parent,
+                  fork_handler *in_child) __asm__("pthread_atfork");
+
+int add_fork_handlers(fork_handler *before, fork_handler *in_parent, fork_handler *in_child)
+{
+    uintptr_t add = loader_libc_symbol(&glibc_debug ? "__register_atfork" : "pthread_atfork", NULL);
+
+    if (!add)
+        return ENOSYS;
+    return ((int (*)(fork_handler *, fork_handler *, fork_handler *, void *))add)(before, in_parent,
+                                                                                  in_child, NULL);
+}
+
 const char *platform_library_path(void)
 {
     const struct link_map *own = own_object();
