@@ -164,6 +164,7 @@ class Bench:
     def row_statics(self):
         self.suite("the same with one static of 1 MiB", "one", RIVALS)
         self.suite("the same with 16,384 statics of 64 bytes", "many", ())
+        self.suite("the same with four statics that point into the heap", "boxes", ())
 
     def row_true(self):
         def measure(tool, place):

@@ -12,15 +12,20 @@ CRATE, CRATE_VERSION = "semver", "1.0.23"
 
 LOCK = "static ENV_LOCK: std::sync::Mutex<()> = std::sync::Mutex::new(());\n"
 HOLD = "let _held = ENV_LOCK.lock().unwrap_or_else(|e| e.into_inner());"
+BOXES = ("".join(f"static BOX_{i}: std::sync::OnceLock<Box<u64>> = std::sync::OnceLock::new();\n"
+                 for i in range(4))
+         + "fn fill() { for b in [&BOX_0, &BOX_1, &BOX_2, &BOX_3] {"
+           " b.get_or_init(Box::default); } }\n")
 
 
 def locking_suite(statics=""):
-    """500 tests that only lock, set, read and remove. STATICS: "", "one" or "many", of 1 MiB."""
-    count, size = {"": (0, 0), "one": (1, 1 << 20), "many": (16384, 64)}[statics]
+    """500 tests that only lock, set, read and remove. STATICS names what else there is."""
+    count, size = {"one": (1, 1 << 20), "many": (16384, 64)}.get(statics, (0, 0))
+    start = "fill(); " if statics == "boxes" else ""
     text = LOCK + "".join(f"#[used] static mut DATA_{i}: [u32; {size // 4}] = [1; {size // 4}];\n"
                           for i in range(count))
-    return text + "".join(
-        f'#[test] fn test_{i:03}() {{ {HOLD} std::env::set_var("SETTING", "{i}");'
+    return text + (BOXES if start else "") + "".join(
+        f'#[test] fn test_{i:03}() {{ {start}{HOLD} std::env::set_var("SETTING", "{i}");'
         f' assert_eq!(std::env::var("SETTING").unwrap(), "{i}");'
         ' std::env::remove_var("SETTING"); }\n' for i in range(500))
 
