@@ -12,6 +12,7 @@ import harness
 MOST_FINDINGS = 3  # a case holds one bug, so more than this is noise
 REPLAYS = int(os.environ.get("REPLAYS", "2"))
 ACCESS_LINE = re.compile(r"env::|(get|set|put|clear)env|mktime|localtime|Command::new|output\(\)")
+NOT_ON_MACOS = re.compile(r"pthread_barrier|pthread_spin|<threads.h>|clearenv|sem_init")
 SIDE_BY_SIDE = "--test-threads=4"
 
 
@@ -34,6 +35,8 @@ def commands(case):
 
 class Case(harness.Scenario):
     def check(self, case, check_one):
+        if harness.DARWIN and NOT_ON_MACOS.search(case.source.read_text()):
+            harness.skip("the case calls a function that macOS lacks")
         for profile, command in commands(case):
             with self.subTest(profile=profile, flags=command[1:]):
                 self.trace.unlink(missing_ok=True)
