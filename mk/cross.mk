@@ -46,6 +46,15 @@ unit-tests: $(PROBE_DIR)/darwin_logic
 $(PROBE_DIR)/darwin_logic: $(DARWIN_LOGIC_SOURCES:%.c=$(BUILD)/runtime/%.o)
 	$(call say,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
 
+ifneq ($(OS),darwin)
+unit-tests: $(PROBE_DIR)/libclaims_apple.so
+endif
+
+$(PROBE_DIR)/libclaims_apple.so: $(RUNTIME_OBJECTS) \
+		$(BUILD)/runtime/test/subjects/platform/claims_apple.o
+	$(call say,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) $(LIBRARY_LDFLAGS) -Wl,--wrap=platform_describe \
+		$^ $(LIBRARY_LIBS) -o $@
+
 # ---- `make cross-macos` ----
 
 ZIG = $(firstword $(shell command -v zig) $(wildcard $(HOME)/.cache/envrace/bin/zig) zig)

@@ -68,8 +68,9 @@ static struct lock_table *table_of(struct image *image)
                           .doubt = lock->is_plausible ? DOUBT_NONE : DOUBT_NOT_A_LOCK,
                           .sampled = lock,
                           .key = lock->cell * 4 + lock->lane};
+        /* On macOS, once it has waiters, its word no longer tells how it is held. */
         if (lock->is_std)
-            table->std_lock = lock;
+            table->std_lock = image->record->libc == LIBC_APPLE ? NULL : lock;
         else if (!table->holders)
             table->holders = holders_survey(image);
     }

@@ -5,6 +5,8 @@
 enum {
     MOST_STATES = 16,
     SMALLEST_RWLOCK = 12, /* two futex words and the poison flag */
+    SMALLEST_QUEUE_RWLOCK = 16,
+    QUEUE_READER = 16,
     ONCE_INCOMPLETE = 3,
     ONE_PERMIT = 2,
     PARKING_WRITER = 8,
@@ -86,10 +88,14 @@ enum hold_mode static_lock_mode(const struct static_lock *lock, struct sample sa
     /* No lock is held from the start, whatever the bytes of a lazy one look like until then. */
     const struct cell_state *first = find_from(sample, lock->cell - lock->cell % WATCH_MAX_WORDS);
     uint32_t state = static_lock_state(lock, sample), count = state & CELL_COUNT_MASK;
-    if (!first || first->cell / WATCH_MAX_WORDS != lock->cell / WATCH_MAX_WORDS ||
-        state == CELL_OPAQUE)
+    if (!first || first->cell / WATCH_MAX_WORDS != lock->cell / WATCH_MAX_WORDS)
         return HOLD_FREE;
+    /* A queue lock with waiters holds a pointer to them. */
+    if (state == CELL_OPAQUE)
+        return lock->shape == SHAPE_QUEUE_RWLOCK ? HOLD_UNKNOWN : HOLD_FREE;
     switch (lock->shape) {
+    case SHAPE_QUEUE_RWLOCK:
+        return state >= QUEUE_READER ? HOLD_SHARED : state ? HOLD_EXCLUSIVE : HOLD_FREE;
     case SHAPE_STD_RWLOCK:
         return count == CELL_WRITE_LOCKED ? HOLD_EXCLUSIVE : count ? HOLD_SHARED : HOLD_FREE;
     case SHAPE_PARKING_RWLOCK:
@@ -243,6 +249,18 @@ static void add_lock(struct statics *statics, const struct survey *survey,
         VEC_PUSH(statics->locks, lock);
 }
 
+static bool is_queue_lock(const struct survey *survey, const struct watch *watch, unsigned word)
+{
+    const struct cell *cell = &watch->cells[word];
+    for (unsigned i = 0; i < cell->state_count; i++) {
+        uint32_t state = cell->states[i];
+        if (state && (state % QUEUE_READER != 1 || state > CELL_MOST_READERS))
+            return false;
+    }
+    return survey->image->record->libc == LIBC_APPLE && cell->state_count && cell->rest == 0 &&
+           word % 2 == 0 && room_after(watch, word) >= SMALLEST_QUEUE_RWLOCK;
+}
+
 static void examine_cell(struct statics *statics, const struct survey *survey,
                          const struct watch *watch, unsigned word)
 {
@@ -269,6 +287,8 @@ static void examine_cell(struct statics *statics, const struct survey *survey,
         add_lock(statics, survey, watch, word, SHAPE_PERMITS, 0);
     } else if (zero && !one && (cell->rest == ONE_PERMIT || cell->baseline == ONE_PERMIT)) {
         add_lock(statics, survey, watch, word, SHAPE_PERMIT, 0);
+    } else if ((one || parking) && is_queue_lock(survey, watch, word)) {
+        add_lock(statics, survey, watch, word, SHAPE_QUEUE_RWLOCK, 0);
     } else if (parking && !one && cell->rest == 0) {
         add_lock(statics, survey, watch, word, SHAPE_PARKING_RWLOCK, 0);
     } else if (cell->rest != CELL_OPAQUE) {

@@ -14,6 +14,7 @@ enum hold_mode {
 enum lock_shape {
     SHAPE_BYTE, /* a mutex or flag, or a read-write lock only ever seen read-held */
     SHAPE_STD_RWLOCK,
+    SHAPE_QUEUE_RWLOCK, /* std's on macOS */
     SHAPE_PARKING_RWLOCK,
     SHAPE_PERMIT,  /* tokio's mutex */
     SHAPE_PERMITS, /* tokio's read-write lock */

@@ -181,13 +181,14 @@ void watch_during_std_read(void)
 /* The word that had one reader during std's read, and has none now, gets a watch of its own. */
 static void single_out_std_lock(void)
 {
+    uint32_t one_reader = runtime.description.libc == LIBC_APPLE ? 17 : 1;
     for (unsigned index = 0; index < chosen; index++) {
         struct watch *watch = &watches[index];
         uint32_t before[WATCH_MAX_WORDS];
         memcpy(before, watch->baseline, sizeof before);
         take_baseline(watch);
         for (unsigned word = 0; word < word_count(watch) && !std_lock; word++) {
-            if (before[word] == 1 && watch->baseline[word] == 0)
+            if (before[word] == one_reader && watch->baseline[word] == 0)
                 std_lock = watch->object.address + watch->offset + 4 * word;
         }
     }

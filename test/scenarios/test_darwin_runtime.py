@@ -148,3 +148,18 @@ class LoadedImage(harness.Scenario):
 class QueuedLock(harness.Scenario):
     def test_a_waiter_is_found_by_its_node(self):
         self.call([LOGIC, "queue"], check=True)
+
+    def report_as_if_from_a_mac(self, **variables):
+        self.trace.unlink(missing_ok=True)
+        program = harness.build("platform/queued_lock.rs")
+        if not harness.DARWIN:
+            variables[harness.PRELOAD] = LOGIC.with_name("libclaims_apple.so")
+        self.record([program, "--test-threads=1"], env=variables, check=True)
+        return self.report()
+
+    def test_its_states_are_read_as_a_read_write_lock(self):
+        guarded = self.report_as_if_from_a_mac()
+        self.assert_clean(guarded)
+        self.assertEqual(guarded.suspects, [], str(guarded))
+        careless = self.report_as_if_from_a_mac(CARELESS="1")
+        self.assertEqual(careless.summary(), [("value", "APP_MODE")], str(careless))
