@@ -113,7 +113,10 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size)
     size_t bytes = (product(count, size) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     struct arena_block *block = arena->blocks;
     if (!block || block->size - block->used < bytes) {
-        size_t room = bytes > ARENA_BLOCK_BYTES ? bytes : ARENA_BLOCK_BYTES;
+        /* Most arenas belong to small maps, so blocks start small. */
+        size_t usual = block ? 4 * block->size : ARENA_BLOCK_BYTES / 64;
+        usual = usual < ARENA_BLOCK_BYTES ? usual : ARENA_BLOCK_BYTES;
+        size_t room = bytes > usual ? bytes : usual;
         block = must_allocate(1, sizeof *block + room);
         block->size = room;
         block->next = arena->blocks;
