@@ -99,22 +99,21 @@ static void damage(const struct fuzz_file *file, struct cursor cursor)
 
 /* ---- Reporting on it ---- */
 
-static void write_every_format(const struct report *report, bool verbose)
+/* Writing costs more than the analysis, so each input gets one format, picked by CHOICE. */
+static void write_report(const struct report *report, uint64_t choice)
 {
     static output_writer *const writers[] = {text_write,   json_write,  sarif_write,
                                              github_write, junit_write, html_write};
+    struct output_options options = {
+        .verbose = choice & 1, .variables = choice & 2, .source_root = "/"};
+    char *text = NULL;
+    size_t size = 0;
 
-    for (size_t i = 0; i < COUNT_OF(writers); i++) {
-        struct output_options options = {
-            .verbose = verbose, .variables = verbose, .source_root = "/"};
-        char *text = NULL;
-        size_t size = 0;
-        FILE *out = open_memstream(&text, &size);
-        writers[i](out, report, &options);
-        fclose(out);
-        fuzz_require(!memchr(text, '\033', size)); /* no name may reach a terminal as a command */
-        free(text);
-    }
+    FILE *out = open_memstream(&text, &size);
+    writers[choice / 4 % COUNT_OF(writers)](out, report, &options);
+    fclose(out);
+    fuzz_require(!memchr(text, '\033', size)); /* no name may reach a terminal as a command */
+    free(text);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -129,9 +128,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct analysis *analysis =
         analysis_new(&(struct analysis_options){.build_tools = true, .variables = true});
     if (analysis_add_trace(analysis, file.path, &error)) {
-        const struct report *report = analysis_report(analysis);
-        write_every_format(report, false);
-        write_every_format(report, true);
+        write_report(analysis_report(analysis), trace_checksum(data, size - size % 8, 0));
     } else {
         fuzz_require(error.message[0] != '\0');
     }

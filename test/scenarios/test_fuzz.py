@@ -8,19 +8,27 @@ import harness
 
 FUZZ = harness.BUILD / "fuzz"
 SECONDS = int(os.environ.get("FUZZ_SECONDS", 0))
+# Tracing comparisons halves the speed, and the seeds already hold the magic numbers.
 FLAGS = "-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined " \
-        "-fno-sanitize-recover=all"
+        "-fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp"
 STEP_APPENDIX, APPENDIX_SYMBOLS = 2, 2
 
 
+def script_of(trace):
+    """TRACE as an input of fuzz_trace."""
+    harness.call(["sh", "-c", '"$0" "$1" >"$1.script"', harness.BUILD / "test/fuzz/make_script",
+                  trace], check=True)
+    script = trace.with_name(f"{trace.name}.script").read_bytes()
+    # Reading symbols from real files for every input would take nearly all the time.
+    for folder in (b"/lib/", b"/bin/", os.fsencode(harness.CACHE)):
+        script = script.replace(folder, folder.upper())
+    return script
+
+
 def stored_scripts(folder):
-    """The stored traces, as inputs of fuzz_trace."""
     for packed in sorted((harness.ROOT / "test/fixtures/traces").glob("*.gz")):
-        trace = folder / packed.stem
-        trace.write_bytes(gzip.decompress(packed.read_bytes()))
-        harness.call(["sh", "-c", '"$0" "$1" >"$1.script"', harness.BUILD / "test/fuzz/make_script",
-                      trace], check=True)
-        yield (folder / f"{packed.stem}.script").read_bytes()
+        (folder / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+        yield script_of(folder / packed.stem)
 
 
 def symbol_texts(script):
@@ -68,7 +76,13 @@ class Fuzz(harness.Scenario):
             print(*(line for line in result.stderr.splitlines() if "executed_units" in line))
 
     def test_trace(self):
-        self.fuzz("trace", list(stored_scripts(self.folder)), 1500)
+        seeds = list(stored_scripts(self.folder))
+        for source, *arguments in (["hosts/plain.c"], ["faults/racer.c", "SHARED"],
+                                   ["faults/crash_in_getenv.c", "crash"]):
+            self.record([harness.build(source), *arguments], env={"HOST_VALUE": "here"})
+            seeds.append(script_of(self.trace))
+            self.trace.unlink()
+        self.fuzz("trace", seeds, 1000)
 
     def test_stored_symbols(self):
         scripts = stored_scripts(self.folder)
