@@ -20,14 +20,16 @@ static void remove_at(struct thread *self, unsigned index)
     }
 }
 
-void locks_remove(struct thread *self, uintptr_t lock)
+bool locks_remove(struct thread *self, uintptr_t lock)
 {
     for (unsigned i = self->held_count; i-- > 0;) {
         if (self->held[i].address == lock) {
+            bool shared = self->held[i].shared;
             remove_at(self, i);
-            return;
+            return shared;
         }
     }
+    return false;
 }
 
 static void record_name(struct thread *self, uintptr_t lock, const char *name)

@@ -4,24 +4,32 @@
 
 #include "runtime/order.h"
 
+/* Readers do not order each other, so they release to an object that only writers acquire. */
+static inline uintptr_t locks_readers_of(uintptr_t lock)
+{
+    return ~lock;
+}
+
 static inline void locks_acquired(struct thread *self, uintptr_t lock, enum lock_kind kind,
                                   bool shared)
 {
     if (LIKELY(self->held_count < RECORD_MAX_LOCKS))
         self->held[self->held_count++] = (struct held_lock){lock, kind, shared};
     order_acquire_lock(self, lock);
+    if (kind != LOCK_MUTEX && !shared)
+        order_acquire_lock(self, locks_readers_of(lock));
 }
 
-void locks_remove(struct thread *self, uintptr_t lock);
+/* Returns whether LOCK was held shared. */
+bool locks_remove(struct thread *self, uintptr_t lock);
 
 /* Before the lock is really dropped. */
 static inline void locks_releasing(struct thread *self, uintptr_t lock)
 {
-    if (LIKELY(self->held_count && self->held[self->held_count - 1].address == lock))
-        self->held_count--;
-    else
-        locks_remove(self, lock);
-    order_release_lock(self, lock);
+    bool shared = LIKELY(self->held_count && self->held[self->held_count - 1].address == lock)
+                      ? self->held[--self->held_count].shared
+                      : locks_remove(self, lock);
+    order_release_lock(self, shared ? locks_readers_of(lock) : lock);
 }
 
 void locks_file_acquired(struct thread *self, int fd, uint64_t identity, bool shared);
