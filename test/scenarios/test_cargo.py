@@ -8,7 +8,7 @@ from example import CARGO_TEST, READER, WRITER, Example
 
 def places_of(finding):
     return {(os.path.basename(frame["file"]), frame["line"]) for access in finding["accesses"]
-            for frame in access["stack"] if frame.get("file")}
+            for frame in access["stack"] if (frame.get("file") or "").endswith(".rs")}
 
 
 class Recording(Example):
