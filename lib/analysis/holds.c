@@ -203,6 +203,15 @@ const struct lockset *holds_of(struct event *event)
     return event->locks = intern(image, &gathering);
 }
 
+bool holds_serial_lock(struct event *event)
+{
+    const struct lockset *set = holds_of(event);
+    bool found = false;
+    for (size_t i = 0; i < set->count; i++)
+        found |= set->holds[i].lock == &serial_lock;
+    return found;
+}
+
 void holds_correct(struct event *event, uint32_t key, bool held)
 {
     const struct lockset *set = holds_of(event);

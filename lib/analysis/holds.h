@@ -48,6 +48,9 @@ const struct lockset *holds_of(struct event *event);
 /* Whether Rust's own environment lock was held by the thread that made EVENT. */
 bool holds_std_lock(struct event *event);
 
+/* Whether EVENT was, or may have been, made under #[serial] or #[parallel]. */
+bool holds_serial_lock(struct event *event);
+
 /* Settle whether EVENT's party held the sampled lock KEY. */
 void holds_correct(struct event *event, uint32_t key, bool held);
 

@@ -76,8 +76,7 @@ bool offspring_overrides(const struct event *start, const char *name)
     return false;
 }
 
-/* The exec that a forked child made, or START itself. */
-static const struct event *final_start(const struct event *start)
+const struct event *offspring_final_start(const struct event *start)
 {
     if (start->record->op == OP_FORK && start->child) {
         VEC_EACH (event, start->child->events) {
@@ -90,7 +89,7 @@ static const struct event *final_start(const struct event *start)
 
 const char *offspring_program(const struct event *start)
 {
-    start = final_start(start);
+    start = offspring_final_start(start);
     return start->record->op == OP_FORK ? "a forked child" : path_base(access_name(start->record));
 }
 
@@ -167,7 +166,7 @@ static void find_for_start(struct image *image, struct event *start, struct vari
     struct family_reads family = {.parent = image};
     collect_reads(&family, start, 0);
     /* A variable that is unset on both sides may have been removed for the child on purpose. */
-    const struct event *final = final_start(start);
+    const struct event *final = offspring_final_start(start);
     bool own_environment = event_flags(final) & ACCESS_OWN_ENVIRONMENT;
     VEC_EACH (read, family.reads)
         add_inheritance(image_variable(image, (*read)->name), start, *read,

@@ -12,6 +12,9 @@ bool offspring_is_untraced(const struct event *start);
 /* Whether START gave its child a value of NAME, or none, whatever the parent had. */
 bool offspring_overrides(const struct event *start, const char *name);
 
+/* The exec that a forked child made, or START itself. */
+const struct event *offspring_final_start(const struct event *start);
+
 /* The program that START ran in the end. */
 const char *offspring_program(const struct event *start);
 

@@ -211,10 +211,9 @@ static const char *type_of(const struct survey *survey, const struct record_watc
 }
 
 /* lazy_static's is "<app::ENV_LOCK as core::ops::deref::Deref>::deref::__stability::LAZY". */
-static const char *name_of(const struct survey *survey, const struct record_watch *watch,
-                           unsigned word)
+const char *statics_name(const struct image *image, const struct record_watch *watch, unsigned word)
 {
-    struct model *model = survey->image->model;
+    struct model *model = image->model;
     if (!*watch_name(watch))
         return arena_format(&model->arena, "a static at offset %#llx of the data",
                             (unsigned long long)watch->offset + 4ULL * word);
@@ -228,7 +227,7 @@ static void add_lock(struct statics *statics, const struct survey *survey,
                      const struct watch *watch, unsigned word, enum lock_shape shape, unsigned lane)
 {
     const struct record_watch *record = watch->record;
-    struct static_lock lock = {.name = name_of(survey, record, word),
+    struct static_lock lock = {.name = statics_name(survey->image, record, word),
                                .watch = record,
                                .cell = record->index * WATCH_MAX_WORDS + word,
                                .lane = lane,
@@ -278,7 +277,7 @@ static void examine_cell(struct statics *statics, const struct survey *survey,
     }
     /* A process that died may have died holding it. */
     bool may_rest_held =
-        !survey->at_rest && sounds_like_a_lock(name_of(survey, watch->record, word));
+        !survey->at_rest && sounds_like_a_lock(statics_name(survey->image, watch->record, word));
     if (is_once(cell))
         return;
     if (write_locked && (cell->rest == 0 || !survey->at_rest)) {

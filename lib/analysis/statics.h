@@ -45,6 +45,8 @@ struct sample {
 struct sample sample_of(const struct record_head *head);
 
 void statics_find_locks(struct statics *statics, struct image *image);
+const char *statics_name(const struct image *image, const struct record_watch *watch,
+                         unsigned word);
 enum hold_mode static_lock_mode(const struct static_lock *lock, struct sample sample);
 uint32_t static_lock_state(const struct static_lock *lock, struct sample sample);
 

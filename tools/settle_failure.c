@@ -1,0 +1,195 @@
+/* Looking for an order that makes a test, or the program, fail. */
+#include "settle.h"
+#include "test_output.h"
+
+enum {
+    MOST_PAIRS = 3,
+    MOST_KEPT_READERS = 32,
+    SHORTEST_INHERITED_SECRET = 8
+};
+
+struct search {
+    struct rerunner *runner;
+    const struct case_file *file;
+    struct map passed; /* the tests that have passed in some rerun */
+    bool program_passed;
+    bool stopped;
+};
+
+struct failure {
+    struct schedule schedule;
+    struct party *test; /* NULL: the process as a whole */
+    const char *message;
+};
+
+static struct party *test_at(const struct schedule *schedule, size_t index)
+{
+    const struct thread *head = (index ? schedule->others[index - 1] : schedule->lead)->head;
+    return image_is_libtest(head->image) ? head->test : NULL;
+}
+
+static const char *masked_message(const struct search *search, const struct rerun *rerun,
+                                  const struct party *test)
+{
+    const struct case_file *file = search->file;
+    const struct inbox *inbox = search->runner->inbox;
+    struct arena *arena = &file->image->model->arena, names = {0};
+    VEC(struct secret) secrets = {0};
+    if (!(file->image->record->head.flags & IMAGE_VALUES)) {
+        VEC_EACH (secret, inbox->written)
+            VEC_PUSH(secrets, *secret);
+        /* Paths are left, but for the variable's own: the message's place is one. */
+        for (char **entry = inbox_launch(inbox, file->image)->environment; *entry; entry++) {
+            const char *equals = strchr(*entry, '=');
+            const char *name =
+                arena_format(&names, "%.*s", equals ? (int)(equals - *entry) : 0, *entry);
+            if (equals && !starts_with(name, "CARGO_PKG_") &&
+                (strcmp(name, file->name) == 0 ||
+                 (strlen(equals + 1) >= SHORTEST_INHERITED_SECRET && equals[1] != '/')))
+                VEC_PUSH(secrets, (struct secret){name, equals + 1});
+        }
+    }
+    char *message = test_output_message(rerun->result.output, test ? test->name : NULL);
+    char *masked = test_output_mask(message, secrets.items, secrets.count);
+    const struct process_result *result = &rerun->result;
+    const char *whole = test ? arena_text(arena, masked)
+                             : arena_format(arena, "%s%s%s %d", masked, *masked ? "\n" : "",
+                                            result->signal ? "killed by signal" : "exit status",
+                                            result->signal ? result->signal : result->status);
+    free(message);
+    free(masked);
+    VEC_FREE(secrets);
+    arena_free(&names);
+    return whole;
+}
+
+/* Readers that passed have no part in the failure. */
+static struct schedule narrowed(const struct schedule *schedule, const char *output)
+{
+    struct schedule narrow = *schedule;
+    narrow.other_count = 0;
+    for (size_t i = 0; i < schedule->other_count && narrow.other_count < MOST_KEPT_READERS; i++) {
+        const struct party *test = test_at(schedule, i + 1);
+        if (test && test_output_says_failed(output, test->name))
+            narrow.others[narrow.other_count++] = schedule->others[i];
+    }
+    return narrow.other_count ? narrow : *schedule;
+}
+
+/* Run SCHEDULE and note who passes. True, with FAILURE filled in, if someone fails. */
+static bool attempt(struct search *search, const struct schedule *schedule, struct failure *failure)
+{
+    struct schedule patient = *schedule;
+    patient.flags |= PLAN_PATIENT;
+    struct rerun *rerun =
+        search->stopped ? NULL : rerun_perform(search->runner, search->file, &patient, 1);
+    search->stopped = !rerun;
+    if (!rerun || rerun->result.timed_out) {
+        rerun_free(rerun);
+        return false;
+    }
+    const char *output = rerun->result.output;
+    bool by_test = image_is_libtest(search->file->image) && test_output_is_whole(output);
+    bool failed = rerun->result.status != 0;
+    struct party *failing = NULL;
+    search->program_passed |= !failed;
+    for (size_t i = schedule->other_count + 1; by_test && i-- > 0;) {
+        struct party *test = test_at(schedule, i);
+        if (test && test_output_says_failed(output, test->name))
+            failing = i || !failing ? test : failing;
+        else
+            *map_place(&search->passed, &test, sizeof(struct party *)) = search;
+    }
+    if (failed && failure)
+        *failure = (struct failure){narrowed(schedule, output), failing,
+                                    masked_message(search, rerun, failing)};
+    rerun_free(rerun);
+    return failed;
+}
+
+static bool has_passed(const struct search *search, const struct failure *failure)
+{
+    return failure->test ? map_get(&search->passed, &failure->test, sizeof(struct party *)) != NULL
+                         : search->program_passed;
+}
+
+/* A failure is the order's only if the same test passes in another: alone, or after its partner. */
+static bool is_due_to_order(struct search *search, const struct failure *failure)
+{
+    const struct schedule *failed = &failure->schedule;
+    if (!has_passed(search, failure) && failure->test)
+        attempt(search, &(struct schedule){.casting = CAST_BY_TEST, .lead = failure->test}, NULL);
+    for (int swapped = 0; swapped < 2 && !has_passed(search, failure); swapped++) {
+        struct schedule in_turn = {.casting = failed->casting == CAST_BY_TEST ? CAST_BY_TEST
+                                                                              : CAST_BY_LINEAGE,
+                                   .lead = swapped ? failed->others[0] : failed->lead,
+                                   .others = {swapped ? failed->lead : failed->others[0]},
+                                   .other_count = 1,
+                                   .steps = {{ROLE_LEAD, POINT_END, 0}},
+                                   .step_count = 1};
+        attempt(search, &in_turn, NULL);
+    }
+    return has_passed(search, failure);
+}
+
+/* Each writer against all the tests that only read: they cannot disturb one another. */
+static void add_reader_batches(const struct case_file *file, const matchup_list *matchups,
+                               schedule_list *schedules)
+{
+    struct map writers = {0};
+    VEC_EACH (event, file->variable->events) {
+        if ((*event)->kind == EVENT_WRITE)
+            *map_place(&writers, &(*event)->test, sizeof(struct party *)) = &writers;
+    }
+    VEC_EACH (matchup, *matchups) {
+        struct schedule schedule = schedule_pausing(file, matchup->point, 0, false);
+        for (size_t i = 0; !matchup->by_thread && i < matchup->others.count; i++) {
+            struct party *test = event_party(matchup->others.items[i], false);
+            if (!map_get(&writers, &test, sizeof(struct party *)))
+                schedule.others[schedule.other_count++] = test;
+            if (schedule.other_count == COUNT_OF(schedule.others) ||
+                (schedule.other_count && i + 1 == matchup->others.count)) {
+                VEC_PUSH(*schedules, schedule);
+                schedule.other_count = 0;
+            }
+        }
+    }
+    map_free(&writers);
+}
+
+void settle_failure(struct rerunner *runner, const struct case_file *file,
+                    const matchup_list *matchups, struct event *one, struct event *other,
+                    bool by_thread, struct ruling *ruling)
+{
+    struct search search = {.runner = runner,
+                            .file = file,
+                            .program_passed = runner->command_passed && !file->image->started_by};
+    schedule_list schedules = {0};
+    if (ruling->schedule->casting == CAST_BY_ARRIVAL)
+        VEC_PUSH(schedules, *ruling->schedule);
+    add_reader_batches(file, matchups, &schedules);
+    schedules_harmful(file, one, other, by_thread, &schedules);
+    size_t pairs = 1;
+    VEC_EACH (matchup, *matchups) {
+        VEC_EACH (event, matchup->others) {
+            bool is_new = matchup->point != one || *event != other;
+            if (is_new && pairs < MOST_PAIRS &&
+                (matchup->by_thread || !schedule_only_reads(file, (*event)->test))) {
+                schedules_harmful(file, matchup->point, *event, matchup->by_thread, &schedules);
+                pairs++;
+            }
+        }
+    }
+    VEC_EACH (schedule, schedules) {
+        struct failure failure;
+        if (!attempt(&search, schedule, &failure) || !is_due_to_order(&search, &failure))
+            continue;
+        *ruling->schedule = failure.schedule;
+        ruling->fails = true;
+        ruling->failing_test = failure.test ? failure.test->name : NULL;
+        ruling->failure = failure.message;
+        break;
+    }
+    VEC_FREE(schedules);
+    map_free(&search.passed);
+}
