@@ -78,16 +78,16 @@ class Running(Example):
 class Replaying(Example):
     def setUp(self):
         super().setUp()
-        self.id = self.the_race(self.envrace_run(CARGO_TEST))["id"]
+        self.race_id = self.the_race(self.envrace_run(CARGO_TEST))["id"]
 
     def test_fails_until_the_fix_then_names_the_lock(self):
         recorded = self.trace.read_bytes()
         for threads in ("1", None, "16"):
-            failed = self.replay(self.id, CARGO_TEST, env={"RUST_TEST_THREADS": threads})
+            failed = self.replay(self.race_id, CARGO_TEST, env={"RUST_TEST_THREADS": threads})
             self.assert_status(failed, 101)
             self.assertIn(f"---- {READER} ", failed.stdout)
         self.fix_with_the_lock()
-        passed = self.replay(self.id, CARGO_TEST)
+        passed = self.replay(self.race_id, CARGO_TEST)
         self.assert_status(passed, 0)
         self.assertIn("2 passed", passed.stdout)
         self.assertIn("runner::ENV_LOCK", passed.output)
@@ -95,7 +95,7 @@ class Replaying(Example):
 
     def test_says_when_the_access_is_gone(self):
         self.edit("src/server.rs", "socket_path()", '"/run/app.sock"')
-        passed = self.replay(self.id, CARGO_TEST)
+        passed = self.replay(self.race_id, CARGO_TEST)
         self.assert_status(passed, 0)
         self.assertRegex(passed.output, "gone|no longer")
 
@@ -103,16 +103,16 @@ class Replaying(Example):
         self.edit("src/server.rs", "    assert_eq!",
                   "    static OWN: std::sync::Mutex<()> = std::sync::Mutex::new(());\n"
                   "    let _guard = OWN.lock().unwrap();\n    assert_eq!")
-        self.assert_status(self.replay(self.id, CARGO_TEST), 101)
+        self.assert_status(self.replay(self.race_id, CARGO_TEST), 101)
 
     def test_narrows_the_binary_to_the_parties(self):
         self.edit("src/server.rs", "#[test]", "#[test]\nfn bystander() {}\n\n#[test]")
-        failed = self.replay(self.id, CARGO_TEST)
+        failed = self.replay(self.race_id, CARGO_TEST)
         self.assertIn(f"test {WRITER} ... ok", failed.stdout)
         self.assertNotIn("bystander", failed.stdout)
 
     def test_unknown_id_is_refused(self):
-        unknown = "000000" if self.id != "000000" else "111111"
+        unknown = "000000" if self.race_id != "000000" else "111111"
         refused = self.replay(unknown, CARGO_TEST)
         self.assert_status(refused, harness.TROUBLE)
         self.assertIn(unknown, refused.stderr)

@@ -24,12 +24,14 @@ class Oracle(harness.Scenario):
             self.trace.unlink(missing_ok=True)
             yield [binary, str(seed)], threads, races
 
-    def assert_findings_are_real(self, report, races):
+    def assert_agrees(self, report, races):
         for finding in report.findings:
             self.assertEqual(finding["kind"], "value", str(report))
             pairs = races.get(finding["variable"], ())
             self.assertTrue(any(set(pair) <= threads_in(finding) for pair in pairs),
                             f"no interleaving gives this finding: {report}")
+        named = {item["variable"] for item in report.findings + report.suspects}
+        self.assertLessEqual(set(races), named, str(report))
 
     def test_search_knows_simple_programs(self):
         write, read = ("set", "ORACLE_A"), ("get", "ORACLE_A")
@@ -46,16 +48,16 @@ class Oracle(harness.Scenario):
             racy += bool(races)
             with self.subTest(seed=command[1], threads=threads, races=races):
                 self.record(command, check=True)
-                report = self.report()
-                self.assert_findings_are_real(report, races)
-                named = {item["variable"] for item in report.findings + report.suspects}
-                self.assertLessEqual(set(races), named, str(report))
+                self.assert_agrees(self.report(), races)
         self.assertTrue(len(SEEDS) / 5 < racy < len(SEEDS) * 4 / 5, f"{racy} programs are racy")
 
-    def test_run_finds_exactly_the_racy_variables(self):
-        for command, threads, races in self.each_program(SEEDS[::4]):
+    def test_run_invents_no_race_clears_none_and_confirms_nearly_all(self):
+        """A race that needs a certain order of a third thread may stay undecided."""
+        racy = confirmed = 0
+        for command, threads, races in self.each_program(SEEDS[::3]):
             with self.subTest(seed=command[1], threads=threads, races=races):
                 report = self.envrace_run(command)
-                self.assert_findings_are_real(report, races)
-                self.assertEqual({finding["variable"] for finding in report.findings}, set(races),
-                                 str(report))
+                self.assert_agrees(report, races)
+                racy += len(races)
+                confirmed += sum(item["evidence"] == "confirmed" for item in report.findings)
+        self.assertGreaterEqual(confirmed, 0.9 * racy)

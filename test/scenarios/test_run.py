@@ -55,7 +55,7 @@ class Reruns(Witnessed):
         self.assertEqual([finding["evidence"] for finding in later.findings], ["confirmed"])
 
     def test_reruns_are_quiet(self):
-        result = self.envrace_run(self.witness).result
+        result = self.call([harness.ENVRACE, "run", "--", *self.witness])
         self.assertEqual(result.output.count("test result:"), 1, str(result))
         self.assertEqual(result.stderr, "")
 
