@@ -304,6 +304,31 @@ static void find_within_tests(const struct pairing *pairing, event_list *events,
     VEC_SORT(*events, compare_events);
 }
 
+/* Under another harness, named tests may run at once like libtest's; other threads keep clocks. */
+static void find_among_named(const struct pairing *pairing, const event_list *events,
+                             uint64_t baseline, claim_list *claims)
+{
+    size_t kept = claims->count;
+    find_between_threads(pairing, events, baseline, claims);
+    for (size_t i = kept; i < claims->count; i++) {
+        const struct party *one = claims->items[i].event->test;
+        const struct party *other = claims->items[i].partner->test;
+        if (!one || !other || one == other)
+            claims->items[kept++] = claims->items[i];
+    }
+    claims->count = kept;
+
+    event_list in_tests = {0};
+    VEC_EACH (event, *events) {
+        if ((*event)->test)
+            VEC_PUSH(in_tests, *event);
+    }
+    if (!pairing->for_memory)
+        expect_within_tests(&in_tests);
+    find_between_tests(pairing, &in_tests, claims);
+    VEC_FREE(in_tests);
+}
+
 void pairs_find(const struct pairing *pairing, const event_list *events, claim_list *claims)
 {
     event_list concurrent = {0};
@@ -317,6 +342,8 @@ void pairs_find(const struct pairing *pairing, const event_list *events, claim_l
         if (!pairing->for_memory)
             expect_within_tests(&concurrent);
         find_between_tests(pairing, &concurrent, claims);
+    } else if (concurrent.count && concurrent.items[0]->thread->image->tests.count) {
+        find_among_named(pairing, &concurrent, baseline, claims);
     } else {
         find_between_threads(pairing, &concurrent, baseline, claims);
     }
