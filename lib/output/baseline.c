@@ -123,7 +123,7 @@ static bool parse_root(struct baseline *baseline, const char *path, const json_t
     const json_t *version = json_object_get(root, VERSION_KEY);
     if (!json_is_number(version))
         return error_set(error,
-                         "%s: is not a baseline: it has no \"%s\" version number; "
+                         "%s: is not a baseline: \"%s\" is missing or not a number; "
                          "--write-baseline makes one",
                          path, VERSION_KEY);
     if (json_number_value(version) != FORMAT_VERSION)

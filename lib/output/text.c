@@ -247,9 +247,9 @@ static const char *suspect_line(struct view *view, const struct finding *suspect
 {
     const char *parties = view_list(view, &suspect->parties, 2);
     const char *why = suspect->doubt ? suspect->doubt : suspect->title;
-    const char *line = arena_format(&view->arena, "%s (%s): %s", suspect->variable, parties, why);
     if (suspect->verdict == VERDICT_UNDECIDED && suspect->reason)
-        line = arena_format(&view->arena, "%s; undecided: %s", line, suspect->reason);
+        why = arena_format(&view->arena, "undecided: %s", suspect->reason);
+    const char *line = arena_format(&view->arena, "%s (%s): %s", suspect->variable, parties, why);
     if (suspect->replay)
         line = arena_format(&view->arena, "%s; %s: %s", line,
                             suspect->verdict == VERDICT_NONE ? "to settle it" : "try",

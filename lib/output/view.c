@@ -279,6 +279,20 @@ static const char *outcome(struct view *view)
     return report->accepted.count ? "no new races" : "no races";
 }
 
+/* As the text lists them: one for each variable. */
+static size_t count_suspects(const struct report *report)
+{
+    struct map seen = {0};
+    size_t count = 0;
+    VEC_EACH (suspect, report->suspects) {
+        void **place = map_place(&seen, suspect->variable, strlen(suspect->variable));
+        count += !*place;
+        *place = &seen;
+    }
+    map_free(&seen);
+    return count;
+}
+
 const char *view_summary(struct view *view)
 {
     const struct report *report = view->report;
@@ -288,7 +302,7 @@ const char *view_summary(struct view *view)
         text = arena_format(arena, "%s; the recording is incomplete", text);
     if (report->suspects.count)
         text = arena_format(arena, "%s; %s", text,
-                            view_count(view, report->suspects.count, "suspect"));
+                            view_count(view, count_suspects(report), "suspect"));
     if (report->accepted.count)
         text = arena_format(arena, "%s; %zu accepted", text, report->accepted.count);
     if (report->guarded_variables)
