@@ -10,7 +10,8 @@
 #include "trace/tails.h"
 
 enum {
-    MOST_APPENDICES = 8
+    MOST_APPENDICES = 8,
+    APPENDIX_WEIGHT = 20 /* against a record, for being mutated */
 };
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
@@ -145,9 +146,12 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     struct cursor cursor = {.next = data, .end = data + size};
     struct cursor chosen = {0};
 
-    for (int seen = 1; next_step(&cursor); seen++)
-        if (rand_r(&seed) % seen == 0)
+    for (int total = 0; next_step(&cursor);) {
+        int weight = cursor.step.kind == STEP_APPENDIX ? APPENDIX_WEIGHT : 1;
+        total += weight;
+        if (rand_r(&seed) % total < weight)
             chosen = cursor;
+    }
     int way = rand_r(&seed) % 16;
     if (way == 0 || chosen.step.size < 4)
         return LLVMFuzzerMutate(data, size, max_size);
@@ -157,7 +161,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
         memmove(bytes - sizeof chosen.step, chosen.next, (size_t)(chosen.end - chosen.next));
         return size - sizeof chosen.step - chosen.step.size;
     }
-    if (way < 4) {
+    if (way < 4 || chosen.step.kind == STEP_APPENDIX) {
         LLVMFuzzerMutate(bytes, chosen.step.size, chosen.step.size);
         return size;
     }

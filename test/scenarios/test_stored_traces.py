@@ -1,6 +1,6 @@
 """Traces of every format version, which each later build must read to the same findings.
 
-Each was recorded from subjects/stored/sample.rs in the folder /tmp/sample, packed and compressed.
+Each is subjects/stored/sample.rs under `envrace run` in the folder /tmp/sample, compressed.
 Never record one again: a new format version adds a file.
 """
 import gzip
@@ -19,7 +19,7 @@ def outline(finding):
                     if (frame.get("file") or "").endswith("sample.rs"))
     accesses = {f"{a['test']} {a['op']} line {own_line(a)} {a['locks']}"
                 for a in finding["accesses"]}
-    return {**{key: finding[key] for key in ("id", "kind", "variable", "evidence")},
+    return {**{key: finding[key] for key in ("id", "kind", "variable", "evidence", "verdict")},
             "accesses": sorted(accesses)}
 
 
