@@ -67,6 +67,10 @@ BORROWED_HEADERS = jansson.h jansson_config.h demangle.h hashtab.h libiberty.h a
 header_path = $(firstword $(wildcard $(foreach top,/usr /usr/local $(BREW),$(top)/include/$(1) \
 	$(top)/include/libiberty/$(1))) $(1))
 
+make_for_macos = $(MAKE) -s -f $(SRCDIR)/Makefile OS=darwin CFLAGS='$(2) -g0 -Werror' CPPFLAGS= \
+	CC='$(ZIG) cc -target $(subst arm64,aarch64,$(1))-macos.11.0 -fno-sanitize=undefined' LDFLAGS= \
+	DEPS_CPPFLAGS='-isystem $(MACOS_BUILD)/include'
+
 .PHONY: cross-macos $(MACOS_TARGETS) tool-objects
 cross-macos: $(MACOS_TARGETS)
 
@@ -77,10 +81,8 @@ $(MACOS_BUILD)/include/%.h:
 
 $(MACOS_TARGETS): cross-macos-%: $(BORROWED_HEADERS:%=$(MACOS_BUILD)/include/%)
 	@command -v $(ZIG) >/dev/null || { echo 'zig is missing; `make deps` installs it' >&2; exit 1; }
-	@$(MAKE) -s -f $(SRCDIR)/Makefile OS=darwin BUILD=$(MACOS_BUILD)/$* \
-		CC='$(ZIG) cc -target $(subst arm64,aarch64,$*)-macos.11.0' CFLAGS='-O2 -Werror' \
-		CPPFLAGS= LDFLAGS= DEPS_CPPFLAGS='-isystem $(MACOS_BUILD)/include' \
-		library tool-objects platform-probes
+	+@$(call make_for_macos,$*,-O2) BUILD=$(MACOS_BUILD)/$* library platform-probes
+	+@$(call make_for_macos,$*,-O0) BUILD=$(MACOS_BUILD)/$*/tools tool-objects
 	@$(PYTHON) $(SRCDIR)/test/platforms/inspect_dylib.py $* $(MACOS_BUILD)/$*/libenvrace.dylib
 
 # ---- `make check-glibcs`: needs Debian, from whose mirror it fetches two other releases' glibc ----

@@ -76,8 +76,8 @@ struct plan {
     uint32_t party_count;
     struct plan_step steps[PLAN_MAX_STEPS];
     char variable[RECORD_MAX_NAME];
-    char program[PLAN_PROGRAM_BYTES]; /* the executable's base name */
-    struct plan_party parties[];
+    char program[PLAN_PROGRAM_BYTES];        /* the executable's base name */
+    _Alignas(8) struct plan_party parties[]; /* also for a 32-bit library */
 };
 
 /* ---- Messages to the socket that ENVRACE_TOOL names; they hold secrets, so never a file ---- */

@@ -70,6 +70,14 @@ class CrossMacos(harness.Scenario):
         for cpu in "arm64", "x86_64":
             self.assertRegex(result.stdout, rf"{cpu}/libenvrace.dylib: \d+ functions interposed")
 
+        contents = (harness.BUILD / "macos/arm64/libenvrace.dylib").read_bytes()
+        altered = self.folder / "altered.dylib"
+        altered.write_bytes(contents.replace(b"_interposed_getenv\0", b"_interposed_setenv\0"))
+        result = self.call([sys.executable, harness.ROOT / "test/platforms/inspect_dylib.py",
+                            "arm64", altered])
+        self.assert_status(result, 1)
+        self.assertIn("getenv is paired with interposed_setenv", result.stderr)
+
 
 class Elsewhere:
     """Tests for a toolchain, and the way to start its programs. Mixed into a harness.Scenario."""
@@ -132,6 +140,19 @@ class Elsewhere:
             self.assertEqual(risks, [hazard] if hazard else [], f"{effect}: {report}")
 
 
+class RunsDirectly(Elsewhere):
+    """For programs that need no emulator, and so can be run again under a schedule."""
+
+    def test_reruns_confirm_a_race_and_clear_its_twin(self):
+        for source, evidence in (("cases/race_unrelated_mutex.c", ["confirmed"]),
+                                 ("cases/clean_pthread_mutex.c", [])):
+            program = harness.build(source, compiler=self.compiler, flags=self.flags)
+            report = self.envrace_run([program], env={"ENVRACE_LIBRARY": self.library})
+            self.assertTrue(report.complete, str(report))
+            self.assertEqual([finding["evidence"] for finding in report.findings
+                              if finding["kind"] == "value"], evidence, str(report))
+
+
 class Aarch64(Elsewhere, harness.Scenario):
     name = "aarch64"
     compiler = "aarch64-linux-gnu-gcc"
@@ -145,7 +166,7 @@ class Aarch64(Elsewhere, harness.Scenario):
                           "/usr/aarch64-linux-gnu", *variables, *command])
 
 
-class Musl(Elsewhere, harness.Scenario):
+class Musl(RunsDirectly, harness.Scenario):
     name = "musl"
     compiler = "musl-gcc"
     describes_itself_as = "libc 2 "
@@ -165,7 +186,7 @@ class Musl(Elsewhere, harness.Scenario):
         self.assertEqual(self.report().summary(), [("memory", "UNRELATED")])
 
 
-class Glibc(Elsewhere):
+class Glibc(RunsDirectly):
     """Another Debian release's glibc, which `make check-glibcs` has unpacked."""
 
     compiler = "gcc"
@@ -192,7 +213,7 @@ if "OTHER_GLIBCS" in os.environ:
         describes_itself_as = r"libc 1 version 2\.41 "
         hazards = dict.fromkeys(Elsewhere.hazards, "harmless") | {"overwrite": None}
 
-    class GlibcI386(Elsewhere, harness.Scenario):
+    class GlibcI386(RunsDirectly, harness.Scenario):
         name = "i386"
         compiler = "i686-linux-gnu-gcc"
         flags = ("-Wl,--dynamic-linker=/usr/i686-linux-gnu/lib/ld-linux.so.2",

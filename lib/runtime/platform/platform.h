@@ -43,7 +43,7 @@ uint32_t platform_parent_pid(void);
 bool platform_process_exists(uint32_t pid);
 uint64_t platform_now(void); /* monotonic nanoseconds, comparable between processes */
 void platform_random(uint64_t key[2]);
-bool platform_is_privileged(void); /* as secure_getenv decides */
+bool platform_is_privileged(void);                  /* as secure_getenv decides */
 void platform_describe(struct record_image *image); /* fills libc, its version and cpu */
 char **platform_arguments(void);                    /* NULL-terminated; never NULL */
 bool platform_executable(char *path, size_t size);
@@ -151,7 +151,9 @@ struct stack_bounds platform_main_stack(void);
 /* The stack size that a thread created with ATTRIBUTES (a pthread_attr_t, or NULL) will have. */
 size_t platform_stack_size(const void *attributes);
 
-enum { STACK_MAX_PROOFS = 2 * RECORD_MAX_FRAMES };
+enum {
+    STACK_MAX_PROOFS = 2 * RECORD_MAX_FRAMES
+};
 
 /*
  * The stack words that a walk depended on. A later call with the same caller pc and sp (and fp, if
@@ -171,8 +173,9 @@ bool unwind_select(const char *name);
 
 /*
  * Store up to RECORD_MAX_FRAMES return addresses, from CALLER's pc outwards, leaving out this
- * library's frames. Returns their number, at least 1. PROOF may be NULL. Reads no stack word outside
- * BOUNDS itself; on another stack (a signal's, a coroutine's) it leaves the walk to the back end.
+ * library's frames. Returns their number, at least 1. PROOF may be NULL. Reads no stack word
+ * outside BOUNDS itself; on another stack (a signal's, a coroutine's) it leaves the walk to the
+ * back end.
  */
 unsigned unwind_stack(const struct caller *caller, const struct stack_bounds *bounds,
                       uint64_t *frames, struct stack_proof *proof);
