@@ -32,9 +32,11 @@ char *must_format(const char *format, ...) PRINTF_LIKE(1);
 #define VEC_PUSH(vec, ...)                                                                         \
     ((vec).items = vec_make_room((vec).items, (vec).count, &(vec).capacity, sizeof *(vec).items),  \
      (vec).items[(vec).count] = (__VA_ARGS__), (void)(vec).count++)
+/* NOLINTBEGIN(bugprone-macro-parentheses): ITEM is being declared */
 #define VEC_EACH(item, vec)                                                                        \
     for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count;   \
          item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define VEC_LAST(vec) ((vec).items[(vec).count - 1])
 #define VEC_SORT(vec, compare) vec_sort((vec).items, (vec).count, sizeof *(vec).items, compare)
 #define VEC_FREE(vec)                                                                              \

@@ -259,6 +259,11 @@ static const char *suspect_line(struct view *view, const struct finding *suspect
 
 static const char *guarded_line(struct view *view, const struct finding *finding)
 {
+    /* Beside a leak of the same variable, a bare "guarded" would read as a contradiction. */
+    VEC_EACH (race, view->report->findings)
+        if (strcmp(race->variable, finding->variable) == 0 && finding->guard)
+            return arena_format(&view->arena, "%s, by %s, though not against race %s",
+                                finding->variable, finding->guard, race->id);
     return arena_format(&view->arena, "%s, by %s", finding->variable,
                         finding->guard ? finding->guard : "an order between its users");
 }

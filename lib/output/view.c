@@ -274,6 +274,8 @@ static const char *outcome(struct view *view)
                           report->accepted.count ? "new race" : "race");
     if (!report->complete)
         return "no assurance";
+    if (!report->processes)
+        return "nothing to check";
     if (report->suspects.count)
         return "nothing proven";
     return report->accepted.count ? "no new races" : "no races";

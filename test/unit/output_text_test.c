@@ -95,7 +95,8 @@ static void gives_verdicts(void)
     const char *text = sample_print(report, text_write, plain);
     CHECK_EQ(occurrences(text, "suspect 3f9a1c"), 1);
     CHECK_CONTAINS(text, "another test's; to settle it: envrace cargo test\n");
-    CHECK_CONTAINS(text, "guarded 3f9a1c: APP_SOCKET, by app::LOCK\n");
+    CHECK_CONTAINS(text,
+                   "guarded 3f9a1c: APP_SOCKET, by app::LOCK, though not against race 3f9a1c\n");
     CHECK_CONTAINS(text, "undecided: the budget ran out\n");
     CHECK_CONTAINS(text, "  fails   a_test, when this order is forced:\n"
                          "          | assertion failed\n          |  left: 1\n  risk");
@@ -110,6 +111,9 @@ static void never_calls_a_blind_run_clean(void)
         struct report *report = sample_report();
         report->findings.count = 0;
         CHECK_CONTAINS(sample_print(report, writers[i], plain), "no races");
+        report->processes = 0;
+        CHECK(!strstr(sample_print(report, writers[i], plain), "no races"));
+        report->processes = 1;
         report->complete = false;
         VEC_PUSH(report->blind_spots, "nothing attached");
         const char *text = sample_print(report, writers[i], plain);
