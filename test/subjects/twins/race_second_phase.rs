@@ -1,0 +1,19 @@
+// The writer calls one helper twice, and holds the lock only the first time.
+use std::{env, sync::Mutex};
+static ENV_LOCK: Mutex<()> = Mutex::new(());
+fn set_briefly() {
+    env::set_var("APP_MODE", "odd");
+    env::remove_var("APP_MODE");
+}
+#[test]
+fn overrides_twice() {
+    let guard = ENV_LOCK.lock().unwrap();
+    set_briefly();
+    drop(guard);
+    set_briefly();
+}
+#[test]
+fn reads_mode() {
+    let _guard = ENV_LOCK.lock().unwrap();
+    assert!(env::var_os("APP_MODE").is_none());
+}
