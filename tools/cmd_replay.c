@@ -107,7 +107,7 @@ static bool perform(struct replay *replay, const char *scratch, struct error *er
     struct environment environment = {0};
     environment_copy(&environment, environ);
     environment_unset(&environment, "ENVRACE_TOOL");
-    replay->schedule.flags = PLAN_PATIENT;
+    replay->schedule.flags |= PLAN_PATIENT;
     replay->direction.patience = direction_patience(&replay->schedule, LEAST_PATIENCE_SECONDS);
     bool ran = preload_arrange(&environment, replay->command, scratch, error) &&
                direction_prepare(&replay->direction, &environment, scratch, &replay->schedule,

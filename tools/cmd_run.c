@@ -137,6 +137,12 @@ static void add_what_the_tool_saw(const struct run *run, const struct recording 
         report->complete = false;
         VEC_PUSH(report->blind_spots,
                  "the command was interrupted, so what it had yet to run was not checked");
+    } else if (run->result.status && !report->threads) {
+        report->complete = false;
+        VEC_PUSH(report->blind_spots,
+                 arena_format(&report->arena,
+                              "the command failed with status %d before it ran anything to check",
+                              run->result.status));
     } else if (run->result.status) {
         VEC_PUSH(report->blind_spots,
                  arena_format(&report->arena,

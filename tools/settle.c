@@ -81,16 +81,13 @@ static void try_pair(struct hearing *hearing, const struct schedule *schedule, s
     rerun_free(rerun);
 }
 
-static bool holds_a_named_lock(struct event *event)
+/* Then EVENT is made under the very lock that its party was seen to wait for. */
+static bool shares_a_lock(const struct matchup *matchup, struct event *event)
 {
-    const struct lockset *set = holds_of(event);
-    for (size_t i = 0; i < set->count; i++) {
-        const struct hold *hold = &set->holds[i];
-        if (hold->lock->name && (hold->certain || !hold->lock->sampled) &&
-            hold->lock->doubt != DOUBT_NOT_A_LOCK)
-            return true;
-    }
-    return false;
+    struct exclusion_result locks =
+        holds_exclude(holds_of(matchup->point), holds_of(event), false, false);
+    return !matchup->by_thread && locks.exclusion != EXCLUDES_NOT && locks.doubt != DOUBT_HOLDER &&
+           locks.doubt != DOUBT_NOT_A_LOCK;
 }
 
 /*
@@ -112,7 +109,7 @@ static void reverse(struct hearing *hearing, const struct matchup *matchup, stru
         bool leads_anyway =
             event->kind == EVENT_WRITE && !matchup->by_thread && file->kind != RACE_MEMORY;
         if (event_party(event, matchup->by_thread) != party || leads_anyway ||
-            holds_a_named_lock(event) ||
+            shares_a_lock(matchup, event) ||
             (event->kind != EVENT_WRITE && matchup->point->kind != EVENT_WRITE))
             continue;
         for (uint32_t call = 0; call < 2 && call < event->calls && reversals++ < MOST_REVERSALS;

@@ -160,6 +160,25 @@ static void add_inheritance(struct variable *variable, struct event *start,
     VEC_PUSH(variable->inherited, copy);
 }
 
+/* Rust copies environ some time before it spawns, so a write in between looks like an override. */
+static bool changed_just_before(const struct variable *variable, const struct event *start)
+{
+    uint32_t since = start->thread->start ? start->thread->start->head.seq : 0;
+    size_t low = 0, high = variable->events.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (variable->events.items[middle]->seq < start->seq)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low-- > 0 && variable->events.items[low]->seq > since) {
+        if (variable->events.items[low]->kind == EVENT_WRITE)
+            return variable->events.items[low]->thread != start->thread;
+    }
+    return false;
+}
+
 static void find_for_start(struct image *image, struct event *start, struct variable **written,
                            size_t written_count, size_t *doubtful_copies)
 {
@@ -175,10 +194,10 @@ static void find_for_start(struct image *image, struct event *start, struct vari
     for (size_t i = 0; i < written_count; i++) {
         const char *name = written[i]->name;
         bool searched = event_flags(start) & ACCESS_SEARCHES_PATH && strcmp(name, "PATH") == 0;
-        if (!searched && (!family.unseen || *doubtful_copies >= MOST_DOUBTFUL_COPIES))
-            continue;
-        if (map_get(&family.seen, name, strlen(name)) ||
-            (!searched && offspring_overrides(final, name)))
+        bool overridden = own_environment && offspring_overrides(final, name);
+        bool in_doubt = overridden ? changed_just_before(written[i], start) : family.unseen;
+        if ((!searched && (!in_doubt || *doubtful_copies >= MOST_DOUBTFUL_COPIES)) ||
+            map_get(&family.seen, name, strlen(name)))
             continue;
         add_inheritance(written[i], start, NULL, !searched);
         *doubtful_copies += !searched;

@@ -20,6 +20,7 @@ struct part {
     bool blocked;                    /* while the lead was paused */
     const struct record_stage *woke; /* the lead's wake that led, perhaps through others, to it */
     uint32_t woken_at;
+    bool woken_directly;
 };
 
 struct performance {
@@ -92,8 +93,12 @@ static void take_wake(struct performance *performance, struct part *waker,
         return;
     bool is_bystander = !map_get(&performance->by_lineage,
                                  &(uint64_t){party_lineage(sleeper->party)}, sizeof(uint64_t));
-    if (!sleeper->blocked && !is_bystander)
+    /* A lock that a third thread happened to hold could have been taken first another time. */
+    bool is_hooked_lock = note->detail == WAIT_MUTEX || note->detail == WAIT_RWLOCK;
+    if ((!sleeper->blocked && !is_bystander) ||
+        (waker != lead && is_hooked_lock && performance->by_thread))
         return;
+    sleeper->woken_directly = waker == lead;
     sleeper->woke = waker == lead ? note : waker->woke;
     sleeper->woken_at = note->head.seq;
     if (!performance->first_wake && !is_bystander)
@@ -258,15 +263,17 @@ static struct outcome outcome_of_child(const struct performance *performance,
 {
     if (performance->file->kind == RACE_MEMORY)
         return (struct outcome){.kind = OUTCOME_CONFIRMED};
+    bool searches =
+        event_flags(start) & ACCESS_SEARCHES_PATH && strcmp(performance->file->name, "PATH") == 0;
+    if (!searches && offspring_overrides(offspring_final_start(start), performance->file->name))
+        return (struct outcome){
+            .kind = OUTCOME_GUARDED, .guard = "the child's own environment", .is_one_way = true};
     for (size_t i = 0; performance->variable && i < performance->variable->inherited.count; i++) {
         const struct event *copy = performance->variable->inherited.items[i];
         if (copy->original == start)
             return (struct outcome){.kind = copy->inherited_in_doubt ? OUTCOME_UNSEEN
                                                                      : OUTCOME_CONFIRMED};
     }
-    if (offspring_overrides(offspring_final_start(start), performance->file->name))
-        return (struct outcome){
-            .kind = OUTCOME_GUARDED, .guard = "the child's own environment", .is_one_way = true};
     return (struct outcome){.kind = OUTCOME_OTHER_ABSENT};
 }
 
@@ -307,8 +314,11 @@ static struct outcome outcome_of_waiting(const struct performance *performance,
     const struct pause *pause = &performance->lead->pause;
     bool cut_off = performance->schedule->flags & PLAN_STOP_EARLY && other->blocked && !first;
     const struct record_stage *wake = cut_off ? performance->first_wake : other->woke;
-    if (wake && (cut_off || (first && other->woken_at < first->seq)))
-        return guards_describe(performance->image, wake, pause->point);
+    if (wake && (cut_off || (first && other->woken_at < first->seq))) {
+        struct outcome guarded = guards_describe(performance->image, wake, pause->point);
+        guarded.is_one_way &= other->woken_directly;
+        return guarded;
+    }
     if (!first || !pause->release)
         return (struct outcome){.kind = OUTCOME_OTHER_ABSENT};
     uint64_t released = pause->release->head.time, accessed = first->record->head.time;

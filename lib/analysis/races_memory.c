@@ -91,7 +91,9 @@ static void add_site_case(struct image *image, struct site *site, struct map *ta
     const struct event *first = site->claims.items[0].event;
     VEC_EACH (claim, site->claims)
         first = claim->event->seq < first->seq ? claim->event : first;
-    const char *name = first->kind == EVENT_CHILD ? "environ" : first->name;
+    const char *name = first->kind != EVENT_CHILD                  ? first->name
+                       : event_flags(first) & ACCESS_SEARCHES_PATH ? "PATH"
+                                                                   : "environ";
     const char *identity = site->frame->function ? site->frame->function : "";
 
     /* Two sites in one function that read one name are told apart by their order. */

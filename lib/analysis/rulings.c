@@ -46,8 +46,8 @@ static json_t *schedule_to_json(const struct schedule *schedule)
          step < schedule->steps + schedule->step_count; step++)
         json_array_append_new(steps, json_pack("[iiI]", (int)step->role, (int)step->point,
                                                (json_int_t)step->ordinal));
-    return json_pack("{si so so}", "casting", (int)schedule->casting, "threads", threads, "steps",
-                     steps);
+    return json_pack("{si sb so so}", "casting", (int)schedule->casting, "late",
+                     (schedule->flags & PLAN_LATE_GATE) != 0, "threads", threads, "steps", steps);
 }
 
 static bool steps_from_json(struct schedule *schedule, json_t *steps)
@@ -76,6 +76,7 @@ static struct schedule *schedule_from_json(struct image *image, json_t *json)
         return NULL;
     struct schedule *schedule = arena_allocate(&image->model->arena, 1, sizeof *schedule);
     schedule->casting = (enum casting)casting;
+    schedule->flags = json_is_true(json_object_get(json, "late")) ? PLAN_LATE_GATE : 0;
     for (size_t i = 0; i < json_array_size(threads); i++) {
         struct thread *thread =
             image_thread(image, (uint32_t)json_integer_value(json_array_get(threads, i)));

@@ -201,7 +201,8 @@ static void add_distinct(schedule_list *schedules, const struct schedule *schedu
 {
     VEC_EACH (known, *schedules) {
         if (known->lead == schedule->lead && known->other_count == schedule->other_count &&
-            known->others[0] == schedule->others[0] && known->step_count == schedule->step_count &&
+            known->others[0] == schedule->others[0] && known->flags == schedule->flags &&
+            known->step_count == schedule->step_count &&
             memcmp(known->steps, schedule->steps, sizeof known->steps) == 0)
             return;
     }
@@ -230,6 +231,11 @@ void schedules_harmful(const struct case_file *file, struct event *one, struct e
         struct schedule schedule = schedule_pausing(file, ends[i], 0, by_thread);
         schedule.others[schedule.other_count++] = event_party(ends[1 - i], by_thread);
         add_distinct(schedules, &schedule);
+        /* The lead may need something from the other first, through a pipe or a flag. One that
+         * holds Rust's lock at its access cannot be kept waiting there. */
+        schedule.flags = PLAN_LATE_GATE;
+        if (by_thread && !holds_std_lock(ends[1 - i]))
+            add_distinct(schedules, &schedule);
     }
 }
 

@@ -260,7 +260,7 @@ char *access_read(const struct caller *caller, enum access_op op, const char *na
         watch_during_std_read();
 
     if (UNLIKELY(runtime.directed))
-        stage_before_access(self);
+        stage_before_access(self, name, strlen(name));
     struct setting setting = observe(self, caller);
     uint64_t key = read_key(self, &setting, hash_text(name));
     struct cached_read *cached = &self->reads[key % CACHED_READS];
@@ -305,7 +305,7 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
         return;
     access->self = self;
     if (runtime.directed)
-        stage_before_access(self);
+        stage_before_access(self, name, name_length);
     struct setting setting = observe(self, caller);
     latch_take(&writers);
     if (self->ignoring > 0)

@@ -115,7 +115,7 @@ void children_starting(struct child_start *start, const struct caller *caller)
         if (start->environment != given)
             access.flags |= ACCESS_CHILD_SPARED;
         if (runtime.directed && !start->replaces_image)
-            stage_before_access(self);
+            stage_before_access(self, "", 0);
         describe_environment(&access, given);
         access_open(&access, caller, RING_KEPT);
         access_close(&access);

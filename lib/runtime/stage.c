@@ -200,10 +200,17 @@ void stage_after_fork(struct thread *self)
         atomic_store(&self->actor->os_id, platform_thread_id());
 }
 
-void stage_before_access(struct thread *self)
+static bool is_plans_variable(const char *name, size_t length)
 {
-    if (self->actor)
-        stage_yield(self, HOLD_ELSEWHERE, true);
+    return strncmp(name, stage.plan->variable, length) == 0 && !stage.plan->variable[length];
+}
+
+void stage_before_access(struct thread *self, const char *name, size_t length)
+{
+    if (!self->actor)
+        return;
+    self->actor->reached_variable |= is_plans_variable(name, length);
+    stage_yield(self, HOLD_ELSEWHERE, true);
 }
 
 static bool passes_point(enum point point, enum access_op op, enum access_effect effect,
@@ -243,8 +250,7 @@ void stage_access(struct thread *self, enum access_op op, enum access_effect eff
     struct actor *actor = self->actor;
     if (!actor)
         return;
-    const char *variable = stage.plan->variable;
-    bool names_variable = strncmp(name, variable, length) == 0 && !variable[length];
+    bool names_variable = is_plans_variable(name, length);
     latch_take(&stage.latch);
     if (stage.plan->casting == CAST_BY_ARRIVAL)
         cast_by_arrival(self, op, effect, names_variable);

@@ -23,7 +23,7 @@ void stage_thread_ends(struct thread *self);
 void stage_after_fork(struct thread *self);
 
 /* SELF is busy for these, and runtime.directed is set. */
-void stage_before_access(struct thread *self);
+void stage_before_access(struct thread *self, const char *name, size_t length);
 void stage_access(struct thread *self, enum access_op op, enum access_effect effect,
                   const char *name, size_t length);
 

@@ -36,6 +36,7 @@ struct actor {
 
     /* Only for its own thread. */
     bool heads_party;
+    bool reached_variable;
     bool handing_over;   /* it has left its point only to drop Rust's environment lock */
     enum wake wake;      /* the one that it is making */
     uint32_t stalled_at; /* the progress at which it last found the others stalled, plus one */

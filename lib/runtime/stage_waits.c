@@ -126,6 +126,8 @@ void stage_yield(struct thread *self, enum hold_place place, bool in_call)
 {
     struct actor *actor = self->actor;
     actor->handing_over = false;
+    if (stage.plan->flags & PLAN_LATE_GATE && !atomic_load(&stage.step) && !actor->reached_variable)
+        return;
     if (place == HOLD_ELSEWHERE) {
         /* Pausing with the interpreter's lock would stop every other Python thread. */
         if (!stage_must_yield(actor) || actor->stalled_at == atomic_load(&stage.progress) + 1 ||

@@ -59,6 +59,7 @@ enum plan_flag {
     PLAN_SERIAL = 1 << 1,     /* run the tests one at a time */
     PLAN_QUIET = 1 << 2,      /* the tool reads the output, so drop flags that reshape it */
     PLAN_STOP_EARLY = 1 << 3, /* leave once the lead has ended with all others still shut out */
+    PLAN_LATE_GATE = 1 << 4,  /* in the first step, others run freely up to their own access */
 };
 
 struct plan_party {
