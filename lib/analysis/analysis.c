@@ -2,6 +2,10 @@
 
 #include "analysis/describe.h"
 
+enum {
+    MOST_MERGED_PARTIES = 48
+};
+
 enum section {
     SECTION_GUARDED,
     SECTION_SUSPECTS,
@@ -92,6 +96,30 @@ static struct texts unite(struct arena *arena, struct texts one, struct texts ot
     return describe_texts(arena, &all);
 }
 
+static bool has_party(const struct finding *finding, const char *party)
+{
+    for (size_t i = 0; i < finding->parties.count; i++) {
+        if (strcmp(finding->parties.items[i], party) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* So that the report shows the lines of parties that only OTHER saw, up to a readable number. */
+static void add_accesses(struct arena *arena, struct finding *kept, const struct finding *other)
+{
+    if (kept->parties.count >= MOST_MERGED_PARTIES)
+        return;
+    struct report_access *all =
+        arena_allocate(arena, kept->access_count + other->access_count, sizeof *all);
+    memcpy(all, kept->accesses, kept->access_count * sizeof *all);
+    for (size_t i = 0; i < other->access_count; i++) {
+        if (!has_party(kept, other->accesses[i].party))
+            all[kept->access_count++] = other->accesses[i];
+    }
+    kept->accesses = all;
+}
+
 /* The same race from another shard, process or build. */
 static void merge(struct arena *arena, struct finding *kept, struct finding other)
 {
@@ -100,8 +128,10 @@ static void merge(struct arena *arena, struct finding *kept, struct finding othe
         *kept = other;
         other = weaker;
     }
-    if (section_of(&other) == section_of(kept))
+    if (section_of(&other) == section_of(kept)) {
+        add_accesses(arena, kept, &other);
         kept->parties = unite(arena, kept->parties, other.parties);
+    }
     kept->users = unite(arena, kept->users, other.users);
     kept->variables = unite(arena, kept->variables, other.variables);
 }

@@ -114,6 +114,12 @@ class Shards(Reported):
         self.assertEqual(self.report("a", "b", "c").summary(), both)
         self.assertIn("missing: ", self.reporter("a", "missing", status=TROUBLE).stderr)
 
+    def test_one_race_shows_the_parties_of_every_shard(self):
+        for name, reader in (("a", READER), ("b", "was_added_later")):
+            self.record_suite("newcomer", trace=self.folder / name, tests=[WRITER, reader])
+        [finding] = self.report("a", "b").findings
+        self.assertEqual(harness.tests_of(finding), {WRITER, READER, "was_added_later"})
+
     def test_a_packed_trace_needs_no_binaries(self):
         checkout = self.record_checkout()
         views = ([], ["--verbose"], ["--variables"], ["--format=json"])
