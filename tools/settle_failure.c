@@ -4,6 +4,7 @@
 
 enum {
     MOST_PAIRS = 3,
+    LONGER_PATIENCE = 4,
     MOST_KEPT_READERS = 32,
     SHORTEST_INHERITED_SECRET = 8
 };
@@ -36,8 +37,13 @@ static const char *masked_message(const struct search *search, const struct reru
     struct arena *arena = &file->image->model->arena, names = {0};
     VEC(struct secret) secrets = {0};
     if (!(file->image->record->head.flags & IMAGE_VALUES)) {
-        VEC_EACH (secret, inbox->written)
-            VEC_PUSH(secrets, *secret);
+        /* Of two variables with one value, the first gives its name. */
+        for (int own = 1; own >= 0; own--) {
+            VEC_EACH (secret, inbox->written) {
+                if ((strcmp(secret->name, file->name) == 0) == own)
+                    VEC_PUSH(secrets, *secret);
+            }
+        }
         /* Paths are left, but for the variable's own: the message's place is one. */
         for (char **entry = inbox_launch(inbox, file->image)->environment; *entry; entry++) {
             const char *equals = strchr(*entry, '=');
@@ -76,13 +82,23 @@ static struct schedule narrowed(const struct schedule *schedule, const char *out
     return narrow.other_count ? narrow : *schedule;
 }
 
-/* Run SCHEDULE and note who passes. True, with FAILURE filled in, if someone fails. */
-static bool attempt(struct search *search, const struct schedule *schedule, struct failure *failure)
+/* A failure after a pause was given up may be due to some other order, so it gets more time. */
+static struct rerun *perform(struct search *search, const struct schedule *schedule)
 {
     struct schedule patient = *schedule;
     patient.flags |= PLAN_PATIENT;
-    struct rerun *rerun =
-        search->stopped ? NULL : rerun_perform(search->runner, search->file, &patient, 1);
+    struct rerun *rerun = rerun_perform(search->runner, search->file, &patient, 1);
+    if (rerun && rerun->result.status && performance_gave_up(rerun->performance)) {
+        rerun_free(rerun);
+        rerun = rerun_perform(search->runner, search->file, &patient, LONGER_PATIENCE);
+    }
+    return rerun;
+}
+
+/* Run SCHEDULE and note who passes. True, with FAILURE filled in, if someone fails. */
+static bool attempt(struct search *search, const struct schedule *schedule, struct failure *failure)
+{
+    struct rerun *rerun = search->stopped ? NULL : perform(search, schedule);
     search->stopped = !rerun;
     if (!rerun || rerun->result.timed_out) {
         rerun_free(rerun);

@@ -36,6 +36,7 @@ struct performance {
     struct part *lead;
     struct part *last_other;
     const struct record_stage *first_wake;
+    bool gave_up;
     struct arena arena;
 };
 
@@ -121,6 +122,7 @@ static void take_note(struct performance *performance, struct part *part,
     } else if (note->event == STAGE_WOKE) {
         take_wake(performance, part, note);
     } else {
+        performance->gave_up |= note->event == STAGE_GO && note->detail == GO_TIMEOUT;
         take_hold(part, note);
     }
 }
@@ -211,6 +213,11 @@ void performance_free(struct performance *performance)
 bool performance_was_cast(const struct performance *performance)
 {
     return performance->lead;
+}
+
+bool performance_gave_up(const struct performance *performance)
+{
+    return performance->gave_up;
 }
 
 static bool conflict(const struct performance *performance, const struct event *a,

@@ -28,6 +28,9 @@ void performance_free(struct performance *performance);
 /* Whether a process took up the plan and found its lead. */
 bool performance_was_cast(const struct performance *performance);
 
+/* Whether a pause ended because its time ran out. */
+bool performance_gave_up(const struct performance *performance);
+
 /* OTHER is one of the schedule's. */
 struct outcome performance_outcome(struct performance *performance, const struct party *other);
 

@@ -227,7 +227,7 @@ void schedules_harmful(const struct case_file *file, struct event *one, struct e
     /* A party may also fail because it needs the other's write to come first. */
     struct event *ends[] = {one->kind == EVENT_WRITE ? one : other,
                             one->kind == EVENT_WRITE ? other : one};
-    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+    for (size_t i = 0; i < (file->kind == RACE_LEAK ? 1 : COUNT_OF(ends)); i++) {
         struct schedule schedule = schedule_pausing(file, ends[i], 0, by_thread);
         schedule.others[schedule.other_count++] = event_party(ends[1 - i], by_thread);
         add_distinct(schedules, &schedule);

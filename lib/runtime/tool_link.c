@@ -76,7 +76,7 @@ void tool_link_send_value(const char *name, const char *value)
 {
     /* Callers hold the writers' latch. */
     static uint64_t sent[REMEMBERED_VALUES];
-    uint64_t key = hash_text(value);
+    uint64_t key = hash_mix(hash_text(name), hash_text(value));
     if (!socket_path[0] || sent[key % REMEMBERED_VALUES] == key)
         return;
     sent[key % REMEMBERED_VALUES] = key;
