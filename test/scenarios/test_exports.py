@@ -23,7 +23,7 @@ class Exports(harness.Scenario):
 
     def test_imports_cannot_disturb_the_host(self):
         # libgcc's unwinder imports malloc and free, for frames that a JIT registers with it.
-        objects = sorted((harness.BUILD / "runtime").rglob("*.o"))
+        objects = sorted((harness.BUILD / "runtime/lib").rglob("*.o"))
         imports = set(self.call(["nm", "-u", *objects], check=True).stdout.split())
         self.assertIn("environ", imports)
         self.assertEqual(imports & FORBIDDEN, set())

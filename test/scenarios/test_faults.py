@@ -217,7 +217,8 @@ class BlindSpots(harness.Scenario):
         self.assert_blind(self.launch("plain", [static, "SHARED"]), r"racer.*static", "dynamic")
 
     def test_a_child_without_the_library(self):
-        self.assert_blind(self.launch("empty-environment", racer()), r"racer.*without the library.*preload")
+        report = self.launch("empty-environment", racer())
+        self.assert_blind(report, r"racer.*without the library.*preload")
 
     def test_a_refused_libc_hook(self):
         report = self.launch("no-code-changes", racer())

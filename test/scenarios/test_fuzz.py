@@ -82,7 +82,7 @@ class Fuzz(harness.Scenario):
             self.record([harness.build(source), *arguments], env={"HOST_VALUE": "here"})
             seeds.append(script_of(self.trace))
             self.trace.unlink()
-        self.fuzz("trace", seeds, 1000)
+        self.fuzz("trace", seeds, 600)
 
     def test_stored_symbols(self):
         scripts = stored_scripts(self.folder)

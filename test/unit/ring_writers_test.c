@@ -33,9 +33,16 @@ static void *write_all(void *argument)
     struct writer *writer = argument;
 
     writer->image = ring_next_image(&writer->ring);
-    for (uint32_t seq = 1; seq <= KEPT_EACH * CYCLING_PER_KEPT; seq++)
+    /* The first record stays in flight while the ring turns several times. */
+    struct ring_slot slow;
+    bool reserved = sample_reserve(&writer->ring, RING_CYCLING, writer->image, 1, &slow);
+    for (uint32_t seq = 2; seq <= KEPT_EACH * CYCLING_PER_KEPT; seq++)
         if (sample_write(&writer->ring, class_of(seq), writer->image, seq))
             writer->kept += class_of(seq) == RING_KEPT;
+    if (reserved) {
+        CHECK(sample_is_whole(slow.data));
+        ring_commit(&slow);
+    }
     return NULL;
 }
 
