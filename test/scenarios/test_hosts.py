@@ -200,6 +200,10 @@ class Awkward(HostScenario):
     def test_the_smallest_thread_stack(self):
         self.compare_subject("smallest_stack.c")
 
+    def test_coroutines_and_jumps(self):
+        linux_only()
+        self.compare_subject("coroutines.c")
+
     def test_cancellation_and_exceptions(self):
         self.compare_subject("unwinding.cc")
         self.assertEqual(self.output.count("unwound"), 5)
