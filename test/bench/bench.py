@@ -27,11 +27,13 @@ WRAPPERS = {"helgrind": ["valgrind", "--tool=helgrind", "--log-file=/dev/null"],
             "ltrace": ["ltrace", "-f", "-o", "/dev/null", "-e",
                        "getenv+setenv+unsetenv+pthread_mutex_lock+pthread_mutex_unlock"]}
 MIB = 1 << 20
+FIGURES = "## Figures\n"
 
 
 @dataclass
 class Cost:
-    seconds: float
+    seconds: float  # by the chosen clock
+    wall_seconds: float
     peak_bytes: int
     output: str
 
@@ -44,7 +46,7 @@ def duration(seconds):
 
 
 def times(ratio):
-    return f"{ratio:.2f}x" if ratio < 10 else f"{ratio:,.0f}x"
+    return f"{ratio:,.{2 if ratio < 10 else 1 if ratio < 100 else 0}f}x"
 
 
 def met(holds):
@@ -60,6 +62,7 @@ def resident_bytes(memory_map):
 class Bench:
     def __init__(self, options):
         self.options = options
+        self.load = os.getloadavg()[0]
         self.build = options.build.resolve()
         self.folder = self.build / "bench"
         self.folder.mkdir(exist_ok=True)
@@ -86,7 +89,7 @@ class Bench:
         text = log.read_text(errors="replace")
         if status not in statuses:
             raise RuntimeError(f"{command[0]} ended with status {status:.0f}:\n{text[-2000:]}")
-        return Cost(cpu if self.options.cpu else wall, int(kib) * 1024, text)
+        return Cost(cpu if self.options.cpu else wall, wall, int(kib) * 1024, text)
 
     def record(self, command, settings=None, **options):
         """Into a new trace, whose creation counts."""
@@ -141,7 +144,9 @@ class Bench:
             count = {"ltrace": 2_000, "helgrind": 50_000}.get(tool, 3_000_000)
             command = [self.subjects.c("loops", *flags), work, str(threads), str(count)]
             cost = self.under(tool, command)
-            return cost.seconds / count if self.options.cpu else float(cost.output.split()[-1])
+            if self.options.cpu and tool != "helgrind":  # whose start-up would outweigh its loop
+                return cost.seconds / count
+            return float(cost.output.split()[-1])
         self.compare(title, targets, 11, measure)
 
     def row_getenv(self):
@@ -188,7 +193,7 @@ class Bench:
                 shutil.rmtree(target, ignore_errors=True)
             return self.under(tool, ["cargo", "test", "--offline", "--target-dir", target],
                               cwd=folder).seconds
-        self.compare(f"`cargo test` of {name}, with its build", (1.05, 1.01), 7,
+        self.compare(f"`cargo test` of {name}, with its build", (1.05, 1.01), 5,
                      lambda tool: measure(tool, True), ())
         self.compare("the same, already built", (1.05, 1.01), 11,
                      lambda tool: measure(tool, False), ())
@@ -197,7 +202,7 @@ class Bench:
         points = []
         for command in commands:
             self.record(command, settings)
-            costs = [self.report() for _ in range(self.options.rounds or 5)]
+            costs = [self.report() for _ in range(self.options.rounds or 3)]
             if "no events lost" not in costs[0].output:
                 raise RuntimeError(f"{title}: events were lost:\n{costs[0].output[-2000:]}")
             points.append((statistics.median(cost.seconds for cost in costs), costs[0].peak_bytes))
@@ -277,8 +282,8 @@ class Bench:
                 self.trace.unlink(missing_ok=True)
                 return self.run([self.build / "envrace", "run", "--trace", self.trace, "--format",
                                  "json", "--output", report, "--", *command], cwd=folder,
-                                statuses=(0, 66)).seconds
-            seconds, ratio = self.alternate(1, lambda: self.run(command, cwd=folder).seconds,
+                                statuses=(0, 66)).wall_seconds
+            seconds, ratio = self.alternate(1, lambda: self.run(command, cwd=folder).wall_seconds,
                                             settle)
             found = json.loads(report.read_text())
             outcome = [f"{item['kind']} race, {item['evidence']}" for item in found["findings"]]
@@ -286,16 +291,26 @@ class Bench:
             self.add("settling", title, duration(seconds), duration(seconds * ratio), times(ratio),
                      "5x", met(ratio <= 5), "; ".join(outcome) or "clean")
 
-    def print_tables(self):
+    def tables(self):
         model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-        clock = "CPU" if self.options.cpu else "wall-clock"
-        print(f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, "
-              f"{' '.join(platform.libc_ver())}; {clock} time.")
+        rust = " ".join(self.subjects.run("rustc", "--version").split()[:2])
+        lines = [f"Measured on {model[1] if model else platform.machine()}, {os.cpu_count()} cores,"
+                 f" {' '.join(platform.libc_ver())}, {rust},",
+                 f"in {'CPU' if self.options.cpu else 'wall-clock'} time; the load average was"
+                 f" {self.load:.1f} at the start."]
         for table, heading in TABLES.items():
             if self.rows[table]:
-                print(f"\n### {table.capitalize()}\n")
-                for cells in (heading, ["---"] * len(heading), *self.rows[table]):
-                    print(f"| {' | '.join(cells)} |")
+                lines += ["", f"### {table.capitalize()}", ""]
+                lines += [f"| {' | '.join(cells)} |"
+                          for cells in (heading, ["---"] * len(heading), *self.rows[table])]
+        return "\n".join(lines)
+
+
+def update_page(tables):
+    page = subjects.HERE.parents[1] / "docs" / "performance.md"
+    before, rest = page.read_text().split(FIGURES, 1)
+    after = rest[rest.index("\n## "):]
+    page.write_text(f"{before}{FIGURES}\n{tables}\n{after}")
 
 
 def main():
@@ -307,7 +322,10 @@ def main():
     parser.add_argument("--cpu", action="store_true", help="use CPU time, for a busy machine")
     parser.add_argument("--alone", action="store_true", help="leave out the other tools")
     parser.add_argument("--crate", type=Path, help="a crate of your own for the cargo row")
+    parser.add_argument("--update", action="store_true", help="write to docs/performance.md")
     options = parser.parse_args()
+    if options.update and options.rows:
+        parser.error("--update needs all rows")
     if set(options.rows) - set(rows):
         parser.error(f"the rows are: {' '.join(rows)}")
     if sys.platform != "linux":
@@ -322,7 +340,9 @@ def main():
             print(f"bench: {row}: {failure}", file=sys.stderr)
             status = 1
     bench.trace.unlink(missing_ok=True)
-    bench.print_tables()
+    print(bench.tables())
+    if options.update and status == 0:
+        update_page(bench.tables())
     return status
 
 
