@@ -13,14 +13,22 @@ struct company {
 };
 
 struct holders {
-    struct map companies; /* by seq, for accesses that have a sample */
+    struct map companies;   /* by seq, for accesses that have a sample */
+    struct map wakes;       /* by party and cell: its last wake */
+    struct map unaccounted; /* parties that may have made wakes that the trace lacks */
     struct arena arena;
+};
+
+struct wake_key {
+    const struct party *party;
+    uintptr_t cell;
 };
 
 struct progress {
     bool live;
     struct party *party;
     uint32_t last_seq;
+    uint32_t futex_records;
     uint32_t asleep_on;
     uint32_t resumed_from;
     VEC(struct sighting *) since_futex;
@@ -109,8 +117,15 @@ static void take_wake(struct sweep *sweep, struct progress *progress,
 static void take_futex(struct sweep *sweep, struct progress *progress,
                        const struct record_futex *record)
 {
-    if (record->step == FUTEX_STEP_WAKE)
+    struct thread *thread = image_thread(sweep->image, record->head.thread);
+    struct wake_key key = {thread ? thread->test : NULL, record->cell};
+    if (++progress->futex_records >= THREAD_MAX_FUTEX_RECORDS)
+        *map_place(&sweep->holders->unaccounted, &key.party, sizeof(struct party *)) =
+            sweep->holders;
+    if (record->step == FUTEX_STEP_WAKE) {
         take_wake(sweep, progress, record);
+        *map_place(&sweep->holders->wakes, &key, sizeof key) = (void *)(uintptr_t)record;
+    }
     progress->since_futex.count = 0;
     progress->resumed_from = record->step == FUTEX_STEP_RESUME ? record->cell + 1 : 0;
     if (record->step == FUTEX_STEP_SLEEP && !progress->asleep_on)
@@ -213,8 +228,28 @@ void holders_free(struct holders *holders)
     if (!holders)
         return;
     map_free(&holders->companies);
+    map_free(&holders->wakes);
+    map_free(&holders->unaccounted);
     arena_free(&holders->arena);
     free(holders);
+}
+
+/* A std mutex stays contended until its holder drops it, which that cannot do without a wake. */
+bool holders_rule_out(const struct holders *holders, const struct event *event,
+                      const struct static_lock *lock)
+{
+    const struct image *image = event->thread->image;
+    const struct party *test = event->test;
+    if (!image_is_libtest(image) || image->record->libc == LIBC_APPLE ||
+        image->model->summary.lost || !test || !test->head->end ||
+        test->head->end->seq < event->seq || lock->shape != SHAPE_BYTE ||
+        lock->byte_mode != HOLD_EXCLUSIVE || !lock->has_futex ||
+        static_lock_state(lock, sample_of(&event->record->head)) != MUTEX_CONTENDED ||
+        map_get(&holders->unaccounted, &test, sizeof(struct party *)))
+        return false;
+    const struct record_futex *wake =
+        map_get(&holders->wakes, &(struct wake_key){test, lock->cell}, sizeof(struct wake_key));
+    return !wake || wake->head.seq < event->seq;
 }
 
 bool holders_certain(const struct holders *holders, const struct event *event,

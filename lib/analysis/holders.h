@@ -7,6 +7,10 @@
 struct holders *holders_survey(struct image *image);
 void holders_free(struct holders *holders);
 
+/* Whether LOCK, though held at EVENT, cannot have been held by EVENT's party. */
+bool holders_rule_out(const struct holders *holders, const struct event *event,
+                      const struct static_lock *lock);
+
 /* Whether no one but EVENT's party can have held LOCK at EVENT. */
 bool holders_certain(const struct holders *holders, const struct event *event,
                      const struct static_lock *lock);

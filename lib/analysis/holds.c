@@ -158,7 +158,7 @@ static void gather_sampled(struct gathering *gathering, const struct lock_table 
     for (size_t i = 0; sample.count && i < table->statics.locks.count; i++) {
         const struct static_lock *lock = &table->statics.locks.items[i];
         enum hold_mode mode = lock->is_std ? HOLD_FREE : static_lock_mode(lock, sample);
-        if (mode == HOLD_FREE)
+        if (mode == HOLD_FREE || holders_rule_out(table->holders, event, lock))
             continue;
         bool shown_by_frame =
             starts_with(lock->name, "temp_env::") && traits_of_event(event) & TRAIT_TEMP_ENV;

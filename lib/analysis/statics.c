@@ -231,6 +231,7 @@ static void add_lock(struct statics *statics, const struct survey *survey,
                                .watch = record,
                                .cell = record->index * WATCH_MAX_WORDS + word,
                                .lane = lane,
+                               .has_futex = watch->cells[word].slept_on,
                                .shape = shape,
                                .is_std = record->head.flags & WATCH_STD_LOCK};
     const char *type = lock.is_std ? NULL : type_of(survey, record);

@@ -27,8 +27,9 @@ struct static_lock {
     unsigned lane; /* the byte within the word, for SHAPE_BYTE */
     enum lock_shape shape;
     enum hold_mode byte_mode; /* what being held means, for SHAPE_BYTE */
-    bool is_std;              /* Rust's own environment lock */
-    bool is_plausible;        /* false: it may be a counter or a flag that acts like a lock */
+    bool has_futex;
+    bool is_std;       /* Rust's own environment lock */
+    bool is_plausible; /* false: it may be a counter or a flag that acts like a lock */
 };
 
 struct statics {

@@ -13,7 +13,6 @@ enum {
     LARGEST_WHOLE_STATIC = 4 * WATCH_BYTES,
     LARGEST_RAW_SECTION = 4096,
     LARGEST_POINTER_HOLDER = 24, /* a pointer in a LazyLock or OnceLock */
-    KEPT_FUTEX_RECORDS = 64,
 };
 
 struct watch {
@@ -283,9 +282,11 @@ void watch_record_futex(uintptr_t address, enum futex_step step)
         return;
     struct thread *self = thread_enter();
     /* A busy lock would flood the trace, and without these its holder is only less certain. */
-    bool wanted = self && (self->futex_records < KEPT_FUTEX_RECORDS || step == FUTEX_STEP_RESUME);
-    uint32_t cell =
-        wanted && self->futex_records <= KEPT_FUTEX_RECORDS ? watch_cell_at(self, address) : 0;
+    bool wanted =
+        self && (self->futex_records < THREAD_MAX_FUTEX_RECORDS || step == FUTEX_STEP_RESUME);
+    uint32_t cell = wanted && self->futex_records <= THREAD_MAX_FUTEX_RECORDS
+                        ? watch_cell_at(self, address)
+                        : 0;
     struct draft draft;
     struct record_futex *record =
         cell ? draft_begin(&draft, RECORD_FUTEX, self->id, RING_KEPT, sizeof *record, 0) : NULL;

@@ -20,6 +20,7 @@ enum {
     RECORD_MAX_VALUE = 256, /* only under ENVRACE_VALUES=1 */
     RECORD_BUILD_ID_BYTES = 32,
     WATCH_MAX_WORDS = 16,
+    THREAD_MAX_FUTEX_RECORDS = 64, /* a thread's later ones are left out */
 };
 
 enum record_type {
@@ -53,8 +54,18 @@ struct record_head {
 
 /* ---- Processes ---- */
 
-enum libc_kind { LIBC_UNKNOWN, LIBC_GLIBC, LIBC_MUSL, LIBC_APPLE };
-enum cpu_kind { CPU_UNKNOWN, CPU_X86_64, CPU_AARCH64, CPU_I386 };
+enum libc_kind {
+    LIBC_UNKNOWN,
+    LIBC_GLIBC,
+    LIBC_MUSL,
+    LIBC_APPLE
+};
+enum cpu_kind {
+    CPU_UNKNOWN,
+    CPU_X86_64,
+    CPU_AARCH64,
+    CPU_I386
+};
 
 enum image_flag {
     IMAGE_ROOT = 1 << 0,
@@ -94,7 +105,11 @@ struct record_host {
     struct record_head head;
 };
 
-enum module_flag { MODULE_MACH_O = 1 << 0, MODULE_MAIN = 1 << 1, MODULE_LIBC = 1 << 2 };
+enum module_flag {
+    MODULE_MACH_O = 1 << 0,
+    MODULE_MAIN = 1 << 1,
+    MODULE_LIBC = 1 << 2
+};
 
 /* Written before the first record that points into it; replaces earlier modules at its addresses.
  * Tail: path. */
@@ -170,7 +185,11 @@ struct record_watch {
     uint32_t baseline[WATCH_MAX_WORDS];
 };
 
-enum futex_step { FUTEX_STEP_SLEEP = 1, FUTEX_STEP_RESUME, FUTEX_STEP_WAKE };
+enum futex_step {
+    FUTEX_STEP_SLEEP = 1,
+    FUTEX_STEP_RESUME,
+    FUTEX_STEP_WAKE
+};
 
 /* A thread blocked on a sampled cell, or woke its waiters. No tail. */
 struct record_futex {
@@ -181,7 +200,9 @@ struct record_futex {
 
 /* ---- Threads and order ---- */
 
-enum thread_flag { THREAD_ADOPTED = 1 << 0 /* its creation was not seen */ };
+enum thread_flag {
+    THREAD_ADOPTED = 1 << 0 /* its creation was not seen */
+};
 
 /* Tail: uint64_t frames[frame_count] (the creator's stack), struct cell_state[cell_count]. */
 struct record_thread_start {
@@ -195,7 +216,10 @@ struct record_thread_start {
     uint32_t cell_count;
 };
 
-enum name_flag { NAME_OF_TEST = 1 << 0, NAME_CUT = 1 << 1 };
+enum name_flag {
+    NAME_OF_TEST = 1 << 0,
+    NAME_CUT = 1 << 1
+};
 
 /* Tail: the name. For RECORD_THREAD_NAME, and for RECORD_PARTY, where "" ends the party. */
 struct record_name {
@@ -209,7 +233,9 @@ struct record_join {
     uint64_t newest_thread;
 };
 
-enum edge_flag { EDGE_WEAK = 1 << 0 /* through a lock: another run may order them otherwise */ };
+enum edge_flag {
+    EDGE_WEAK = 1 << 0 /* through a lock: another run may order them otherwise */
+};
 
 /* from_thread's records up to from_seq happen before this one. No tail. Either thread may be one
  * that never started: a node that stands for several others. */
@@ -234,7 +260,13 @@ enum access_op {
     OP_END
 };
 
-enum access_effect { EFFECT_NONE, EFFECT_ADD, EFFECT_OVERWRITE, EFFECT_REMOVE, EFFECT_CLEAR };
+enum access_effect {
+    EFFECT_NONE,
+    EFFECT_ADD,
+    EFFECT_OVERWRITE,
+    EFFECT_REMOVE,
+    EFFECT_CLEAR
+};
 
 enum access_flag {
     ACCESS_IN_LIBC = 1 << 0, /* libc read it for itself */
@@ -294,8 +326,17 @@ enum stage_event {
     STAGE_EVENT_END
 };
 
-enum hold_place { HOLD_AT_POINT = 1, HOLD_HANDED_OVER, HOLD_ELSEWHERE };
-enum go_reason { GO_TURN = 1, GO_HAND_OVER, GO_STALL, GO_TIMEOUT };
+enum hold_place {
+    HOLD_AT_POINT = 1,
+    HOLD_HANDED_OVER,
+    HOLD_ELSEWHERE
+};
+enum go_reason {
+    GO_TURN = 1,
+    GO_HAND_OVER,
+    GO_STALL,
+    GO_TIMEOUT
+};
 
 enum wait_kind {
     WAIT_FUTEX = 1,
