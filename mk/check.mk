@@ -11,3 +11,6 @@ check: all unit-tests
 .PHONY: lock-share
 lock-share: all
 	@ENVRACE_BUILD=$(BUILD) $(PYTHON) -B $(SRCDIR)/test/lock_share.py
+
+$(BUILD)/test/unit/runtime_text_test: \
+	$(patsubst %,$(BUILD)/runtime/lib/runtime/%.o,command_line text watch_choice)

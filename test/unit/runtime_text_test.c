@@ -1,0 +1,64 @@
+/* The parts of the runtime that decide, from text and numbers alone, what a trace may hold. */
+#include "check.h"
+#include "runtime/command_line.h"
+#include "runtime/watch_choice.h"
+#include "trace/cells.h"
+#include "trace/hash.h"
+
+#define LIST(...) ((char *const *)(uintptr_t)(const char *const[]){__VA_ARGS__, NULL})
+
+static const char *described(char *const *arguments)
+{
+    static char bytes[256];
+    struct text text = text_over(bytes, sizeof bytes);
+    command_line_describe(&text, arguments, LIST("TOKEN=hunter2-token", "MODE=test"));
+    return bytes;
+}
+
+static void a_command_can_be_pasted_into_a_shell(void)
+{
+    CHECK_STR(described(LIST("cargo", "test", "--", "--test-threads=4")),
+              "cargo test -- --test-threads=4");
+    CHECK_STR(described(LIST("./a b", "it's", "")), "'./a b' 'it'\\''s' ''");
+}
+
+static void a_command_keeps_no_value(void)
+{
+    CHECK_STR(described(LIST("env", "KEY=abc", "prog")), "env KEY=*** prog");
+    CHECK_STR(described(LIST("sh", "-c", "cd x; KEY='a b' prog")), "sh -c 'cd x; KEY=***'");
+    CHECK_STR(described(LIST("prog", "--token=hunter2-token")), "prog --token=***");
+}
+
+static void only_lock_states_are_stored(void)
+{
+    const uint32_t locks[] = {0, 1, 2, 0x101, CELL_WRITE_LOCKED, 0x7fffffff, CELL_ALL_PERMITS};
+    for (size_t i = 0; i < COUNT_OF(locks); i++)
+        CHECK_EQ(cell_state_of(locks[i]), locks[i]);
+    CHECK_EQ(cell_state_of(0x746e7568), CELL_OPAQUE);
+    CHECK_EQ(cell_state_of(1234), CELL_OPAQUE);
+}
+
+static void statics_are_ranked_in_both_manglings(void)
+{
+    CHECK_EQ(watch_rank("_RNvNtNtNtCsjrHS_3std3sys3env4unix8ENV_LOCK"), RANK_STD_LOCK);
+    CHECK_EQ(watch_rank("_ZN3std3sys2os8ENV_LOCK17h0123456789abcdefE"), RANK_STD_LOCK);
+    CHECK_EQ(watch_rank("_ZN3app8ENV_LOCK17h0123456789abcdefE"), RANK_LIKELY);
+    CHECK_EQ(watch_rank("_RNvCsjrHS_3app5STATE"), RANK_POSSIBLE);
+    CHECK_EQ(watch_rank("_RNvNtNtCsjrHS_3std2io5stdio6STDOUT"), RANK_NEVER);
+}
+
+/* Stored traces hold lineages, and baselines hold ids, that were made with it. */
+static void the_hash_never_changes(void)
+{
+    CHECK(hash_mix(hash_text("server::talks_to_daemon"), 1) == UINT64_C(0xe0adfab95d817082));
+}
+
+int main(void)
+{
+    RUN(a_command_can_be_pasted_into_a_shell);
+    RUN(a_command_keeps_no_value);
+    RUN(only_lock_states_are_stored);
+    RUN(statics_are_ranked_in_both_manglings);
+    RUN(the_hash_never_changes);
+    return check_status();
+}
