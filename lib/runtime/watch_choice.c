@@ -4,9 +4,10 @@
 
 #include "runtime/text.h"
 
-/* Their statics change all the time and guard no user's variable. */
+/* Their counters change all the time. A lock's name still counts in all but std, since the crate
+ * may be the one under test. */
 static const char runtime_crates[] =
-    "3std* 4core* 5alloc* 4test* 12panic_unwind* 10std_detect* 6memchr* 9hashbrown* 5tokio* "
+    "3std* 4core* 5alloc* 12panic_unwind* 10std_detect* 6memchr* 9hashbrown* 5tokio* "
     "16parking_lot_core* 3log* 12tracing_core* 10rayon_core* 15crossbeam_epoch* 3sdd* 3scc*";
 
 static const char *const lock_words[] = {"LOCK", "MUTEX", "MTX",   "GUARD", "SERIAL", "ENV",
@@ -69,11 +70,11 @@ enum static_rank watch_rank(const char *mangled)
     if (!*mangled)
         return RANK_POSSIBLE;
     const char *crate = crate_of(mangled);
-    if (crate && text_starts_with(crate, "3std") && strstr(crate, "8ENV_LOCK"))
-        return RANK_STD_LOCK;
-    if (crate && (is_runtime_crate(crate) || strstr(crate, "CALLSITE")))
+    if (crate && text_starts_with(crate, "3std"))
+        return strstr(crate, "8ENV_LOCK") ? RANK_STD_LOCK : RANK_NEVER;
+    if (crate && strstr(crate, "CALLSITE"))
         return RANK_NEVER;
     if (has_lock_word(mangled))
         return RANK_LIKELY;
-    return crate ? RANK_POSSIBLE : RANK_NEVER;
+    return crate && !is_runtime_crate(crate) ? RANK_POSSIBLE : RANK_NEVER;
 }

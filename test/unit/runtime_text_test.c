@@ -43,6 +43,10 @@ static void statics_are_ranked_in_both_manglings(void)
     CHECK_EQ(watch_rank("_RNvNtNtNtCsjrHS_3std3sys3env4unix8ENV_LOCK"), RANK_STD_LOCK);
     CHECK_EQ(watch_rank("_ZN3std3sys2os8ENV_LOCK17h0123456789abcdefE"), RANK_STD_LOCK);
     CHECK_EQ(watch_rank("_ZN3app8ENV_LOCK17h0123456789abcdefE"), RANK_LIKELY);
+    /* tests/test.rs is a crate named like libtest, and tokio has tests of its own. */
+    CHECK_EQ(watch_rank("_ZN4test5STATE17h0123456789abcdefE"), RANK_POSSIBLE);
+    CHECK_EQ(watch_rank("_ZN5tokio4LOCK17h0123456789abcdefE"), RANK_LIKELY);
+    CHECK_EQ(watch_rank("_ZN5tokio7NEXT_ID17h0123456789abcdefE"), RANK_NEVER);
     CHECK_EQ(watch_rank("_RNvCsjrHS_3app5STATE"), RANK_POSSIBLE);
     CHECK_EQ(watch_rank("_RNvNtNtCsjrHS_3std2io5stdio6STDOUT"), RANK_NEVER);
 }
