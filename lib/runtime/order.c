@@ -14,6 +14,7 @@ enum {
 
 struct object {
     enum strength strength;
+    bool acts_as_lock;
     unsigned barrier_count;
     uint64_t barrier_arrivals;
     struct clock clock;
@@ -247,7 +248,7 @@ void order_acquire(uintptr_t address, enum strength strength)
     if (object) {
         for (uint32_t i = 0; i < object->clock.count; i++) {
             if (object->clock.facts[i].thread != self->id)
-                learn(self, &object->clock.facts[i], strength);
+                learn(self, &object->clock.facts[i], object->acts_as_lock ? ORDER_WEAK : strength);
         }
         latch_drop(&bucket->latch);
     }
@@ -264,6 +265,19 @@ void order_forget(uintptr_t address)
     if (self && open_object(address, false, ORDER_WEAK, &bucket)) {
         POKE(bucket->addresses[find_way(bucket, address)], 0);
         atomic_fetch_add(&order_version, 1);
+        latch_drop(&bucket->latch);
+    }
+    thread_leave(self);
+}
+
+void order_semaphore_init(uintptr_t semaphore, unsigned value)
+{
+    order_forget(semaphore);
+    struct thread *self = value ? thread_enter() : NULL;
+    struct bucket *bucket;
+    struct object *object = self ? open_object(semaphore, true, ORDER_STRONG, &bucket) : NULL;
+    if (object) {
+        object->acts_as_lock = true;
         latch_drop(&bucket->latch);
     }
     thread_leave(self);

@@ -27,6 +27,9 @@ void order_release(uintptr_t object, enum strength strength);
 void order_acquire(uintptr_t object, enum strength strength);
 void order_forget(uintptr_t object);
 
+/* A semaphore that starts open is a lock, which another run may take in another order. */
+void order_semaphore_init(uintptr_t semaphore, unsigned value);
+
 /* A barrier's rounds are separate objects, or a fast thread's next round would count for this one.
  * order_barrier_arrive() releases, and returns the object to acquire after the wait. */
 void order_barrier_init(uintptr_t barrier, unsigned count);

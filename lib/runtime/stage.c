@@ -209,7 +209,13 @@ void stage_before_access(struct thread *self, const char *name, size_t length)
 {
     if (!self->actor)
         return;
-    self->actor->reached_variable |= is_plans_variable(name, length);
+    if (is_plans_variable(name, length)) {
+        self->actor->reached_variable = true;
+        latch_take(&stage.latch);
+        atomic_fetch_add(&stage.counts[PEEK(self->actor->role)][POINT_ARRIVAL], 1);
+        advance(self);
+        latch_drop(&stage.latch);
+    }
     stage_yield(self, HOLD_ELSEWHERE, true);
 }
 

@@ -38,6 +38,7 @@ enum point {
     POINT_WRITE, /* of the plan's variable */
     POINT_MOVE,  /* a write of any name that moves the environment */
     POINT_CHILD,
+    POINT_ARRIVAL, /* just before an access that names the plan's variable */
     POINT_KINDS
 };
 

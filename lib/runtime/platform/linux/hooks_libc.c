@@ -104,7 +104,7 @@ INTERPOSE(int, pthread_barrier_wait, pthread_barrier_t *barrier)
 
 INTERPOSE(int, sem_init, sem_t *semaphore, int shared, unsigned value)
 {
-    order_forget((uintptr_t)semaphore);
+    order_semaphore_init((uintptr_t)semaphore, value);
     return NEXT(sem_init)(semaphore, shared, value);
 }
 
