@@ -15,7 +15,8 @@ struct hearing {
     struct rerunner *runner;
     struct case_file *file;
     struct arena *arena;
-    struct map reversed; /* the parties that have had their turn to be paused */
+    struct map reversed;  /* the parties that have had their turn to be paused */
+    struct map resetters; /* the tests that undo a leak before they read, whoever left it */
     size_t arrival_trials;
     bool stopped; /* no more reruns can be made */
 
@@ -206,6 +207,17 @@ static void face(struct hearing *hearing, const struct matchup *matchup,
         schedule.others[schedule.other_count++] =
             event_party(opponents[i].event, matchup->by_thread);
     struct rerun *rerun = perform(hearing, &schedule, patient ? LONGER_PATIENCE : 1);
+    if (rerun && !schedule.lead->takes_over_once && performance_lead_ran_once(rerun->performance)) {
+        /* The Once's accesses count as its own, so the pause may have come too early. */
+        schedule.lead->takes_over_once = true;
+        struct plan_step step =
+            schedule_pausing(hearing->file, matchup->point, 0, matchup->by_thread).steps[0];
+        if (step.ordinal != schedule.steps[0].ordinal) {
+            schedule.steps[0] = step;
+            rerun_free(rerun);
+            rerun = perform(hearing, &schedule, patient ? LONGER_PATIENCE : 1);
+        }
+    }
     event_list to_reverse = {0};
     for (size_t i = 0; rerun && i < count; i++) {
         struct opponent opponent = opponents[i];
@@ -219,6 +231,9 @@ static void face(struct hearing *hearing, const struct matchup *matchup,
             VEC_PUSH(*unsettled, opponent);
         if (outcome.kind == OUTCOME_GUARDED && !hearing->guard)
             hearing->guard = arena_text(hearing->arena, outcome.guard);
+        if (outcome.kind == OUTCOME_GUARDED && schedule.steps[0].point == POINT_END)
+            *map_place(&hearing->resetters, &opponent.event->test, sizeof(struct party *)) =
+                hearing;
         if (outcome.kind == OUTCOME_GUARDED && !outcome.is_one_way)
             VEC_PUSH(to_reverse, opponent.event);
     }
@@ -236,15 +251,18 @@ static bool is_final(const struct opponent *opponent)
 static void hear_matchup(struct hearing *hearing, const struct matchup *matchup)
 {
     opponent_list open = {0};
-    VEC_EACH (event, matchup->others)
-        VEC_PUSH(open, (struct opponent){.event = *event});
+    VEC_EACH (event, matchup->others) {
+        if (!map_get(&hearing->resetters, &(*event)->test, sizeof(struct party *)))
+            VEC_PUSH(open, (struct opponent){.event = *event});
+    }
     for (int round = 0; open.count && !is_over(hearing); round++) {
         opponent_list unsettled = {0};
-        for (size_t first = 0; first < open.count && !is_over(hearing);
-             first += PLAN_MAX_PARTIES - 1) {
+        /* A reader that resets a leaked value hides it from the others. */
+        size_t batch = round > 0 && hearing->file->kind == RACE_LEAK ? 1 : PLAN_MAX_PARTIES - 1;
+        for (size_t first = 0; first < open.count && !is_over(hearing); first += batch) {
             size_t left = open.count - first;
-            face(hearing, matchup, open.items + first,
-                 left < PLAN_MAX_PARTIES ? left : PLAN_MAX_PARTIES - 1, round > 0, &unsettled);
+            face(hearing, matchup, open.items + first, left < batch ? left : batch, round > 0,
+                 &unsettled);
         }
         bool gained = round == 0 || unsettled.count < open.count;
         open.count = 0;
@@ -309,6 +327,7 @@ static void settle_case(struct rerunner *runner, struct case_file *file)
     uphold_observed(file);
     matchups_free(&matchups);
     map_free(&hearing.reversed);
+    map_free(&hearing.resetters);
 }
 
 void settle_cases(struct rerunner *runner, struct case_file **files, size_t count)

@@ -55,8 +55,8 @@ static struct texts lock_names(struct event *event, bool certain)
     struct image *image = event->thread->image;
     text_list names = {0};
     for (const struct hold *hold = set->holds; hold < set->holds + set->count; hold++) {
-        if (!hold->lock->name ||
-            (hold->certain && hold->lock->doubt != DOUBT_NOT_A_LOCK) != certain)
+        bool is_lock = !hold->lock->sampled || hold->lock->sampled->is_likely;
+        if (!hold->lock->name || (hold->certain && is_lock) != certain)
             continue;
         const char *name = naming_lock(image, hold->lock->name);
         if (hold->mode == HOLD_SHARED)

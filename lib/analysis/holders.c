@@ -234,6 +234,12 @@ void holders_free(struct holders *holders)
     free(holders);
 }
 
+bool holders_may_serve_others(const struct event *event)
+{
+    const struct thread *thread = event->thread, *head = event->test ? event->test->head : thread;
+    return head->end && (!thread->end || thread->end->seq > head->end->seq);
+}
+
 /* A std mutex stays contended until its holder drops it, which that cannot do without a wake. */
 bool holders_rule_out(const struct holders *holders, const struct event *event,
                       const struct static_lock *lock)
@@ -242,7 +248,7 @@ bool holders_rule_out(const struct holders *holders, const struct event *event,
     const struct party *test = event->test;
     if (!image_is_libtest(image) || image->record->libc == LIBC_APPLE ||
         image->model->summary.lost || !test || !test->head->end ||
-        test->head->end->seq < event->seq || lock->shape != SHAPE_BYTE ||
+        holders_may_serve_others(event) || lock->shape != SHAPE_BYTE ||
         lock->byte_mode != HOLD_EXCLUSIVE || !lock->has_futex ||
         static_lock_state(lock, sample_of(&event->record->head)) != MUTEX_CONTENDED ||
         map_get(&holders->unaccounted, &test, sizeof(struct party *)))

@@ -16,6 +16,7 @@ enum doubt {
     DOUBT_LOCK_ORDER,
     DOUBT_CHILD,
     DOUBT_EDITED_BUFFER,
+    DOUBT_SWEEP,
 };
 
 enum lock_reach {

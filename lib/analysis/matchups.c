@@ -1,5 +1,7 @@
 #include "analysis/schedules.h"
 
+#include "analysis/traits.h"
+
 enum {
     POINTS_PER_PARTY = 3,
     WRITES_COMPARED = 8
@@ -40,6 +42,10 @@ static bool may_race(const struct case_file *file, struct event *write, struct e
 {
     if (file->kind == RACE_LEAK)
         return other->kind != EVENT_WRITE && other->test != write->test;
+    /* Whoever leads runs the Once, so a write in there can only be tried as the lead's. */
+    if (other->kind == EVENT_WRITE && traits_of_event(other) & TRAIT_ONCE &&
+        !(traits_of_event(write) & TRAIT_ONCE))
+        return false;
     if (file->kind == RACE_INHERIT && other->kind != EVENT_CHILD)
         return false;
     return pairs_judge(&(struct pairing){0}, write, other, false).standing >= STANDING_DOUBTFUL;

@@ -18,8 +18,10 @@ struct module {
 struct party {
     const char *name; /* for a thread, NULL until party_name() */
     bool is_test;
+    bool takes_over_once; /* when it goes first, it runs a Once that another ran in this run */
     struct thread *head;
-    uint32_t live_threads; /* scratch, for sweeps through the image */
+    uint32_t swept_at;     /* see sweeps.h */
+    uint32_t live_threads; /* scratch, for passes through the image */
 };
 
 struct thread {
@@ -103,6 +105,7 @@ struct image {
     struct lock_table *locks;
     bool has_clocks;
     bool has_inheritance;
+    bool has_sweeps;
 };
 
 struct model {

@@ -2,6 +2,7 @@
 
 #include "analysis/guards.h"
 #include "analysis/offspring.h"
+#include "analysis/traits.h"
 
 /* A party's pause at its point. */
 struct pause {
@@ -220,6 +221,15 @@ bool performance_gave_up(const struct performance *performance)
     return performance->gave_up;
 }
 
+bool performance_lead_ran_once(const struct performance *performance)
+{
+    for (size_t i = 0; performance->lead && i < performance->lead->events.count; i++) {
+        if (traits_of_event(performance->lead->events.items[i]) & TRAIT_ONCE)
+            return true;
+    }
+    return false;
+}
+
 static bool conflict(const struct performance *performance, const struct event *a,
                      const struct event *b)
 {
@@ -242,6 +252,17 @@ static bool falls_in_pause(const struct performance *performance, const struct p
            conflict(performance, pause->point, event);
 }
 
+/* What a Once set is meant for all, also when it is put back later. */
+static bool is_set_up(const struct part *user, const struct event *change)
+{
+    VEC_EACH (event, user->events) {
+        if ((*event)->kind == EVENT_WRITE && (*event)->value == change->value &&
+            traits_of_event(*event) & TRAIT_ONCE)
+            return true;
+    }
+    return false;
+}
+
 /* Whether EVENT comes between USER's change of the variable and the end of its use. */
 static bool falls_in_use(const struct performance *performance, const struct part *user,
                          const struct event *event)
@@ -253,7 +274,7 @@ static bool falls_in_use(const struct performance *performance, const struct par
     for (; next < user->events.count && user->events.items[next]->seq < event->seq; next++)
         change = user->events.items[next]->kind == EVENT_WRITE ? user->events.items[next] : change;
     if (!change || next == user->events.count || !conflict(performance, change, event) ||
-        change->value == pairs_baseline(&performance->variable->events))
+        change->value == pairs_baseline(&performance->variable->events) || is_set_up(user, change))
         return false;
     if (event->kind == EVENT_WRITE)
         return user->events.items[next]->kind != EVENT_WRITE;
@@ -305,10 +326,19 @@ static struct outcome outcome_of_leak(const struct performance *performance,
     struct outcome outcome = {.kind = last ? OUTCOME_OTHER_ABSENT : OUTCOME_LEAD_ABSENT};
     for (size_t i = 0; last && other && i < other->events.count; i++) {
         const struct event *event = other->events.items[i];
-        if (event->kind == EVENT_WRITE || !performance->variable ||
+        if (!performance->variable || event->seq < last->seq ||
             last->value == pairs_baseline(&performance->variable->events))
             break;
-        if (event->seq > last->seq && (event->kind == EVENT_CHILD || event->value == last->value))
+        /* As in a recording, one read just before its own write only looks at the old value. */
+        const struct event *write = i == 0 && other->events.count > 1 && event->kind == EVENT_READ
+                                        ? other->events.items[1]
+                                        : event;
+        if (write->kind == EVENT_WRITE && outcome.kind == OUTCOME_OTHER_ABSENT)
+            return (struct outcome){
+                .kind = OUTCOME_GUARDED, .guard = "its readers' own reset", .is_one_way = true};
+        if (event->kind == EVENT_WRITE)
+            break;
+        if (event->kind == EVENT_CHILD || event->value == last->value)
             keep_worse(performance, &outcome, event);
     }
     return outcome;

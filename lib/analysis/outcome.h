@@ -31,6 +31,9 @@ bool performance_was_cast(const struct performance *performance);
 /* Whether a pause ended because its time ran out. */
 bool performance_gave_up(const struct performance *performance);
 
+/* Whether the lead used the case's variable inside a Once. */
+bool performance_lead_ran_once(const struct performance *performance);
+
 /* OTHER is one of the schedule's. */
 struct outcome performance_outcome(struct performance *performance, const struct party *other);
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "analysis/holders.h"
 #include "analysis/naming.h"
 #include "analysis/offspring.h"
 #include "analysis/traits.h"
@@ -131,7 +132,8 @@ static void mark_observed(const event_list *events, claim_list *claims)
         bool in_window = !left_behind || claim->event->expected != baseline;
         if (judgement.standing < STANDING_DOUBTFUL || (!claim->by_thread && !in_window))
             continue;
-        if (!claim->by_thread && judgement.doubt != DOUBT_ONCE && !left_behind)
+        if (!claim->by_thread && judgement.doubt != DOUBT_ONCE && !left_behind &&
+            !holders_may_serve_others(source) && !holders_may_serve_others(claim->event))
             judgement = (struct judgement){STANDING_RACING, DOUBT_NONE, NULL};
         if (judgement.standing >= claim->judgement.standing)
             *claim = (struct claim){claim->event, source, judgement, claim->by_thread, true};

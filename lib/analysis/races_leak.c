@@ -1,12 +1,14 @@
 /* A test ends with a variable changed, and another depends on the value that it started with. */
 #include "analysis/races.h"
+#include "analysis/sweeps.h"
 #include "analysis/traits.h"
 
 /* One test's use of the variable. */
 struct use {
     struct event *dependence; /* a read that comes before any write of its own */
     struct event *last_write;
-    uint64_t found; /* the value that it first came upon */
+    struct event *set_up; /* its write inside a Once */
+    uint64_t found;       /* the value that it first came upon */
     size_t reads_before_writing;
 };
 
@@ -24,7 +26,10 @@ static void take_event(struct use *use, struct event *event)
                 event->record->op == OP_CLEARENV ? VALUE_PENDING : event->record->old_value;
     }
     if (sets) {
-        use->last_write = event;
+        if (traits_of_event(event) & TRAIT_ONCE)
+            use->set_up = event;
+        /* Putting back what the Once set leaves only the Once's change behind. */
+        use->last_write = use->set_up && use->set_up->value == event->value ? use->set_up : event;
     } else if (event->kind != EVENT_WRITE && !use->last_write) {
         if (!use->reads_before_writing++)
             use->dependence = event;
@@ -69,6 +74,8 @@ static struct claim claim_between(struct event *event, struct event *partner, st
                        : read->inherited_in_doubt          ? DOUBT_CHILD
                                                            : DOUBT_NONE;
     bool saw_it = read->kind == EVENT_READ && read->value == write->value && read->seq > write->seq;
+    if (!doubt && !saw_it && write->value != VALUE_UNSET && sweeps_may_precede(read))
+        doubt = DOUBT_SWEEP;
     return (struct claim){.event = event,
                           .partner = partner,
                           .judgement = {doubt ? STANDING_DOUBTFUL : STANDING_RACING, doubt, NULL},

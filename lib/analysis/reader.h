@@ -28,7 +28,10 @@ struct run_records {
 };
 
 /* What the tools add to a trace once it is recorded. */
-enum appendix_kind { APPENDIX_VERDICTS = 1, APPENDIX_SYMBOLS };
+enum appendix_kind {
+    APPENDIX_VERDICTS = 1,
+    APPENDIX_SYMBOLS
+};
 
 /* NULL, with the cause, for a file that is missing, empty, foreign, of a newer format or too
  * damaged to read. The message does not repeat the path. */

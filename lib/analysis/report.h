@@ -5,12 +5,31 @@
 #include "analysis/support.h"
 #include "analysis/symbols.h"
 
-enum race_kind { RACE_VALUE, RACE_MEMORY, RACE_LEAK, RACE_INHERIT };
-enum evidence { EVIDENCE_PREDICTED, EVIDENCE_OBSERVED, EVIDENCE_CONFIRMED };
-enum verdict { VERDICT_NONE, VERDICT_CONFIRMED, VERDICT_GUARDED, VERDICT_UNDECIDED };
+enum race_kind {
+    RACE_VALUE,
+    RACE_MEMORY,
+    RACE_LEAK,
+    RACE_INHERIT
+};
+enum evidence {
+    EVIDENCE_PREDICTED,
+    EVIDENCE_OBSERVED,
+    EVIDENCE_CONFIRMED
+};
+enum verdict {
+    VERDICT_NONE,
+    VERDICT_CONFIRMED,
+    VERDICT_GUARDED,
+    VERDICT_UNDECIDED
+};
 
 /* The worst that a race can do, mildest first. */
-enum hazard { HAZARD_NONE, HAZARD_WRONG_VALUE, HAZARD_MISSED_ENTRY, HAZARD_CRASH };
+enum hazard {
+    HAZARD_NONE,
+    HAZARD_WRONG_VALUE,
+    HAZARD_MISSED_ENTRY,
+    HAZARD_CRASH
+};
 
 struct texts {
     const char **items;
@@ -84,7 +103,13 @@ struct timeline_lane {
     size_t event_count;
 };
 
-enum variable_state { VARIABLE_READ_ONLY, VARIABLE_PRIVATE, VARIABLE_GUARDED, VARIABLE_SUSPECT, VARIABLE_RACY };
+enum variable_state {
+    VARIABLE_READ_ONLY,
+    VARIABLE_PRIVATE,
+    VARIABLE_GUARDED,
+    VARIABLE_SUSPECT,
+    VARIABLE_RACY
+};
 
 struct variable_use {
     const char *name;
@@ -106,8 +131,8 @@ struct report_run {
 struct report {
     VEC(struct finding) findings; /* those that fail a test first */
     VEC(struct finding) suspects;
-    VEC(struct finding) guarded; /* findings and suspects that reruns cleared */
-    VEC(struct finding) accepted; /* set aside by a baseline or a suppression */
+    VEC(struct finding) guarded;        /* findings and suspects that reruns cleared */
+    VEC(struct finding) accepted;       /* set aside by a baseline or a suppression */
     VEC(struct variable_use) variables; /* by name; only if asked for */
     VEC(struct report_run) runs;
     VEC(const char *) blind_spots; /* each names its cause and cure */

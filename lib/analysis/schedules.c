@@ -51,11 +51,14 @@ static struct plan_step step_to(const struct case_file *file, enum role role,
     bool by_name = variable && (point == POINT_READ || point == POINT_WRITE);
     const event_list *events = by_name ? &variable->events : &file->image->events;
     uint32_t ordinal = call + 1;
+    const struct party *party = event_party(target, by_thread);
+    bool runs_once = role == ROLE_LEAD && party->takes_over_once && by_name;
     VEC_EACH (event, *events) {
         if ((*event)->seq >= target->seq)
             break;
-        if (event_party(*event, by_thread) == event_party(target, by_thread) &&
-            counts_for(file, *event, point))
+        if (counts_for(file, *event, point) &&
+            (event_party(*event, by_thread) == party ||
+             (runs_once && traits_of_event(*event) & TRAIT_ONCE)))
             ordinal += (*event)->calls;
     }
     return (struct plan_step){role, point, ordinal};
@@ -209,6 +212,26 @@ static void add_distinct(schedule_list *schedules, const struct schedule *schedu
     VEC_PUSH(*schedules, *schedule);
 }
 
+/* READ's thread goes first, to the brink of it: on the way it may need the writer's lock. */
+static struct schedule schedule_from_brink(const struct case_file *file, const struct event *write,
+                                           const struct event *read)
+{
+    struct party *reader = event_party(read, true);
+    uint32_t ordinal = 1;
+    VEC_EACH (event, file->variable->events) {
+        if ((*event)->seq < read->seq && event_party(*event, true) == reader)
+            ordinal += (*event)->calls;
+    }
+    return (struct schedule){.casting = CAST_BY_LINEAGE,
+                             .lead = event_party(write, true),
+                             .others = {reader},
+                             .other_count = 1,
+                             .steps = {{ROLE_OTHER, POINT_ARRIVAL, ordinal},
+                                       step_to(file, ROLE_LEAD, write, 0, true),
+                                       {ROLE_OTHER, POINT_END, 0}},
+                             .step_count = 3};
+}
+
 void schedules_harmful(const struct case_file *file, struct event *one, struct event *other,
                        bool by_thread, schedule_list *schedules)
 {
@@ -231,11 +254,17 @@ void schedules_harmful(const struct case_file *file, struct event *one, struct e
         struct schedule schedule = schedule_pausing(file, ends[i], 0, by_thread);
         schedule.others[schedule.other_count++] = event_party(ends[1 - i], by_thread);
         add_distinct(schedules, &schedule);
-        /* The lead may need something from the other first, through a pipe or a flag. One that
-         * holds Rust's lock at its access cannot be kept waiting there. */
+        /* One that holds Rust's lock at its access cannot be kept waiting there. */
+        if (!by_thread || holds_std_lock(ends[1 - i]))
+            continue;
+        /* Ahead of the late gate, which leaves this order to chance. */
+        if (file->kind == RACE_VALUE && ends[1 - i]->kind == EVENT_READ) {
+            struct schedule from_brink = schedule_from_brink(file, ends[i], ends[1 - i]);
+            add_distinct(schedules, &from_brink);
+        }
+        /* The lead may need something from the other first, through a pipe or a flag. */
         schedule.flags = PLAN_LATE_GATE;
-        if (by_thread && !holds_std_lock(ends[1 - i]))
-            add_distinct(schedules, &schedule);
+        add_distinct(schedules, &schedule);
     }
 }
 

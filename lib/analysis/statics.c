@@ -4,6 +4,7 @@
 
 enum {
     MOST_STATES = 16,
+    SMALLEST_MUTEX = 8,   /* a futex word and the poison flag; also the largest atomic */
     SMALLEST_RWLOCK = 12, /* two futex words and the poison flag */
     SMALLEST_QUEUE_RWLOCK = 16,
     QUEUE_READER = 16,
@@ -15,6 +16,8 @@ enum {
 };
 
 static const char *const lock_words[] = {"lock", "mutex", "mtx", "guard", "serial", "sync", "sem"};
+static const char *const counter_words[] = {"count", "num",    "active", "running", "busy",
+                                            "depth", "flight", "flag",   "ready",   "done"};
 
 /* All that the samples say about one word. */
 struct cell {
@@ -175,15 +178,20 @@ static void collect_states(struct survey *survey)
     }
 }
 
-static bool sounds_like_a_lock(const char *name)
+static bool has_word(const char *name, const char *const *words, size_t count)
 {
     const char *last = strrchr(name, ':');
-    for (size_t i = 0; i < COUNT_OF(lock_words); i++) {
+    for (size_t i = 0; i < count; i++) {
         /* lazy_static hides the user's name in the middle of its own. */
-        if (strcasestr(last && !strstr(name, "LAZY") ? last : name, lock_words[i]))
+        if (strcasestr(last && !strstr(name, "LAZY") ? last : name, words[i]))
             return true;
     }
     return false;
+}
+
+static bool sounds_like_a_lock(const char *name)
+{
+    return has_word(name, lock_words, COUNT_OF(lock_words));
 }
 
 static bool is_once(const struct cell *cell)
@@ -245,6 +253,10 @@ static void add_lock(struct statics *statics, const struct survey *survey,
     lock.is_plausible = says_mutex || says_rwlock || watch->cells[word].slept_on ||
                         shape == SHAPE_STD_RWLOCK ||
                         (sounds_like_a_lock(lock.name) && !says_counter);
+    lock.is_likely =
+        lock.is_plausible || (*watch_name(record) && record->size >= SMALLEST_MUTEX && !lane &&
+                              !(type && strstr(type, "Atomic")) &&
+                              !has_word(lock.name, counter_words, COUNT_OF(counter_words)));
     if (statics->locks.count < MOST_LOCKS)
         VEC_PUSH(statics->locks, lock);
 }

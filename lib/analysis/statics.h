@@ -30,6 +30,7 @@ struct static_lock {
     bool has_futex;
     bool is_std;       /* Rust's own environment lock */
     bool is_plausible; /* false: it may be a counter or a flag that acts like a lock */
+    bool is_likely;    /* enough to name it in a report, though not to clear a pair */
 };
 
 struct statics {

@@ -332,6 +332,9 @@ static const char *explain_doubt(const struct facts *facts, const struct judgeme
         return arena_format(facts->arena,
                             "%s may read it without calling getenv, or have its own value",
                             offspring_program(facts->other));
+    case DOUBT_SWEEP:
+        return "the reader may first remove what other tests left set, which shows only when there "
+               "is some";
     case DOUBT_EDITED_BUFFER:
         return "a buffer given to putenv was edited in place, by a thread that no call shows";
     default:
