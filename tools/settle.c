@@ -193,6 +193,20 @@ static bool may_stop_early(const struct matchup *matchup, const struct opponent 
     return all_serial;
 }
 
+/* A test that removes only what is set shows that when it runs alone, not after a removal. */
+static bool would_remove_it_too(struct hearing *hearing, const struct event *leak,
+                                struct party *test)
+{
+    if (hearing->file->kind != RACE_LEAK || leak->kind != EVENT_WRITE ||
+        leak->value != VALUE_UNSET || is_over(hearing))
+        return false;
+    struct rerun *alone =
+        perform(hearing, &(struct schedule){.casting = CAST_BY_TEST, .lead = test}, 1);
+    bool removes = alone && performance_lead_began_by_removing(alone->performance);
+    rerun_free(alone);
+    return removes;
+}
+
 /* One rerun of the lead against COUNT OPPONENTS. Those that it does not settle go to UNSETTLED. */
 static void face(struct hearing *hearing, const struct matchup *matchup,
                  const struct opponent *opponents, size_t count, bool patient,
@@ -222,6 +236,9 @@ static void face(struct hearing *hearing, const struct matchup *matchup,
     for (size_t i = 0; rerun && i < count; i++) {
         struct opponent opponent = opponents[i];
         struct outcome outcome = performance_outcome(rerun->performance, schedule.others[i]);
+        if (outcome.kind == OUTCOME_CONFIRMED &&
+            would_remove_it_too(hearing, matchup->point, schedule.others[i]))
+            outcome = outcome_own_reset;
         opponent.last = outcome.kind;
         opponent.times_stuck += outcome.kind == OUTCOME_STUCK;
         if (outcome.kind == OUTCOME_CONFIRMED || outcome.kind == OUTCOME_UNSEEN)
@@ -309,6 +326,9 @@ static void uphold_observed(struct case_file *file)
     const struct claim *claim = &file->claims.items[0];
     struct ruling *ruling = file->ruling;
     bool met = file->kind == RACE_MEMORY ? claim->observed : claim->observed && !claim->by_thread;
+    /* A reader that would have removed the variable itself finds it gone either way. */
+    if (file->kind == RACE_LEAK && claim_write(claim)->value == VALUE_UNSET)
+        return;
     if (!met || file->standing != STANDING_RACING ||
         (ruling->verdict != VERDICT_GUARDED && !ruling->demoted))
         return;

@@ -69,14 +69,24 @@ static const char *masked_message(const struct search *search, const struct reru
     return whole;
 }
 
+/* One that only met a mutex poisoned by another's panic says nothing about the race. */
+static bool fails_by_itself(const char *output, const struct party *test)
+{
+    if (!test || !test_output_says_failed(output, test->name))
+        return false;
+    char *message = test_output_message(output, test->name);
+    bool is_poisoned = strstr(message, "PoisonError");
+    free(message);
+    return !is_poisoned;
+}
+
 /* Readers that passed have no part in the failure. */
 static struct schedule narrowed(const struct schedule *schedule, const char *output)
 {
     struct schedule narrow = *schedule;
     narrow.other_count = 0;
     for (size_t i = 0; i < schedule->other_count && narrow.other_count < MOST_KEPT_READERS; i++) {
-        const struct party *test = test_at(schedule, i + 1);
-        if (test && test_output_says_failed(output, test->name))
+        if (fails_by_itself(output, test_at(schedule, i + 1)))
             narrow.others[narrow.other_count++] = schedule->others[i];
     }
     return narrow.other_count ? narrow : *schedule;
@@ -111,10 +121,11 @@ static bool attempt(struct search *search, const struct schedule *schedule, stru
     search->program_passed |= !failed;
     for (size_t i = schedule->other_count + 1; by_test && i-- > 0;) {
         struct party *test = test_at(schedule, i);
-        if (test && test_output_says_failed(output, test->name))
-            failing = i || !failing ? test : failing;
-        else
+        if (!test || !test_output_says_failed(output, test->name))
             *map_place(&search->passed, &test, sizeof(struct party *)) = search;
+        else if (!failing ||
+                 (fails_by_itself(output, test) && (i || !fails_by_itself(output, failing))))
+            failing = test;
     }
     if (failed && failure)
         *failure = (struct failure){narrowed(schedule, output), failing,

@@ -17,10 +17,10 @@ static bool has_doubtful_hold(struct event *event)
 }
 
 /* Equal for the same call of the same test in any run of one binary. */
-static uint64_t signature_of(const struct event *event)
+static uint64_t signature_of(const struct event *event, bool with_name)
 {
     uint64_t hash = hash_mix(hash_text(event->test->name), event->record->op);
-    if (event->kind != EVENT_CHILD)
+    if (with_name && event->kind != EVENT_CHILD)
         hash = hash_mix(hash, hash_text(access_name(event->record)));
     for (uint32_t i = 0; i < event->depth; i++) {
         const struct module *module =
@@ -37,15 +37,23 @@ static struct map index_twins(struct model *model, const struct image *recorded)
         if ((*image)->started_by || strcmp((*image)->executable, recorded->executable) != 0)
             continue;
         VEC_EACH (event, (*image)->events) {
-            if (!(*event)->test)
-                continue;
-            uint64_t signature = signature_of(*event);
-            void **place = map_place(&twins, &signature, sizeof signature);
-            *place =
-                arena_copy(&model->arena, &(struct twin){*event, *place}, 1, sizeof(struct twin));
+            for (int with_name = 0; (*event)->test && with_name < 2; with_name++) {
+                uint64_t signature = signature_of(*event, with_name);
+                void **place = map_place(&twins, &signature, sizeof signature);
+                *place = arena_copy(&model->arena, &(struct twin){*event, *place}, 1,
+                                    sizeof(struct twin));
+            }
         }
     }
     return twins;
+}
+
+/* A loop over whatever is set may meet other names in the rerun. */
+static const struct twin *twins_of(const struct map *twins, const struct event *event)
+{
+    const struct twin *same =
+        map_get(twins, &(uint64_t){signature_of(event, true)}, sizeof(uint64_t));
+    return same ? same : map_get(twins, &(uint64_t){signature_of(event, false)}, sizeof(uint64_t));
 }
 
 static void correct(struct recording *recording, struct event *event, const struct twin *twins)
@@ -85,8 +93,7 @@ static void rerun_alone(struct rerunner *runner, const struct case_file *file,
             return;
         struct map twins = index_twins(rerun->direction.model, file->image);
         VEC_EACH (event, *doubtful)
-            correct(runner->recording, *event,
-                    map_get(&twins, &(uint64_t){signature_of(*event)}, sizeof(uint64_t)));
+            correct(runner->recording, *event, twins_of(&twins, *event));
         map_free(&twins);
         rerun_free(rerun);
     }

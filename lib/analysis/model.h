@@ -70,6 +70,7 @@ struct event {
     const struct clock *weak;
     uint64_t expected; /* what a read finds if no other party interferes */
     bool racing;
+    bool sweeps; /* a removal by a line that clears what other tests left */
 };
 
 struct variable {

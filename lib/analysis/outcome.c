@@ -41,6 +41,9 @@ struct performance {
     struct arena arena;
 };
 
+const struct outcome outcome_own_reset = {
+    .kind = OUTCOME_GUARDED, .guard = "its readers' own reset", .is_one_way = true};
+
 static struct part *part_of(struct performance *performance, uint32_t thread_id)
 {
     struct thread *thread = image_thread(performance->image, thread_id);
@@ -230,6 +233,23 @@ bool performance_lead_ran_once(const struct performance *performance)
     return false;
 }
 
+/* As in a recording, one read just before its own write only looks at the old value. */
+static const struct event *opening_write(const struct part *part)
+{
+    for (size_t i = 0; i < 2 && i < part->events.count; i++) {
+        const struct event *event = part->events.items[i];
+        if (event->kind != EVENT_READ)
+            return event->kind == EVENT_WRITE ? event : NULL;
+    }
+    return NULL;
+}
+
+bool performance_lead_began_by_removing(const struct performance *performance)
+{
+    const struct event *write = performance->lead ? opening_write(performance->lead) : NULL;
+    return write && write->value == VALUE_UNSET;
+}
+
 static bool conflict(const struct performance *performance, const struct event *a,
                      const struct event *b)
 {
@@ -329,13 +349,9 @@ static struct outcome outcome_of_leak(const struct performance *performance,
         if (!performance->variable || event->seq < last->seq ||
             last->value == pairs_baseline(&performance->variable->events))
             break;
-        /* As in a recording, one read just before its own write only looks at the old value. */
-        const struct event *write = i == 0 && other->events.count > 1 && event->kind == EVENT_READ
-                                        ? other->events.items[1]
-                                        : event;
-        if (write->kind == EVENT_WRITE && outcome.kind == OUTCOME_OTHER_ABSENT)
-            return (struct outcome){
-                .kind = OUTCOME_GUARDED, .guard = "its readers' own reset", .is_one_way = true};
+        bool resets = event->kind == EVENT_WRITE || (i == 0 && opening_write(other));
+        if (resets && outcome.kind == OUTCOME_OTHER_ABSENT)
+            return outcome_own_reset;
         if (event->kind == EVENT_WRITE)
             break;
         if (event->kind == EVENT_CHILD || event->value == last->value)

@@ -20,6 +20,9 @@ struct outcome {
     bool is_one_way;   /* it would hold the other back whenever that arrived, unlike a lock */
 };
 
+/* A leak does not reach a test that sets or removes the variable first. */
+extern const struct outcome outcome_own_reset;
+
 /* MODEL is a run under SCHEDULE, which was made for FILE; all three must outlive the result. */
 struct performance *performance_read(struct model *model, const struct case_file *file,
                                      const struct schedule *schedule, uint64_t patience);
@@ -33,6 +36,9 @@ bool performance_gave_up(const struct performance *performance);
 
 /* Whether the lead used the case's variable inside a Once. */
 bool performance_lead_ran_once(const struct performance *performance);
+
+/* Whether the lead removed the case's variable before it came to depend on it. */
+bool performance_lead_began_by_removing(const struct performance *performance);
 
 /* OTHER is one of the schedule's. */
 struct outcome performance_outcome(struct performance *performance, const struct party *other);

@@ -31,10 +31,9 @@ static void note_removal(struct arena *arena, struct map *by_line, remover_list 
     }
 }
 
-static remover_list find_removers(struct image *image, struct arena *arena)
+static remover_list find_removers(struct image *image, struct arena *arena, struct map *by_line)
 {
     remover_list removers = {0};
-    struct map by_line = {0};
     VEC_EACH (variable, image->variables) {
         const struct event *previous = NULL;
         VEC_EACH (each, (*variable)->events) {
@@ -45,23 +44,27 @@ static remover_list find_removers(struct image *image, struct arena *arena)
                 previous && previous->test != event->test && event->record->effect == EFFECT_REMOVE;
             if (event->test && event->record->op == OP_UNSETENV &&
                 (is_leftover || event->record->effect == EFFECT_NONE))
-                note_removal(arena, &by_line, &removers, event, is_leftover);
+                note_removal(arena, by_line, &removers, event, is_leftover);
             previous = event;
         }
     }
-    map_free(&by_line);
     return removers;
+}
+
+static bool is_sweep(const struct remover *remover)
+{
+    return remover && remover->leftover && !remover->unconditional;
 }
 
 /* Sets swept_at on the tests that pass through a sweep, or on all if that cannot be told. */
 static void survey(struct image *image)
 {
     struct arena arena = {0};
-    struct map sweepers = {0};
-    remover_list removers = find_removers(image, &arena);
+    struct map sweepers = {0}, by_line = {0};
+    remover_list removers = find_removers(image, &arena, &by_line);
     bool found = false, is_general = false;
     VEC_EACH (remover, removers) {
-        if ((*remover)->unconditional || !(*remover)->leftover)
+        if (!is_sweep(*remover))
             continue;
         is_general |= (*remover)->several_leftovers;
         if ((*remover)->function)
@@ -69,7 +72,10 @@ static void survey(struct image *image)
         found = true;
     }
     for (size_t i = 0; found && i < image->events.count; i++) {
-        const struct event *event = image->events.items[i];
+        struct event *event = image->events.items[i];
+        if (event->test && event->record->op == OP_UNSETENV)
+            event->sweeps =
+                is_sweep(map_get(&by_line, &naming_site(event)->address, sizeof(uint64_t)));
         if (!event->test || event->test->swept_at)
             continue;
         const char *function = is_general ? NULL : naming_site(event)->function;
@@ -78,13 +84,18 @@ static void survey(struct image *image)
     }
     VEC_FREE(removers);
     map_free(&sweepers);
+    map_free(&by_line);
     arena_free(&arena);
     image->has_sweeps = true;
 }
 
-bool sweeps_may_precede(const struct event *read)
+bool sweeps_may_hide(const struct event *leak, const struct event *read)
 {
     if (!read->thread->image->has_sweeps)
         survey(read->thread->image);
+    /* What a sweep removed, the reader's own sweep would have removed too. */
+    bool saw_it = read->kind == EVENT_READ && read->value == leak->value && read->seq > leak->seq;
+    if (leak->value == VALUE_UNSET ? !leak->original->sweeps : saw_it)
+        return false;
     return read->test && read->test->swept_at && read->test->swept_at <= read->seq;
 }

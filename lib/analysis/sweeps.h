@@ -7,7 +7,7 @@
 
 #include "analysis/model.h"
 
-/* Whether READ's test may have removed a leaked value before READ, had there been one. */
-bool sweeps_may_precede(const struct event *read);
+/* Whether a sweep in READ's test may make it all the same to READ whether LEAK came first. */
+bool sweeps_may_hide(const struct event *leak, const struct event *read);
 
 #endif

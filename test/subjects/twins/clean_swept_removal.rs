@@ -1,0 +1,27 @@
+// Each test begins by removing the variables that it finds set, an inherited one too.
+use std::{env, sync::Mutex};
+static ENV_LOCK: Mutex<()> = Mutex::new(());
+#[inline(never)]
+fn sweep() {
+    for (name, _) in env::vars_os().filter(|(name, _)| name == "PATH" || name == "APP_COLOUR") {
+        env::remove_var(name);
+    }
+    env::set_var("SWEPT", "1");
+}
+#[test]
+fn a_sets_colour() {
+    let _guard = ENV_LOCK.lock().unwrap();
+    sweep();
+    env::set_var("APP_COLOUR", "1");
+}
+#[test]
+fn b_only_sweeps() {
+    let _guard = ENV_LOCK.lock().unwrap();
+    sweep();
+}
+#[test]
+fn c_reads_path() {
+    let _guard = ENV_LOCK.lock().unwrap();
+    sweep();
+    assert!(env::var_os("PATH").is_none());
+}
