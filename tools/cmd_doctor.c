@@ -34,8 +34,6 @@ static const char help[] =
     "\n"
     "Exit status: 0 envrace works, perhaps with the limits shown; 3 it does not; 2 bad usage.\n";
 
-extern char **environ; /* NOLINT(readability-redundant-declaration): macOS declares none */
-
 struct doctor {
     char *self;
     char *scratch;

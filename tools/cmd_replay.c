@@ -10,8 +10,6 @@
 #include "scratch.h"
 #include "usage.h"
 
-extern char **environ;
-
 enum {
     OPTION_HELP = 1000,
     OPTION_TRACE,
@@ -180,7 +178,7 @@ static int execute(struct replay *replay)
     char *scratch = NULL;
     replay->symbols = symbols_new();
     process_catch_interrupts();
-    bool ran = find_case(replay, &error) && (scratch = scratch_create(&error)) &&
+    bool ran = find_case(replay, &error) && replay->file && (scratch = scratch_create(&error)) &&
                perform(replay, scratch, &error);
     int status = ran ? conclude(replay) : complain(command_name, "%s", error.message);
     direction_free(&replay->direction);

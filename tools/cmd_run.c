@@ -8,8 +8,6 @@
 #include "settle.h"
 #include "usage.h"
 
-extern char **environ;
-
 enum {
     OPTION_HELP = REPORTING_OPTION_END,
     OPTION_TRACE,

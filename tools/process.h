@@ -4,6 +4,8 @@
 
 #include "analysis/support.h"
 
+extern char **environ; /* NOLINT(readability-redundant-declaration): macOS declares none */
+
 struct process_request {
     const char *program; /* NULL: search PATH for arguments[0] */
     char *const *arguments;

@@ -8,8 +8,6 @@
 #include <time.h>
 #include <unistd.h>
 
-extern char **environ; /* NOLINT(readability-redundant-declaration): macOS declares none */
-
 enum {
     STATUS_NOT_STARTED = 127,
     SWEEP_ROUNDS = 1000,

@@ -99,7 +99,7 @@ static size_t spelled_length(const char *text, const char *value)
 
 static bool stands_alone(const char *message, const char *start, size_t length)
 {
-    char before = start > message ? start[-1] : '\n', after = start[length];
+    char before = *(start > message ? start - 1 : "\n"), after = start[length];
     if (length >= SHORTEST_EMBEDDED_VALUE)
         return true;
     if (length < SHORTEST_BARE_VALUE)

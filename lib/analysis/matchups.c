@@ -163,6 +163,7 @@ static void add_by_claim(const struct case_file *file, matchup_list *matchups)
         }
         struct matchup *matchup = &matchups->items[*(size_t *)*index];
         bool listed = false;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an index means a matchup */
         VEC_EACH (known, matchup->others)
             listed |= event_party(*known, claim->by_thread) == pair[1];
         if (!listed)

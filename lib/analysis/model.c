@@ -286,15 +286,17 @@ static const struct run_summary *choose_run(const struct trace *trace, uint32_t 
 {
     size_t count;
     const struct run_summary *runs = trace_runs(trace, &count), *best = NULL;
+    if (!runs || !count) {
+        error_set(error, "holds no run");
+        return NULL;
+    }
     for (size_t i = 0; i < count; i++) {
         if (number ? runs[i].number == number : !best || weight_of(&runs[i]) >= weight_of(best))
             best = &runs[i];
     }
-    if (!best && count)
+    if (!best)
         error_set(error, "has no run %" PRIu32 "; it holds %zu, from %" PRIu32 " to %" PRIu32,
                   number, count, runs[0].number, runs[count - 1].number);
-    else if (!best)
-        error_set(error, "holds no run");
     return best;
 }
 

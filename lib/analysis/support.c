@@ -196,11 +196,11 @@ void **map_place(struct map *map, const void *key, size_t size)
     hashval_t hash = iterative_hash(key, size, 0);
     struct map_slot *slot = find_slot(map, hash, key, size);
     if (!slot->entry) {
-        *slot =
-            (struct map_slot){hash, arena_allocate(&map->entries, 1, sizeof *slot->entry + size)};
-        slot->entry->size = size;
+        struct map_entry *entry = arena_allocate(&map->entries, 1, sizeof *entry + size);
+        entry->size = size;
         if (size)
-            memcpy(slot->entry->key, key, size);
+            memcpy(entry->key, key, size);
+        *slot = (struct map_slot){hash, entry};
         map->count++;
     }
     return &slot->entry->value;

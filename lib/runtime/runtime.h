@@ -17,6 +17,7 @@ enum runtime_phase {
     PHASE_OFF
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the counters get their own line */
 struct runtime {
     _Atomic int phase;
     _Atomic bool threaded; /* it has, or has had, a second thread */

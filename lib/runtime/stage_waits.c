@@ -16,10 +16,12 @@ enum standstill {
     STILL_FOR_GOOD
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare */
 #define EACH_ACTOR(actor)                                                                          \
     for (struct actor *actor = stage.actors,                                                       \
                       *actors_end = actor + atomic_load(&stage.actor_count);                       \
          actor < actors_end; actor++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static bool is_waiting(const struct actor *actor)
 {
