@@ -21,7 +21,7 @@ enum {
     LARGEST_TRACE_MIB = 1 << 20
 };
 
-struct runtime runtime;
+WRITTEN_AT_START struct runtime runtime;
 
 static const char build_tools[] =
     "cargo cargo-* rustc rustup rustdoc clippy-driver sccache ccache build-script-* build_script_* "
@@ -30,8 +30,9 @@ static const char build_tools[] =
 static const char own_tools[] = "envrace envrace-report cargo-envrace";
 
 /* Too large for a small stack, and untouched beyond what is written. */
-static char executable[RECORD_MAX_PATH];
-static char trace_path[RECORD_MAX_PATH];
+static char executable[2 * RECORD_MAX_PATH];
+static WRITTEN_AT_START char
+    *trace_path; /* follows the executable's, so that the two share a page */
 static char scratch[RECORD_MAX_PATH + COMMAND_BYTES];
 
 static void warn(const char *subject, const char *cause)
@@ -49,7 +50,8 @@ static void find_trace_path(void)
 {
     const char *given = environment_get("ENVRACE_TRACE");
     const char *name = given && *given ? given : "trace.bin";
-    struct text path = text_over(trace_path, sizeof trace_path);
+    trace_path = executable + strlen(executable) + 1;
+    struct text path = text_over(trace_path, RECORD_MAX_PATH);
     if (name[0] != '/' && platform_folder(scratch, RECORD_MAX_PATH)) {
         text_add(&path, scratch);
         text_add(&path, scratch[1] ? "/" : "");
@@ -102,17 +104,20 @@ static bool join_or_start_run(void)
 
 static void record_image(unsigned flags, uint32_t parent_image, uint32_t parent_seq)
 {
-    char *folder = scratch + COMMAND_BYTES;
-    struct text command = text_over(scratch, COMMAND_BYTES);
-    if (flags & IMAGE_ROOT)
-        command_line_describe(&command, platform_arguments(), *platform_environ());
-    if (!(flags & IMAGE_ROOT) || !platform_folder(folder, RECORD_MAX_PATH))
-        folder[0] = '\0';
-    size_t path_size = strlen(executable) + 1, folder_size = strlen(folder) + 1;
+    const char *command = "", *folder = "";
+    if (flags & IMAGE_ROOT) {
+        struct text line = text_over(scratch, COMMAND_BYTES);
+        command_line_describe(&line, platform_arguments(), *platform_environ());
+        command = scratch;
+        if (platform_folder(scratch + COMMAND_BYTES, RECORD_MAX_PATH))
+            folder = scratch + COMMAND_BYTES;
+    }
+    size_t path_size = strlen(executable) + 1, command_size = strlen(command) + 1,
+           folder_size = strlen(folder) + 1;
 
     struct draft draft;
     struct record_image *image = draft_begin(&draft, RECORD_IMAGE, 1, RING_KEPT, sizeof *image,
-                                             path_size + command.length + 1 + folder_size);
+                                             path_size + command_size + folder_size);
     if (!image)
         return;
     struct record_head head = image->head;
@@ -124,7 +129,7 @@ static void record_image(unsigned flags, uint32_t parent_image, uint32_t parent_
     image->parent_image = parent_image;
     image->parent_seq = parent_seq;
     draft_add(&draft, executable, path_size);
-    draft_add(&draft, command.bytes, command.length + 1);
+    draft_add(&draft, command, command_size);
     draft_add(&draft, folder, folder_size);
     draft_commit(&draft);
 }
@@ -144,7 +149,7 @@ static bool attach(void)
     runtime.pid = platform_pid();
     runtime.foreign_getenv = platform_foreign_getenv();
     runtime.executable = executable;
-    if (!platform_executable(executable, sizeof executable))
+    if (!platform_executable(executable, RECORD_MAX_PATH))
         executable[0] = '\0';
     const char *program = text_base_name(executable);
     if (platform_is_privileged() || is_own_tool(program))

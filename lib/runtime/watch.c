@@ -9,7 +9,7 @@ enum {
     WATCH_BYTES = WATCH_MAX_WORDS * 4,
     MOST_WATCHES = 512,
     MOST_WORDS = 2048,
-    MOST_POINTEES = 8,
+    MOST_POINTEES = PLATFORM_MOST_PEEKS,
     LARGEST_WHOLE_STATIC = 4 * WATCH_BYTES,
     LARGEST_RAW_SECTION = 4096,
     LARGEST_POINTER_HOLDER = 24, /* a pointer in a LazyLock or OnceLock */
@@ -27,17 +27,25 @@ struct watch {
     unsigned char first_bytes[WATCH_BYTES]; /* what gave the baseline; never recorded */
 };
 
+/* What the watched pointers lead to at one moment. */
+struct pointees {
+    unsigned count;
+    struct watch *watches[MOST_POINTEES];
+    uint32_t words[MOST_POINTEES][WATCH_MAX_WORDS];
+};
+
 struct choice {
     enum static_rank rank;
     unsigned count;
     unsigned words;
-    unsigned pointees;
     bool cut;
     bool more_ranks;
 };
 
 _Atomic unsigned watch_count;
 static struct watch *watches;
+static struct watch *pointer_watches[MOST_POINTEES];
+static unsigned pointer_count;
 static unsigned chosen;
 static bool all_chosen;
 static bool baseline_holds_std_lock;
@@ -65,27 +73,59 @@ static uintptr_t load_pointer(const struct watch *watch)
                            __ATOMIC_RELAXED);
 }
 
-static void read_states(struct watch *watch, uint32_t *states)
+static void read_states(const struct watch *watch, uint32_t *states)
 {
     uintptr_t start = watch->object.address + watch->offset;
-    if (!(watch->flags & WATCH_POINTEE)) {
-        for (uint32_t done = 0; done < watch->bytes; done += 4)
-            states[done / 4] = cell_state_of(load_word(start + done, watch->bytes - done));
-        return;
+    for (uint32_t done = 0; done < watch->bytes; done += 4)
+        states[done / 4] = cell_state_of(load_word(start + done, watch->bytes - done));
+}
+
+/* All in one system call, if all are readable. Those that are not are left out. */
+static void read_pointees(struct pointees *found)
+{
+    uintptr_t pointers[MOST_POINTEES];
+    unsigned count = 0;
+    for (unsigned i = 0; i < pointer_count; i++) {
+        struct watch *watch = pointer_watches[i];
+        uintptr_t pointer = load_pointer(watch);
+        if (pointer != watch->first_pointer && pointer > UINT16_MAX && pointer % 8 == 0) {
+            found->watches[count] = watch;
+            pointers[count++] = pointer;
+        }
     }
-    uintptr_t pointer = load_pointer(watch);
-    bool readable = pointer != watch->first_pointer && pointer > UINT16_MAX && pointer % 8 == 0 &&
-                    platform_peek(states, pointer, WATCH_BYTES);
-    if (readable && PEEK(watch->pointee) != pointer)
-        POKE(watch->pointee, pointer);
-    for (unsigned word = 0; word < WATCH_MAX_WORDS; word++)
-        states[word] = readable ? cell_state_of(states[word]) : CELL_OPAQUE;
+    for (unsigned next = 0; next < count; next++) {
+        unsigned end = next + platform_peek_pieces(found->words[next], pointers + next,
+                                                   count - next, WATCH_BYTES);
+        for (; next < end; next++) {
+            if (PEEK(found->watches[next]->pointee) != pointers[next])
+                POKE(found->watches[next]->pointee, pointers[next]);
+        }
+        if (next < count)
+            found->watches[next] = NULL;
+    }
+    found->count = count;
+}
+
+/* False if WATCH leads nowhere, as it did at first. */
+static bool pointee_states(const struct pointees *found, const struct watch *watch,
+                           uint32_t *states)
+{
+    for (unsigned i = 0; i < found->count; i++) {
+        if (found->watches[i] != watch)
+            continue;
+        for (unsigned word = 0; word < WATCH_MAX_WORDS; word++)
+            states[word] = cell_state_of(found->words[i][word]);
+        return true;
+    }
+    return false;
 }
 
 static void take_baseline(struct watch *watch)
 {
     if (watch->flags & WATCH_POINTEE) {
-        read_states(watch, watch->baseline);
+        watch->first_pointer = load_pointer(watch);
+        for (unsigned word = 0; word < WATCH_MAX_WORDS; word++)
+            watch->baseline[word] = CELL_OPAQUE;
         return;
     }
     memcpy(watch->first_bytes, (const void *)(watch->object.address + watch->offset), watch->bytes);
@@ -98,8 +138,7 @@ static void take_baseline(struct watch *watch)
 /* Most statics never change, and comparing bytes is far cheaper than working out states. */
 static bool is_untouched(const struct watch *watch)
 {
-    return !(watch->flags & WATCH_POINTEE) &&
-           memcmp((const void *)(watch->object.address + watch->offset), watch->first_bytes,
+    return memcmp((const void *)(watch->object.address + watch->offset), watch->first_bytes,
                   watch->bytes) == 0;
 }
 
@@ -117,7 +156,7 @@ static void add_watch(struct choice *choice, const struct static_object *object,
     watch->bytes = left < WATCH_BYTES ? (uint32_t)left : WATCH_BYTES;
     watch->flags = flags;
     if (flags & WATCH_POINTEE)
-        watch->first_pointer = load_pointer(watch);
+        pointer_watches[pointer_count++] = watch;
     take_baseline(watch);
     choice->words += word_count(watch);
 }
@@ -148,7 +187,7 @@ static void consider_static(const struct static_object *object, void *context)
     bool may_hold_pointer = object->size <= LARGEST_POINTER_HOLDER && object->size % 8 == 0 &&
                             object->size > 8 && object->address % 8 == 0;
     for (size_t offset = 0; may_hold_pointer && offset < object->size; offset += 8) {
-        if (choice->pointees++ < MOST_POINTEES * 2)
+        if (pointer_count < MOST_POINTEES)
             add_watch(choice, object, offset, WATCH_POINTEE);
     }
 }
@@ -232,12 +271,16 @@ static void record_watch(struct thread *self, struct watch *watch)
 unsigned watch_take_sample(struct thread *self)
 {
     unsigned count = 0, total = atomic_load(&watch_count);
+    struct pointees pointees;
+    read_pointees(&pointees);
     for (unsigned index = 0; index < total; index++) {
         struct watch *watch = &watches[index];
-        if (is_untouched(watch))
-            continue;
         uint32_t states[WATCH_MAX_WORDS];
-        read_states(watch, states);
+        if (watch->flags & WATCH_POINTEE ? !pointee_states(&pointees, watch, states)
+                                         : is_untouched(watch))
+            continue;
+        if (!(watch->flags & WATCH_POINTEE))
+            read_states(watch, states);
         for (unsigned word = 0; word < word_count(watch); word++) {
             if (LIKELY(states[word] == watch->baseline[word]))
                 continue;

@@ -36,6 +36,14 @@ struct caller {
 
 #include "target.h"
 
+/* For small statics that every process writes as it starts: the loader has already touched the page
+ * of .data, while each page of .bss costs a fault or two. */
+#ifdef __ELF__
+#define WRITTEN_AT_START __attribute__((section(".data")))
+#else
+#define WRITTEN_AT_START
+#endif
+
 /* ---- The process ---- */
 
 uint32_t platform_pid(void);
@@ -67,6 +75,14 @@ void platform_unmap(void *memory, size_t size);
 
 /* Copy from an address that may not be readable. */
 bool platform_peek(void *to, uintptr_t from, size_t size);
+
+enum {
+    PLATFORM_MOST_PEEKS = 16
+};
+
+/* The same for COUNT pieces of SIZE bytes, laid end to end. Returns how many came before the first
+ * that is not readable. */
+unsigned platform_peek_pieces(void *to, const uintptr_t *from, unsigned count, size_t size);
 
 /* ---- Files ---- */
 

@@ -9,7 +9,7 @@ enum {
     LAST_ROUND = 3
 };
 
-static _Atomic uintptr_t end_key_plus_one;
+static WRITTEN_AT_START _Atomic uintptr_t end_key_plus_one;
 static void (*_Atomic end_function)(void *);
 
 static pthread_key_t end_key(void)

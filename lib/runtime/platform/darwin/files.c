@@ -45,6 +45,15 @@ bool platform_peek(void *to, uintptr_t from, size_t size)
            copied == size;
 }
 
+unsigned platform_peek_pieces(void *to, const uintptr_t *from, unsigned count, size_t size)
+{
+    unsigned done = 0;
+
+    while (done < count && platform_peek((char *)to + done * size, from[done], size))
+        done++;
+    return done;
+}
+
 const void *platform_map_file(const char *path, size_t *size)
 {
     KEEP_ERRNO;

@@ -81,26 +81,37 @@ static bool probe_and_copy(void *to, uintptr_t from, size_t size)
     return true;
 }
 
-bool platform_peek(void *to, uintptr_t from, size_t size)
+static bool may_be_memory(uintptr_t from, size_t size)
+{
+    return from >= SMALLEST_PAGE && from + size > from;
+}
+
+unsigned platform_peek_pieces(void *to, const uintptr_t *from, unsigned count, size_t size)
 {
     static atomic_bool kernel_refuses; /* under qemu-user and in some containers */
+    struct iovec remote[PLATFORM_MOST_PEEKS];
+    unsigned wanted = 0, done = 0;
 
-    if (size == 0)
-        return true;
-    if (from < SMALLEST_PAGE || from + size < from)
-        return false;
-    if (!atomic_load_explicit(&kernel_refuses, memory_order_relaxed)) {
-        struct iovec local = {to, size};
-        struct iovec remote = {(void *)from, size};
+    for (; wanted < count && may_be_memory(from[wanted], size); wanted++)
+        remote[wanted] = (struct iovec){(void *)from[wanted], size};
+    if (wanted && !atomic_load_explicit(&kernel_refuses, memory_order_relaxed)) {
+        struct iovec local = {to, wanted * size};
 
         /* By thread, since the process ID stops working once the main thread has exited. */
         long thread = KERNEL(gettid);
-        long copied = KERNEL(process_vm_readv, thread, &local, 1, &remote, 1, 0);
+        long copied = KERNEL(process_vm_readv, thread, &local, 1, remote, wanted, 0);
         if (copied >= 0 || copied == -EFAULT)
-            return copied == (long)size;
+            return copied < 0 ? 0 : (unsigned)((size_t)copied / size);
         atomic_store_explicit(&kernel_refuses, true, memory_order_relaxed);
     }
-    return probe_and_copy(to, from, size);
+    while (done < wanted && probe_and_copy((char *)to + done * size, from[done], size))
+        done++;
+    return done;
+}
+
+bool platform_peek(void *to, uintptr_t from, size_t size)
+{
+    return size == 0 || platform_peek_pieces(to, &from, 1, size);
 }
 
 /* ---- Files ---- */

@@ -136,7 +136,7 @@ static const struct link_map *own_object(void)
 
 const struct link_map *loader_libc(void)
 {
-    static const struct link_map *_Atomic known;
+    static WRITTEN_AT_START const struct link_map *_Atomic known;
     const struct link_map *object = atomic_load_explicit(&known, memory_order_relaxed);
     const char *mark = &glibc_debug ? "gnu_get_libc_version" : "_dl_debug_addr";
 
@@ -168,7 +168,7 @@ static uintptr_t search_objects(const struct link_map *object, const struct link
     return 0;
 }
 
-static const struct link_map *_Atomic last_at_start;
+static WRITTEN_AT_START const struct link_map *_Atomic last_at_start;
 
 __attribute__((constructor)) static void note_objects_at_start(void)
 {

@@ -17,7 +17,7 @@ enum backend {
     BACKEND_LIBUNWIND
 };
 
-static _Atomic(enum backend) chosen_backend;
+static WRITTEN_AT_START _Atomic(enum backend) chosen_backend;
 
 #ifndef __GLIBC__
 _Thread_local const struct caller *libc_entry __attribute__((tls_model("initial-exec")));
