@@ -140,7 +140,10 @@ static struct claim best_claim(const struct case_file *file)
         }
     }
     if (ends[0] && ends[1] && (ends[0]->kind == EVENT_WRITE || ends[1]->kind == EVENT_WRITE))
-        best = (struct claim){ends[1], ends[0], best.judgement, by_thread, false};
+        best = (struct claim){.event = ends[1],
+                              .partner = ends[0],
+                              .judgement = best.judgement,
+                              .by_thread = by_thread};
     return best;
 }
 

@@ -122,12 +122,40 @@ static enum event_kind kind_of(enum access_op op)
     return op == OP_SPAWN || op == OP_FORK || op == OP_EXEC ? EVENT_CHILD : EVENT_WRITE;
 }
 
+/* The analysis goes through one variable at a time, so its events lie together in memory. */
+static struct event *allocate_event(struct arena *arena, struct variable *variable)
+{
+    enum {
+        LARGEST_BATCH = 256
+    };
+    if (!variable)
+        return arena_allocate(arena, 1, sizeof(struct event));
+    if (!variable->spare_events) {
+        size_t batch = variable->events.count / 4 + 1;
+        variable->spare_events = batch < LARGEST_BATCH ? batch : LARGEST_BATCH;
+        variable->next_event = arena_allocate(arena, variable->spare_events, sizeof(struct event));
+    }
+    variable->spare_events--;
+    return variable->next_event++;
+}
+
+static const struct event *holder_of_stack(struct image *image, uint32_t seq)
+{
+    const struct event **recent = &image->stack_holders[seq % COUNT_OF(image->stack_holders)];
+    if (!*recent || (*recent)->seq != seq)
+        *recent = image_event(image, seq);
+    return *recent;
+}
+
 static void take_access(struct image *image, const struct record_access *record)
 {
     const struct access_result *result = access_result(record);
-    const struct event *twin = record->frame_count ? NULL : image_event(image, record->stack_of);
+    const struct event *twin =
+        record->frame_count ? NULL : holder_of_stack(image, record->stack_of);
     struct thread *thread = need_thread(image, record->head.thread);
-    struct event *event = arena_allocate(&image->model->arena, 1, sizeof *event);
+    bool is_named = kind_of(record->op) != EVENT_CHILD && record->op != OP_CLEARENV;
+    struct variable *variable = is_named ? need_variable(image, access_name(record)) : NULL;
+    struct event *event = allocate_event(&image->model->arena, variable);
     uint32_t calls = result->calls;
     *event = (struct event){.record = record,
                             .thread = thread,
@@ -138,15 +166,15 @@ static void take_access(struct image *image, const struct record_access *record)
                             .seq = record->head.seq,
                             .calls = calls < 2 ? 1 : calls / 2,
                             .kind = kind_of(record->op),
+                            .flags = record->head.flags,
                             .unfinished = calls % 2,
                             .value = result->value,
                             .child_pid = record->op == OP_EXEC ? image->record->pid : 0,
                             .original = event};
     VEC_PUSH(image->events, event);
     thread->uses_environment = true;
-    if (event->kind == EVENT_CHILD || record->op == OP_CLEARENV)
+    if (!variable)
         return;
-    struct variable *variable = need_variable(image, event->name);
     VEC_PUSH(variable->events, event);
     variable->written |= event->kind == EVENT_WRITE && image->threaded;
 }

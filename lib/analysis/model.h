@@ -53,6 +53,7 @@ struct event {
     uint32_t seq;
     uint32_t calls;
     enum event_kind kind;
+    uint16_t flags;  /* the record's, which is far away in memory */
     bool unfinished; /* the process ended, or still was, inside the call */
     uint64_t value;
 
@@ -75,6 +76,8 @@ struct event {
 
 struct variable {
     const char *name;
+    struct event *next_event; /* room for spare_events more */
+    size_t spare_events;
     event_list events;    /* reads and writes, by seq */
     event_list inherited; /* copies of EVENT_CHILD */
     bool written;         /* while there were threads */
@@ -86,10 +89,11 @@ struct image {
     const struct record_image *record;
     const char *executable;
     uint32_t id;
-    unsigned host;     /* enum host_flag */
-    uint32_t threaded; /* the seq at which it started its first thread, or 0 */
-    bool has_gaps;     /* records were lost or cycled out */
-    bool superseded;   /* the same run went on to rebuild and rerun this executable */
+    const struct event *stack_holders[16]; /* a cache, while loading */
+    unsigned host;                         /* enum host_flag */
+    uint32_t threaded;                     /* the seq at which it started its first thread, or 0 */
+    bool has_gaps;                         /* records were lost or cycled out */
+    bool superseded; /* the same run went on to rebuild and rerun this executable */
     const struct record_end *exit;
     const struct record_head **records;
     size_t record_count;
@@ -149,7 +153,7 @@ static inline bool event_is_harness(const struct event *event)
 
 static inline unsigned event_flags(const struct event *event)
 {
-    return event->record->head.flags;
+    return event->flags;
 }
 
 static inline struct party *event_party(const struct event *event, bool by_thread)

@@ -24,9 +24,20 @@ struct claim {
     struct judgement judgement;
     bool by_thread; /* the parties are threads, not tests */
     bool observed;
+    uint8_t weight; /* these two are for sorting, which would else visit events at random */
+    uint32_t seq;
 };
 
 typedef VEC(struct claim) claim_list;
+
+/* The run itself showed CLAIM's event meeting PARTNER. */
+static inline void claim_observe(struct claim *claim, struct event *partner,
+                                 struct judgement judgement)
+{
+    claim->partner = partner;
+    claim->judgement = judgement;
+    claim->observed = true;
+}
 
 struct pairing {
     bool for_memory;           /* names and values do not matter */

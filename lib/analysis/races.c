@@ -19,8 +19,8 @@ static int claim_weight(const struct claim *claim)
 static int compare_claims(const void *left, const void *right)
 {
     const struct claim *a = left, *b = right;
-    int heavier = COMPARE(claim_weight(b), claim_weight(a));
-    return heavier ? heavier : COMPARE(a->event->seq, b->event->seq);
+    int heavier = COMPARE(b->weight, a->weight);
+    return heavier ? heavier : COMPARE(a->seq, b->seq);
 }
 
 void races_add_case(case_list *cases, enum race_kind kind, struct image *image, const char *name,
@@ -28,6 +28,10 @@ void races_add_case(case_list *cases, enum race_kind kind, struct image *image, 
 {
     if (!claims->count)
         return;
+    VEC_EACH (claim, *claims) {
+        claim->weight = (uint8_t)claim_weight(claim);
+        claim->seq = claim->event->seq;
+    }
     VEC_SORT(*claims, compare_claims);
     struct case_file *file = arena_allocate(&image->model->arena, 1, sizeof *file);
     *file = (struct case_file){.kind = kind,
@@ -136,7 +140,7 @@ static void mark_observed(const event_list *events, claim_list *claims)
             !holders_may_serve_others(source) && !holders_may_serve_others(claim->event))
             judgement = (struct judgement){STANDING_RACING, DOUBT_NONE, NULL};
         if (judgement.standing >= claim->judgement.standing)
-            *claim = (struct claim){claim->event, source, judgement, claim->by_thread, true};
+            claim_observe(claim, source, judgement);
     }
     VEC_FREE(writes);
     map_free(&sources);

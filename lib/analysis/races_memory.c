@@ -74,8 +74,7 @@ static void mark_observed(struct claim *claim, const event_list *events)
     struct event *write = write_met_by(claim->event, events);
     if (write &&
         pairs_judge(&pairing, write, claim->event, claim->by_thread).standing >= STANDING_DOUBTFUL)
-        *claim = (struct claim){
-            claim->event, write, {STANDING_RACING, DOUBT_NONE, NULL}, claim->by_thread, true};
+        claim_observe(claim, write, (struct judgement){STANDING_RACING, DOUBT_NONE, NULL});
 }
 
 static int compare_sites(const void *left, const void *right)

@@ -5,9 +5,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
-    ARENA_BLOCK_BYTES = 64 * 1024,
+    SMALLEST_ARENA_BLOCK = 1024,
+    LARGEST_ARENA_BLOCK = 16 << 20,
+    HUGE_PAGE_BYTES = 2 << 20,
     STATUS_OUT_OF_MEMORY = 2
 };
 
@@ -54,12 +57,26 @@ bool error_set(struct error *error, const char *format, ...)
     return false;
 }
 
+/* A large trace is otherwise slowed by page faults and TLB misses, out of step with its size. */
+static void ask_for_huge_pages(char *memory, size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE_BYTES;
+    if (bytes >= LARGEST_ARENA_BLOCK)
+        madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES,
+                MADV_HUGEPAGE);
+#else
+    (void)memory, (void)bytes;
+#endif
+}
+
 void *must_allocate(size_t count, size_t size)
 {
     size_t bytes = product(count, size);
     void *memory = calloc(1, bytes ? bytes : 1);
     if (!memory)
         out_of_memory();
+    ask_for_huge_pages(memory, bytes);
     return memory;
 }
 
@@ -114,8 +131,8 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size)
     struct arena_block *block = arena->blocks;
     if (!block || block->size - block->used < bytes) {
         /* Most arenas belong to small maps, so blocks start small. */
-        size_t usual = block ? 4 * block->size : ARENA_BLOCK_BYTES / 64;
-        usual = usual < ARENA_BLOCK_BYTES ? usual : ARENA_BLOCK_BYTES;
+        size_t usual = block ? 2 * block->size : SMALLEST_ARENA_BLOCK;
+        usual = usual < LARGEST_ARENA_BLOCK ? usual : LARGEST_ARENA_BLOCK;
         size_t room = bytes > usual ? bytes : usual;
         block = must_allocate(1, sizeof *block + room);
         block->size = room;

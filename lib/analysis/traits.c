@@ -1,5 +1,7 @@
 #include "analysis/traits.h"
 
+#include "trace/hash.h"
+
 enum {
     DEEPEST_ANCESTRY = 16
 };
@@ -69,14 +71,19 @@ unsigned traits_of_stack(const struct image *image, const uint64_t *frames, size
     return traits;
 }
 
-/* Many events share one stored stack. */
+/* Many events have equal stacks, which mean the same until another module is loaded. */
 static unsigned traits_of_stored_stack(const struct image *image, const uint64_t *frames,
                                        size_t depth, uint32_t seq)
 {
     struct model *model = image->model;
     if (!depth)
         return 0;
-    void **place = map_place(&model->traits, &frames, sizeof frames);
+    uint64_t key[] = {image->id, image->modules.count, 0};
+    while (key[1] && image->modules.items[key[1] - 1].record->head.seq > seq)
+        key[1]--;
+    for (size_t i = 0; i < depth; i++)
+        key[2] = hash_mix(key[2], frames[i]);
+    void **place = map_place(&model->traits, key, sizeof key);
     if (!*place) {
         unsigned traits = traits_of_stack(image, frames, depth, seq);
         *place = arena_copy(&model->arena, &traits, 1, sizeof traits);
