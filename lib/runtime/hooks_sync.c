@@ -23,10 +23,20 @@ INTERPOSE(int, pthread_mutex_trylock, pthread_mutex_t *mutex)
     return sync_locked(mutex, LOCK_MUTEX, false, NEXT(pthread_mutex_trylock)(mutex));
 }
 
-INTERPOSE(int, pthread_mutex_unlock, pthread_mutex_t *mutex)
+__attribute__((noinline)) static int unlock_with_care(const struct caller *caller,
+                                                      pthread_mutex_t *mutex)
 {
     sync_unlocking(mutex);
-    return WAKING(mutex, WAIT_MUTEX, NEXT(pthread_mutex_unlock)(mutex));
+    return WAKING_FOR(caller, mutex, WAIT_MUTEX, NEXT(pthread_mutex_unlock)(mutex));
+}
+
+INTERPOSE(int, pthread_mutex_unlock, pthread_mutex_t *mutex)
+{
+    struct thread *self = platform_self();
+    if (LIKELY(self && !self->busy && !runtime.directed &&
+               locks_release_quietly(self, (uintptr_t)mutex)))
+        return NEXT(pthread_mutex_unlock)(mutex);
+    return unlock_with_care(&CALLER, mutex);
 }
 
 INTERPOSE(int, pthread_mutex_destroy, pthread_mutex_t *mutex)

@@ -10,8 +10,8 @@ static inline uintptr_t locks_readers_of(uintptr_t lock)
     return ~lock;
 }
 
-static inline void locks_acquired(struct thread *self, uintptr_t lock, enum lock_kind kind,
-                                  bool shared)
+__attribute__((always_inline)) static inline void
+locks_acquired(struct thread *self, uintptr_t lock, enum lock_kind kind, bool shared)
 {
     if (LIKELY(self->held_count < RECORD_MAX_LOCKS))
         self->held[self->held_count++] = (struct held_lock){lock, kind, shared};
@@ -30,6 +30,16 @@ static inline void locks_releasing(struct thread *self, uintptr_t lock)
                       ? self->held[--self->held_count].shared
                       : locks_remove(self, lock);
     order_release_lock(self, shared ? locks_readers_of(lock) : lock);
+}
+
+/* The same for a mutex, if that needs no call. Otherwise does nothing, and returns false. */
+static inline bool locks_release_quietly(struct thread *self, uintptr_t mutex)
+{
+    if (UNLIKELY(!self->held_count || self->held[self->held_count - 1].address != mutex ||
+                 !order_release_is_quiet(self, mutex)))
+        return false;
+    self->held_count--;
+    return true;
 }
 
 void locks_file_acquired(struct thread *self, int fd, uint64_t identity, bool shared);

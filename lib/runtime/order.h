@@ -16,7 +16,7 @@ enum strength {
 };
 
 /* Rises whenever any object's clock does. */
-extern _Atomic uint32_t order_version;
+extern OWN _Atomic uint32_t order_version;
 
 /* These two need SELF busy. */
 void order_advance(struct thread *self, uint32_t seq);
@@ -39,7 +39,7 @@ void order_after_fork(void);
 
 static inline struct quiet_lock *order_quiet_entry(struct thread *self, uintptr_t lock)
 {
-    return &self->quiet[(lock >> 3 ^ lock >> 6) % QUIET_LOCKS];
+    return &self->quiet[(uint32_t)lock * UINT32_C(0x9e3779b1) / (UINT32_MAX / QUIET_LOCKS + 1)];
 }
 
 static inline uint32_t order_stamp(const struct thread *self)
@@ -49,19 +49,22 @@ static inline uint32_t order_stamp(const struct thread *self)
 
 static inline void order_acquire_lock(struct thread *self, uintptr_t lock)
 {
-    if (!PEEK(order_version))
-        return;
     const struct quiet_lock *quiet = order_quiet_entry(self, lock);
-    if (UNLIKELY(quiet->address != lock || quiet->acquired_at != order_stamp(self)))
+    if (UNLIKELY(quiet->address != lock || quiet->acquired_at != order_stamp(self)) &&
+        PEEK(order_version))
         order_acquire(lock, ORDER_WEAK);
+}
+
+static inline bool order_release_is_quiet(struct thread *self, uintptr_t lock)
+{
+    const struct quiet_lock *quiet = order_quiet_entry(self, lock);
+    return LIKELY(quiet->address == lock && quiet->released_at == order_stamp(self)) ||
+           !self->clock.count;
 }
 
 static inline void order_release_lock(struct thread *self, uintptr_t lock)
 {
-    if (!self->clock.count)
-        return;
-    const struct quiet_lock *quiet = order_quiet_entry(self, lock);
-    if (UNLIKELY(quiet->address != lock || quiet->released_at != order_stamp(self)))
+    if (UNLIKELY(!order_release_is_quiet(self, lock)))
         order_release(lock, ORDER_WEAK);
 }
 

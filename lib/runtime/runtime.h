@@ -7,6 +7,7 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define OWN __attribute__((visibility("hidden"))) /* so that it is addressed directly */
 #define PEEK(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
 #define POKE(atomic, value) atomic_store_explicit(&(atomic), value, memory_order_relaxed)
 
@@ -35,7 +36,7 @@ struct runtime {
     _Atomic uint32_t unrecorded;
 };
 
-extern struct runtime runtime;
+extern OWN struct runtime runtime;
 
 /* Attach, unless that has been tried. Any hook may be called before the constructor. */
 void runtime_start(void);

@@ -19,12 +19,13 @@
         waiting_result;                                                                            \
     }))
 
-/* Evaluate CALL, which may wake those who wait on OBJECT. Only in a hook's own body. */
-#define WAKING(object, kind, call)                                                                 \
+/* Evaluate CALL, which may wake those who wait on OBJECT. WAKING is for a hook's own body. */
+#define WAKING(object, kind, call) WAKING_FOR(&CALLER, object, kind, call)
+#define WAKING_FOR(caller, object, kind, call)                                                     \
     (__extension__({                                                                               \
         bool waking_is_directed = UNLIKELY(runtime.directed);                                      \
         if (waking_is_directed)                                                                    \
-            stage_wake_begins(&CALLER, (uintptr_t)(object), kind);                                 \
+            stage_wake_begins(caller, (uintptr_t)(object), kind);                                  \
         __typeof__(call) waking_result = (call);                                                   \
         if (waking_is_directed)                                                                    \
             stage_wake_ends();                                                                     \
@@ -32,10 +33,10 @@
     }))
 
 /* Note LOCK as held if RESULT, a pthread error number, says so. Returns RESULT. */
-static inline int sync_locked(const volatile void *lock, enum lock_kind kind, bool shared,
-                              int result)
+__attribute__((always_inline)) static inline int
+sync_locked(const volatile void *lock, enum lock_kind kind, bool shared, int result)
 {
-    struct thread *self = LIKELY(result == 0) || result == EOWNERDEAD ? thread_idle() : NULL;
+    struct thread *self = UNLIKELY(result != 0) && result != EOWNERDEAD ? NULL : thread_idle();
     if (LIKELY(self))
         locks_acquired(self, (uintptr_t)lock, kind, shared);
     return result;
