@@ -4,6 +4,7 @@
 
 #include "analysis/holds.h"
 #include "analysis/offspring.h"
+#include "trace/hash.h"
 
 int compare_events(const void *left, const void *right)
 {
@@ -147,6 +148,20 @@ static const struct event *holder_of_stack(struct image *image, uint32_t seq)
     return *recent;
 }
 
+/* Every write stores its stack. One copy of those that repeat stays in the processor's cache. */
+static void share_stack(struct image *image, struct event *event)
+{
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < event->depth; i++)
+        hash = hash_mix(hash, event->frames[i]);
+    const struct event **recent = &image->recent_stacks[hash % COUNT_OF(image->recent_stacks)];
+    if (*recent && (*recent)->depth == event->depth && event->depth &&
+        memcmp((*recent)->frames, event->frames, event->depth * sizeof *event->frames) == 0)
+        event->frames = (*recent)->frames;
+    else
+        *recent = event;
+}
+
 static void take_access(struct image *image, const struct record_access *record)
 {
     const struct access_result *result = access_result(record);
@@ -171,6 +186,8 @@ static void take_access(struct image *image, const struct record_access *record)
                             .value = result->value,
                             .child_pid = record->op == OP_EXEC ? image->record->pid : 0,
                             .original = event};
+    if (!twin)
+        share_stack(image, event);
     VEC_PUSH(image->events, event);
     thread->uses_environment = true;
     if (!variable)

@@ -89,11 +89,12 @@ struct image {
     const struct record_image *record;
     const char *executable;
     uint32_t id;
-    const struct event *stack_holders[16]; /* a cache, while loading */
-    unsigned host;                         /* enum host_flag */
-    uint32_t threaded;                     /* the seq at which it started its first thread, or 0 */
-    bool has_gaps;                         /* records were lost or cycled out */
-    bool superseded; /* the same run went on to rebuild and rerun this executable */
+    const struct event *stack_holders[16]; /* two caches, for loading */
+    const struct event *recent_stacks[16];
+    unsigned host;     /* enum host_flag */
+    uint32_t threaded; /* the seq at which it started its first thread, or 0 */
+    bool has_gaps;     /* records were lost or cycled out */
+    bool superseded;   /* the same run went on to rebuild and rerun this executable */
     const struct record_end *exit;
     const struct record_head **records;
     size_t record_count;

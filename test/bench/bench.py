@@ -99,8 +99,8 @@ class Bench:
             raise RuntimeError(f"nothing was recorded:\n{cost.output[-2000:]}")
         return cost
 
-    def report(self, *arguments):
-        return self.run([self.build / "envrace-report", *arguments, self.trace],
+    def report(self, *arguments, trace=None):
+        return self.run([self.build / "envrace-report", *arguments, trace or self.trace],
                         statuses=(0, 3, 66))
 
     def alternate(self, rounds, native, other):
@@ -147,7 +147,7 @@ class Bench:
             if self.options.cpu and tool != "helgrind":  # whose start-up would outweigh its loop
                 return cost.seconds / count
             return float(cost.output.split()[-1])
-        self.compare(title, targets, 11, measure)
+        self.compare(title, targets, 41, measure)
 
     def row_getenv(self):
         self.loop("`getenv` that misses among 50 variables, 10 frames deep", (2.5, 1.5),
@@ -178,9 +178,9 @@ class Bench:
                 return self.under(tool, ["/bin/true"], count=count).seconds
             self.record(["/bin/true"])
             return self.run(["/bin/true"], count=200, **{place: self.preload}).seconds
-        self.compare("starting `/bin/true` within a recorded command", (1.3, 1.1), 15,
+        self.compare("starting `/bin/true` within a recorded command", (1.3, 1.1), 41,
                      lambda tool: measure(tool, "inherited"), WRAPPERS)
-        self.compare("starting `/bin/true` as a run of its own", (1.3, 1.1), 15,
+        self.compare("starting `/bin/true` as a run of its own", (1.3, 1.1), 41,
                      lambda tool: measure(tool, "settings"), ())
 
     def row_cargo(self):
@@ -193,16 +193,21 @@ class Bench:
                 shutil.rmtree(target, ignore_errors=True)
             return self.under(tool, ["cargo", "test", "--offline", "--target-dir", target],
                               cwd=folder).seconds
-        self.compare(f"`cargo test` of {name}, with its build", (1.05, 1.01), 5,
+        self.compare(f"`cargo test` of {name}, with its build", (1.05, 1.01), 11,
                      lambda tool: measure(tool, True), ())
-        self.compare("the same, already built", (1.05, 1.01), 11,
+        self.compare("the same, already built", (1.05, 1.01), 41,
                      lambda tool: measure(tool, False), ())
 
     def growth(self, title, commands, settings=None):
         points = []
-        for command in commands:
+        traces = [self.folder / f"{size}.bin" for size in ("usual", "large")]
+        for command, trace in zip(commands, traces):
             self.record(command, settings)
-            costs = [self.report() for _ in range(self.options.rounds or 3)]
+            self.trace.rename(trace)
+        rounds = [[self.report(trace=trace) for trace in traces]
+                  for _ in range(self.options.rounds or 9)]
+        for trace, costs in zip(traces, zip(*rounds)):
+            trace.unlink()
             if "no events lost" not in costs[0].output:
                 raise RuntimeError(f"{title}: events were lost:\n{costs[0].output[-2000:]}")
             points.append((statistics.median(cost.seconds for cost in costs), costs[0].peak_bytes))
