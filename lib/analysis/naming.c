@@ -105,9 +105,6 @@ const char *naming_libc_entry(const struct event *event)
     /* glibc's localtime, localtime_r and gmtime_r end in a tail call to this. */
     if (name && strcmp(name, "tz_convert") == 0)
         return "localtime or gmtime";
-    /* localtime and gmtime end in a tail call to this. */
-    if (name && strcmp(name, "tz_convert") == 0)
-        return "localtime";
     return name && *name ? name : "libc";
 }
 

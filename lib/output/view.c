@@ -153,13 +153,21 @@ static bool is_users(const struct frame *frame)
     return frame->is_user && (frame->function || frame->file);
 }
 
+/* Every stack ends in these, and in a stripped program they alone have names. */
+static bool is_past_start_up(const struct frame *frame)
+{
+    const char *name = frame->function ? frame->function : "";
+    return !starts_with(name, "__libc_start") && strcmp(name, "start_thread") != 0 &&
+           !starts_with(name + strspn(name, "_"), "clone");
+}
+
 /* In an optimised Rust test these are all that is left around the call that the user wrote. */
 static bool is_telling(const struct frame *frame)
 {
     static const char *const plumbing[] = {"std::sys::", "std::rt::", "std::thread::", "std::panic",
                                            "core::",     "alloc::",   "test::"};
     const char *name = frame->function;
-    if (!name || strchr(name, '{'))
+    if (!name || strchr(name, '{') || !is_past_start_up(frame))
         return false;
     for (size_t i = 0; i < COUNT_OF(plumbing); i++)
         if (starts_with(name + (*name == '<'), plumbing[i]))
@@ -169,7 +177,7 @@ static bool is_telling(const struct frame *frame)
 
 static bool is_named(const struct frame *frame)
 {
-    return frame->function && !strchr(frame->function, '{');
+    return frame->function && !strchr(frame->function, '{') && is_past_start_up(frame);
 }
 
 static bool is_unnamed_users(const struct frame *frame)
@@ -193,6 +201,7 @@ struct shown_frames view_frames(struct view *view, const struct report_access *a
         {is_unnamed_users, MOST_FALLBACK_FRAMES},
         {is_telling, MOST_FALLBACK_FRAMES},
         {is_named, 1},
+        {is_past_start_up, 1},
         {is_any, MOST_FALLBACK_FRAMES},
     };
     struct shown_frames shown = {0};

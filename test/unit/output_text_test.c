@@ -61,11 +61,12 @@ static void shows_locks_by_line_when_they_differ(void)
 static void falls_back_to_names_and_then_addresses(void)
 {
     static const struct frame named[] = {{.module = "/lib/libc.so.6"}, {.function = "load"}};
-    static const struct frame raw[] = {{.module = "/app/target/app", .address = 0x1f0}};
+    static const struct frame raw[] = {{.module = "/app/target/app", .address = 0x1f0},
+                                       {.function = "__libc_start_main"}};
     struct report *report = sample_report();
     struct report_access *accesses = report->findings.items->accesses;
     accesses[0] = sample_access("setenv", "one", named, 2);
-    accesses[1] = sample_access("getenv", "one", raw, 1);
+    accesses[1] = sample_access("getenv", "one", raw, 2);
     accesses[2].depth = 0;
     const char *text = sample_print(report, text_write, plain);
     CHECK_CONTAINS(text, "    set   load\n    read  app+0x1f0\n");
