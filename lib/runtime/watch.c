@@ -275,12 +275,14 @@ unsigned watch_take_sample(struct thread *self)
     read_pointees(&pointees);
     for (unsigned index = 0; index < total; index++) {
         struct watch *watch = &watches[index];
-        uint32_t states[WATCH_MAX_WORDS];
-        if (watch->flags & WATCH_POINTEE ? !pointee_states(&pointees, watch, states)
-                                         : is_untouched(watch))
+        bool is_pointee = watch->flags & WATCH_POINTEE;
+        if (!is_pointee && is_untouched(watch))
             continue;
-        if (!(watch->flags & WATCH_POINTEE))
+        uint32_t states[WATCH_MAX_WORDS] = {0};
+        if (!is_pointee)
             read_states(watch, states);
+        else if (!pointee_states(&pointees, watch, states))
+            continue;
         for (unsigned word = 0; word < word_count(watch); word++) {
             if (LIKELY(states[word] == watch->baseline[word]))
                 continue;
