@@ -4,6 +4,7 @@
 
 enum {
     MOST_ROUNDS = 4,
+    MOST_POOL_ROUNDS = 16,
     LONGER_PATIENCE = 3,
     MOST_REVERSALS = 3,
     MOST_ARRIVAL_TRIALS = 4,
@@ -36,6 +37,7 @@ struct opponent {
     struct event *event;
     enum outcome_kind last;
     unsigned times_stuck;
+    unsigned stand_ins; /* how often a pool's next worker has been tried instead */
 };
 
 typedef VEC(struct opponent) opponent_list;
@@ -209,9 +211,11 @@ static bool would_remove_it_too(struct hearing *hearing, const struct event *lea
 
 /* One rerun of the lead against COUNT OPPONENTS. Those that it does not settle go to UNSETTLED. */
 static void face(struct hearing *hearing, const struct matchup *matchup,
-                 const struct opponent *opponents, size_t count, bool patient,
+                 const struct opponent *opponents, size_t count, size_t round,
                  opponent_list *unsettled)
 {
+    bool patient = round > 0;
+    size_t turn = opponents[0].stand_ins;
     struct schedule schedule =
         schedule_pausing(hearing->file, matchup->point, 0, matchup->by_thread);
     schedule.flags = patient                                     ? PLAN_PATIENT
@@ -219,7 +223,8 @@ static void face(struct hearing *hearing, const struct matchup *matchup,
                                                                  : 0;
     for (size_t i = 0; i < count; i++)
         schedule.others[schedule.other_count++] =
-            event_party(opponents[i].event, matchup->by_thread);
+            party_stand_in(event_party(opponents[i].event, matchup->by_thread), turn);
+    schedule.lead = party_stand_in(schedule.lead, turn);
     struct rerun *rerun = perform(hearing, &schedule, patient ? LONGER_PATIENCE : 1);
     if (rerun && !schedule.lead->takes_over_once && performance_lead_ran_once(rerun->performance)) {
         /* The Once's accesses count as its own, so the pause may have come too early. */
@@ -265,6 +270,16 @@ static bool is_final(const struct opponent *opponent)
     return opponent->last == OUTCOME_UNSEEN || opponent->times_stuck > 1;
 }
 
+static bool may_have_changed_hands(const struct matchup *matchup, const struct opponent *opponent)
+{
+    if (opponent->last != OUTCOME_LEAD_ABSENT && opponent->last != OUTCOME_OTHER_ABSENT)
+        return false;
+    struct party *absent =
+        event_party(opponent->last == OUTCOME_LEAD_ABSENT ? matchup->point : opponent->event,
+                    matchup->by_thread);
+    return party_stand_in(absent, 1) != absent;
+}
+
 static void hear_matchup(struct hearing *hearing, const struct matchup *matchup)
 {
     opponent_list open = {0};
@@ -272,20 +287,23 @@ static void hear_matchup(struct hearing *hearing, const struct matchup *matchup)
         if (!map_get(&hearing->resetters, &(*event)->test, sizeof(struct party *)))
             VEC_PUSH(open, (struct opponent){.event = *event});
     }
-    for (int round = 0; open.count && !is_over(hearing); round++) {
+    for (size_t round = 0; open.count && !is_over(hearing); round++) {
         opponent_list unsettled = {0};
         /* A reader that resets a leaked value hides it from the others. */
         size_t batch = round > 0 && hearing->file->kind == RACE_LEAK ? 1 : PLAN_MAX_PARTIES - 1;
         for (size_t first = 0; first < open.count && !is_over(hearing); first += batch) {
             size_t left = open.count - first;
-            face(hearing, matchup, open.items + first, left < batch ? left : batch, round > 0,
+            face(hearing, matchup, open.items + first, left < batch ? left : batch, round,
                  &unsettled);
         }
         bool gained = round == 0 || unsettled.count < open.count;
         open.count = 0;
         VEC_EACH (opponent, unsettled) {
             bool again = gained || (opponent->last == OUTCOME_STUCK && opponent->times_stuck == 1);
-            if (again && round + 1 < MOST_ROUNDS && !is_final(opponent))
+            bool in_pool =
+                round + 1 < MOST_POOL_ROUNDS && may_have_changed_hands(matchup, opponent);
+            opponent->stand_ins += in_pool && round > 0;
+            if (in_pool || (again && round + 1 < MOST_ROUNDS && !is_final(opponent)))
                 VEC_PUSH(open, *opponent);
             else if (!is_over(hearing))
                 leave_undecided(hearing, matchup, opponent);

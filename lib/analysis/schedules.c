@@ -328,6 +328,33 @@ uint64_t schedule_recorded_time(const struct schedule *schedule)
     return total;
 }
 
+static bool is_in_pool_with(const struct thread *one, const struct thread *other)
+{
+    const struct record_thread_start *a = one->start, *b = other->start;
+    return a && b && one->parent == other->parent && a->routine == b->routine &&
+           a->frame_count == b->frame_count &&
+           memcmp(start_frames(a), start_frames(b), a->frame_count * sizeof(uint64_t)) == 0;
+}
+
+struct party *party_stand_in(struct party *party, size_t turn)
+{
+    const struct thread *head = party->head;
+    if (party != &head->self || !(head->image->host & HOST_RUST) ||
+        (head->test && head->test->head == head))
+        return party;
+    party_list pool = {0};
+    size_t own = 0;
+    VEC_EACH (thread, head->image->threads) {
+        if (*thread == head)
+            own = pool.count;
+        if (is_in_pool_with(head, *thread))
+            VEC_PUSH(pool, &(*thread)->self);
+    }
+    struct party *chosen = pool.count ? pool.items[(own + turn) % pool.count] : party;
+    VEC_FREE(pool);
+    return chosen;
+}
+
 uint64_t party_lineage(const struct party *party)
 {
     const struct thread *head = party->head;

@@ -45,4 +45,8 @@ uint64_t party_lineage(const struct party *party);
 struct plan *schedule_to_plan(const struct schedule *schedule, const char *variable,
                               uint64_t patience, size_t *size);
 
+/* In another run, any worker of a Rust pool may get the task that PARTY had. Returns the one that
+ * comes TURN places after it, or PARTY if it is in no pool. */
+struct party *party_stand_in(struct party *party, size_t turn);
+
 #endif
