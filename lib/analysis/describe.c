@@ -181,9 +181,7 @@ static void gather_sides(struct sides *sides, const struct case_file *file,
 static uint64_t likeness(struct event *event)
 {
     uint64_t hash = hash_mix(event->record->op, (uintptr_t)holds_of(event));
-    for (uint32_t i = 0; i < event->depth; i++)
-        hash = hash_mix(hash, event->frames[i]);
-    return hash_mix(hash, event->unfinished);
+    return hash_mix(hash_words(hash, event->frames, event->depth), event->unfinished);
 }
 
 /* Putting the old value back under the same locks adds nothing to the write before it. */

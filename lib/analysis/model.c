@@ -151,9 +151,7 @@ static const struct event *holder_of_stack(struct image *image, uint32_t seq)
 /* Every write stores its stack. One copy of those that repeat stays in the processor's cache. */
 static void share_stack(struct image *image, struct event *event)
 {
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < event->depth; i++)
-        hash = hash_mix(hash, event->frames[i]);
+    uint64_t hash = hash_words(0, event->frames, event->depth);
     const struct event **recent = &image->recent_stacks[hash % COUNT_OF(image->recent_stacks)];
     if (*recent && (*recent)->depth == event->depth && event->depth &&
         memcmp((*recent)->frames, event->frames, event->depth * sizeof *event->frames) == 0)

@@ -74,7 +74,7 @@ static struct claim claim_between(struct event *event, struct event *partner, st
                        : read->inherited_in_doubt          ? DOUBT_CHILD
                                                            : DOUBT_NONE;
     bool saw_it = read->kind == EVENT_READ && read->value == write->value && read->seq > write->seq;
-    if (!doubt && sweeps_may_hide(write, read))
+    if (!doubt && sweeps_may_hide(write, read, saw_it))
         doubt = DOUBT_SWEEP;
     return (struct claim){.event = event,
                           .partner = partner,

@@ -339,7 +339,7 @@ static bool is_in_pool_with(const struct thread *one, const struct thread *other
 struct party *party_stand_in(struct party *party, size_t turn)
 {
     const struct thread *head = party->head;
-    if (party != &head->self || !(head->image->host & HOST_RUST) ||
+    if (!turn || party != &head->self || !(head->image->host & HOST_RUST) ||
         (head->test && head->test->head == head))
         return party;
     party_list pool = {0};

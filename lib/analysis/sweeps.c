@@ -89,12 +89,11 @@ static void survey(struct image *image)
     image->has_sweeps = true;
 }
 
-bool sweeps_may_hide(const struct event *leak, const struct event *read)
+bool sweeps_may_hide(const struct event *leak, const struct event *read, bool saw_it)
 {
     if (!read->thread->image->has_sweeps)
         survey(read->thread->image);
     /* What a sweep removed, the reader's own sweep would have removed too. */
-    bool saw_it = read->kind == EVENT_READ && read->value == leak->value && read->seq > leak->seq;
     if (leak->value == VALUE_UNSET ? !leak->original->sweeps : saw_it)
         return false;
     return read->test && read->test->swept_at && read->test->swept_at <= read->seq;

@@ -78,11 +78,9 @@ static unsigned traits_of_stored_stack(const struct image *image, const uint64_t
     struct model *model = image->model;
     if (!depth)
         return 0;
-    uint64_t key[] = {image->id, image->modules.count, 0};
+    uint64_t key[] = {image->id, image->modules.count, hash_words(0, frames, depth)};
     while (key[1] && image->modules.items[key[1] - 1].record->head.seq > seq)
         key[1]--;
-    for (size_t i = 0; i < depth; i++)
-        key[2] = hash_mix(key[2], frames[i]);
     void **place = map_place(&model->traits, key, sizeof key);
     if (!*place) {
         unsigned traits = traits_of_stack(image, frames, depth, seq);

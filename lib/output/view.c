@@ -161,23 +161,23 @@ static bool is_past_start_up(const struct frame *frame)
            !starts_with(name + strspn(name, "_"), "clone");
 }
 
+static bool is_named(const struct frame *frame)
+{
+    return frame->function && !strchr(frame->function, '{') && is_past_start_up(frame);
+}
+
 /* In an optimised Rust test these are all that is left around the call that the user wrote. */
 static bool is_telling(const struct frame *frame)
 {
     static const char *const plumbing[] = {"std::sys::", "std::rt::", "std::thread::", "std::panic",
                                            "core::",     "alloc::",   "test::"};
     const char *name = frame->function;
-    if (!name || strchr(name, '{') || !is_past_start_up(frame))
+    if (!is_named(frame))
         return false;
     for (size_t i = 0; i < COUNT_OF(plumbing); i++)
         if (starts_with(name + (*name == '<'), plumbing[i]))
             return false;
     return true;
-}
-
-static bool is_named(const struct frame *frame)
-{
-    return frame->function && !strchr(frame->function, '{') && is_past_start_up(frame);
 }
 
 static bool is_unnamed_users(const struct frame *frame)

@@ -73,9 +73,8 @@ static uintptr_t load_pointer(const struct watch *watch)
                            __ATOMIC_RELAXED);
 }
 
-static void read_states(const struct watch *watch, uint32_t *states)
+static void read_states(const struct watch *watch, uintptr_t start, uint32_t *states)
 {
-    uintptr_t start = watch->object.address + watch->offset;
     for (uint32_t done = 0; done < watch->bytes; done += 4)
         states[done / 4] = cell_state_of(load_word(start + done, watch->bytes - done));
 }
@@ -129,10 +128,7 @@ static void take_baseline(struct watch *watch)
         return;
     }
     memcpy(watch->first_bytes, (const void *)(watch->object.address + watch->offset), watch->bytes);
-    for (uint32_t done = 0; done < watch->bytes; done += 4) {
-        uintptr_t copy = (uintptr_t)watch->first_bytes + done;
-        watch->baseline[done / 4] = cell_state_of(load_word(copy, watch->bytes - done));
-    }
+    read_states(watch, (uintptr_t)watch->first_bytes, watch->baseline);
 }
 
 /* Most statics never change, and comparing bytes is far cheaper than working out states. */
@@ -280,7 +276,7 @@ unsigned watch_take_sample(struct thread *self)
             continue;
         uint32_t states[WATCH_MAX_WORDS] = {0};
         if (!is_pointee)
-            read_states(watch, states);
+            read_states(watch, watch->object.address + watch->offset, states);
         else if (!pointee_states(&pointees, watch, states))
             continue;
         for (unsigned word = 0; word < word_count(watch); word++) {

@@ -4,10 +4,10 @@
 
 #include "runtime/text.h"
 
-/* Their counters change all the time. A lock's name still counts in all but std, since the crate
+/* Their counters change all the time. A lock's name still counts in them, since the crate
  * may be the one under test. */
 static const char runtime_crates[] =
-    "3std* 4core* 5alloc* 12panic_unwind* 10std_detect* 6memchr* 9hashbrown* 5tokio* "
+    "4core* 5alloc* 12panic_unwind* 10std_detect* 6memchr* 9hashbrown* 5tokio* "
     "16parking_lot_core* 3log* 12tracing_core* 10rayon_core* 15crossbeam_epoch* 3sdd* 3scc*";
 
 static const char *const lock_words[] = {"LOCK", "MUTEX", "MTX",   "GUARD", "SERIAL", "ENV",
