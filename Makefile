@@ -46,12 +46,13 @@ endif
 
 # The sources that match the patterns, relative to the top of the source tree.
 sources = $(sort $(patsubst $(SRCDIR)/%,%,$(wildcard $(addprefix $(SRCDIR)/,$(1)))))
-with_platform = $(1)/*.c $(1)/platform/common/*.c $(1)/platform/$(OS)/*.c
+with_platform = $(1)/*.c $(1)/*/*.c $(1)/platform/common/*.c $(1)/platform/$(OS)/*.c
 
 MAINS = tools/envrace.c tools/envrace-report.c
 RUNTIME_SOURCES := $(call sources,$(call with_platform,lib/runtime) lib/trace/*.c)
-TOOL_SOURCES := $(filter-out $(MAINS),$(call sources,lib/trace/*.c lib/output/*.c \
-	$(call with_platform,lib/analysis) $(call with_platform,tools)))
+TOOL_FOLDERS = $(filter-out lib/runtime,$(call sources,lib/*)) tools tools/launch
+TOOL_SOURCES := $(filter-out $(MAINS), \
+	$(call sources,$(foreach folder,$(TOOL_FOLDERS),$(call with_platform,$(folder)))))
 UNIT_SOURCES := $(call sources,test/unit/*_test.c)
 
 RUNTIME_OBJECTS = $(RUNTIME_SOURCES:%.c=$(BUILD)/runtime/%.o)

@@ -42,4 +42,4 @@ runs:
         INPUT_SUPPRESSIONS: ${{ inputs.suppressions }}
         INPUT_CONFIRM: ${{ inputs.confirm }}
         INPUT_BUDGET: ${{ inputs.budget }}
-      run: '"$GITHUB_ACTION_PATH/tools/packaging/action.sh" "$RUNNER_TEMP/envrace-build"'
+      run: '"$GITHUB_ACTION_PATH/packaging/action.sh" "$RUNNER_TEMP/envrace-build"'

@@ -34,7 +34,7 @@ AC_SUBST([DEPS_LIBS], [$LIBS])
 CPPFLAGS=$user_CPPFLAGS
 LIBS=$user_LIBS
 
-AC_CONFIG_FILES([config.mk:tools/packaging/config.mk.in])
+AC_CONFIG_FILES([config.mk:packaging/config.mk.in])
 AC_CONFIG_COMMANDS([Makefile],
     [test -f configure.ac || echo "include $srcdir/Makefile" >Makefile])
 AC_OUTPUT

@@ -10,7 +10,7 @@ check: all unit-tests
 # How many locked pairs one trace resolves with tests side by side.
 .PHONY: lock-share
 lock-share: all
-	@ENVRACE_BUILD=$(BUILD) $(PYTHON) -B $(SRCDIR)/test/lock_share.py
+	@ENVRACE_BUILD=$(BUILD) $(PYTHON) -B $(SRCDIR)/test/bench/lock_share.py
 
 $(BUILD)/test/unit/runtime_text_test: \
-	$(patsubst %,$(BUILD)/runtime/lib/runtime/%.o,command_line text watch_choice)
+	$(patsubst %,$(BUILD)/runtime/lib/runtime/%.o,record/command_line core/text hosts/rust_statics)

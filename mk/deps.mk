@@ -9,7 +9,7 @@ export PATH := $(PATH):$(HOME)/.cache/envrace/bin:$(HOME)/.cargo/bin
 
 .PHONY: deps
 deps:
-	@$(SRCDIR)/tools/packaging/deps.sh $(DEPS_GROUPS)
+	@$(SRCDIR)/packaging/deps.sh $(DEPS_GROUPS)
 
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
 .NOTPARALLEL:

@@ -14,12 +14,12 @@ INSTALLED = \
 	755:$(LIBRARY):libdir:$(LIBRARY_NAME) \
 	644:$(SRCDIR)/include/envrace.h:includedir:envrace.h \
 	644:$(BUILD)/envrace.pc:pkgconfigdir:envrace.pc \
-	644:$(SRCDIR)/tools/envrace.1:mandir:man1/envrace.1 \
-	644:$(SRCDIR)/tools/envrace-report.1:mandir:man1/envrace-report.1 \
-	644:$(SRCDIR)/tools/completion/envrace.bash:bashcompletiondir:envrace \
+	644:$(SRCDIR)/docs/man/envrace.1:mandir:man1/envrace.1 \
+	644:$(SRCDIR)/docs/man/envrace-report.1:mandir:man1/envrace-report.1 \
+	644:$(SRCDIR)/packaging/completion/envrace.bash:bashcompletiondir:envrace \
 	link:envrace:bashcompletiondir:envrace-report \
 	link:envrace:bashcompletiondir:cargo-envrace \
-	644:$(SRCDIR)/tools/completion/_envrace:zshcompletiondir:_envrace \
+	644:$(SRCDIR)/packaging/completion/_envrace:zshcompletiondir:_envrace \
 	$(foreach name,$(DOCUMENTS),644:$(SRCDIR)/$(name):docdir:$(name))
 
 destination = "$(DESTDIR)$($(word 3,$(1)))/$(word 4,$(1))"
@@ -45,7 +45,7 @@ all: $(BUILD)/envrace.pc
 $(BUILD)/envrace.pc.values: FORCE
 	$(call remember,$(prefix) $(includedir) $(libdir) $(VERSION))
 
-$(BUILD)/envrace.pc: $(SRCDIR)/tools/packaging/envrace.pc.in $(BUILD)/envrace.pc.values
+$(BUILD)/envrace.pc: $(SRCDIR)/packaging/envrace.pc.in $(BUILD)/envrace.pc.values
 	$(call say,GEN,$@) sed -e 's|@prefix@|$(prefix)|' -e 's|@includedir@|$(includedir)|' \
 		-e 's|@libdir@|$(libdir)|' -e 's|@library@|$(LIBRARY_NAME)|' \
 		-e 's|@version@|$(VERSION)|' $< >$@
@@ -83,4 +83,4 @@ deb:
 		prefix=/usr bindir=/usr/bin includedir=/usr/include datarootdir=/usr/share \
 		mandir=/usr/share/man docdir=/usr/share/doc/envrace \
 		libdir=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
-	$(SRCDIR)/tools/packaging/deb.sh $(BUILD)/deb/tree $(VERSION) $(DISTDIR)
+	$(SRCDIR)/packaging/deb.sh $(BUILD)/deb/tree $(VERSION) $(DISTDIR)

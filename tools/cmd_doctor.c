@@ -5,13 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/analysis.h"
 #include "commands.h"
 #include "doctor_trials.h"
+#include "launch/preload.h"
+#include "launch/process.h"
+#include "launch/system.h"
 #include "output/inert.h"
-#include "preload.h"
-#include "process.h"
-#include "system.h"
+#include "report/reporter.h"
 #include "usage.h"
 
 enum {

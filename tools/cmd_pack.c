@@ -2,7 +2,7 @@
 
 #include "commands.h"
 #include "output/inert.h"
-#include "reporting.h"
+#include "report_options.h"
 #include "usage.h"
 
 enum {

@@ -1,13 +1,13 @@
 #include <getopt.h>
 #include <stdio.h>
 
-#include "analysis/naming.h"
-#include "analysis/outcome.h"
+#include "analysis/model/names.h"
 #include "commands.h"
-#include "direction.h"
-#include "process.h"
-#include "reporting.h"
-#include "scratch.h"
+#include "launch/direction.h"
+#include "launch/process.h"
+#include "launch/scratch.h"
+#include "report_options.h"
+#include "rerun/outcome.h"
 #include "usage.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "commands.h"
-#include "reporting.h"
+#include "report_options.h"
 #include "usage.h"
 
 enum {

@@ -1,10 +1,10 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "analysis/describe.h"
 #include "commands.h"
-#include "reporting.h"
-#include "scratch.h"
+#include "launch/scratch.h"
+#include "report/finding.h"
+#include "report_options.h"
 #include "settle.h"
 #include "usage.h"
 

@@ -1,6 +1,6 @@
 #include "settle.h"
 
-#include "analysis/naming.h"
+#include "analysis/model/names.h"
 
 enum {
     MOST_ROUNDS = 4,

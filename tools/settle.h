@@ -2,7 +2,7 @@
 #ifndef ENVRACE_TOOLS_SETTLE_H
 #define ENVRACE_TOOLS_SETTLE_H
 
-#include "rerun.h"
+#include "launch/runner.h"
 
 /* Give each of the COUNT FILES a ruling. */
 void settle_cases(struct rerunner *runner, struct case_file **files, size_t count);

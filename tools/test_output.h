@@ -2,7 +2,7 @@
 #ifndef ENVRACE_TOOLS_TEST_OUTPUT_H
 #define ENVRACE_TOOLS_TEST_OUTPUT_H
 
-#include "inbox.h"
+#include "launch/tool_link.h"
 
 /* Whether libtest got as far as its summary. */
 bool test_output_is_whole(const char *output);

@@ -2,7 +2,7 @@
 #ifndef ENVRACE_TOOLS_USAGE_H
 #define ENVRACE_TOOLS_USAGE_H
 
-#include "analysis/support.h"
+#include "base/base.h"
 
 /* Print "COMMAND: message" on stderr, as inert text. Returns STATUS_TROUBLE. */
 int complain(const char *command, const char *format, ...) PRINTF_LIKE(2);

@@ -2,7 +2,7 @@
 #ifndef ENVRACE_OUTPUT_INERT_H
 #define ENVRACE_OUTPUT_INERT_H
 
-#include "analysis/support.h"
+#include "base/base.h"
 
 /*
  * TEXT as one line of valid UTF-8 that means nothing to a terminal or a CI runner. Invalid bytes

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analysis/report.h"
+#include "report/report.h"
 
 struct output_options {
     bool color;

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "output/user_file.h"
+#include "report/accept/text_file.h"
 
 struct source_file {
     const char *path; /* relative to the root, or NULL */

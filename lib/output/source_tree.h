@@ -2,7 +2,7 @@
 #ifndef ENVRACE_OUTPUT_SOURCE_TREE_H
 #define ENVRACE_OUTPUT_SOURCE_TREE_H
 
-#include "output/view.h"
+#include "output/labels.h"
 
 /* The root is --source-root, else the repository around the run's folder, else that folder; if the
  * folder is gone, the same is tried for the current one. VIEW must outlive the result. */

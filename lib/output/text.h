@@ -2,7 +2,7 @@
 #ifndef ENVRACE_OUTPUT_TEXT_H
 #define ENVRACE_OUTPUT_TEXT_H
 
-#include "output/view.h"
+#include "output/labels.h"
 
 /* The parties, risk and fix of FINDING, as inert lines without colour, in VIEW's arena. */
 const char *text_finding_body(struct view *view, const struct finding *finding);

@@ -1,8 +1,8 @@
 /* test/model/ring.pml models this protocol; change the two together. */
 #include "trace/ring.h"
 
+#include "trace/eviction.h"
 #include "trace/records.h"
-#include "trace/space.h"
 
 /* After a search that found no space, so that a full trace does not slow its host. */
 enum {

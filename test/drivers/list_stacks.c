@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analysis/reader.h"
+#include "trace/file/load.h"
 #include "trace/tails.h"
 
 int main(int argc, char **argv)

@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/executable.h"
-#include "analysis/symbols.h"
+#include "symbols/loadable.h"
+#include "symbols/symbols.h"
 
 static const char *or_dash(const char *text)
 {

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analysis/reader.h"
+#include "trace/file/load.h"
 #include "trace/tails.h"
 
 static const char *const op_names[OP_END] = {

@@ -1,7 +1,7 @@
 /* Scripts, ELF headers and Mach-O symbol tables. */
-#include "analysis/executable.h"
-#include "analysis/symbols_macho.h"
 #include "fuzz.h"
+#include "symbols/loadable.h"
+#include "symbols/macho.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* A line of atos's output, and a symbol's mangled name. */
-#include "analysis/symbols.h"
-#include "analysis/symbols_atos.h"
 #include "fuzz.h"
+#include "symbols/atos.h"
+#include "symbols/symbols.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* Stored symbols: whatever is accepted must be accepted again after a round trip. */
-#include "analysis/symbols.h"
 #include "fuzz.h"
+#include "symbols/symbols.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,11 +1,11 @@
 /* The reader, the stored symbols and verdicts, the analysis and every output format. */
 #include <stdio.h>
 
-#include "analysis/analysis.h"
-#include "analysis/reader.h"
 #include "fuzz.h"
 #include "output/output.h"
+#include "report/reporter.h"
 #include "script.h"
+#include "trace/file/load.h"
 #include "trace/layout.h"
 #include "trace/tails.h"
 

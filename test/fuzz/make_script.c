@@ -1,8 +1,8 @@
 /* Usage: make_script TRACE > SEED. Turns a recorded trace into an input of fuzz_trace. */
 #include <stdio.h>
 
-#include "analysis/reader.h"
 #include "script.h"
+#include "trace/file/load.h"
 #include "trace/layout.h"
 
 static void put_step(enum step_kind kind, unsigned detail, const void *bytes, size_t size)

@@ -31,8 +31,8 @@ class Model(harness.Scenario):
 class Sanitized(harness.Scenario):
     def test_writers_have_no_data_race(self):
         library = harness.ROOT / "lib"
-        sources = [*library.glob("trace/*.c"), *library.glob("analysis/reader*.c"),
-                   library / "analysis/support.c"]
+        sources = [*library.glob("trace/*.c"), *library.glob("trace/file/*.c"),
+                   *library.glob("base/*.c")]
         flags = ["-O1", "-fsanitize=thread", "-D_GNU_SOURCE", f"-I{library}",
                  "-I/usr/include/libiberty", *sources, "-liberty"]
         program = harness.compile_to(self.folder / "writers",

@@ -1,7 +1,7 @@
 /* Baselines, suppressions, and the files that they come in. */
-#include "output/baseline.h"
-#include "output/suppressions.h"
-#include "output/user_file.h"
+#include "report/accept/baseline.h"
+#include "report/accept/suppressions.h"
+#include "report/accept/text_file.h"
 #include "sample_report.h"
 
 static struct error error;

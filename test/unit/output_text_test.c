@@ -1,4 +1,4 @@
-#include "output/view.h"
+#include "output/labels.h"
 #include "sample_report.h"
 
 static const struct output_options plain;

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "check.h"
-#include "preload_runner.h"
-#include "process.h"
+#include "launch/cargo_runner.h"
+#include "launch/process.h"
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): macOS declares none */
 

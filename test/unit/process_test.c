@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "check.h"
-#include "process.h"
-#include "system.h"
+#include "launch/process.h"
+#include "launch/system.h"
 
 /*
  * Scripts get a pipe as descriptor 9, which all their descendants inherit: its end of file proves

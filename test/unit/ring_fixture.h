@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/reader.h"
 #include "check.h"
+#include "trace/file/load.h"
 #include "trace/layout.h"
 #include "trace/tails.h"
 

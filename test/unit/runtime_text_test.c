@@ -1,9 +1,9 @@
 /* The parts of the runtime that decide, from text and numbers alone, what a trace may hold. */
 #include "check.h"
-#include "runtime/command_line.h"
-#include "runtime/watch_choice.h"
-#include "trace/cells.h"
+#include "runtime/hosts/rust_statics.h"
+#include "runtime/record/command_line.h"
 #include "trace/hash.h"
+#include "trace/lock_words.h"
 
 #define LIST(...) ((char *const *)(uintptr_t)(const char *const[]){__VA_ARGS__, NULL})
 

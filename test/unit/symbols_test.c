@@ -1,9 +1,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/symbols_atos.h"
-#include "analysis/symbols_cache.h"
 #include "check.h"
+#include "symbols/atos.h"
+#include "symbols/cache.h"
 
 static void demangles_without_hashes(void)
 {

@@ -3,9 +3,9 @@
 #include <pthread.h>
 #include <sys/event.h>
 
+#include "runtime/hooks/sync.h"
+#include "runtime/hosts/rust_lock_words.h"
 #include "runtime/platform/darwin/queue_lock.h"
-#include "runtime/sync.h"
-#include "runtime/watch.h"
 
 enum {
     MOST_STD_WAITERS = 256,

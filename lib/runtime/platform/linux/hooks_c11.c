@@ -2,7 +2,7 @@
 #if __has_include(<threads.h>)
 #include <threads.h>
 
-#include "runtime/sync.h"
+#include "runtime/hooks/sync.h"
 
 static int run_thread(void *value)
 {

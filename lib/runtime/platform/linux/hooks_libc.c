@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "runtime/access.h"
-#include "runtime/hooks_children.h"
-#include "runtime/sync.h"
+#include "runtime/hooks/children.h"
+#include "runtime/hooks/sync.h"
+#include "runtime/record/access.h"
 
 INTERPOSE(char *, secure_getenv, const char *name)
 {

@@ -3,8 +3,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "runtime/sync.h"
-#include "runtime/watch.h"
+#include "runtime/hooks/sync.h"
+#include "runtime/hosts/rust_lock_words.h"
 
 /* From linux/futex.h, which musl's compiler does not come with. */
 enum {

@@ -1,0 +1,29 @@
+/* What a stack shows about an access, from function names alone. */
+#ifndef ENVRACE_ANALYSIS_HOSTS_RUST_FRAMES_H
+#define ENVRACE_ANALYSIS_HOSTS_RUST_FRAMES_H
+
+#include "analysis/model/model.h"
+
+enum trait {
+    TRAIT_KNOWN = 1 << 0,
+    TRAIT_ONCE = 1 << 1,
+    TRAIT_SERIAL = 1 << 2,   /* under serial_test's #[serial] */
+    TRAIT_PARALLEL = 1 << 3, /* under its #[parallel] */
+    TRAIT_TEMP_ENV = 1 << 4,
+    TRAIT_ASYNC = 1 << 5,
+    TRAIT_STD = 1 << 6,     /* in the part of Rust's std that holds its environment lock */
+    TRAIT_PANIC = 1 << 7,   /* std's own read of how to report a panic */
+    TRAIT_CHANNEL = 1 << 8, /* these two only name what a thread was woken from */
+    TRAIT_SCOPE = 1 << 9,
+};
+
+unsigned traits_of_stack(const struct image *image, const uint64_t *frames, size_t depth,
+                         uint32_t seq);
+
+/* Includes the locks that the thread's creators had on their stacks. */
+unsigned traits_of_event(struct event *event);
+
+/* The function around a return address, or NULL. */
+const char *traits_function(const struct image *image, uint64_t frame, uint32_t seq);
+
+#endif

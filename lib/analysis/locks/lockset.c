@@ -1,0 +1,270 @@
+#include "analysis/locks/lockset.h"
+
+#include <inttypes.h>
+
+#include "analysis/hosts/rust_frames.h"
+#include "analysis/locks/owner.h"
+
+enum {
+    MOST_HOLDS = 48
+};
+
+struct lock_table {
+    struct statics statics;
+    struct holders *holders;
+    struct lock *sampled; /* beside statics.locks */
+    const struct static_lock *std_lock;
+    struct map hooked;         /* by address */
+    struct map sets;           /* by their holds */
+    struct map unlocked_sites; /* callers that std's lock was seen not to cover */
+};
+
+struct gathering {
+    size_t count;
+    struct hold holds[MOST_HOLDS];
+};
+
+static const struct lock rust_lock = {.reach = REACH_MEMORY};
+static const struct lock interpreter_lock = {.reach = REACH_MEMORY};
+static const struct lock serial_lock = {.name = "#[serial]", .doubt = DOUBT_SERIAL_KEY};
+
+/* The return address into whoever called libc, or 0. */
+static uint64_t call_site(const struct event *event, const struct module **module)
+{
+    for (uint32_t i = 0; i < event->depth; i++) {
+        *module = image_module(event->thread->image, event->frames[i] - 1, event->seq);
+        if (!*module || !((*module)->record->head.flags & MODULE_LIBC))
+            return event->frames[i];
+    }
+    *module = NULL;
+    return 0;
+}
+
+static void find_unlocked_sites(struct image *image, struct lock_table *table)
+{
+    VEC_EACH (each, image->events) {
+        const struct event *event = *each;
+        enum hold_mode needed = event->kind == EVENT_WRITE ? HOLD_EXCLUSIVE : HOLD_SHARED;
+        if (event->seq < image->threaded ||
+            static_lock_mode(table->std_lock, sample_of(&event->record->head)) == needed)
+            continue;
+        const struct module *module;
+        uint64_t site = call_site(event, &module);
+        *map_place(&table->unlocked_sites, &site, sizeof site) = table;
+    }
+}
+
+static struct lock_table *table_of(struct image *image)
+{
+    if (image->locks)
+        return image->locks;
+    struct lock_table *table = image->locks = must_allocate(1, sizeof *table);
+    statics_find_locks(&table->statics, image);
+    table->sampled = must_allocate(table->statics.locks.count, sizeof *table->sampled);
+    for (size_t i = 0; i < table->statics.locks.count; i++) {
+        const struct static_lock *lock = &table->statics.locks.items[i];
+        table->sampled[i] =
+            (struct lock){.name = lock->name,
+                          .doubt = lock->is_plausible ? DOUBT_NONE : DOUBT_NOT_A_LOCK,
+                          .sampled = lock,
+                          .key = lock->cell * 4 + lock->lane};
+        /* On macOS, once it has waiters, its word no longer tells how it is held. */
+        if (lock->is_std)
+            table->std_lock = image->record->libc == LIBC_APPLE ? NULL : lock;
+        else if (!table->holders)
+            table->holders = holders_survey(image);
+    }
+    if (table->std_lock)
+        find_unlocked_sites(image, table);
+    return table;
+}
+
+bool holds_std_lock(struct event *event)
+{
+    struct image *image = event->thread->image;
+    struct lock_table *table = table_of(image);
+    const struct module *module;
+    uint64_t site = call_site(event, &module);
+    bool in_rust_main =
+        image->host & HOST_RUST && module && module->record->head.flags & MODULE_MAIN;
+    bool libc_for_itself = event_flags(event) & ACCESS_IN_LIBC;
+    /* Samples still tell where names do not: in a stripped binary, or with std inlined. */
+    if (in_rust_main && table->std_lock && !libc_for_itself)
+        return !map_get(&table->unlocked_sites, &site, sizeof site);
+    if (in_rust_main && !traits_function(image, site, event->seq))
+        return !libc_for_itself;
+    if (libc_for_itself)
+        return traits_of_stack(image, &site, 1, event->seq) & TRAIT_STD &&
+               strcmp(event->name, "PATH") == 0;
+    return traits_of_event(event) & TRAIT_STD;
+}
+
+static const char *hooked_lock_name(struct image *image, const struct held_lock *held, uint32_t seq)
+{
+    struct arena *arena = &image->model->arena;
+    const char *given = map_get(&image->lock_names, &held->address, sizeof held->address);
+    if (held->kind == LOCK_FILE)
+        return arena_format(arena, "the file lock on %s", given ? given : "a file");
+    if (given && held->kind == LOCK_DECLARED)
+        return given;
+    const struct module *module = image_module(image, held->address, seq);
+    const struct data_symbol *symbol =
+        module ? symbols_data(module->file, held->address - module->record->bias) : NULL;
+    if (symbol && symbol->offset)
+        return arena_format(arena, "%s+%" PRIu64, symbol->name, symbol->offset);
+    if (symbol)
+        return symbol->name;
+    return arena_format(arena, "the %s at %#" PRIx64, held->kind == LOCK_MUTEX ? "mutex" : "lock",
+                        held->address);
+}
+
+static const struct lock *hooked_lock(struct image *image, const struct held_lock *held,
+                                      uint32_t seq)
+{
+    if (held->kind == LOCK_INTERPRETER)
+        return &interpreter_lock;
+    void **place = map_place(&image->locks->hooked, &held->address, sizeof held->address);
+    if (!*place)
+        *place = arena_copy(&image->model->arena,
+                            &(struct lock){.name = hooked_lock_name(image, held, seq)}, 1,
+                            sizeof(struct lock));
+    return *place;
+}
+
+static void gather(struct gathering *gathering, const struct lock *lock, enum hold_mode mode,
+                   bool certain)
+{
+    if (mode != HOLD_FREE && gathering->count < MOST_HOLDS)
+        gathering->holds[gathering->count++] = (struct hold){lock, mode, certain};
+}
+
+static const struct lockset *intern(struct image *image, const struct gathering *gathering)
+{
+    size_t size = gathering->count * sizeof gathering->holds[0];
+    void **place = map_place(&image->locks->sets, gathering->holds, size);
+    if (!*place) {
+        struct lockset *set = arena_allocate(&image->model->arena, 1, sizeof *set + size);
+        set->count = gathering->count;
+        memcpy(set->holds, gathering->holds, size);
+        *place = set;
+    }
+    return *place;
+}
+
+static void gather_sampled(struct gathering *gathering, const struct lock_table *table,
+                           struct event *event)
+{
+    struct sample sample = sample_of(&event->record->head);
+    for (size_t i = 0; sample.count && i < table->statics.locks.count; i++) {
+        const struct static_lock *lock = &table->statics.locks.items[i];
+        enum hold_mode mode = lock->is_std ? HOLD_FREE : static_lock_mode(lock, sample);
+        if (mode == HOLD_FREE || holders_rule_out(table->holders, event, lock))
+            continue;
+        bool shown_by_frame =
+            starts_with(lock->name, "temp_env::") && traits_of_event(event) & TRAIT_TEMP_ENV;
+        gather(gathering, &table->sampled[i], mode,
+               shown_by_frame || holders_certain(table->holders, event, lock));
+    }
+}
+
+static void gather_serial(struct gathering *gathering, const struct lock_table *table,
+                          struct event *event)
+{
+    if (!(event->thread->image->host & HOST_RUST))
+        return;
+    unsigned traits = traits_of_event(event);
+    if (traits & (TRAIT_SERIAL | TRAIT_PARALLEL))
+        gather(gathering, &serial_lock, traits & TRAIT_SERIAL ? HOLD_EXCLUSIVE : HOLD_SHARED, true);
+    else if (table->statics.has_serial_test &&
+             (traits & TRAIT_ASYNC ||
+              !traits_function(event->thread->image, event->depth ? event->frames[0] : 0,
+                               event->seq)))
+        /* Its async wrapper is inlined away, and a rebuilt binary has no names at all. */
+        gather(gathering, &serial_lock, HOLD_EXCLUSIVE, false);
+}
+
+const struct lockset *holds_of(struct event *event)
+{
+    event = event->original;
+    if (event->locks)
+        return event->locks;
+    struct image *image = event->thread->image;
+    struct lock_table *table = table_of(image);
+    struct gathering gathering = {0};
+    const struct held_lock *held = access_locks(event->record);
+    for (size_t i = 0; i < event->record->lock_count; i++)
+        gather(&gathering, hooked_lock(image, &held[i], event->seq),
+               held[i].shared ? HOLD_SHARED : HOLD_EXCLUSIVE, true);
+    if (holds_std_lock(event))
+        gather(&gathering, &rust_lock, event->kind == EVENT_WRITE ? HOLD_EXCLUSIVE : HOLD_SHARED,
+               true);
+    gather_serial(&gathering, table, event);
+    gather_sampled(&gathering, table, event);
+    return event->locks = intern(image, &gathering);
+}
+
+bool holds_serial_lock(struct event *event)
+{
+    const struct lockset *set = holds_of(event);
+    bool found = false;
+    for (size_t i = 0; i < set->count; i++)
+        found |= set->holds[i].lock == &serial_lock;
+    return found;
+}
+
+void holds_correct(struct event *event, uint32_t key, bool held)
+{
+    const struct lockset *set = holds_of(event);
+    struct gathering gathering = {0};
+    for (size_t i = 0; i < set->count; i++) {
+        const struct hold *hold = &set->holds[i];
+        bool is_it = hold->lock->sampled && hold->lock->key == key;
+        if (!is_it || held)
+            gather(&gathering, hold->lock, hold->mode, hold->certain || is_it);
+    }
+    event->original->locks = intern(event->thread->image, &gathering);
+}
+
+static enum doubt doubt_between(const struct hold *a, const struct hold *b, bool by_thread)
+{
+    if (a->lock->doubt == DOUBT_SERIAL_KEY)
+        return by_thread ? DOUBT_ATOMICS : DOUBT_SERIAL_KEY;
+    if (!a->certain || !b->certain || (by_thread && a->lock->sampled))
+        return DOUBT_HOLDER;
+    if (a->mode != HOLD_EXCLUSIVE && b->mode != HOLD_EXCLUSIVE)
+        return DOUBT_READ_LOCK;
+    return a->lock->doubt;
+}
+
+struct exclusion_result holds_exclude(const struct lockset *one, const struct lockset *other,
+                                      bool for_memory, bool by_thread)
+{
+    struct exclusion_result best = {EXCLUDES_NOT, DOUBT_NONE, NULL};
+    for (const struct hold *a = one->holds; a < one->holds + one->count; a++) {
+        for (const struct hold *b = other->holds; b < other->holds + other->count; b++) {
+            if (a->lock != b->lock || (a->mode == HOLD_SHARED && b->mode == HOLD_SHARED) ||
+                (a->lock->reach == REACH_MEMORY && !for_memory))
+                continue;
+            enum doubt doubt = doubt_between(a, b, by_thread);
+            if (doubt == DOUBT_NONE)
+                return (struct exclusion_result){EXCLUDES, doubt, a->lock};
+            if (best.exclusion == EXCLUDES_NOT)
+                best = (struct exclusion_result){EXCLUDES_PERHAPS, doubt, a->lock};
+        }
+    }
+    return best;
+}
+
+void holds_free(struct image *image)
+{
+    struct lock_table *table = image->locks;
+    if (!table)
+        return;
+    VEC_FREE(table->statics.locks);
+    holders_free(table->holders);
+    free(table->sampled);
+    map_free(&table->hooked);
+    map_free(&table->sets);
+    map_free(&table->unlocked_sites);
+    free(table);
+}

@@ -1,0 +1,167 @@
+#include "analysis/model/names.h"
+
+#include <inttypes.h>
+
+#include "analysis/hosts/rust_frames.h"
+
+static const struct frame *frames_at(const struct image *image, uint64_t address, uint32_t seq,
+                                     size_t *count)
+{
+    const struct module *module = image_module(image, address, seq);
+    if (module)
+        return symbols_frames(module->file, address - module->record->bias, count);
+    *count = 1;
+    return arena_copy(&image->model->arena, &(struct frame){.address = address}, 1,
+                      sizeof(struct frame));
+}
+
+const struct frame *naming_stack(const struct image *image, const uint64_t *frames, size_t count,
+                                 uint32_t seq, size_t *depth)
+{
+    VEC(struct frame) all = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t inlined;
+        const struct frame *found = frames_at(image, frames[i] - 1, seq, &inlined);
+        for (size_t f = 0; f < inlined; f++)
+            VEC_PUSH(all, found[f]);
+    }
+    *depth = all.count;
+    const struct frame *stack =
+        arena_copy(&image->model->arena, all.items, all.count, sizeof *stack);
+    VEC_FREE(all);
+    return stack;
+}
+
+const struct frame *naming_event_stack(const struct event *event, size_t *depth)
+{
+    const struct thread *thread = event->thread;
+    const struct image *image = thread->image;
+    const struct frame *stack = naming_stack(image, event->frames, event->depth, event->seq, depth);
+    if (!thread->start || !thread->start->routine || image->host & (HOST_RUST | HOST_GO))
+        return stack;
+
+    /* A routine that ends in a tail call has left the stack by the time of the access. */
+    size_t count;
+    const struct frame *entry = frames_at(image, thread->start->routine, event->seq, &count);
+    entry += count - 1;
+    for (size_t i = 0; entry->function && i < *depth; i++) {
+        if (stack[i].function && strcmp(stack[i].function, entry->function) == 0)
+            return stack;
+    }
+    if (!entry->function || !entry->is_user)
+        return stack;
+    struct frame *longer = arena_allocate(&image->model->arena, *depth + 1, sizeof *longer);
+    size_t before = *depth;
+    while (before && !stack[before - 1].is_user)
+        before--;
+    memcpy(longer, stack, before * sizeof *stack);
+    longer[before] = *entry;
+    memcpy(longer + before + 1, stack + before, (*depth - before) * sizeof *stack);
+    ++*depth;
+    return longer;
+}
+
+static bool is_in_libc(const struct event *event, uint32_t index)
+{
+    const struct module *module =
+        image_module(event->thread->image, event->frames[index] - 1, event->seq);
+    return module && module->record->head.flags & MODULE_LIBC;
+}
+
+const struct frame *naming_site(const struct event *event)
+{
+    static const struct frame nowhere;
+    const struct frame *caller = NULL;
+    for (uint32_t i = 0; i < event->depth; i++) {
+        if (is_in_libc(event, i))
+            continue;
+        size_t count;
+        const struct frame *frames =
+            frames_at(event->thread->image, event->frames[i] - 1, event->seq, &count);
+        for (size_t f = 0; f < count; f++) {
+            if (frames[f].is_user)
+                return &frames[f];
+        }
+        caller = caller ? caller : frames;
+    }
+    return caller ? caller : &nowhere;
+}
+
+const char *naming_libc_entry(const struct event *event)
+{
+    if (!(event_flags(event) & ACCESS_IN_LIBC))
+        return NULL;
+    uint32_t outermost = 0;
+    while (outermost + 1 < event->depth && is_in_libc(event, outermost + 1))
+        outermost++;
+    const char *name =
+        event->depth && is_in_libc(event, outermost)
+            ? traits_function(event->thread->image, event->frames[outermost], event->seq)
+            : NULL;
+    if (name && starts_with(name, "__GI_"))
+        name += strlen("__GI_");
+    while (name && *name == '_')
+        name++;
+    /* glibc's localtime, localtime_r and gmtime_r end in a tail call to this. */
+    if (name && strcmp(name, "tz_convert") == 0)
+        return "localtime or gmtime";
+    return name && *name ? name : "libc";
+}
+
+static const char *thread_label(const struct thread *thread)
+{
+    const struct image *image = thread->image;
+    if (thread->name && !(thread->test && thread->test->head == thread))
+        return thread->name;
+    if (!thread->start || !thread->start->routine ||
+        image->host & (HOST_RUST | HOST_GO | HOST_PYTHON))
+        return NULL;
+    size_t count;
+    const struct frame *entry =
+        frames_at(image, thread->start->routine, thread->start->head.seq, &count);
+    return entry[count - 1].is_user ? entry[count - 1].function : NULL;
+}
+
+/* All at once, since threads that would share a name are numbered in the order of their creation.
+ */
+static void name_threads(struct image *image)
+{
+    struct arena *arena = &image->model->arena;
+    struct map counts = {0};
+    VEC_EACH (each, image->threads) {
+        struct thread *thread = *each;
+        const struct party *test = image_is_libtest(image) ? thread->test : NULL;
+        const char *label = thread_label(thread);
+        if (thread->id == 1 || (test && test->head == thread)) {
+            thread->self.name = test ? test->name : "main thread";
+            continue;
+        }
+        const char *name = arena_format(arena, "%s%sthread%s%s", test ? test->name : "",
+                                        test ? ", " : "", label ? " " : "", label ? label : "");
+        void **count = map_place(&counts, name, strlen(name));
+        if (!*count)
+            *count = arena_allocate(arena, 1, sizeof(uint32_t));
+        uint32_t number = ++*(uint32_t *)*count;
+        thread->self.name =
+            label && number == 1 ? name : arena_format(arena, "%s #%" PRIu32, name, number);
+    }
+    map_free(&counts);
+}
+
+const char *naming_party(struct party *party)
+{
+    if (!party->name)
+        name_threads(party->head->image);
+    return party->name;
+}
+
+const char *naming_lock(const struct image *image, const char *name)
+{
+    /* cargo names a binary after its crate, with a hash behind a hyphen. */
+    const char *program = path_base(image->executable);
+    size_t length = strcspn(name, ":");
+    bool own_crate = image->host & HOST_RUST && starts_with(name + length, "::") &&
+                     strncmp(program, name, length) == 0 &&
+                     (!program[length] || program[length] == '-');
+    return own_crate ? name + length + 2 : name;
+}

@@ -1,0 +1,26 @@
+/* Turning a model's addresses and threads into what a user would call them. */
+#ifndef ENVRACE_ANALYSIS_MODEL_NAMES_H
+#define ENVRACE_ANALYSIS_MODEL_NAMES_H
+
+#include "analysis/model/model.h"
+
+/* All results live as long as the model. */
+
+/* With inlined frames, innermost first. */
+const struct frame *naming_stack(const struct image *image, const uint64_t *frames, size_t count,
+                                 uint32_t seq, size_t *depth);
+const struct frame *naming_event_stack(const struct event *event, size_t *depth);
+
+/* The user's innermost frame, or failing that the one that called libc. Never NULL. */
+const struct frame *naming_site(const struct event *event);
+
+/* The libc function that the program called, for a read that libc made for itself; else NULL. */
+const char *naming_libc_entry(const struct event *event);
+
+/* The same from run to run wherever threads are started in the same order. */
+const char *naming_party(struct party *party);
+
+/* Without the crate's name, as tests are named. */
+const char *naming_lock(const struct image *image, const char *name);
+
+#endif

@@ -1,0 +1,331 @@
+#include "output/labels.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MOST_FALLBACK_FRAMES = 3,
+    MOST_CALLERS = 2,
+    MOST_LOCKS = 4
+};
+
+const char *view_kind(enum race_kind kind)
+{
+    static const char *const names[] = {[RACE_VALUE] = "value",
+                                        [RACE_MEMORY] = "memory",
+                                        [RACE_LEAK] = "leak",
+                                        [RACE_INHERIT] = "inherit"};
+    return names[kind];
+}
+
+const char *view_evidence(enum evidence evidence)
+{
+    static const char *const names[] = {[EVIDENCE_PREDICTED] = "predicted",
+                                        [EVIDENCE_OBSERVED] = "observed",
+                                        [EVIDENCE_CONFIRMED] = "confirmed"};
+    return names[evidence];
+}
+
+const char *view_hazard(enum hazard hazard)
+{
+    static const char *const names[] = {[HAZARD_NONE] = "none",
+                                        [HAZARD_WRONG_VALUE] = "wrong_value",
+                                        [HAZARD_MISSED_ENTRY] = "missed_entry",
+                                        [HAZARD_CRASH] = "crash"};
+    return names[hazard];
+}
+
+const char *view_verdict(enum verdict verdict)
+{
+    static const char *const names[] = {[VERDICT_NONE] = NULL,
+                                        [VERDICT_CONFIRMED] = "confirmed",
+                                        [VERDICT_GUARDED] = "guarded",
+                                        [VERDICT_UNDECIDED] = "undecided"};
+    return names[verdict];
+}
+
+const char *view_state(enum variable_state state)
+{
+    static const char *const names[] = {[VARIABLE_READ_ONLY] = "read-only",
+                                        [VARIABLE_PRIVATE] = "private",
+                                        [VARIABLE_GUARDED] = "guarded",
+                                        [VARIABLE_SUSPECT] = "suspect",
+                                        [VARIABLE_RACY] = "racy"};
+    return names[state];
+}
+
+const char *view_verb(const struct report_access *access)
+{
+    static const char *const verbs[][2] = {
+        {"getenv", "read"}, {"secure_getenv", "read"}, {"setenv", "set"},
+        {"putenv", "put"},  {"unsetenv", "unset"},     {"clearenv", "clear"},
+    };
+    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+        if (strcmp(access->op, verbs[i][0]) == 0)
+            return verbs[i][1];
+    return access->op;
+}
+
+const char *view_count(struct view *view, uint64_t count, const char *noun)
+{
+    const char *plural = noun[strlen(noun) - 1] == 's' ? "es" : "s";
+    return arena_format(&view->arena, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : plural);
+}
+
+const char *view_list(struct view *view, const struct texts *texts, size_t most)
+{
+    size_t shown = texts->count < most ? texts->count : most;
+    size_t size = 1;
+    for (size_t i = 0; i < shown; i++)
+        size += strlen(texts->items[i]) + strlen(", ");
+    char *list = arena_allocate(&view->arena, size, 1);
+    char *end = list;
+    for (size_t i = 0; i < shown; i++)
+        end = stpcpy(stpcpy(end, i ? ", " : ""), texts->items[i]);
+    if (shown == texts->count)
+        return list;
+    return arena_format(&view->arena, "%s and %zu more", list, texts->count - shown);
+}
+
+const char *path_below(const char *path, const char *folder)
+{
+    if (!folder || !*folder)
+        return NULL;
+    size_t length = strlen(folder);
+    while (length && folder[length - 1] == '/')
+        length--;
+    if (strncmp(path, folder, length) != 0 || path[length] != '/')
+        return NULL;
+    path += length;
+    while (*path == '/' || starts_with(path, "./"))
+        path++;
+    return *path ? path : NULL;
+}
+
+const char *view_path(const struct view *view, const char *file)
+{
+    if (!file)
+        return NULL;
+    const char *shortest = file;
+    VEC_EACH (run, view->report->runs) {
+        const char *below = path_below(file, run->folder);
+        if (below && below > shortest)
+            shortest = below;
+    }
+    return shortest;
+}
+
+const char *view_place(struct view *view, const struct frame *frame)
+{
+    const char *file = view_path(view, frame->file);
+    if (file && frame->line)
+        return arena_format(&view->arena, "%s:%u", file, frame->line);
+    if (frame->function)
+        return frame->function;
+    if (frame->module)
+        return arena_format(&view->arena, "%s+0x%" PRIx64, path_base(frame->module),
+                            frame->address);
+    return arena_format(&view->arena, "0x%" PRIx64, frame->address);
+}
+
+const char *view_short_function(struct view *view, const char *function)
+{
+    const char *name = NULL;
+    size_t nesting = 0;
+    for (const char *at = function; *at; at++) {
+        bool starts_part = at == function || at[-1] == ':' || at[-1] == ' ';
+        if (strchr("<({[", *at))
+            nesting++;
+        else if (strchr(">)}]", *at) && nesting && at[-1] != '-')
+            nesting--;
+        else if (*at == ' ' && !nesting && name && at[-1] == ')')
+            break; /* C++'s qualifiers follow */
+        else if (!nesting && starts_part && *at != ':' && *at != ' ')
+            name = at;
+    }
+    if (!name)
+        return function;
+    return arena_format(&view->arena, "%.*s", (int)strcspn(name, ":<([ "), name);
+}
+
+static bool is_users(const struct frame *frame)
+{
+    return frame->is_user && (frame->function || frame->file);
+}
+
+/* Every stack ends in these, and in a stripped program they alone have names. */
+static bool is_past_start_up(const struct frame *frame)
+{
+    const char *name = frame->function ? frame->function : "";
+    return !starts_with(name, "__libc_start") && strcmp(name, "start_thread") != 0 &&
+           !starts_with(name + strspn(name, "_"), "clone");
+}
+
+static bool is_named(const struct frame *frame)
+{
+    return frame->function && !strchr(frame->function, '{') && is_past_start_up(frame);
+}
+
+/* In an optimised Rust test these are all that is left around the call that the user wrote. */
+static bool is_telling(const struct frame *frame)
+{
+    static const char *const plumbing[] = {"std::sys::", "std::rt::", "std::thread::", "std::panic",
+                                           "core::",     "alloc::",   "test::"};
+    const char *name = frame->function;
+    if (!is_named(frame))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(plumbing); i++)
+        if (starts_with(name + (*name == '<'), plumbing[i]))
+            return false;
+    return true;
+}
+
+static bool is_unnamed_users(const struct frame *frame)
+{
+    return frame->is_user;
+}
+
+static bool is_any(const struct frame *frame)
+{
+    (void)frame;
+    return true;
+}
+
+struct shown_frames view_frames(struct view *view, const struct report_access *access)
+{
+    static const struct {
+        bool (*fits)(const struct frame *frame);
+        size_t most;
+    } choices[] = {
+        {is_users, SIZE_MAX},
+        {is_unnamed_users, MOST_FALLBACK_FRAMES},
+        {is_telling, MOST_FALLBACK_FRAMES},
+        {is_named, 1},
+        {is_past_start_up, 1},
+        {is_any, MOST_FALLBACK_FRAMES},
+    };
+    struct shown_frames shown = {0};
+    shown.items = (const struct frame **)arena_allocate(&view->arena, access->depth,
+                                                        sizeof(const struct frame *));
+    for (size_t choice = 0; choice < COUNT_OF(choices) && !shown.count; choice++)
+        for (size_t i = 0; i < access->depth && shown.count < choices[choice].most; i++)
+            if (choices[choice].fits(&access->stack[i]))
+                shown.items[shown.count++] = &access->stack[i];
+    return shown;
+}
+
+/* A line of libc's or std's source says less to the user than the function's name. */
+static const char *step_name(struct view *view, const struct frame *frame)
+{
+    return !frame->is_user && frame->function ? frame->function : view_place(view, frame);
+}
+
+const char *view_call_path(struct view *view, const struct report_access *access)
+{
+    struct shown_frames frames = view_frames(view, access);
+    if (!frames.count)
+        return "(no stack)";
+
+    const struct frame *top = frames.items[0];
+    VEC(const char *) callers = {0};
+    const char *path = step_name(view, top);
+    const char *previous = path;
+    for (size_t i = 1; i < frames.count; i++) {
+        const char *place = step_name(view, frames.items[i]);
+        const char *function = frames.items[i]->function;
+        const char *callee = frames.items[i - 1]->function;
+        /* The closure that wraps a test sits at the test's own heading, which adds nothing. */
+        bool wrapper = i + 1 == frames.count && function && callee &&
+                       starts_with(function, callee) &&
+                       starts_with(function + strlen(callee), "::{");
+        if (!wrapper && strcmp(place, previous) != 0)
+            VEC_PUSH(callers, place);
+        previous = place;
+    }
+
+    if (callers.count && top->function && path != top->function)
+        path = arena_format(&view->arena, "%s  %s", path, view_short_function(view, top->function));
+    for (size_t i = 0; i < callers.count; i++) {
+        if (i + 1 < MOST_CALLERS || i + 1 == callers.count)
+            path = arena_format(&view->arena, "%s  <- %s", path, callers.items[i]);
+        else if (i + 1 == MOST_CALLERS)
+            path = arena_format(&view->arena, "%s  <- ...", path);
+    }
+    VEC_FREE(callers);
+    return path;
+}
+
+const char *view_locks(struct view *view, const struct report_access *access)
+{
+    const char *held = view_list(view, &access->locks, MOST_LOCKS);
+    const char *doubtful = view_list(view, &access->doubtful_locks, MOST_LOCKS);
+    if (*held && *doubtful)
+        return arena_format(&view->arena, "holds %s; may hold %s", held, doubtful);
+    if (*doubtful)
+        return arena_format(&view->arena, "may hold %s", doubtful);
+    return arena_format(&view->arena, "holds %s", *held ? held : "no lock");
+}
+
+size_t view_party_end(const struct finding *finding, size_t first)
+{
+    size_t end = first + 1;
+    while (end < finding->access_count &&
+           strcmp(finding->accesses[end].party, finding->accesses[first].party) == 0)
+        end++;
+    return end;
+}
+
+static const char *outcome(struct view *view)
+{
+    const struct report *report = view->report;
+    if (report->findings.count)
+        return view_count(view, report->findings.count,
+                          report->accepted.count ? "new race" : "race");
+    if (!report->complete)
+        return "no assurance";
+    if (!report->processes)
+        return "nothing to check";
+    if (report->suspects.count)
+        return "nothing proven";
+    return report->accepted.count ? "no new races" : "no races";
+}
+
+/* As the text lists them: one for each variable. */
+static size_t count_suspects(const struct report *report)
+{
+    struct map seen = {0};
+    size_t count = 0;
+    VEC_EACH (suspect, report->suspects) {
+        void **place = map_place(&seen, suspect->variable, strlen(suspect->variable));
+        count += !*place;
+        *place = &seen;
+    }
+    map_free(&seen);
+    return count;
+}
+
+const char *view_summary(struct view *view)
+{
+    const struct report *report = view->report;
+    struct arena *arena = &view->arena;
+    const char *text = outcome(view);
+    if (!report->complete)
+        text = arena_format(arena, "%s; the recording is incomplete", text);
+    if (report->suspects.count)
+        text = arena_format(arena, "%s; %s", text,
+                            view_count(view, count_suspects(report), "suspect"));
+    if (report->accepted.count)
+        text = arena_format(arena, "%s; %zu accepted", text, report->accepted.count);
+    if (report->guarded_variables)
+        text = arena_format(arena, "%s; %s guarded", text,
+                            view_count(view, report->guarded_variables, "variable"));
+    text = arena_format(arena, "%s; %s, %s", text,
+                        report->tests ? view_count(view, report->tests, "test")
+                                      : view_count(view, report->threads, "thread"),
+                        view_count(view, report->processes, "process"));
+    if (report->reruns)
+        text = arena_format(arena, "%s, %s", text, view_count(view, report->reruns, "rerun"));
+    return arena_format(arena, "%s, %s lost", text,
+                        report->lost_events ? view_count(view, report->lost_events, "event")
+                                            : "no events");
+}

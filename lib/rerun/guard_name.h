@@ -1,0 +1,11 @@
+/* Naming what one party was blocked on until another woke it. */
+#ifndef ENVRACE_RERUN_GUARD_NAME_H
+#define ENVRACE_RERUN_GUARD_NAME_H
+
+#include "rerun/outcome.h"
+
+/* WAKE is the paused party's STAGE_WOKE, and POINT the access that it was paused at. */
+struct outcome guards_describe(struct image *image, const struct record_stage *wake,
+                               struct event *point);
+
+#endif

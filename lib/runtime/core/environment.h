@@ -1,0 +1,24 @@
+/* Reading environ without libc, and setting the library's own variables at start-up. */
+#ifndef ENVRACE_RUNTIME_CORE_ENVIRONMENT_H
+#define ENVRACE_RUNTIME_CORE_ENVIRONMENT_H
+
+#include "runtime/core/state.h"
+
+/* The value of the LENGTH bytes at NAME in ENTRIES, which may be NULL. Loads each slot once, as
+ * another thread may be shifting them. */
+char *environment_find(char *const *entries, const char *name, size_t length);
+
+/* What libc's getenv would return. */
+char *environment_get(const char *name);
+
+size_t environment_name_length(const char *entry);
+
+/* Only at start-up, and only for ENVRACE_ variables and the preload list. */
+void environment_set_own(const char *name, const char *value);
+
+/* Make the library's entry in the preload list absolute, as children may start in other folders. */
+void environment_anchor_preload(void);
+
+bool environment_preloads_library(char *const *entries);
+
+#endif

@@ -1,0 +1,50 @@
+#include <string.h>
+
+#include "runtime/core/state.h"
+
+void *draft_begin(struct draft *draft, enum record_type type, uint32_t thread, enum ring_class kind,
+                  size_t fixed, size_t tail)
+{
+    if (UNLIKELY(PEEK(runtime.seq) > UINT32_MAX / 2)) {
+        ring_count_loss(&runtime.ring);
+        return NULL;
+    }
+    uint32_t seq = atomic_fetch_add(&runtime.seq, 1) + 1;
+    size_t size = (fixed + tail + 7) & ~(size_t)7;
+    if (!ring_reserve(&runtime.ring, kind, size, &draft->slot))
+        return NULL;
+    uint64_t *words = draft->slot.data;
+    words[size / 8 - 1] = 0;
+    memset(words, 0, fixed);
+    draft->head = draft->slot.data;
+    *draft->head = (struct record_head){.type = (uint16_t)type,
+                                        .image = runtime.image,
+                                        .thread = thread,
+                                        .seq = seq,
+                                        .time = platform_now()};
+    draft->filled = fixed;
+    return draft->head;
+}
+
+void draft_add(struct draft *draft, const void *bytes, size_t size)
+{
+    if (size)
+        memcpy((char *)draft->head + draft->filled, bytes, size);
+    draft->filled += size;
+}
+
+void draft_add_text(struct draft *draft, const char *text, size_t size)
+{
+    draft_add(draft, text, size - 1);
+    draft_add(draft, "", 1);
+}
+
+void draft_commit(struct draft *draft)
+{
+    ring_commit(&draft->slot);
+}
+
+size_t draft_text_size(const char *text, size_t limit)
+{
+    return strnlen(text, limit - 1) + 1;
+}

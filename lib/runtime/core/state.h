@@ -1,0 +1,84 @@
+/* The process's attachment to a trace, and the writing of records to it. */
+#ifndef ENVRACE_RUNTIME_CORE_STATE_H
+#define ENVRACE_RUNTIME_CORE_STATE_H
+
+#include "runtime/platform/platform.h"
+#include "trace/ring.h"
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define OWN __attribute__((visibility("hidden"))) /* so that it is addressed directly */
+#define PEEK(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
+#define POKE(atomic, value) atomic_store_explicit(&(atomic), value, memory_order_relaxed)
+
+enum runtime_phase {
+    PHASE_NEW,
+    PHASE_STARTING,
+    PHASE_RECORDING,
+    PHASE_OFF
+};
+
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the counters get their own line */
+struct runtime {
+    _Atomic int phase;
+    _Atomic bool threaded; /* it has, or has had, a second thread */
+    bool directed;
+    unsigned image_flags;
+    unsigned host_flags;
+    uint32_t image;
+    uint32_t pid;
+    struct record_image description;
+    struct ring ring;
+    const char *executable;
+    char *(*foreign_getenv)(const char *);
+    _Alignas(64) _Atomic uint32_t seq;
+    _Atomic uint32_t threads;
+    _Atomic uint32_t unrecorded;
+};
+
+extern OWN struct runtime runtime;
+
+/* Attach, unless that has been tried. Any hook may be called before the constructor. */
+void runtime_start(void);
+
+static inline bool runtime_is_recording(void)
+{
+    /* Pairs with the release in runtime_start(). */
+    return atomic_load_explicit(&runtime.phase, memory_order_acquire) == PHASE_RECORDING;
+}
+
+/* Called by a thread that is about to start, or has found, the second one. */
+void runtime_note_threads(uint32_t thread);
+
+/* In a forked child: become an image of its own. */
+void runtime_fork_image(uint32_t fork_seq);
+
+/* A record under construction. */
+struct draft {
+    struct ring_slot slot;
+    struct record_head *head;
+    size_t filled;
+};
+
+/*
+ * Reserve FIXED zeroed bytes and TAIL more, and fill the head. Returns the record, or NULL if there
+ * is no room.
+ */
+void *draft_begin(struct draft *draft, enum record_type type, uint32_t thread, enum ring_class kind,
+                  size_t fixed, size_t tail);
+void draft_add(struct draft *draft, const void *bytes, size_t size);
+
+/* Add SIZE - 1 bytes of TEXT and a NUL. */
+void draft_add_text(struct draft *draft, const char *text, size_t size);
+void draft_commit(struct draft *draft);
+
+/* The size of TEXT with its NUL, cut to LIMIT. */
+size_t draft_text_size(const char *text, size_t limit);
+
+/* KIND, unless this image is a build tool. */
+static inline enum ring_class runtime_class(enum ring_class kind)
+{
+    return runtime.image_flags & IMAGE_BUILD_TOOL ? RING_CYCLING : kind;
+}
+
+#endif

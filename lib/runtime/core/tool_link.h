@@ -1,0 +1,14 @@
+/* Telling `envrace run` what must not go to disk. Does nothing unless ENVRACE_TOOL is set. */
+#ifndef ENVRACE_RUNTIME_CORE_TOOL_LINK_H
+#define ENVRACE_RUNTIME_CORE_TOOL_LINK_H
+
+/* Remember how this process was started, before it can change any of that. */
+void tool_link_start(void);
+
+/* Hand that over, so that the process can be started again. */
+void tool_link_send_launch(void);
+
+/* Hand over a written value, so that it can be masked in a test's failure message. */
+void tool_link_send_value(const char *name, const char *value);
+
+#endif

@@ -1,0 +1,50 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/core/environment.h"
+#include "runtime/record/access.h"
+
+/* 0 for a name that libc refuses. */
+static size_t valid_length(const char *name)
+{
+    return name && !strchr(name, '=') ? strlen(name) : 0;
+}
+
+INTERPOSE(char *, getenv, const char *name)
+{
+    struct caller caller = CALLER;
+    return access_read(&caller, OP_GETENV, name, 0);
+}
+
+INTERPOSE(int, setenv, const char *name, const char *value, int overwrite)
+{
+    struct caller caller = CALLER;
+    struct access access;
+    access_begin_write(&access, &caller, OP_SETENV, name, value ? valid_length(name) : 0, value,
+                       overwrite);
+    int result = NEXT(setenv)(name, value, overwrite);
+    access_end_write(&access, result == 0);
+    return result;
+}
+
+INTERPOSE(int, unsetenv, const char *name)
+{
+    struct caller caller = CALLER;
+    struct access access;
+    access_begin_write(&access, &caller, OP_UNSETENV, name, valid_length(name), NULL, true);
+    int result = NEXT(unsetenv)(name);
+    access_end_write(&access, result == 0);
+    return result;
+}
+
+INTERPOSE(int, putenv, char *entry)
+{
+    struct caller caller = CALLER;
+    struct access access;
+    size_t length = entry ? environment_name_length(entry) : 0;
+    access_begin_write(&access, &caller, OP_PUTENV, entry, length,
+                       length && entry[length] ? entry + length + 1 : NULL, true);
+    int result = NEXT(putenv)(entry);
+    access_end_write(&access, result == 0);
+    return result;
+}

@@ -1,0 +1,84 @@
+/* What a hook on a lock or a signal does before and after it forwards. */
+#ifndef ENVRACE_RUNTIME_HOOKS_SYNC_H
+#define ENVRACE_RUNTIME_HOOKS_SYNC_H
+
+#include <errno.h>
+
+#include "runtime/record/lockset.h"
+#include "runtime/scheduler/scheduler.h"
+
+/* Evaluate CALL, which may block on OBJECT, so that a directed schedule knows of the wait. */
+#define WAITING(object, kind, timed, call)                                                         \
+    (__extension__({                                                                               \
+        bool waiting_is_directed = UNLIKELY(runtime.directed);                                     \
+        if (waiting_is_directed)                                                                   \
+            stage_wait_begins((uintptr_t)(object), kind, timed);                                   \
+        __typeof__(call) waiting_result = (call);                                                  \
+        if (waiting_is_directed)                                                                   \
+            stage_wait_ends();                                                                     \
+        waiting_result;                                                                            \
+    }))
+
+/* Evaluate CALL, which may wake those who wait on OBJECT. WAKING is for a hook's own body. */
+#define WAKING(object, kind, call) WAKING_FOR(&CALLER, object, kind, call)
+#define WAKING_FOR(caller, object, kind, call)                                                     \
+    (__extension__({                                                                               \
+        bool waking_is_directed = UNLIKELY(runtime.directed);                                      \
+        if (waking_is_directed)                                                                    \
+            stage_wake_begins(caller, (uintptr_t)(object), kind);                                  \
+        __typeof__(call) waking_result = (call);                                                   \
+        if (waking_is_directed)                                                                    \
+            stage_wake_ends();                                                                     \
+        waking_result;                                                                             \
+    }))
+
+/* Note LOCK as held if RESULT, a pthread error number, says so. Returns RESULT. */
+__attribute__((always_inline)) static inline int
+sync_locked(const volatile void *lock, enum lock_kind kind, bool shared, int result)
+{
+    struct thread *self = UNLIKELY(result != 0) && result != EOWNERDEAD ? NULL : thread_idle();
+    if (LIKELY(self))
+        locks_acquired(self, (uintptr_t)lock, kind, shared);
+    return result;
+}
+
+static inline void sync_unlocking(const volatile void *lock)
+{
+    struct thread *self = thread_idle();
+    if (LIKELY(self))
+        locks_releasing(self, (uintptr_t)lock);
+}
+
+/* After a wait on CONDITION, which has taken MUTEX back whether or not it was signalled. */
+static inline void sync_condition_returned(const void *condition, const void *mutex, bool signalled)
+{
+    sync_locked(mutex, LOCK_MUTEX, false, 0);
+    if (signalled)
+        order_acquire((uintptr_t)condition, ORDER_STRONG);
+}
+
+static inline void sync_condition_waiting(const struct caller *caller, const void *mutex)
+{
+    sync_unlocking(mutex);
+    if (UNLIKELY(runtime.directed))
+        stage_wake_begins(caller, (uintptr_t)mutex, WAIT_MUTEX);
+}
+
+/* After a wait on a semaphore that returned RESULT. Returns RESULT. */
+static inline int sync_semaphore_returned(const void *semaphore, int result)
+{
+    if (result == 0)
+        order_acquire((uintptr_t)semaphore, ORDER_STRONG);
+    return result;
+}
+
+struct once_call {
+    const struct caller *caller;
+    void *control;
+    void (*routine)(void);
+};
+
+/* Make CALL through NEXT, which is pthread_once or the like. */
+int sync_once(const struct once_call *call, int (*next)(void *control, void (*routine)(void)));
+
+#endif

@@ -1,0 +1,372 @@
+#include "runtime/record/access.h"
+
+#include <string.h>
+
+#include "runtime/core/environment.h"
+#include "runtime/core/latch.h"
+#include "runtime/core/text.h"
+#include "runtime/core/tool_link.h"
+#include "runtime/hosts/rust_lock_words.h"
+#include "runtime/record/fingerprint.h"
+#include "runtime/record/lockset.h"
+#include "runtime/record/retention.h"
+#include "runtime/record/stacks.h"
+#include "runtime/scheduler/scheduler.h"
+
+enum {
+    PUTENV_BUFFERS = 64,
+    MOST_RESCANS = 64,
+    CALL_FINISHED = 2,
+    CALL_INSIDE = 1
+};
+
+/* The circumstances of one access. */
+struct setting {
+    struct cached_stack *stack;
+    uint64_t locks;
+    unsigned cell_count;
+};
+
+struct putenv_buffer {
+    _Atomic uintptr_t value;
+    _Atomic uint64_t fingerprint;
+};
+
+/* glibc serialises its writers too. Without this, looking up the old value could crash in an array
+ * that another writer is freeing. */
+static struct latch writers;
+
+/* Twice the latest write's seq, plus one while it is in libc. */
+static _Atomic uint64_t write_state;
+static struct putenv_buffer putenv_buffers[PUTENV_BUFFERS];
+
+static inline struct setting observe(struct thread *self, const struct caller *caller)
+{
+    struct setting setting = {.cell_count = watch_sample(self)};
+    setting.stack = stacks_capture(self, caller);
+    if (self->held_count || runtime.host_flags & HOST_PYTHON)
+        setting.locks = locks_settle(self);
+    return setting;
+}
+
+static void open_record(struct access *access, const struct setting *setting, enum ring_class kind)
+{
+    struct thread *self = access->self;
+    struct cached_stack *stack = setting->stack;
+    for (unsigned i = 0; i < self->held_count; i++)
+        modules_note(self, (uintptr_t)self->held[i].address);
+    bool stack_is_stored = stack->stored_seq && stack->stored_image == runtime.image;
+    size_t depth = stack_is_stored ? 0 : stack->depth;
+    bool name_is_cut = access->name_length >= RECORD_MAX_NAME;
+    size_t name_size = name_is_cut ? RECORD_MAX_NAME : access->name_length + 1;
+    size_t frames = depth * sizeof stack->frames[0],
+           locks = self->held_count * sizeof self->held[0],
+           cells = setting->cell_count * sizeof self->cells[0];
+    size_t texts = (name_size + access->extra_size + 7) & ~(size_t)7;
+
+    struct draft *draft = &access->draft;
+    struct record_access *record =
+        draft_begin(draft, RECORD_ACCESS, self->id, kind, sizeof *record,
+                    frames + locks + cells + texts + sizeof *access->result);
+    access->result = NULL;
+    if (!record)
+        return;
+    record->head.flags = (uint16_t)(access->flags | (self->in_once ? ACCESS_IN_ONCE : 0) |
+                                    (name_is_cut ? ACCESS_NAME_CUT : 0));
+    record->old_value = access->old_value;
+    record->stack_of = stack_is_stored ? stack->stored_seq : 0;
+    record->op = (uint8_t)access->op;
+    record->effect = (uint8_t)access->effect;
+    record->frame_count = (uint8_t)depth;
+    record->lock_count = (uint8_t)self->held_count;
+    record->cell_count = (uint16_t)setting->cell_count;
+    record->name_size = (uint16_t)name_size;
+    record->extra_size = (uint32_t)access->extra_size;
+    draft_add(draft, stack->frames, frames);
+    draft_add(draft, self->held, locks);
+    draft_add(draft, self->cells, cells);
+    draft_add_text(draft, access->name, name_size);
+    if (access->extra_size)
+        draft_add_text(draft, access->extra, access->extra_size);
+    draft_add(draft, &(uint64_t){0}, texts - name_size - access->extra_size);
+
+    access->result = (struct access_result *)(void *)((char *)record + draft->filled);
+    POKE(access->result->value, access->value);
+    POKE(access->result->calls, CALL_INSIDE);
+    POKE(access->result->overlaps, 0);
+    access->seq = record->head.seq;
+    ring_commit_open(&draft->slot);
+    order_advance(self, access->seq);
+    if (depth && kind == RING_KEPT) {
+        stack->stored_seq = access->seq;
+        stack->stored_image = runtime.image;
+    }
+}
+
+void access_open(struct access *access, const struct caller *caller, enum ring_class kind)
+{
+    struct setting setting = observe(access->self, caller);
+    open_record(access, &setting, kind);
+}
+
+void access_close(struct access *access)
+{
+    if (!access->result)
+        return;
+    POKE(access->result->value, access->value);
+    POKE(access->result->calls, CALL_FINISHED);
+    ring_close(&access->draft.slot);
+}
+
+static void keep_value_text(struct access *access, const char *value)
+{
+    if (value && runtime.image_flags & IMAGE_VALUES) {
+        access->extra = value;
+        access->extra_size = draft_text_size(value, RECORD_MAX_VALUE);
+    }
+}
+
+/* ---- Reads ---- */
+
+static bool libc_getenv_survives_removal(void)
+{
+    const struct record_image *libc = &runtime.description;
+    return libc->libc == LIBC_GLIBC && libc->libc_major * 100 + libc->libc_minor >= 241;
+}
+
+/* Look NAME up; OVERLAP gets the seq of a write that ran meanwhile. */
+static inline char *look_up(const char *name, unsigned flags, uint32_t *overlap)
+{
+    for (int scans = 1;; scans++) {
+        uint64_t before = atomic_load(&write_state);
+        char *value = UNLIKELY(runtime.foreign_getenv) &&
+                              (!(flags & ACCESS_IN_LIBC) || runtime.description.libc == LIBC_APPLE)
+                          ? runtime.foreign_getenv(name)
+                          : environment_get(name);
+        uint64_t after = atomic_load(&write_state);
+        if (LIKELY(after == before && !(before & 1)))
+            return value;
+        *overlap = (uint32_t)(after / 2);
+        /* This scan stands in for libc's, so it must not miss where that one would not. */
+        if (value || scans == MOST_RESCANS || !libc_getenv_survives_removal())
+            return value;
+    }
+}
+
+static struct putenv_buffer *putenv_buffer_for(const char *value)
+{
+    return &putenv_buffers[hash_mix(0, (uintptr_t)value) % PUTENV_BUFFERS];
+}
+
+static bool is_edited_buffer(const char *value, uint64_t fingerprint)
+{
+    struct putenv_buffer *buffer = putenv_buffer_for(value);
+    return value && PEEK(buffer->value) == (uintptr_t)value &&
+           PEEK(buffer->fingerprint) != fingerprint;
+}
+
+static uint64_t read_key(const struct thread *self, const struct setting *setting,
+                         uint64_t name_hash)
+{
+    /* A locked read is guarded wherever it falls, so passing the lock on does not renew it. */
+    uint64_t context = setting->locks ? setting->locks : self->weak_epoch;
+    uint64_t key =
+        hash_mix(setting->stack->hash ^ name_hash, (uint64_t)self->id << 32 | self->epoch);
+    for (unsigned i = 0; i < setting->cell_count; i++)
+        key = hash_mix(key, (uint64_t)self->cells[i].cell << 32 | self->cells[i].state);
+    /* Who may hold a sampled lock depends on who else is running. */
+    if (setting->cell_count)
+        key = hash_mix(key, PEEK(runtime.threads));
+    if (UNLIKELY(runtime.directed))
+        key = hash_mix(key, stage_moment());
+    return hash_mix(key, context);
+}
+
+static inline uint64_t value_hash(const char *value)
+{
+    return value ? hash_text(value) | 1 : 0;
+}
+
+/* Record a read anew. If KNOWN, VALUE is what it found; otherwise the record comes first, so that
+ * a crash in the scan leaves evidence. */
+static char *record_read(struct access *access, const struct setting *setting,
+                         struct cached_read *cached, bool known, char *value)
+{
+    uint32_t overlap = 0;
+    access->name_length = strlen(access->name);
+    enum ring_class kind = retention_of_read(
+        hash_text(access->name), hash_mix(setting->stack->hash ^ setting->locks, access->self->id),
+        setting->stack->depth);
+    if (!known && runtime.image_flags & IMAGE_VALUES) {
+        value = look_up(access->name, access->flags, &overlap);
+        known = true;
+    }
+    access->value = known ? fingerprint_of(value) : VALUE_PENDING;
+    if (is_edited_buffer(value, access->value))
+        access->flags |= ACCESS_BUFFER_EDITED;
+    keep_value_text(access, value);
+    open_record(access, setting, kind);
+    if (!known) {
+        value = look_up(access->name, access->flags, &overlap);
+        access->value = fingerprint_of(value);
+    }
+    if (UNLIKELY(!known && is_edited_buffer(value, access->value))) {
+        /* The first record is sealed by now, so the flag needs a second. */
+        access_close(access);
+        access->flags |= ACCESS_BUFFER_EDITED;
+        open_record(access, setting, kind);
+    }
+    if (access->result)
+        POKE(access->result->overlaps, overlap);
+    access_close(access);
+    cached->value_hash = value_hash(value);
+    cached->result = kind == RING_KEPT ? access->result : NULL;
+    if (cached->result)
+        cached->slot = access->draft.slot;
+    return value;
+}
+
+/* Count one more call in an earlier record. False if it found another value. */
+static inline bool repeat_read(struct cached_read *cached, const char *name, unsigned flags,
+                               char **value)
+{
+    uint32_t overlap = 0;
+    struct access_result *result = cached->result;
+    if (!result || !ring_still_holds(&cached->slot)) {
+        *value = look_up(name, flags, &overlap);
+        return value_hash(*value) == cached->value_hash;
+    }
+    uint32_t calls = PEEK(result->calls);
+    POKE(result->calls, calls | CALL_INSIDE);
+    *value = look_up(name, flags, &overlap);
+    bool same = value_hash(*value) == cached->value_hash;
+    POKE(result->calls, same && calls < UINT32_MAX - CALL_FINISHED ? calls + CALL_FINISHED : calls);
+    if (UNLIKELY(overlap))
+        POKE(result->overlaps, overlap);
+    return same;
+}
+
+char *access_read(const struct caller *caller, enum access_op op, const char *name, unsigned flags)
+{
+    struct thread *self = thread_enter_starting();
+    char *value = NULL;
+    if (UNLIKELY(!self || self->ignoring > 0 || !name)) {
+        uint32_t overlap;
+        value = look_up(name, flags, &overlap);
+        thread_leave(self);
+        return value;
+    }
+    if (UNLIKELY(name[0] == 'R' && !PEEK(runtime.threaded)) && strcmp(name, "RUST_MIN_STACK") == 0)
+        watch_during_std_read();
+
+    if (UNLIKELY(runtime.directed))
+        stage_before_access(self, name, strlen(name));
+    struct setting setting = observe(self, caller);
+    uint64_t key = read_key(self, &setting, hash_text(name));
+    struct cached_read *cached = &self->reads[key % CACHED_READS];
+    bool seen = cached->key == key;
+    if (UNLIKELY(!seen || !repeat_read(cached, name, flags, &value))) {
+        struct access access = {.self = self, .op = op, .flags = flags, .name = name};
+        value = record_read(&access, &setting, cached, seen, value);
+        cached->key = key;
+    }
+    if (UNLIKELY(runtime.directed))
+        stage_access(self, op, EFFECT_NONE, name, strlen(name));
+    thread_leave(self);
+    return value;
+}
+
+char *access_libc_getenv(const char *name)
+{
+    struct caller caller = CALLER;
+    return access_read(&caller, OP_GETENV, name, ACCESS_IN_LIBC);
+}
+
+/* ---- Writes ---- */
+
+static enum access_effect effect_of(enum access_op op, const char *old, const char *value,
+                                    bool overwrite)
+{
+    if (op == OP_CLEARENV)
+        return EFFECT_CLEAR;
+    if (!value)
+        return old ? EFFECT_REMOVE : EFFECT_NONE;
+    if (!old)
+        return EFFECT_ADD;
+    return overwrite ? EFFECT_OVERWRITE : EFFECT_NONE;
+}
+
+void access_begin_write(struct access *access, const struct caller *caller, enum access_op op,
+                        const char *name, size_t name_length, const char *value, bool overwrite)
+{
+    *access = (struct access){.op = op, .name = name, .name_length = name_length};
+    struct thread *self = name_length || op == OP_CLEARENV ? thread_enter_starting() : NULL;
+    if (!self)
+        return;
+    access->self = self;
+    if (runtime.directed)
+        stage_before_access(self, name, name_length);
+    struct setting setting = observe(self, caller);
+    latch_take(&writers);
+    if (self->ignoring > 0)
+        return;
+    const char *old = environment_find(*platform_environ(), name, name_length);
+    bool keeps_old = old && value && !overwrite;
+    access->effect = effect_of(op, old, value, overwrite);
+    access->old_value = fingerprint_of(old);
+    access->value = fingerprint_of(value);
+    access->flags = keeps_old ? ACCESS_KEEPS_OLD : 0;
+    keep_value_text(access, value);
+
+    struct text terminated = text_over(self->name, sizeof self->name);
+    text_add_bytes(&terminated, name, name_length);
+    if (retention_note_write(hash_text(self->name), op))
+        access->flags |= ACCESS_READS_CYCLED;
+    if (op == OP_PUTENV && value) {
+        POKE(putenv_buffer_for(value)->fingerprint, access->value);
+        POKE(putenv_buffer_for(value)->value, (uintptr_t)value);
+    }
+    if (runtime.directed && value)
+        tool_link_send_value(self->name, value);
+    open_record(access, &setting, runtime_class(RING_KEPT));
+    self->epoch++;
+    if (access->effect != EFFECT_NONE)
+        atomic_store(&write_state, (uint64_t)access->seq * 2 + 1);
+}
+
+void access_end_write(struct access *access, bool succeeded)
+{
+    struct thread *self = access->self;
+    if (!self)
+        return;
+    atomic_store(&write_state, PEEK(write_state) & ~(uint64_t)1);
+    if (!succeeded)
+        access->value = access->old_value;
+    access_close(access);
+    latch_drop(&writers);
+    if (runtime.directed && self->ignoring <= 0)
+        stage_access(self, access->op, access->effect, access->name, access->name_length);
+    thread_leave(self);
+}
+
+bool access_exclude_writers(void)
+{
+    const uint64_t patience_nanoseconds = 200000000;
+    return latch_take_within(&writers, patience_nanoseconds);
+}
+
+void access_admit_writers(void)
+{
+    latch_drop(&writers);
+}
+
+bool access_has_written(void)
+{
+    return PEEK(write_state) != 0;
+}
+
+void access_after_fork(void)
+{
+    latch_reset(&writers);
+    POKE(write_state, 0);
+}

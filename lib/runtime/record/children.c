@@ -1,0 +1,182 @@
+#include "runtime/record/children.h"
+
+#include <string.h>
+
+#include "runtime/core/environment.h"
+#include "runtime/core/text.h"
+#include "runtime/hosts/rust_lock_words.h"
+#include "runtime/record/access.h"
+#include "runtime/record/clocks.h"
+#include "runtime/record/modules.h"
+#include "runtime/scheduler/scheduler.h"
+
+/* In a forked child: the array that it inherited, which Rust replaces before it calls execvp. */
+static char **inherited_environ;
+
+/* Once the child has changed its environment through libc, that array may have been freed. */
+static char **intact_inherited_environ(void)
+{
+    return access_has_written() ? NULL : inherited_environ;
+}
+
+static void add_name(struct text *names, const char *entry, size_t length)
+{
+    if (length && names->length + length + 2 <= names->size) {
+        text_add_bytes(names, entry, length);
+        names->bytes[++names->length] = '\0';
+    }
+}
+
+/* The names for which the child's value does not come from the parent's. */
+static void list_differences(struct text *names, char *const *parent, char *const *child)
+{
+    for (char *const *entry = child; entry && *entry; entry++) {
+        size_t length = environment_name_length(*entry);
+        const char *value = environment_find(parent, *entry, length);
+        if ((*entry)[length] && (!value || strcmp(value, *entry + length + 1) != 0))
+            add_name(names, *entry, length);
+    }
+    for (char *const *entry = parent; entry && *entry; entry++) {
+        size_t length = environment_name_length(*entry);
+        if (!environment_find(child, *entry, length))
+            add_name(names, *entry, length);
+    }
+}
+
+static void record_outcome(struct thread *self, uint32_t access_seq, uint32_t pid)
+{
+    struct draft draft;
+    struct record_child *child =
+        draft_begin(&draft, RECORD_CHILD, self->id, RING_KEPT, sizeof *child, 0);
+    if (!child)
+        return;
+    child->access_seq = access_seq;
+    child->pid = pid;
+    draft_commit(&draft);
+}
+
+size_t children_scratch_count(char *const *environment)
+{
+    /* Only macOS has children that the library would kill. */
+    size_t count = 1;
+    while (runtime.description.libc == LIBC_APPLE && environment && environment[count - 1] &&
+           count < CHILD_SCRATCH_MOST)
+        count++;
+    return count;
+}
+
+static void describe_environment(struct access *access, char *const *environment)
+{
+    struct thread *self = access->self;
+    char **inherited = intact_inherited_environ();
+    char **parent = inherited ? inherited : *platform_environ();
+    bool is_own = environment != parent;
+    if (!access_exclude_writers()) {
+        if (is_own)
+            ring_count_loss(&runtime.ring);
+        return;
+    }
+    if (is_own) {
+        struct text names = text_over(self->name, sizeof self->name);
+        access->flags |= ACCESS_OWN_ENVIRONMENT;
+        if (!(runtime.image_flags & IMAGE_BUILD_TOOL) && (inherited || PEEK(runtime.threaded)))
+            list_differences(&names, inherited ? inherited : *platform_environ(), environment);
+        access->extra = names.bytes;
+        access->extra_size = names.length;
+    }
+    if (!environment_preloads_library(is_own ? environment : *platform_environ()))
+        access->flags |= ACCESS_DROPS_LIBRARY;
+    access_admit_writers();
+}
+
+void children_starting(struct child_start *start, const struct caller *caller)
+{
+    struct thread *self = thread_enter_starting();
+    char *const *given = start->environment;
+    if (start->program && start->scratch) {
+        start->environment =
+            platform_child_environment(start->program, start->flags & ACCESS_SEARCHES_PATH, given,
+                                       start->scratch, start->scratch_count);
+    }
+    if (self && start->program) {
+        /* After vfork the child runs as its parent's thread, in its parent's memory. */
+        uint32_t pid = start->replaces_image ? platform_pid() : runtime.pid;
+        bool is_exec = start->replaces_image && pid == runtime.pid;
+        struct access access = {.self = self,
+                                .op = is_exec ? OP_EXEC : OP_SPAWN,
+                                .flags = start->flags,
+                                .name = start->program,
+                                .name_length = strlen(start->program)};
+        /* Even if the library cannot load there, this run must be the one that is reported. */
+        if (runtime.image_flags & IMAGE_BUILD_TOOL && strstr(start->program, "/deps/"))
+            ring_mark_run(&runtime.ring, RUN_RAN_TESTS);
+        if (strchr(start->program, '/'))
+            access.flags &= ~(unsigned)ACCESS_SEARCHES_PATH;
+        if (start->environment != given)
+            access.flags |= ACCESS_CHILD_SPARED;
+        if (runtime.directed && !start->replaces_image)
+            stage_before_access(self, "", 0);
+        describe_environment(&access, given);
+        access_open(&access, caller, RING_KEPT);
+        access_close(&access);
+        start->seq = access.seq;
+        if (pid != runtime.pid && access.seq)
+            record_outcome(self, access.seq, pid);
+    }
+    thread_leave(self);
+}
+
+void children_started(const struct child_start *start, uint32_t pid)
+{
+    struct thread *self = thread_enter();
+    if (self && start->seq) {
+        record_outcome(self, start->seq, pid);
+        if (runtime.directed && !start->replaces_image)
+            stage_access(self, OP_SPAWN, EFFECT_NONE, "", 0);
+    }
+    thread_leave(self);
+}
+
+/* The thread stays busy across the fork, so that other fork handlers touch no latch. */
+void children_before_fork(void)
+{
+    struct caller caller = CALLER;
+    struct thread *self = thread_enter();
+    if (!self)
+        return;
+    struct access access = {.self = self, .op = OP_FORK, .name = ""};
+    access_open(&access, &caller, RING_KEPT);
+    access_close(&access);
+    self->fork_seq = access.seq;
+    self->is_forking = true;
+}
+
+void children_after_fork_in_parent(void)
+{
+    struct thread *self = platform_self();
+    if (self && self->is_forking) {
+        self->is_forking = false;
+        thread_leave(self);
+    }
+}
+
+void children_after_fork_in_child(void)
+{
+    struct thread *self = platform_self();
+    if (!self || !self->is_forking) {
+        /* From a signal handler that interrupted the runtime, whose state is now half-changed. */
+        POKE(runtime.phase, PHASE_OFF);
+        thread_after_fork(NULL);
+        return;
+    }
+    inherited_environ = *platform_environ();
+    access_after_fork();
+    modules_after_fork();
+    order_after_fork();
+    watch_after_fork();
+    thread_after_fork(self);
+    runtime_fork_image(self->fork_seq);
+    stage_after_fork(self);
+    self->is_forking = false;
+    thread_leave(self);
+}

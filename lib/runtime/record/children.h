@@ -1,0 +1,34 @@
+/* Recording forks, spawns and execs. Every function preserves errno. */
+#ifndef ENVRACE_RUNTIME_RECORD_CHILDREN_H
+#define ENVRACE_RUNTIME_RECORD_CHILDREN_H
+
+#include "runtime/record/thread.h"
+
+struct child_start {
+    const char *program;
+    char *const *environment; /* replaced by the one to pass on */
+    unsigned flags;           /* enum access_flag */
+    bool replaces_image;
+    uint32_t seq;
+    char **scratch; /* holds a replaced environment */
+    size_t scratch_count;
+};
+
+enum {
+    CHILD_SCRATCH_MOST = 1024
+};
+
+/* The pointers of scratch space that START needs; at least 1. */
+size_t children_scratch_count(char *const *environment);
+
+/* Before the call. Leaves the thread as it found it, since after vfork there may be no return. */
+void children_starting(struct child_start *start, const struct caller *caller);
+
+/* After a spawn, or an exec that failed. PID is 0 if no child was started. */
+void children_started(const struct child_start *start, uint32_t pid);
+
+void children_before_fork(void);
+void children_after_fork_in_parent(void);
+void children_after_fork_in_child(void);
+
+#endif

@@ -1,0 +1,13 @@
+/* Telling values apart without storing them. */
+#ifndef ENVRACE_RUNTIME_RECORD_FINGERPRINT_H
+#define ENVRACE_RUNTIME_RECORD_FINGERPRINT_H
+
+#include <stdint.h>
+
+/* Draw the key, which never leaves the process's private memory. */
+void fingerprint_start(void);
+
+/* VALUE_UNSET for NULL, and never that or VALUE_PENDING otherwise. */
+uint64_t fingerprint_of(const char *value);
+
+#endif

@@ -1,0 +1,51 @@
+/* The locks that a thread is seen to take. SELF comes from thread_idle() and is not NULL. */
+#ifndef ENVRACE_RUNTIME_RECORD_LOCKSET_H
+#define ENVRACE_RUNTIME_RECORD_LOCKSET_H
+
+#include "runtime/record/clocks.h"
+
+/* Readers do not order each other, so they release to an object that only writers acquire. */
+static inline uintptr_t locks_readers_of(uintptr_t lock)
+{
+    return ~lock;
+}
+
+__attribute__((always_inline)) static inline void
+locks_acquired(struct thread *self, uintptr_t lock, enum lock_kind kind, bool shared)
+{
+    if (LIKELY(self->held_count < RECORD_MAX_LOCKS))
+        self->held[self->held_count++] = (struct held_lock){lock, kind, shared};
+    order_acquire_lock(self, lock);
+    if (kind != LOCK_MUTEX && !shared)
+        order_acquire_lock(self, locks_readers_of(lock));
+}
+
+/* Returns whether LOCK was held shared. */
+bool locks_remove(struct thread *self, uintptr_t lock);
+
+/* Before the lock is really dropped. */
+static inline void locks_releasing(struct thread *self, uintptr_t lock)
+{
+    bool shared = LIKELY(self->held_count && self->held[self->held_count - 1].address == lock)
+                      ? self->held[--self->held_count].shared
+                      : locks_remove(self, lock);
+    order_release_lock(self, shared ? locks_readers_of(lock) : lock);
+}
+
+/* The same for a mutex, if that needs no call. Otherwise does nothing, and returns false. */
+static inline bool locks_release_quietly(struct thread *self, uintptr_t mutex)
+{
+    if (UNLIKELY(!self->held_count || self->held[self->held_count - 1].address != mutex ||
+                 !order_release_is_quiet(self, mutex)))
+        return false;
+    self->held_count--;
+    return true;
+}
+
+void locks_file_acquired(struct thread *self, int fd, uint64_t identity, bool shared);
+void locks_declared(struct thread *self, uintptr_t lock, const char *name, bool shared);
+
+/* Bring the held locks up to date for an access, and return their hash. SELF is busy. */
+uint64_t locks_settle(struct thread *self);
+
+#endif

@@ -1,0 +1,152 @@
+/* What the runtime keeps for each running thread. */
+#ifndef ENVRACE_RUNTIME_RECORD_THREAD_H
+#define ENVRACE_RUNTIME_RECORD_THREAD_H
+
+#include "runtime/core/state.h"
+
+enum {
+    CLOCK_FACTS = 32,
+    QUIET_LOCKS = 4,
+    CACHED_STACKS = 4,
+    CACHED_READS = 128,
+    NAME_HINTS = 4,
+};
+
+/* A thread's records up to these are known to have happened; weak counts locks as order. */
+struct fact {
+    uint32_t thread;
+    uint32_t strong;
+    uint32_t weak;
+};
+
+struct clock {
+    uint32_t count;
+    struct fact facts[CLOCK_FACTS];
+};
+
+/* The stamps at which taking, or dropping, a lock was last seen to change no clock. */
+struct quiet_lock {
+    uintptr_t address;
+    uint32_t acquired_at;
+    uint32_t released_at;
+};
+
+struct cached_stack {
+    struct caller caller;
+    uintptr_t top; /* of the stack it was taken on, as this memory passes between threads */
+    uint64_t hash;
+    uint32_t module_generation;
+    uint32_t stored_image;
+    uint32_t stored_seq; /* a kept access that lists these frames, or 0 */
+    uint32_t depth;
+    uint64_t frames[RECORD_MAX_FRAMES];
+    struct stack_proof proof;
+};
+
+struct cached_read {
+    uint64_t key;
+    uint64_t value_hash;
+    struct access_result *result; /* NULL if the record may cycle out */
+    struct ring_slot slot;
+};
+
+struct thread {
+    volatile bool busy; /* inside the runtime: hooks only forward */
+    bool is_test;
+    bool is_forking;
+    bool in_once;
+    uint32_t id;
+    uint32_t parent;
+    int ignoring;
+    unsigned held_count;
+    uint32_t epoch;      /* reads on either side of a change do not collapse */
+    uint32_t weak_epoch; /* likewise, but only for reads that hold no lock */
+    uint32_t clock_version;
+    uint32_t futex_records;
+    struct quiet_lock quiet[QUIET_LOCKS];
+    struct held_lock held[RECORD_MAX_LOCKS];
+    int held_files[RECORD_MAX_LOCKS];
+    struct stack_bounds bounds;
+    uint64_t lineage;
+    uint64_t children;
+    struct actor *actor;
+    const struct once_call *once_call;
+    struct thread *next_spare;
+
+    /* From the creator, for the thread's first record. */
+    void *(*routine)(void *);
+    void *argument;
+    uint32_t parent_seq;
+    uint32_t creator_depth;
+    size_t stack_size;
+    uintptr_t name_hints[NAME_HINTS];
+    uint32_t fork_seq;
+    struct clock clock;
+
+    /* Not cleared when the memory is reused, and untouched by most threads. */
+    uint64_t creator_frames[RECORD_MAX_FRAMES];
+    struct cell_state cells[RECORD_MAX_CELLS];
+    char name[RECORD_MAX_NAME];
+    struct cached_read reads[CACHED_READS];
+    struct cached_stack stacks[CACHED_STACKS];
+};
+
+/* For a thread that the runtime has not met. NULL if it cannot be followed. */
+struct thread *thread_adopt(void);
+
+/* The calling thread if it is being followed and is not inside the runtime, else NULL. */
+static inline struct thread *thread_idle(void)
+{
+    struct thread *self = platform_self();
+    if (UNLIKELY(!self))
+        return thread_adopt();
+    return self->busy ? NULL : self;
+}
+
+/* thread_idle(), marked busy until thread_leave(). */
+static inline struct thread *thread_enter(void)
+{
+    struct thread *self = thread_idle();
+    if (self)
+        self->busy = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    return self;
+}
+
+static inline void thread_leave(struct thread *self)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    if (self)
+        self->busy = false;
+}
+
+/* thread_enter() for hooks that are worth starting the runtime for. */
+static inline struct thread *thread_enter_starting(void)
+{
+    if (UNLIKELY(PEEK(runtime.phase) == PHASE_NEW))
+        runtime_start();
+    return thread_enter();
+}
+
+void thread_start_main(void);
+
+/* State for a thread that the calling one is about to create, or NULL. ATTRIBUTES may be NULL. */
+struct thread *thread_prepare(const struct caller *caller, const void *attributes,
+                              void *(*routine)(void *), void *argument);
+
+/* After the attempt to create CHILD, which by now may have ended if it STARTED. */
+void thread_created(struct thread *child, bool started);
+
+/* The first thing a prepared thread does. Its stack lies below STACK_TOP. */
+void thread_begin(struct thread *self, uintptr_t stack_top);
+
+void thread_record_end(struct thread *self, enum record_type type);
+void thread_record_name(struct thread *self, enum record_type type, const char *name,
+                        unsigned flags);
+void thread_named(const char *name);
+
+/* NEWEST is runtime.threads from before the wait. */
+void thread_joined(uint64_t handle, uint32_t newest);
+void thread_after_fork(struct thread *self);
+
+#endif

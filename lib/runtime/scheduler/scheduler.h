@@ -1,0 +1,39 @@
+/*
+ * Directed schedules, for `envrace run` and `envrace replay`. Without ENVRACE_PLAN nothing here
+ * pauses a thread.
+ *
+ * In each step of a plan one role has the turn. Threads of the other role wait at every hook, and
+ * go on only while those with the turn cannot: so a thread that is paused holding a lock hands it
+ * over, and pauses again in the very call that wakes the waiter.
+ */
+#ifndef ENVRACE_RUNTIME_SCHEDULER_SCHEDULER_H
+#define ENVRACE_RUNTIME_SCHEDULER_SCHEDULER_H
+
+#include "runtime/record/thread.h"
+
+/* Take up the plan if it is meant for this process. May start the process anew. */
+void stage_load(void);
+
+/* SELF is busy for these, which do nothing unless runtime.directed. */
+void stage_thread_prepared(struct thread *self, struct thread *child);
+void stage_thread_abandoned(struct thread *child);
+void stage_thread_begins(struct thread *self);
+void stage_test_begins(struct thread *self, const char *name);
+void stage_thread_ends(struct thread *self);
+void stage_after_fork(struct thread *self);
+
+/* SELF is busy for these, and runtime.directed is set. */
+void stage_before_access(struct thread *self, const char *name, size_t length);
+void stage_access(struct thread *self, enum access_op op, enum access_effect effect,
+                  const char *name, size_t length);
+
+/* Changes whenever a thread pauses or goes on, so that reads on either side do not collapse. */
+uint32_t stage_moment(void);
+
+/* These need runtime.directed, and do nothing when called from inside the runtime. */
+void stage_wait_begins(uintptr_t object, enum wait_kind kind, bool timed);
+void stage_wait_ends(void);
+void stage_wake_begins(const struct caller *caller, uintptr_t object, enum wait_kind kind);
+void stage_wake_ends(void);
+
+#endif

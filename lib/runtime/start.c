@@ -1,0 +1,254 @@
+#include "runtime/core/state.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "runtime/core/environment.h"
+#include "runtime/core/tool_link.h"
+#include "runtime/core/trace_file.h"
+#include "runtime/hosts/python.h"
+#include "runtime/hosts/rust_lock_words.h"
+#include "runtime/record/access.h"
+#include "runtime/record/children.h"
+#include "runtime/record/command_line.h"
+#include "runtime/record/fingerprint.h"
+#include "runtime/record/thread.h"
+#include "runtime/scheduler/scheduler.h"
+#include "trace/plan.h"
+
+enum {
+    COMMAND_BYTES = 1024,
+    LARGEST_TRACE_MIB = 1 << 20
+};
+
+WRITTEN_AT_START struct runtime runtime;
+
+static const char build_tools[] =
+    "cargo cargo-* rustc rustup rustdoc clippy-driver sccache ccache build-script-* build_script_* "
+    "cc c++ gcc g++ cc1 cc1plus collect2 lto1 lto-wrapper clang clang++ clang-1* clang-2* as ar ld "
+    "ld.* lld rust-lld mold make gmake ninja cmake go x86_64-linux-gnu-* aarch64-linux-gnu-*";
+static const char own_tools[] = "envrace envrace-report cargo-envrace";
+
+/* Too large for a small stack, and untouched beyond what is written. */
+static char executable[2 * RECORD_MAX_PATH];
+static WRITTEN_AT_START char
+    *trace_path; /* follows the executable's, so that the two share a page */
+static char scratch[RECORD_MAX_PATH + COMMAND_BYTES];
+
+static void warn(const char *subject, const char *cause)
+{
+    struct text line = text_over(scratch, sizeof scratch);
+    text_add(&line, "envrace: not recording: ");
+    text_add(&line, subject);
+    text_add(&line, ": ");
+    text_add(&line, cause);
+    text_add(&line, "\n");
+    platform_warn(scratch);
+}
+
+static void find_trace_path(void)
+{
+    const char *given = environment_get("ENVRACE_TRACE");
+    const char *name = given && *given ? given : "trace.bin";
+    trace_path = executable + strlen(executable) + 1;
+    struct text path = text_over(trace_path, RECORD_MAX_PATH);
+    if (name[0] != '/' && platform_folder(scratch, RECORD_MAX_PATH)) {
+        text_add(&path, scratch);
+        text_add(&path, scratch[1] ? "/" : "");
+    }
+    text_add(&path, name);
+    if (!given || given[0] != '/')
+        environment_set_own("ENVRACE_TRACE", trace_path);
+}
+
+static void pass_on_run(uint32_t run)
+{
+    char digits[24];
+    struct text ticket = text_over(digits, sizeof digits);
+    text_add_number(&ticket, run_ticket(trace_path, run));
+    environment_set_own("ENVRACE_RUN", digits);
+}
+
+static void *map_trace(void)
+{
+    const char *size = environment_get("ENVRACE_SIZE"), *cause = "";
+    uint64_t mebibytes = 0;
+    if (size && *size && (!text_to_number(size, &mebibytes) || mebibytes > LARGEST_TRACE_MIB)) {
+        warn("ENVRACE_SIZE", "not a number of MiB, such as 256");
+        return NULL;
+    }
+    void *memory = trace_file_map(trace_path, true, (size_t)mebibytes << 20, &cause);
+    if (!memory)
+        warn(trace_path, cause);
+    return memory;
+}
+
+static bool join_or_start_run(void)
+{
+    uint64_t ticket;
+    find_trace_path();
+    bool invited = text_to_number(environment_get("ENVRACE_RUN"), &ticket) &&
+                   ticket == run_ticket(trace_path, (uint32_t)ticket);
+    if (invited && (uint32_t)ticket == 0)
+        return false; /* an ancestor has given the one warning */
+    void *memory = map_trace();
+    if (memory && invited && ring_join_run(&runtime.ring, memory, (uint32_t)ticket))
+        return true;
+    bool started =
+        memory && ring_start_run(&runtime.ring, memory, runtime.pid, platform_process_exists);
+    if (memory && !started)
+        warn(trace_path, "too many runs are recording to it");
+    pass_on_run(started ? runtime.ring.run_number : 0);
+    return started;
+}
+
+static void record_image(unsigned flags, uint32_t parent_image, uint32_t parent_seq)
+{
+    const char *command = "", *folder = "";
+    if (flags & IMAGE_ROOT) {
+        struct text line = text_over(scratch, COMMAND_BYTES);
+        command_line_describe(&line, platform_arguments(), *platform_environ());
+        command = scratch;
+        if (platform_folder(scratch + COMMAND_BYTES, RECORD_MAX_PATH))
+            folder = scratch + COMMAND_BYTES;
+    }
+    size_t path_size = strlen(executable) + 1, command_size = strlen(command) + 1,
+           folder_size = strlen(folder) + 1;
+
+    struct draft draft;
+    struct record_image *image = draft_begin(&draft, RECORD_IMAGE, 1, RING_KEPT, sizeof *image,
+                                             path_size + command_size + folder_size);
+    if (!image)
+        return;
+    struct record_head head = image->head;
+    *image = runtime.description;
+    image->head = head;
+    image->head.flags = (uint16_t)flags;
+    image->pid = runtime.pid;
+    image->parent_pid = platform_parent_pid();
+    image->parent_image = parent_image;
+    image->parent_seq = parent_seq;
+    draft_add(&draft, executable, path_size);
+    draft_add(&draft, command, command_size);
+    draft_add(&draft, folder, folder_size);
+    draft_commit(&draft);
+}
+
+/* With the preload left exported, working on a trace must not add to it. The doctor's trials are
+ * there to be recorded. */
+static bool is_own_tool(const char *program)
+{
+    char **arguments = text_is_one_of(program, own_tools) ? platform_arguments() : NULL;
+    return arguments &&
+           !(arguments[0] && arguments[1] && arguments[2] && strcmp(arguments[2], "--trial") == 0);
+}
+
+static bool attach(void)
+{
+    platform_describe(&runtime.description);
+    runtime.pid = platform_pid();
+    runtime.foreign_getenv = platform_foreign_getenv();
+    runtime.executable = executable;
+    if (!platform_executable(executable, RECORD_MAX_PATH))
+        executable[0] = '\0';
+    const char *program = text_base_name(executable);
+    if (platform_is_privileged() || is_own_tool(program))
+        return false;
+    if (text_is_one_of(program, build_tools) && !strstr(executable, "/deps/"))
+        runtime.image_flags |= IMAGE_BUILD_TOOL;
+
+    environment_anchor_preload();
+    if (!join_or_start_run())
+        return false;
+    runtime.image = ring_next_image(&runtime.ring);
+    tool_link_start();
+    stage_load();
+
+    const char *values = environment_get("ENVRACE_VALUES");
+    if (values && strcmp(values, "1") == 0)
+        runtime.image_flags |= IMAGE_VALUES;
+    if (!platform_hook_libc_getenv(access_libc_getenv))
+        runtime.image_flags |= IMAGE_LIBC_UNHOOKED;
+    fingerprint_start();
+    record_image(runtime.image_flags | (runtime.image == 1 ? IMAGE_ROOT : 0), 0, 0);
+    thread_start_main();
+    return true;
+}
+
+static bool may_start = PLATFORM_STARTS_EARLY;
+
+void runtime_start(void)
+{
+    int expected = PHASE_NEW;
+    if (PEEK(runtime.phase) != PHASE_NEW || !may_start || !*platform_environ() ||
+        !atomic_compare_exchange_strong(&runtime.phase, &expected, PHASE_STARTING))
+        return;
+    /* Pairs with the acquire in runtime_is_recording(). */
+    atomic_store_explicit(&runtime.phase, attach() ? PHASE_RECORDING : PHASE_OFF,
+                          memory_order_release);
+}
+
+void runtime_note_threads(uint32_t thread)
+{
+    if (PEEK(runtime.threaded) || atomic_exchange(&runtime.threaded, true))
+        return;
+    bool is_tool = runtime.image_flags & IMAGE_BUILD_TOOL;
+    unsigned flags = platform_host_flags();
+    if (is_tool)
+        flags &= ~(unsigned)HOST_LIBTEST;
+    if (interpreter_find())
+        flags |= HOST_PYTHON;
+    if (environment_get("NEXTEST"))
+        flags |= HOST_NEXTEST;
+    if (flags & HOST_RUST && !is_tool && !watch_start())
+        flags |= HOST_WATCHES_CUT;
+    runtime.host_flags = flags;
+    ring_mark_run(&runtime.ring, RUN_HAD_THREADS);
+    if (!is_tool)
+        tool_link_send_launch();
+
+    struct draft draft;
+    if (draft_begin(&draft, RECORD_HOST, thread, RING_KEPT, sizeof(struct record_host), 0)) {
+        draft.head->flags = (uint16_t)flags;
+        draft_commit(&draft);
+    }
+}
+
+void runtime_fork_image(uint32_t fork_seq)
+{
+    uint32_t parent = runtime.image;
+    runtime.image = ring_next_image(&runtime.ring);
+    runtime.pid = platform_pid();
+    runtime.directed = runtime.directed && !PEEK(runtime.threaded);
+    runtime.host_flags = 0;
+    POKE(runtime.threaded, false);
+    POKE(runtime.seq, 0);
+    POKE(runtime.threads, 1);
+    POKE(runtime.unrecorded, 0);
+    record_image(runtime.image_flags | IMAGE_FORKED, parent, fork_seq);
+}
+
+__attribute__((constructor)) static void construct(void)
+{
+    may_start = true;
+    runtime_start();
+    if (!runtime_is_recording())
+        return;
+    /* These two may allocate, which a hook called from the allocator's own set-up must not. */
+    pthread_atfork(children_before_fork, children_after_fork_in_parent,
+                   children_after_fork_in_child);
+    struct thread *self = thread_enter();
+    const char *unwinder = environment_get("ENVRACE_UNWINDER");
+    if (!unwind_select(unwinder && *unwinder ? unwinder : NULL) && runtime.image == 1)
+        platform_warn("envrace: ENVRACE_UNWINDER must be libgcc, or libunwind where that is "
+                      "installed; using the default\n");
+    thread_leave(self);
+}
+
+__attribute__((destructor)) static void destruct(void)
+{
+    struct thread *self = thread_enter();
+    if (self && PEEK(runtime.threaded) && platform_pid() == runtime.pid)
+        thread_record_end(self, RECORD_EXIT);
+    thread_leave(self);
+}

@@ -1,0 +1,61 @@
+/* The inside of the symbol cache, for the files that implement symbols.h. */
+#ifndef ENVRACE_SYMBOLS_CACHE_H
+#define ENVRACE_SYMBOLS_CACHE_H
+
+#include "symbols/object.h"
+#include "symbols/symbols.h"
+
+enum question {
+    ASK_FRAMES,
+    ASK_FUNCTION,
+    ASK_DATA,
+    ASK_DATA_TYPE,
+    QUESTION_END
+};
+
+struct answer {
+    enum question question;
+    uint64_t address;
+    bool is_placeholder; /* given for want of the file, and so not worth storing */
+    const char *text;    /* ASK_FUNCTION, ASK_DATA_TYPE */
+    struct data_symbol data;
+    const struct frame *frames;
+    size_t frame_count;
+};
+
+struct symbol_file {
+    struct symbols *symbols;
+    struct module_identity module;
+    bool tried;
+    bool is_rust;
+    struct object *object;
+    struct symbol_table table;
+    struct map answer_by_question;
+    VEC(struct answer *) answers;
+};
+
+struct symbols {
+    struct arena arena;
+    struct map file_by_identity;
+    struct map demangled;
+    struct map warned;
+    VEC(struct symbol_file *) files;
+    VEC(const char *) warnings;
+};
+
+struct symbol_file *cache_file(struct symbols *symbols, const struct module_identity *module);
+
+/* IS_NEW tells whether the answer is still to be filled in. */
+struct answer *cache_answer(struct symbol_file *file, enum question question, uint64_t address,
+                            bool *is_new);
+
+/* NULL if NAME is not mangled. The caller frees it. */
+char *demangle(const char *name);
+
+/* The length of SYMBOL without what compilers and linkers append, such as ".cold" or "@VERSION". */
+size_t symbol_stem_length(const char *symbol);
+
+/* Decides frame.is_user from the rest of FRAME. */
+bool frame_is_users(const struct frame *frame, unsigned module_flags, bool in_rust_module);
+
+#endif

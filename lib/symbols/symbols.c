@@ -1,0 +1,253 @@
+#include "symbols/cache.h"
+
+#include <string.h>
+
+struct symbols *symbols_new(void)
+{
+    return must_allocate(1, sizeof(struct symbols));
+}
+
+void symbols_free(struct symbols *symbols)
+{
+    if (!symbols)
+        return;
+    for (size_t i = 0; i < symbols->files.count; i++) {
+        struct symbol_file *file = symbols->files.items[i];
+        if (file->object)
+            object_close(file->object);
+        ranges_free(&file->table.functions);
+        ranges_free(&file->table.statics);
+        map_free(&file->answer_by_question);
+        VEC_FREE(file->answers);
+    }
+    VEC_FREE(symbols->files);
+    VEC_FREE(symbols->warnings);
+    map_free(&symbols->file_by_identity);
+    map_free(&symbols->demangled);
+    map_free(&symbols->warned);
+    arena_free(&symbols->arena);
+    free(symbols);
+}
+
+struct symbol_file *cache_file(struct symbols *symbols, const struct module_identity *module)
+{
+    uint64_t numbers[] = {module->cpu, module->flags & MODULE_MACH_O, module->file_size,
+                          module->file_mtime, module->build_id_size};
+    size_t path_size = strlen(module->path) + 1;
+    size_t size = sizeof numbers + module->build_id_size + path_size;
+    char *key = must_allocate(size, 1);
+    memcpy(key, numbers, sizeof numbers);
+    memcpy(key + sizeof numbers, module->build_id, module->build_id_size);
+    memcpy(key + size - path_size, module->path, path_size);
+    void **place = map_place(&symbols->file_by_identity, key, size);
+    free(key);
+
+    if (!*place) {
+        struct symbol_file *file = arena_allocate(&symbols->arena, 1, sizeof *file);
+        file->symbols = symbols;
+        file->module = *module;
+        file->module.path = arena_text(&symbols->arena, module->path);
+        VEC_PUSH(symbols->files, file);
+        *place = file;
+    }
+    struct symbol_file *file = *place;
+    file->module.flags |= module->flags;
+    return file;
+}
+
+struct symbol_file *symbols_file(struct symbols *symbols, const struct record_module *module,
+                                 const char *path, enum cpu_kind cpu)
+{
+    struct module_identity identity = {.path = path, .cpu = cpu, .flags = module->head.flags};
+    identity.build_id_size = module->build_id_size < RECORD_BUILD_ID_BYTES
+                                 ? (size_t)module->build_id_size
+                                 : RECORD_BUILD_ID_BYTES;
+    memcpy(identity.build_id, module->build_id, identity.build_id_size);
+    if (!identity.build_id_size) {
+        identity.file_size = module->file_size;
+        identity.file_mtime = module->file_mtime;
+    }
+    return cache_file(symbols, &identity);
+}
+
+struct answer *cache_answer(struct symbol_file *file, enum question question, uint64_t address,
+                            bool *is_new)
+{
+    uint64_t key[] = {question, address};
+    void **place = map_place(&file->answer_by_question, key, sizeof key);
+    *is_new = !*place;
+    if (*is_new) {
+        struct answer *answer = arena_allocate(&file->symbols->arena, 1, sizeof *answer);
+        answer->question = question;
+        answer->address = address;
+        VEC_PUSH(file->answers, answer);
+        *place = answer;
+    }
+    return *place;
+}
+
+/* The kernel's own module, and the libraries in Apple's shared cache. */
+static bool never_had_file(const struct module_identity *module)
+{
+    if (module->flags & MODULE_MACH_O)
+        return starts_with(module->path, "/usr/lib/") || starts_with(module->path, "/System/");
+    const char *base = path_base(module->path);
+    return starts_with(base, "linux-vdso") || starts_with(base, "linux-gate");
+}
+
+static void warn_once(struct symbol_file *file, const char *cause)
+{
+    struct symbols *symbols = file->symbols;
+    const char *path = file->module.path;
+    void **place = map_place(&symbols->warned, path, strlen(path));
+    if (*place)
+        return;
+    *place = arena_format(&symbols->arena,
+                          "%s %s, so its addresses have no names; record again, or keep the names "
+                          "with `envrace pack` right after recording",
+                          path, cause);
+    VEC_PUSH(symbols->warnings, *place);
+}
+
+static bool has_rust_runtime(const struct symbol_table *table)
+{
+    VEC_EACH (function, table->functions.all) {
+        const char *name = function->value;
+        if (starts_with(name, "rust_eh_personality") || starts_with(name, "_ZN3std2rt10lang_start"))
+            return true;
+    }
+    return false;
+}
+
+static bool is_usable(struct symbol_file *file)
+{
+    if (!file->tried) {
+        struct error error = {0};
+        file->tried = true;
+        file->object = object_open(&file->module, &file->table, &error);
+        if (file->object)
+            file->is_rust = has_rust_runtime(&file->table);
+        else if (!never_had_file(&file->module))
+            warn_once(file, error.message);
+    }
+    return file->object != NULL;
+}
+
+/* MUST_LOOK is set if the answer is new and the file is there to give it. */
+static struct answer *ask(struct symbol_file *file, enum question question, uint64_t address,
+                          bool *must_look)
+{
+    bool is_new;
+    struct answer *answer = cache_answer(file, question, address, &is_new);
+    if (is_new)
+        answer->is_placeholder = !is_usable(file);
+    *must_look = is_new && !answer->is_placeholder;
+    return answer;
+}
+
+static const char *readable_name(struct symbols *symbols, const char *symbol)
+{
+    void **place = map_place(&symbols->demangled, symbol, strlen(symbol));
+    if (!*place) {
+        char *stem = must_format("%.*s", (int)symbol_stem_length(symbol), symbol);
+        char *demangled = demangle(stem);
+        *place = arena_text(&symbols->arena, demangled ? demangled : stem);
+        free(demangled);
+        free(stem);
+    }
+    return *place;
+}
+
+const char *symbols_demangle(struct symbols *symbols, const char *name)
+{
+    const char *readable = readable_name(symbols, name);
+    return strcmp(readable, name) == 0 ? name : readable;
+}
+
+static const char *table_function(struct symbol_file *file, uint64_t address)
+{
+    const struct range *function = ranges_find(&file->table.functions, address);
+    return function ? readable_name(file->symbols, function->value) : NULL;
+}
+
+/*
+ * A linkage name goes with the source line even where identical functions were merged. Failing
+ * that, the symbol table has the public name of what glibc's debug information calls __GI_mktime.
+ */
+static const char *function_of(struct symbol_file *file, const struct source_frame *source,
+                               const struct frame *frame)
+{
+    if (source->linkage_name)
+        return readable_name(file->symbols, source->linkage_name);
+    const char *name = frame->inlined ? NULL : table_function(file, frame->address);
+    return name ? name : source->name;
+}
+
+const struct frame *symbols_frames(struct symbol_file *file, uint64_t address, size_t *count)
+{
+    bool must_look;
+    struct answer *answer = ask(file, ASK_FRAMES, address, &must_look);
+    if (!answer->frames) {
+        struct source_frames sources = {0};
+        if (must_look)
+            object_frames(file->object, address, &sources);
+        if (!sources.list.count)
+            VEC_PUSH(sources.list, (struct source_frame){0});
+
+        size_t total = sources.list.count;
+        struct frame *frames = arena_allocate(&file->symbols->arena, total, sizeof *frames);
+        for (size_t i = 0; i < total; i++) {
+            const struct source_frame *source = &sources.list.items[i];
+            frames[i] = (struct frame){.file = source->file,
+                                       .line = source->line,
+                                       .column = source->column,
+                                       .module = file->module.path,
+                                       .address = address,
+                                       .inlined = i + 1 < total};
+            frames[i].function = function_of(file, source, &frames[i]);
+            frames[i].is_user = frame_is_users(&frames[i], file->module.flags, file->is_rust);
+        }
+        VEC_FREE(sources.list);
+        answer->frames = frames;
+        answer->frame_count = total;
+    }
+    *count = answer->frame_count;
+    return answer->frames;
+}
+
+const char *symbols_function(struct symbol_file *file, uint64_t address)
+{
+    bool must_look;
+    struct answer *answer = ask(file, ASK_FUNCTION, address, &must_look);
+    if (must_look)
+        answer->text = table_function(file, address);
+    return answer->text;
+}
+
+const struct data_symbol *symbols_data(struct symbol_file *file, uint64_t address)
+{
+    bool must_look;
+    struct answer *answer = ask(file, ASK_DATA, address, &must_look);
+    const struct range *found = must_look ? ranges_find(&file->table.statics, address) : NULL;
+    if (found)
+        answer->data = (struct data_symbol){readable_name(file->symbols, found->value),
+                                            address - found->start, found->end - found->start};
+    return answer->data.name ? &answer->data : NULL;
+}
+
+const char *symbols_data_type(struct symbol_file *file, uint64_t address)
+{
+    bool must_look;
+    struct answer *answer = ask(file, ASK_DATA_TYPE, address, &must_look);
+    const struct range *found = must_look ? ranges_find(&file->table.statics, address) : NULL;
+    if (found && found->start == address)
+        answer->text =
+            object_static_type(file->object, address, readable_name(file->symbols, found->value));
+    return answer->text;
+}
+
+const char *const *symbols_warnings(const struct symbols *symbols, size_t *count)
+{
+    *count = symbols->warnings.count;
+    return symbols->warnings.items;
+}

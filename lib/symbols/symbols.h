@@ -1,0 +1,61 @@
+/* Names and source lines for the addresses in a trace. Every answer is cached. */
+#ifndef ENVRACE_SYMBOLS_SYMBOLS_H
+#define ENVRACE_SYMBOLS_SYMBOLS_H
+
+#include "base/base.h"
+#include "trace/records.h"
+
+struct frame {
+    const char *function; /* demangled, without Rust's hash; NULL if unknown */
+    const char *file;     /* as the debug information has it, made absolute; NULL if unknown */
+    unsigned line;        /* 0 if unknown */
+    unsigned column;
+    const char *module; /* path; NULL if the address is in none */
+    uint64_t address;   /* in the module's file */
+    bool inlined;
+    bool is_user; /* not libc, a language's runtime, a test harness or a fetched dependency */
+};
+
+struct data_symbol {
+    const char *name; /* demangled */
+    uint64_t offset;  /* of the address within it */
+    uint64_t size;
+};
+
+/* All that the functions below return lives until symbols_free(). */
+struct symbols *symbols_new(void);
+void symbols_free(struct symbols *symbols);
+
+/*
+ * The handle for a recorded module; equal files share one. Opens nothing yet. A file that has been
+ * rebuilt or deleted since gives a warning when it is first needed, and no names.
+ */
+struct symbol_file *symbols_file(struct symbols *symbols, const struct record_module *module,
+                                 const char *path, enum cpu_kind cpu);
+
+/* The frames at ADDRESS, an address in the file, innermost first: at least one. */
+const struct frame *symbols_frames(struct symbol_file *file, uint64_t address, size_t *count);
+
+/* The function around ADDRESS, from the symbol table alone, which is cheap. NULL if unknown. */
+const char *symbols_function(struct symbol_file *file, uint64_t address);
+
+/* The static around ADDRESS, or NULL. */
+const struct data_symbol *symbols_data(struct symbol_file *file, uint64_t address);
+
+/* The type of the static that starts at ADDRESS, such as "Mutex<()>". NULL without debug
+ * information. */
+const char *symbols_data_type(struct symbol_file *file, uint64_t address);
+
+/* NAME itself if it is not mangled. */
+const char *symbols_demangle(struct symbols *symbols, const char *name);
+
+/* One line for each file that could not be used. */
+const char *const *symbols_warnings(const struct symbols *symbols, size_t *count);
+
+/* Every answer given so far, as text to store in a trace. The caller frees it. */
+char *symbols_export(const struct symbols *symbols);
+
+/* Take over stored answers, which then need no file. The text is not trusted. */
+bool symbols_import(struct symbols *symbols, const char *text, size_t size, struct error *error);
+
+#endif

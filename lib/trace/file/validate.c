@@ -1,0 +1,142 @@
+/* What makes one record safe to use through the accessors of tails.h. */
+#include <string.h>
+
+#include "trace/file/private.h"
+#include "trace/tails.h"
+
+static const size_t fixed_sizes[RECORD_TYPE_END] = {
+    [RECORD_IMAGE] = sizeof(struct record_image),
+    [RECORD_HOST] = sizeof(struct record_host),
+    [RECORD_MODULE] = sizeof(struct record_module),
+    [RECORD_WATCH] = sizeof(struct record_watch),
+    [RECORD_THREAD_START] = sizeof(struct record_thread_start),
+    [RECORD_THREAD_NAME] = sizeof(struct record_name),
+    [RECORD_THREAD_END] = sizeof(struct record_end),
+    [RECORD_JOIN] = sizeof(struct record_join),
+    [RECORD_EDGE] = sizeof(struct record_edge),
+    [RECORD_ACCESS] = sizeof(struct record_access),
+    [RECORD_CHILD] = sizeof(struct record_child),
+    [RECORD_LOCK_NAME] = sizeof(struct record_lock_name),
+    [RECORD_FUTEX] = sizeof(struct record_futex),
+    [RECORD_PARTY] = sizeof(struct record_name),
+    [RECORD_EXIT] = sizeof(struct record_end),
+    [RECORD_STAGE] = sizeof(struct record_stage),
+};
+
+struct tail {
+    const char *bytes;
+    size_t size;
+};
+
+/* Steps over a string of at most LIMIT bytes with its NUL. */
+static bool take_string(struct tail *tail, size_t limit)
+{
+    const char *end = memchr(tail->bytes, '\0', tail->size < limit ? tail->size : limit);
+
+    if (!end)
+        return false;
+    tail->size -= (size_t)(end + 1 - tail->bytes);
+    tail->bytes = end + 1;
+    return true;
+}
+
+static bool frames_and_cells_fit(struct tail tail, size_t frames, size_t cells)
+{
+    return frames <= RECORD_MAX_FRAMES && cells <= RECORD_MAX_CELLS &&
+           frames * sizeof(uint64_t) + cells * sizeof(struct cell_state) <= tail.size;
+}
+
+static bool image_is_sound(const struct record_image *image, struct tail tail)
+{
+    return image->libc <= LIBC_APPLE && image->cpu <= CPU_I386 &&
+           take_string(&tail, RECORD_MAX_PATH) && take_string(&tail, RECORD_MAX_BYTES) &&
+           take_string(&tail, RECORD_MAX_PATH);
+}
+
+static bool module_is_sound(const struct record_module *module, struct tail tail)
+{
+    return module->start <= module->end && module->build_id_size <= RECORD_BUILD_ID_BYTES &&
+           take_string(&tail, RECORD_MAX_PATH);
+}
+
+static bool watch_is_sound(const struct record_watch *watch, struct tail tail)
+{
+    return watch->words <= WATCH_MAX_WORDS && watch->index < UINT32_MAX / WATCH_MAX_WORDS &&
+           take_string(&tail, RECORD_MAX_NAME);
+}
+
+static bool access_is_sound(const struct record_access *access, size_t size)
+{
+    if (access->op == 0 || access->op >= OP_END || access->effect > EFFECT_CLEAR ||
+        access->frame_count > RECORD_MAX_FRAMES || access->lock_count > RECORD_MAX_LOCKS ||
+        access->cell_count > RECORD_MAX_CELLS || access->name_size == 0 ||
+        access->name_size > RECORD_MAX_PATH || access->extra_size > RECORD_MAX_BYTES ||
+        access_size(access) != size)
+        return false;
+
+    for (unsigned i = 0; i < access->lock_count; i++) {
+        uint32_t kind = access_locks(access)[i].kind;
+        if (kind < LOCK_MUTEX || kind > LOCK_INTERPRETER)
+            return false;
+    }
+    return access_name(access)[access->name_size - 1] == '\0' &&
+           (access->extra_size == 0 || access_extra(access)[access->extra_size - 1] == '\0');
+}
+
+static bool stage_is_sound(const struct record_stage *stage, struct tail tail)
+{
+    if (!frames_and_cells_fit(tail, stage->frame_count, 0))
+        return false;
+    switch (stage->event) {
+    case STAGE_HOLD:
+        return stage->detail <= HOLD_ELSEWHERE;
+    case STAGE_GO:
+        return stage->detail <= GO_TIMEOUT;
+    case STAGE_BLOCKED:
+    case STAGE_WOKE:
+        return stage->detail < WAIT_KIND_END;
+    default:
+        return stage->event >= STAGE_CAST && stage->event < STAGE_EVENT_END;
+    }
+}
+
+bool record_is_sound(const struct record_head *head, size_t size)
+{
+    if (head->type == 0 || head->type >= RECORD_TYPE_END || head->image == 0 || head->seq == 0 ||
+        size < fixed_sizes[head->type])
+        return false;
+
+    const void *record = head;
+    const struct record_thread_start *start = record;
+    const struct record_end *end = record;
+    const struct record_futex *futex = record;
+    struct tail tail = {(const char *)head + fixed_sizes[head->type],
+                        size - fixed_sizes[head->type]};
+
+    switch (head->type) {
+    case RECORD_IMAGE:
+        return image_is_sound(record, tail);
+    case RECORD_MODULE:
+        return module_is_sound(record, tail);
+    case RECORD_WATCH:
+        return watch_is_sound(record, tail);
+    case RECORD_THREAD_START:
+        return frames_and_cells_fit(tail, start->frame_count, start->cell_count);
+    case RECORD_THREAD_END:
+    case RECORD_EXIT:
+        return frames_and_cells_fit(tail, 0, end->cell_count);
+    case RECORD_THREAD_NAME:
+    case RECORD_PARTY:
+        return take_string(&tail, RECORD_MAX_NAME);
+    case RECORD_LOCK_NAME:
+        return take_string(&tail, RECORD_MAX_PATH);
+    case RECORD_ACCESS:
+        return access_is_sound(record, size);
+    case RECORD_FUTEX:
+        return futex->step >= FUTEX_STEP_SLEEP && futex->step <= FUTEX_STEP_WAKE;
+    case RECORD_STAGE:
+        return stage_is_sound(record, tail);
+    default:
+        return true;
+    }
+}

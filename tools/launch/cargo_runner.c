@@ -1,0 +1,116 @@
+#include "launch/cargo_runner.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Given any runner, rustdoc puts merged doctests into one process, unless this variable is set. */
+static const char doctest_isolation[] =
+    "case $1 in */rustdoctest*/rust_out) export RUSTDOC_DOCTEST_BIN_PATH=\"$1\" ;; esac\n";
+
+/* Errs towards yes, which costs only the help of our runner. */
+static bool sets_runner(const char *setting)
+{
+    if (setting[strspn(setting, " \t")] == '#')
+        return false;
+    for (const char *at = setting; (at = strstr(at, "runner"));) {
+        at += strlen("runner");
+        if (at[strspn(at, " \t\"'")] == '=')
+            return true;
+    }
+    return false;
+}
+
+static bool file_sets_runner(const char *path)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "r") : NULL;
+    if (!file)
+        return false;
+    char *line = NULL;
+    size_t room = 0;
+    bool found = false;
+    while (!found && getline(&line, &room, file) >= 0)
+        found = sets_runner(line);
+    free(line);
+    fclose(file);
+    return found;
+}
+
+static bool folder_sets_runner(const char *folder, const char *below)
+{
+    if (!folder)
+        return false;
+    char *path = must_format("%s%s/config.toml", folder, below);
+    bool found = file_sets_runner(path);
+    *strrchr(path, '.') = '\0';
+    found = found || file_sets_runner(path);
+    free(path);
+    return found;
+}
+
+static bool runner_is_configured(const struct environment *environment, char *const *command)
+{
+    for (char *const *word = command; *word; word++) {
+        const char *setting = strcmp(*word, "--config") == 0    ? word[1]
+                              : starts_with(*word, "--config=") ? *word + strlen("--config=")
+                                                                : NULL;
+        if (setting && (sets_runner(setting) || file_sets_runner(setting)))
+            return true;
+    }
+    const char *cargo_home = environment_get(environment, "CARGO_HOME");
+    bool found = cargo_home ? folder_sets_runner(cargo_home, "")
+                            : folder_sets_runner(environment_get(environment, "HOME"), "/.cargo");
+    char *folder = realpath(".", NULL);
+    for (char *slash = folder; slash && !found;) {
+        found = folder_sets_runner(folder, "/.cargo");
+        slash = strrchr(folder, '/');
+        if (slash)
+            *slash = '\0';
+    }
+    free(folder);
+    return found;
+}
+
+static bool write_runner(const char *path, const char *variable, const char *preloads,
+                         bool isolate_doctests)
+{
+    FILE *file = fopen(path, "w");
+    if (!file)
+        return false;
+    fprintf(file, "#!/bin/sh\nexport %s='", variable);
+    for (const char *at = preloads; *at; at++) {
+        if (*at == '\'')
+            fputs("'\\''", file);
+        else
+            fputc(*at, file);
+    }
+    fprintf(file, "'\n%sexec \"$@\"\n", isolate_doctests ? doctest_isolation : "");
+    return fclose(file) == 0 && chmod(path, S_IRWXU) == 0;
+}
+
+bool preload_add_runner(const struct system_loader *loader, struct environment *environment,
+                        char *const *command, const char *preloads, const char *scratch,
+                        struct error *error)
+{
+    const char *users = environment_get(environment, loader->cargo_runner_variable);
+    if (!users && runner_is_configured(environment, command))
+        return true;
+    if (strpbrk(scratch, " \t\n"))
+        return error_set(error,
+                         "cargo cannot use a runner in %s; set TMPDIR to a folder without "
+                         "spaces in its path",
+                         scratch);
+    char *path = must_format("%s/cargo-runner", scratch);
+    bool ok = true, is_arranged = users && starts_with(users, path);
+    if (!is_arranged && !write_runner(path, loader->variable, preloads, !users))
+        ok = error_set(error, "cannot write %s: %s", path, strerror(errno));
+    if (!is_arranged && ok) {
+        char *runner = users ? must_format("%s %s", path, users) : must_copy(path);
+        environment_set(environment, loader->cargo_runner_variable, runner);
+        free(runner);
+    }
+    free(path);
+    return ok;
+}

@@ -1,0 +1,185 @@
+#include "launch/keeper.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/select.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    STATUS_NOT_STARTED = 127,
+    SWEEP_ROUNDS = 1000,
+    SWEEP_PAUSE_NS = 5000000
+};
+
+static bool is_known(const struct system_processes *known, const struct system_process *process)
+{
+    VEC_EACH (other, known->all) {
+        if (other->pid == process->pid && other->started == process->started)
+            return true;
+    }
+    return false;
+}
+
+/* Earlier members are remembered, for systems where an orphan loses its ancestry. */
+static void family_update(struct family *family)
+{
+    struct system_processes everyone = {0}, members = {0};
+    struct map parents = {0};
+    system_list_processes(&everyone);
+    if (family->keeper)
+        *map_place(&parents, &family->keeper, sizeof(pid_t)) = family;
+    for (bool grew = true; grew;) {
+        grew = false;
+        VEC_EACH (process, everyone.all) {
+            if (map_get(&parents, &process->pid, sizeof(pid_t)))
+                continue;
+            if (map_get(&parents, &process->parent, sizeof(pid_t)) ||
+                (family->group && process->group == family->group) ||
+                is_known(&family->members, process)) {
+                *map_place(&parents, &process->pid, sizeof(pid_t)) = family;
+                VEC_PUSH(members.all, *process);
+                grew = true;
+            }
+        }
+    }
+    map_free(&parents);
+    VEC_FREE(everyone.all);
+    VEC_FREE(family->members.all);
+    family->members = members;
+}
+
+size_t family_signal(struct family *family, int signal, pid_t spared)
+{
+    family_update(family);
+    VEC_EACH (member, family->members.all) {
+        if (!spared || member->group != spared)
+            kill(member->pid, signal);
+    }
+    return family->members.all.count;
+}
+
+static void tell(int channel, enum keeper_event event, int value, bool others_alive)
+{
+    struct keeper_news news = {event, value, others_alive};
+    while (write(channel, &news, sizeof news) < 0 && errno == EINTR)
+        continue;
+}
+
+static _Noreturn void fail(int channel, enum keeper_event event)
+{
+    tell(channel, event, errno, false);
+    _exit(STATUS_NOT_STARTED);
+}
+
+static bool become_quiet(int output)
+{
+    /* A rerun may well crash, and a core file would hold the environment's secrets. */
+    struct rlimit no_core = {0};
+    setrlimit(RLIMIT_CORE, &no_core);
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    return setpgid(0, 0) == 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
+           dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0;
+}
+
+/* A pending signal must not run the tool's handler in the command's process. */
+static void drop_handlers(void)
+{
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN &&
+            action.sa_handler != SIG_DFL)
+            signal(number, SIG_DFL);
+    }
+}
+
+static _Noreturn void become_command(const struct process_request *request, const sigset_t *mask,
+                                     int channel, int output)
+{
+    if (request->quiet && !become_quiet(output))
+        fail(channel, KEEPER_NO_START);
+    tell(channel, KEEPER_STARTED, getpid(), false);
+    if (request->folder && chdir(request->folder) != 0)
+        fail(channel, KEEPER_NO_FOLDER);
+    drop_handlers();
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    if (request->environment)
+        environ = (char **)request->environment;
+    if (request->program)
+        execv(request->program, request->arguments);
+    else
+        execvp(request->arguments[0], request->arguments);
+    fail(channel, KEEPER_NO_START);
+}
+
+static void wake_up(int number)
+{
+    (void)number;
+}
+
+/* False if the tool has died instead. */
+static bool await_child(int channel)
+{
+    sigset_t all_but_child;
+    sigfillset(&all_but_child);
+    sigdelset(&all_but_child, SIGCHLD);
+    fd_set readable;
+    FD_ZERO(&readable);
+    FD_SET(channel, &readable);
+    return pselect(channel + 1, &readable, NULL, NULL, NULL, &all_but_child) <= 0;
+}
+
+/* False once there is no child left. */
+static bool reap(pid_t command, int channel, bool adopts)
+{
+    bool exited = false;
+    int status, command_status = 0;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (pid == command) {
+            exited = true;
+            command_status = status;
+        }
+    }
+    if (exited)
+        tell(channel, KEEPER_EXITED, command_status, pid == 0 || !adopts);
+    return pid == 0;
+}
+
+static void sweep(pid_t command, int channel)
+{
+    struct family family = {.keeper = getpid(), .group = command};
+    for (int round = 0; round < SWEEP_ROUNDS; round++) {
+        size_t found = family_signal(&family, SIGKILL, 0);
+        if (!reap(0, channel, false) && !found)
+            break;
+        nanosleep(&(struct timespec){.tv_nsec = SWEEP_PAUSE_NS}, NULL);
+    }
+    VEC_FREE(family.members.all);
+}
+
+_Noreturn void keeper_run(const struct process_request *request, const sigset_t *mask, int channel,
+                          int output)
+{
+    /* Out of the tool's group, it outlives a SIGKILL that is sent to all of that. */
+    if (request->quiet)
+        setpgid(0, 0);
+    bool adopts = system_adopt_orphans();
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wake_up}, NULL);
+    pid_t command = fork();
+    if (command < 0)
+        fail(channel, KEEPER_NO_START);
+    if (command == 0)
+        become_command(request, mask, channel, output);
+
+    while (reap(command, channel, adopts)) {
+        if (!await_child(channel)) {
+            if (request->quiet)
+                sweep(command, channel);
+            break;
+        }
+    }
+    _exit(0);
+}

@@ -1,0 +1,44 @@
+/*
+ * The keeper: a copy of the tool that stands between it and one command. Whatever the command
+ * starts stays below the keeper, even after setsid(), and apart from what other commands left.
+ */
+#ifndef ENVRACE_TOOLS_LAUNCH_KEEPER_H
+#define ENVRACE_TOOLS_LAUNCH_KEEPER_H
+
+#include <signal.h>
+
+#include "launch/process.h"
+#include "launch/system.h"
+
+enum keeper_event {
+    KEEPER_STARTED,
+    KEEPER_NO_FOLDER,
+    KEEPER_NO_START,
+    KEEPER_EXITED
+};
+
+struct keeper_news {
+    enum keeper_event event;
+    int value;        /* the process number, an errno, or the status from waitpid() */
+    int others_alive; /* KEEPER_EXITED: the command may have left descendants */
+};
+
+/*
+ * Run the command with the signal mask MASK, and send news of it to CHANNEL. A quiet one writes to
+ * OUTPUT, and is ended if the tool dies. Call it in a new process with all signals blocked. That
+ * process ends when it has no child left.
+ */
+_Noreturn void keeper_run(const struct process_request *request, const sigset_t *mask, int channel,
+                          int output);
+
+/* The living descendants of a keeper. Zero-initialise the members. */
+struct family {
+    pid_t keeper; /* 0 once it has ended */
+    pid_t group;  /* a process group that only the family is in, or 0 */
+    struct system_processes members;
+};
+
+/* Send SIGNAL to all outside the process group SPARED, and count all. */
+size_t family_signal(struct family *family, int signal, pid_t spared);
+
+#endif

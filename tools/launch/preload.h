@@ -1,0 +1,32 @@
+/* Getting the library into a command. */
+#ifndef ENVRACE_TOOLS_LAUNCH_PRELOAD_H
+#define ENVRACE_TOOLS_LAUNCH_PRELOAD_H
+
+#include "base/base.h"
+
+/* An environment under construction. Once anything is set, items ends in a NULL past count. */
+struct environment {
+    VEC(char *) entries;
+};
+
+void environment_copy(struct environment *environment, char *const *from);
+void environment_set(struct environment *environment, const char *name, const char *value);
+void environment_unset(struct environment *environment, const char *name);
+const char *environment_get(const struct environment *environment, const char *name);
+void environment_free(struct environment *environment);
+
+/* The absolute path of the library that belongs to this tool: $ENVRACE_LIBRARY, the one beside it,
+ * or the installed one. The caller frees it. */
+char *preload_find_library(struct error *error);
+
+/*
+ * Make COMMAND load the library when started with ENVIRONMENT, keeping the user's other preloads.
+ * SCRATCH is a private folder that outlives the command.
+ */
+bool preload_arrange(struct environment *environment, char *const *command, const char *scratch,
+                     struct error *error);
+
+/* Why the library did not attach to COMMAND, and the cure. The caller frees it. */
+char *preload_explain_absence(char *const *command);
+
+#endif

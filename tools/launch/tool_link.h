@@ -1,0 +1,38 @@
+/* What the library tells this tool over a socket, so that it never reaches a disk. */
+#ifndef ENVRACE_TOOLS_LAUNCH_TOOL_LINK_H
+#define ENVRACE_TOOLS_LAUNCH_TOOL_LINK_H
+
+#include "analysis/model/model.h"
+
+/* How a process was started. */
+struct launch {
+    const char *executable;
+    const char *folder;
+    char **arguments;
+    char **environment;
+};
+
+struct secret {
+    const char *name;
+    const char *value;
+};
+
+struct inbox {
+    int fd;
+    const char *path;
+    bool takes_launches; /* reruns number their images anew */
+    struct map launches; /* by image */
+    VEC(struct secret) written;
+    struct arena arena;
+};
+
+bool inbox_open(struct inbox *inbox, const char *scratch, struct error *error);
+void inbox_close(struct inbox *inbox);
+
+/* Take all that is waiting. CONTEXT is the inbox, as for process_request.on_readable. */
+void inbox_receive(void *context);
+
+/* NULL if it is not known. */
+const struct launch *inbox_launch(const struct inbox *inbox, const struct image *image);
+
+#endif
