@@ -28,7 +28,7 @@ struct replay {
     char *const *command;
     struct symbols *symbols;
     struct recording *recording;
-    const struct case_file *file;
+    const struct race *race;
     struct schedule schedule;
     struct direction direction;
     struct process_result result;
@@ -52,24 +52,24 @@ static int print_help(void)
     return finish_stdout(command_name, STATUS_CLEAN);
 }
 
-static const struct case_file *case_with_id(const struct recording *recording, const char *id)
+static const struct race *race_with_id(const struct recording *recording, const char *id)
 {
-    const struct case_file *found = NULL;
-    VEC_EACH (file, recording->cases) {
-        bool fails = (*file)->ruling && (*file)->ruling->fails;
-        if (strcasecmp((*file)->id, id) == 0 && (!found || fails))
-            found = *file;
+    const struct race *found = NULL;
+    VEC_EACH (race, recording->races) {
+        bool fails = (*race)->ruling && (*race)->ruling->fails;
+        if (strcasecmp((*race)->id, id) == 0 && (!found || fails))
+            found = *race;
     }
     return found;
 }
 
-static bool is_proven(const struct case_file *file)
+static bool is_proven(const struct race *race)
 {
-    return file && file->ruling && file->ruling->schedule;
+    return race && race->ruling && race->ruling->schedule;
 }
 
 /* A later run, made after the fix, may no longer have the race, or have it only as a suspect. */
-static bool find_case(struct replay *replay, struct error *error)
+static bool find_race(struct replay *replay, struct error *error)
 {
     struct error cause;
     struct trace *trace = trace_open(replay->trace, &cause);
@@ -77,23 +77,23 @@ static bool find_case(struct replay *replay, struct error *error)
         return error_set(error, "%s: %s", replay->trace, cause.message);
     size_t count;
     const struct run_summary *runs = trace_runs(trace, &count);
-    while (count-- > 0 && !is_proven(replay->file)) {
+    while (count-- > 0 && !is_proven(replay->race)) {
         if (replay->run ? runs[count].number != replay->run : !runs[count].marks)
             continue;
         struct recording *recording =
             recording_open(replay->trace, runs[count].number, false, replay->symbols, &cause);
-        const struct case_file *file = recording ? case_with_id(recording, replay->id) : NULL;
+        const struct race *race = recording ? race_with_id(recording, replay->id) : NULL;
         bool is_better =
-            file && (!replay->file || is_proven(file) || file->standing > replay->file->standing);
+            race && (!replay->race || is_proven(race) || race->state > replay->race->state);
         recording_close(is_better ? replay->recording : recording);
         replay->recording = is_better ? recording : replay->recording;
-        replay->file = is_better ? file : replay->file;
+        replay->race = is_better ? race : replay->race;
     }
     trace_close(trace);
-    if (!replay->file)
+    if (!replay->race)
         return error_set(error, "%s holds no race %s; `envrace-report %s` lists those that it does",
                          replay->trace, replay->id, replay->trace);
-    if (!schedule_for_replay(replay->file, &replay->schedule))
+    if (!schedule_for_replay(replay->race, &replay->schedule))
         return error_set(
             error, "race %s has no order to force: its parties cannot be run again on their own",
             replay->id);
@@ -109,7 +109,7 @@ static bool perform(struct replay *replay, const char *scratch, struct error *er
     replay->direction.patience = direction_patience(&replay->schedule, LEAST_PATIENCE_SECONDS);
     bool ran = preload_arrange(&environment, replay->command, scratch, error) &&
                direction_prepare(&replay->direction, &environment, scratch, &replay->schedule,
-                                 replay->file->name, error);
+                                 replay->race->name, error);
     struct process_request request = {
         .arguments = replay->command, .environment = environment.entries.items, .watched_fd = -1};
     ran = ran && process_run(&request, &replay->result, error) &&
@@ -130,8 +130,8 @@ static void tell_outcome(const struct replay *replay, struct performance *perfor
             party = schedule->others[i];
         }
     }
-    const char *id = replay->file->id, *name = replay->file->name;
-    const char *lead = naming_party(schedule->lead), *other = naming_party(party);
+    const char *id = replay->race->id, *name = replay->race->name;
+    const char *lead = names_party(schedule->lead), *other = names_party(party);
     if (outcome.kind == OUTCOME_CONFIRMED || outcome.kind == OUTCOME_UNSEEN)
         complain(command_name, "%s: forced the order of %s and %s on %s; %s", id, lead, other, name,
                  replay->result.status ? "the command failed"
@@ -155,7 +155,7 @@ static int conclude(const struct replay *replay)
 {
     struct model *model = replay->direction.model;
     struct performance *performance =
-        performance_read(model, replay->file, &replay->schedule, replay->direction.patience);
+        performance_read(model, replay->race, &replay->schedule, replay->direction.patience);
     bool tried = performance_was_cast(performance);
     if (!model->images.count) {
         char *cause = preload_explain_absence(replay->command);
@@ -164,7 +164,7 @@ static int conclude(const struct replay *replay)
     } else if (!tried && !process_interrupted()) {
         complain(command_name,
                  "%s: the order was not tried: the command did not run %s, or that is gone",
-                 replay->file->id, naming_party(replay->schedule.lead));
+                 replay->race->id, names_party(replay->schedule.lead));
     } else if (!process_interrupted()) {
         tell_outcome(replay, performance);
     }
@@ -178,7 +178,7 @@ static int execute(struct replay *replay)
     char *scratch = NULL;
     replay->symbols = symbols_new();
     process_catch_interrupts();
-    bool ran = find_case(replay, &error) && replay->file && (scratch = scratch_create(&error)) &&
+    bool ran = find_race(replay, &error) && replay->race && (scratch = scratch_create(&error)) &&
                perform(replay, scratch, &error);
     int status = ran ? conclude(replay) : complain(command_name, "%s", error.message);
     direction_free(&replay->direction);

@@ -87,11 +87,11 @@ static bool record(struct run *run, struct error *error)
 
 static void settle(struct run *run, struct recording *recording)
 {
-    case_list open = {0};
-    VEC_EACH (file, recording->cases) {
-        struct finding finding = describe_case(recording, *file);
+    race_list open = {0};
+    VEC_EACH (race, recording->races) {
+        struct finding finding = describe_race(recording, *race);
         if (!reporting_accepts(run->reporting, &finding))
-            VEC_PUSH(open, *file);
+            VEC_PUSH(open, *race);
     }
     const char *terminal = getenv("TERM");
     struct rerunner runner = {.recording = recording,
@@ -113,7 +113,7 @@ static void store(const struct run *run, struct analysis *analysis, struct repor
     const struct recording *recording = analysis_recording(analysis);
     char *rulings = rulings_export(recording);
     bool stored =
-        !recording->cases.count || trace_store_appendix(run->trace, run->number, APPENDIX_VERDICTS,
+        !recording->races.count || trace_store_appendix(run->trace, run->number, APPENDIX_VERDICTS,
                                                         rulings, strlen(rulings), &error);
     if (!stored || !analysis_pack(analysis, &error))
         VEC_PUSH(report->warnings,

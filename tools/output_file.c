@@ -21,7 +21,7 @@ static bool same_inode(const char *one, const char *other)
            a.st_ino == b.st_ino;
 }
 
-bool destination_is_same(const char *one, const char *other)
+bool output_file_is_same(const char *one, const char *other)
 {
     if (!one || !other)
         return false;
@@ -51,7 +51,7 @@ static bool cannot_write(const char *name, int cause, struct error *error)
     return error_set(error, "cannot write %s: %s", name, strerror(cause ? cause : EIO));
 }
 
-bool destination_check(const char *path, struct error *error)
+bool output_file_check(const char *path, struct error *error)
 {
     struct stat status;
     if (stat(path, &status) != 0) {
@@ -70,7 +70,7 @@ bool destination_check(const char *path, struct error *error)
     return access(path, W_OK) == 0 || cannot_write(path, errno, error);
 }
 
-bool destination_write_stream(FILE *out, const char *name, destination_writer *write, void *context,
+bool output_file_write_stream(FILE *out, const char *name, output_file_writer *write, void *context,
                               struct error *error)
 {
     struct sigaction ignore = {.sa_handler = SIG_IGN}, pipe_action, size_action;
@@ -100,10 +100,10 @@ static FILE *open_replacement(const char *path, const char *temporary)
     return file;
 }
 
-bool destination_write_file(const char *path, destination_writer *write, void *context,
+bool output_file_write_file(const char *path, output_file_writer *write, void *context,
                             struct error *error)
 {
-    if (!destination_check(path, error))
+    if (!output_file_check(path, error))
         return false;
     char *temporary = must_format("%s.%ld.new", path, (long)getpid());
     FILE *file = open_replacement(path, temporary);
@@ -111,7 +111,7 @@ bool destination_write_file(const char *path, destination_writer *write, void *c
     if (!file)
         file = fopen(path, "w");
 
-    bool written = file ? destination_write_stream(file, path, write, context, error)
+    bool written = file ? output_file_write_stream(file, path, write, context, error)
                         : cannot_write(path, errno, error);
     if (file && fclose(file) != 0 && written)
         written = cannot_write(path, errno, error);

@@ -214,7 +214,7 @@ bool reporting_take_option(struct reporting *reporting, int option, const char *
 
 static bool read_baseline(struct baseline *baseline, const char *path, struct error *error)
 {
-    char *text = user_file_read(path, error);
+    char *text = text_file_read(path, error);
     bool parsed = text && baseline_parse(baseline, path, text, error);
     free(text);
     return parsed;
@@ -223,7 +223,7 @@ static bool read_baseline(struct baseline *baseline, const char *path, struct er
 static bool read_suppressions(struct suppressions *suppressions, const char *path,
                               struct error *error)
 {
-    char *text = user_file_read(path, error);
+    char *text = text_file_read(path, error);
     bool parsed = text && suppressions_parse(suppressions, path, text, error);
     free(text);
     return parsed;
@@ -234,7 +234,7 @@ static bool prepare_new_baseline(struct reporting *reporting, struct error *erro
     const char *path = reporting->new_baseline_path;
     struct stat status;
     struct error cause;
-    if (!destination_check(path, error))
+    if (!output_file_check(path, error))
         return false;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
         return true;
@@ -245,15 +245,15 @@ static bool prepare_new_baseline(struct reporting *reporting, struct error *erro
 
 static bool prepare_output(const struct reporting *reporting, struct error *error)
 {
-    bool taken = destination_is_same(reporting->output, reporting->new_baseline_path);
+    bool taken = output_file_is_same(reporting->output, reporting->new_baseline_path);
     VEC_EACH (path, reporting->baseline_paths)
-        taken |= destination_is_same(reporting->output, *path);
+        taken |= output_file_is_same(reporting->output, *path);
     VEC_EACH (path, reporting->suppression_paths)
-        taken |= destination_is_same(reporting->output, *path);
+        taken |= output_file_is_same(reporting->output, *path);
     if (taken)
         return error_set(error, "--output %s would overwrite a baseline or suppressions file",
                          reporting->output);
-    return destination_check(reporting->output, error);
+    return output_file_check(reporting->output, error);
 }
 
 bool reporting_prepare(struct reporting *reporting, struct error *error)
@@ -273,8 +273,8 @@ bool reporting_prepare(struct reporting *reporting, struct error *error)
 
 bool reporting_spares(const struct reporting *reporting, const char *trace, struct error *error)
 {
-    if (destination_is_same(trace, reporting->output) ||
-        destination_is_same(trace, reporting->new_baseline_path))
+    if (output_file_is_same(trace, reporting->output) ||
+        output_file_is_same(trace, reporting->new_baseline_path))
         return error_set(error, "%s is the trace, and will not be overwritten; name another file",
                          trace);
     return true;
@@ -293,7 +293,7 @@ bool reporting_add_traces(struct analysis *analysis, char *const *paths, size_t 
         const char *path = count ? paths[i] : reporting_default_trace();
         bool repeated = false;
         for (size_t earlier = 0; earlier < i; earlier++)
-            repeated |= destination_is_same(path, paths[earlier]);
+            repeated |= output_file_is_same(path, paths[earlier]);
         struct error cause;
         if (!repeated && !analysis_add_trace(analysis, path, &cause))
             return error_set(error, "%s: %s", path, cause.message);
@@ -348,7 +348,7 @@ static bool save_baseline(struct reporting *reporting, struct report *report, st
             baseline_add(job.baseline, finding);
     if (!report->complete)
         baseline_merge(job.baseline, reporting->replaced_baseline);
-    bool saved = destination_write_file(reporting->new_baseline_path, write_baseline, &job, error);
+    bool saved = output_file_write_file(reporting->new_baseline_path, write_baseline, &job, error);
     VEC_PUSH(
         report->notes,
         arena_format(&report->arena, "%s now lists %zu accepted race%s%s",
@@ -384,13 +384,13 @@ static void write_report(FILE *out, void *context)
 /* A CI step that fails should say why in its log, not only in a file. */
 static void explain_status(const struct reporting *reporting, const struct report *report)
 {
-    struct view view = {.report = report};
+    struct labels labels = {.report = report};
     if (!report->complete)
         VEC_EACH (spot, report->blind_spots)
-            fprintf(stderr, "envrace: blind spot: %s\n", inert_line(&view.arena, *spot));
-    fprintf(stderr, "envrace: %s; the report is in %s\n", view_summary(&view),
-            inert_line(&view.arena, reporting->output));
-    arena_free(&view.arena);
+            fprintf(stderr, "envrace: blind spot: %s\n", inert_line(&labels.arena, *spot));
+    fprintf(stderr, "envrace: %s; the report is in %s\n", labels_summary(&labels),
+            inert_line(&labels.arena, reporting->output));
+    arena_free(&labels.arena);
 }
 
 int reporting_finish(struct reporting *reporting, struct report *report, FILE *out,
@@ -407,8 +407,8 @@ int reporting_finish(struct reporting *reporting, struct report *report, FILE *o
         return STATUS_TROUBLE;
 
     struct report_job job = {reporting, report};
-    if (reporting->output ? !destination_write_file(reporting->output, write_report, &job, error)
-                          : !destination_write_stream(out, "the report", write_report, &job, error))
+    if (reporting->output ? !output_file_write_file(reporting->output, write_report, &job, error)
+                          : !output_file_write_stream(out, "the report", write_report, &job, error))
         return STATUS_TROUBLE;
 
     if (!report->findings.count && report->complete)

@@ -11,17 +11,17 @@ enum {
     FEWEST_TO_STOP_EARLY = 8
 };
 
-/* What is known of one case so far. */
+/* What is known of one race so far. */
 struct hearing {
     struct rerunner *runner;
-    struct case_file *file;
+    struct race *race;
     struct arena *arena;
     struct map reversed;  /* the parties that have had their turn to be paused */
     struct map resetters; /* the tests that undo a leak before they read, whoever left it */
     size_t arrival_trials;
     bool stopped; /* no more reruns can be made */
 
-    struct event *pair[2]; /* confirmed, or else one whose child's reads cannot be seen */
+    struct access *ends2[2]; /* confirmed, or else one whose child's reads cannot be seen */
     bool by_thread;
     bool confirmed;
     struct schedule schedule;
@@ -34,7 +34,7 @@ struct hearing {
 
 /* A party that has yet to be settled against the paused one. */
 struct opponent {
-    struct event *event;
+    struct access *access;
     enum outcome_kind last;
     unsigned times_stuck;
     unsigned stand_ins; /* how often a pool's next worker has been tried instead */
@@ -50,7 +50,7 @@ static bool is_over(const struct hearing *hearing)
 static struct rerun *perform(struct hearing *hearing, const struct schedule *schedule,
                              unsigned patience)
 {
-    struct rerun *rerun = rerun_perform(hearing->runner, hearing->file, schedule, patience);
+    struct rerun *rerun = rerun_perform(hearing->runner, hearing->race, schedule, patience);
     if (!rerun) {
         hearing->stopped = hearing->finding_stands = true;
         hearing->reason = arena_text(hearing->arena, hearing->runner->obstacle.message);
@@ -59,23 +59,23 @@ static struct rerun *perform(struct hearing *hearing, const struct schedule *sch
 }
 
 static void note_meeting(struct hearing *hearing, const struct schedule *schedule,
-                         struct event *lead, struct event *other, bool confirmed)
+                         struct access *lead, struct access *other, bool confirmed)
 {
-    if (hearing->confirmed || (hearing->pair[0] && !confirmed))
+    if (hearing->confirmed || (hearing->ends2[0] && !confirmed))
         return;
     hearing->by_thread = schedule->casting != CAST_BY_TEST;
-    hearing->pair[0] = lead;
-    hearing->pair[1] = other;
+    hearing->ends2[0] = lead;
+    hearing->ends2[1] = other;
     hearing->confirmed = confirmed;
     hearing->schedule = *schedule;
-    hearing->schedule.others[0] = event_party(other, hearing->by_thread);
+    hearing->schedule.others[0] = access_party(other, hearing->by_thread);
     hearing->schedule.other_count = 1;
     hearing->schedule.flags = 0;
 }
 
 /* One rerun of a pair, which can only confirm. */
-static void try_pair(struct hearing *hearing, const struct schedule *schedule, struct event *lead,
-                     struct event *other)
+static void try_pair(struct hearing *hearing, const struct schedule *schedule, struct access *lead,
+                     struct access *other)
 {
     struct rerun *rerun = is_over(hearing) ? NULL : perform(hearing, schedule, 1);
     if (rerun &&
@@ -84,12 +84,12 @@ static void try_pair(struct hearing *hearing, const struct schedule *schedule, s
     rerun_free(rerun);
 }
 
-/* Then EVENT is made under the very lock that its party was seen to wait for. */
-static bool shares_a_lock(const struct matchup *matchup, struct event *event)
+/* Then ACCESS is made under the very lock that its party was seen to wait for. */
+static bool shares_a_lock(const struct matchup *matchup, struct access *access)
 {
     struct exclusion_result locks =
-        holds_exclude(holds_of(matchup->point), holds_of(event), false, false);
-    return !matchup->by_thread && locks.exclusion != EXCLUDES_NOT && locks.doubt != DOUBT_HOLDER &&
+        locksets_exclude(lockset_of(matchup->point), lockset_of(access), false, false);
+    return !matchup->by_thread && locks.exclusion != EXCLUDES_NOT && locks.doubt != DOUBT_OWNER &&
            locks.doubt != DOUBT_NOT_A_LOCK;
 }
 
@@ -97,41 +97,41 @@ static bool shares_a_lock(const struct matchup *matchup, struct event *event)
  * A party that was blocked on a lock may only have been passing through it on the way to an
  * unlocked access. So pause it at its own accesses, and see whether the lead can get in.
  */
-static void reverse(struct hearing *hearing, const struct matchup *matchup, struct event *opponent)
+static void reverse(struct hearing *hearing, const struct matchup *matchup, struct access *opponent)
 {
-    const struct case_file *file = hearing->file;
-    struct party *party = event_party(opponent, matchup->by_thread);
+    const struct race *race = hearing->race;
+    struct party *party = access_party(opponent, matchup->by_thread);
     void **done = map_place(&hearing->reversed, &party, sizeof(struct party *));
-    if (*done || opponent->inherited_in_doubt || file->kind == RACE_LEAK)
+    if (*done || opponent->inherited_in_doubt || race->kind == RACE_LEAK)
         return;
     *done = party;
     size_t reversals = 0;
-    VEC_EACH (claim, file->claims) {
-        struct event *event = claim->event;
+    VEC_EACH (pair, race->pairs) {
+        struct access *access = pair->access;
         /* A test's write gets a matchup of its own. */
         bool leads_anyway =
-            event->kind == EVENT_WRITE && !matchup->by_thread && file->kind != RACE_MEMORY;
-        if (event_party(event, matchup->by_thread) != party || leads_anyway ||
-            shares_a_lock(matchup, event) ||
-            (event->kind != EVENT_WRITE && matchup->point->kind != EVENT_WRITE))
+            access->kind == ACCESS_KIND_WRITE && !matchup->by_thread && race->kind != RACE_MEMORY;
+        if (access_party(access, matchup->by_thread) != party || leads_anyway ||
+            shares_a_lock(matchup, access) ||
+            (access->kind != ACCESS_KIND_WRITE && matchup->point->kind != ACCESS_KIND_WRITE))
             continue;
-        for (uint32_t call = 0; call < 2 && call < event->calls && reversals++ < MOST_REVERSALS;
+        for (uint32_t call = 0; call < 2 && call < access->calls && reversals++ < MOST_REVERSALS;
              call++) {
             struct schedule schedule =
-                schedule_pausing(file, event, call ? event->calls - 1 : 0, matchup->by_thread);
+                schedule_pausing(race, access, call ? access->calls - 1 : 0, matchup->by_thread);
             schedule.others[schedule.other_count++] =
-                event_party(matchup->point, matchup->by_thread);
-            try_pair(hearing, &schedule, event, matchup->point);
+                access_party(matchup->point, matchup->by_thread);
+            try_pair(hearing, &schedule, access, matchup->point);
         }
     }
 }
 
-static void try_by_arrival(struct hearing *hearing, struct event *one, struct event *other)
+static void try_by_arrival(struct hearing *hearing, struct access *one, struct access *other)
 {
-    struct event *ends[] = {one->kind == EVENT_WRITE ? other : one,
-                            one->kind == EVENT_WRITE ? one : other};
+    struct access *ends[] = {one->kind == ACCESS_KIND_WRITE ? other : one,
+                             one->kind == ACCESS_KIND_WRITE ? one : other};
     for (size_t i = 0; i < COUNT_OF(ends) && hearing->arrival_trials++ < MOST_ARRIVAL_TRIALS; i++) {
-        struct schedule schedule = schedule_by_arrival(hearing->file, ends[i], ends[1 - i]);
+        struct schedule schedule = schedule_by_arrival(hearing->race, ends[i], ends[1 - i]);
         try_pair(hearing, &schedule, ends[i], ends[1 - i]);
     }
 }
@@ -139,8 +139,8 @@ static void try_by_arrival(struct hearing *hearing, struct event *one, struct ev
 static const char *reason_for(const struct hearing *hearing, const struct matchup *matchup,
                               const struct opponent *opponent)
 {
-    const char *lead = naming_party(event_party(matchup->point, matchup->by_thread));
-    const char *other = naming_party(event_party(opponent->event, matchup->by_thread));
+    const char *lead = names_party(access_party(matchup->point, matchup->by_thread));
+    const char *other = names_party(access_party(opponent->access, matchup->by_thread));
     switch (opponent->last) {
     case OUTCOME_LEAD_ABSENT:
         return arena_format(hearing->arena, "%s did not repeat its access when it was run again",
@@ -166,17 +166,17 @@ static void leave_undecided(struct hearing *hearing, const struct matchup *match
 {
     bool spins = opponent->times_stuck > 1;
     if (opponent->last != OUTCOME_UNSEEN)
-        reverse(hearing, matchup, opponent->event);
+        reverse(hearing, matchup, opponent->access);
     if (matchup->by_thread && opponent->last != OUTCOME_UNSEEN &&
-        (!spins || hearing->file->image->host & HOST_GO))
-        try_by_arrival(hearing, matchup->point, opponent->event);
+        (!spins || hearing->race->image->host & HOST_GO))
+        try_by_arrival(hearing, matchup->point, opponent->access);
     if (is_over(hearing))
         return;
-    struct event *write = matchup->point->kind == EVENT_WRITE ? matchup->point : opponent->event;
-    struct event *other = write == matchup->point ? opponent->event : matchup->point;
-    struct pairing pairing = {.for_memory = hearing->file->kind == RACE_MEMORY};
-    bool in_doubt =
-        pairs_judge(&pairing, write, other, matchup->by_thread).standing == STANDING_DOUBTFUL;
+    struct access *write =
+        matchup->point->kind == ACCESS_KIND_WRITE ? matchup->point : opponent->access;
+    struct access *other = write == matchup->point ? opponent->access : matchup->point;
+    struct pairing pairing = {.for_memory = hearing->race->kind == RACE_MEMORY};
+    bool in_doubt = pairs_judge(&pairing, write, other, matchup->by_thread).state == PAIR_DOUBTFUL;
     bool stands = !spins && !in_doubt;
     if (!hearing->reason || (stands && !hearing->finding_stands))
         hearing->reason = reason_for(hearing, matchup, opponent);
@@ -188,18 +188,18 @@ static void leave_undecided(struct hearing *hearing, const struct matchup *match
 static bool may_stop_early(const struct matchup *matchup, const struct opponent *opponents,
                            size_t count)
 {
-    bool all_serial =
-        !matchup->by_thread && count >= FEWEST_TO_STOP_EARLY && holds_serial_lock(matchup->point);
+    bool all_serial = !matchup->by_thread && count >= FEWEST_TO_STOP_EARLY &&
+                      lockset_has_serial_lock(matchup->point);
     for (size_t i = 0; all_serial && i < count; i++)
-        all_serial = holds_serial_lock(opponents[i].event);
+        all_serial = lockset_has_serial_lock(opponents[i].access);
     return all_serial;
 }
 
 /* A test that removes only what is set shows that when it runs alone, not after a removal. */
-static bool would_remove_it_too(struct hearing *hearing, const struct event *leak,
+static bool would_remove_it_too(struct hearing *hearing, const struct access *leak,
                                 struct party *test)
 {
-    if (hearing->file->kind != RACE_LEAK || leak->kind != EVENT_WRITE ||
+    if (hearing->race->kind != RACE_LEAK || leak->kind != ACCESS_KIND_WRITE ||
         leak->value != VALUE_UNSET || is_over(hearing))
         return false;
     struct rerun *alone =
@@ -217,27 +217,27 @@ static void face(struct hearing *hearing, const struct matchup *matchup,
     bool patient = round > 0;
     size_t turn = opponents[0].stand_ins;
     struct schedule schedule =
-        schedule_pausing(hearing->file, matchup->point, 0, matchup->by_thread);
+        schedule_pausing(hearing->race, matchup->point, 0, matchup->by_thread);
     schedule.flags = patient                                     ? PLAN_PATIENT
                      : may_stop_early(matchup, opponents, count) ? PLAN_STOP_EARLY
                                                                  : 0;
     for (size_t i = 0; i < count; i++)
         schedule.others[schedule.other_count++] =
-            party_stand_in(event_party(opponents[i].event, matchup->by_thread), turn);
+            party_stand_in(access_party(opponents[i].access, matchup->by_thread), turn);
     schedule.lead = party_stand_in(schedule.lead, turn);
     struct rerun *rerun = perform(hearing, &schedule, patient ? LONGER_PATIENCE : 1);
     if (rerun && !schedule.lead->takes_over_once && performance_lead_ran_once(rerun->performance)) {
         /* The Once's accesses count as its own, so the pause may have come too early. */
         schedule.lead->takes_over_once = true;
         struct plan_step step =
-            schedule_pausing(hearing->file, matchup->point, 0, matchup->by_thread).steps[0];
+            schedule_pausing(hearing->race, matchup->point, 0, matchup->by_thread).steps[0];
         if (step.ordinal != schedule.steps[0].ordinal) {
             schedule.steps[0] = step;
             rerun_free(rerun);
             rerun = perform(hearing, &schedule, patient ? LONGER_PATIENCE : 1);
         }
     }
-    event_list to_reverse = {0};
+    access_list to_reverse = {0};
     for (size_t i = 0; rerun && i < count; i++) {
         struct opponent opponent = opponents[i];
         struct outcome outcome = performance_outcome(rerun->performance, schedule.others[i]);
@@ -247,21 +247,21 @@ static void face(struct hearing *hearing, const struct matchup *matchup,
         opponent.last = outcome.kind;
         opponent.times_stuck += outcome.kind == OUTCOME_STUCK;
         if (outcome.kind == OUTCOME_CONFIRMED || outcome.kind == OUTCOME_UNSEEN)
-            note_meeting(hearing, &schedule, matchup->point, opponent.event,
+            note_meeting(hearing, &schedule, matchup->point, opponent.access,
                          outcome.kind == OUTCOME_CONFIRMED);
         if (outcome.kind < OUTCOME_GUARDED)
             VEC_PUSH(*unsettled, opponent);
         if (outcome.kind == OUTCOME_GUARDED && !hearing->guard)
             hearing->guard = arena_text(hearing->arena, outcome.guard);
         if (outcome.kind == OUTCOME_GUARDED && schedule.steps[0].point == POINT_END)
-            *map_place(&hearing->resetters, &opponent.event->test, sizeof(struct party *)) =
+            *map_place(&hearing->resetters, &opponent.access->test, sizeof(struct party *)) =
                 hearing;
         if (outcome.kind == OUTCOME_GUARDED && !outcome.is_one_way)
-            VEC_PUSH(to_reverse, opponent.event);
+            VEC_PUSH(to_reverse, opponent.access);
     }
     rerun_free(rerun);
-    VEC_EACH (event, to_reverse)
-        reverse(hearing, matchup, *event);
+    VEC_EACH (access, to_reverse)
+        reverse(hearing, matchup, *access);
     VEC_FREE(to_reverse);
 }
 
@@ -275,22 +275,22 @@ static bool may_have_changed_hands(const struct matchup *matchup, const struct o
     if (opponent->last != OUTCOME_LEAD_ABSENT && opponent->last != OUTCOME_OTHER_ABSENT)
         return false;
     struct party *absent =
-        event_party(opponent->last == OUTCOME_LEAD_ABSENT ? matchup->point : opponent->event,
-                    matchup->by_thread);
+        access_party(opponent->last == OUTCOME_LEAD_ABSENT ? matchup->point : opponent->access,
+                     matchup->by_thread);
     return party_stand_in(absent, 1) != absent;
 }
 
 static void hear_matchup(struct hearing *hearing, const struct matchup *matchup)
 {
     opponent_list open = {0};
-    VEC_EACH (event, matchup->others) {
-        if (!map_get(&hearing->resetters, &(*event)->test, sizeof(struct party *)))
-            VEC_PUSH(open, (struct opponent){.event = *event});
+    VEC_EACH (access, matchup->others) {
+        if (!map_get(&hearing->resetters, &(*access)->test, sizeof(struct party *)))
+            VEC_PUSH(open, (struct opponent){.access = *access});
     }
     for (size_t round = 0; open.count && !is_over(hearing); round++) {
         opponent_list unsettled = {0};
         /* A reader that resets a leaked value hides it from the others. */
-        size_t batch = round > 0 && hearing->file->kind == RACE_LEAK ? 1 : PLAN_MAX_PARTIES - 1;
+        size_t batch = round > 0 && hearing->race->kind == RACE_LEAK ? 1 : PLAN_MAX_PARTIES - 1;
         for (size_t first = 0; first < open.count && !is_over(hearing); first += batch) {
             size_t left = open.count - first;
             face(hearing, matchup, open.items + first, left < batch ? left : batch, round,
@@ -315,13 +315,13 @@ static void hear_matchup(struct hearing *hearing, const struct matchup *matchup)
 
 static void rule(struct hearing *hearing, const matchup_list *matchups)
 {
-    struct case_file *file = hearing->file;
-    struct ruling *ruling = recording_rule(file, VERDICT_UNDECIDED);
-    if (hearing->pair[0]) {
+    struct race *race = hearing->race;
+    struct ruling *ruling = recording_rule(race, VERDICT_UNDECIDED);
+    if (hearing->ends2[0]) {
         ruling->schedule =
             arena_copy(hearing->arena, &hearing->schedule, 1, sizeof hearing->schedule);
-        if (file->kind != RACE_MEMORY)
-            settle_failure(hearing->runner, file, matchups, hearing->pair[0], hearing->pair[1],
+        if (race->kind != RACE_MEMORY)
+            settle_failure(hearing->runner, race, matchups, hearing->ends2[0], hearing->ends2[1],
                            hearing->by_thread, ruling);
     }
     if (hearing->confirmed || ruling->fails) {
@@ -329,8 +329,7 @@ static void rule(struct hearing *hearing, const matchup_list *matchups)
     } else if (hearing->reason || !hearing->guard) {
         ruling->reason =
             hearing->reason ? hearing->reason : "its parties cannot be run again on their own";
-        ruling->demoted =
-            file->standing == STANDING_RACING && hearing->spins && !hearing->finding_stands;
+        ruling->demoted = race->state == PAIR_RACING && hearing->spins && !hearing->finding_stands;
         ruling->schedule = NULL;
     } else {
         ruling->verdict = VERDICT_GUARDED;
@@ -339,15 +338,15 @@ static void rule(struct hearing *hearing, const matchup_list *matchups)
 }
 
 /* Calls that were seen to overlap cannot be explained away by what a rerun fails to repeat. */
-static void uphold_observed(struct case_file *file)
+static void uphold_observed(struct race *race)
 {
-    const struct claim *claim = &file->claims.items[0];
-    struct ruling *ruling = file->ruling;
-    bool met = file->kind == RACE_MEMORY ? claim->observed : claim->observed && !claim->by_thread;
+    const struct pair *pair = &race->pairs.items[0];
+    struct ruling *ruling = race->ruling;
+    bool met = race->kind == RACE_MEMORY ? pair->observed : pair->observed && !pair->by_thread;
     /* A reader that would have removed the variable itself finds it gone either way. */
-    if (file->kind == RACE_LEAK && claim_write(claim)->value == VALUE_UNSET)
+    if (race->kind == RACE_LEAK && pair_write(pair)->value == VALUE_UNSET)
         return;
-    if (!met || file->standing != STANDING_RACING ||
+    if (!met || race->state != PAIR_RACING ||
         (ruling->verdict != VERDICT_GUARDED && !ruling->demoted))
         return;
     *ruling =
@@ -355,32 +354,32 @@ static void uphold_observed(struct case_file *file)
                         .reason = "it happened in the recorded run, but no rerun could repeat it"};
 }
 
-static void settle_case(struct rerunner *runner, struct case_file *file)
+static void settle_race(struct rerunner *runner, struct race *race)
 {
-    struct hearing hearing = {.runner = runner, .file = file, .arena = &file->image->model->arena};
-    matchup_list matchups = matchups_of(file);
+    struct hearing hearing = {.runner = runner, .race = race, .arena = &race->image->model->arena};
+    matchup_list matchups = matchups_of(race);
     for (size_t i = 0; i < matchups.count && !is_over(&hearing); i++)
         hear_matchup(&hearing, &matchups.items[i]);
     rule(&hearing, &matchups);
-    uphold_observed(file);
+    uphold_observed(race);
     matchups_free(&matchups);
     map_free(&hearing.reversed);
     map_free(&hearing.resetters);
 }
 
-void settle_cases(struct rerunner *runner, struct case_file **files, size_t count)
+void settle_cases(struct rerunner *runner, struct race **races, size_t count)
 {
-    runner->case_count = count;
-    runner->case_number = 1;
-    settle_holders(runner, files, count);
-    /* Findings first, in case the budget runs out. */
-    for (int standing = STANDING_RACING; standing >= STANDING_DOUBTFUL; standing--) {
+    runner->race_count = count;
+    runner->race_number = 1;
+    settle_owners(runner, races, count);
+    /* Findings first, in race the budget runs out. */
+    for (int state = PAIR_RACING; state >= PAIR_DOUBTFUL; state--) {
         for (size_t i = 0; i < count; i++) {
-            if ((int)files[i]->standing != standing)
+            if ((int)races[i]->state != state)
                 continue;
-            if (!files[i]->ruling)
-                settle_case(runner, files[i]);
-            runner->case_number++;
+            if (!races[i]->ruling)
+                settle_race(runner, races[i]);
+            runner->race_number++;
         }
     }
     rerun_clear_progress(runner);

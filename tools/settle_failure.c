@@ -11,7 +11,7 @@ enum {
 
 struct search {
     struct rerunner *runner;
-    const struct case_file *file;
+    const struct race *race;
     struct map passed; /* the tests that have passed in some rerun */
     bool program_passed;
     bool stopped;
@@ -32,25 +32,25 @@ static struct party *test_at(const struct schedule *schedule, size_t index)
 static const char *masked_message(const struct search *search, const struct rerun *rerun,
                                   const struct party *test)
 {
-    const struct case_file *file = search->file;
+    const struct race *race = search->race;
     const struct inbox *inbox = search->runner->inbox;
-    struct arena *arena = &file->image->model->arena, names = {0};
+    struct arena *arena = &race->image->model->arena, names = {0};
     VEC(struct secret) secrets = {0};
-    if (!(file->image->record->head.flags & IMAGE_VALUES)) {
+    if (!(race->image->record->head.flags & IMAGE_VALUES)) {
         /* Of two variables with one value, the first gives its name. */
         for (int own = 1; own >= 0; own--) {
             VEC_EACH (secret, inbox->written) {
-                if ((strcmp(secret->name, file->name) == 0) == own)
+                if ((strcmp(secret->name, race->name) == 0) == own)
                     VEC_PUSH(secrets, *secret);
             }
         }
         /* Paths are left, but for the variable's own: the message's place is one. */
-        for (char **entry = inbox_launch(inbox, file->image)->environment; *entry; entry++) {
+        for (char **entry = inbox_launch(inbox, race->image)->environment; *entry; entry++) {
             const char *equals = strchr(*entry, '=');
             const char *name =
                 arena_format(&names, "%.*s", equals ? (int)(equals - *entry) : 0, *entry);
             if (equals && !starts_with(name, "CARGO_PKG_") &&
-                (strcmp(name, file->name) == 0 ||
+                (strcmp(name, race->name) == 0 ||
                  (strlen(equals + 1) >= SHORTEST_INHERITED_SECRET && equals[1] != '/')))
                 VEC_PUSH(secrets, (struct secret){name, equals + 1});
         }
@@ -97,10 +97,10 @@ static struct rerun *perform(struct search *search, const struct schedule *sched
 {
     struct schedule patient = *schedule;
     patient.flags |= PLAN_PATIENT;
-    struct rerun *rerun = rerun_perform(search->runner, search->file, &patient, 1);
+    struct rerun *rerun = rerun_perform(search->runner, search->race, &patient, 1);
     if (rerun && rerun->result.status && performance_gave_up(rerun->performance)) {
         rerun_free(rerun);
-        rerun = rerun_perform(search->runner, search->file, &patient, LONGER_PATIENCE);
+        rerun = rerun_perform(search->runner, search->race, &patient, LONGER_PATIENCE);
     }
     return rerun;
 }
@@ -115,7 +115,7 @@ static bool attempt(struct search *search, const struct schedule *schedule, stru
         return false;
     }
     const char *output = rerun->result.output;
-    bool by_test = image_is_libtest(search->file->image) && test_output_is_whole(output);
+    bool by_test = image_is_libtest(search->race->image) && test_output_is_whole(output);
     bool failed = rerun->result.status != 0;
     struct party *failing = NULL;
     search->program_passed |= !failed;
@@ -160,18 +160,18 @@ static bool is_due_to_order(struct search *search, const struct failure *failure
 }
 
 /* Each writer against all the tests that only read: they cannot disturb one another. */
-static void add_reader_batches(const struct case_file *file, const matchup_list *matchups,
+static void add_reader_batches(const struct race *race, const matchup_list *matchups,
                                schedule_list *schedules)
 {
     struct map writers = {0};
-    VEC_EACH (event, file->variable->events) {
-        if ((*event)->kind == EVENT_WRITE)
-            *map_place(&writers, &(*event)->test, sizeof(struct party *)) = &writers;
+    VEC_EACH (access, race->variable->accesses) {
+        if ((*access)->kind == ACCESS_KIND_WRITE)
+            *map_place(&writers, &(*access)->test, sizeof(struct party *)) = &writers;
     }
     VEC_EACH (matchup, *matchups) {
-        struct schedule schedule = schedule_pausing(file, matchup->point, 0, false);
+        struct schedule schedule = schedule_pausing(race, matchup->point, 0, false);
         for (size_t i = 0; !matchup->by_thread && i < matchup->others.count; i++) {
-            struct party *test = event_party(matchup->others.items[i], false);
+            struct party *test = access_party(matchup->others.items[i], false);
             if (!map_get(&writers, &test, sizeof(struct party *)))
                 schedule.others[schedule.other_count++] = test;
             if (schedule.other_count == COUNT_OF(schedule.others) ||
@@ -184,25 +184,24 @@ static void add_reader_batches(const struct case_file *file, const matchup_list 
     map_free(&writers);
 }
 
-void settle_failure(struct rerunner *runner, const struct case_file *file,
-                    const matchup_list *matchups, struct event *one, struct event *other,
-                    bool by_thread, struct ruling *ruling)
+void settle_failure(struct rerunner *runner, const struct race *race, const matchup_list *matchups,
+                    struct access *one, struct access *other, bool by_thread, struct ruling *ruling)
 {
     struct search search = {.runner = runner,
-                            .file = file,
-                            .program_passed = runner->command_passed && !file->image->started_by};
+                            .race = race,
+                            .program_passed = runner->command_passed && !race->image->started_by};
     schedule_list schedules = {0};
     if (ruling->schedule->casting == CAST_BY_ARRIVAL)
         VEC_PUSH(schedules, *ruling->schedule);
-    add_reader_batches(file, matchups, &schedules);
-    schedules_harmful(file, one, other, by_thread, &schedules);
+    add_reader_batches(race, matchups, &schedules);
+    schedules_harmful(race, one, other, by_thread, &schedules);
     size_t pairs = 1;
     VEC_EACH (matchup, *matchups) {
-        VEC_EACH (event, matchup->others) {
-            bool is_new = matchup->point != one || *event != other;
+        VEC_EACH (access, matchup->others) {
+            bool is_new = matchup->point != one || *access != other;
             if (is_new && pairs < MOST_PAIRS &&
-                (matchup->by_thread || !schedule_only_reads(file, (*event)->test))) {
-                schedules_harmful(file, matchup->point, *event, matchup->by_thread, &schedules);
+                (matchup->by_thread || !schedule_only_reads(race, (*access)->test))) {
+                schedules_harmful(race, matchup->point, *access, matchup->by_thread, &schedules);
                 pairs++;
             }
         }

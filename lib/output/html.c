@@ -19,7 +19,7 @@ static const unsigned char script[] = {
 
 /* Thousands of tests share most of their frames, so each is stored once and then numbered. */
 struct page {
-    struct view view;
+    struct labels labels;
     struct source_tree *tree;
     json_t *frames;
     struct map frame_numbers;
@@ -27,7 +27,7 @@ struct page {
 
 static json_t *text(struct page *page, const char *value)
 {
-    return value ? json_string(inert_line(&page->view.arena, value)) : json_null();
+    return value ? json_string(inert_line(&page->labels.arena, value)) : json_null();
 }
 
 static json_t *texts(struct page *page, const char *const *values, size_t count)
@@ -47,7 +47,7 @@ static json_t *excerpt(struct page *page, const struct frame *frame)
     for (unsigned number = first; number <= frame->line + CONTEXT_LINES; number++) {
         const char *line = source_tree_line(page->tree, frame->file, number);
         if (line)
-            json_array_append_new(lines, text(page, arena_format(&page->view.arena, "%.*s",
+            json_array_append_new(lines, text(page, arena_format(&page->labels.arena, "%.*s",
                                                                  MOST_SOURCE_COLUMNS, line)));
     }
     return json_pack("{sI sI so}", "first", (json_int_t)first, "line", (json_int_t)frame->line,
@@ -65,10 +65,10 @@ static json_t *frame_number(struct page *page, const struct frame *frame)
     free(key);
     if (!*place) {
         size_t number = json_array_size(page->frames);
-        *place = arena_copy(&page->view.arena, &number, 1, sizeof number);
+        *place = arena_copy(&page->labels.arena, &number, 1, sizeof number);
         json_array_append_new(page->frames,
                               json_pack("{so so sb so}", "name", text(page, frame->function),
-                                        "place", text(page, view_place(&page->view, &unnamed)),
+                                        "place", text(page, labels_place(&page->labels, &unnamed)),
                                         "user", frame->is_user, "source", excerpt(page, frame)));
     }
     const size_t *number = *place;
@@ -80,9 +80,9 @@ static json_t *from_access(struct page *page, const struct report_access *access
     json_t *stack = json_array();
     for (size_t i = 0; i < access->depth; i++)
         json_array_append_new(stack, frame_number(page, &access->stack[i]));
-    json_t *object =
-        json_pack("{so sb so so}", "verb", text(page, view_verb(access)), "writes", access->writes,
-                  "holds", text(page, view_locks(&page->view, access)), "stack", stack);
+    json_t *object = json_pack("{so sb so so}", "verb", text(page, labels_verb(access)), "writes",
+                               access->writes, "holds",
+                               text(page, labels_locks(&page->labels, access)), "stack", stack);
     if (access->locks.count)
         json_object_set_new(object, "locks", texts(page, access->locks.items, access->locks.count));
     if (access->through)
@@ -101,7 +101,7 @@ static json_t *from_finding_access(struct page *page, const struct report_access
     json_t *object = from_access(page, access);
     json_object_set_new(object, "party", text(page, access->party));
     json_object_set_new(object, "variable", text(page, access->variable));
-    json_object_set_new(object, "path", text(page, view_call_path(&page->view, access)));
+    json_object_set_new(object, "path", text(page, labels_call_path(&page->labels, access)));
     return object;
 }
 
@@ -109,10 +109,10 @@ static json_t *from_finding(struct page *page, const struct finding *finding)
 {
     const char *const fields[][2] = {
         {"id", finding->id},
-        {"kind", view_kind(finding->kind)},
-        {"evidence", view_evidence(finding->evidence)},
+        {"kind", labels_kind(finding->kind)},
+        {"evidence", labels_evidence(finding->evidence)},
         {"variable", finding->variable},
-        {"program", view_path(&page->view, finding->program)},
+        {"program", labels_path(&page->labels, finding->program)},
         {"title", finding->title},
         {"risk", finding->risk},
         {"elsewhere", finding->elsewhere},
@@ -129,7 +129,7 @@ static json_t *from_finding(struct page *page, const struct finding *finding)
         json_object_set_new(object, fields[i][0], text(page, fields[i][1]));
 
     size_t count;
-    const char **failure = inert_lines(&page->view.arena, finding->failure, &count);
+    const char **failure = inert_lines(&page->labels.arena, finding->failure, &count);
     json_object_set_new(object, "failure", texts(page, failure, count));
     json_object_set_new(object, "parties",
                         texts(page, finding->parties.items, finding->parties.count));
@@ -172,17 +172,17 @@ static json_t *from_lane(struct page *page, const struct timeline_lane *lane)
 static json_t *from_variables(struct page *page)
 {
     json_t *array = json_array();
-    VEC_EACH (variable, page->view.report->variables) {
+    VEC_EACH (variable, page->labels.report->variables) {
         /* What nobody writes cannot race, and every test reads a few such variables. */
-        bool drawn = variable->state != VARIABLE_READ_ONLY || page->view.options->verbose;
+        bool drawn = variable->state != VARIABLE_READ_ONLY || page->labels.options->verbose;
         json_t *lanes = json_array();
         for (size_t i = 0; drawn && i < variable->lane_count; i++)
             json_array_append_new(lanes, from_lane(page, &variable->lanes[i]));
         json_array_append_new(
             array,
             json_pack("{so so ss so so}", "name", text(page, variable->name), "program",
-                      text(page, view_path(&page->view, variable->program)), "state",
-                      view_state(variable->state), "guards",
+                      text(page, labels_path(&page->labels, variable->program)), "state",
+                      labels_state(variable->state), "guards",
                       texts(page, variable->guards.items, variable->guards.count), "lanes", lanes));
     }
     return array;
@@ -190,8 +190,8 @@ static json_t *from_variables(struct page *page)
 
 static json_t *page_data(struct page *page)
 {
-    const struct report *report = page->view.report;
-    json_t *data = json_pack("{ss sb sO}", "summary", view_summary(&page->view), "complete",
+    const struct report *report = page->labels.report;
+    json_t *data = json_pack("{ss sb sO}", "summary", labels_summary(&page->labels), "complete",
                              report->complete, "frames", page->frames);
     json_t *commands = json_array();
     VEC_EACH (run, report->runs)
@@ -232,8 +232,8 @@ static void write_plain_report(FILE *out, const struct report *report,
 
 void html_write(FILE *out, const struct report *report, const struct output_options *options)
 {
-    struct page page = {.view = {report, options, {0}}, .frames = json_array()};
-    page.tree = source_tree_open(&page.view);
+    struct page page = {.labels = {report, options, {0}}, .frames = json_array()};
+    page.tree = source_tree_open(&page.labels);
 
     fprintf(out,
             "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -241,7 +241,7 @@ void html_write(FILE *out, const struct report *report, const struct output_opti
             "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
             "<title>envrace: %s</title>\n<style>\n",
-            view_summary(&page.view));
+            labels_summary(&page.labels));
     fwrite(style, 1, sizeof style, out);
     fputs("</style>\n</head>\n<body>\n<main id=\"page\"><pre>", out);
     write_plain_report(out, report, options);
@@ -254,5 +254,5 @@ void html_write(FILE *out, const struct report *report, const struct output_opti
     json_decref(page.frames);
     map_free(&page.frame_numbers);
     source_tree_close(page.tree);
-    arena_free(&page.view.arena);
+    arena_free(&page.labels.arena);
 }

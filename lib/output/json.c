@@ -73,22 +73,23 @@ static void set_flag(json_t *object, const char *key, bool flag)
     json_object_set_new(object, key, json_boolean(flag));
 }
 
-static json_t *from_frame(struct view *view, const struct frame *frame)
+static json_t *from_frame(struct labels *labels, const struct frame *frame)
 {
     json_t *object = json_object();
     set_text(object, "function", frame->function);
-    set_text(object, "file", view_path(view, frame->file));
+    set_text(object, "file", labels_path(labels, frame->file));
     json_object_set_new(object, "line", frame->line ? json_integer(frame->line) : json_null());
     json_object_set_new(object, "column",
                         frame->column ? json_integer(frame->column) : json_null());
-    set_text(object, "module", view_path(view, frame->module));
+    set_text(object, "module", labels_path(labels, frame->module));
     json_object_set_new(object, "address", json_sprintf("0x%" PRIx64, frame->address));
     set_flag(object, "inlined", frame->inlined);
     set_flag(object, "user", frame->is_user);
     return object;
 }
 
-static json_t *from_access(struct view *view, const struct report_access *access, bool whole_stack)
+static json_t *from_access(struct labels *labels, const struct report_access *access,
+                           bool whole_stack)
 {
     json_t *object = json_object();
     set_text(object, "op", access->op);
@@ -108,33 +109,33 @@ static json_t *from_access(struct view *view, const struct report_access *access
     json_t *stack = json_array();
     if (whole_stack) {
         for (size_t i = 0; i < access->depth; i++)
-            json_array_append_new(stack, from_frame(view, &access->stack[i]));
+            json_array_append_new(stack, from_frame(labels, &access->stack[i]));
     } else {
-        struct shown_frames shown = view_frames(view, access);
+        struct shown_frames shown = labels_frames(labels, access);
         for (size_t i = 0; i < shown.count; i++)
-            json_array_append_new(stack, from_frame(view, shown.items[i]));
+            json_array_append_new(stack, from_frame(labels, shown.items[i]));
     }
     json_object_set_new(object, "stack", stack);
     return object;
 }
 
-static json_t *from_finding(struct view *view, const struct finding *finding)
+static json_t *from_finding(struct labels *labels, const struct finding *finding)
 {
     json_t *object = json_object();
     set_text(object, "id", finding->id);
-    set_text(object, "kind", view_kind(finding->kind));
-    set_text(object, "evidence", view_evidence(finding->evidence));
-    set_text(object, "hazard", view_hazard(finding->hazard));
+    set_text(object, "kind", labels_kind(finding->kind));
+    set_text(object, "evidence", labels_evidence(finding->evidence));
+    set_text(object, "hazard", labels_hazard(finding->hazard));
     set_text(object, "variable", finding->variable);
     set_texts(object, "variables", &finding->variables);
-    set_text(object, "program", view_path(view, finding->program));
+    set_text(object, "program", labels_path(labels, finding->program));
     set_text(object, "title", finding->title);
     set_text(object, "risk", finding->risk);
     set_text(object, "elsewhere", finding->elsewhere);
     set_text(object, "fix", finding->fix);
     set_text(object, "doubt", finding->doubt);
     set_text(object, "replay", finding->replay);
-    set_text(object, "verdict", view_verdict(finding->verdict));
+    set_text(object, "verdict", labels_verdict(finding->verdict));
     set_text(object, "guard", finding->guard);
     set_text(object, "reason", finding->reason);
     set_flag(object, "fails", finding->fails);
@@ -145,23 +146,23 @@ static json_t *from_finding(struct view *view, const struct finding *finding)
 
     json_t *accesses = json_array();
     for (size_t i = 0; i < finding->access_count; i++)
-        json_array_append_new(accesses, from_access(view, &finding->accesses[i], true));
+        json_array_append_new(accesses, from_access(labels, &finding->accesses[i], true));
     json_object_set_new(object, "accesses", accesses);
     json_object_set_new(object, "child_read",
-                        finding->child_read ? from_access(view, finding->child_read, true)
+                        finding->child_read ? from_access(labels, finding->child_read, true)
                                             : json_null());
     return object;
 }
 
-static json_t *from_findings(struct view *view, const struct finding *findings, size_t count)
+static json_t *from_findings(struct labels *labels, const struct finding *findings, size_t count)
 {
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, from_finding(view, &findings[i]));
+        json_array_append_new(array, from_finding(labels, &findings[i]));
     return array;
 }
 
-static json_t *from_lane(struct view *view, const struct timeline_lane *lane)
+static json_t *from_lane(struct labels *labels, const struct timeline_lane *lane)
 {
     json_t *object = json_object();
     set_text(object, "party", lane->party);
@@ -176,7 +177,7 @@ static json_t *from_lane(struct view *view, const struct timeline_lane *lane)
     json_object_set_new(object, "changed", changed);
     json_t *accesses = json_array();
     for (size_t i = 0; i < lane->event_count; i++) {
-        json_t *access = from_access(view, &lane->events[i].access, view->options->verbose);
+        json_t *access = from_access(labels, &lane->events[i].access, labels->options->verbose);
         set_number(access, "time", lane->events[i].time);
         set_flag(access, "racing", lane->events[i].racing);
         json_array_append_new(accesses, access);
@@ -185,18 +186,18 @@ static json_t *from_lane(struct view *view, const struct timeline_lane *lane)
     return object;
 }
 
-static json_t *from_variables(struct view *view)
+static json_t *from_variables(struct labels *labels)
 {
     json_t *array = json_array();
-    VEC_EACH (variable, view->report->variables) {
+    VEC_EACH (variable, labels->report->variables) {
         json_t *object = json_object();
         set_text(object, "name", variable->name);
-        set_text(object, "program", view_path(view, variable->program));
-        set_text(object, "state", view_state(variable->state));
+        set_text(object, "program", labels_path(labels, variable->program));
+        set_text(object, "state", labels_state(variable->state));
         set_texts(object, "guards", &variable->guards);
         json_t *parties = json_array();
         for (size_t i = 0; i < variable->lane_count; i++)
-            json_array_append_new(parties, from_lane(view, &variable->lanes[i]));
+            json_array_append_new(parties, from_lane(labels, &variable->lanes[i]));
         json_object_set_new(object, "parties", parties);
         json_array_append_new(array, object);
     }
@@ -218,11 +219,11 @@ static json_t *from_runs(const struct report *report)
     return array;
 }
 
-static json_t *from_totals(struct view *view)
+static json_t *from_totals(struct labels *labels)
 {
-    const struct report *report = view->report;
+    const struct report *report = labels->report;
     json_t *object = json_object();
-    set_text(object, "text", view_summary(view));
+    set_text(object, "text", labels_summary(labels));
     set_number(object, "guarded_variables", report->guarded_variables);
     set_number(object, "tests", report->tests);
     set_number(object, "threads", report->threads);
@@ -233,36 +234,36 @@ static json_t *from_totals(struct view *view)
     return object;
 }
 
-json_t *json_from_report(struct view *view)
+json_t *json_from_report(struct labels *labels)
 {
-    const struct report *report = view->report;
+    const struct report *report = labels->report;
     json_t *root = json_object();
     set_number(root, "schema", SCHEMA);
     set_flag(root, "complete", report->complete);
     json_object_set_new(root, "blind_spots",
                         json_from_texts(report->blind_spots.items, report->blind_spots.count));
     json_object_set_new(root, "findings",
-                        from_findings(view, report->findings.items, report->findings.count));
+                        from_findings(labels, report->findings.items, report->findings.count));
     json_object_set_new(root, "suspects",
-                        from_findings(view, report->suspects.items, report->suspects.count));
+                        from_findings(labels, report->suspects.items, report->suspects.count));
     json_object_set_new(root, "guarded",
-                        from_findings(view, report->guarded.items, report->guarded.count));
+                        from_findings(labels, report->guarded.items, report->guarded.count));
     json_object_set_new(root, "accepted",
-                        from_findings(view, report->accepted.items, report->accepted.count));
+                        from_findings(labels, report->accepted.items, report->accepted.count));
     json_object_set_new(root, "warnings",
                         json_from_texts(report->warnings.items, report->warnings.count));
     json_object_set_new(root, "notes", json_from_texts(report->notes.items, report->notes.count));
     json_object_set_new(root, "runs", from_runs(report));
-    json_object_set_new(root, "summary", from_totals(view));
+    json_object_set_new(root, "summary", from_totals(labels));
     return root;
 }
 
 void json_write(FILE *out, const struct report *report, const struct output_options *options)
 {
-    struct view view = {report, options, {0}};
-    json_t *root = json_from_report(&view);
+    struct labels labels = {report, options, {0}};
+    json_t *root = json_from_report(&labels);
     if (options->variables)
-        json_object_set_new(root, "variables", from_variables(&view));
+        json_object_set_new(root, "variables", from_variables(&labels));
     json_print(out, root, JSON_INDENT(2));
-    arena_free(&view.arena);
+    arena_free(&labels.arena);
 }

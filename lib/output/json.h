@@ -11,7 +11,7 @@ json_t *json_from_text(const char *text);
 json_t *json_from_texts(const char *const *texts, size_t count);
 
 /* The report without its variables. */
-json_t *json_from_report(struct view *view);
+json_t *json_from_report(struct labels *labels);
 
 /*
  * Write VALUE as ASCII that a terminal, a CI runner and a script element leave alone, and release

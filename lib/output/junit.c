@@ -5,14 +5,14 @@
 
 struct junit {
     FILE *out;
-    struct view view;
+    struct labels labels;
     struct source_tree *tree;
 };
 
 static void write_attribute(struct junit *junit, const char *name, const char *value)
 {
     fprintf(junit->out, " %s=\"", name);
-    markup_write(junit->out, inert_line(&junit->view.arena, value));
+    markup_write(junit->out, inert_line(&junit->labels.arena, value));
     fputc('"', junit->out);
 }
 
@@ -20,12 +20,12 @@ static void write_attribute(struct junit *junit, const char *name, const char *v
 static void write_case(struct junit *junit, const struct finding *finding, const char *outcome,
                        const char *prefix)
 {
-    struct view *view = &junit->view;
+    struct labels *labels = &junit->labels;
     FILE *out = junit->out;
     fputs("    <testcase", out);
     write_attribute(junit, "name",
-                    arena_format(&view->arena, "%s (%s)", finding->variable, finding->id));
-    fprintf(out, " classname=\"envrace.%s\" time=\"0\"", view_kind(finding->kind));
+                    arena_format(&labels->arena, "%s (%s)", finding->variable, finding->id));
+    fprintf(out, " classname=\"envrace.%s\" time=\"0\"", labels_kind(finding->kind));
     const struct frame *anchor = source_tree_anchor(junit->tree, finding);
     if (anchor) {
         write_attribute(junit, "file", source_tree_path(junit->tree, anchor->file));
@@ -36,11 +36,11 @@ static void write_case(struct junit *junit, const struct finding *finding, const
         return;
     }
     fprintf(out, ">\n      <%s", outcome);
-    write_attribute(junit, "message", arena_format(&view->arena, "%s%s", prefix, finding->title));
+    write_attribute(junit, "message", arena_format(&labels->arena, "%s%s", prefix, finding->title));
     if (!*prefix)
-        write_attribute(junit, "type", view_kind(finding->kind));
+        write_attribute(junit, "type", labels_kind(finding->kind));
     fputs(">\n", out);
-    markup_write(out, text_finding_body(view, finding));
+    markup_write(out, text_finding_body(labels, finding));
     fprintf(out, "</%s>\n    </testcase>\n", outcome);
 }
 
@@ -49,14 +49,14 @@ static void write_lines(struct junit *junit, const char *label, const char *cons
 {
     for (size_t i = 0; i < count; i++) {
         fputs(label, junit->out);
-        markup_write(junit->out, inert_line(&junit->view.arena, lines[i]));
+        markup_write(junit->out, inert_line(&junit->labels.arena, lines[i]));
         fputc('\n', junit->out);
     }
 }
 
 static void write_recording_case(struct junit *junit)
 {
-    const struct report *report = junit->view.report;
+    const struct report *report = junit->labels.report;
     FILE *out = junit->out;
     fputs("    <testcase name=\"the recording is complete\" classname=\"envrace\" time=\"0\">\n",
           out);
@@ -71,16 +71,16 @@ static void write_recording_case(struct junit *junit)
     write_lines(junit, "note: ", report->notes.items, report->notes.count);
     VEC_EACH (run, report->runs)
         write_lines(junit, "command: ", &run->command, 1);
-    fprintf(out, "%s</system-out>\n    </testcase>\n", view_summary(&junit->view));
+    fprintf(out, "%s</system-out>\n    </testcase>\n", labels_summary(&junit->labels));
 }
 
 void junit_write(FILE *out, const struct report *report, const struct output_options *options)
 {
     struct junit junit = {out, {report, options, {0}}, NULL};
-    junit.tree = source_tree_open(&junit.view);
+    junit.tree = source_tree_open(&junit.labels);
     size_t skipped = report->suspects.count + report->accepted.count;
     const char *totals = arena_format(
-        &junit.view.arena,
+        &junit.labels.arena,
         "name=\"envrace\" tests=\"%zu\" failures=\"%zu\" errors=\"%d\" skipped=\"%zu\" time=\"0\"",
         report->findings.count + skipped + report->guarded.count + 1, report->findings.count,
         !report->complete, skipped);
@@ -99,5 +99,5 @@ void junit_write(FILE *out, const struct report *report, const struct output_opt
     fputs("  </testsuite>\n</testsuites>\n", out);
 
     source_tree_close(junit.tree);
-    arena_free(&junit.view.arena);
+    arena_free(&junit.labels.arena);
 }

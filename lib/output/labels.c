@@ -9,7 +9,7 @@ enum {
     MOST_LOCKS = 4
 };
 
-const char *view_kind(enum race_kind kind)
+const char *labels_kind(enum race_kind kind)
 {
     static const char *const names[] = {[RACE_VALUE] = "value",
                                         [RACE_MEMORY] = "memory",
@@ -18,7 +18,7 @@ const char *view_kind(enum race_kind kind)
     return names[kind];
 }
 
-const char *view_evidence(enum evidence evidence)
+const char *labels_evidence(enum evidence evidence)
 {
     static const char *const names[] = {[EVIDENCE_PREDICTED] = "predicted",
                                         [EVIDENCE_OBSERVED] = "observed",
@@ -26,7 +26,7 @@ const char *view_evidence(enum evidence evidence)
     return names[evidence];
 }
 
-const char *view_hazard(enum hazard hazard)
+const char *labels_hazard(enum hazard hazard)
 {
     static const char *const names[] = {[HAZARD_NONE] = "none",
                                         [HAZARD_WRONG_VALUE] = "wrong_value",
@@ -35,7 +35,7 @@ const char *view_hazard(enum hazard hazard)
     return names[hazard];
 }
 
-const char *view_verdict(enum verdict verdict)
+const char *labels_verdict(enum verdict verdict)
 {
     static const char *const names[] = {[VERDICT_NONE] = NULL,
                                         [VERDICT_CONFIRMED] = "confirmed",
@@ -44,7 +44,7 @@ const char *view_verdict(enum verdict verdict)
     return names[verdict];
 }
 
-const char *view_state(enum variable_state state)
+const char *labels_state(enum variable_state state)
 {
     static const char *const names[] = {[VARIABLE_READ_ONLY] = "read-only",
                                         [VARIABLE_PRIVATE] = "private",
@@ -54,7 +54,7 @@ const char *view_state(enum variable_state state)
     return names[state];
 }
 
-const char *view_verb(const struct report_access *access)
+const char *labels_verb(const struct report_access *access)
 {
     static const char *const verbs[][2] = {
         {"getenv", "read"}, {"secure_getenv", "read"}, {"setenv", "set"},
@@ -66,25 +66,25 @@ const char *view_verb(const struct report_access *access)
     return access->op;
 }
 
-const char *view_count(struct view *view, uint64_t count, const char *noun)
+const char *labels_count(struct labels *labels, uint64_t count, const char *noun)
 {
     const char *plural = noun[strlen(noun) - 1] == 's' ? "es" : "s";
-    return arena_format(&view->arena, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : plural);
+    return arena_format(&labels->arena, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : plural);
 }
 
-const char *view_list(struct view *view, const struct texts *texts, size_t most)
+const char *labels_list(struct labels *labels, const struct texts *texts, size_t most)
 {
     size_t shown = texts->count < most ? texts->count : most;
     size_t size = 1;
     for (size_t i = 0; i < shown; i++)
         size += strlen(texts->items[i]) + strlen(", ");
-    char *list = arena_allocate(&view->arena, size, 1);
+    char *list = arena_allocate(&labels->arena, size, 1);
     char *end = list;
     for (size_t i = 0; i < shown; i++)
         end = stpcpy(stpcpy(end, i ? ", " : ""), texts->items[i]);
     if (shown == texts->count)
         return list;
-    return arena_format(&view->arena, "%s and %zu more", list, texts->count - shown);
+    return arena_format(&labels->arena, "%s and %zu more", list, texts->count - shown);
 }
 
 const char *path_below(const char *path, const char *folder)
@@ -102,12 +102,12 @@ const char *path_below(const char *path, const char *folder)
     return *path ? path : NULL;
 }
 
-const char *view_path(const struct view *view, const char *file)
+const char *labels_path(const struct labels *labels, const char *file)
 {
     if (!file)
         return NULL;
     const char *shortest = file;
-    VEC_EACH (run, view->report->runs) {
+    VEC_EACH (run, labels->report->runs) {
         const char *below = path_below(file, run->folder);
         if (below && below > shortest)
             shortest = below;
@@ -115,20 +115,20 @@ const char *view_path(const struct view *view, const char *file)
     return shortest;
 }
 
-const char *view_place(struct view *view, const struct frame *frame)
+const char *labels_place(struct labels *labels, const struct frame *frame)
 {
-    const char *file = view_path(view, frame->file);
+    const char *file = labels_path(labels, frame->file);
     if (file && frame->line)
-        return arena_format(&view->arena, "%s:%u", file, frame->line);
+        return arena_format(&labels->arena, "%s:%u", file, frame->line);
     if (frame->function)
         return frame->function;
     if (frame->module)
-        return arena_format(&view->arena, "%s+0x%" PRIx64, path_base(frame->module),
+        return arena_format(&labels->arena, "%s+0x%" PRIx64, path_base(frame->module),
                             frame->address);
-    return arena_format(&view->arena, "0x%" PRIx64, frame->address);
+    return arena_format(&labels->arena, "0x%" PRIx64, frame->address);
 }
 
-const char *view_short_function(struct view *view, const char *function)
+const char *labels_short_function(struct labels *labels, const char *function)
 {
     const char *name = NULL;
     size_t nesting = 0;
@@ -145,7 +145,7 @@ const char *view_short_function(struct view *view, const char *function)
     }
     if (!name)
         return function;
-    return arena_format(&view->arena, "%.*s", (int)strcspn(name, ":<([ "), name);
+    return arena_format(&labels->arena, "%.*s", (int)strcspn(name, ":<([ "), name);
 }
 
 static bool is_users(const struct frame *frame)
@@ -191,7 +191,7 @@ static bool is_any(const struct frame *frame)
     return true;
 }
 
-struct shown_frames view_frames(struct view *view, const struct report_access *access)
+struct shown_frames labels_frames(struct labels *labels, const struct report_access *access)
 {
     static const struct {
         bool (*fits)(const struct frame *frame);
@@ -205,7 +205,7 @@ struct shown_frames view_frames(struct view *view, const struct report_access *a
         {is_any, MOST_FALLBACK_FRAMES},
     };
     struct shown_frames shown = {0};
-    shown.items = (const struct frame **)arena_allocate(&view->arena, access->depth,
+    shown.items = (const struct frame **)arena_allocate(&labels->arena, access->depth,
                                                         sizeof(const struct frame *));
     for (size_t choice = 0; choice < COUNT_OF(choices) && !shown.count; choice++)
         for (size_t i = 0; i < access->depth && shown.count < choices[choice].most; i++)
@@ -215,23 +215,23 @@ struct shown_frames view_frames(struct view *view, const struct report_access *a
 }
 
 /* A line of libc's or std's source says less to the user than the function's name. */
-static const char *step_name(struct view *view, const struct frame *frame)
+static const char *step_name(struct labels *labels, const struct frame *frame)
 {
-    return !frame->is_user && frame->function ? frame->function : view_place(view, frame);
+    return !frame->is_user && frame->function ? frame->function : labels_place(labels, frame);
 }
 
-const char *view_call_path(struct view *view, const struct report_access *access)
+const char *labels_call_path(struct labels *labels, const struct report_access *access)
 {
-    struct shown_frames frames = view_frames(view, access);
+    struct shown_frames frames = labels_frames(labels, access);
     if (!frames.count)
         return "(no stack)";
 
     const struct frame *top = frames.items[0];
     VEC(const char *) callers = {0};
-    const char *path = step_name(view, top);
+    const char *path = step_name(labels, top);
     const char *previous = path;
     for (size_t i = 1; i < frames.count; i++) {
-        const char *place = step_name(view, frames.items[i]);
+        const char *place = step_name(labels, frames.items[i]);
         const char *function = frames.items[i]->function;
         const char *callee = frames.items[i - 1]->function;
         /* The closure that wraps a test sits at the test's own heading, which adds nothing. */
@@ -244,29 +244,30 @@ const char *view_call_path(struct view *view, const struct report_access *access
     }
 
     if (callers.count && top->function && path != top->function)
-        path = arena_format(&view->arena, "%s  %s", path, view_short_function(view, top->function));
+        path = arena_format(&labels->arena, "%s  %s", path,
+                            labels_short_function(labels, top->function));
     for (size_t i = 0; i < callers.count; i++) {
         if (i + 1 < MOST_CALLERS || i + 1 == callers.count)
-            path = arena_format(&view->arena, "%s  <- %s", path, callers.items[i]);
+            path = arena_format(&labels->arena, "%s  <- %s", path, callers.items[i]);
         else if (i + 1 == MOST_CALLERS)
-            path = arena_format(&view->arena, "%s  <- ...", path);
+            path = arena_format(&labels->arena, "%s  <- ...", path);
     }
     VEC_FREE(callers);
     return path;
 }
 
-const char *view_locks(struct view *view, const struct report_access *access)
+const char *labels_locks(struct labels *labels, const struct report_access *access)
 {
-    const char *held = view_list(view, &access->locks, MOST_LOCKS);
-    const char *doubtful = view_list(view, &access->doubtful_locks, MOST_LOCKS);
+    const char *held = labels_list(labels, &access->locks, MOST_LOCKS);
+    const char *doubtful = labels_list(labels, &access->doubtful_locks, MOST_LOCKS);
     if (*held && *doubtful)
-        return arena_format(&view->arena, "holds %s; may hold %s", held, doubtful);
+        return arena_format(&labels->arena, "holds %s; may hold %s", held, doubtful);
     if (*doubtful)
-        return arena_format(&view->arena, "may hold %s", doubtful);
-    return arena_format(&view->arena, "holds %s", *held ? held : "no lock");
+        return arena_format(&labels->arena, "may hold %s", doubtful);
+    return arena_format(&labels->arena, "holds %s", *held ? held : "no lock");
 }
 
-size_t view_party_end(const struct finding *finding, size_t first)
+size_t labels_party_end(const struct finding *finding, size_t first)
 {
     size_t end = first + 1;
     while (end < finding->access_count &&
@@ -275,12 +276,12 @@ size_t view_party_end(const struct finding *finding, size_t first)
     return end;
 }
 
-static const char *outcome(struct view *view)
+static const char *outcome(struct labels *labels)
 {
-    const struct report *report = view->report;
+    const struct report *report = labels->report;
     if (report->findings.count)
-        return view_count(view, report->findings.count,
-                          report->accepted.count ? "new race" : "race");
+        return labels_count(labels, report->findings.count,
+                            report->accepted.count ? "new race" : "race");
     if (!report->complete)
         return "no assurance";
     if (!report->processes)
@@ -304,28 +305,28 @@ static size_t count_suspects(const struct report *report)
     return count;
 }
 
-const char *view_summary(struct view *view)
+const char *labels_summary(struct labels *labels)
 {
-    const struct report *report = view->report;
-    struct arena *arena = &view->arena;
-    const char *text = outcome(view);
+    const struct report *report = labels->report;
+    struct arena *arena = &labels->arena;
+    const char *text = outcome(labels);
     if (!report->complete)
         text = arena_format(arena, "%s; the recording is incomplete", text);
     if (report->suspects.count)
         text = arena_format(arena, "%s; %s", text,
-                            view_count(view, count_suspects(report), "suspect"));
+                            labels_count(labels, count_suspects(report), "suspect"));
     if (report->accepted.count)
         text = arena_format(arena, "%s; %zu accepted", text, report->accepted.count);
     if (report->guarded_variables)
         text = arena_format(arena, "%s; %s guarded", text,
-                            view_count(view, report->guarded_variables, "variable"));
+                            labels_count(labels, report->guarded_variables, "variable"));
     text = arena_format(arena, "%s; %s, %s", text,
-                        report->tests ? view_count(view, report->tests, "test")
-                                      : view_count(view, report->threads, "thread"),
-                        view_count(view, report->processes, "process"));
+                        report->tests ? labels_count(labels, report->tests, "test")
+                                      : labels_count(labels, report->threads, "thread"),
+                        labels_count(labels, report->processes, "process"));
     if (report->reruns)
-        text = arena_format(arena, "%s, %s", text, view_count(view, report->reruns, "rerun"));
+        text = arena_format(arena, "%s, %s", text, labels_count(labels, report->reruns, "rerun"));
     return arena_format(arena, "%s, %s lost", text,
-                        report->lost_events ? view_count(view, report->lost_events, "event")
+                        report->lost_events ? labels_count(labels, report->lost_events, "event")
                                             : "no events");
 }

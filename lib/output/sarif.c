@@ -43,7 +43,7 @@ static const struct rule {
 };
 
 struct sarif {
-    struct view view;
+    struct labels labels;
     struct source_tree *tree;
 };
 
@@ -64,7 +64,7 @@ static const char *as_uri(struct arena *arena, const char *path)
 /* LINES are inert. In a message, square brackets would make a link. */
 static json_t *message_of_lines(struct sarif *sarif, const char *lines)
 {
-    char *escaped = arena_allocate(&sarif->view.arena, strlen(lines) + 1, 2);
+    char *escaped = arena_allocate(&sarif->labels.arena, strlen(lines) + 1, 2);
     for (char *end = escaped; *lines; lines++) {
         if (strchr("[]\\", *lines))
             *end++ = '\\';
@@ -75,7 +75,7 @@ static json_t *message_of_lines(struct sarif *sarif, const char *lines)
 
 static json_t *message(struct sarif *sarif, const char *text)
 {
-    return message_of_lines(sarif, inert_line(&sarif->view.arena, text));
+    return message_of_lines(sarif, inert_line(&sarif->labels.arena, text));
 }
 
 static json_t *physical(struct sarif *sarif, const char *path, const struct frame *frame)
@@ -85,8 +85,8 @@ static json_t *physical(struct sarif *sarif, const char *path, const struct fram
     const char *source = frame ? source_tree_line(sarif->tree, frame->file, frame->line) : NULL;
     json_int_t end = source ? (json_int_t)inert_width(source) + 1 : 0;
     return json_pack("{s{ss ss} s{sI sI sI sI}}", "artifactLocation", "uri",
-                     as_uri(&sarif->view.arena, path), "uriBaseId", ROOT_ID, "region", "startLine",
-                     line, "startColumn", column, "endLine", line, "endColumn",
+                     as_uri(&sarif->labels.arena, path), "uriBaseId", ROOT_ID, "region",
+                     "startLine", line, "startColumn", column, "endLine", line, "endColumn",
                      end > column ? end : column + 1);
 }
 
@@ -113,10 +113,10 @@ static json_t *main_location(struct sarif *sarif, const struct finding *finding)
                                     "information, or pass --source-root"));
 }
 
-static const char *describe(struct view *view, const struct report_access *access)
+static const char *describe(struct labels *labels, const struct report_access *access)
 {
-    return arena_format(&view->arena, "%s: %s %s (%s)", access->party, view_verb(access),
-                        access->variable ? access->variable : "", view_locks(view, access));
+    return arena_format(&labels->arena, "%s: %s %s (%s)", access->party, labels_verb(access),
+                        access->variable ? access->variable : "", labels_locks(labels, access));
 }
 
 /* From the test down to the access. */
@@ -128,7 +128,7 @@ static void add_steps(struct sarif *sarif, json_t *steps, const struct report_ac
         const struct frame *frame = &access->stack[i];
         if (!frame->is_user || !frame->line || !source_tree_path(sarif->tree, frame->file))
             continue;
-        const char *text = frame == innermost ? describe(&sarif->view, access) : frame->function;
+        const char *text = frame == innermost ? describe(&sarif->labels, access) : frame->function;
         json_array_append_new(steps, json_pack("{so sI}", "location", location(sarif, frame, text),
                                                "nestingLevel", level++));
     }
@@ -138,7 +138,7 @@ static void add_flows(struct sarif *sarif, json_t *result, const struct finding 
 {
     json_t *flows = json_array();
     for (size_t first = 0, end; first < finding->access_count; first = end) {
-        end = view_party_end(finding, first);
+        end = labels_party_end(finding, first);
         if (json_array_size(flows) == MOST_FLOWS)
             break;
         json_t *steps = json_array();
@@ -162,7 +162,7 @@ static json_t *related_locations(struct sarif *sarif, const struct finding *find
         const struct frame *frame = source_tree_frame(sarif->tree, &finding->accesses[i]);
         if (!frame)
             continue;
-        json_t *place = location(sarif, frame, describe(&sarif->view, &finding->accesses[i]));
+        json_t *place = location(sarif, frame, describe(&sarif->labels, &finding->accesses[i]));
         json_object_set_new(place, "id", json_integer((json_int_t)i + 1));
         json_array_append_new(related, place);
     }
@@ -172,19 +172,19 @@ static json_t *related_locations(struct sarif *sarif, const struct finding *find
 static void add_result(struct sarif *sarif, json_t *results, const struct finding *finding,
                        bool suspect)
 {
-    struct view *view = &sarif->view;
+    struct labels *labels = &sarif->labels;
     if (json_array_size(results) == MOST_RESULTS)
         return;
-    const char *text =
-        arena_format(&view->arena, "%s%s.\n\n%s", suspect ? "Suspect: " : "",
-                     inert_line(&view->arena, finding->title), text_finding_body(view, finding));
+    const char *text = arena_format(&labels->arena, "%s%s.\n\n%s", suspect ? "Suspect: " : "",
+                                    inert_line(&labels->arena, finding->title),
+                                    text_finding_body(labels, finding));
     json_t *result =
-        json_pack("{ss si ss so s[o] so s{ss ss} s{ss so}}", "ruleId", view_kind(finding->kind),
+        json_pack("{ss si ss so s[o] so s{ss ss} s{ss so}}", "ruleId", labels_kind(finding->kind),
                   "ruleIndex", (int)finding->kind, "level", suspect ? "note" : "error", "message",
                   message_of_lines(sarif, text), "locations", main_location(sarif, finding),
                   "relatedLocations", related_locations(sarif, finding), "partialFingerprints",
                   "primaryLocationLineHash", finding->id, "envraceId/v1", finding->id, "properties",
-                  "evidence", view_evidence(finding->evidence), "variable",
+                  "evidence", labels_evidence(finding->evidence), "variable",
                   json_from_text(finding->variable));
     add_flows(sarif, result, finding);
     json_array_append_new(results, result);
@@ -196,10 +196,10 @@ static json_t *driver(void)
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         json_array_append_new(
             list, json_pack("{ss ss s{ss} s{ss} s{ss} s{ss} s{s[ss]}}", "id",
-                            view_kind((enum race_kind)i), "name", rules[i].name, "shortDescription",
-                            "text", rules[i].brief, "fullDescription", "text", rules[i].full,
-                            "help", "text", rules[i].help, "defaultConfiguration", "level", "error",
-                            "properties", "tags", "reliability", "concurrency"));
+                            labels_kind((enum race_kind)i), "name", rules[i].name,
+                            "shortDescription", "text", rules[i].brief, "fullDescription", "text",
+                            rules[i].full, "help", "text", rules[i].help, "defaultConfiguration",
+                            "level", "error", "properties", "tags", "reliability", "concurrency"));
     return json_pack("{ss ss so}", "name", "envrace", "version", ENVRACE_VERSION, "rules", list);
 }
 
@@ -211,7 +211,7 @@ static void notify(struct sarif *sarif, json_t *list, const char *level, const c
 
 static json_t *invocation(struct sarif *sarif)
 {
-    const struct report *report = sarif->view.report;
+    const struct report *report = sarif->labels.report;
     json_t *list = json_array();
     VEC_EACH (spot, report->blind_spots)
         notify(sarif, list, report->complete ? "warning" : "error", *spot);
@@ -225,8 +225,8 @@ static json_t *invocation(struct sarif *sarif)
 
 void sarif_write(FILE *out, const struct report *report, const struct output_options *options)
 {
-    struct sarif sarif = {.view = {report, options, {0}}};
-    sarif.tree = source_tree_open(&sarif.view);
+    struct sarif sarif = {.labels = {report, options, {0}}};
+    sarif.tree = source_tree_open(&sarif.labels);
 
     /* Accepted races are left out: GitHub would raise alerts for suppressed results too. */
     json_t *results = json_array();
@@ -241,5 +241,5 @@ void sarif_write(FILE *out, const struct report *report, const struct output_opt
     json_print(out, json_pack("{ss ss s[o]}", "$schema", SCHEMA, "version", "2.1.0", "runs", run),
                JSON_INDENT(2));
     source_tree_close(sarif.tree);
-    arena_free(&sarif.view.arena);
+    arena_free(&sarif.labels.arena);
 }

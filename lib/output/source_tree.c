@@ -14,7 +14,7 @@ struct source_file {
 };
 
 struct source_tree {
-    struct view *view;
+    struct labels *labels;
     const char *root;
     struct map files;
 };
@@ -32,28 +32,28 @@ static const char *resolve(struct arena *arena, const char *path)
     return kept;
 }
 
-static const char *find_root(struct view *view)
+static const char *find_root(struct labels *labels)
 {
-    if (view->options->source_root)
-        return view->options->source_root;
+    if (labels->options->source_root)
+        return labels->options->source_root;
     const char *folder = NULL;
-    VEC_EACH (run, view->report->runs)
-        folder = folder ? folder : resolve(&view->arena, run->folder);
-    folder = folder ? folder : resolve(&view->arena, ".");
+    VEC_EACH (run, labels->report->runs)
+        folder = folder ? folder : resolve(&labels->arena, run->folder);
+    folder = folder ? folder : resolve(&labels->arena, ".");
     if (!folder)
         return ".";
-    char *above = arena_text(&view->arena, folder);
+    char *above = arena_text(&labels->arena, folder);
     for (char *slash; (slash = strrchr(above, '/')); *slash = '\0')
-        if (exists(&view->arena, above, ".git"))
+        if (exists(&labels->arena, above, ".git"))
             return above;
     return folder;
 }
 
-struct source_tree *source_tree_open(struct view *view)
+struct source_tree *source_tree_open(struct labels *labels)
 {
     struct source_tree *tree = must_allocate(1, sizeof *tree);
-    tree->view = view;
-    tree->root = find_root(view);
+    tree->labels = labels;
+    tree->root = find_root(labels);
     return tree;
 }
 
@@ -84,7 +84,7 @@ static const char *tidy(struct arena *arena, const char *file)
 
 static const char *locate(struct source_tree *tree, const char *recorded)
 {
-    struct arena *arena = &tree->view->arena;
+    struct arena *arena = &tree->labels->arena;
     const char *file = tidy(arena, recorded);
     const char *below = path_below(file, tree->root);
     const char *resolved = resolve(arena, file);
@@ -95,7 +95,7 @@ static const char *locate(struct source_tree *tree, const char *recorded)
 
     /* The checkout has moved: take the longest tail of the path that exists in it. A bare file
      * name is too weak a match, unless the file lay in the run's own folder. */
-    const char *in_folder = view_path(tree->view, file);
+    const char *in_folder = labels_path(tree->labels, file);
     for (const char *slash = file; slash; slash = strchr(slash + 1, '/')) {
         const char *tail = slash + 1;
         if (*tail && (strchr(tail, '/') || tail == in_folder) && exists(arena, tree->root, tail))
@@ -110,7 +110,7 @@ static struct source_file *file_for(struct source_tree *tree, const char *file)
 {
     void **place = map_place(&tree->files, file, strlen(file));
     if (!*place) {
-        struct source_file *found = arena_allocate(&tree->view->arena, 1, sizeof *found);
+        struct source_file *found = arena_allocate(&tree->labels->arena, 1, sizeof *found);
         found->path = locate(tree, file);
         *place = found;
     }
@@ -137,12 +137,12 @@ static bool is_source_code(const char *path)
 
 static void read_lines(struct source_tree *tree, struct source_file *file)
 {
-    struct arena *arena = &tree->view->arena;
+    struct arena *arena = &tree->labels->arena;
     const char *path = resolve(arena, arena_format(arena, "%s/%s", tree->root, file->path));
     if (!path || !path_below(path, tree->root) || !is_source_code(path))
         return;
     struct error ignored;
-    char *text = user_file_read(path, &ignored);
+    char *text = text_file_read(path, &ignored);
     if (text)
         file->lines = inert_lines(arena, text, &file->line_count);
     free(text);

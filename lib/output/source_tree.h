@@ -6,7 +6,7 @@
 
 /* The root is --source-root, else the repository around the run's folder, else that folder; if the
  * folder is gone, the same is tried for the current one. VIEW must outlive the result. */
-struct source_tree *source_tree_open(struct view *view);
+struct source_tree *source_tree_open(struct labels *labels);
 void source_tree_close(struct source_tree *tree);
 
 /* FILE relative to the root; NULL if it is NULL or not in the checkout. */

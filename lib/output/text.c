@@ -20,22 +20,22 @@ static const char BOLD[] = "1", DIM[] = "2", RED[] = "1;31", GREEN[] = "32", YEL
 
 struct page {
     FILE *out;
-    struct view *view;
+    struct labels *labels;
     bool color;
 };
 
 /* Every string from the model is printed through here. STYLE may be NULL. */
 static const char *paint(struct page *page, const char *style, const char *text)
 {
-    text = inert_line(&page->view->arena, text);
+    text = inert_line(&page->labels->arena, text);
     if (!page->color || !style || !*text)
         return text;
-    return arena_format(&page->view->arena, "\033[%sm%s\033[0m", style, text);
+    return arena_format(&page->labels->arena, "\033[%sm%s\033[0m", style, text);
 }
 
 static size_t limit(const struct page *page, size_t usual)
 {
-    return page->view->options->verbose ? SIZE_MAX : usual;
+    return page->labels->options->verbose ? SIZE_MAX : usual;
 }
 
 static void write_labelled(struct page *page, const char *label, const char *text)
@@ -52,14 +52,14 @@ static void write_stack(struct page *page, const struct report_access *access)
         struct frame unnamed = *frame;
         unnamed.function = NULL;
         const char *line = arena_format(
-            &page->view->arena, "#%-2zu %s  %s%s", i, frame->function ? frame->function : "??",
-            view_place(page->view, &unnamed), frame->inlined ? "  (inlined)" : "");
+            &page->labels->arena, "#%-2zu %s  %s%s", i, frame->function ? frame->function : "??",
+            labels_place(page->labels, &unnamed), frame->inlined ? "  (inlined)" : "");
         fprintf(page->out, "          %s\n", paint(page, frame->is_user ? NULL : DIM, line));
     }
 }
 
 /* What sets this access apart, beyond its place. */
-static const char *access_remarks(struct view *view, const struct finding *finding,
+static const char *access_remarks(struct labels *labels, const struct finding *finding,
                                   const struct report_access *access, bool with_locks)
 {
     const char *items[6];
@@ -68,45 +68,45 @@ static const char *access_remarks(struct view *view, const struct finding *findi
     bool named = access->variable && *access->variable &&
                  (finding->kind == RACE_MEMORY || strcmp(access->variable, finding->variable) != 0);
     if (access->value)
-        items[remarks.count++] =
-            arena_format(&view->arena, "%s=%s", named ? access->variable : "value", access->value);
+        items[remarks.count++] = arena_format(&labels->arena, "%s=%s",
+                                              named ? access->variable : "value", access->value);
     else if (named)
         items[remarks.count++] = access->variable;
     if (access->through && access != finding->child_read)
         items[remarks.count++] =
-            arena_format(&view->arena, "%s %s", spawns ? "starts" : "inside", access->through);
+            arena_format(&labels->arena, "%s %s", spawns ? "starts" : "inside", access->through);
     if (with_locks)
-        items[remarks.count++] = view_locks(view, access);
+        items[remarks.count++] = labels_locks(labels, access);
     if (access->crashed)
         items[remarks.count++] = "CRASHED in this call";
-    if (view->options->verbose && access->count > 1)
-        items[remarks.count++] = view_count(view, access->count, "time");
+    if (labels->options->verbose && access->count > 1)
+        items[remarks.count++] = labels_count(labels, access->count, "time");
     if (!remarks.count)
         return "";
-    return arena_format(&view->arena, "  (%s)", view_list(view, &remarks, SIZE_MAX));
+    return arena_format(&labels->arena, "  (%s)", labels_list(labels, &remarks, SIZE_MAX));
 }
 
 static const char *access_line(struct page *page, const struct finding *finding,
                                const struct report_access *access, bool with_locks)
 {
-    struct view *view = page->view;
-    const char *verb = arena_format(&view->arena, "%-5s", view_verb(access));
-    return arena_format(&view->arena, "    %s %s%s\n",
+    struct labels *labels = page->labels;
+    const char *verb = arena_format(&labels->arena, "%-5s", labels_verb(access));
+    return arena_format(&labels->arena, "    %s %s%s\n",
                         paint(page, access->writes ? YELLOW : CYAN, verb),
-                        paint(page, NULL, view_call_path(view, access)),
-                        paint(page, NULL, access_remarks(view, finding, access, with_locks)));
+                        paint(page, NULL, labels_call_path(labels, access)),
+                        paint(page, NULL, access_remarks(labels, finding, access, with_locks)));
 }
 
 static void write_party(struct page *page, const struct finding *finding, size_t first,
                         size_t column)
 {
-    struct view *view = page->view;
-    size_t end = view_party_end(finding, first);
-    const char *party = inert_line(&view->arena, finding->accesses[first].party);
-    const char *locks = view_locks(view, &finding->accesses[first]);
+    struct labels *labels = page->labels;
+    size_t end = labels_party_end(finding, first);
+    const char *party = inert_line(&labels->arena, finding->accesses[first].party);
+    const char *locks = labels_locks(labels, &finding->accesses[first]);
     bool locks_vary = false;
     for (size_t i = first + 1; i < end; i++)
-        locks_vary |= strcmp(locks, view_locks(view, &finding->accesses[i])) != 0;
+        locks_vary |= strcmp(locks, labels_locks(labels, &finding->accesses[i])) != 0;
 
     size_t width = inert_width(party);
     fprintf(page->out, "  %s", paint(page, BOLD, party));
@@ -122,12 +122,12 @@ static void write_party(struct page *page, const struct finding *finding, size_t
         const struct report_access *access = &finding->accesses[i];
         const char *line = access_line(page, finding, access, locks_vary);
         void **place = map_place(&seen, line, strlen(line));
-        if (*place && !view->options->verbose)
+        if (*place && !labels->options->verbose)
             continue;
         *place = &seen;
         if (lines++ < limit(page, MOST_ACCESS_LINES) || access->crashed)
             fputs(line, page->out);
-        if (view->options->verbose)
+        if (labels->options->verbose)
             write_stack(page, access);
     }
     if (lines > limit(page, MOST_ACCESS_LINES))
@@ -137,7 +137,7 @@ static void write_party(struct page *page, const struct finding *finding, size_t
 
 static void write_parties(struct page *page, const struct finding *finding)
 {
-    struct view *view = page->view;
+    struct labels *labels = page->labels;
     struct map shown = {0};
     size_t column = PARTY_COLUMN;
     size_t end = 0;
@@ -145,13 +145,13 @@ static void write_parties(struct page *page, const struct finding *finding)
     size_t most = limit(page, finding->parties.count > MOST_PARTIES ? 2 : MOST_PARTIES);
     for (size_t n = 0; end < finding->access_count && n < most; n++) {
         const char *party = finding->accesses[end].party;
-        size_t width = inert_width(inert_line(&view->arena, party));
+        size_t width = inert_width(inert_line(&labels->arena, party));
         if (width > column && width <= WIDEST_PARTY_COLUMN)
             column = width;
         *map_place(&shown, party, strlen(party)) = &shown;
-        end = view_party_end(finding, end);
+        end = labels_party_end(finding, end);
     }
-    for (size_t first = 0; first < end; first = view_party_end(finding, first))
+    for (size_t first = 0; first < end; first = labels_party_end(finding, first))
         write_party(page, finding, first, column);
 
     VEC(const char *) others = {0};
@@ -161,7 +161,7 @@ static void write_parties(struct page *page, const struct finding *finding)
     if (others.count) {
         size_t named =
             others.count < limit(page, MOST_NAMES) ? others.count : limit(page, MOST_NAMES);
-        const char *list = view_list(view, &(struct texts){others.items, named}, SIZE_MAX);
+        const char *list = labels_list(labels, &(struct texts){others.items, named}, SIZE_MAX);
         fprintf(page->out, "  and %zu more: %s%s\n", others.count, paint(page, NULL, list),
                 named < others.count ? ", ..." : "");
     }
@@ -173,7 +173,7 @@ static void write_parties(struct page *page, const struct finding *finding)
         fprintf(page->out, "  the child process %s\n",
                 paint(page, BOLD, read->through ? read->through : read->party));
         fputs(access_line(page, finding, read, false), page->out);
-        if (view->options->verbose)
+        if (labels->options->verbose)
             write_stack(page, read);
     }
 }
@@ -181,9 +181,9 @@ static void write_parties(struct page *page, const struct finding *finding)
 static void write_failure(struct page *page, const struct finding *finding)
 {
     size_t count;
-    const char **lines = inert_lines(&page->view->arena, finding->failure, &count);
+    const char **lines = inert_lines(&page->labels->arena, finding->failure, &count);
     write_labelled(page, "fails",
-                   arena_format(&page->view->arena, "%s, when this order is forced%s",
+                   arena_format(&page->labels->arena, "%s, when this order is forced%s",
                                 finding->failing_test ? finding->failing_test : "the program",
                                 count ? ":" : ""));
     /* The bar keeps a quoted line from passing for one of the report's own. */
@@ -191,7 +191,7 @@ static void write_failure(struct page *page, const struct finding *finding)
         fprintf(page->out, "          |%s%s\n", *lines[i] ? " " : "", paint(page, NULL, lines[i]));
     if (count > limit(page, MOST_FAILURE_LINES))
         fprintf(page->out, "          and %s\n",
-                view_count(page->view, count - MOST_FAILURE_LINES, "more line"));
+                labels_count(page->labels, count - MOST_FAILURE_LINES, "more line"));
 }
 
 static void write_body(struct page *page, const struct finding *finding)
@@ -200,35 +200,35 @@ static void write_body(struct page *page, const struct finding *finding)
     fputc('\n', page->out);
     if (finding->variables.count > 1)
         write_labelled(page, "reads",
-                       view_list(page->view, &finding->variables, limit(page, MOST_VARIABLES)));
-    if (page->view->options->verbose)
-        write_labelled(page, "in", view_path(page->view, finding->program));
+                       labels_list(page->labels, &finding->variables, limit(page, MOST_VARIABLES)));
+    if (page->labels->options->verbose)
+        write_labelled(page, "in", labels_path(page->labels, finding->program));
     if (finding->fails)
         write_failure(page, finding);
     write_labelled(page, "doubt", finding->doubt);
     if (finding->verdict == VERDICT_UNDECIDED)
         write_labelled(page, "rerun",
-                       arena_format(&page->view->arena, "undecided: %s",
-                                    inert_line(&page->view->arena, finding->reason)));
+                       arena_format(&page->labels->arena, "undecided: %s",
+                                    inert_line(&page->labels->arena, finding->reason)));
     write_labelled(page, "risk", finding->risk);
     if (finding->elsewhere)
         write_labelled(page, "",
-                       arena_format(&page->view->arena, "elsewhere: %s", finding->elsewhere));
+                       arena_format(&page->labels->arena, "elsewhere: %s", finding->elsewhere));
     write_labelled(page, "fix", finding->fix);
     bool replays = !finding->replay || starts_with(finding->replay, "envrace replay");
     write_labelled(page, replays ? "replay" : "settle", finding->replay);
 }
 
-const char *text_finding_body(struct view *view, const struct finding *finding)
+const char *text_finding_body(struct labels *labels, const struct finding *finding)
 {
     char *text = NULL;
     size_t size = 0;
-    struct page page = {open_memstream(&text, &size), view, false};
+    struct page page = {open_memstream(&text, &size), labels, false};
     if (!page.out)
         return "";
     write_body(&page, finding);
     fclose(page.out);
-    const char *kept = arena_text(&view->arena, text);
+    const char *kept = arena_text(&labels->arena, text);
     free(text);
     return kept ? kept : "";
 }
@@ -236,48 +236,48 @@ const char *text_finding_body(struct view *view, const struct finding *finding)
 static void write_finding(struct page *page, const char *noun, const char *style,
                           const struct finding *finding)
 {
-    const char *head = arena_format(&page->view->arena, "%s %s:", noun, finding->id);
+    const char *head = arena_format(&page->labels->arena, "%s %s:", noun, finding->id);
     fprintf(page->out, "%s %s   [%s]\n\n", paint(page, style, head),
-            paint(page, BOLD, finding->title), view_evidence(finding->evidence));
+            paint(page, BOLD, finding->title), labels_evidence(finding->evidence));
     write_body(page, finding);
     fputc('\n', page->out);
 }
 
-static const char *suspect_line(struct view *view, const struct finding *suspect)
+static const char *suspect_line(struct labels *labels, const struct finding *suspect)
 {
-    const char *parties = view_list(view, &suspect->parties, 2);
+    const char *parties = labels_list(labels, &suspect->parties, 2);
     const char *why = suspect->doubt ? suspect->doubt : suspect->title;
     if (suspect->verdict == VERDICT_UNDECIDED && suspect->reason)
-        why = arena_format(&view->arena, "undecided: %s", suspect->reason);
-    const char *line = arena_format(&view->arena, "%s (%s): %s", suspect->variable, parties, why);
+        why = arena_format(&labels->arena, "undecided: %s", suspect->reason);
+    const char *line = arena_format(&labels->arena, "%s (%s): %s", suspect->variable, parties, why);
     if (suspect->replay)
-        line = arena_format(&view->arena, "%s; %s: %s", line,
+        line = arena_format(&labels->arena, "%s; %s: %s", line,
                             suspect->verdict == VERDICT_NONE ? "to settle it" : "try",
                             suspect->replay);
     return line;
 }
 
-static const char *guarded_line(struct view *view, const struct finding *finding)
+static const char *guarded_line(struct labels *labels, const struct finding *finding)
 {
     /* Beside a leak of the same variable, a bare "guarded" would read as a contradiction. */
-    VEC_EACH (race, view->report->findings)
+    VEC_EACH (race, labels->report->findings)
         if (strcmp(race->variable, finding->variable) == 0 && finding->guard)
-            return arena_format(&view->arena, "%s, by %s, though not against race %s",
+            return arena_format(&labels->arena, "%s, by %s, though not against race %s",
                                 finding->variable, finding->guard, race->id);
-    return arena_format(&view->arena, "%s, by %s", finding->variable,
+    return arena_format(&labels->arena, "%s, by %s", finding->variable,
                         finding->guard ? finding->guard : "an order between its users");
 }
 
-static const char *accepted_line(struct view *view, const struct finding *finding)
+static const char *accepted_line(struct labels *labels, const struct finding *finding)
 {
-    (void)view;
+    (void)labels;
     return finding->title;
 }
 
 struct one_liners {
     const char *label;
     const char *style;
-    const char *(*describe)(struct view *view, const struct finding *finding);
+    const char *(*describe)(struct labels *labels, const struct finding *finding);
     bool one_per_variable; /* else one for each distinct line */
 };
 
@@ -287,7 +287,7 @@ static size_t write_one_liners(struct page *page, const struct one_liners *kind,
     struct map seen = {0};
     size_t lines = 0;
     for (size_t i = 0; i < count; i++) {
-        const char *line = kind->describe(page->view, &findings[i]);
+        const char *line = kind->describe(page->labels, &findings[i]);
         const char *key = kind->one_per_variable ? findings[i].variable : line;
         void **place = map_place(&seen, key, strlen(key));
         if (*place)
@@ -314,7 +314,7 @@ static size_t write_remarks(struct page *page, const char *label, const char *st
 /* Advice for a build without debug information; a missing binary has its own warning. */
 static void hint_at_lines(struct page *page)
 {
-    const struct report *report = page->view->report;
+    const struct report *report = page->labels->report;
     bool is_rust = false;
     if (!report->findings.count || report->warnings.count)
         return;
@@ -338,8 +338,8 @@ static void write_findings(struct page *page)
     static const struct one_liners suspects = {"suspect", YELLOW, suspect_line, true};
     static const struct one_liners guarded = {"guarded", GREEN, guarded_line, false};
     static const struct one_liners accepted = {"accepted", DIM, accepted_line, false};
-    const struct report *report = page->view->report;
-    bool verbose = page->view->options->verbose;
+    const struct report *report = page->labels->report;
+    bool verbose = page->labels->options->verbose;
     size_t lines = 0;
 
     VEC_EACH (finding, report->findings)
@@ -359,11 +359,11 @@ static void write_findings(struct page *page)
 
 void text_write(FILE *out, const struct report *report, const struct output_options *options)
 {
-    struct view view = {report, options, {0}};
-    struct page page = {out, &view, options->color};
+    struct labels labels = {report, options, {0}};
+    struct page page = {out, &labels, options->color};
 
     if (options->variables)
-        text_write_variables(out, &view);
+        text_write_variables(out, &labels);
     else
         write_findings(&page);
 
@@ -376,11 +376,12 @@ void text_write(FILE *out, const struct report *report, const struct output_opti
         fputc('\n', out);
 
     VEC_EACH (run, report->runs) {
-        const char *line = arena_format(&view.arena, "run %" PRIu32 " of %s: %s", run->number,
-                                        run->trace, inert_line(&view.arena, run->command));
+        const char *line = arena_format(&labels.arena, "run %" PRIu32 " of %s: %s", run->number,
+                                        run->trace, inert_line(&labels.arena, run->command));
         fprintf(out, "%s\n", paint(&page, DIM, line));
     }
     const char *style = report->complete && !report->suspects.count ? GREEN : YELLOW;
-    fprintf(out, "%s\n", paint(&page, report->findings.count ? RED : style, view_summary(&view)));
-    arena_free(&view.arena);
+    fprintf(out, "%s\n",
+            paint(&page, report->findings.count ? RED : style, labels_summary(&labels)));
+    arena_free(&labels.arena);
 }

@@ -5,9 +5,9 @@
 #include "output/labels.h"
 
 /* The parties, risk and fix of FINDING, as inert lines without colour, in VIEW's arena. */
-const char *text_finding_body(struct view *view, const struct finding *finding);
+const char *text_finding_body(struct labels *labels, const struct finding *finding);
 
 /* Who writes and reads each variable, and under which lock. */
-void text_write_variables(FILE *out, struct view *view);
+void text_write_variables(FILE *out, struct labels *labels);
 
 #endif

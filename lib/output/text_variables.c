@@ -7,22 +7,22 @@ enum {
     PARTY_COLUMN = 34
 };
 
-static const char *use_line(struct view *view, const char *party,
+static const char *use_line(struct labels *labels, const char *party,
                             const struct report_access *access)
 {
-    struct arena *arena = &view->arena;
+    struct arena *arena = &labels->arena;
     const char *name = inert_line(arena, party);
     size_t width = inert_width(name);
     const char *place = "";
     if (access->depth)
-        place = arena_format(arena, "%s  ", view_call_path(view, access));
-    return arena_format(arena, "  %-5s %s%*s  %s(%s)\n", inert_line(arena, view_verb(access)), name,
-                        width < PARTY_COLUMN ? (int)(PARTY_COLUMN - width) : 0, "",
-                        inert_line(arena, place), inert_line(arena, view_locks(view, access)));
+        place = arena_format(arena, "%s  ", labels_call_path(labels, access));
+    return arena_format(arena, "  %-5s %s%*s  %s(%s)\n", inert_line(arena, labels_verb(access)),
+                        name, width < PARTY_COLUMN ? (int)(PARTY_COLUMN - width) : 0, "",
+                        inert_line(arena, place), inert_line(arena, labels_locks(labels, access)));
 }
 
 /* Every write is listed, since each is a set_var to remove; reads only up to MOST. */
-static void write_uses(FILE *out, struct view *view, const struct variable_use *variable,
+static void write_uses(FILE *out, struct labels *labels, const struct variable_use *variable,
                        bool writes, size_t most)
 {
     struct map seen = {0};
@@ -32,7 +32,7 @@ static void write_uses(FILE *out, struct view *view, const struct variable_use *
         for (size_t e = 0; e < lane->event_count; e++) {
             if (lane->events[e].access.writes != writes)
                 continue;
-            const char *line = use_line(view, lane->party, &lane->events[e].access);
+            const char *line = use_line(labels, lane->party, &lane->events[e].access);
             void **place = map_place(&seen, line, strlen(line));
             if (!*place && lines++ < most)
                 fputs(line, out);
@@ -40,32 +40,32 @@ static void write_uses(FILE *out, struct view *view, const struct variable_use *
         }
     }
     if (lines > most)
-        fprintf(out, "  and %s\n", view_count(view, lines - most, "more read"));
+        fprintf(out, "  and %s\n", labels_count(labels, lines - most, "more read"));
     map_free(&seen);
 }
 
-static void write_variable(FILE *out, struct view *view, const struct variable_use *variable)
+static void write_variable(FILE *out, struct labels *labels, const struct variable_use *variable)
 {
-    struct arena *arena = &view->arena;
-    fprintf(out, "%s: %s", inert_line(arena, variable->name), view_state(variable->state));
+    struct arena *arena = &labels->arena;
+    fprintf(out, "%s: %s", inert_line(arena, variable->name), labels_state(variable->state));
     if (variable->guards.count)
         fprintf(out, "%s %s", variable->state == VARIABLE_GUARDED ? " by" : ", partly under",
-                inert_line(arena, view_list(view, &variable->guards, SIZE_MAX)));
+                inert_line(arena, labels_list(labels, &variable->guards, SIZE_MAX)));
     if (variable->program)
         fprintf(out, ", in %s", inert_line(arena, path_base(variable->program)));
     fputc('\n', out);
-    write_uses(out, view, variable, true, SIZE_MAX);
-    write_uses(out, view, variable, false, view->options->verbose ? SIZE_MAX : MOST_READS);
+    write_uses(out, labels, variable, true, SIZE_MAX);
+    write_uses(out, labels, variable, false, labels->options->verbose ? SIZE_MAX : MOST_READS);
     fputc('\n', out);
 }
 
-void text_write_variables(FILE *out, struct view *view)
+void text_write_variables(FILE *out, struct labels *labels)
 {
     VEC(const char *) only_read = {0};
     size_t listed = 0;
-    VEC_EACH (variable, view->report->variables) {
-        if (variable->state != VARIABLE_READ_ONLY || view->options->verbose) {
-            write_variable(out, view, variable);
+    VEC_EACH (variable, labels->report->variables) {
+        if (variable->state != VARIABLE_READ_ONLY || labels->options->verbose) {
+            write_variable(out, labels, variable);
             listed++;
         } else if (!only_read.count || strcmp(VEC_LAST(only_read), variable->name) != 0) {
             VEC_PUSH(only_read, variable->name);
@@ -76,7 +76,7 @@ void text_write_variables(FILE *out, struct view *view)
     if (only_read.count) {
         struct texts names = {only_read.items, only_read.count};
         fprintf(out, "only read: %s\n\n",
-                inert_line(&view->arena, view_list(view, &names, SIZE_MAX)));
+                inert_line(&labels->arena, labels_list(labels, &names, SIZE_MAX)));
     }
     VEC_FREE(only_read);
 }

@@ -61,12 +61,12 @@ static void assess_file(struct report *report, const struct recording *recording
     VEC_EACH (image, model->images) {
         if (!(*image)->has_gaps || !recording_covers(recording, *image))
             continue;
-        VEC_EACH (event, (*image)->events) {
-            if (event_flags(*event) & ACCESS_READS_CYCLED) {
+        VEC_EACH (access, (*image)->accesses) {
+            if (access_flags(*access) & ACCESS_READS_CYCLED) {
                 blind(report, VOIDS_ASSURANCE,
                       "reads in %s were lost to a flood before %s was first written; %s",
                       path_base((*image)->executable),
-                      *(*event)->name ? (*event)->name : "the environment", larger);
+                      *(*access)->name ? (*access)->name : "the environment", larger);
                 break;
             }
         }
@@ -81,7 +81,7 @@ static bool is_test_binary(const char *path)
            (strstr(path, "/deps/") && hash && strlen(hash + 1) == CARGO_HASH_DIGITS);
 }
 
-static void assess_untraced(struct report *report, const struct event *start, bool saw_threads)
+static void assess_untraced(struct report *report, const struct access *start, bool saw_threads)
 {
     const char *path = access_name(start->record);
     bool is_test = is_test_binary(path), by_tool = image_is_tool(start->thread->image);
@@ -89,9 +89,9 @@ static void assess_untraced(struct report *report, const struct event *start, bo
     if (by_tool && !is_test && saw_threads)
         return;
     const char *obstacle = executable_obstacle(path);
-    if (event_flags(start) & ACCESS_CHILD_SPARED)
+    if (access_flags(start) & ACCESS_CHILD_SPARED)
         obstacle = "is a system program that the library would kill, so it kept out";
-    else if (event_flags(start) & ACCESS_DROPS_LIBRARY)
+    else if (access_flags(start) & ACCESS_DROPS_LIBRARY)
         obstacle = "was started without the library; pass the preload variable and those that "
                    "start with ENVRACE_ on to it";
     else if (!obstacle)
@@ -113,7 +113,7 @@ static void assess_image(struct report *report, const struct image *image)
               "%s has no symbol table, so its locks and lines have no names; build it "
               "without strip = true",
               program);
-    else if (image->host & HOST_WATCHES_CUT)
+    else if (image->host & HOST_SAMPLED_CUT)
         blind(report, LISTED,
               "%s has more statics than are sampled, so a lock may be overlooked; put "
               "LOCK in its name, or let `envrace run` find it",
@@ -123,11 +123,11 @@ static void assess_image(struct report *report, const struct image *image)
               "%s is a Go program: os.Getenv reads Go's own copy and is not seen, only "
               "os.Setenv and C code are",
               program);
-    VEC_EACH (event, image->events) {
-        if ((*event)->unfinished && !image->exit)
+    VEC_EACH (access, image->accesses) {
+        if ((*access)->unfinished && !image->exit)
             blind(report, LISTED,
                   "%s crashed or was killed inside a call on %s; nothing after that is recorded",
-                  program, *(*event)->name ? (*event)->name : "the environment");
+                  program, *(*access)->name ? (*access)->name : "the environment");
     }
     VEC_EACH (thread, image->threads) {
         if ((*thread)->test && (*thread)->test->head == *thread && (*thread)->name_is_cut) {
@@ -158,9 +158,9 @@ void coverage_assess(struct report *report, const struct recording *recording)
         saw_threads |= (*image)->threaded && recording_covers(recording, *image);
     VEC_EACH (each, model->images) {
         const struct image *image = *each;
-        VEC_EACH (event, image->events) {
-            if (offspring_is_untraced(*event) && !image->superseded)
-                assess_untraced(report, *event, saw_threads);
+        VEC_EACH (access, image->accesses) {
+            if (children_is_untraced(*access) && !image->superseded)
+                assess_untraced(report, *access, saw_threads);
         }
         if (!recording_covers(recording, image))
             continue;

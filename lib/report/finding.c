@@ -16,13 +16,13 @@ static const char *const op_names[OP_END] = {"",         "getenv", "secure_geten
                                              "unsetenv", "putenv", "clearenv",      "spawn",
                                              "spawn",    "spawn"};
 
-/* One party's part in a case. */
+/* One party's part in a race. */
 struct side {
     struct party *party;
     bool by_thread;
     bool writes;
     size_t rank; /* 1 and 2 for the pair that shows the race best, else 0 */
-    event_list events;
+    access_list accesses;
 };
 
 struct sides {
@@ -49,16 +49,16 @@ struct texts describe_texts(struct arena *arena, text_list *list)
     return texts;
 }
 
-static struct texts lock_names(struct event *event, bool certain)
+static struct texts lock_names(struct access *access, bool certain)
 {
-    const struct lockset *set = holds_of(event);
-    struct image *image = event->thread->image;
+    const struct lockset *set = lockset_of(access);
+    struct image *image = access->thread->image;
     text_list names = {0};
     for (const struct hold *hold = set->holds; hold < set->holds + set->count; hold++) {
         bool is_lock = !hold->lock->sampled || hold->lock->sampled->is_likely;
         if (!hold->lock->name || (hold->certain && is_lock) != certain)
             continue;
-        const char *name = naming_lock(image, hold->lock->name);
+        const char *name = names_lock(image, hold->lock->name);
         if (hold->mode == HOLD_SHARED)
             name = hold->lock->doubt == DOUBT_SERIAL_KEY
                        ? "#[parallel]"
@@ -68,32 +68,32 @@ static struct texts lock_names(struct event *event, bool certain)
     return describe_texts(&image->model->arena, &names);
 }
 
-struct report_access describe_access(struct event *event, bool by_thread, bool with_stack)
+struct report_access describe_access(struct access *access, bool by_thread, bool with_stack)
 {
-    const struct thread *thread = event->thread;
+    const struct thread *thread = access->thread;
     struct arena *arena = &thread->image->model->arena;
-    bool is_child = event->kind == EVENT_CHILD;
-    struct report_access access = {
-        .op = op_names[event->record->op],
-        .writes = event->kind == EVENT_WRITE,
-        .variable = is_child && event == event->original ? "environ" : event->name,
-        .value = !is_child && event->record->extra_size ? access_extra(event->record) : NULL,
-        .test = event->test ? event->test->name : NULL,
+    bool is_child = access->kind == ACCESS_KIND_CHILD;
+    struct report_access described = {
+        .op = op_names[access->record->op],
+        .writes = access->kind == ACCESS_KIND_WRITE,
+        .variable = is_child && access == access->original ? "environ" : access->name,
+        .value = !is_child && access->record->extra_size ? access_extra(access->record) : NULL,
+        .test = access->test ? access->test->name : NULL,
         .thread = thread->name ? thread->name : arena_format(arena, "thread %" PRIu32, thread->id),
-        .party = naming_party(event_party(event, by_thread)),
-        .through = is_child ? offspring_program(event) : naming_libc_entry(event),
-        .locks = lock_names(event, true),
-        .doubtful_locks = lock_names(event, false),
-        .count = event->calls,
-        .crashed = event->unfinished && !thread->image->exit};
+        .party = names_party(access_party(access, by_thread)),
+        .through = is_child ? children_program(access) : names_libc_entry(access),
+        .locks = lock_names(access, true),
+        .doubtful_locks = lock_names(access, false),
+        .count = access->calls,
+        .crashed = access->unfinished && !thread->image->exit};
     if (with_stack)
-        access.stack = naming_event_stack(event, &access.depth);
-    return access;
+        described.stack = names_access_stack(access, &described.depth);
+    return described;
 }
 
-static struct side *add_to_side(struct sides *sides, struct event *event, bool by_thread)
+static struct side *add_to_side(struct sides *sides, struct access *access, bool by_thread)
 {
-    struct party *party = event_party(event, by_thread);
+    struct party *party = access_party(access, by_thread);
     void **place = map_place(&sides->by_party, &party, sizeof(struct party *));
     if (!*place) {
         *place = arena_copy(&sides->arena, &(struct side){.party = party, .by_thread = by_thread},
@@ -101,49 +101,50 @@ static struct side *add_to_side(struct sides *sides, struct event *event, bool b
         VEC_PUSH(sides->all, *place);
     }
     struct side *side = *place;
-    side->writes |= event->kind == EVENT_WRITE;
-    if (!side->events.count || VEC_LAST(side->events) != event)
-        VEC_PUSH(side->events, event);
+    side->writes |= access->kind == ACCESS_KIND_WRITE;
+    if (!side->accesses.count || VEC_LAST(side->accesses) != access)
+        VEC_PUSH(side->accesses, access);
     return side;
 }
 
-static bool is_scheduled(const struct schedule *schedule, const struct event *event, bool by_thread)
+static bool is_scheduled(const struct schedule *schedule, const struct access *access,
+                         bool by_thread)
 {
-    const struct party *party = event_party(event, by_thread);
+    const struct party *party = access_party(access, by_thread);
     bool found = party == schedule->lead;
     for (size_t i = 0; !found && i < schedule->other_count; i++)
         found = party == schedule->others[i];
     return found;
 }
 
-/* The claim between the parties that a rerun confirmed, if the case has one. */
-static struct claim best_claim(const struct case_file *file)
+/* The pair between the parties that a rerun confirmed, if the race has one. */
+static struct pair best_pair(const struct race *race)
 {
-    const struct schedule *schedule = file->ruling ? file->ruling->schedule : NULL;
-    struct claim best = file->claims.items[0];
+    const struct schedule *schedule = race->ruling ? race->ruling->schedule : NULL;
+    struct pair best = race->pairs.items[0];
     if (!schedule)
         return best;
-    struct event *ends[2] = {NULL, NULL};
+    struct access *ends[2] = {NULL, NULL};
     bool by_thread = schedule->casting != CAST_BY_TEST;
-    VEC_EACH (claim, file->claims) {
-        struct event *pair[] = {claim->event, claim->partner};
-        const struct party *a = event_party(pair[0], by_thread),
-                           *b = event_party(pair[1], by_thread);
+    VEC_EACH (pair, race->pairs) {
+        struct access *ends2[] = {pair->access, pair->partner};
+        const struct party *a = access_party(ends2[0], by_thread),
+                           *b = access_party(ends2[1], by_thread);
         if ((a == schedule->lead && b == schedule->others[0]) ||
             (b == schedule->lead && a == schedule->others[0]))
-            return *claim;
+            return *pair;
         for (int i = 0; i < 2; i++) {
-            const struct party *party = event_party(pair[i], by_thread);
+            const struct party *party = access_party(ends2[i], by_thread);
             int end = party == schedule->lead ? 0 : party == schedule->others[0] ? 1 : -1;
-            if (end >= 0 && (!ends[end] || pair[i]->kind == EVENT_WRITE))
-                ends[end] = ends[end] && ends[end]->kind == EVENT_WRITE ? ends[end] : pair[i];
+            if (end >= 0 && (!ends[end] || ends2[i]->kind == ACCESS_KIND_WRITE))
+                ends[end] =
+                    ends[end] && ends[end]->kind == ACCESS_KIND_WRITE ? ends[end] : ends2[i];
         }
     }
-    if (ends[0] && ends[1] && (ends[0]->kind == EVENT_WRITE || ends[1]->kind == EVENT_WRITE))
-        best = (struct claim){.event = ends[1],
-                              .partner = ends[0],
-                              .judgement = best.judgement,
-                              .by_thread = by_thread};
+    if (ends[0] && ends[1] &&
+        (ends[0]->kind == ACCESS_KIND_WRITE || ends[1]->kind == ACCESS_KIND_WRITE))
+        best = (struct pair){
+            .access = ends[1], .partner = ends[0], .status = best.status, .by_thread = by_thread};
     return best;
 }
 
@@ -154,112 +155,111 @@ static int compare_sides(const void *left, const void *right)
         return COMPARE(a->rank - 1, b->rank - 1);
     if (a->writes != b->writes)
         return COMPARE(b->writes, a->writes);
-    return strcmp(naming_party(a->party), naming_party(b->party));
+    return strcmp(names_party(a->party), names_party(b->party));
 }
 
-static void gather_sides(struct sides *sides, const struct case_file *file,
-                         const struct claim *best)
+static void gather_sides(struct sides *sides, const struct race *race, const struct pair *best)
 {
-    const struct schedule *schedule = file->ruling ? file->ruling->schedule : NULL;
+    const struct schedule *schedule = race->ruling ? race->ruling->schedule : NULL;
     /* The party with fewer locks comes first, as it is the one to change. */
-    struct event *write = claim_write(best), *other = claim_other(best);
+    struct access *write = pair_write(best), *other = pair_other(best);
     bool write_first = lock_names(write, true).count <= lock_names(other, true).count;
     add_to_side(sides, write, best->by_thread)->rank = write_first ? 1 : 2;
     add_to_side(sides, other, best->by_thread)->rank = write_first ? 2 : 1;
-    VEC_EACH (claim, file->claims) {
-        bool confirmed = schedule && is_scheduled(schedule, claim->event, claim->by_thread);
-        bool counts = claim->judgement.standing == file->standing &&
-                      (!schedule || file->standing == STANDING_RACING);
+    VEC_EACH (pair, race->pairs) {
+        bool confirmed = schedule && is_scheduled(schedule, pair->access, pair->by_thread);
+        bool counts =
+            pair->status.state == race->state && (!schedule || race->state == PAIR_RACING);
         if (counts || confirmed)
-            add_to_side(sides, claim->event, claim->by_thread);
-        if (counts || (confirmed && is_scheduled(schedule, claim->partner, claim->by_thread)))
-            add_to_side(sides, claim->partner, claim->by_thread);
+            add_to_side(sides, pair->access, pair->by_thread);
+        if (counts || (confirmed && is_scheduled(schedule, pair->partner, pair->by_thread)))
+            add_to_side(sides, pair->partner, pair->by_thread);
     }
     VEC_SORT(sides->all, compare_sides);
 }
 
-static uint64_t likeness(struct event *event)
+static uint64_t likeness(struct access *access)
 {
-    uint64_t hash = hash_mix(event->record->op, (uintptr_t)holds_of(event));
-    return hash_mix(hash_words(hash, event->frames, event->depth), event->unfinished);
+    uint64_t hash = hash_mix(access->record->op, (uintptr_t)lockset_of(access));
+    return hash_mix(hash_words(hash, access->frames, access->depth), access->unfinished);
 }
 
 /* Putting the old value back under the same locks adds nothing to the write before it. */
-static bool only_restores(const struct case_file *file, const struct side *side,
-                          struct event *event)
+static bool only_restores(const struct race *race, const struct side *side, struct access *access)
 {
-    if (file->kind == RACE_MEMORY || event->kind != EVENT_WRITE || event != VEC_LAST(side->events))
+    if (race->kind == RACE_MEMORY || access->kind != ACCESS_KIND_WRITE ||
+        access != VEC_LAST(side->accesses))
         return false;
-    VEC_EACH (earlier, side->events) {
-        if ((*earlier)->kind == EVENT_WRITE && *earlier != event)
-            return (*earlier)->record->old_value == event->value &&
-                   holds_of(*earlier) == holds_of(event);
+    VEC_EACH (earlier, side->accesses) {
+        if ((*earlier)->kind == ACCESS_KIND_WRITE && *earlier != access)
+            return (*earlier)->record->old_value == access->value &&
+                   lockset_of(*earlier) == lockset_of(access);
     }
     return false;
 }
 
 static void describe_sides(struct finding *finding, const struct sides *sides)
 {
-    const struct case_file *file = finding->case_file;
-    VEC(struct report_access) accesses = {0};
+    const struct race *race = finding->race;
+    VEC(struct report_access) shown_accesses = {0};
     for (size_t i = 0; i < sides->all.count && i < MOST_SHOWN_PARTIES; i++) {
         struct side *side = sides->all.items[i];
         uint64_t shown[MOST_SHOWN_ACCESSES];
-        size_t count = 0, first = accesses.count;
-        VEC_SORT(side->events, compare_events);
-        VEC_EACH (event, side->events) {
-            if (event > side->events.items && event[-1] == *event)
+        size_t count = 0, first = shown_accesses.count;
+        VEC_SORT(side->accesses, compare_accesses);
+        VEC_EACH (access, side->accesses) {
+            if (access > side->accesses.items && access[-1] == *access)
                 continue;
-            uint64_t like = likeness(*event);
+            uint64_t like = likeness(*access);
             size_t twin = 0;
             while (twin < count && shown[twin] != like)
                 twin++;
-            (*event)->racing = true;
+            (*access)->racing = true;
             if (twin < count) {
-                accesses.items[first + twin].count += (*event)->calls;
-            } else if (count < MOST_SHOWN_ACCESSES && !only_restores(file, side, *event)) {
+                shown_accesses.items[first + twin].count += (*access)->calls;
+            } else if (count < MOST_SHOWN_ACCESSES && !only_restores(race, side, *access)) {
                 shown[count++] = like;
-                VEC_PUSH(accesses, describe_access(*event, side->by_thread, true));
+                VEC_PUSH(shown_accesses, describe_access(*access, side->by_thread, true));
             }
         }
     }
-    finding->accesses = arena_copy(&file->image->model->arena, accesses.items, accesses.count,
-                                   sizeof *accesses.items);
-    finding->access_count = accesses.count;
-    VEC_FREE(accesses);
+    finding->accesses = arena_copy(&race->image->model->arena, shown_accesses.items,
+                                   shown_accesses.count, sizeof *shown_accesses.items);
+    finding->access_count = shown_accesses.count;
+    VEC_FREE(shown_accesses);
 }
 
 static void name_parties(struct finding *finding, const struct sides *sides, bool by_thread)
 {
-    const struct case_file *file = finding->case_file;
-    struct arena *arena = &file->image->model->arena;
+    const struct race *race = finding->race;
+    struct arena *arena = &race->image->model->arena;
     text_list parties = {0}, users = {0}, names = {0};
     struct map seen = {0};
     VEC_EACH (side, sides->all) {
-        VEC_PUSH(parties, naming_party((*side)->party));
+        VEC_PUSH(parties, names_party((*side)->party));
         VEC_PUSH(users, VEC_LAST(parties));
     }
     /* Which writer a memory race is pinned on varies from run to run, so all of them count. */
-    const event_list *lists[] = {file->kind == RACE_MEMORY ? &file->image->events
-                                                           : &file->variable->events,
-                                 file->kind == RACE_MEMORY ? NULL : &file->variable->inherited};
+    const access_list *lists[] = {race->kind == RACE_MEMORY ? &race->image->accesses
+                                                            : &race->variable->accesses,
+                                  race->kind == RACE_MEMORY ? NULL : &race->variable->inherited};
     for (size_t i = 0; i < COUNT_OF(lists) && lists[i]; i++) {
-        VEC_EACH (event, *lists[i]) {
-            struct party *party = event_party(*event, by_thread);
-            if (event_is_harness(*event) ||
-                (file->kind == RACE_MEMORY && (*event)->kind != EVENT_WRITE))
+        VEC_EACH (access, *lists[i]) {
+            struct party *party = access_party(*access, by_thread);
+            if (access_is_harness(*access) ||
+                (race->kind == RACE_MEMORY && (*access)->kind != ACCESS_KIND_WRITE))
                 continue;
             void **place = map_place(&seen, &party, sizeof(struct party *));
             if (!*place)
-                VEC_PUSH(users, naming_party(party));
+                VEC_PUSH(users, names_party(party));
             *place = party;
         }
     }
-    VEC_PUSH(names, file->name);
-    VEC_EACH (claim, file->claims) {
-        if (file->kind == RACE_MEMORY && claim->event->kind != EVENT_CHILD &&
+    VEC_PUSH(names, race->name);
+    VEC_EACH (pair, race->pairs) {
+        if (race->kind == RACE_MEMORY && pair->access->kind != ACCESS_KIND_CHILD &&
             names.count < MOST_VARIABLES)
-            VEC_PUSH(names, claim->event->name);
+            VEC_PUSH(names, pair->access->name);
     }
     finding->parties = describe_texts(arena, &parties);
     finding->users = describe_texts(arena, &users);
@@ -313,40 +313,40 @@ static void take_ruling(struct finding *finding, const struct ruling *ruling)
         finding->evidence = EVIDENCE_CONFIRMED;
 }
 
-struct finding describe_case(const struct recording *recording, struct case_file *file)
+struct finding describe_race(const struct recording *recording, struct race *race)
 {
-    struct arena *arena = &file->image->model->arena;
-    struct finding finding = {.kind = file->kind,
-                              .evidence = file->observed ? EVIDENCE_OBSERVED : EVIDENCE_PREDICTED,
-                              .variable = file->name,
-                              .program = file->image->executable,
-                              .case_file = file};
-    memcpy(finding.id, file->id, sizeof finding.id);
-    if (file->ruling)
-        take_ruling(&finding, file->ruling);
+    struct arena *arena = &race->image->model->arena;
+    struct finding finding = {.kind = race->kind,
+                              .evidence = race->observed ? EVIDENCE_OBSERVED : EVIDENCE_PREDICTED,
+                              .variable = race->name,
+                              .program = race->image->executable,
+                              .race = race};
+    memcpy(finding.id, race->id, sizeof finding.id);
+    if (race->ruling)
+        take_ruling(&finding, race->ruling);
 
-    struct claim best = best_claim(file);
+    struct pair best = best_pair(race);
     struct sides sides = {0};
-    gather_sides(&sides, file, &best);
+    gather_sides(&sides, race, &best);
     describe_sides(&finding, &sides);
     name_parties(&finding, &sides, best.by_thread);
     VEC_EACH (side, sides.all)
-        VEC_FREE((*side)->events);
+        VEC_FREE((*side)->accesses);
     VEC_FREE(sides.all);
     map_free(&sides.by_party);
     arena_free(&sides.arena);
 
-    const struct event *read = claim_other(&best)->child_read;
+    const struct access *read = pair_other(&best)->child_read;
     if (read) {
-        struct report_access access = describe_access(read->original, false, true);
-        access.through = path_base(read->thread->image->executable);
-        finding.child_read = arena_copy(arena, &access, 1, sizeof access);
+        struct report_access described = describe_access(read->original, false, true);
+        described.through = path_base(read->thread->image->executable);
+        finding.child_read = arena_copy(arena, &described, 1, sizeof described);
     }
     wording_explain(&finding, &best);
-    bool unsettled = !file->ruling && file->standing != STANDING_RACING;
+    bool unsettled = !race->ruling && race->state != PAIR_RACING;
     finding.replay = unsettled
                          ? arena_format(arena, "envrace run -- %s", describe_command(recording))
                          : arena_format(arena, "envrace replay %s%s -- %s", trace_option(recording),
-                                        file->id, describe_command(recording));
+                                        race->id, describe_command(recording));
     return finding;
 }

@@ -83,7 +83,7 @@ struct finding {
     const char *failing_test; /* NULL for a plain program */
     const char *failure;      /* its own message, values masked; may have several lines */
 
-    struct case_file *case_file; /* the analysis's own notes */
+    struct race *race; /* the analysis's own notes */
 };
 
 /* One line of a variable's timeline. Times are nanoseconds since the process started. */

@@ -142,8 +142,8 @@ static void describe_cases(struct analysis *analysis)
     VEC(struct finding *) all = {0};
     struct map by_id = {0};
     VEC_EACH (recording, analysis->recordings) {
-        VEC_EACH (file, (*recording)->cases) {
-            struct finding finding = describe_case(*recording, *file);
+        VEC_EACH (race, (*recording)->races) {
+            struct finding finding = describe_race(*recording, *race);
             /* Six digits can collide, which must not merge two variables. */
             const char *key = arena_format(&report->arena, "%s %d %s", finding.id,
                                            (int)finding.kind, finding.variable);

@@ -37,8 +37,8 @@ struct facts {
     struct arena *arena;
     struct image *image;
     struct finding *finding;
-    struct event *write;
-    struct event *other;
+    struct access *write;
+    struct access *other;
     const char *noun; /* "test" or "thread" */
     const char *writer;
     const char *reader;
@@ -56,11 +56,11 @@ static enum libc_family family_of(const struct image *image)
     return record->libc_major * 100 + record->libc_minor >= 241 ? GLIBC_NEW : GLIBC_OLD;
 }
 
-static enum hazard hazard_of(enum libc_family family, const struct event *write,
-                             const struct event *other)
+static enum hazard hazard_of(enum libc_family family, const struct access *write,
+                             const struct access *other)
 {
     enum access_effect effect = write->record->effect;
-    if (other->kind == EVENT_CHILD)
+    if (other->kind == ACCESS_KIND_CHILD)
         return walk_hazards[family][effect];
     if (strcmp(write->name, other->name) != 0)
         return lookup_hazards[family][effect];
@@ -79,17 +79,16 @@ static enum hazard worst_hazard(const struct facts *facts, enum libc_family fami
     enum hazard worst = hazard_of(family, facts->write, facts->other);
     const struct pairing pairing = {.for_memory = true};
     size_t looked = 0;
-    VEC_EACH (event, facts->image->events) {
+    VEC_EACH (access, facts->image->accesses) {
         if (worst == HAZARD_CRASH || looked == MOST_LOOKED_AT)
             break;
-        if ((*event)->kind != EVENT_WRITE || (*event)->thread != facts->write->thread ||
-            (*event)->seq < facts->image->threaded)
+        if ((*access)->kind != ACCESS_KIND_WRITE || (*access)->thread != facts->write->thread ||
+            (*access)->seq < facts->image->threaded)
             continue;
         looked++;
-        enum hazard hazard = hazard_of(family, *event, facts->other);
+        enum hazard hazard = hazard_of(family, *access, facts->other);
         if (hazard > worst &&
-            pairs_judge(&pairing, *event, facts->other, facts->by_thread).standing >=
-                STANDING_DOUBTFUL)
+            pairs_judge(&pairing, *access, facts->other, facts->by_thread).state >= PAIR_DOUBTFUL)
             worst = hazard;
     }
     return worst;
@@ -115,36 +114,37 @@ static const char *take_lock(const struct facts *facts, const char *lock, const 
     return arena_format(facts->arena, "hold %.*s in %s", length, lock, party);
 }
 
-static bool holds_elsewhere(const struct facts *facts, const struct event *event, const char *lock)
+static bool holds_elsewhere(const struct facts *facts, const struct access *access,
+                            const char *lock)
 {
-    const char *party = naming_party(event_party(event, facts->by_thread));
+    const char *party = names_party(access_party(access, facts->by_thread));
     for (size_t i = 0; i < facts->finding->access_count; i++) {
-        const struct report_access *access = &facts->finding->accesses[i];
-        if (strcmp(access->party, party) == 0 && access->locks.count &&
-            strcmp(access->locks.items[0], lock) == 0)
+        const struct report_access *shown = &facts->finding->accesses[i];
+        if (strcmp(shown->party, party) == 0 && shown->locks.count &&
+            strcmp(shown->locks.items[0], lock) == 0)
             return true;
     }
     return false;
 }
 
-/* PARTY, which lacks LOCK at EVENT, with the others who lack it: one more lock would not do. */
-static const char *all_lacking(const struct facts *facts, const struct event *event,
+/* PARTY, which lacks LOCK at ACCESS, with the others who lack it: one more lock would not do. */
+static const char *all_lacking(const struct facts *facts, const struct access *access,
                                const char *party, const char *lock)
 {
     const struct finding *finding = facts->finding;
-    const char *own = naming_party(event_party(event, facts->by_thread)), *last = NULL;
+    const char *own = names_party(access_party(access, facts->by_thread)), *last = NULL;
     size_t listed = 0, lacking = 0;
     for (size_t i = 0; i < finding->access_count; i++) {
-        const struct report_access *access = &finding->accesses[i];
+        const struct report_access *shown = &finding->accesses[i];
         bool holds = false;
-        for (size_t l = 0; l < access->locks.count; l++)
-            holds |= strcmp(access->locks.items[l], lock) == 0;
-        for (size_t l = 0; l < access->doubtful_locks.count; l++)
-            holds |= strcmp(access->doubtful_locks.items[l], lock) == 0;
-        listed += !i || strcmp(access->party, access[-1].party) != 0;
-        if (holds || strcmp(access->party, own) == 0 || (last && strcmp(access->party, last) == 0))
+        for (size_t l = 0; l < shown->locks.count; l++)
+            holds |= strcmp(shown->locks.items[l], lock) == 0;
+        for (size_t l = 0; l < shown->doubtful_locks.count; l++)
+            holds |= strcmp(shown->doubtful_locks.items[l], lock) == 0;
+        listed += !i || strcmp(shown->party, shown[-1].party) != 0;
+        if (holds || strcmp(shown->party, own) == 0 || (last && strcmp(shown->party, last) == 0))
             continue;
-        last = access->party;
+        last = shown->party;
         lacking++;
     }
     if (listed < finding->parties.count)
@@ -185,7 +185,7 @@ static const char *locking_fix(const struct facts *facts)
                             facts->reader);
     const char *lock = own->count ? own->items[0] : theirs->items[0];
     const char *party = own->count ? facts->reader : facts->writer;
-    const struct event *unlocked = own->count ? facts->other : facts->write;
+    const struct access *unlocked = own->count ? facts->other : facts->write;
     bool drops_it = holds_elsewhere(facts, unlocked, lock);
     party = all_lacking(facts, unlocked, party, lock);
     return arena_format(facts->arena, "%s%s", take_lock(facts, lock, party),
@@ -222,7 +222,7 @@ static void explain_value(const struct facts *facts)
                          name, parties, noun);
 
     enum hazard hazard = hazard_of(family_of(facts->image), facts->write, facts->other);
-    bool under_std = holds_std_lock(facts->write) && holds_std_lock(facts->other);
+    bool under_std = lockset_has_std_lock(facts->write) && lockset_has_std_lock(facts->other);
     finding->risk = under_std ? "wrong value; no crash, because every access goes through std::env"
                     : hazard == HAZARD_CRASH
                         ? arena_format(facts->arena, "wrong value, or a crash on %s",
@@ -237,9 +237,9 @@ static void explain_memory(const struct facts *facts)
 {
     struct finding *finding = facts->finding;
     enum libc_family own = family_of(facts->image);
-    const char *entry = naming_libc_entry(facts->other);
-    const char *reading = facts->other->kind == EVENT_CHILD ? "a child is started"
-                          : facts->other->kind == EVENT_WRITE
+    const char *entry = names_libc_entry(facts->other);
+    const char *reading = facts->other->kind == ACCESS_KIND_CHILD ? "a child is started"
+                          : facts->other->kind == ACCESS_KIND_WRITE
                               ? arena_format(facts->arena, "%s is written", finding->variable)
                           : entry
                               ? arena_format(facts->arena, "%s reads %s", entry, finding->variable)
@@ -268,7 +268,7 @@ static void explain_memory(const struct facts *facts)
                              hazard_names[worst_hazard(facts, family)], family_names[family]);
     }
     finding->elsewhere = elsewhere;
-    bool bypasses_std = holds_std_lock(facts->write) != holds_std_lock(facts->other);
+    bool bypasses_std = lockset_has_std_lock(facts->write) != lockset_has_std_lock(facts->other);
     finding->fix = arena_format(facts->arena, "%s%s, or %s",
                                 bypasses_std ? "std::env's own lock does not cover C code: " : "",
                                 locking_fix(facts),
@@ -298,7 +298,7 @@ static void explain_inherit(const struct facts *facts)
         finding->variable, facts->noun);
     finding->risk = arena_format(
         facts->arena, searches ? "%s is not found, or another program is" : "wrong value in %s",
-        offspring_program(facts->other));
+        children_program(facts->other));
     finding->fix = arena_format(facts->arena, "%s, or %s", locking_fix(facts),
                                 searches ? "start it by its full path"
                                 : facts->is_rust
@@ -306,13 +306,13 @@ static void explain_inherit(const struct facts *facts)
                                     : "give the child an environment of its own");
 }
 
-static const char *explain_doubt(const struct facts *facts, const struct judgement *judgement)
+static const char *explain_doubt(const struct facts *facts, const struct pair_status *status)
 {
-    const char *lock = judgement->lock && judgement->lock->name
-                           ? naming_lock(facts->image, judgement->lock->name)
+    const char *lock = status->lock && status->lock->name
+                           ? names_lock(facts->image, status->lock->name)
                            : "a lock";
-    switch (judgement->doubt) {
-    case DOUBT_HOLDER:
+    switch (status->doubt) {
+    case DOUBT_OWNER:
         return arena_format(facts->arena, "%s was held, but perhaps by another %s", lock,
                             facts->noun);
     case DOUBT_READ_LOCK:
@@ -331,7 +331,7 @@ static const char *explain_doubt(const struct facts *facts, const struct judgeme
     case DOUBT_CHILD:
         return arena_format(facts->arena,
                             "%s may read it without calling getenv, or have its own value",
-                            offspring_program(facts->other));
+                            children_program(facts->other));
     case DOUBT_SWEEP:
         return "the reader may first remove what other tests left set, which shows only when there "
                "is some";
@@ -342,19 +342,19 @@ static const char *explain_doubt(const struct facts *facts, const struct judgeme
     }
 }
 
-void wording_explain(struct finding *finding, const struct claim *claim)
+void wording_explain(struct finding *finding, const struct pair *pair)
 {
-    const struct case_file *file = finding->case_file;
-    struct facts facts = {.arena = &file->image->model->arena,
-                          .image = file->image,
+    const struct race *race = finding->race;
+    struct facts facts = {.arena = &race->image->model->arena,
+                          .image = race->image,
                           .finding = finding,
-                          .write = claim_write(claim),
-                          .other = claim_other(claim),
-                          .noun = claim->by_thread ? "thread" : "test",
-                          .is_rust = file->image->host & HOST_RUST,
-                          .by_thread = claim->by_thread};
-    struct report_access write = describe_access(facts.write, claim->by_thread, false);
-    struct report_access other = describe_access(facts.other, claim->by_thread, false);
+                          .write = pair_write(pair),
+                          .other = pair_other(pair),
+                          .noun = pair->by_thread ? "thread" : "test",
+                          .is_rust = race->image->host & HOST_RUST,
+                          .by_thread = pair->by_thread};
+    struct report_access write = describe_access(facts.write, pair->by_thread, false);
+    struct report_access other = describe_access(facts.other, pair->by_thread, false);
     bool alike = strcmp(short_name(write.party), short_name(other.party)) == 0;
     facts.writer = alike ? write.party : short_name(write.party);
     facts.reader = alike ? other.party : short_name(other.party);
@@ -373,8 +373,8 @@ void wording_explain(struct finding *finding, const struct claim *claim)
                                                             [RACE_INHERIT] = explain_inherit};
     finding->hazard = HAZARD_WRONG_VALUE;
     explain[finding->kind](&facts);
-    if (file->ruling && file->ruling->demoted)
+    if (race->ruling && race->ruling->demoted)
         finding->doubt = "one seems to spin until the other is done";
-    else if (finding->verdict != VERDICT_CONFIRMED && file->standing != STANDING_RACING)
-        finding->doubt = explain_doubt(&facts, &claim->judgement);
+    else if (finding->verdict != VERDICT_CONFIRMED && race->state != PAIR_RACING)
+        finding->doubt = explain_doubt(&facts, &pair->status);
 }

@@ -4,8 +4,8 @@
 
 #include "rerun/outcome.h"
 
-/* WAKE is the paused party's STAGE_WOKE, and POINT the access that it was paused at. */
-struct outcome guards_describe(struct image *image, const struct record_stage *wake,
-                               struct event *point);
+/* WAKE is the paused party's SCHEDULER_WOKE, and POINT the access that it was paused at. */
+struct outcome guards_describe(struct image *image, const struct record_scheduler *wake,
+                               struct access *point);
 
 #endif

@@ -6,26 +6,27 @@
 
 /* A party's pause at its point. */
 struct pause {
-    struct event *point;
+    struct access *point;
     uint32_t from;
     uint32_t inside_until;   /* it was still in the call */
     uint32_t adjacent_until; /* it had done nothing since but drop Rust's environment lock */
-    const struct record_stage *release;
+    const struct record_scheduler *release;
 };
 
 /* A party as it appears in the rerun. */
 struct part {
     struct party *party;
-    event_list events; /* those that bear on the case */
+    access_list accesses; /* those that bear on the race */
     struct pause pause;
-    bool blocked;                    /* while the lead was paused */
-    const struct record_stage *woke; /* the lead's wake that led, perhaps through others, to it */
+    bool blocked; /* while the lead was paused */
+    const struct record_scheduler
+        *woke; /* the lead's wake that led, perhaps through others, to it */
     uint32_t woken_at;
     bool woken_directly;
 };
 
 struct performance {
-    const struct case_file *file;
+    const struct race *race;
     const struct schedule *schedule;
     uint64_t patience;
     struct image *image;
@@ -36,7 +37,7 @@ struct performance {
     VEC(struct part *) all;
     struct part *lead;
     struct part *last_other;
-    const struct record_stage *first_wake;
+    const struct record_scheduler *first_wake;
     bool gave_up;
     struct arena arena;
 };
@@ -59,30 +60,30 @@ static struct part *part_of(struct performance *performance, uint32_t thread_id)
     return *place;
 }
 
-static bool bears_on_case(const struct performance *performance, const struct event *event)
+static bool bears_on_race(const struct performance *performance, const struct access *access)
 {
-    const struct case_file *file = performance->file;
-    if (event->kind == EVENT_CHILD)
-        return file->kind != RACE_VALUE;
-    if (file->kind == RACE_MEMORY && event->kind == EVENT_WRITE)
-        return races_write_moves(event);
-    return event->record->op == OP_CLEARENV || strcmp(event->name, file->name) == 0;
+    const struct race *race = performance->race;
+    if (access->kind == ACCESS_KIND_CHILD)
+        return race->kind != RACE_VALUE;
+    if (race->kind == RACE_MEMORY && access->kind == ACCESS_KIND_WRITE)
+        return races_write_moves(access);
+    return access->record->op == OP_CLEARENV || strcmp(access->name, race->name) == 0;
 }
 
-static void take_hold(struct part *part, const struct record_stage *note)
+static void take_hold(struct part *part, const struct record_scheduler *note)
 {
     struct pause *pause = &part->pause;
     uint32_t seq = note->head.seq;
-    if (note->event == STAGE_HOLD && note->detail == HOLD_AT_POINT && part->events.count) {
-        *pause = (struct pause){VEC_LAST(part->events), seq, UINT32_MAX, UINT32_MAX, NULL};
+    if (note->event == SCHEDULER_HOLD && note->detail == HOLD_AT_POINT && part->accesses.count) {
+        *pause = (struct pause){VEC_LAST(part->accesses), seq, UINT32_MAX, UINT32_MAX, NULL};
         return;
     }
     if (!pause->point || pause->point->thread->id != note->head.thread)
         return;
     bool handing_over = pause->release && pause->release->detail == GO_HAND_OVER;
-    if (note->event == STAGE_HOLD && note->detail == HOLD_HANDED_OVER && handing_over) {
+    if (note->event == SCHEDULER_HOLD && note->detail == HOLD_HANDED_OVER && handing_over) {
         pause->adjacent_until = UINT32_MAX;
-    } else if (note->event == STAGE_GO && pause->adjacent_until == UINT32_MAX) {
+    } else if (note->event == SCHEDULER_GO && pause->adjacent_until == UINT32_MAX) {
         pause->inside_until = pause->release ? pause->inside_until : seq;
         pause->adjacent_until = seq;
         pause->release = note;
@@ -90,7 +91,7 @@ static void take_hold(struct part *part, const struct record_stage *note)
 }
 
 static void take_wake(struct performance *performance, struct part *waker,
-                      const struct record_stage *note)
+                      const struct record_scheduler *note)
 {
     struct part *lead = performance->lead, *sleeper = part_of(performance, note->peer);
     if (!lead || !lead->pause.release || !sleeper || sleeper == lead || sleeper->woke ||
@@ -111,22 +112,22 @@ static void take_wake(struct performance *performance, struct part *waker,
 }
 
 static void take_note(struct performance *performance, struct part *part,
-                      const struct record_stage *note)
+                      const struct record_scheduler *note)
 {
-    if (note->event == STAGE_CAST && note->detail == ROLE_LEAD) {
+    if (note->event == SCHEDULER_JOINED && note->detail == ROLE_LEAD) {
         performance->lead = part;
-    } else if (note->event == STAGE_CAST) {
+    } else if (note->event == SCHEDULER_JOINED) {
         *map_place(&performance->by_lineage, &(uint64_t){party_lineage(part->party)},
                    sizeof(uint64_t)) = part;
         performance->last_other = part;
-    } else if (note->event == STAGE_BLOCKED && part == performance->lead && part->pause.point) {
+    } else if (note->event == SCHEDULER_BLOCKED && part == performance->lead && part->pause.point) {
         struct part *blocked = part_of(performance, note->peer);
         if (blocked)
             blocked->blocked = true;
-    } else if (note->event == STAGE_WOKE) {
+    } else if (note->event == SCHEDULER_WOKE) {
         take_wake(performance, part, note);
     } else {
-        performance->gave_up |= note->event == STAGE_GO && note->detail == GO_TIMEOUT;
+        performance->gave_up |= note->event == SCHEDULER_GO && note->detail == GO_TIMEOUT;
         take_hold(part, note);
     }
 }
@@ -151,17 +152,17 @@ static void read_image(struct performance *performance)
         struct part *part = part_of(performance, head->thread);
         if (!part)
             continue;
-        struct event *event = head->type == RECORD_ACCESS ? image_event(image, head->seq) : NULL;
-        if (event && bears_on_case(performance, event))
-            VEC_PUSH(part->events, event);
-        else if (head->type == RECORD_STAGE)
+        struct access *access = head->type == RECORD_ACCESS ? image_access(image, head->seq) : NULL;
+        if (access && bears_on_race(performance, access))
+            VEC_PUSH(part->accesses, access);
+        else if (head->type == RECORD_SCHEDULER)
             take_note(performance, part, (const void *)head);
         else if (head->type == RECORD_THREAD_START)
             take_start(performance, part, (const void *)head);
     }
-    performance->variable = image_variable(image, performance->file->name);
-    if (performance->file->kind == RACE_INHERIT || performance->file->kind == RACE_LEAK)
-        offspring_find_inheritance(image);
+    performance->variable = image_variable(image, performance->race->name);
+    if (performance->race->kind == RACE_INHERIT || performance->race->kind == RACE_LEAK)
+        children_find_inheritance(image);
 }
 
 /* How far the plan got in IMAGE. A wrapper script takes it up too, but gets nowhere. */
@@ -169,22 +170,22 @@ static int progress_in(const struct image *image)
 {
     int progress = 0;
     for (size_t i = 0; i < image->record_count; i++) {
-        const struct record_stage *note = (const void *)image->records[i];
-        if (note->head.type != RECORD_STAGE)
+        const struct record_scheduler *note = (const void *)image->records[i];
+        if (note->head.type != RECORD_SCHEDULER)
             continue;
-        int reached = note->event == STAGE_HOLD && note->detail == HOLD_AT_POINT ? 2
-                      : note->event == STAGE_CAST && note->detail == ROLE_LEAD   ? 1
-                                                                                 : 0;
+        int reached = note->event == SCHEDULER_HOLD && note->detail == HOLD_AT_POINT ? 2
+                      : note->event == SCHEDULER_JOINED && note->detail == ROLE_LEAD ? 1
+                                                                                     : 0;
         progress = reached > progress ? reached : progress;
     }
     return progress;
 }
 
-struct performance *performance_read(struct model *model, const struct case_file *file,
+struct performance *performance_read(struct model *model, const struct race *race,
                                      const struct schedule *schedule, uint64_t patience)
 {
     struct performance *performance = must_allocate(1, sizeof *performance);
-    *performance = (struct performance){.file = file,
+    *performance = (struct performance){.race = race,
                                         .schedule = schedule,
                                         .patience = patience,
                                         .by_thread = schedule->casting != CAST_BY_TEST};
@@ -206,7 +207,7 @@ void performance_free(struct performance *performance)
     if (!performance)
         return;
     VEC_EACH (part, performance->all)
-        VEC_FREE((*part)->events);
+        VEC_FREE((*part)->accesses);
     VEC_FREE(performance->all);
     map_free(&performance->parts);
     map_free(&performance->by_lineage);
@@ -226,98 +227,100 @@ bool performance_gave_up(const struct performance *performance)
 
 bool performance_lead_ran_once(const struct performance *performance)
 {
-    for (size_t i = 0; performance->lead && i < performance->lead->events.count; i++) {
-        if (traits_of_event(performance->lead->events.items[i]) & TRAIT_ONCE)
+    for (size_t i = 0; performance->lead && i < performance->lead->accesses.count; i++) {
+        if (traits_of_access(performance->lead->accesses.items[i]) & TRAIT_ONCE)
             return true;
     }
     return false;
 }
 
 /* As in a recording, one read just before its own write only looks at the old value. */
-static const struct event *opening_write(const struct part *part)
+static const struct access *opening_write(const struct part *part)
 {
-    for (size_t i = 0; i < 2 && i < part->events.count; i++) {
-        const struct event *event = part->events.items[i];
-        if (event->kind != EVENT_READ)
-            return event->kind == EVENT_WRITE ? event : NULL;
+    for (size_t i = 0; i < 2 && i < part->accesses.count; i++) {
+        const struct access *access = part->accesses.items[i];
+        if (access->kind != ACCESS_KIND_READ)
+            return access->kind == ACCESS_KIND_WRITE ? access : NULL;
     }
     return NULL;
 }
 
 bool performance_lead_began_by_removing(const struct performance *performance)
 {
-    const struct event *write = performance->lead ? opening_write(performance->lead) : NULL;
+    const struct access *write = performance->lead ? opening_write(performance->lead) : NULL;
     return write && write->value == VALUE_UNSET;
 }
 
-static bool conflict(const struct performance *performance, const struct event *a,
-                     const struct event *b)
+static bool conflict(const struct performance *performance, const struct access *a,
+                     const struct access *b)
 {
-    bool both_write = a->kind == EVENT_WRITE && b->kind == EVENT_WRITE;
-    if (a->kind != EVENT_WRITE && b->kind != EVENT_WRITE)
+    bool both_write = a->kind == ACCESS_KIND_WRITE && b->kind == ACCESS_KIND_WRITE;
+    if (a->kind != ACCESS_KIND_WRITE && b->kind != ACCESS_KIND_WRITE)
         return false;
-    if (performance->file->kind == RACE_INHERIT)
-        return a->kind == EVENT_CHILD || b->kind == EVENT_CHILD;
-    if (performance->file->kind == RACE_MEMORY)
+    if (performance->race->kind == RACE_INHERIT)
+        return a->kind == ACCESS_KIND_CHILD || b->kind == ACCESS_KIND_CHILD;
+    if (performance->race->kind == RACE_MEMORY)
         return !both_write || performance->image->record->libc == LIBC_MUSL;
     return !both_write || a->value != b->value;
 }
 
 static bool falls_in_pause(const struct performance *performance, const struct pause *pause,
-                           const struct event *event)
+                           const struct access *access)
 {
     uint32_t until =
-        performance->file->kind == RACE_MEMORY ? pause->inside_until : pause->adjacent_until;
-    return pause->point && event->seq > pause->from && event->seq < until &&
-           conflict(performance, pause->point, event);
+        performance->race->kind == RACE_MEMORY ? pause->inside_until : pause->adjacent_until;
+    return pause->point && access->seq > pause->from && access->seq < until &&
+           conflict(performance, pause->point, access);
 }
 
 /* What a Once set is meant for all, also when it is put back later. */
-static bool is_set_up(const struct part *user, const struct event *change)
+static bool is_set_up(const struct part *user, const struct access *change)
 {
-    VEC_EACH (event, user->events) {
-        if ((*event)->kind == EVENT_WRITE && (*event)->value == change->value &&
-            traits_of_event(*event) & TRAIT_ONCE)
+    VEC_EACH (access, user->accesses) {
+        if ((*access)->kind == ACCESS_KIND_WRITE && (*access)->value == change->value &&
+            traits_of_access(*access) & TRAIT_ONCE)
             return true;
     }
     return false;
 }
 
-/* Whether EVENT comes between USER's change of the variable and the end of its use. */
+/* Whether ACCESS comes between USER's change of the variable and the end of its use. */
 static bool falls_in_use(const struct performance *performance, const struct part *user,
-                         const struct event *event)
+                         const struct access *access)
 {
-    if (performance->by_thread || performance->file->kind == RACE_MEMORY || !performance->variable)
+    if (performance->by_thread || performance->race->kind == RACE_MEMORY || !performance->variable)
         return false;
-    const struct event *change = NULL;
+    const struct access *change = NULL;
     size_t next = 0;
-    for (; next < user->events.count && user->events.items[next]->seq < event->seq; next++)
-        change = user->events.items[next]->kind == EVENT_WRITE ? user->events.items[next] : change;
-    if (!change || next == user->events.count || !conflict(performance, change, event) ||
-        change->value == pairs_baseline(&performance->variable->events) || is_set_up(user, change))
+    for (; next < user->accesses.count && user->accesses.items[next]->seq < access->seq; next++)
+        change = user->accesses.items[next]->kind == ACCESS_KIND_WRITE ? user->accesses.items[next]
+                                                                       : change;
+    if (!change || next == user->accesses.count || !conflict(performance, change, access) ||
+        change->value == pairs_initial_value(&performance->variable->accesses) ||
+        is_set_up(user, change))
         return false;
-    if (event->kind == EVENT_WRITE)
-        return user->events.items[next]->kind != EVENT_WRITE;
-    for (; next < user->events.count; next++) {
-        if (user->events.items[next]->kind == EVENT_WRITE)
-            return event->kind == EVENT_CHILD || event->value == change->value;
+    if (access->kind == ACCESS_KIND_WRITE)
+        return user->accesses.items[next]->kind != ACCESS_KIND_WRITE;
+    for (; next < user->accesses.count; next++) {
+        if (user->accesses.items[next]->kind == ACCESS_KIND_WRITE)
+            return access->kind == ACCESS_KIND_CHILD || access->value == change->value;
     }
     return false;
 }
 
 /* START ran while the variable was changed. */
 static struct outcome outcome_of_child(const struct performance *performance,
-                                       const struct event *start)
+                                       const struct access *start)
 {
-    if (performance->file->kind == RACE_MEMORY)
+    if (performance->race->kind == RACE_MEMORY)
         return (struct outcome){.kind = OUTCOME_CONFIRMED};
     bool searches =
-        event_flags(start) & ACCESS_SEARCHES_PATH && strcmp(performance->file->name, "PATH") == 0;
-    if (!searches && offspring_overrides(offspring_final_start(start), performance->file->name))
+        access_flags(start) & ACCESS_SEARCHES_PATH && strcmp(performance->race->name, "PATH") == 0;
+    if (!searches && children_overrides(children_final_start(start), performance->race->name))
         return (struct outcome){
             .kind = OUTCOME_GUARDED, .guard = "the child's own environment", .is_one_way = true};
     for (size_t i = 0; performance->variable && i < performance->variable->inherited.count; i++) {
-        const struct event *copy = performance->variable->inherited.items[i];
+        const struct access *copy = performance->variable->inherited.items[i];
         if (copy->original == start)
             return (struct outcome){.kind = copy->inherited_in_doubt ? OUTCOME_UNSEEN
                                                                      : OUTCOME_CONFIRMED};
@@ -326,10 +329,10 @@ static struct outcome outcome_of_child(const struct performance *performance,
 }
 
 static void keep_worse(const struct performance *performance, struct outcome *worst,
-                       const struct event *event)
+                       const struct access *access)
 {
-    struct outcome outcome = event->kind == EVENT_CHILD
-                                 ? outcome_of_child(performance, event)
+    struct outcome outcome = access->kind == ACCESS_KIND_CHILD
+                                 ? outcome_of_child(performance, access)
                                  : (struct outcome){.kind = OUTCOME_CONFIRMED};
     bool hides_doubt = outcome.kind == OUTCOME_GUARDED && worst->kind == OUTCOME_UNSEEN;
     bool adds_doubt = outcome.kind == OUTCOME_UNSEEN && worst->kind == OUTCOME_GUARDED;
@@ -340,33 +343,33 @@ static void keep_worse(const struct performance *performance, struct outcome *wo
 static struct outcome outcome_of_leak(const struct performance *performance,
                                       const struct part *other)
 {
-    const struct event *last = NULL;
-    VEC_EACH (event, performance->lead->events)
-        last = (*event)->kind == EVENT_WRITE ? *event : last;
+    const struct access *last = NULL;
+    VEC_EACH (access, performance->lead->accesses)
+        last = (*access)->kind == ACCESS_KIND_WRITE ? *access : last;
     struct outcome outcome = {.kind = last ? OUTCOME_OTHER_ABSENT : OUTCOME_LEAD_ABSENT};
-    for (size_t i = 0; last && other && i < other->events.count; i++) {
-        const struct event *event = other->events.items[i];
-        if (!performance->variable || event->seq < last->seq ||
-            last->value == pairs_baseline(&performance->variable->events))
+    for (size_t i = 0; last && other && i < other->accesses.count; i++) {
+        const struct access *access = other->accesses.items[i];
+        if (!performance->variable || access->seq < last->seq ||
+            last->value == pairs_initial_value(&performance->variable->accesses))
             break;
-        bool resets = event->kind == EVENT_WRITE || (i == 0 && opening_write(other));
+        bool resets = access->kind == ACCESS_KIND_WRITE || (i == 0 && opening_write(other));
         if (resets && outcome.kind == OUTCOME_OTHER_ABSENT)
             return outcome_own_reset;
-        if (event->kind == EVENT_WRITE)
+        if (access->kind == ACCESS_KIND_WRITE)
             break;
-        if (event->kind == EVENT_CHILD || event->value == last->value)
-            keep_worse(performance, &outcome, event);
+        if (access->kind == ACCESS_KIND_CHILD || access->value == last->value)
+            keep_worse(performance, &outcome, access);
     }
     return outcome;
 }
 
 /* FIRST is the other's first conflicting access after the pause, or NULL. */
 static struct outcome outcome_of_waiting(const struct performance *performance,
-                                         const struct part *other, const struct event *first)
+                                         const struct part *other, const struct access *first)
 {
     const struct pause *pause = &performance->lead->pause;
     bool cut_off = performance->schedule->flags & PLAN_STOP_EARLY && other->blocked && !first;
-    const struct record_stage *wake = cut_off ? performance->first_wake : other->woke;
+    const struct record_scheduler *wake = cut_off ? performance->first_wake : other->woke;
     if (wake && (cut_off || (first && other->woken_at < first->seq))) {
         struct outcome guarded = guards_describe(performance->image, wake, pause->point);
         guarded.is_one_way &= other->woken_directly;
@@ -395,20 +398,20 @@ struct outcome performance_outcome(struct performance *performance, const struct
     if (!other)
         return met;
 
-    const struct event *first = NULL;
-    VEC_EACH (event, other->events) {
-        if (falls_in_pause(performance, &lead->pause, *event) ||
-            falls_in_use(performance, lead, *event))
+    const struct access *first = NULL;
+    VEC_EACH (access, other->accesses) {
+        if (falls_in_pause(performance, &lead->pause, *access) ||
+            falls_in_use(performance, lead, *access))
             keep_worse(performance, &met,
-                       lead->pause.point->kind == EVENT_CHILD ? lead->pause.point : *event);
-        if (!first && (*event)->seq > lead->pause.from &&
-            conflict(performance, lead->pause.point, *event))
-            first = *event;
+                       lead->pause.point->kind == ACCESS_KIND_CHILD ? lead->pause.point : *access);
+        if (!first && (*access)->seq > lead->pause.from &&
+            conflict(performance, lead->pause.point, *access))
+            first = *access;
     }
-    VEC_EACH (event, lead->events) {
-        if (other->pause.point && (falls_in_pause(performance, &other->pause, *event) ||
-                                   falls_in_use(performance, other, *event)))
-            keep_worse(performance, &met, *event);
+    VEC_EACH (access, lead->accesses) {
+        if (other->pause.point && (falls_in_pause(performance, &other->pause, *access) ||
+                                   falls_in_use(performance, other, *access)))
+            keep_worse(performance, &met, *access);
     }
     return met.kind != OUTCOME_OTHER_ABSENT ? met : outcome_of_waiting(performance, other, first);
 }

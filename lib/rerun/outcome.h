@@ -23,8 +23,8 @@ struct outcome {
 /* A leak does not reach a test that sets or removes the variable first. */
 extern const struct outcome outcome_own_reset;
 
-/* MODEL is a run under SCHEDULE, which was made for FILE; all three must outlive the result. */
-struct performance *performance_read(struct model *model, const struct case_file *file,
+/* MODEL is a run under SCHEDULE, which was made for RACE; all three must outlive the result. */
+struct performance *performance_read(struct model *model, const struct race *race,
                                      const struct schedule *schedule, uint64_t patience);
 void performance_free(struct performance *performance);
 
@@ -34,10 +34,10 @@ bool performance_was_cast(const struct performance *performance);
 /* Whether a pause ended because its time ran out. */
 bool performance_gave_up(const struct performance *performance);
 
-/* Whether the lead used the case's variable inside a Once. */
+/* Whether the lead used the race's variable inside a Once. */
 bool performance_lead_ran_once(const struct performance *performance);
 
-/* Whether the lead removed the case's variable before it came to depend on it. */
+/* Whether the lead removed the race's variable before it came to depend on it. */
 bool performance_lead_began_by_removing(const struct performance *performance);
 
 /* OTHER is one of the schedule's. */

@@ -40,7 +40,7 @@ struct recording *recording_open(const char *path, uint32_t run, bool build_tool
     take_appendix(recording, APPENDIX_SYMBOLS);
     VEC_EACH (image, recording->model->images) {
         if (recording_covers(recording, *image))
-            races_find(*image, &recording->cases);
+            races_find(*image, &recording->races);
     }
     take_appendix(recording, APPENDIX_VERDICTS);
     return recording;
@@ -50,7 +50,7 @@ void recording_close(struct recording *recording)
 {
     if (!recording)
         return;
-    races_free(&recording->cases);
+    races_free(&recording->races);
     VEC_FREE(recording->corrections);
     VEC_FREE(recording->warnings);
     model_free(recording->model);
@@ -59,43 +59,44 @@ void recording_close(struct recording *recording)
     free(recording);
 }
 
-struct ruling *recording_rule(struct case_file *file, enum verdict verdict)
+struct ruling *recording_rule(struct race *race, enum verdict verdict)
 {
-    file->ruling = arena_allocate(&file->image->model->arena, 1, sizeof *file->ruling);
-    file->ruling->verdict = verdict;
-    return file->ruling;
+    race->ruling = arena_allocate(&race->image->model->arena, 1, sizeof *race->ruling);
+    race->ruling->verdict = verdict;
+    return race->ruling;
 }
 
-static const char *guard_of(const struct case_file *file)
+static const char *guard_of(const struct race *race)
 {
-    const struct claim *claim = &file->claims.items[0];
-    struct exclusion_result locks = holds_exclude(holds_of(claim->event), holds_of(claim->partner),
-                                                  file->kind == RACE_MEMORY, claim->by_thread);
-    const struct lock *lock = locks.lock ? locks.lock : claim->judgement.lock;
-    return lock && lock->name ? naming_lock(file->image, lock->name) : "a lock";
+    const struct pair *pair = &race->pairs.items[0];
+    struct exclusion_result locks =
+        locksets_exclude(lockset_of(pair->access), lockset_of(pair->partner),
+                         race->kind == RACE_MEMORY, pair->by_thread);
+    const struct lock *lock = locks.lock ? locks.lock : pair->status.lock;
+    return lock && lock->name ? names_lock(race->image, lock->name) : "a lock";
 }
 
 void recording_apply_corrections(struct recording *recording, struct image *image)
 {
     VEC_EACH (correction, recording->corrections) {
-        if (correction->event->thread->image == image)
-            holds_correct(correction->event, correction->key, correction->held);
+        if (correction->access->thread->image == image)
+            lockset_correct(correction->access, correction->key, correction->held);
     }
-    case_list anew = {0};
+    race_list anew = {0};
     struct map by_id = {0};
     races_find(image, &anew);
-    VEC_EACH (file, anew)
-        *map_place(&by_id, (*file)->id, strlen((*file)->id)) = *file;
-    VEC_EACH (each, recording->cases) {
-        struct case_file *file = *each, *fresh = map_get(&by_id, file->id, strlen(file->id));
-        if (file->image != image)
+    VEC_EACH (race, anew)
+        *map_place(&by_id, (*race)->id, strlen((*race)->id)) = *race;
+    VEC_EACH (each, recording->races) {
+        struct race *race = *each, *fresh = map_get(&by_id, race->id, strlen(race->id));
+        if (race->image != image)
             continue;
         if (fresh) {
-            struct case_file old = *file;
-            *file = *fresh;
+            struct race old = *race;
+            *race = *fresh;
             *fresh = old;
         } else {
-            recording_rule(file, VERDICT_GUARDED)->guard = guard_of(file);
+            recording_rule(race, VERDICT_GUARDED)->guard = guard_of(race);
         }
     }
     map_free(&by_id);

@@ -1,4 +1,4 @@
-/* One run of one trace, with its cases and what reruns have made of them. */
+/* One run of one trace, with its races and what reruns have made of them. */
 #ifndef ENVRACE_RERUN_RECORDING_H
 #define ENVRACE_RERUN_RECORDING_H
 
@@ -29,7 +29,7 @@ struct ruling {
 
 /* Whether an access's party held a sampled lock, as a rerun without company showed. */
 struct correction {
-    struct event *event;
+    struct access *access;
     uint32_t key;
     bool held;
 };
@@ -39,7 +39,7 @@ struct recording {
     struct trace *trace;
     struct model *model;
     bool build_tools;
-    case_list cases;
+    race_list races;
     VEC(struct correction) corrections;
     size_t reruns;
     VEC(const char *) warnings;
@@ -55,8 +55,8 @@ bool recording_covers(const struct recording *recording, const struct image *ima
 /* Judge IMAGE anew under the corrections. Cases that they clear are ruled guarded. */
 void recording_apply_corrections(struct recording *recording, struct image *image);
 
-/* A blank ruling on FILE, in place of any earlier one. */
-struct ruling *recording_rule(struct case_file *file, enum verdict verdict);
+/* A blank ruling on RACE, in place of any earlier one. */
+struct ruling *recording_rule(struct race *race, enum verdict verdict);
 
 /* The corrections and rulings as text to store in the trace. The caller frees it. */
 char *rulings_export(const struct recording *recording);

@@ -11,7 +11,7 @@ enum {
 
 /* One call that a party makes on the variable. */
 struct move {
-    struct event *event;
+    struct access *access;
     uint32_t call;
 };
 
@@ -26,90 +26,89 @@ struct candidate {
     size_t order;
 };
 
-static enum point point_of(const struct case_file *file, const struct event *event)
+static enum point point_of(const struct race *race, const struct access *access)
 {
-    if (event->kind != EVENT_WRITE)
-        return event->kind == EVENT_READ ? POINT_READ : POINT_CHILD;
-    return file->kind == RACE_MEMORY ? POINT_MOVE : POINT_WRITE;
+    if (access->kind != ACCESS_KIND_WRITE)
+        return access->kind == ACCESS_KIND_READ ? POINT_READ : POINT_CHILD;
+    return race->kind == RACE_MEMORY ? POINT_MOVE : POINT_WRITE;
 }
 
 /* As the library counts them. */
-static bool counts_for(const struct case_file *file, const struct event *event, enum point point)
+static bool counts_for(const struct race *race, const struct access *access, enum point point)
 {
     if (point == POINT_MOVE)
-        return races_write_moves(event);
+        return races_write_moves(access);
     if (point == POINT_CHILD)
-        return event->record->op == OP_SPAWN;
-    return point_of(file, event) == point;
+        return access->record->op == OP_SPAWN;
+    return point_of(race, access) == point;
 }
 
-static struct plan_step step_to(const struct case_file *file, enum role role,
-                                const struct event *target, uint32_t call, bool by_thread)
+static struct plan_step step_to(const struct race *race, enum role role,
+                                const struct access *target, uint32_t call, bool by_thread)
 {
-    enum point point = point_of(file, target);
-    const struct variable *variable = image_variable(file->image, file->name);
+    enum point point = point_of(race, target);
+    const struct variable *variable = image_variable(race->image, race->name);
     bool by_name = variable && (point == POINT_READ || point == POINT_WRITE);
-    const event_list *events = by_name ? &variable->events : &file->image->events;
+    const access_list *accesses = by_name ? &variable->accesses : &race->image->accesses;
     uint32_t ordinal = call + 1;
-    const struct party *party = event_party(target, by_thread);
+    const struct party *party = access_party(target, by_thread);
     bool runs_once = role == ROLE_LEAD && party->takes_over_once && by_name;
-    VEC_EACH (event, *events) {
-        if ((*event)->seq >= target->seq)
+    VEC_EACH (access, *accesses) {
+        if ((*access)->seq >= target->seq)
             break;
-        if (counts_for(file, *event, point) &&
-            (event_party(*event, by_thread) == party ||
-             (runs_once && traits_of_event(*event) & TRAIT_ONCE)))
-            ordinal += (*event)->calls;
+        if (counts_for(race, *access, point) &&
+            (access_party(*access, by_thread) == party ||
+             (runs_once && traits_of_access(*access) & TRAIT_ONCE)))
+            ordinal += (*access)->calls;
     }
     return (struct plan_step){role, point, ordinal};
 }
 
-struct schedule schedule_pausing(const struct case_file *file, const struct event *point,
-                                 uint32_t call, bool by_thread)
+struct schedule schedule_pausing(const struct race *race, const struct access *point, uint32_t call,
+                                 bool by_thread)
 {
     struct schedule schedule = {
         .casting = by_thread ? CAST_BY_LINEAGE : CAST_BY_TEST,
-        .lead = event_party(point, by_thread),
-        .steps = {step_to(file, ROLE_LEAD, point, call, by_thread), {ROLE_OTHER, POINT_END, 0}},
+        .lead = access_party(point, by_thread),
+        .steps = {step_to(race, ROLE_LEAD, point, call, by_thread), {ROLE_OTHER, POINT_END, 0}},
         .step_count = 2};
     /* A leak needs no pause, only an order; but a Once shows only when its runner is paused. */
-    if (file->kind == RACE_LEAK && point->kind == EVENT_WRITE &&
-        !(traits_of_event(point->original) & TRAIT_ONCE))
+    if (race->kind == RACE_LEAK && point->kind == ACCESS_KIND_WRITE &&
+        !(traits_of_access(point->original) & TRAIT_ONCE))
         schedule.steps[0] = (struct plan_step){ROLE_LEAD, POINT_END, 0};
     return schedule;
 }
 
-struct schedule schedule_by_arrival(const struct case_file *file, const struct event *lead,
-                                    const struct event *other)
+struct schedule schedule_by_arrival(const struct race *race, const struct access *lead,
+                                    const struct access *other)
 {
     return (struct schedule){
         .casting = CAST_BY_ARRIVAL,
-        .lead = event_party(lead, true),
-        .others = {event_party(other, true)},
+        .lead = access_party(lead, true),
+        .others = {access_party(other, true)},
         .other_count = 1,
-        .steps = {{ROLE_LEAD, point_of(file, lead), 1}, {ROLE_OTHER, point_of(file, other), 1}},
+        .steps = {{ROLE_LEAD, point_of(race, lead), 1}, {ROLE_OTHER, point_of(race, other), 1}},
         .step_count = 2};
 }
 
-static struct script script_of(const struct case_file *file, const struct party *party,
-                               bool by_thread)
+static struct script script_of(const struct race *race, const struct party *party, bool by_thread)
 {
-    event_list events = {0};
-    const event_list *lists[] = {&file->variable->events, &file->variable->inherited};
+    access_list accesses = {0};
+    const access_list *lists[] = {&race->variable->accesses, &race->variable->inherited};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        VEC_EACH (event, *lists[i]) {
-            if (event_party(*event, by_thread) == party && (*event)->seq > file->image->threaded)
-                VEC_PUSH(events, *event);
+        VEC_EACH (access, *lists[i]) {
+            if (access_party(*access, by_thread) == party && (*access)->seq > race->image->threaded)
+                VEC_PUSH(accesses, *access);
         }
     }
-    VEC_SORT(events, compare_events);
+    VEC_SORT(accesses, compare_accesses);
     struct script script = {0};
-    VEC_EACH (event, events) {
-        for (uint32_t call = 0; call < 2 && call < (*event)->calls && script.count < MOST_MOVES;
+    VEC_EACH (access, accesses) {
+        for (uint32_t call = 0; call < 2 && call < (*access)->calls && script.count < MOST_MOVES;
              call++)
-            script.moves[script.count++] = (struct move){*event, call};
+            script.moves[script.count++] = (struct move){*access, call};
     }
-    VEC_FREE(events);
+    VEC_FREE(accesses);
     return script;
 }
 
@@ -123,17 +122,18 @@ static void play(struct trial *trial, const struct script *script, size_t from, 
                  uint64_t *saved)
 {
     for (size_t i = from; i < to; i++) {
-        const struct event *event = script->moves[i].event;
-        bool saves = i == 0 && script->count > 1 && script->moves[1].event->kind == EVENT_WRITE;
-        if (event->kind != EVENT_WRITE && saves)
+        const struct access *access = script->moves[i].access;
+        bool saves =
+            i == 0 && script->count > 1 && script->moves[1].access->kind == ACCESS_KIND_WRITE;
+        if (access->kind != ACCESS_KIND_WRITE && saves)
             *saved = trial->value;
-        else if (event->kind != EVENT_WRITE)
-            trial->harm += trial->value != event->expected;
+        else if (access->kind != ACCESS_KIND_WRITE)
+            trial->harm += trial->value != access->expected;
         else if (i + 1 == script->count && *saved != VALUE_PENDING &&
-                 event->value == script->moves[0].event->value)
+                 access->value == script->moves[0].access->value)
             trial->value = *saved;
         else
-            trial->value = event->value;
+            trial->value = access->value;
     }
 }
 
@@ -141,22 +141,22 @@ static void play(struct trial *trial, const struct script *script, size_t from, 
 static bool is_shut_out(const struct script *lead, size_t at, const struct script *other,
                         size_t until, bool by_thread)
 {
-    const struct lockset *held = holds_of(lead->moves[at].event);
-    const struct lockset *kept = holds_of(lead->moves[at + 1 < lead->count ? at + 1 : at].event);
+    const struct lockset *held = lockset_of(lead->moves[at].access);
+    const struct lockset *kept = lockset_of(lead->moves[at + 1 < lead->count ? at + 1 : at].access);
     for (size_t i = 0; i < until; i++) {
-        const struct lockset *wanted = holds_of(other->moves[i].event);
-        if (holds_exclude(held, wanted, false, by_thread).exclusion == EXCLUDES &&
-            holds_exclude(kept, wanted, false, by_thread).exclusion == EXCLUDES)
+        const struct lockset *wanted = lockset_of(other->moves[i].access);
+        if (locksets_exclude(held, wanted, false, by_thread).exclusion == EXCLUDES &&
+            locksets_exclude(kept, wanted, false, by_thread).exclusion == EXCLUDES)
             return true;
     }
     return false;
 }
 
 /* LEAD's moves up to AT, OTHER's first UNTIL, then the rest of each. */
-static int merit_of(const struct case_file *file, const struct script *lead, size_t at,
+static int merit_of(const struct race *race, const struct script *lead, size_t at,
                     const struct script *other, size_t until, bool by_thread)
 {
-    struct trial trial = {.value = pairs_baseline(&file->variable->events)};
+    struct trial trial = {.value = pairs_initial_value(&race->variable->accesses)};
     uint64_t saved[2] = {VALUE_PENDING, VALUE_PENDING};
     play(&trial, lead, 0, at + 1, &saved[0]);
     play(&trial, other, 0, until, &saved[1]);
@@ -165,28 +165,28 @@ static int merit_of(const struct case_file *file, const struct script *lead, siz
     if (!trial.harm)
         return 0;
     return 1 + 4 * !is_shut_out(lead, at, other, until, by_thread) + 2 * (until == other->count) +
-           (lead->moves[at].event->kind == EVENT_WRITE);
+           (lead->moves[at].access->kind == ACCESS_KIND_WRITE);
 }
 
 typedef VEC(struct candidate) candidate_list;
 
-static void add_candidates(const struct case_file *file, const struct script *lead,
+static void add_candidates(const struct race *race, const struct script *lead,
                            const struct script *other, bool by_thread, candidate_list *candidates)
 {
     for (size_t at = 0; at < lead->count && other->count; at++) {
         for (size_t until = other->count; until > 0; until--) {
             const struct move *last = &other->moves[until - 1];
             bool whole = until == other->count;
-            if (!whole && (last->event->kind != EVENT_WRITE || at + 1 == lead->count))
+            if (!whole && (last->access->kind != ACCESS_KIND_WRITE || at + 1 == lead->count))
                 continue;
-            int merit = merit_of(file, lead, at, other, until, by_thread);
+            int merit = merit_of(race, lead, at, other, until, by_thread);
             if (!merit)
                 continue;
             struct schedule schedule =
-                schedule_pausing(file, lead->moves[at].event, lead->moves[at].call, by_thread);
-            schedule.others[schedule.other_count++] = event_party(last->event, by_thread);
+                schedule_pausing(race, lead->moves[at].access, lead->moves[at].call, by_thread);
+            schedule.others[schedule.other_count++] = access_party(last->access, by_thread);
             if (!whole) {
-                schedule.steps[1] = step_to(file, ROLE_OTHER, last->event, last->call, by_thread);
+                schedule.steps[1] = step_to(race, ROLE_OTHER, last->access, last->call, by_thread);
                 schedule.steps[schedule.step_count++] = (struct plan_step){ROLE_LEAD, POINT_END, 0};
             }
             VEC_PUSH(*candidates, (struct candidate){schedule, merit, candidates->count});
@@ -213,34 +213,34 @@ static void add_distinct(schedule_list *schedules, const struct schedule *schedu
 }
 
 /* READ's thread goes first, to the brink of it: on the way it may need the writer's lock. */
-static struct schedule schedule_from_brink(const struct case_file *file, const struct event *write,
-                                           const struct event *read)
+static struct schedule schedule_from_brink(const struct race *race, const struct access *write,
+                                           const struct access *read)
 {
-    struct party *reader = event_party(read, true);
+    struct party *reader = access_party(read, true);
     uint32_t ordinal = 1;
-    VEC_EACH (event, file->variable->events) {
-        if ((*event)->seq < read->seq && event_party(*event, true) == reader)
-            ordinal += (*event)->calls;
+    VEC_EACH (access, race->variable->accesses) {
+        if ((*access)->seq < read->seq && access_party(*access, true) == reader)
+            ordinal += (*access)->calls;
     }
     return (struct schedule){.casting = CAST_BY_LINEAGE,
-                             .lead = event_party(write, true),
+                             .lead = access_party(write, true),
                              .others = {reader},
                              .other_count = 1,
                              .steps = {{ROLE_OTHER, POINT_ARRIVAL, ordinal},
-                                       step_to(file, ROLE_LEAD, write, 0, true),
+                                       step_to(race, ROLE_LEAD, write, 0, true),
                                        {ROLE_OTHER, POINT_END, 0}},
                              .step_count = 3};
 }
 
-void schedules_harmful(const struct case_file *file, struct event *one, struct event *other,
+void schedules_harmful(const struct race *race, struct access *one, struct access *other,
                        bool by_thread, schedule_list *schedules)
 {
     candidate_list candidates = {0};
-    if (file->kind == RACE_VALUE || file->kind == RACE_INHERIT) {
-        struct script a = script_of(file, event_party(one, by_thread), by_thread);
-        struct script b = script_of(file, event_party(other, by_thread), by_thread);
-        add_candidates(file, &a, &b, by_thread, &candidates);
-        add_candidates(file, &b, &a, by_thread, &candidates);
+    if (race->kind == RACE_VALUE || race->kind == RACE_INHERIT) {
+        struct script a = script_of(race, access_party(one, by_thread), by_thread);
+        struct script b = script_of(race, access_party(other, by_thread), by_thread);
+        add_candidates(race, &a, &b, by_thread, &candidates);
+        add_candidates(race, &b, &a, by_thread, &candidates);
         VEC_SORT(candidates, compare_candidates);
     }
     for (size_t i = 0; i < candidates.count && i < MOST_HARMFUL; i++)
@@ -248,18 +248,18 @@ void schedules_harmful(const struct case_file *file, struct event *one, struct e
     VEC_FREE(candidates);
 
     /* A party may also fail because it needs the other's write to come first. */
-    struct event *ends[] = {one->kind == EVENT_WRITE ? one : other,
-                            one->kind == EVENT_WRITE ? other : one};
-    for (size_t i = 0; i < (file->kind == RACE_LEAK ? 1 : COUNT_OF(ends)); i++) {
-        struct schedule schedule = schedule_pausing(file, ends[i], 0, by_thread);
-        schedule.others[schedule.other_count++] = event_party(ends[1 - i], by_thread);
+    struct access *ends[] = {one->kind == ACCESS_KIND_WRITE ? one : other,
+                             one->kind == ACCESS_KIND_WRITE ? other : one};
+    for (size_t i = 0; i < (race->kind == RACE_LEAK ? 1 : COUNT_OF(ends)); i++) {
+        struct schedule schedule = schedule_pausing(race, ends[i], 0, by_thread);
+        schedule.others[schedule.other_count++] = access_party(ends[1 - i], by_thread);
         add_distinct(schedules, &schedule);
         /* One that holds Rust's lock at its access cannot be kept waiting there. */
-        if (!by_thread || holds_std_lock(ends[1 - i]))
+        if (!by_thread || lockset_has_std_lock(ends[1 - i]))
             continue;
         /* Ahead of the late gate, which leaves this order to chance. */
-        if (file->kind == RACE_VALUE && ends[1 - i]->kind == EVENT_READ) {
-            struct schedule from_brink = schedule_from_brink(file, ends[i], ends[1 - i]);
+        if (race->kind == RACE_VALUE && ends[1 - i]->kind == ACCESS_KIND_READ) {
+            struct schedule from_brink = schedule_from_brink(race, ends[i], ends[1 - i]);
             add_distinct(schedules, &from_brink);
         }
         /* The lead may need something from the other first, through a pipe or a flag. */
@@ -268,36 +268,36 @@ void schedules_harmful(const struct case_file *file, struct event *one, struct e
     }
 }
 
-bool schedule_only_reads(const struct case_file *file, const struct party *party)
+bool schedule_only_reads(const struct race *race, const struct party *party)
 {
-    VEC_EACH (event, file->variable->events) {
-        if ((*event)->kind == EVENT_WRITE && (*event)->test == party)
+    VEC_EACH (access, race->variable->accesses) {
+        if ((*access)->kind == ACCESS_KIND_WRITE && (*access)->test == party)
             return false;
     }
     return true;
 }
 
-bool schedule_for_replay(const struct case_file *file, struct schedule *schedule)
+bool schedule_for_replay(const struct race *race, struct schedule *schedule)
 {
-    if (file->ruling && file->ruling->schedule) {
-        *schedule = *file->ruling->schedule;
+    if (race->ruling && race->ruling->schedule) {
+        *schedule = *race->ruling->schedule;
         return true;
     }
-    matchup_list matchups = matchups_of(file);
+    matchup_list matchups = matchups_of(race);
     if (!matchups.count)
         return false;
     const struct matchup *matchup = &matchups.items[0];
     schedule_list harmful = {0};
-    schedules_harmful(file, matchup->point, matchup->others.items[0], matchup->by_thread, &harmful);
+    schedules_harmful(race, matchup->point, matchup->others.items[0], matchup->by_thread, &harmful);
     *schedule = harmful.items[0];
 
     /* No rerun has shown which of a writer's readers would fail, so it faces them all. */
-    bool faces_readers = file->kind != RACE_MEMORY && !matchup->by_thread &&
+    bool faces_readers = race->kind != RACE_MEMORY && !matchup->by_thread &&
                          schedule->step_count == 2 && schedule->lead == matchup->point->test &&
-                         schedule_only_reads(file, schedule->others[0]);
+                         schedule_only_reads(race, schedule->others[0]);
     for (size_t i = 1; faces_readers && i < matchup->others.count; i++) {
-        struct party *party = event_party(matchup->others.items[i], false);
-        if (schedule->other_count < COUNT_OF(schedule->others) && schedule_only_reads(file, party))
+        struct party *party = access_party(matchup->others.items[i], false);
+        if (schedule->other_count < COUNT_OF(schedule->others) && schedule_only_reads(race, party))
             schedule->others[schedule->other_count++] = party;
     }
     VEC_FREE(harmful);

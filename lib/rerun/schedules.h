@@ -1,4 +1,4 @@
-/* The orders worth forcing on a case's parties. */
+/* The orders worth forcing on a race's parties. */
 #ifndef ENVRACE_RERUN_SCHEDULES_H
 #define ENVRACE_RERUN_SCHEDULES_H
 
@@ -6,36 +6,36 @@
 
 /* One party paused at one access, facing all the parties that it may race with there. */
 struct matchup {
-    struct event *point;
+    struct access *point;
     bool by_thread;
-    event_list others; /* one access of each */
+    access_list others; /* one access of each */
 };
 
 typedef VEC(struct matchup) matchup_list;
 typedef VEC(struct schedule) schedule_list;
 
 /* Likeliest first. Between tests their number grows with the writers, not with the pairs. */
-matchup_list matchups_of(const struct case_file *file);
+matchup_list matchups_of(const struct race *race);
 void matchups_free(matchup_list *matchups);
 
 /* Pause POINT's party at its CALLth call there (from 0) and run the others, of which there are
  * none yet, to their end. */
-struct schedule schedule_pausing(const struct case_file *file, const struct event *point,
-                                 uint32_t call, bool by_thread);
+struct schedule schedule_pausing(const struct race *race, const struct access *point, uint32_t call,
+                                 bool by_thread);
 
 /* For pools, whose threads differ between runs: whoever first does as LEAD, then as OTHER. */
-struct schedule schedule_by_arrival(const struct case_file *file, const struct event *lead,
-                                    const struct event *other);
+struct schedule schedule_by_arrival(const struct race *race, const struct access *lead,
+                                    const struct access *other);
 
 /* Add the orders of two parties that would change what one of them reads, likeliest first. */
-void schedules_harmful(const struct case_file *file, struct event *one, struct event *other,
+void schedules_harmful(const struct race *race, struct access *one, struct access *other,
                        bool by_thread, schedule_list *schedules);
 
-/* Whether PARTY, a test, never writes the case's variable. */
-bool schedule_only_reads(const struct case_file *file, const struct party *party);
+/* Whether PARTY, a test, never writes the race's variable. */
+bool schedule_only_reads(const struct race *race, const struct party *party);
 
-/* The stored schedule, or the one most likely to fail. False if the case has none. */
-bool schedule_for_replay(const struct case_file *file, struct schedule *schedule);
+/* The stored schedule, or the one most likely to fail. False if the race has none. */
+bool schedule_for_replay(const struct race *race, struct schedule *schedule);
 
 /* Nanoseconds that the parties took when they were recorded. */
 uint64_t schedule_recorded_time(const struct schedule *schedule);

@@ -92,18 +92,18 @@ static struct schedule *schedule_from_json(struct image *image, json_t *json)
 
 char *rulings_export(const struct recording *recording)
 {
-    json_t *holders = json_array(), *cases = json_array();
+    json_t *owners = json_array(), *races = json_array();
     VEC_EACH (correction, recording->corrections)
-        json_array_append_new(holders,
-                              json_pack("[IIIb]", (json_int_t)correction->event->thread->image->id,
-                                        (json_int_t)correction->event->seq,
+        json_array_append_new(owners,
+                              json_pack("[IIIb]", (json_int_t)correction->access->thread->image->id,
+                                        (json_int_t)correction->access->seq,
                                         (json_int_t)correction->key, correction->held));
-    VEC_EACH (file, recording->cases) {
-        const struct ruling *ruling = (*file)->ruling;
+    VEC_EACH (race, recording->races) {
+        const struct ruling *ruling = (*race)->ruling;
         if (ruling)
             json_array_append_new(
-                cases, json_pack("{sI ss si sb sb so so so so so}", "image",
-                                 (json_int_t)(*file)->image->id, "id", (*file)->id, "verdict",
+                races, json_pack("{sI ss si sb sb so so so so so}", "image",
+                                 (json_int_t)(*race)->image->id, "id", (*race)->id, "verdict",
                                  (int)ruling->verdict, "demoted", ruling->demoted, "fails",
                                  ruling->fails, "guard", text_to_json(ruling->guard), "reason",
                                  text_to_json(ruling->reason), "failing_test",
@@ -112,25 +112,25 @@ char *rulings_export(const struct recording *recording)
                                  schedule_to_json(ruling->schedule)));
     }
     json_t *root = json_pack("{si sI so so}", "version", RULINGS_VERSION, "reruns",
-                             (json_int_t)recording->reruns, "holders", holders, "cases", cases);
+                             (json_int_t)recording->reruns, "holders", owners, "cases", races);
     char *text = json_dumps(root, JSON_COMPACT);
     json_decref(root);
     return text ? text : must_copy("");
 }
 
-static void import_holders(struct recording *recording, json_t *holders)
+static void import_owners(struct recording *recording, json_t *owners)
 {
     struct map touched = {0};
-    for (size_t i = 0; i < json_array_size(holders); i++) {
+    for (size_t i = 0; i < json_array_size(owners); i++) {
         json_int_t id, seq, key;
         int held;
-        if (json_unpack(json_array_get(holders, i), "[IIIb]", &id, &seq, &key, &held))
+        if (json_unpack(json_array_get(owners, i), "[IIIb]", &id, &seq, &key, &held))
             continue;
         struct image *image = model_image(recording->model, (uint32_t)id);
-        struct event *event = image ? image_event(image, (uint32_t)seq) : NULL;
-        if (!event)
+        struct access *access = image ? image_access(image, (uint32_t)seq) : NULL;
+        if (!access)
             continue;
-        VEC_PUSH(recording->corrections, (struct correction){event, (uint32_t)key, held});
+        VEC_PUSH(recording->corrections, (struct correction){access, (uint32_t)key, held});
         *map_place(&touched, &image->id, sizeof image->id) = image;
     }
     VEC_EACH (image, recording->model->images) {
@@ -141,20 +141,20 @@ static void import_holders(struct recording *recording, json_t *holders)
     map_free(&touched);
 }
 
-static void import_case(struct case_file *file, json_t *json)
+static void import_race(struct race *race, json_t *json)
 {
-    struct arena *arena = &file->image->model->arena;
+    struct arena *arena = &race->image->model->arena;
     json_int_t verdict = json_integer_value(json_object_get(json, "verdict"));
     if (verdict <= VERDICT_NONE || verdict > VERDICT_UNDECIDED)
         return;
-    struct ruling *ruling = recording_rule(file, (enum verdict)verdict);
+    struct ruling *ruling = recording_rule(race, (enum verdict)verdict);
     ruling->demoted = json_is_true(json_object_get(json, "demoted"));
     ruling->fails = json_is_true(json_object_get(json, "fails"));
     ruling->guard = text_from_json(arena, json, "guard");
     ruling->reason = text_from_json(arena, json, "reason");
     ruling->failing_test = text_from_json(arena, json, "failing_test");
     ruling->failure = text_from_json(arena, json, "failure");
-    ruling->schedule = schedule_from_json(file->image, json_object_get(json, "schedule"));
+    ruling->schedule = schedule_from_json(race->image, json_object_get(json, "schedule"));
     if (verdict == VERDICT_UNDECIDED && !ruling->reason)
         ruling->reason = "no reason was stored";
 }
@@ -170,25 +170,25 @@ bool rulings_import(struct recording *recording, const char *text, size_t size, 
         return error_set(error, "a newer envrace wrote them");
     }
     recording->reruns = (uint32_t)json_integer_value(json_object_get(root, "reruns"));
-    import_holders(recording, json_object_get(root, "holders"));
+    import_owners(recording, json_object_get(root, "holders"));
 
     struct map by_key = {0};
     struct arena keys = {0};
-    json_t *cases = json_object_get(root, "cases");
-    for (size_t i = 0; i < json_array_size(cases); i++) {
+    json_t *races = json_object_get(root, "cases");
+    for (size_t i = 0; i < json_array_size(races); i++) {
         json_int_t image;
         const char *id;
-        if (json_unpack(json_array_get(cases, i), "{sI ss}", "image", &image, "id", &id))
+        if (json_unpack(json_array_get(races, i), "{sI ss}", "image", &image, "id", &id))
             continue;
         const char *key = arena_format(&keys, "%lld %s", (long long)image, id);
-        *map_place(&by_key, key, strlen(key)) = json_array_get(cases, i);
+        *map_place(&by_key, key, strlen(key)) = json_array_get(races, i);
     }
-    VEC_EACH (file, recording->cases) {
+    VEC_EACH (race, recording->races) {
         const char *key =
-            arena_format(&keys, "%lld %s", (long long)(*file)->image->id, (*file)->id);
+            arena_format(&keys, "%lld %s", (long long)(*race)->image->id, (*race)->id);
         json_t *json = map_get(&by_key, key, strlen(key));
         if (json)
-            import_case(*file, json);
+            import_race(*race, json);
     }
     map_free(&by_key);
     arena_free(&keys);

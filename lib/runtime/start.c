@@ -162,7 +162,7 @@ static bool attach(void)
         return false;
     runtime.image = ring_next_image(&runtime.ring);
     tool_link_start();
-    stage_load();
+    scheduler_load();
 
     const char *values = environment_get("ENVRACE_VALUES");
     if (values && strcmp(values, "1") == 0)
@@ -196,12 +196,12 @@ void runtime_note_threads(uint32_t thread)
     unsigned flags = platform_host_flags();
     if (is_tool)
         flags &= ~(unsigned)HOST_LIBTEST;
-    if (interpreter_find())
+    if (python_find())
         flags |= HOST_PYTHON;
     if (environment_get("NEXTEST"))
         flags |= HOST_NEXTEST;
-    if (flags & HOST_RUST && !is_tool && !watch_start())
-        flags |= HOST_WATCHES_CUT;
+    if (flags & HOST_RUST && !is_tool && !lock_words_start())
+        flags |= HOST_SAMPLED_CUT;
     runtime.host_flags = flags;
     ring_mark_run(&runtime.ring, RUN_HAD_THREADS);
     if (!is_tool)

@@ -6,21 +6,23 @@
 
 #include "trace/records.h"
 
-#define CELL_COUNT_MASK UINT32_C(0x3fffffff) /* std's RwLock keeps two waiter flags above it */
-#define CELL_WRITE_LOCKED CELL_COUNT_MASK
-#define CELL_ALL_PERMITS UINT32_C(0x3ffffffe) /* tokio's RwLock, free; a reader takes 2 */
-#define CELL_MOST_READERS UINT32_C(0xff)
+#define LOCK_WORD_COUNT_MASK                                                                       \
+    UINT32_C(0x3fffffff) /* std's RwLock keeps two waiter flags above it                           \
+                          */
+#define LOCK_WORD_WRITE_LOCKED LOCK_WORD_COUNT_MASK
+#define LOCK_WORD_ALL_PERMITS UINT32_C(0x3ffffffe) /* tokio's RwLock, free; a reader takes 2 */
+#define LOCK_WORD_MOST_READERS UINT32_C(0xff)
 
-/* WORD if a lock could be in that state, else CELL_OPAQUE. */
-static inline uint32_t cell_state_of(uint32_t word)
+/* WORD if a lock could be in that state, else LOCK_WORD_OPAQUE. */
+static inline uint32_t lock_word_state(uint32_t word)
 {
-    uint32_t count = word & CELL_COUNT_MASK;
+    uint32_t count = word & LOCK_WORD_COUNT_MASK;
     bool small_bytes = !(word & ~UINT32_C(0x03030303));
     /* Counts up to 31 stand for themselves; past that they could be text, but for whole readers of
      * parking_lot's RwLock. */
-    bool readers = count < 32 || (count <= CELL_MOST_READERS && (count & 0xc) == 0);
-    bool near_full = count >= CELL_WRITE_LOCKED - CELL_MOST_READERS;
-    return small_bytes || readers || near_full ? word : CELL_OPAQUE;
+    bool readers = count < 32 || (count <= LOCK_WORD_MOST_READERS && (count & 0xc) == 0);
+    bool near_full = count >= LOCK_WORD_WRITE_LOCKED - LOCK_WORD_MOST_READERS;
+    return small_bytes || readers || near_full ? word : LOCK_WORD_OPAQUE;
 }
 
 #endif

@@ -14,12 +14,12 @@ enum {
     RECORD_MAX_BYTES = 16384,
     RECORD_MAX_FRAMES = 96,
     RECORD_MAX_LOCKS = 16,
-    RECORD_MAX_CELLS = 192,
+    RECORD_MAX_LOCK_WORDS = 192,
     RECORD_MAX_NAME = 1024, /* variable, test and symbol names, with their NUL */
     RECORD_MAX_PATH = 4096,
     RECORD_MAX_VALUE = 256, /* only under ENVRACE_VALUES=1 */
     RECORD_BUILD_ID_BYTES = 32,
-    WATCH_MAX_WORDS = 16,
+    SAMPLED_MAX_WORDS = 16,
     THREAD_MAX_FUTEX_RECORDS = 64, /* a thread's later ones are left out */
 };
 
@@ -27,7 +27,7 @@ enum record_type {
     RECORD_IMAGE = 1,
     RECORD_HOST,
     RECORD_MODULE,
-    RECORD_WATCH,
+    RECORD_SAMPLED,
     RECORD_THREAD_START,
     RECORD_THREAD_NAME,
     RECORD_THREAD_END,
@@ -39,7 +39,7 @@ enum record_type {
     RECORD_FUTEX,
     RECORD_PARTY,
     RECORD_EXIT,
-    RECORD_STAGE,
+    RECORD_SCHEDULER,
     RECORD_TYPE_END
 };
 
@@ -95,8 +95,8 @@ enum host_flag {
     HOST_LIBTEST = 1 << 1,
     HOST_GO = 1 << 2,
     HOST_PYTHON = 1 << 3,
-    HOST_STRIPPED = 1 << 4,    /* no symbol table: watches cover raw data and have no names */
-    HOST_WATCHES_CUT = 1 << 5, /* more statics than are sampled */
+    HOST_STRIPPED = 1 << 4, /* no symbol table: sampled statics cover raw data and have no names */
+    HOST_SAMPLED_CUT = 1 << 5, /* more statics than are sampled */
     HOST_NEXTEST = 1 << 6,
 };
 
@@ -131,10 +131,11 @@ struct record_child {
     uint32_t pid; /* 0: the start failed */
 };
 
-/* The image left through exit(). Tail: struct cell_state[cell_count]. Also RECORD_THREAD_END. */
+/* The image left through exit(). Tail: struct word_state[lock_word_count]. Also RECORD_THREAD_END.
+ */
 struct record_end {
     struct record_head head;
-    uint32_t cell_count;
+    uint32_t lock_word_count;
     uint32_t unrecorded; /* RECORD_EXIT: calls made while their thread was already in a hook */
 };
 
@@ -161,28 +162,29 @@ struct record_lock_name {
 };
 
 /* The state of every word that cannot be a lock, so that no static's contents are stored. */
-#define CELL_OPAQUE UINT32_C(0x0badce11)
+#define LOCK_WORD_OPAQUE UINT32_C(0x0badce11)
 
-/* A sample lists the cells whose state differs from their watch's baseline, in ascending order. */
-struct cell_state {
-    uint32_t cell; /* watch index * WATCH_MAX_WORDS + word */
+/* A sample lists the lock words whose state differs from their sampled static's initial state, in
+ * ascending order. */
+struct word_state {
+    uint32_t lock_word; /* sampled static index * SAMPLED_MAX_WORDS + word */
     uint32_t state;
 };
 
-enum watch_flag {
-    WATCH_STD_LOCK = 1 << 0, /* Rust's own environment lock */
-    WATCH_POINTEE = 1 << 1,  /* the words lie behind a pointer that the static holds */
+enum lock_words_flag {
+    SAMPLED_STD_LOCK = 1 << 0, /* Rust's own environment lock */
+    SAMPLED_POINTEE = 1 << 1,  /* the words lie behind a pointer that the static holds */
 };
 
 /* Up to 16 sampled words of one static. Written when one first changes. Tail: mangled name. */
-struct record_watch {
+struct record_sampled {
     struct record_head head;
     uint64_t address; /* of the whole static */
     uint64_t size;
-    uint64_t offset; /* of word 0 within the static, or of the pointer for WATCH_POINTEE */
+    uint64_t offset; /* of word 0 within the static, or of the pointer for SAMPLED_POINTEE */
     uint32_t index;
     uint32_t words;
-    uint32_t baseline[WATCH_MAX_WORDS];
+    uint32_t initial[SAMPLED_MAX_WORDS];
 };
 
 enum futex_step {
@@ -191,10 +193,10 @@ enum futex_step {
     FUTEX_STEP_WAKE
 };
 
-/* A thread blocked on a sampled cell, or woke its waiters. No tail. */
+/* A thread blocked on a sampled lock word, or woke its waiters. No tail. */
 struct record_futex {
     struct record_head head;
-    uint32_t cell;
+    uint32_t lock_word;
     uint32_t step;
 };
 
@@ -204,7 +206,7 @@ enum thread_flag {
     THREAD_ADOPTED = 1 << 0 /* its creation was not seen */
 };
 
-/* Tail: uint64_t frames[frame_count] (the creator's stack), struct cell_state[cell_count]. */
+/* Tail: uint64_t frames[frame_count] (the creator's stack), struct word_state[lock_word_count]. */
 struct record_thread_start {
     struct record_head head;
     uint64_t routine;
@@ -213,7 +215,7 @@ struct record_thread_start {
     uint32_t parent;
     uint32_t parent_seq; /* the parent's records up to here happen before this thread */
     uint32_t frame_count;
-    uint32_t cell_count;
+    uint32_t lock_word_count;
 };
 
 enum name_flag {
@@ -295,7 +297,7 @@ struct access_result {
 
 /*
  * Tail: uint64_t frames[frame_count] (return addresses, innermost first),
- * struct held_lock[lock_count], struct cell_state[cell_count], name[name_size],
+ * struct held_lock[lock_count], struct word_state[lock_word_count], name[name_size],
  * extra[extra_size], padding, struct access_result.
  *
  * For a child, extra lists the names that its environment sets or drops against the parent's, each
@@ -309,21 +311,21 @@ struct record_access {
     uint8_t effect;
     uint8_t frame_count;
     uint8_t lock_count;
-    uint16_t cell_count;
+    uint16_t lock_word_count;
     uint16_t name_size;
     uint32_t extra_size;
 };
 
 /* ---- Directed reruns ---- */
 
-enum stage_event {
-    STAGE_CAST = 1, /* the thread plays the role in detail */
-    STAGE_STEP,     /* the step in detail begins */
-    STAGE_HOLD,     /* the thread pauses; detail is an enum hold_place */
-    STAGE_GO,       /* it goes on; detail is an enum go_reason */
-    STAGE_BLOCKED,  /* peer was found blocked on object; detail is an enum wait_kind */
-    STAGE_WOKE,     /* the thread woke peer, blocked on object; detail is an enum wait_kind */
-    STAGE_EVENT_END
+enum scheduler_event {
+    SCHEDULER_JOINED = 1, /* the thread plays the role in detail */
+    SCHEDULER_STEP,       /* the step in detail begins */
+    SCHEDULER_HOLD,       /* the thread pauses; detail is an enum hold_place */
+    SCHEDULER_GO,         /* it goes on; detail is an enum go_reason */
+    SCHEDULER_BLOCKED,    /* peer was found blocked on object; detail is an enum wait_kind */
+    SCHEDULER_WOKE,       /* the thread woke peer, blocked on object; detail is an enum wait_kind */
+    SCHEDULER_EVENT_END
 };
 
 enum hold_place {
@@ -352,11 +354,11 @@ enum wait_kind {
     WAIT_KIND_END
 };
 
-/* Tail: uint64_t frames[frame_count]: for STAGE_WOKE, the waker's stack. */
-struct record_stage {
+/* Tail: uint64_t frames[frame_count]: for SCHEDULER_WOKE, the waker's stack. */
+struct record_scheduler {
     struct record_head head;
     uint64_t object;
-    uint32_t cell; /* the sampled cell at object plus one, or 0 */
+    uint32_t lock_word; /* the sampled lock word at object plus one, or 0 */
     uint32_t peer;
     uint16_t event;
     uint16_t detail;

@@ -25,14 +25,14 @@ static inline const struct held_lock *access_locks(const struct record_access *r
     return (const struct held_lock *)(access_frames(record) + record->frame_count);
 }
 
-static inline const struct cell_state *access_cells(const struct record_access *record)
+static inline const struct word_state *access_lock_words(const struct record_access *record)
 {
-    return (const struct cell_state *)(access_locks(record) + record->lock_count);
+    return (const struct word_state *)(access_locks(record) + record->lock_count);
 }
 
 static inline const char *access_name(const struct record_access *record)
 {
-    return (const char *)(access_cells(record) + record->cell_count);
+    return (const char *)(access_lock_words(record) + record->lock_word_count);
 }
 
 static inline const char *access_extra(const struct record_access *record)
@@ -45,7 +45,7 @@ static inline size_t access_size(const struct record_access *record)
 {
     return sizeof *record + record->frame_count * sizeof(uint64_t) +
            record->lock_count * sizeof(struct held_lock) +
-           record->cell_count * sizeof(struct cell_state) +
+           record->lock_word_count * sizeof(struct word_state) +
            record_padded((size_t)record->name_size + record->extra_size) +
            sizeof(struct access_result);
 }
@@ -61,17 +61,17 @@ static inline const uint64_t *start_frames(const struct record_thread_start *rec
     return (const uint64_t *)(record + 1);
 }
 
-static inline const struct cell_state *start_cells(const struct record_thread_start *record)
+static inline const struct word_state *start_lock_words(const struct record_thread_start *record)
 {
-    return (const struct cell_state *)(start_frames(record) + record->frame_count);
+    return (const struct word_state *)(start_frames(record) + record->frame_count);
 }
 
-static inline const struct cell_state *end_cells(const struct record_end *record)
+static inline const struct word_state *end_lock_words(const struct record_end *record)
 {
-    return (const struct cell_state *)(record + 1);
+    return (const struct word_state *)(record + 1);
 }
 
-static inline const uint64_t *stage_frames(const struct record_stage *record)
+static inline const uint64_t *scheduler_frames(const struct record_scheduler *record)
 {
     return (const uint64_t *)(record + 1);
 }
@@ -98,7 +98,7 @@ static inline const char *module_path(const struct record_module *record)
     return (const char *)(record + 1);
 }
 
-static inline const char *watch_name(const struct record_watch *record)
+static inline const char *sampled_name(const struct record_sampled *record)
 {
     return (const char *)(record + 1);
 }

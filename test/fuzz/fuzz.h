@@ -30,10 +30,10 @@ static inline struct fuzz_file fuzz_file_new(const uint8_t *data, size_t size)
     return (struct fuzz_file){fd, must_format("/proc/self/fd/%d", fd)};
 }
 
-static inline void fuzz_file_free(struct fuzz_file *file)
+static inline void fuzz_file_free(struct fuzz_file *race)
 {
-    close(file->fd);
-    free(file->path);
+    close(race->fd);
+    free(race->path);
 }
 
 /* DATA and a NUL. The caller frees it. */

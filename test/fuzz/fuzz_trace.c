@@ -57,15 +57,15 @@ static void write_record(struct ring *ring, const struct cursor *cursor)
         ring_commit(&slot);
 }
 
-static void build(const struct fuzz_file *file, struct cursor cursor)
+static void build(const struct fuzz_file *race, struct cursor cursor)
 {
     size_t size = ring_bytes(TRACE_MIN_CHUNKS);
     unsigned appendices = 0;
     struct error error;
     struct ring ring;
 
-    fuzz_require(ftruncate(file->fd, (off_t)size) == 0);
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, 0);
+    fuzz_require(ftruncate(race->fd, (off_t)size) == 0);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, race->fd, 0);
     fuzz_require(memory != MAP_FAILED && ring_format(memory, size) &&
                  ring_start_run(&ring, memory, 1, never_alive));
     while (next_step(&cursor)) {
@@ -76,7 +76,7 @@ static void build(const struct fuzz_file *file, struct cursor cursor)
             ring_mark_run(&ring, cursor.step.detail & RUN_HAD_THREADS);
             ring_mark_run(&ring, cursor.step.detail & RUN_RAN_TESTS);
         } else if (cursor.step.kind == STEP_APPENDIX && appendices++ < MOST_APPENDICES) {
-            fuzz_require(trace_store_appendix(file->path, ring.run_number, cursor.step.detail,
+            fuzz_require(trace_store_appendix(race->path, ring.run_number, cursor.step.detail,
                                               (const char *)cursor.bytes, cursor.step.size,
                                               &error));
         }
@@ -84,7 +84,7 @@ static void build(const struct fuzz_file *file, struct cursor cursor)
     munmap(memory, size);
 }
 
-static void damage(const struct fuzz_file *file, struct cursor cursor)
+static void damage(const struct fuzz_file *race, struct cursor cursor)
 {
     while (next_step(&cursor)) {
         if (cursor.step.size < 2)
@@ -92,9 +92,9 @@ static void damage(const struct fuzz_file *file, struct cursor cursor)
         off_t offset = (off_t)cursor.step.detail * TRACE_PAGE_BYTES +
                        (cursor.bytes[0] | cursor.bytes[1] << 8) % TRACE_PAGE_BYTES;
         if (cursor.step.kind == STEP_OVERWRITE)
-            fuzz_require(pwrite(file->fd, cursor.bytes + 2, cursor.step.size - 2U, offset) >= 0);
+            fuzz_require(pwrite(race->fd, cursor.bytes + 2, cursor.step.size - 2U, offset) >= 0);
         else if (cursor.step.kind == STEP_CUT)
-            fuzz_require(ftruncate(file->fd, offset) == 0);
+            fuzz_require(ftruncate(race->fd, offset) == 0);
     }
 }
 
@@ -119,22 +119,22 @@ static void write_report(const struct report *report, uint64_t choice)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct fuzz_file file = fuzz_file_new(data, 0);
+    struct fuzz_file race = fuzz_file_new(data, 0);
     struct cursor cursor = {.next = data, .end = data + size};
     struct error error = {0};
 
-    build(&file, cursor);
-    damage(&file, cursor);
+    build(&race, cursor);
+    damage(&race, cursor);
 
     struct analysis *analysis =
         analysis_new(&(struct analysis_options){.build_tools = true, .variables = true});
-    if (analysis_add_trace(analysis, file.path, &error)) {
+    if (analysis_add_trace(analysis, race.path, &error)) {
         write_report(analysis_report(analysis), trace_checksum(data, size - size % 8, 0));
     } else {
         fuzz_require(error.message[0] != '\0');
     }
     analysis_free(analysis);
-    fuzz_file_free(&file);
+    fuzz_file_free(&race);
     return 0;
 }
 

@@ -9,7 +9,7 @@ static struct error error;
 static struct baseline *stored_baseline(void)
 {
     struct baseline *baseline = baseline_new();
-    char *text = user_file_read("test/fixtures/baseline-v1.json", &error);
+    char *text = text_file_read("test/fixtures/baseline-v1.json", &error);
     REQUIRE(text != NULL);
     REQUIRE(baseline_parse(baseline, "stored", text, &error));
     free(text);

@@ -221,12 +221,12 @@ static void shortens_function_names(void)
         {"int (anonymous namespace)::Config<int>::load(char const*) const", "load"},
         {"{{closure}}", "{{closure}}"},
     };
-    struct view view = {0};
+    struct labels labels = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        CHECK_STR(view_short_function(&view, cases[i][0]), cases[i][1]);
+        CHECK_STR(labels_short_function(&labels, cases[i][0]), cases[i][1]);
     CHECK_STR(path_below("/app/./src/a.rs", "/app/"), "src/a.rs");
     CHECK_STR(path_below("/apple/a.rs", "/app"), NULL);
-    arena_free(&view.arena);
+    arena_free(&labels.arena);
 }
 
 int main(void)

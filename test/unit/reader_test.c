@@ -144,7 +144,7 @@ static void well_sealed_nonsense_is_rejected(void)
 {
     CHECK(is_accepted(&good_access));
     CHECK_REJECTS(access.head.type, RECORD_TYPE_END);
-    CHECK_REJECTS(access.head.type, RECORD_WATCH);
+    CHECK_REJECTS(access.head.type, RECORD_SAMPLED);
     CHECK_REJECTS(access.head.image, 0);
     CHECK_REJECTS(access.head.seq, 0);
     CHECK_REJECTS(access.op, OP_END);

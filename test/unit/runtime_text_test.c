@@ -31,24 +31,25 @@ static void a_command_keeps_no_value(void)
 
 static void only_lock_states_are_stored(void)
 {
-    const uint32_t locks[] = {0, 1, 2, 0x101, CELL_WRITE_LOCKED, 0x7fffffff, CELL_ALL_PERMITS};
+    const uint32_t locks[] = {
+        0, 1, 2, 0x101, LOCK_WORD_WRITE_LOCKED, 0x7fffffff, LOCK_WORD_ALL_PERMITS};
     for (size_t i = 0; i < COUNT_OF(locks); i++)
-        CHECK_EQ(cell_state_of(locks[i]), locks[i]);
-    CHECK_EQ(cell_state_of(0x746e7568), CELL_OPAQUE);
-    CHECK_EQ(cell_state_of(1234), CELL_OPAQUE);
+        CHECK_EQ(lock_word_state(locks[i]), locks[i]);
+    CHECK_EQ(lock_word_state(0x746e7568), LOCK_WORD_OPAQUE);
+    CHECK_EQ(lock_word_state(1234), LOCK_WORD_OPAQUE);
 }
 
 static void statics_are_ranked_in_both_manglings(void)
 {
-    CHECK_EQ(watch_rank("_RNvNtNtNtCsjrHS_3std3sys3env4unix8ENV_LOCK"), RANK_STD_LOCK);
-    CHECK_EQ(watch_rank("_ZN3std3sys2os8ENV_LOCK17h0123456789abcdefE"), RANK_STD_LOCK);
-    CHECK_EQ(watch_rank("_ZN3app8ENV_LOCK17h0123456789abcdefE"), RANK_LIKELY);
+    CHECK_EQ(rust_statics_rank("_RNvNtNtNtCsjrHS_3std3sys3env4unix8ENV_LOCK"), RANK_STD_LOCK);
+    CHECK_EQ(rust_statics_rank("_ZN3std3sys2os8ENV_LOCK17h0123456789abcdefE"), RANK_STD_LOCK);
+    CHECK_EQ(rust_statics_rank("_ZN3app8ENV_LOCK17h0123456789abcdefE"), RANK_LIKELY);
     /* tests/test.rs is a crate named like libtest, and tokio has tests of its own. */
-    CHECK_EQ(watch_rank("_ZN4test5STATE17h0123456789abcdefE"), RANK_POSSIBLE);
-    CHECK_EQ(watch_rank("_ZN5tokio4LOCK17h0123456789abcdefE"), RANK_LIKELY);
-    CHECK_EQ(watch_rank("_ZN5tokio7NEXT_ID17h0123456789abcdefE"), RANK_NEVER);
-    CHECK_EQ(watch_rank("_RNvCsjrHS_3app5STATE"), RANK_POSSIBLE);
-    CHECK_EQ(watch_rank("_RNvNtNtCsjrHS_3std2io5stdio6STDOUT"), RANK_NEVER);
+    CHECK_EQ(rust_statics_rank("_ZN4test5STATE17h0123456789abcdefE"), RANK_POSSIBLE);
+    CHECK_EQ(rust_statics_rank("_ZN5tokio4LOCK17h0123456789abcdefE"), RANK_LIKELY);
+    CHECK_EQ(rust_statics_rank("_ZN5tokio7NEXT_ID17h0123456789abcdefE"), RANK_NEVER);
+    CHECK_EQ(rust_statics_rank("_RNvCsjrHS_3app5STATE"), RANK_POSSIBLE);
+    CHECK_EQ(rust_statics_rank("_RNvNtNtCsjrHS_3std2io5stdio6STDOUT"), RANK_NEVER);
 }
 
 /* Stored traces hold lineages, and baselines hold ids, that were made with it. */

@@ -54,9 +54,9 @@ uint32_t direction_record(struct environment *environment, const char *path, str
 static bool write_plan(const char *path, const struct plan *plan, size_t size, struct error *error)
 {
     unlink(path);
-    FILE *file = fopen(path, "wb");
-    bool written = file && fwrite(plan, size, 1, file) == 1;
-    if ((file && fclose(file)) || !written)
+    FILE *race = fopen(path, "wb");
+    bool written = race && fwrite(plan, size, 1, race) == 1;
+    if ((race && fclose(race)) || !written)
         return error_set(error, "cannot write %s: %s", path, strerror(errno));
     return true;
 }

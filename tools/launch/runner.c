@@ -22,14 +22,14 @@ double rerun_clock(void)
     return (double)now.tv_sec + (double)now.tv_nsec / NANOSECONDS;
 }
 
-static void show_progress(const struct rerunner *runner, const struct case_file *file)
+static void show_progress(const struct rerunner *runner, const struct race *race)
 {
     if (!runner->shows_progress)
         return;
     struct arena arena = {0};
     fprintf(stderr, "\r\033[Kenvrace: rerun %zu, for %.32s (%zu of %zu)",
-            runner->recording->reruns + 1, inert_line(&arena, file->name), runner->case_number,
-            runner->case_count);
+            runner->recording->reruns + 1, inert_line(&arena, race->name), runner->race_number,
+            runner->race_count);
     arena_free(&arena);
 }
 
@@ -49,8 +49,8 @@ static bool has_time(struct rerunner *runner)
     return true;
 }
 
-static bool execute(struct rerunner *runner, const struct case_file *file,
-                    const struct launch *launch, struct rerun *rerun)
+static bool execute(struct rerunner *runner, const struct race *race, const struct launch *launch,
+                    struct rerun *rerun)
 {
     struct environment environment = {0};
     environment_copy(&environment, launch->environment);
@@ -58,7 +58,7 @@ static bool execute(struct rerunner *runner, const struct case_file *file,
         STARTING_SECONDS + PATIENCES_PER_RERUN * (double)rerun->direction.patience / NANOSECONDS;
     double left = runner->deadline - rerun_clock();
     bool ran = direction_prepare(&rerun->direction, &environment, runner->scratch, &rerun->schedule,
-                                 file->name, &runner->obstacle);
+                                 race->name, &runner->obstacle);
     struct process_request request = {.program = launch->executable,
                                       .arguments = launch->arguments,
                                       .environment = environment.entries.items,
@@ -73,26 +73,26 @@ static bool execute(struct rerunner *runner, const struct case_file *file,
     return ran;
 }
 
-struct rerun *rerun_perform(struct rerunner *runner, const struct case_file *file,
+struct rerun *rerun_perform(struct rerunner *runner, const struct race *race,
                             const struct schedule *schedule, unsigned patience)
 {
-    const struct launch *launch = inbox_launch(runner->inbox, file->image);
+    const struct launch *launch = inbox_launch(runner->inbox, race->image);
     if (!has_time(runner))
         return NULL;
     if (!launch || access(launch->executable, X_OK) != 0) {
         error_set(&runner->obstacle,
                   launch ? "%s no longer exists, so it cannot be run again"
                          : "how %s was started is not known",
-                  path_base(file->image->executable));
+                  path_base(race->image->executable));
         return NULL;
     }
-    show_progress(runner, file);
+    show_progress(runner, race);
     runner->recording->reruns++;
     struct rerun *rerun = must_allocate(1, sizeof *rerun);
     rerun->schedule = *schedule;
     rerun->schedule.flags |= PLAN_QUIET;
     rerun->direction.patience = patience * direction_patience(schedule, LEAST_PATIENCE_SECONDS);
-    if (!execute(runner, file, launch, rerun) || process_interrupted() ||
+    if (!execute(runner, race, launch, rerun) || process_interrupted() ||
         (rerun->result.timed_out && !has_time(runner)) ||
         !direction_load(&rerun->direction, runner->recording->model->symbols, &runner->obstacle)) {
         has_time(runner);
@@ -100,7 +100,7 @@ struct rerun *rerun_perform(struct rerunner *runner, const struct case_file *fil
         return NULL;
     }
     rerun->performance =
-        performance_read(rerun->direction.model, file, &rerun->schedule, rerun->direction.patience);
+        performance_read(rerun->direction.model, race, &rerun->schedule, rerun->direction.patience);
     return rerun;
 }
 

@@ -16,8 +16,8 @@ struct rerunner {
     double deadline; /* on rerun_clock() */
     bool command_passed;
     bool shows_progress;
-    size_t case_number;
-    size_t case_count;
+    size_t race_number;
+    size_t race_count;
     struct error obstacle; /* why the last rerun could not be made */
 };
 
@@ -31,10 +31,10 @@ struct rerun {
 double rerun_clock(void);
 
 /*
- * Run FILE's process under SCHEDULE, with PATIENCE times the usual time for a step. Returns NULL,
+ * Run RACE's process under SCHEDULE, with PATIENCE times the usual time for a step. Returns NULL,
  * and sets runner->obstacle, if that cannot be done or was cut short by the budget or a signal.
  */
-struct rerun *rerun_perform(struct rerunner *runner, const struct case_file *file,
+struct rerun *rerun_perform(struct rerunner *runner, const struct race *race,
                             const struct schedule *schedule, unsigned patience);
 void rerun_free(struct rerun *rerun);
 void rerun_clear_progress(const struct rerunner *runner);

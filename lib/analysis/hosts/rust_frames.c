@@ -71,7 +71,7 @@ unsigned traits_of_stack(const struct image *image, const uint64_t *frames, size
     return traits;
 }
 
-/* Many events have equal stacks, which mean the same until another module is loaded. */
+/* Many accesses have equal stacks, which mean the same until another module is loaded. */
 static unsigned traits_of_stored_stack(const struct image *image, const uint64_t *frames,
                                        size_t depth, uint32_t seq)
 {
@@ -89,19 +89,19 @@ static unsigned traits_of_stored_stack(const struct image *image, const uint64_t
     return *(unsigned *)*place;
 }
 
-unsigned traits_of_event(struct event *event)
+unsigned traits_of_access(struct access *access)
 {
-    event = event->original;
-    if (event->traits)
-        return event->traits;
-    const struct thread *thread = event->thread;
+    access = access->original;
+    if (access->traits)
+        return access->traits;
+    const struct thread *thread = access->thread;
     unsigned traits =
-        TRAIT_KNOWN | (event_flags(event) & ACCESS_IN_ONCE ? TRAIT_ONCE : 0) |
-        traits_of_stored_stack(thread->image, event->frames, event->depth, event->seq);
+        TRAIT_KNOWN | (access_flags(access) & ACCESS_IN_ONCE ? TRAIT_ONCE : 0) |
+        traits_of_stored_stack(thread->image, access->frames, access->depth, access->seq);
     for (int hops = 0; thread->start && hops < DEEPEST_ANCESTRY; hops++, thread = thread->parent) {
         traits |= (TRAIT_SERIAL | TRAIT_PARALLEL | TRAIT_ASYNC) &
                   traits_of_stored_stack(thread->image, start_frames(thread->start),
                                          thread->start->frame_count, thread->start->head.seq);
     }
-    return event->traits = traits;
+    return access->traits = traits;
 }

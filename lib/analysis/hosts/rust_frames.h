@@ -21,7 +21,7 @@ unsigned traits_of_stack(const struct image *image, const uint64_t *frames, size
                          uint32_t seq);
 
 /* Includes the locks that the thread's creators had on their stacks. */
-unsigned traits_of_event(struct event *event);
+unsigned traits_of_access(struct access *access);
 
 /* The function around a return address, or NULL. */
 const char *traits_function(const struct image *image, uint64_t frame, uint32_t seq);

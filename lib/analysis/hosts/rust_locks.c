@@ -15,28 +15,28 @@ enum {
     MOST_LOCKS = 256,
 };
 
-static const char *const lock_words[] = {"lock", "mutex", "mtx", "guard", "serial", "sync", "sem"};
+static const char *const lock_names[] = {"lock", "mutex", "mtx", "guard", "serial", "sync", "sem"};
 static const char *const counter_words[] = {"count", "num",    "active", "running", "busy",
                                             "depth", "flight", "flag",   "ready",   "done"};
 
 /* All that the samples say about one word. */
-struct cell {
-    uint32_t baseline;
+struct lock_word {
+    uint32_t initial;
     uint32_t rest; /* its state when nothing is going on */
     uint32_t states[MOST_STATES];
     unsigned state_count;
     bool slept_on;
 };
 
-struct watch {
-    const struct record_watch *record;
-    struct cell cells[WATCH_MAX_WORDS];
+struct sampled_static {
+    const struct record_sampled *record;
+    struct lock_word lock_words[SAMPLED_MAX_WORDS];
 };
 
 struct survey {
     struct image *image;
     struct map by_index;
-    VEC(struct watch *) watches;
+    VEC(struct sampled_static *) sampled_statics;
     bool at_rest; /* the last sample was taken with no lock held */
 };
 
@@ -46,37 +46,38 @@ struct sample sample_of(const struct record_head *head)
     const struct record_thread_start *start = (const void *)head;
     const struct record_end *end = (const void *)head;
     if (head->type == RECORD_ACCESS)
-        return (struct sample){access_cells(access), access->cell_count};
+        return (struct sample){access_lock_words(access), access->lock_word_count};
     if (head->type == RECORD_THREAD_START)
-        return (struct sample){start_cells(start), start->cell_count};
+        return (struct sample){start_lock_words(start), start->lock_word_count};
     if (head->type == RECORD_THREAD_END || head->type == RECORD_EXIT)
-        return (struct sample){end_cells(end), end->cell_count};
+        return (struct sample){end_lock_words(end), end->lock_word_count};
     return (struct sample){0};
 }
 
-/* The first of SAMPLE's cells from CELL on. */
-static const struct cell_state *find_from(struct sample sample, uint32_t cell)
+/* The first of SAMPLE's lock words from LOCK_WORD on. */
+static const struct word_state *find_from(struct sample sample, uint32_t lock_word)
 {
     size_t low = 0, high = sample.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (sample.cells[middle].cell < cell)
+        if (sample.lock_words[middle].lock_word < lock_word)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < sample.count ? &sample.cells[low] : NULL;
+    return low < sample.count ? &sample.lock_words[low] : NULL;
 }
 
-static uint32_t state_in(struct sample sample, uint32_t cell, uint32_t baseline)
+static uint32_t state_in(struct sample sample, uint32_t lock_word, uint32_t initial)
 {
-    const struct cell_state *found = find_from(sample, cell);
-    return found && found->cell == cell ? found->state : baseline;
+    const struct word_state *found = find_from(sample, lock_word);
+    return found && found->lock_word == lock_word ? found->state : initial;
 }
 
 uint32_t static_lock_state(const struct static_lock *lock, struct sample sample)
 {
-    return state_in(sample, lock->cell, lock->watch->baseline[lock->cell % WATCH_MAX_WORDS]);
+    return state_in(sample, lock->lock_word,
+                    lock->sampled->initial[lock->lock_word % SAMPLED_MAX_WORDS]);
 }
 
 static bool byte_is_held(uint32_t state, unsigned lane)
@@ -89,18 +90,19 @@ static bool byte_is_held(uint32_t state, unsigned lane)
 enum hold_mode static_lock_mode(const struct static_lock *lock, struct sample sample)
 {
     /* No lock is held from the start, whatever the bytes of a lazy one look like until then. */
-    const struct cell_state *first = find_from(sample, lock->cell - lock->cell % WATCH_MAX_WORDS);
-    uint32_t state = static_lock_state(lock, sample), count = state & CELL_COUNT_MASK;
-    if (!first || first->cell / WATCH_MAX_WORDS != lock->cell / WATCH_MAX_WORDS)
+    const struct word_state *first =
+        find_from(sample, lock->lock_word - lock->lock_word % SAMPLED_MAX_WORDS);
+    uint32_t state = static_lock_state(lock, sample), count = state & LOCK_WORD_COUNT_MASK;
+    if (!first || first->lock_word / SAMPLED_MAX_WORDS != lock->lock_word / SAMPLED_MAX_WORDS)
         return HOLD_FREE;
     /* A queue lock with waiters holds a pointer to them. */
-    if (state == CELL_OPAQUE)
+    if (state == LOCK_WORD_OPAQUE)
         return lock->shape == SHAPE_QUEUE_RWLOCK ? HOLD_UNKNOWN : HOLD_FREE;
     switch (lock->shape) {
     case SHAPE_QUEUE_RWLOCK:
         return state >= QUEUE_READER ? HOLD_SHARED : state ? HOLD_EXCLUSIVE : HOLD_FREE;
     case SHAPE_STD_RWLOCK:
-        return count == CELL_WRITE_LOCKED ? HOLD_EXCLUSIVE : count ? HOLD_SHARED : HOLD_FREE;
+        return count == LOCK_WORD_WRITE_LOCKED ? HOLD_EXCLUSIVE : count ? HOLD_SHARED : HOLD_FREE;
     case SHAPE_PARKING_RWLOCK:
         /* A writer sets its bit first, then waits for the readers to leave. */
         return state >= PARKING_READER  ? HOLD_SHARED
@@ -110,41 +112,42 @@ enum hold_mode static_lock_mode(const struct static_lock *lock, struct sample sa
         return state == 0 ? HOLD_EXCLUSIVE : HOLD_FREE;
     case SHAPE_PERMITS:
         /* A waiting writer takes the permits that the readers have left. */
-        return state == 0 ? HOLD_UNKNOWN : state < CELL_ALL_PERMITS ? HOLD_SHARED : HOLD_FREE;
+        return state == 0 ? HOLD_UNKNOWN : state < LOCK_WORD_ALL_PERMITS ? HOLD_SHARED : HOLD_FREE;
     default:
         return byte_is_held(state, lock->lane) ? lock->byte_mode : HOLD_FREE;
     }
 }
 
-static struct cell *find_cell(const struct survey *survey, uint32_t cell)
+static struct lock_word *find_lock_word(const struct survey *survey, uint32_t lock_word)
 {
-    uint32_t index = cell / WATCH_MAX_WORDS;
-    struct watch *watch = map_get(&survey->by_index, &index, sizeof index);
-    return watch ? &watch->cells[cell % WATCH_MAX_WORDS] : NULL;
+    uint32_t index = lock_word / SAMPLED_MAX_WORDS;
+    struct sampled_static *sampled = map_get(&survey->by_index, &index, sizeof index);
+    return sampled ? &sampled->lock_words[lock_word % SAMPLED_MAX_WORDS] : NULL;
 }
 
-static void note_state(struct cell *cell, uint32_t state)
+static void note_state(struct lock_word *lock_word, uint32_t state)
 {
-    for (unsigned i = 0; i < cell->state_count; i++) {
-        if (cell->states[i] == state)
+    for (unsigned i = 0; i < lock_word->state_count; i++) {
+        if (lock_word->states[i] == state)
             return;
     }
-    if (cell->state_count < MOST_STATES && state != CELL_OPAQUE)
-        cell->states[cell->state_count++] = state;
+    if (lock_word->state_count < MOST_STATES && state != LOCK_WORD_OPAQUE)
+        lock_word->states[lock_word->state_count++] = state;
 }
 
-static void collect_watches(struct survey *survey)
+static void collect_statics(struct survey *survey)
 {
     for (size_t i = 0; i < survey->image->record_count; i++) {
-        const struct record_watch *record = (const void *)survey->image->records[i];
-        if (record->head.type != RECORD_WATCH)
+        const struct record_sampled *record = (const void *)survey->image->records[i];
+        if (record->head.type != RECORD_SAMPLED)
             continue;
-        struct watch *watch = arena_allocate(&survey->image->model->arena, 1, sizeof *watch);
-        watch->record = record;
-        for (unsigned word = 0; word < WATCH_MAX_WORDS; word++)
-            watch->cells[word].baseline = record->baseline[word];
-        *map_place(&survey->by_index, &record->index, sizeof record->index) = watch;
-        VEC_PUSH(survey->watches, watch);
+        struct sampled_static *sampled =
+            arena_allocate(&survey->image->model->arena, 1, sizeof *sampled);
+        sampled->record = record;
+        for (unsigned word = 0; word < SAMPLED_MAX_WORDS; word++)
+            sampled->lock_words[word].initial = record->initial[word];
+        *map_place(&survey->by_index, &record->index, sizeof record->index) = sampled;
+        VEC_PUSH(survey->sampled_statics, sampled);
     }
 }
 
@@ -155,25 +158,26 @@ static void collect_states(struct survey *survey)
     for (size_t i = 0; i < image->record_count; i++) {
         const struct record_head *head = image->records[i];
         struct sample sample = sample_of(head);
-        struct cell *cell;
+        struct lock_word *lock_word;
         for (size_t c = 0; c < sample.count; c++) {
-            if ((cell = find_cell(survey, sample.cells[c].cell)))
-                note_state(cell, sample.cells[c].state);
+            if ((lock_word = find_lock_word(survey, sample.lock_words[c].lock_word)))
+                note_state(lock_word, sample.lock_words[c].state);
         }
         if (head->type == RECORD_FUTEX &&
-            (cell = find_cell(survey, ((const struct record_futex *)(const void *)head)->cell)))
-            cell->slept_on = true;
+            (lock_word = find_lock_word(
+                 survey, ((const struct record_futex *)(const void *)head)->lock_word)))
+            lock_word->slept_on = true;
         if (head->type == RECORD_THREAD_END || head->type == RECORD_EXIT)
             last = sample;
     }
     survey->at_rest = image->exit;
     VEC_EACH (thread, image->threads)
         survey->at_rest &= (*thread)->id == 1 || (*thread)->end || !(*thread)->uses_environment;
-    VEC_EACH (watch, survey->watches) {
-        for (uint32_t word = 0; word < WATCH_MAX_WORDS; word++) {
-            struct cell *cell = &(*watch)->cells[word];
-            cell->rest =
-                state_in(last, (*watch)->record->index * WATCH_MAX_WORDS + word, cell->baseline);
+    VEC_EACH (sampled, survey->sampled_statics) {
+        for (uint32_t word = 0; word < SAMPLED_MAX_WORDS; word++) {
+            struct lock_word *lock_word = &(*sampled)->lock_words[word];
+            lock_word->rest = state_in(last, (*sampled)->record->index * SAMPLED_MAX_WORDS + word,
+                                       lock_word->initial);
         }
     }
 }
@@ -191,98 +195,103 @@ static bool has_word(const char *name, const char *const *words, size_t count)
 
 static bool sounds_like_a_lock(const char *name)
 {
-    return has_word(name, lock_words, COUNT_OF(lock_words));
+    return has_word(name, lock_names, COUNT_OF(lock_names));
 }
 
-static bool is_once(const struct cell *cell)
+static bool is_once(const struct lock_word *lock_word)
 {
-    return cell->baseline == ONCE_INCOMPLETE && cell->rest == 0;
+    return lock_word->initial == ONCE_INCOMPLETE && lock_word->rest == 0;
 }
 
 /* The bytes from WORD to the end of the static, or to the Once of a lazy one. */
-static uint64_t room_after(const struct watch *watch, unsigned word)
+static uint64_t room_after(const struct sampled_static *sampled, unsigned word)
 {
-    for (unsigned next = word + 1; next < watch->record->words; next++) {
-        if (is_once(&watch->cells[next]))
+    for (unsigned next = word + 1; next < sampled->record->words; next++) {
+        if (is_once(&sampled->lock_words[next]))
             return 4 * (uint64_t)(next - word);
     }
-    uint64_t used = watch->record->offset + 4 * (uint64_t)word;
-    return watch->record->head.flags & WATCH_POINTEE ? UINT64_MAX : watch->record->size - used;
+    uint64_t used = sampled->record->offset + 4 * (uint64_t)word;
+    return sampled->record->head.flags & SAMPLED_POINTEE ? UINT64_MAX
+                                                         : sampled->record->size - used;
 }
 
-static const char *type_of(const struct survey *survey, const struct record_watch *watch)
+static const char *type_of(const struct survey *survey, const struct record_sampled *sampled)
 {
-    const struct module *module = image_module(survey->image, watch->address, UINT32_MAX);
-    return module && *watch_name(watch)
-               ? symbols_data_type(module->file, watch->address - module->record->bias)
+    const struct module *module = image_module(survey->image, sampled->address, UINT32_MAX);
+    return module && *sampled_name(sampled)
+               ? symbols_data_type(module->file, sampled->address - module->record->bias)
                : NULL;
 }
 
 /* lazy_static's is "<app::ENV_LOCK as core::ops::deref::Deref>::deref::__stability::LAZY". */
-const char *statics_name(const struct image *image, const struct record_watch *watch, unsigned word)
+const char *statics_name(const struct image *image, const struct record_sampled *sampled,
+                         unsigned word)
 {
     struct model *model = image->model;
-    if (!*watch_name(watch))
+    if (!*sampled_name(sampled))
         return arena_format(&model->arena, "a static at offset %#llx of the data",
-                            (unsigned long long)watch->offset + 4ULL * word);
-    const char *name = symbols_demangle(model->symbols, watch_name(watch));
+                            (unsigned long long)sampled->offset + 4ULL * word);
+    const char *name = symbols_demangle(model->symbols, sampled_name(sampled));
     const char *wrapped = name[0] == '<' && strstr(name, "::LAZY") ? strstr(name, " as ") : NULL;
     return wrapped ? arena_format(&model->arena, "%.*s", (int)(wrapped - name - 1), name + 1)
                    : name;
 }
 
 static void add_lock(struct statics *statics, const struct survey *survey,
-                     const struct watch *watch, unsigned word, enum lock_shape shape, unsigned lane)
+                     const struct sampled_static *sampled, unsigned word, enum lock_shape shape,
+                     unsigned lane)
 {
-    const struct record_watch *record = watch->record;
+    const struct record_sampled *record = sampled->record;
     struct static_lock lock = {.name = statics_name(survey->image, record, word),
-                               .watch = record,
-                               .cell = record->index * WATCH_MAX_WORDS + word,
+                               .sampled = record,
+                               .lock_word = record->index * SAMPLED_MAX_WORDS + word,
                                .lane = lane,
-                               .has_futex = watch->cells[word].slept_on,
+                               .has_futex = sampled->lock_words[word].slept_on,
                                .shape = shape,
-                               .is_std = record->head.flags & WATCH_STD_LOCK};
+                               .is_std = record->head.flags & SAMPLED_STD_LOCK};
     const char *type = lock.is_std ? NULL : type_of(survey, record);
     bool says_rwlock = type && strstr(type, "RwLock");
     bool says_mutex = (type && strstr(type, "Mutex")) || starts_with(lock.name, "temp_env::");
     bool says_counter = type && starts_with(type, "Atomic") && !strcasestr(type, "bool");
-    bool too_small = *watch_name(record) && room_after(watch, word) < SMALLEST_RWLOCK;
+    bool too_small = *sampled_name(record) && room_after(sampled, word) < SMALLEST_RWLOCK;
     lock.byte_mode = says_rwlock && !says_mutex                          ? HOLD_SHARED
                      : (says_mutex && !says_rwlock) || too_small || lane ? HOLD_EXCLUSIVE
                                                                          : HOLD_UNKNOWN;
-    lock.is_plausible = says_mutex || says_rwlock || watch->cells[word].slept_on ||
+    lock.is_plausible = says_mutex || says_rwlock || sampled->lock_words[word].slept_on ||
                         shape == SHAPE_STD_RWLOCK ||
                         (sounds_like_a_lock(lock.name) && !says_counter);
     lock.is_likely =
-        lock.is_plausible || (*watch_name(record) && record->size >= SMALLEST_MUTEX && !lane &&
+        lock.is_plausible || (*sampled_name(record) && record->size >= SMALLEST_MUTEX && !lane &&
                               !(type && strstr(type, "Atomic")) &&
                               !has_word(lock.name, counter_words, COUNT_OF(counter_words)));
     if (statics->locks.count < MOST_LOCKS)
         VEC_PUSH(statics->locks, lock);
 }
 
-static bool is_queue_lock(const struct survey *survey, const struct watch *watch, unsigned word)
+static bool is_queue_lock(const struct survey *survey, const struct sampled_static *sampled,
+                          unsigned word)
 {
-    const struct cell *cell = &watch->cells[word];
-    for (unsigned i = 0; i < cell->state_count; i++) {
-        uint32_t state = cell->states[i];
-        if (state && (state % QUEUE_READER != 1 || state > CELL_MOST_READERS))
+    const struct lock_word *lock_word = &sampled->lock_words[word];
+    for (unsigned i = 0; i < lock_word->state_count; i++) {
+        uint32_t state = lock_word->states[i];
+        if (state && (state % QUEUE_READER != 1 || state > LOCK_WORD_MOST_READERS))
             return false;
     }
-    return survey->image->record->libc == LIBC_APPLE && cell->state_count && cell->rest == 0 &&
-           word % 2 == 0 && room_after(watch, word) >= SMALLEST_QUEUE_RWLOCK;
+    return survey->image->record->libc == LIBC_APPLE && lock_word->state_count &&
+           lock_word->rest == 0 && word % 2 == 0 &&
+           room_after(sampled, word) >= SMALLEST_QUEUE_RWLOCK;
 }
 
-static void examine_cell(struct statics *statics, const struct survey *survey,
-                         const struct watch *watch, unsigned word)
+static void examine_lock_word(struct statics *statics, const struct survey *survey,
+                              const struct sampled_static *sampled, unsigned word)
 {
-    const struct cell *cell = &watch->cells[word];
-    bool write_locked = false, parking = false, one = false, zero = cell->baseline == 0;
+    const struct lock_word *lock_word = &sampled->lock_words[word];
+    bool write_locked = false, parking = false, one = false, zero = lock_word->initial == 0;
     unsigned lanes = 0;
-    for (unsigned i = 0; i < cell->state_count; i++) {
-        uint32_t state = cell->states[i];
-        write_locked |= (state & CELL_COUNT_MASK) == CELL_WRITE_LOCKED;
-        parking |= state >= PARKING_WRITER && state <= CELL_MOST_READERS;
+    for (unsigned i = 0; i < lock_word->state_count; i++) {
+        uint32_t state = lock_word->states[i];
+        write_locked |= (state & LOCK_WORD_COUNT_MASK) == LOCK_WORD_WRITE_LOCKED;
+        parking |= state >= PARKING_WRITER && state <= LOCK_WORD_MOST_READERS;
         one |= state == 1;
         zero |= state == 0;
         for (unsigned lane = 0; lane < 4; lane++)
@@ -290,23 +299,24 @@ static void examine_cell(struct statics *statics, const struct survey *survey,
     }
     /* A process that died may have died holding it. */
     bool may_rest_held =
-        !survey->at_rest && sounds_like_a_lock(statics_name(survey->image, watch->record, word));
-    if (is_once(cell))
+        !survey->at_rest && sounds_like_a_lock(statics_name(survey->image, sampled->record, word));
+    if (is_once(lock_word))
         return;
-    if (write_locked && (cell->rest == 0 || !survey->at_rest)) {
-        add_lock(statics, survey, watch, word, SHAPE_STD_RWLOCK, 0);
-    } else if (cell->rest == CELL_ALL_PERMITS) {
-        add_lock(statics, survey, watch, word, SHAPE_PERMITS, 0);
-    } else if (zero && !one && (cell->rest == ONE_PERMIT || cell->baseline == ONE_PERMIT)) {
-        add_lock(statics, survey, watch, word, SHAPE_PERMIT, 0);
-    } else if ((one || parking) && is_queue_lock(survey, watch, word)) {
-        add_lock(statics, survey, watch, word, SHAPE_QUEUE_RWLOCK, 0);
-    } else if (parking && !one && cell->rest == 0) {
-        add_lock(statics, survey, watch, word, SHAPE_PARKING_RWLOCK, 0);
-    } else if (cell->rest != CELL_OPAQUE) {
+    if (write_locked && (lock_word->rest == 0 || !survey->at_rest)) {
+        add_lock(statics, survey, sampled, word, SHAPE_STD_RWLOCK, 0);
+    } else if (lock_word->rest == LOCK_WORD_ALL_PERMITS) {
+        add_lock(statics, survey, sampled, word, SHAPE_PERMITS, 0);
+    } else if (zero && !one &&
+               (lock_word->rest == ONE_PERMIT || lock_word->initial == ONE_PERMIT)) {
+        add_lock(statics, survey, sampled, word, SHAPE_PERMIT, 0);
+    } else if ((one || parking) && is_queue_lock(survey, sampled, word)) {
+        add_lock(statics, survey, sampled, word, SHAPE_QUEUE_RWLOCK, 0);
+    } else if (parking && !one && lock_word->rest == 0) {
+        add_lock(statics, survey, sampled, word, SHAPE_PARKING_RWLOCK, 0);
+    } else if (lock_word->rest != LOCK_WORD_OPAQUE) {
         for (unsigned lane = 0; lane < 4; lane++) {
-            if (lanes >> lane & 1 && (!(cell->rest >> 8 * lane & 0xff) || may_rest_held))
-                add_lock(statics, survey, watch, word, SHAPE_BYTE, lane);
+            if (lanes >> lane & 1 && (!(lock_word->rest >> 8 * lane & 0xff) || may_rest_held))
+                add_lock(statics, survey, sampled, word, SHAPE_BYTE, lane);
         }
     }
 }
@@ -314,27 +324,27 @@ static void examine_cell(struct statics *statics, const struct survey *survey,
 void statics_find_locks(struct statics *statics, struct image *image)
 {
     struct survey survey = {.image = image};
-    collect_watches(&survey);
-    if (survey.watches.count)
+    collect_statics(&survey);
+    if (survey.sampled_statics.count)
         collect_states(&survey);
     uint64_t std_lock = 0;
-    VEC_EACH (watch, survey.watches) {
-        if ((*watch)->record->head.flags & WATCH_STD_LOCK) {
-            std_lock = (*watch)->record->address;
-            add_lock(statics, &survey, *watch, 0, SHAPE_STD_RWLOCK, 0);
+    VEC_EACH (sampled, survey.sampled_statics) {
+        if ((*sampled)->record->head.flags & SAMPLED_STD_LOCK) {
+            std_lock = (*sampled)->record->address;
+            add_lock(statics, &survey, *sampled, 0, SHAPE_STD_RWLOCK, 0);
         }
     }
-    VEC_EACH (watch, survey.watches) {
-        const struct record_watch *record = (*watch)->record;
+    VEC_EACH (sampled, survey.sampled_statics) {
+        const struct record_sampled *record = (*sampled)->record;
         /* Its keys' locks lie deep in the heap, and show as frames instead. */
-        bool is_serial_test = strstr(watch_name(record), "11serial_test");
+        bool is_serial_test = strstr(sampled_name(record), "11serial_test");
         statics->has_serial_test |= is_serial_test;
         for (unsigned word = 0; word < record->words && !is_serial_test; word++) {
             uint64_t address = record->address + record->offset + 4 * (uint64_t)word;
-            if (record->head.flags & WATCH_POINTEE || address - std_lock >= SMALLEST_RWLOCK)
-                examine_cell(statics, &survey, *watch, word);
+            if (record->head.flags & SAMPLED_POINTEE || address - std_lock >= SMALLEST_RWLOCK)
+                examine_lock_word(statics, &survey, *sampled, word);
         }
     }
-    VEC_FREE(survey.watches);
+    VEC_FREE(survey.sampled_statics);
     map_free(&survey.by_index);
 }

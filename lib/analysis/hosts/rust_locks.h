@@ -22,8 +22,8 @@ enum lock_shape {
 
 struct static_lock {
     const char *name;
-    const struct record_watch *watch;
-    uint32_t cell;
+    const struct record_sampled *sampled;
+    uint32_t lock_word;
     unsigned lane; /* the byte within the word, for SHAPE_BYTE */
     enum lock_shape shape;
     enum hold_mode byte_mode; /* what being held means, for SHAPE_BYTE */
@@ -39,7 +39,7 @@ struct statics {
 };
 
 struct sample {
-    const struct cell_state *cells;
+    const struct word_state *lock_words;
     size_t count;
 };
 
@@ -47,7 +47,7 @@ struct sample {
 struct sample sample_of(const struct record_head *head);
 
 void statics_find_locks(struct statics *statics, struct image *image);
-const char *statics_name(const struct image *image, const struct record_watch *watch,
+const char *statics_name(const struct image *image, const struct record_sampled *sampled,
                          unsigned word);
 enum hold_mode static_lock_mode(const struct static_lock *lock, struct sample sample);
 uint32_t static_lock_state(const struct static_lock *lock, struct sample sample);

@@ -11,7 +11,7 @@ enum {
 
 struct lock_table {
     struct statics statics;
-    struct holders *holders;
+    struct owners *owners;
     struct lock *sampled; /* beside statics.locks */
     const struct static_lock *std_lock;
     struct map hooked;         /* by address */
@@ -29,12 +29,12 @@ static const struct lock interpreter_lock = {.reach = REACH_MEMORY};
 static const struct lock serial_lock = {.name = "#[serial]", .doubt = DOUBT_SERIAL_KEY};
 
 /* The return address into whoever called libc, or 0. */
-static uint64_t call_site(const struct event *event, const struct module **module)
+static uint64_t call_site(const struct access *access, const struct module **module)
 {
-    for (uint32_t i = 0; i < event->depth; i++) {
-        *module = image_module(event->thread->image, event->frames[i] - 1, event->seq);
+    for (uint32_t i = 0; i < access->depth; i++) {
+        *module = image_module(access->thread->image, access->frames[i] - 1, access->seq);
         if (!*module || !((*module)->record->head.flags & MODULE_LIBC))
-            return event->frames[i];
+            return access->frames[i];
     }
     *module = NULL;
     return 0;
@@ -42,14 +42,14 @@ static uint64_t call_site(const struct event *event, const struct module **modul
 
 static void find_unlocked_sites(struct image *image, struct lock_table *table)
 {
-    VEC_EACH (each, image->events) {
-        const struct event *event = *each;
-        enum hold_mode needed = event->kind == EVENT_WRITE ? HOLD_EXCLUSIVE : HOLD_SHARED;
-        if (event->seq < image->threaded ||
-            static_lock_mode(table->std_lock, sample_of(&event->record->head)) == needed)
+    VEC_EACH (each, image->accesses) {
+        const struct access *access = *each;
+        enum hold_mode needed = access->kind == ACCESS_KIND_WRITE ? HOLD_EXCLUSIVE : HOLD_SHARED;
+        if (access->seq < image->threaded ||
+            static_lock_mode(table->std_lock, sample_of(&access->record->head)) == needed)
             continue;
         const struct module *module;
-        uint64_t site = call_site(event, &module);
+        uint64_t site = call_site(access, &module);
         *map_place(&table->unlocked_sites, &site, sizeof site) = table;
     }
 }
@@ -67,36 +67,36 @@ static struct lock_table *table_of(struct image *image)
             (struct lock){.name = lock->name,
                           .doubt = lock->is_plausible ? DOUBT_NONE : DOUBT_NOT_A_LOCK,
                           .sampled = lock,
-                          .key = lock->cell * 4 + lock->lane};
+                          .key = lock->lock_word * 4 + lock->lane};
         /* On macOS, once it has waiters, its word no longer tells how it is held. */
         if (lock->is_std)
             table->std_lock = image->record->libc == LIBC_APPLE ? NULL : lock;
-        else if (!table->holders)
-            table->holders = holders_survey(image);
+        else if (!table->owners)
+            table->owners = owners_survey(image);
     }
     if (table->std_lock)
         find_unlocked_sites(image, table);
     return table;
 }
 
-bool holds_std_lock(struct event *event)
+bool lockset_has_std_lock(struct access *access)
 {
-    struct image *image = event->thread->image;
+    struct image *image = access->thread->image;
     struct lock_table *table = table_of(image);
     const struct module *module;
-    uint64_t site = call_site(event, &module);
+    uint64_t site = call_site(access, &module);
     bool in_rust_main =
         image->host & HOST_RUST && module && module->record->head.flags & MODULE_MAIN;
-    bool libc_for_itself = event_flags(event) & ACCESS_IN_LIBC;
+    bool libc_for_itself = access_flags(access) & ACCESS_IN_LIBC;
     /* Samples still tell where names do not: in a stripped binary, or with std inlined. */
     if (in_rust_main && table->std_lock && !libc_for_itself)
         return !map_get(&table->unlocked_sites, &site, sizeof site);
-    if (in_rust_main && !traits_function(image, site, event->seq))
+    if (in_rust_main && !traits_function(image, site, access->seq))
         return !libc_for_itself;
     if (libc_for_itself)
-        return traits_of_stack(image, &site, 1, event->seq) & TRAIT_STD &&
-               strcmp(event->name, "PATH") == 0;
-    return traits_of_event(event) & TRAIT_STD;
+        return traits_of_stack(image, &site, 1, access->seq) & TRAIT_STD &&
+               strcmp(access->name, "PATH") == 0;
+    return traits_of_access(access) & TRAIT_STD;
 }
 
 static const char *hooked_lock_name(struct image *image, const struct held_lock *held, uint32_t seq)
@@ -152,69 +152,69 @@ static const struct lockset *intern(struct image *image, const struct gathering 
 }
 
 static void gather_sampled(struct gathering *gathering, const struct lock_table *table,
-                           struct event *event)
+                           struct access *access)
 {
-    struct sample sample = sample_of(&event->record->head);
+    struct sample sample = sample_of(&access->record->head);
     for (size_t i = 0; sample.count && i < table->statics.locks.count; i++) {
         const struct static_lock *lock = &table->statics.locks.items[i];
         enum hold_mode mode = lock->is_std ? HOLD_FREE : static_lock_mode(lock, sample);
-        if (mode == HOLD_FREE || holders_rule_out(table->holders, event, lock))
+        if (mode == HOLD_FREE || owners_rule_out(table->owners, access, lock))
             continue;
         bool shown_by_frame =
-            starts_with(lock->name, "temp_env::") && traits_of_event(event) & TRAIT_TEMP_ENV;
+            starts_with(lock->name, "temp_env::") && traits_of_access(access) & TRAIT_TEMP_ENV;
         gather(gathering, &table->sampled[i], mode,
-               shown_by_frame || holders_certain(table->holders, event, lock));
+               shown_by_frame || owners_certain(table->owners, access, lock));
     }
 }
 
 static void gather_serial(struct gathering *gathering, const struct lock_table *table,
-                          struct event *event)
+                          struct access *access)
 {
-    if (!(event->thread->image->host & HOST_RUST))
+    if (!(access->thread->image->host & HOST_RUST))
         return;
-    unsigned traits = traits_of_event(event);
+    unsigned traits = traits_of_access(access);
     if (traits & (TRAIT_SERIAL | TRAIT_PARALLEL))
         gather(gathering, &serial_lock, traits & TRAIT_SERIAL ? HOLD_EXCLUSIVE : HOLD_SHARED, true);
     else if (table->statics.has_serial_test &&
              (traits & TRAIT_ASYNC ||
-              !traits_function(event->thread->image, event->depth ? event->frames[0] : 0,
-                               event->seq)))
+              !traits_function(access->thread->image, access->depth ? access->frames[0] : 0,
+                               access->seq)))
         /* Its async wrapper is inlined away, and a rebuilt binary has no names at all. */
         gather(gathering, &serial_lock, HOLD_EXCLUSIVE, false);
 }
 
-const struct lockset *holds_of(struct event *event)
+const struct lockset *lockset_of(struct access *access)
 {
-    event = event->original;
-    if (event->locks)
-        return event->locks;
-    struct image *image = event->thread->image;
+    access = access->original;
+    if (access->locks)
+        return access->locks;
+    struct image *image = access->thread->image;
     struct lock_table *table = table_of(image);
     struct gathering gathering = {0};
-    const struct held_lock *held = access_locks(event->record);
-    for (size_t i = 0; i < event->record->lock_count; i++)
-        gather(&gathering, hooked_lock(image, &held[i], event->seq),
+    const struct held_lock *held = access_locks(access->record);
+    for (size_t i = 0; i < access->record->lock_count; i++)
+        gather(&gathering, hooked_lock(image, &held[i], access->seq),
                held[i].shared ? HOLD_SHARED : HOLD_EXCLUSIVE, true);
-    if (holds_std_lock(event))
-        gather(&gathering, &rust_lock, event->kind == EVENT_WRITE ? HOLD_EXCLUSIVE : HOLD_SHARED,
-               true);
-    gather_serial(&gathering, table, event);
-    gather_sampled(&gathering, table, event);
-    return event->locks = intern(image, &gathering);
+    if (lockset_has_std_lock(access))
+        gather(&gathering, &rust_lock,
+               access->kind == ACCESS_KIND_WRITE ? HOLD_EXCLUSIVE : HOLD_SHARED, true);
+    gather_serial(&gathering, table, access);
+    gather_sampled(&gathering, table, access);
+    return access->locks = intern(image, &gathering);
 }
 
-bool holds_serial_lock(struct event *event)
+bool lockset_has_serial_lock(struct access *access)
 {
-    const struct lockset *set = holds_of(event);
+    const struct lockset *set = lockset_of(access);
     bool found = false;
     for (size_t i = 0; i < set->count; i++)
         found |= set->holds[i].lock == &serial_lock;
     return found;
 }
 
-void holds_correct(struct event *event, uint32_t key, bool held)
+void lockset_correct(struct access *access, uint32_t key, bool held)
 {
-    const struct lockset *set = holds_of(event);
+    const struct lockset *set = lockset_of(access);
     struct gathering gathering = {0};
     for (size_t i = 0; i < set->count; i++) {
         const struct hold *hold = &set->holds[i];
@@ -222,7 +222,7 @@ void holds_correct(struct event *event, uint32_t key, bool held)
         if (!is_it || held)
             gather(&gathering, hold->lock, hold->mode, hold->certain || is_it);
     }
-    event->original->locks = intern(event->thread->image, &gathering);
+    access->original->locks = intern(access->thread->image, &gathering);
 }
 
 static enum doubt doubt_between(const struct hold *a, const struct hold *b, bool by_thread)
@@ -230,14 +230,14 @@ static enum doubt doubt_between(const struct hold *a, const struct hold *b, bool
     if (a->lock->doubt == DOUBT_SERIAL_KEY)
         return by_thread ? DOUBT_ATOMICS : DOUBT_SERIAL_KEY;
     if (!a->certain || !b->certain || (by_thread && a->lock->sampled))
-        return DOUBT_HOLDER;
+        return DOUBT_OWNER;
     if (a->mode != HOLD_EXCLUSIVE && b->mode != HOLD_EXCLUSIVE)
         return DOUBT_READ_LOCK;
     return a->lock->doubt;
 }
 
-struct exclusion_result holds_exclude(const struct lockset *one, const struct lockset *other,
-                                      bool for_memory, bool by_thread)
+struct exclusion_result locksets_exclude(const struct lockset *one, const struct lockset *other,
+                                         bool for_memory, bool by_thread)
 {
     struct exclusion_result best = {EXCLUDES_NOT, DOUBT_NONE, NULL};
     for (const struct hold *a = one->holds; a < one->holds + one->count; a++) {
@@ -255,13 +255,13 @@ struct exclusion_result holds_exclude(const struct lockset *one, const struct lo
     return best;
 }
 
-void holds_free(struct image *image)
+void locksets_free(struct image *image)
 {
     struct lock_table *table = image->locks;
     if (!table)
         return;
     VEC_FREE(table->statics.locks);
-    holders_free(table->holders);
+    owners_free(table->owners);
     free(table->sampled);
     map_free(&table->hooked);
     map_free(&table->sets);

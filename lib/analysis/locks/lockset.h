@@ -7,7 +7,7 @@
 /* Why one trace cannot settle a pair. */
 enum doubt {
     DOUBT_NONE,
-    DOUBT_HOLDER,
+    DOUBT_OWNER,
     DOUBT_READ_LOCK,
     DOUBT_NOT_A_LOCK,
     DOUBT_SERIAL_KEY,
@@ -35,7 +35,7 @@ struct lock {
 struct hold {
     const struct lock *lock;
     enum hold_mode mode;
-    uint32_t certain; /* else another party may have been the holder */
+    uint32_t certain; /* else another party may have been the owner */
 };
 
 /* Equal sets are one object. */
@@ -44,16 +44,16 @@ struct lockset {
     struct hold holds[];
 };
 
-const struct lockset *holds_of(struct event *event);
+const struct lockset *lockset_of(struct access *access);
 
-/* Whether Rust's own environment lock was held by the thread that made EVENT. */
-bool holds_std_lock(struct event *event);
+/* Whether Rust's own environment lock was held by the thread that made ACCESS. */
+bool lockset_has_std_lock(struct access *access);
 
-/* Whether EVENT was, or may have been, made under #[serial] or #[parallel]. */
-bool holds_serial_lock(struct event *event);
+/* Whether ACCESS was, or may have been, made under #[serial] or #[parallel]. */
+bool lockset_has_serial_lock(struct access *access);
 
-/* Settle whether EVENT's party held the sampled lock KEY. */
-void holds_correct(struct event *event, uint32_t key, bool held);
+/* Settle whether ACCESS's party held the sampled lock KEY. */
+void lockset_correct(struct access *access, uint32_t key, bool held);
 
 enum exclusion {
     EXCLUDES_NOT,
@@ -68,9 +68,9 @@ struct exclusion_result {
 };
 
 /* BY_THREAD: the two are threads of one party, so a lock of that party's may be neither's. */
-struct exclusion_result holds_exclude(const struct lockset *one, const struct lockset *other,
-                                      bool for_memory, bool by_thread);
+struct exclusion_result locksets_exclude(const struct lockset *one, const struct lockset *other,
+                                         bool for_memory, bool by_thread);
 
-void holds_free(struct image *image);
+void locksets_free(struct image *image);
 
 #endif

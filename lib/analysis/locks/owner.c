@@ -4,24 +4,24 @@ enum {
     MUTEX_CONTENDED = 2
 };
 
-/* The company that an access had. Cells are stored plus one, so that 0 is none. */
+/* The company that an access had. Lock words are stored plus one, so that 0 is none. */
 struct company {
     bool alone;
-    uint32_t all_wait_on;  /* every other party's thread was asleep on this cell */
-    uint32_t acquired;     /* its thread had slept on this cell, and has yet to wake it */
-    uint32_t next_to_wake; /* its thread was the next to wake this cell */
+    uint32_t all_wait_on;  /* every other party's thread was asleep on this lock word */
+    uint32_t acquired;     /* its thread had slept on this lock word, and has yet to wake it */
+    uint32_t next_to_wake; /* its thread was the next to wake this lock word */
 };
 
-struct holders {
+struct owners {
     struct map companies;   /* by seq, for accesses that have a sample */
-    struct map wakes;       /* by party and cell: its last wake */
+    struct map wakes;       /* by party and lock word: its last wake */
     struct map unaccounted; /* parties that may have made wakes that the trace lacks */
     struct arena arena;
 };
 
 struct wake_key {
     const struct party *party;
-    uintptr_t cell;
+    uintptr_t lock_word;
 };
 
 struct progress {
@@ -39,14 +39,14 @@ struct sighting {
     struct company *company;
 };
 
-struct sweep {
+struct survey {
     struct image *image;
-    struct holders *holders;
+    struct owners *owners;
     struct map progress;
     VEC(struct progress *) all;
     VEC(struct progress *) sleepers;
     VEC(uint32_t) creations;
-    struct map last_wake; /* by cell */
+    struct map last_wake; /* by lock word */
     size_t live;
     size_t created;
     size_t started;
@@ -55,12 +55,12 @@ struct sweep {
     uint32_t last_other_end; /* by a party other than last_ended */
 };
 
-static struct progress *progress_of(struct sweep *sweep, uint32_t thread)
+static struct progress *progress_of(struct survey *survey, uint32_t thread)
 {
-    void **place = map_place(&sweep->progress, &thread, sizeof thread);
+    void **place = map_place(&survey->progress, &thread, sizeof thread);
     if (!*place) {
-        *place = arena_allocate(&sweep->holders->arena, 1, sizeof(struct progress));
-        VEC_PUSH(sweep->all, *place);
+        *place = arena_allocate(&survey->owners->arena, 1, sizeof(struct progress));
+        VEC_PUSH(survey->all, *place);
     }
     return *place;
 }
@@ -75,106 +75,107 @@ static bool could_hold(const struct thread *thread)
                                              thread->end->seq < thread->test->head->end->seq));
 }
 
-static void begin(struct sweep *sweep, struct thread *thread)
+static void begin(struct survey *survey, struct thread *thread)
 {
-    struct progress *progress = progress_of(sweep, thread->id);
+    struct progress *progress = progress_of(survey, thread->id);
     if (progress->live || !could_hold(thread))
         return;
     progress->live = true;
-    progress->party = image_is_libtest(sweep->image) && thread->test ? thread->test : &thread->self;
+    progress->party =
+        image_is_libtest(survey->image) && thread->test ? thread->test : &thread->self;
     progress->party->live_threads++;
-    sweep->live++;
+    survey->live++;
 }
 
-static void end(struct sweep *sweep, struct progress *progress, uint32_t seq)
+static void end(struct survey *survey, struct progress *progress, uint32_t seq)
 {
     if (!progress->live)
         return;
     progress->live = false;
     progress->party->live_threads--;
-    sweep->live--;
-    if (sweep->last_ended != progress->party)
-        sweep->last_other_end = sweep->last_end;
-    sweep->last_ended = progress->party;
-    sweep->last_end = seq;
+    survey->live--;
+    if (survey->last_ended != progress->party)
+        survey->last_other_end = survey->last_end;
+    survey->last_ended = progress->party;
+    survey->last_end = seq;
 }
 
-static void take_wake(struct sweep *sweep, struct progress *progress,
+static void take_wake(struct survey *survey, struct progress *progress,
                       const struct record_futex *record)
 {
-    void **place = map_place(&sweep->last_wake, &record->cell, sizeof record->cell);
+    void **place = map_place(&survey->last_wake, &record->lock_word, sizeof record->lock_word);
     const struct record_futex *previous = *place;
     VEC_EACH (sighting, progress->since_futex) {
         /* Whoever takes a mutex after sleeping on it marks it contended, and so wakes it too. */
-        if (progress->resumed_from == record->cell + 1)
-            (*sighting)->company->acquired = record->cell + 1;
+        if (progress->resumed_from == record->lock_word + 1)
+            (*sighting)->company->acquired = record->lock_word + 1;
         if (!previous || previous->head.seq < (*sighting)->seq)
-            (*sighting)->company->next_to_wake = record->cell + 1;
+            (*sighting)->company->next_to_wake = record->lock_word + 1;
     }
     *place = (void *)(uintptr_t)record;
 }
 
-static void take_futex(struct sweep *sweep, struct progress *progress,
+static void take_futex(struct survey *survey, struct progress *progress,
                        const struct record_futex *record)
 {
-    struct thread *thread = image_thread(sweep->image, record->head.thread);
-    struct wake_key key = {thread ? thread->test : NULL, record->cell};
+    struct thread *thread = image_thread(survey->image, record->head.thread);
+    struct wake_key key = {thread ? thread->test : NULL, record->lock_word};
     if (++progress->futex_records >= THREAD_MAX_FUTEX_RECORDS)
-        *map_place(&sweep->holders->unaccounted, &key.party, sizeof(struct party *)) =
-            sweep->holders;
+        *map_place(&survey->owners->unaccounted, &key.party, sizeof(struct party *)) =
+            survey->owners;
     if (record->step == FUTEX_STEP_WAKE) {
-        take_wake(sweep, progress, record);
-        *map_place(&sweep->holders->wakes, &key, sizeof key) = (void *)(uintptr_t)record;
+        take_wake(survey, progress, record);
+        *map_place(&survey->owners->wakes, &key, sizeof key) = (void *)(uintptr_t)record;
     }
     progress->since_futex.count = 0;
-    progress->resumed_from = record->step == FUTEX_STEP_RESUME ? record->cell + 1 : 0;
+    progress->resumed_from = record->step == FUTEX_STEP_RESUME ? record->lock_word + 1 : 0;
     if (record->step == FUTEX_STEP_SLEEP && !progress->asleep_on)
-        VEC_PUSH(sweep->sleepers, progress);
-    for (size_t i = 0; record->step != FUTEX_STEP_SLEEP && i < sweep->sleepers.count; i++) {
-        if (sweep->sleepers.items[i] == progress)
-            sweep->sleepers.items[i] = sweep->sleepers.items[--sweep->sleepers.count];
+        VEC_PUSH(survey->sleepers, progress);
+    for (size_t i = 0; record->step != FUTEX_STEP_SLEEP && i < survey->sleepers.count; i++) {
+        if (survey->sleepers.items[i] == progress)
+            survey->sleepers.items[i] = survey->sleepers.items[--survey->sleepers.count];
     }
-    progress->asleep_on = record->step == FUTEX_STEP_SLEEP ? record->cell + 1 : 0;
+    progress->asleep_on = record->step == FUTEX_STEP_SLEEP ? record->lock_word + 1 : 0;
 }
 
-static uint32_t cell_that_all_wait_on(const struct sweep *sweep, const struct party *party,
-                                      size_t others)
+static uint32_t lock_word_that_all_wait_on(const struct survey *survey, const struct party *party,
+                                           size_t others)
 {
-    uint32_t cell = 0;
+    uint32_t lock_word = 0;
     size_t asleep = 0;
-    for (size_t i = 0; others <= sweep->sleepers.count && i < sweep->sleepers.count; i++) {
-        const struct progress *sleeper = sweep->sleepers.items[i];
+    for (size_t i = 0; others <= survey->sleepers.count && i < survey->sleepers.count; i++) {
+        const struct progress *sleeper = survey->sleepers.items[i];
         if (!sleeper->live || sleeper->party == party)
             continue;
-        if (cell && sleeper->asleep_on != cell)
+        if (lock_word && sleeper->asleep_on != lock_word)
             return 0;
-        cell = sleeper->asleep_on;
+        lock_word = sleeper->asleep_on;
         asleep++;
     }
-    return asleep == others ? cell : 0;
+    return asleep == others ? lock_word : 0;
 }
 
-static void take_access(struct sweep *sweep, struct progress *progress,
+static void take_access(struct survey *survey, struct progress *progress,
                         const struct record_access *record)
 {
-    struct arena *arena = &sweep->holders->arena;
+    struct arena *arena = &survey->owners->arena;
     struct company *company = arena_allocate(arena, 1, sizeof *company);
-    *map_place(&sweep->holders->companies, &record->head.seq, sizeof record->head.seq) = company;
+    *map_place(&survey->owners->companies, &record->head.seq, sizeof record->head.seq) = company;
     VEC_PUSH(progress->since_futex, arena_copy(arena, &(struct sighting){record->head.seq, company},
                                                1, sizeof(struct sighting)));
 
     /* The sample was taken some time after the thread's previous record, and a repeated read
      * stands for later ones too. */
     uint32_t other_end =
-        sweep->last_ended == progress->party ? sweep->last_other_end : sweep->last_end;
+        survey->last_ended == progress->party ? survey->last_other_end : survey->last_end;
     bool repeats = access_result(record)->calls / 2 > 1;
     if (!progress->live || other_end > progress->last_seq ||
-        (repeats && sweep->created != sweep->started))
+        (repeats && survey->created != survey->started))
         return;
-    size_t others = sweep->live - progress->party->live_threads;
+    size_t others = survey->live - progress->party->live_threads;
     company->alone = !others;
     if (others && !repeats)
-        company->all_wait_on = cell_that_all_wait_on(sweep, progress->party, others);
+        company->all_wait_on = lock_word_that_all_wait_on(survey, progress->party, others);
 }
 
 static int compare_seqs(const void *left, const void *right)
@@ -182,95 +183,96 @@ static int compare_seqs(const void *left, const void *right)
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-struct holders *holders_survey(struct image *image)
+struct owners *owners_survey(struct image *image)
 {
-    struct sweep sweep = {.image = image, .holders = must_allocate(1, sizeof *sweep.holders)};
+    struct survey survey = {.image = image, .owners = must_allocate(1, sizeof *survey.owners)};
     VEC_EACH (thread, image->threads) {
         if ((*thread)->start)
-            VEC_PUSH(sweep.creations, (*thread)->start->parent_seq);
+            VEC_PUSH(survey.creations, (*thread)->start->parent_seq);
     }
-    VEC_SORT(sweep.creations, compare_seqs);
+    VEC_SORT(survey.creations, compare_seqs);
     if (!image_is_libtest(image))
-        begin(&sweep, image_thread(image, 1));
+        begin(&survey, image_thread(image, 1));
 
     for (size_t i = 0; i < image->record_count; i++) {
         const struct record_head *head = image->records[i];
-        struct progress *progress = progress_of(&sweep, head->thread);
-        while (sweep.created < sweep.creations.count &&
-               sweep.creations.items[sweep.created] < head->seq)
-            sweep.created++;
+        struct progress *progress = progress_of(&survey, head->thread);
+        while (survey.created < survey.creations.count &&
+               survey.creations.items[survey.created] < head->seq)
+            survey.created++;
         if (head->type == RECORD_THREAD_START) {
-            sweep.started++;
-            begin(&sweep, image_thread(image, head->thread));
+            survey.started++;
+            begin(&survey, image_thread(image, head->thread));
         } else if (head->type == RECORD_THREAD_END) {
-            end(&sweep, progress, head->seq);
+            end(&survey, progress, head->seq);
         } else if (head->type == RECORD_FUTEX) {
-            take_futex(&sweep, progress, (const void *)head);
+            take_futex(&survey, progress, (const void *)head);
         } else if (head->type == RECORD_ACCESS && sample_of(head).count) {
-            take_access(&sweep, progress, (const void *)head);
+            take_access(&survey, progress, (const void *)head);
         }
         /* These two are written between a sample and the record that it goes into. */
-        if (head->type != RECORD_WATCH && head->type != RECORD_MODULE)
+        if (head->type != RECORD_SAMPLED && head->type != RECORD_MODULE)
             progress->last_seq = head->seq;
     }
-    VEC_EACH (progress, sweep.all)
+    VEC_EACH (progress, survey.all)
         VEC_FREE((*progress)->since_futex);
-    VEC_FREE(sweep.all);
-    VEC_FREE(sweep.sleepers);
-    VEC_FREE(sweep.creations);
-    map_free(&sweep.progress);
-    map_free(&sweep.last_wake);
-    return sweep.holders;
+    VEC_FREE(survey.all);
+    VEC_FREE(survey.sleepers);
+    VEC_FREE(survey.creations);
+    map_free(&survey.progress);
+    map_free(&survey.last_wake);
+    return survey.owners;
 }
 
-void holders_free(struct holders *holders)
+void owners_free(struct owners *owners)
 {
-    if (!holders)
+    if (!owners)
         return;
-    map_free(&holders->companies);
-    map_free(&holders->wakes);
-    map_free(&holders->unaccounted);
-    arena_free(&holders->arena);
-    free(holders);
+    map_free(&owners->companies);
+    map_free(&owners->wakes);
+    map_free(&owners->unaccounted);
+    arena_free(&owners->arena);
+    free(owners);
 }
 
-bool holders_may_serve_others(const struct event *event)
+bool owners_may_serve_others(const struct access *access)
 {
-    const struct thread *thread = event->thread, *head = event->test ? event->test->head : thread;
+    const struct thread *thread = access->thread,
+                        *head = access->test ? access->test->head : thread;
     return head->end && (!thread->end || thread->end->seq > head->end->seq);
 }
 
-/* A std mutex stays contended until its holder drops it, which that cannot do without a wake. */
-bool holders_rule_out(const struct holders *holders, const struct event *event,
-                      const struct static_lock *lock)
-{
-    const struct image *image = event->thread->image;
-    const struct party *test = event->test;
-    if (!image_is_libtest(image) || image->record->libc == LIBC_APPLE ||
-        image->model->summary.lost || !test || !test->head->end ||
-        holders_may_serve_others(event) || lock->shape != SHAPE_BYTE ||
-        lock->byte_mode != HOLD_EXCLUSIVE || !lock->has_futex ||
-        static_lock_state(lock, sample_of(&event->record->head)) != MUTEX_CONTENDED ||
-        map_get(&holders->unaccounted, &test, sizeof(struct party *)))
-        return false;
-    const struct record_futex *wake =
-        map_get(&holders->wakes, &(struct wake_key){test, lock->cell}, sizeof(struct wake_key));
-    return !wake || wake->head.seq < event->seq;
-}
-
-bool holders_certain(const struct holders *holders, const struct event *event,
+/* A std mutex stays contended until its owner drops it, which that cannot do without a wake. */
+bool owners_rule_out(const struct owners *owners, const struct access *access,
                      const struct static_lock *lock)
 {
-    const struct company *company = map_get(&holders->companies, &event->seq, sizeof event->seq);
+    const struct image *image = access->thread->image;
+    const struct party *test = access->test;
+    if (!image_is_libtest(image) || image->record->libc == LIBC_APPLE ||
+        image->model->summary.lost || !test || !test->head->end ||
+        owners_may_serve_others(access) || lock->shape != SHAPE_BYTE ||
+        lock->byte_mode != HOLD_EXCLUSIVE || !lock->has_futex ||
+        static_lock_state(lock, sample_of(&access->record->head)) != MUTEX_CONTENDED ||
+        map_get(&owners->unaccounted, &test, sizeof(struct party *)))
+        return false;
+    const struct record_futex *wake =
+        map_get(&owners->wakes, &(struct wake_key){test, lock->lock_word}, sizeof(struct wake_key));
+    return !wake || wake->head.seq < access->seq;
+}
+
+bool owners_certain(const struct owners *owners, const struct access *access,
+                    const struct static_lock *lock)
+{
+    const struct company *company = map_get(&owners->companies, &access->seq, sizeof access->seq);
     if (!company)
         return false;
-    uint32_t cell = lock->cell + 1;
-    if (company->alone || company->all_wait_on == cell)
+    uint32_t lock_word = lock->lock_word + 1;
+    if (company->alone || company->all_wait_on == lock_word)
         return true;
     if (lock->shape != SHAPE_BYTE || lock->byte_mode == HOLD_SHARED)
         return false;
-    /* The holder of a contended mutex has to wake it before anyone else can. */
-    bool contended = static_lock_state(lock, sample_of(&event->record->head)) == MUTEX_CONTENDED;
-    return company->acquired == cell ||
-           (contended && event->calls == 1 && company->next_to_wake == cell);
+    /* The owner of a contended mutex has to wake it before anyone else can. */
+    bool contended = static_lock_state(lock, sample_of(&access->record->head)) == MUTEX_CONTENDED;
+    return company->acquired == lock_word ||
+           (contended && access->calls == 1 && company->next_to_wake == lock_word);
 }

@@ -4,18 +4,18 @@
 
 #include "analysis/hosts/rust_locks.h"
 
-struct holders *holders_survey(struct image *image);
-void holders_free(struct holders *holders);
+struct owners *owners_survey(struct image *image);
+void owners_free(struct owners *owners);
 
 /* A thread that outlives the test that started it may be a pool's, at work for any test. */
-bool holders_may_serve_others(const struct event *event);
+bool owners_may_serve_others(const struct access *access);
 
-/* Whether LOCK, though held at EVENT, cannot have been held by EVENT's party. */
-bool holders_rule_out(const struct holders *holders, const struct event *event,
-                      const struct static_lock *lock);
-
-/* Whether no one but EVENT's party can have held LOCK at EVENT. */
-bool holders_certain(const struct holders *holders, const struct event *event,
+/* Whether LOCK, though held at ACCESS, cannot have been held by ACCESS's party. */
+bool owners_rule_out(const struct owners *owners, const struct access *access,
                      const struct static_lock *lock);
+
+/* Whether no one but ACCESS's party can have held LOCK at ACCESS. */
+bool owners_certain(const struct owners *owners, const struct access *access,
+                    const struct static_lock *lock);
 
 #endif

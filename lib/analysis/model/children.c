@@ -13,60 +13,60 @@ static const char *const self_reader_families[] = {"python", "pypy", "perl", "ph
 
 /* Starts that are waiting for their image, in the order they were made. */
 struct pending {
-    struct event *start;
+    struct access *start;
     struct pending *earlier;
 };
 
-static void add_pending(struct model *model, struct map *by_pid, uint32_t pid, struct event *start)
+static void add_pending(struct model *model, struct map *by_pid, uint32_t pid, struct access *start)
 {
     void **place = map_place(by_pid, &pid, sizeof pid);
     *place = arena_copy(&model->arena, &(struct pending){start, *place}, 1, sizeof(struct pending));
 }
 
 /* The latest start under PID that came before IMAGE and has no child yet. */
-static struct event *take_pending(struct map *by_pid, uint32_t pid, const struct image *image)
+static struct access *take_pending(struct map *by_pid, uint32_t pid, const struct image *image)
 {
     struct pending **link = (struct pending **)map_place(by_pid, &pid, sizeof pid);
     while (*link && (*link)->start->record->head.time > image->record->head.time)
         link = &(*link)->earlier;
-    struct event *start = *link ? (*link)->start : NULL;
+    struct access *start = *link ? (*link)->start : NULL;
     if (start)
         *link = (*link)->earlier;
     return start;
 }
 
-void offspring_link(struct model *model)
+void children_link(struct model *model)
 {
     struct map by_child = {0}, by_parent = {0};
     VEC_EACH (each, model->images) {
         struct image *image = *each;
-        struct event *start = image->forked_from
-                                  ? image_event(image->forked_from, image->record->parent_seq)
-                                  : take_pending(&by_child, image->record->pid, image);
+        struct access *start = image->forked_from
+                                   ? image_access(image->forked_from, image->record->parent_seq)
+                                   : take_pending(&by_child, image->record->pid, image);
         if (!start && !image->forked_from)
             start = take_pending(&by_parent, image->record->parent_pid, image);
-        if (start && start->kind == EVENT_CHILD && !start->child) {
+        if (start && start->kind == ACCESS_KIND_CHILD && !start->child) {
             start->child = image;
             image->started_by = start;
         }
-        VEC_EACH (event, image->events) {
-            if ((*event)->kind == EVENT_CHILD && (*event)->child_pid)
-                add_pending(model, &by_child, (*event)->child_pid, *event);
-            else if (event_flags(*event) & ACCESS_PID_UNKNOWN)
-                add_pending(model, &by_parent, image->record->pid, *event);
+        VEC_EACH (access, image->accesses) {
+            if ((*access)->kind == ACCESS_KIND_CHILD && (*access)->child_pid)
+                add_pending(model, &by_child, (*access)->child_pid, *access);
+            else if (access_flags(*access) & ACCESS_PID_UNKNOWN)
+                add_pending(model, &by_parent, image->record->pid, *access);
         }
     }
     map_free(&by_child);
     map_free(&by_parent);
 }
 
-bool offspring_is_untraced(const struct event *start)
+bool children_is_untraced(const struct access *start)
 {
-    return start->kind == EVENT_CHILD && !start->child &&
-           (start->child_pid || event_flags(start) & ACCESS_PID_UNKNOWN);
+    return start->kind == ACCESS_KIND_CHILD && !start->child &&
+           (start->child_pid || access_flags(start) & ACCESS_PID_UNKNOWN);
 }
 
-bool offspring_overrides(const struct event *start, const char *name)
+bool children_overrides(const struct access *start, const char *name)
 {
     const char *names = access_extra(start->record), *end = names + start->record->extra_size;
     for (; names < end; names += strlen(names) + 1) {
@@ -76,20 +76,20 @@ bool offspring_overrides(const struct event *start, const char *name)
     return false;
 }
 
-const struct event *offspring_final_start(const struct event *start)
+const struct access *children_final_start(const struct access *start)
 {
     if (start->record->op == OP_FORK && start->child) {
-        VEC_EACH (event, start->child->events) {
-            if ((*event)->record->op == OP_EXEC && (*event)->child_pid)
-                return *event;
+        VEC_EACH (access, start->child->accesses) {
+            if ((*access)->record->op == OP_EXEC && (*access)->child_pid)
+                return *access;
         }
     }
     return start;
 }
 
-const char *offspring_program(const struct event *start)
+const char *children_program(const struct access *start)
 {
-    start = offspring_final_start(start);
+    start = children_final_start(start);
     return start->record->op == OP_FORK ? "a forked child" : path_base(access_name(start->record));
 }
 
@@ -109,8 +109,8 @@ static bool reads_unseen(const struct image *image)
 
 struct family_reads {
     const struct image *parent;
-    const struct event *path[DEEPEST_FAMILY]; /* the starts from the parent down */
-    event_list reads;                         /* the first of each variable that it inherited */
+    const struct access *path[DEEPEST_FAMILY]; /* the starts from the parent down */
+    access_list reads;                         /* the first of each variable that it inherited */
     struct map seen;
     bool unseen;
 };
@@ -118,25 +118,25 @@ struct family_reads {
 static bool reaches(const struct family_reads *family, size_t depth, const char *name)
 {
     for (size_t i = 0; i < depth; i++) {
-        if (offspring_overrides(family->path[i], name))
+        if (children_overrides(family->path[i], name))
             return false;
     }
     return true;
 }
 
-static void collect_reads(struct family_reads *family, const struct event *start, size_t depth)
+static void collect_reads(struct family_reads *family, const struct access *start, size_t depth)
 {
     const struct image *image = start->child;
     if (!image || depth == DEEPEST_FAMILY) {
-        family->unseen |= image || offspring_is_untraced(start);
+        family->unseen |= image || children_is_untraced(start);
         return;
     }
     family->path[depth++] = start;
     family->unseen |= !image->forked_from && reads_unseen(image);
     VEC_EACH (variable, image->variables) {
         const struct variable *own = image_variable(family->parent, (*variable)->name);
-        struct event *first = (*variable)->events.items[0];
-        if (!own || !own->written || first->kind != EVENT_READ ||
+        struct access *first = (*variable)->accesses.items[0];
+        if (!own || !own->written || first->kind != ACCESS_KIND_READ ||
             !reaches(family, depth, own->name))
             continue;
         void **place = map_place(&family->seen, own->name, strlen(own->name));
@@ -144,16 +144,16 @@ static void collect_reads(struct family_reads *family, const struct event *start
             VEC_PUSH(family->reads, first);
         *place = first;
     }
-    VEC_EACH (event, image->events) {
-        if ((*event)->kind == EVENT_CHILD)
-            collect_reads(family, *event, depth);
+    VEC_EACH (access, image->accesses) {
+        if ((*access)->kind == ACCESS_KIND_CHILD)
+            collect_reads(family, *access, depth);
     }
 }
 
-static void add_inheritance(struct variable *variable, struct event *start,
-                            const struct event *read, bool in_doubt)
+static void add_inheritance(struct variable *variable, struct access *start,
+                            const struct access *read, bool in_doubt)
 {
-    struct event *copy = arena_copy(&start->thread->image->model->arena, start, 1, sizeof *copy);
+    struct access *copy = arena_copy(&start->thread->image->model->arena, start, 1, sizeof *copy);
     copy->name = variable->name;
     copy->child_read = read;
     copy->inherited_in_doubt = in_doubt;
@@ -161,40 +161,40 @@ static void add_inheritance(struct variable *variable, struct event *start,
 }
 
 /* Rust copies environ some time before it spawns, so a write in between looks like an override. */
-static bool changed_just_before(const struct variable *variable, const struct event *start)
+static bool changed_just_before(const struct variable *variable, const struct access *start)
 {
     uint32_t since = start->thread->start ? start->thread->start->head.seq : 0;
-    size_t low = 0, high = variable->events.count;
+    size_t low = 0, high = variable->accesses.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (variable->events.items[middle]->seq < start->seq)
+        if (variable->accesses.items[middle]->seq < start->seq)
             low = middle + 1;
         else
             high = middle;
     }
-    while (low-- > 0 && variable->events.items[low]->seq > since) {
-        if (variable->events.items[low]->kind == EVENT_WRITE)
-            return variable->events.items[low]->thread != start->thread;
+    while (low-- > 0 && variable->accesses.items[low]->seq > since) {
+        if (variable->accesses.items[low]->kind == ACCESS_KIND_WRITE)
+            return variable->accesses.items[low]->thread != start->thread;
     }
     return false;
 }
 
-static void find_for_start(struct image *image, struct event *start, struct variable **written,
+static void find_for_start(struct image *image, struct access *start, struct variable **written,
                            size_t written_count, size_t *doubtful_copies)
 {
     struct family_reads family = {.parent = image};
     collect_reads(&family, start, 0);
     /* A variable that is unset on both sides may have been removed for the child on purpose. */
-    const struct event *final = offspring_final_start(start);
-    bool own_environment = event_flags(final) & ACCESS_OWN_ENVIRONMENT;
+    const struct access *final = children_final_start(start);
+    bool own_environment = access_flags(final) & ACCESS_OWN_ENVIRONMENT;
     VEC_EACH (read, family.reads)
         add_inheritance(image_variable(image, (*read)->name), start, *read,
                         own_environment && (*read)->value == VALUE_UNSET);
 
     for (size_t i = 0; i < written_count; i++) {
         const char *name = written[i]->name;
-        bool searched = event_flags(start) & ACCESS_SEARCHES_PATH && strcmp(name, "PATH") == 0;
-        bool overridden = own_environment && offspring_overrides(final, name);
+        bool searched = access_flags(start) & ACCESS_SEARCHES_PATH && strcmp(name, "PATH") == 0;
+        bool overridden = own_environment && children_overrides(final, name);
         bool in_doubt = overridden ? changed_just_before(written[i], start) : family.unseen;
         if ((!searched && (!in_doubt || *doubtful_copies >= MOST_DOUBTFUL_COPIES)) ||
             map_get(&family.seen, name, strlen(name)))
@@ -206,13 +206,13 @@ static void find_for_start(struct image *image, struct event *start, struct vari
     map_free(&family.seen);
 }
 
-void offspring_find_inheritance(struct image *image)
+void children_find_inheritance(struct image *image)
 {
     VEC(struct variable *) written = {0};
-    event_list starts = {0};
-    VEC_EACH (event, image->events) {
-        if ((*event)->kind == EVENT_CHILD && (*event)->seq > image->threaded)
-            VEC_PUSH(starts, *event);
+    access_list starts = {0};
+    VEC_EACH (access, image->accesses) {
+        if ((*access)->kind == ACCESS_KIND_CHILD && (*access)->seq > image->threaded)
+            VEC_PUSH(starts, *access);
     }
     VEC_EACH (variable, image->variables) {
         if ((*variable)->written)

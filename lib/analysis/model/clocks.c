@@ -159,7 +159,7 @@ static void build(struct image *image)
     struct builder builder = {.arena = &image->model->arena};
     for (uint32_t rest = highest_thread(image) >> FAN_BITS; rest; rest >>= FAN_BITS)
         builder.level++;
-    struct event **event = image->events.items;
+    struct access **access = image->accesses.items;
     for (size_t i = 0; i < image->record_count; i++) {
         const struct record_head *head = image->records[i];
         const struct record_edge *edge = (const void *)head;
@@ -171,8 +171,8 @@ static void build(struct image *image)
             add_edge(&builder, head, edge->from_thread, edge->from_seq, head->flags & EDGE_WEAK);
         } else if (head->type == RECORD_ACCESS) {
             struct knowledge known = known_at(&builder, head->thread, head->seq);
-            (*event)->strong = known.strong;
-            (*event++)->weak = known.weak;
+            (*access)->strong = known.strong;
+            (*access++)->weak = known.weak;
         }
     }
     VEC_EACH (history, builder.all)
@@ -183,10 +183,10 @@ static void build(struct image *image)
     image->has_clocks = true;
 }
 
-enum ordering clocks_order(const struct event *one, const struct event *other)
+enum ordering clocks_order(const struct access *one, const struct access *other)
 {
-    const struct event *first = (one->seq < other->seq ? one : other)->original;
-    const struct event *second = (one->seq < other->seq ? other : one)->original;
+    const struct access *first = (one->seq < other->seq ? one : other)->original;
+    const struct access *second = (one->seq < other->seq ? other : one)->original;
     struct image *image = first->thread->image;
     if (first->thread == second->thread || first->seq < image->threaded)
         return ORDERED;

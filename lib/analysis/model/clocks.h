@@ -10,7 +10,7 @@ enum ordering {
     ORDERED,
 };
 
-/* For two events of one image, in either order. */
-enum ordering clocks_order(const struct event *one, const struct event *other);
+/* For two accesses of one image, in either order. */
+enum ordering clocks_order(const struct access *one, const struct access *other);
 
 #endif

@@ -6,9 +6,9 @@
 #include "analysis/model/children.h"
 #include "trace/hash.h"
 
-int compare_events(const void *left, const void *right)
+int compare_accesses(const void *left, const void *right)
 {
-    const struct event *a = *(struct event *const *)left, *b = *(struct event *const *)right;
+    const struct access *a = *(struct access *const *)left, *b = *(struct access *const *)right;
     return COMPARE(a->seq, b->seq);
 }
 
@@ -32,13 +32,13 @@ struct thread *image_thread(const struct image *image, uint32_t id)
     return map_get(&image->threads_by_id, &id, sizeof id);
 }
 
-struct event *image_event(const struct image *image, uint32_t seq)
+struct access *image_access(const struct image *image, uint32_t seq)
 {
-    struct event wanted = {.seq = seq}, *key = &wanted;
-    struct event **found = image->events.count
-                               ? bsearch(&key, image->events.items, image->events.count,
-                                         sizeof(struct event *), compare_events)
-                               : NULL;
+    struct access wanted = {.seq = seq}, *key = &wanted;
+    struct access **found = image->accesses.count
+                                ? bsearch(&key, image->accesses.items, image->accesses.count,
+                                          sizeof(struct access *), compare_accesses)
+                                : NULL;
     return found ? *found : NULL;
 }
 
@@ -116,88 +116,89 @@ static void take_name(struct image *image, const struct record_name *record)
     }
 }
 
-static enum event_kind kind_of(enum access_op op)
+static enum access_kind kind_of(enum access_op op)
 {
     if (op == OP_GETENV || op == OP_SECURE_GETENV)
-        return EVENT_READ;
-    return op == OP_SPAWN || op == OP_FORK || op == OP_EXEC ? EVENT_CHILD : EVENT_WRITE;
+        return ACCESS_KIND_READ;
+    return op == OP_SPAWN || op == OP_FORK || op == OP_EXEC ? ACCESS_KIND_CHILD : ACCESS_KIND_WRITE;
 }
 
-/* The analysis goes through one variable at a time, so its events lie together in memory. */
-static struct event *allocate_event(struct arena *arena, struct variable *variable)
+/* The analysis goes through one variable at a time, so its accesses lie together in memory. */
+static struct access *allocate_access(struct arena *arena, struct variable *variable)
 {
     enum {
         LARGEST_BATCH = 256
     };
     if (!variable)
-        return arena_allocate(arena, 1, sizeof(struct event));
-    if (!variable->spare_events) {
-        size_t batch = variable->events.count / 4 + 1;
-        variable->spare_events = batch < LARGEST_BATCH ? batch : LARGEST_BATCH;
-        variable->next_event = arena_allocate(arena, variable->spare_events, sizeof(struct event));
+        return arena_allocate(arena, 1, sizeof(struct access));
+    if (!variable->spare_accesses) {
+        size_t batch = variable->accesses.count / 4 + 1;
+        variable->spare_accesses = batch < LARGEST_BATCH ? batch : LARGEST_BATCH;
+        variable->next_access =
+            arena_allocate(arena, variable->spare_accesses, sizeof(struct access));
     }
-    variable->spare_events--;
-    return variable->next_event++;
+    variable->spare_accesses--;
+    return variable->next_access++;
 }
 
-static const struct event *holder_of_stack(struct image *image, uint32_t seq)
+static const struct access *holder_of_stack(struct image *image, uint32_t seq)
 {
-    const struct event **recent = &image->stack_holders[seq % COUNT_OF(image->stack_holders)];
+    const struct access **recent = &image->stack_owners[seq % COUNT_OF(image->stack_owners)];
     if (!*recent || (*recent)->seq != seq)
-        *recent = image_event(image, seq);
+        *recent = image_access(image, seq);
     return *recent;
 }
 
 /* Every write stores its stack. One copy of those that repeat stays in the processor's cache. */
-static void share_stack(struct image *image, struct event *event)
+static void share_stack(struct image *image, struct access *access)
 {
-    uint64_t hash = hash_words(0, event->frames, event->depth);
-    const struct event **recent = &image->recent_stacks[hash % COUNT_OF(image->recent_stacks)];
-    if (*recent && (*recent)->depth == event->depth && event->depth &&
-        memcmp((*recent)->frames, event->frames, event->depth * sizeof *event->frames) == 0)
-        event->frames = (*recent)->frames;
+    uint64_t hash = hash_words(0, access->frames, access->depth);
+    const struct access **recent = &image->recent_stacks[hash % COUNT_OF(image->recent_stacks)];
+    if (*recent && (*recent)->depth == access->depth && access->depth &&
+        memcmp((*recent)->frames, access->frames, access->depth * sizeof *access->frames) == 0)
+        access->frames = (*recent)->frames;
     else
-        *recent = event;
+        *recent = access;
 }
 
 static void take_access(struct image *image, const struct record_access *record)
 {
     const struct access_result *result = access_result(record);
-    const struct event *twin =
+    const struct access *twin =
         record->frame_count ? NULL : holder_of_stack(image, record->stack_of);
     struct thread *thread = need_thread(image, record->head.thread);
-    bool is_named = kind_of(record->op) != EVENT_CHILD && record->op != OP_CLEARENV;
+    bool is_named = kind_of(record->op) != ACCESS_KIND_CHILD && record->op != OP_CLEARENV;
     struct variable *variable = is_named ? need_variable(image, access_name(record)) : NULL;
-    struct event *event = allocate_event(&image->model->arena, variable);
+    struct access *access = allocate_access(&image->model->arena, variable);
     uint32_t calls = result->calls;
-    *event = (struct event){.record = record,
-                            .thread = thread,
-                            .test = thread->test,
-                            .name = access_name(record),
-                            .frames = twin ? twin->frames : access_frames(record),
-                            .depth = twin ? twin->depth : record->frame_count,
-                            .seq = record->head.seq,
-                            .calls = calls < 2 ? 1 : calls / 2,
-                            .kind = kind_of(record->op),
-                            .flags = record->head.flags,
-                            .unfinished = calls % 2,
-                            .value = result->value,
-                            .child_pid = record->op == OP_EXEC ? image->record->pid : 0,
-                            .original = event};
+    *access = (struct access){.record = record,
+                              .thread = thread,
+                              .test = thread->test,
+                              .name = access_name(record),
+                              .frames = twin ? twin->frames : access_frames(record),
+                              .depth = twin ? twin->depth : record->frame_count,
+                              .seq = record->head.seq,
+                              .calls = calls < 2 ? 1 : calls / 2,
+                              .kind = kind_of(record->op),
+                              .flags = record->head.flags,
+                              .unfinished = calls % 2,
+                              .value = result->value,
+                              .child_pid = record->op == OP_EXEC ? image->record->pid : 0,
+                              .original = access};
     if (!twin)
-        share_stack(image, event);
-    VEC_PUSH(image->events, event);
+        share_stack(image, access);
+    VEC_PUSH(image->accesses, access);
     thread->uses_environment = true;
     if (!variable)
         return;
-    VEC_PUSH(variable->events, event);
-    variable->written |= event->kind == EVENT_WRITE && image->threaded;
+    VEC_PUSH(variable->accesses, access);
+    variable->written |= access->kind == ACCESS_KIND_WRITE && image->threaded;
 }
 
 static void take_record(struct image *image, const struct record_head *head)
 {
     const void *record = head;
-    struct event *event;
+    struct access *access;
     switch (head->type) {
     case RECORD_HOST:
         image->host = head->flags;
@@ -222,9 +223,9 @@ static void take_record(struct image *image, const struct record_head *head)
         take_access(image, record);
         break;
     case RECORD_CHILD:
-        event = image_event(image, ((const struct record_child *)record)->access_seq);
-        if (event)
-            event->child_pid = ((const struct record_child *)record)->pid;
+        access = image_access(image, ((const struct record_child *)record)->access_seq);
+        if (access)
+            access->child_pid = ((const struct record_child *)record)->pid;
         break;
     case RECORD_LOCK_NAME:
         *map_place(&image->lock_names, &((const struct record_lock_name *)record)->address,
@@ -244,26 +245,27 @@ static void spread_clears(struct image *image)
     enum {
         MOST_COPIES = 100000
     };
-    event_list clears = {0};
-    VEC_EACH (event, image->events) {
-        if ((*event)->record->op == OP_CLEARENV && image->threaded &&
-            (*event)->seq > image->threaded)
-            VEC_PUSH(clears, *event);
+    access_list clears = {0};
+    VEC_EACH (access, image->accesses) {
+        if ((*access)->record->op == OP_CLEARENV && image->threaded &&
+            (*access)->seq > image->threaded)
+            VEC_PUSH(clears, *access);
     }
     size_t copies = 0;
     for (size_t i = 0; clears.count && i < image->variables.count; i++) {
         struct variable *variable = image->variables.items[i];
         bool ever_set = false;
-        VEC_EACH (event, variable->events)
-            ever_set |= (*event)->value != VALUE_UNSET;
+        VEC_EACH (access, variable->accesses)
+            ever_set |= (*access)->value != VALUE_UNSET;
         for (size_t c = 0; ever_set && c < clears.count && (!c || copies < MOST_COPIES); c++) {
-            struct event *copy = arena_copy(&image->model->arena, clears.items[c], 1, sizeof *copy);
+            struct access *copy =
+                arena_copy(&image->model->arena, clears.items[c], 1, sizeof *copy);
             copy->name = variable->name;
-            VEC_PUSH(variable->events, copy);
+            VEC_PUSH(variable->accesses, copy);
             variable->written = true;
             copies++;
         }
-        VEC_SORT(variable->events, compare_events);
+        VEC_SORT(variable->accesses, compare_accesses);
     }
     VEC_FREE(clears);
 }
@@ -359,7 +361,7 @@ struct model *model_load(struct trace *trace, uint32_t number, struct symbols *s
         if (head->type == RECORD_IMAGE)
             load_image(model, records->items + first, end - first);
     }
-    offspring_link(model);
+    children_link(model);
     mark_superseded(model);
     return model;
 }
@@ -367,15 +369,15 @@ struct model *model_load(struct trace *trace, uint32_t number, struct symbols *s
 static void free_image(struct image *image)
 {
     VEC_EACH (variable, image->variables) {
-        VEC_FREE((*variable)->events);
+        VEC_FREE((*variable)->accesses);
         VEC_FREE((*variable)->inherited);
         VEC_FREE((*variable)->guards);
     }
-    holds_free(image);
+    locksets_free(image);
     VEC_FREE(image->modules);
     VEC_FREE(image->threads);
     VEC_FREE(image->tests);
-    VEC_FREE(image->events);
+    VEC_FREE(image->accesses);
     VEC_FREE(image->variables);
     map_free(&image->threads_by_id);
     map_free(&image->variables_by_name);

@@ -6,7 +6,7 @@
 #include "trace/file/load.h"
 #include "trace/tails.h"
 
-typedef VEC(struct event *) event_list;
+typedef VEC(struct access *) access_list;
 typedef VEC(struct party *) party_list;
 
 struct module {
@@ -37,13 +37,13 @@ struct thread {
     struct image *image;
 };
 
-enum event_kind {
-    EVENT_READ,
-    EVENT_WRITE,
-    EVENT_CHILD
+enum access_kind {
+    ACCESS_KIND_READ,
+    ACCESS_KIND_WRITE,
+    ACCESS_KIND_CHILD
 };
 
-struct event {
+struct access {
     const struct record_access *record;
     struct thread *thread;
     struct party *test; /* NULL outside a test */
@@ -52,20 +52,20 @@ struct event {
     uint32_t depth;
     uint32_t seq;
     uint32_t calls;
-    enum event_kind kind;
+    enum access_kind kind;
     uint16_t flags;  /* the record's, which is far away in memory */
     bool unfinished; /* the process ended, or still was, inside the call */
     uint64_t value;
 
-    /* EVENT_CHILD. A copy stands for each variable that the child may inherit. */
+    /* ACCESS_KIND_CHILD. A copy stands for each variable that the child may inherit. */
     uint32_t child_pid;
     struct image *child;
-    const struct event *child_read;
+    const struct access *child_read;
     bool inherited_in_doubt;
 
     /* Filled in as the analysis goes. */
-    struct event *original; /* itself, unless it is a copy made for one variable */
-    unsigned traits;        /* enum trait */
+    struct access *original; /* itself, unless it is a copy made for one variable */
+    unsigned traits;         /* enum trait */
     const struct lockset *locks;
     const struct clock *strong;
     const struct clock *weak;
@@ -76,11 +76,11 @@ struct event {
 
 struct variable {
     const char *name;
-    struct event *next_event; /* room for spare_events more */
-    size_t spare_events;
-    event_list events;    /* reads and writes, by seq */
-    event_list inherited; /* copies of EVENT_CHILD */
-    bool written;         /* while there were threads */
+    struct access *next_access; /* room for spare_accesses more */
+    size_t spare_accesses;
+    access_list accesses;  /* reads and writes, by seq */
+    access_list inherited; /* copies of ACCESS_KIND_CHILD */
+    bool written;          /* while there were threads */
     VEC(const char *) guards;
 };
 
@@ -89,8 +89,8 @@ struct image {
     const struct record_image *record;
     const char *executable;
     uint32_t id;
-    const struct event *stack_holders[16]; /* two caches, for loading */
-    const struct event *recent_stacks[16];
+    const struct access *stack_owners[16]; /* two caches, for loading */
+    const struct access *recent_stacks[16];
     unsigned host;     /* enum host_flag */
     uint32_t threaded; /* the seq at which it started its first thread, or 0 */
     bool has_gaps;     /* records were lost or cycled out */
@@ -99,11 +99,11 @@ struct image {
     const struct record_head **records;
     size_t record_count;
     struct image *forked_from;
-    const struct event *started_by;
+    const struct access *started_by;
     VEC(struct module) modules;
     VEC(struct thread *) threads;
     party_list tests;
-    event_list events;
+    access_list accesses;
     VEC(struct variable *) variables;
     struct map threads_by_id;
     struct map variables_by_name;
@@ -130,7 +130,7 @@ void model_free(struct model *model);
 
 struct image *model_image(const struct model *model, uint32_t id);
 struct thread *image_thread(const struct image *image, uint32_t id);
-struct event *image_event(const struct image *image, uint32_t seq);
+struct access *image_access(const struct image *image, uint32_t seq);
 struct variable *image_variable(const struct image *image, const char *name);
 
 /* The module that held ADDRESS at SEQ, or NULL. */
@@ -147,21 +147,21 @@ static inline bool image_is_libtest(const struct image *image)
 }
 
 /* libtest's own thread, which races with no test. */
-static inline bool event_is_harness(const struct event *event)
+static inline bool access_is_harness(const struct access *access)
 {
-    return image_is_libtest(event->thread->image) && event->thread->id == 1;
+    return image_is_libtest(access->thread->image) && access->thread->id == 1;
 }
 
-static inline unsigned event_flags(const struct event *event)
+static inline unsigned access_flags(const struct access *access)
 {
-    return event->flags;
+    return access->flags;
 }
 
-static inline struct party *event_party(const struct event *event, bool by_thread)
+static inline struct party *access_party(const struct access *access, bool by_thread)
 {
-    return by_thread || !event->test ? &event->thread->self : event->test;
+    return by_thread || !access->test ? &access->thread->self : access->test;
 }
 
-int compare_events(const void *left, const void *right); /* of two struct event *, by seq */
+int compare_accesses(const void *left, const void *right); /* of two struct access *, by seq */
 
 #endif

@@ -15,8 +15,8 @@ static const struct frame *frames_at(const struct image *image, uint64_t address
                       sizeof(struct frame));
 }
 
-const struct frame *naming_stack(const struct image *image, const uint64_t *frames, size_t count,
-                                 uint32_t seq, size_t *depth)
+const struct frame *names_stack(const struct image *image, const uint64_t *frames, size_t count,
+                                uint32_t seq, size_t *depth)
 {
     VEC(struct frame) all = {0};
     for (size_t i = 0; i < count; i++) {
@@ -32,17 +32,18 @@ const struct frame *naming_stack(const struct image *image, const uint64_t *fram
     return stack;
 }
 
-const struct frame *naming_event_stack(const struct event *event, size_t *depth)
+const struct frame *names_access_stack(const struct access *access, size_t *depth)
 {
-    const struct thread *thread = event->thread;
+    const struct thread *thread = access->thread;
     const struct image *image = thread->image;
-    const struct frame *stack = naming_stack(image, event->frames, event->depth, event->seq, depth);
+    const struct frame *stack =
+        names_stack(image, access->frames, access->depth, access->seq, depth);
     if (!thread->start || !thread->start->routine || image->host & (HOST_RUST | HOST_GO))
         return stack;
 
     /* A routine that ends in a tail call has left the stack by the time of the access. */
     size_t count;
-    const struct frame *entry = frames_at(image, thread->start->routine, event->seq, &count);
+    const struct frame *entry = frames_at(image, thread->start->routine, access->seq, &count);
     entry += count - 1;
     for (size_t i = 0; entry->function && i < *depth; i++) {
         if (stack[i].function && strcmp(stack[i].function, entry->function) == 0)
@@ -61,23 +62,23 @@ const struct frame *naming_event_stack(const struct event *event, size_t *depth)
     return longer;
 }
 
-static bool is_in_libc(const struct event *event, uint32_t index)
+static bool is_in_libc(const struct access *access, uint32_t index)
 {
     const struct module *module =
-        image_module(event->thread->image, event->frames[index] - 1, event->seq);
+        image_module(access->thread->image, access->frames[index] - 1, access->seq);
     return module && module->record->head.flags & MODULE_LIBC;
 }
 
-const struct frame *naming_site(const struct event *event)
+const struct frame *names_site(const struct access *access)
 {
     static const struct frame nowhere;
     const struct frame *caller = NULL;
-    for (uint32_t i = 0; i < event->depth; i++) {
-        if (is_in_libc(event, i))
+    for (uint32_t i = 0; i < access->depth; i++) {
+        if (is_in_libc(access, i))
             continue;
         size_t count;
         const struct frame *frames =
-            frames_at(event->thread->image, event->frames[i] - 1, event->seq, &count);
+            frames_at(access->thread->image, access->frames[i] - 1, access->seq, &count);
         for (size_t f = 0; f < count; f++) {
             if (frames[f].is_user)
                 return &frames[f];
@@ -87,16 +88,16 @@ const struct frame *naming_site(const struct event *event)
     return caller ? caller : &nowhere;
 }
 
-const char *naming_libc_entry(const struct event *event)
+const char *names_libc_entry(const struct access *access)
 {
-    if (!(event_flags(event) & ACCESS_IN_LIBC))
+    if (!(access_flags(access) & ACCESS_IN_LIBC))
         return NULL;
     uint32_t outermost = 0;
-    while (outermost + 1 < event->depth && is_in_libc(event, outermost + 1))
+    while (outermost + 1 < access->depth && is_in_libc(access, outermost + 1))
         outermost++;
     const char *name =
-        event->depth && is_in_libc(event, outermost)
-            ? traits_function(event->thread->image, event->frames[outermost], event->seq)
+        access->depth && is_in_libc(access, outermost)
+            ? traits_function(access->thread->image, access->frames[outermost], access->seq)
             : NULL;
     if (name && starts_with(name, "__GI_"))
         name += strlen("__GI_");
@@ -148,14 +149,14 @@ static void name_threads(struct image *image)
     map_free(&counts);
 }
 
-const char *naming_party(struct party *party)
+const char *names_party(struct party *party)
 {
     if (!party->name)
         name_threads(party->head->image);
     return party->name;
 }
 
-const char *naming_lock(const struct image *image, const char *name)
+const char *names_lock(const struct image *image, const char *name)
 {
     /* cargo names a binary after its crate, with a hash behind a hyphen. */
     const char *program = path_base(image->executable);

@@ -7,20 +7,20 @@
 /* All results live as long as the model. */
 
 /* With inlined frames, innermost first. */
-const struct frame *naming_stack(const struct image *image, const uint64_t *frames, size_t count,
-                                 uint32_t seq, size_t *depth);
-const struct frame *naming_event_stack(const struct event *event, size_t *depth);
+const struct frame *names_stack(const struct image *image, const uint64_t *frames, size_t count,
+                                uint32_t seq, size_t *depth);
+const struct frame *names_access_stack(const struct access *access, size_t *depth);
 
 /* The user's innermost frame, or failing that the one that called libc. Never NULL. */
-const struct frame *naming_site(const struct event *event);
+const struct frame *names_site(const struct access *access);
 
 /* The libc function that the program called, for a read that libc made for itself; else NULL. */
-const char *naming_libc_entry(const struct event *event);
+const char *names_libc_entry(const struct access *access);
 
 /* The same from run to run wherever threads are started in the same order. */
-const char *naming_party(struct party *party);
+const char *names_party(struct party *party);
 
 /* Without the crate's name, as tests are named. */
-const char *naming_lock(const struct image *image, const char *name);
+const char *names_lock(const struct image *image, const char *name);
 
 #endif

@@ -13,9 +13,9 @@ struct remover {
 typedef VEC(struct remover *) remover_list;
 
 static void note_removal(struct arena *arena, struct map *by_line, remover_list *removers,
-                         const struct event *removal, bool is_leftover)
+                         const struct access *removal, bool is_leftover)
 {
-    const struct frame *site = naming_site(removal);
+    const struct frame *site = names_site(removal);
     void **place = map_place(by_line, &site->address, sizeof site->address);
     if (!*place) {
         *place = arena_copy(arena, &(struct remover){.function = site->function}, 1,
@@ -35,17 +35,17 @@ static remover_list find_removers(struct image *image, struct arena *arena, stru
 {
     remover_list removers = {0};
     VEC_EACH (variable, image->variables) {
-        const struct event *previous = NULL;
-        VEC_EACH (each, (*variable)->events) {
-            const struct event *event = *each;
-            if (event->kind != EVENT_WRITE)
+        const struct access *previous = NULL;
+        VEC_EACH (each, (*variable)->accesses) {
+            const struct access *access = *each;
+            if (access->kind != ACCESS_KIND_WRITE)
                 continue;
-            bool is_leftover =
-                previous && previous->test != event->test && event->record->effect == EFFECT_REMOVE;
-            if (event->test && event->record->op == OP_UNSETENV &&
-                (is_leftover || event->record->effect == EFFECT_NONE))
-                note_removal(arena, by_line, &removers, event, is_leftover);
-            previous = event;
+            bool is_leftover = previous && previous->test != access->test &&
+                               access->record->effect == EFFECT_REMOVE;
+            if (access->test && access->record->op == OP_UNSETENV &&
+                (is_leftover || access->record->effect == EFFECT_NONE))
+                note_removal(arena, by_line, &removers, access, is_leftover);
+            previous = access;
         }
     }
     return removers;
@@ -71,16 +71,16 @@ static void survey(struct image *image)
             *map_place(&sweepers, (*remover)->function, strlen((*remover)->function)) = &sweepers;
         found = true;
     }
-    for (size_t i = 0; found && i < image->events.count; i++) {
-        struct event *event = image->events.items[i];
-        if (event->test && event->record->op == OP_UNSETENV)
-            event->sweeps =
-                is_sweep(map_get(&by_line, &naming_site(event)->address, sizeof(uint64_t)));
-        if (!event->test || event->test->swept_at)
+    for (size_t i = 0; found && i < image->accesses.count; i++) {
+        struct access *access = image->accesses.items[i];
+        if (access->test && access->record->op == OP_UNSETENV)
+            access->sweeps =
+                is_sweep(map_get(&by_line, &names_site(access)->address, sizeof(uint64_t)));
+        if (!access->test || access->test->swept_at)
             continue;
-        const char *function = is_general ? NULL : naming_site(event)->function;
+        const char *function = is_general ? NULL : names_site(access)->function;
         if (is_general || (function && map_get(&sweepers, function, strlen(function))))
-            event->test->swept_at = event->seq;
+            access->test->swept_at = access->seq;
     }
     VEC_FREE(removers);
     map_free(&sweepers);
@@ -89,7 +89,7 @@ static void survey(struct image *image)
     image->has_sweeps = true;
 }
 
-bool sweeps_may_hide(const struct event *leak, const struct event *read, bool saw_it)
+bool sweeps_may_hide(const struct access *leak, const struct access *read, bool saw_it)
 {
     if (!read->thread->image->has_sweeps)
         survey(read->thread->image);

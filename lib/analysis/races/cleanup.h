@@ -9,6 +9,6 @@
 
 /* Whether a sweep in READ's test may make it all the same to READ whether LEAK came first.
  * SAW_IT: READ found what LEAK left. */
-bool sweeps_may_hide(const struct event *leak, const struct event *read, bool saw_it);
+bool sweeps_may_hide(const struct access *leak, const struct access *read, bool saw_it);
 
 #endif

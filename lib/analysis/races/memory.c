@@ -2,79 +2,79 @@
 #include "analysis/model/names.h"
 #include "analysis/races/races.h"
 
-/* The claims of one reading call site. */
+/* The pairs of one reading call site. */
 struct site {
     const struct frame *frame;
-    claim_list claims;
+    pair_list pairs;
 };
 
-bool races_write_moves(const struct event *write)
+bool races_write_moves(const struct access *write)
 {
     enum libc_kind libc = write->thread->image->record->libc;
     bool frees_strings = libc == LIBC_MUSL || libc == LIBC_APPLE;
-    return write->kind == EVENT_WRITE && write->record->effect != EFFECT_NONE &&
+    return write->kind == ACCESS_KIND_WRITE && write->record->effect != EFFECT_NONE &&
            (write->record->effect != EFFECT_OVERWRITE || frees_strings);
 }
 
-static bool walks_environment(const struct event *event)
+static bool walks_environment(const struct access *access)
 {
-    if (event->kind != EVENT_CHILD)
-        return event->kind == EVENT_READ;
-    unsigned flags = event_flags(event);
-    return event->record->op != OP_FORK &&
+    if (access->kind != ACCESS_KIND_CHILD)
+        return access->kind == ACCESS_KIND_READ;
+    unsigned flags = access_flags(access);
+    return access->record->op != OP_FORK &&
            (!(flags & ACCESS_OWN_ENVIRONMENT) || flags & ACCESS_SEARCHES_PATH);
 }
 
 /* Apple's getenv takes libc's lock, so only a child, or the text of the same name, is at risk. */
-static bool is_at_risk(const struct event *event)
+static bool is_at_risk(const struct access *access)
 {
-    const struct image *image = event->thread->image;
-    if (!walks_environment(event))
+    const struct image *image = access->thread->image;
+    if (!walks_environment(access))
         return false;
-    if (image->record->libc != LIBC_APPLE || event->kind == EVENT_CHILD)
+    if (image->record->libc != LIBC_APPLE || access->kind == ACCESS_KIND_CHILD)
         return true;
-    const struct variable *variable = image_variable(image, event->name);
+    const struct variable *variable = image_variable(image, access->name);
     return variable && variable->written;
 }
 
-static event_list select_events(struct image *image)
+static access_list select_accesses(struct image *image)
 {
-    event_list events = {0};
+    access_list accesses = {0};
     bool moves = false, all_under_std = true;
-    VEC_EACH (event, image->events) {
-        if ((*event)->seq > image->threaded && races_write_moves(*event)) {
+    VEC_EACH (access, image->accesses) {
+        if ((*access)->seq > image->threaded && races_write_moves(*access)) {
             moves = true;
-            all_under_std = all_under_std && holds_std_lock(*event);
+            all_under_std = all_under_std && lockset_has_std_lock(*access);
         }
     }
-    for (size_t i = 0; moves && i < image->events.count; i++) {
-        struct event *event = image->events.items[i];
-        if (event->seq > image->threaded &&
-            (races_write_moves(event) ||
-             (is_at_risk(event) && !(all_under_std && holds_std_lock(event)))))
-            VEC_PUSH(events, event);
+    for (size_t i = 0; moves && i < image->accesses.count; i++) {
+        struct access *access = image->accesses.items[i];
+        if (access->seq > image->threaded &&
+            (races_write_moves(access) ||
+             (is_at_risk(access) && !(all_under_std && lockset_has_std_lock(access)))))
+            VEC_PUSH(accesses, access);
     }
-    return events;
+    return accesses;
 }
 
 /* The write that ran during the read, or that a reader which never returned must have met. */
-static struct event *write_met_by(const struct event *read, const event_list *events)
+static struct access *write_met_by(const struct access *read, const access_list *accesses)
 {
-    struct event *write = image_event(read->thread->image, access_result(read->record)->overlaps);
-    for (size_t i = events->count; read->unfinished && !read->thread->image->exit && i-- > 0;) {
-        if (events->items[i]->kind == EVENT_WRITE && events->items[i]->thread != read->thread)
-            return events->items[i];
+    struct access *write = image_access(read->thread->image, access_result(read->record)->overlaps);
+    for (size_t i = accesses->count; read->unfinished && !read->thread->image->exit && i-- > 0;) {
+        if (accesses->items[i]->kind == ACCESS_KIND_WRITE &&
+            accesses->items[i]->thread != read->thread)
+            return accesses->items[i];
     }
     return write && races_write_moves(write) ? write : NULL;
 }
 
-static void mark_observed(struct claim *claim, const event_list *events)
+static void mark_observed(struct pair *pair, const access_list *accesses)
 {
     static const struct pairing pairing = {.for_memory = true};
-    struct event *write = write_met_by(claim->event, events);
-    if (write &&
-        pairs_judge(&pairing, write, claim->event, claim->by_thread).standing >= STANDING_DOUBTFUL)
-        claim_observe(claim, write, (struct judgement){STANDING_RACING, DOUBT_NONE, NULL});
+    struct access *write = write_met_by(pair->access, accesses);
+    if (write && pairs_judge(&pairing, write, pair->access, pair->by_thread).state >= PAIR_DOUBTFUL)
+        pair_observe(pair, write, (struct pair_status){PAIR_RACING, DOUBT_NONE, NULL});
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -83,16 +83,16 @@ static int compare_sites(const void *left, const void *right)
     return COMPARE(a->frame->line, b->frame->line);
 }
 
-static void add_site_case(struct image *image, struct site *site, struct map *taken,
-                          case_list *cases)
+static void add_site_race(struct image *image, struct site *site, struct map *taken,
+                          race_list *races)
 {
     struct arena *arena = &image->model->arena;
-    const struct event *first = site->claims.items[0].event;
-    VEC_EACH (claim, site->claims)
-        first = claim->event->seq < first->seq ? claim->event : first;
-    const char *name = first->kind != EVENT_CHILD                  ? first->name
-                       : event_flags(first) & ACCESS_SEARCHES_PATH ? "PATH"
-                                                                   : "environ";
+    const struct access *first = site->pairs.items[0].access;
+    VEC_EACH (pair, site->pairs)
+        first = pair->access->seq < first->seq ? pair->access : first;
+    const char *name = first->kind != ACCESS_KIND_CHILD             ? first->name
+                       : access_flags(first) & ACCESS_SEARCHES_PATH ? "PATH"
+                                                                    : "environ";
     const char *identity = site->frame->function ? site->frame->function : "";
 
     /* Two sites in one function that read one name are told apart by their order. */
@@ -102,25 +102,25 @@ static void add_site_case(struct image *image, struct site *site, struct map *ta
         *count = arena_allocate(arena, 1, sizeof(size_t));
     if ((*(size_t *)*count)++)
         identity = arena_format(arena, "%s#%zu", identity, *(size_t *)*count);
-    races_add_case(cases, RACE_MEMORY, image, name, &site->claims, identity);
+    races_add_race(races, RACE_MEMORY, image, name, &site->pairs, identity);
 }
 
-void races_find_memory(struct image *image, case_list *cases)
+void races_find_memory(struct image *image, race_list *races)
 {
     /* glibc and Apple's libc keep their own writers apart. */
     struct pairing pairing = {.for_memory = true,
                               .writes_conflict = image->record->libc == LIBC_MUSL};
-    event_list events = select_events(image);
-    claim_list claims = {0};
-    pairs_find(&pairing, &events, &claims);
+    access_list accesses = select_accesses(image);
+    pair_list pairs = {0};
+    pairs_find(&pairing, &accesses, &pairs);
 
     VEC(struct site *) sites = {0};
     struct map by_place = {0}, taken = {0};
-    VEC_EACH (claim, claims) {
-        if (claim->event->kind == EVENT_WRITE && claim->partner->kind != EVENT_WRITE)
+    VEC_EACH (pair, pairs) {
+        if (pair->access->kind == ACCESS_KIND_WRITE && pair->partner->kind != ACCESS_KIND_WRITE)
             continue;
-        mark_observed(claim, &events);
-        const struct frame *frame = naming_site(claim->event);
+        mark_observed(pair, &accesses);
+        const struct frame *frame = names_site(pair->access);
         char *key = must_format("%s:%u:%llx", frame->function ? frame->function : "", frame->line,
                                 frame->function ? 0ULL : (unsigned long long)frame->address);
         void **place = map_place(&by_place, key, strlen(key));
@@ -130,14 +130,14 @@ void races_find_memory(struct image *image, case_list *cases)
                                 sizeof(struct site));
             VEC_PUSH(sites, *place);
         }
-        VEC_PUSH(((struct site *)*place)->claims, *claim);
+        VEC_PUSH(((struct site *)*place)->pairs, *pair);
     }
     VEC_SORT(sites, compare_sites);
     VEC_EACH (site, sites)
-        add_site_case(image, *site, &taken, cases);
+        add_site_race(image, *site, &taken, races);
     VEC_FREE(sites);
-    VEC_FREE(claims);
-    VEC_FREE(events);
+    VEC_FREE(pairs);
+    VEC_FREE(accesses);
     map_free(&by_place);
     map_free(&taken);
 }

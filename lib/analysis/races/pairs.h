@@ -4,39 +4,39 @@
 
 #include "analysis/locks/lockset.h"
 
-enum standing {
-    STANDING_CLEAR,
-    STANDING_GUARDED,
-    STANDING_DOUBTFUL,
-    STANDING_RACING
+enum pair_state {
+    PAIR_CLEAR,
+    PAIR_GUARDED,
+    PAIR_DOUBTFUL,
+    PAIR_RACING
 };
 
-struct judgement {
-    enum standing standing;
+struct pair_status {
+    enum pair_state state;
     enum doubt doubt;
     const struct lock *lock; /* that guards the pair, or that the doubt is about */
 };
 
 /* An access with the partner that it fares worst against. One of the two is a write. */
-struct claim {
-    struct event *event;
-    struct event *partner;
-    struct judgement judgement;
+struct pair {
+    struct access *access;
+    struct access *partner;
+    struct pair_status status;
     bool by_thread; /* the parties are threads, not tests */
     bool observed;
-    uint8_t weight; /* these two are for sorting, which would else visit events at random */
+    uint8_t weight; /* these two are for sorting, which would else visit accesses at random */
     uint32_t seq;
 };
 
-typedef VEC(struct claim) claim_list;
+typedef VEC(struct pair) pair_list;
 
-/* The run itself showed CLAIM's event meeting PARTNER. */
-static inline void claim_observe(struct claim *claim, struct event *partner,
-                                 struct judgement judgement)
+/* The run itself showed PAIR's access meeting PARTNER. */
+static inline void pair_observe(struct pair *pair, struct access *partner,
+                                struct pair_status status)
 {
-    claim->partner = partner;
-    claim->judgement = judgement;
-    claim->observed = true;
+    pair->partner = partner;
+    pair->status = status;
+    pair->observed = true;
 }
 
 struct pairing {
@@ -46,18 +46,18 @@ struct pairing {
 };
 
 /* A read's value here is the one that it expects. */
-uint64_t pairs_value(const struct event *event);
+uint64_t pairs_value(const struct access *access);
 
-struct judgement pairs_judge(const struct pairing *pairing, struct event *write,
-                             struct event *other, bool by_thread);
+struct pair_status pairs_judge(const struct pairing *pairing, struct access *write,
+                               struct access *other, bool by_thread);
 
 /*
- * Add a claim for each of EVENTS, which are sorted, that is doubtful or racing. Unless for_memory,
+ * Add a pair for each of ACCESSES, which are sorted, that is doubtful or racing. Unless for_memory,
  * they belong to one variable, and its reads get their expected values.
  */
-void pairs_find(const struct pairing *pairing, const event_list *events, claim_list *claims);
+void pairs_find(const struct pairing *pairing, const access_list *accesses, pair_list *pairs);
 
 /* What the variable held before any test changed it. */
-uint64_t pairs_baseline(const event_list *events);
+uint64_t pairs_initial_value(const access_list *accesses);
 
 #endif

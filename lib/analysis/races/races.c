@@ -10,50 +10,50 @@
 
 static const char *const kind_names[] = {"value", "memory", "leak", "inherit"};
 
-static int claim_weight(const struct claim *claim)
+static int pair_weight(const struct pair *pair)
 {
-    return (int)claim->judgement.standing * 8 + claim->event->unfinished * 4 + claim->observed * 2 +
-           (claim->event->kind != EVENT_WRITE);
+    return (int)pair->status.state * 8 + pair->access->unfinished * 4 + pair->observed * 2 +
+           (pair->access->kind != ACCESS_KIND_WRITE);
 }
 
-static int compare_claims(const void *left, const void *right)
+static int compare_pairs(const void *left, const void *right)
 {
-    const struct claim *a = left, *b = right;
+    const struct pair *a = left, *b = right;
     int heavier = COMPARE(b->weight, a->weight);
     return heavier ? heavier : COMPARE(a->seq, b->seq);
 }
 
-void races_add_case(case_list *cases, enum race_kind kind, struct image *image, const char *name,
-                    claim_list *claims, const char *identity)
+void races_add_race(race_list *races, enum race_kind kind, struct image *image, const char *name,
+                    pair_list *pairs, const char *identity)
 {
-    if (!claims->count)
+    if (!pairs->count)
         return;
-    VEC_EACH (claim, *claims) {
-        claim->weight = (uint8_t)claim_weight(claim);
-        claim->seq = claim->event->seq;
+    VEC_EACH (pair, *pairs) {
+        pair->weight = (uint8_t)pair_weight(pair);
+        pair->seq = pair->access->seq;
     }
-    VEC_SORT(*claims, compare_claims);
-    struct case_file *file = arena_allocate(&image->model->arena, 1, sizeof *file);
-    *file = (struct case_file){.kind = kind,
-                               .image = image,
-                               .variable = image_variable(image, name),
-                               .name = name,
-                               .claims = *claims,
-                               .standing = claims->items[0].judgement.standing};
-    VEC_EACH (claim, *claims)
-        file->observed |= claim->observed && claim->judgement.standing == file->standing;
+    VEC_SORT(*pairs, compare_pairs);
+    struct race *race = arena_allocate(&image->model->arena, 1, sizeof *race);
+    *race = (struct race){.kind = kind,
+                          .image = image,
+                          .variable = image_variable(image, name),
+                          .name = name,
+                          .pairs = *pairs,
+                          .state = pairs->items[0].status.state};
+    VEC_EACH (pair, *pairs)
+        race->observed |= pair->observed && pair->status.state == race->state;
     uint64_t hash =
         hash_mix(hash_mix(hash_text(kind_names[kind]), hash_text(name)), hash_text(identity));
-    snprintf(file->id, sizeof file->id, "%06x", (unsigned)(hash >> 40));
-    VEC_PUSH(*cases, file);
-    *claims = (claim_list){0};
+    snprintf(race->id, sizeof race->id, "%06x", (unsigned)(hash >> 40));
+    VEC_PUSH(*races, race);
+    *pairs = (pair_list){0};
 }
 
-void races_free(case_list *cases)
+void races_free(race_list *races)
 {
-    VEC_EACH (file, *cases)
-        VEC_FREE((*file)->claims);
-    VEC_FREE(*cases);
+    VEC_EACH (race, *races)
+        VEC_FREE((*race)->pairs);
+    VEC_FREE(*races);
 }
 
 /* The first writer by name, racing or not: which pairs one run can prove varies, but that does not.
@@ -62,19 +62,20 @@ static const char *identity_of(const struct variable *variable)
 {
     const char *first = NULL;
     struct map seen = {0};
-    VEC_EACH (each, variable->events) {
-        struct event *event = *each;
-        if (event->kind != EVENT_WRITE || event->seq < event->thread->image->threaded)
+    VEC_EACH (each, variable->accesses) {
+        struct access *access = *each;
+        if (access->kind != ACCESS_KIND_WRITE || access->seq < access->thread->image->threaded)
             continue;
         /* Whichever test comes first runs a Once. */
-        if (traits_of_event(event) & TRAIT_ONCE)
+        if (traits_of_access(access) & TRAIT_ONCE)
             continue;
-        void **place = event->test ? NULL : map_place(&seen, &event->frames, sizeof event->frames);
+        void **place =
+            access->test ? NULL : map_place(&seen, &access->frames, sizeof access->frames);
         if (place && *place)
             continue;
-        const char *name = event->test ? event->test->name : naming_site(event)->function;
+        const char *name = access->test ? access->test->name : names_site(access)->function;
         if (place)
-            *place = event;
+            *place = access;
         if (name && (!first || strcmp(name, first) < 0))
             first = name;
     }
@@ -83,21 +84,21 @@ static const char *identity_of(const struct variable *variable)
 }
 
 /* The write whose value the read at INDEX found, or NULL. */
-static struct event *source_of(const event_list *events, const event_list *writes, size_t index,
-                               size_t writes_before)
+static struct access *source_of(const access_list *accesses, const access_list *writes,
+                                size_t index, size_t writes_before)
 {
-    const struct event *read = events->items[index];
-    struct event *last = writes_before ? writes->items[writes_before - 1] : NULL;
-    if (read->kind == EVENT_CHILD)
+    const struct access *read = accesses->items[index];
+    struct access *last = writes_before ? writes->items[writes_before - 1] : NULL;
+    if (read->kind == ACCESS_KIND_CHILD)
         return last;
     if (last && last->value == read->value)
         return last;
     /* A read's record is made before the call, so the write's may follow it. */
-    struct event *next = writes_before < writes->count ? writes->items[writes_before] : NULL;
+    struct access *next = writes_before < writes->count ? writes->items[writes_before] : NULL;
     return next && next->value == read->value ? next : NULL;
 }
 
-static struct map last_writes_by_party(const event_list *writes)
+static struct map last_writes_by_party(const access_list *writes)
 {
     struct map last = {0};
     VEC_EACH (write, *writes)
@@ -105,42 +106,42 @@ static struct map last_writes_by_party(const event_list *writes)
     return last;
 }
 
-/* Mark the claims of reads that found another party's value. Between tests that also ends any
+/* Mark the pairs of reads that found another party's value. Between tests that also ends any
  * doubt about a lock, unless the value was one that a finished test had left behind. */
-static void mark_observed(const event_list *events, claim_list *claims)
+static void mark_observed(const access_list *accesses, pair_list *pairs)
 {
     struct map sources = {0};
-    event_list writes = {0};
-    VEC_EACH (event, *events) {
-        if ((*event)->kind == EVENT_WRITE && !(event_flags(*event) & ACCESS_KEEPS_OLD))
-            VEC_PUSH(writes, *event);
+    access_list writes = {0};
+    VEC_EACH (access, *accesses) {
+        if ((*access)->kind == ACCESS_KIND_WRITE && !(access_flags(*access) & ACCESS_KEEPS_OLD))
+            VEC_PUSH(writes, *access);
     }
-    for (size_t i = 0, before = 0; i < events->count; i++) {
-        struct event *event = events->items[i];
-        while (before < writes.count && writes.items[before]->seq <= event->seq)
+    for (size_t i = 0, before = 0; i < accesses->count; i++) {
+        struct access *access = accesses->items[i];
+        while (before < writes.count && writes.items[before]->seq <= access->seq)
             before++;
-        struct event *source =
-            event->kind == EVENT_WRITE ? NULL : source_of(events, &writes, i, before);
-        if (source && source->value != event->expected && !event->inherited_in_doubt)
-            *map_place(&sources, &event, sizeof(struct event *)) = source;
+        struct access *source =
+            access->kind == ACCESS_KIND_WRITE ? NULL : source_of(accesses, &writes, i, before);
+        if (source && source->value != access->expected && !access->inherited_in_doubt)
+            *map_place(&sources, &access, sizeof(struct access *)) = source;
     }
     struct map last = last_writes_by_party(&writes);
-    uint64_t baseline = pairs_baseline(events);
-    VEC_EACH (claim, *claims) {
-        struct event *source = map_get(&sources, &claim->event, sizeof(struct event *));
-        struct judgement judgement = {0};
+    uint64_t initial = pairs_initial_value(accesses);
+    VEC_EACH (pair, *pairs) {
+        struct access *source = map_get(&sources, &pair->access, sizeof(struct access *));
+        struct pair_status status = {0};
         if (source)
-            judgement = pairs_judge(&(struct pairing){0}, source, claim->event, claim->by_thread);
+            status = pairs_judge(&(struct pairing){0}, source, pair->access, pair->by_thread);
         bool left_behind =
             source && map_get(&last, &source->test, sizeof(struct party *)) == source;
-        bool in_window = !left_behind || claim->event->expected != baseline;
-        if (judgement.standing < STANDING_DOUBTFUL || (!claim->by_thread && !in_window))
+        bool in_window = !left_behind || pair->access->expected != initial;
+        if (status.state < PAIR_DOUBTFUL || (!pair->by_thread && !in_window))
             continue;
-        if (!claim->by_thread && judgement.doubt != DOUBT_ONCE && !left_behind &&
-            !holders_may_serve_others(source) && !holders_may_serve_others(claim->event))
-            judgement = (struct judgement){STANDING_RACING, DOUBT_NONE, NULL};
-        if (judgement.standing >= claim->judgement.standing)
-            claim_observe(claim, source, judgement);
+        if (!pair->by_thread && status.doubt != DOUBT_ONCE && !left_behind &&
+            !owners_may_serve_others(source) && !owners_may_serve_others(pair->access))
+            status = (struct pair_status){PAIR_RACING, DOUBT_NONE, NULL};
+        if (status.state >= pair->status.state)
+            pair_observe(pair, source, status);
     }
     VEC_FREE(writes);
     map_free(&sources);
@@ -149,46 +150,46 @@ static void mark_observed(const event_list *events, claim_list *claims)
 
 /* std reads these for itself, to format a panic or size a stack, and no test's outcome hangs on it.
  */
-static bool is_runtimes_own(struct event *event)
+static bool is_runtimes_own(struct access *access)
 {
-    if (event->kind != EVENT_READ || !starts_with(event->name, "RUST_"))
+    if (access->kind != ACCESS_KIND_READ || !starts_with(access->name, "RUST_"))
         return false;
-    return strcmp(event->name, "RUST_MIN_STACK") == 0 || traits_of_event(event) & TRAIT_PANIC;
+    return strcmp(access->name, "RUST_MIN_STACK") == 0 || traits_of_access(access) & TRAIT_PANIC;
 }
 
-static void find_in_variable(struct image *image, struct variable *variable, case_list *cases)
+static void find_in_variable(struct image *image, struct variable *variable, race_list *races)
 {
-    event_list direct = {0}, inheriting = {0}, all = {0};
-    VEC_EACH (event, variable->events) {
-        if (is_runtimes_own(*event))
+    access_list direct = {0}, inheriting = {0}, all = {0};
+    VEC_EACH (access, variable->accesses) {
+        if (is_runtimes_own(*access))
             continue;
-        VEC_PUSH(direct, *event);
-        VEC_PUSH(all, *event);
-        if ((*event)->kind == EVENT_WRITE && variable->inherited.count)
-            VEC_PUSH(inheriting, *event);
+        VEC_PUSH(direct, *access);
+        VEC_PUSH(all, *access);
+        if ((*access)->kind == ACCESS_KIND_WRITE && variable->inherited.count)
+            VEC_PUSH(inheriting, *access);
     }
-    VEC_EACH (event, variable->inherited) {
-        VEC_PUSH(inheriting, *event);
-        VEC_PUSH(all, *event);
+    VEC_EACH (access, variable->inherited) {
+        VEC_PUSH(inheriting, *access);
+        VEC_PUSH(all, *access);
     }
-    VEC_SORT(inheriting, compare_events);
+    VEC_SORT(inheriting, compare_accesses);
     if (variable->inherited.count)
-        VEC_SORT(all, compare_events);
+        VEC_SORT(all, compare_accesses);
 
-    claim_list claims[RACE_INHERIT + 1] = {0};
+    pair_list pairs[RACE_INHERIT + 1] = {0};
     variable->guards.count = 0;
-    pairs_find(&(struct pairing){.variable = variable}, &inheriting, &claims[RACE_INHERIT]);
-    mark_observed(&inheriting, &claims[RACE_INHERIT]);
+    pairs_find(&(struct pairing){.variable = variable}, &inheriting, &pairs[RACE_INHERIT]);
+    mark_observed(&inheriting, &pairs[RACE_INHERIT]);
     pairs_find(&(struct pairing){.writes_conflict = true, .variable = variable}, &direct,
-               &claims[RACE_VALUE]);
-    if (claims[RACE_VALUE].count)
-        mark_observed(&direct, &claims[RACE_VALUE]);
-    races_find_leak(image, variable, &all, &claims[RACE_LEAK]);
+               &pairs[RACE_VALUE]);
+    if (pairs[RACE_VALUE].count)
+        mark_observed(&direct, &pairs[RACE_VALUE]);
+    races_find_leak(image, variable, &all, &pairs[RACE_LEAK]);
     const char *identity = NULL;
     for (int kind = 0; kind <= RACE_INHERIT; kind++) {
-        if (claims[kind].count && !identity)
+        if (pairs[kind].count && !identity)
             identity = identity_of(variable);
-        races_add_case(cases, kind, image, variable->name, &claims[kind], identity);
+        races_add_race(races, kind, image, variable->name, &pairs[kind], identity);
     }
     VEC_FREE(direct);
     VEC_FREE(inheriting);
@@ -196,35 +197,34 @@ static void find_in_variable(struct image *image, struct variable *variable, cas
 }
 
 /* No call shows an edit of a putenv buffer, so only its reader and the putenv can be named. */
-static void find_edited_buffer(struct image *image, struct variable *variable, case_list *cases)
+static void find_edited_buffer(struct image *image, struct variable *variable, race_list *races)
 {
-    claim_list claims = {0};
-    struct event *put = NULL;
-    VEC_EACH (event, variable->events) {
-        if ((*event)->record->op == OP_PUTENV)
-            put = *event;
-        if (put && !claims.count && event_flags(*event) & ACCESS_BUFFER_EDITED &&
-            (*event)->thread != put->thread)
-            VEC_PUSH(claims,
-                     (struct claim){.event = *event,
-                                    .partner = put,
-                                    .judgement = {STANDING_DOUBTFUL, DOUBT_EDITED_BUFFER, NULL},
-                                    .by_thread = true});
+    pair_list pairs = {0};
+    struct access *put = NULL;
+    VEC_EACH (access, variable->accesses) {
+        if ((*access)->record->op == OP_PUTENV)
+            put = *access;
+        if (put && !pairs.count && access_flags(*access) & ACCESS_BUFFER_EDITED &&
+            (*access)->thread != put->thread)
+            VEC_PUSH(pairs, (struct pair){.access = *access,
+                                          .partner = put,
+                                          .status = {PAIR_DOUBTFUL, DOUBT_EDITED_BUFFER, NULL},
+                                          .by_thread = true});
     }
-    races_add_case(cases, RACE_VALUE, image, variable->name, &claims, "an edited buffer");
+    races_add_race(races, RACE_VALUE, image, variable->name, &pairs, "an edited buffer");
 }
 
-void races_find(struct image *image, case_list *cases)
+void races_find(struct image *image, race_list *races)
 {
     if (!image->threaded)
         return;
     if (!image->has_inheritance)
-        offspring_find_inheritance(image);
+        children_find_inheritance(image);
     image->has_inheritance = true;
     VEC_EACH (variable, image->variables) {
         if ((*variable)->written)
-            find_in_variable(image, *variable, cases);
-        find_edited_buffer(image, *variable, cases);
+            find_in_variable(image, *variable, races);
+        find_edited_buffer(image, *variable, races);
     }
-    races_find_memory(image, cases);
+    races_find_memory(image, races);
 }

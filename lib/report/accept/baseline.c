@@ -77,7 +77,7 @@ static void add_users(struct baseline *baseline, struct entry *entry, const char
 void baseline_add(struct baseline *baseline, const struct finding *finding)
 {
     struct entry *entry =
-        entry_for(baseline, finding->id, view_kind(finding->kind), finding->variable);
+        entry_for(baseline, finding->id, labels_kind(finding->kind), finding->variable);
     add_users(baseline, entry, finding->users.items, finding->users.count);
     add_users(baseline, entry, finding->parties.items, finding->parties.count);
 }
@@ -193,19 +193,19 @@ static void remember_ids(struct map *ids, const struct finding *findings, size_t
 
 void baseline_review(const struct baseline *baseline, struct report *report)
 {
-    struct view view = {.report = report};
+    struct labels labels = {.report = report};
     VEC_EACH (finding, report->findings) {
         const struct entry *entry = find(baseline, finding->id);
         if (!entry)
             continue;
-        struct texts joined = new_parties(entry, finding, &view.arena);
+        struct texts joined = new_parties(entry, finding, &labels.arena);
         if (joined.count)
             VEC_PUSH(report->notes,
                      arena_format(&report->arena, "race %s is in the baseline, but %s %s new to it",
-                                  finding->id, view_list(&view, &joined, MOST_NAMES),
+                                  finding->id, labels_list(&labels, &joined, MOST_NAMES),
                                   joined.count == 1 ? "is" : "are"));
     }
-    arena_free(&view.arena);
+    arena_free(&labels.arena);
     if (!report->complete)
         return;
 

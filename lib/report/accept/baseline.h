@@ -9,7 +9,7 @@
 struct baseline *baseline_new(void);
 void baseline_free(struct baseline *baseline);
 
-/* Add the entries in TEXT, as user_file_read() gives it. A message names PATH. */
+/* Add the entries in TEXT, as text_file_read() gives it. A message names PATH. */
 bool baseline_parse(struct baseline *baseline, const char *path, const char *text,
                     struct error *error);
 

@@ -206,7 +206,7 @@ static struct effect effect_of(const struct entry *entries, size_t count,
     struct map listed = {0};
     bool last_writes = false;
     for (size_t first = 0, end; first < finding->access_count; first = end) {
-        end = view_party_end(finding, first);
+        end = labels_party_end(finding, first);
         const char *party = finding->accesses[first].party;
         *map_place(&listed, party, strlen(party)) = &listed;
         last_writes = false;

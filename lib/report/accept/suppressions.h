@@ -7,7 +7,7 @@
 struct suppressions *suppressions_new(void);
 void suppressions_free(struct suppressions *suppressions);
 
-/* Add the entries in TEXT, as user_file_read() gives it. A message names PATH and the line. */
+/* Add the entries in TEXT, as text_file_read() gives it. A message names PATH and the line. */
 bool suppressions_parse(struct suppressions *suppressions, const char *path, const char *text,
                         struct error *error);
 

@@ -64,7 +64,7 @@ char *user_file_decode(const char *bytes, size_t size, struct error *error)
     return text;
 }
 
-char *user_file_read(const char *path, struct error *error)
+char *text_file_read(const char *path, struct error *error)
 {
     FILE *file = fopen(path, "rb");
     if (!file) {

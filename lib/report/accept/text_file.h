@@ -9,7 +9,7 @@
  * with a mark is converted. The caller frees it. NULL, with a message that names PATH, for a file
  * that is unreadable, binary or over 64 MiB.
  */
-char *user_file_read(const char *path, struct error *error);
+char *text_file_read(const char *path, struct error *error);
 
 /* The same for bytes in memory. The message names no file. */
 char *user_file_decode(const char *bytes, size_t size, struct error *error);

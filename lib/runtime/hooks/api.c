@@ -24,7 +24,7 @@ void envrace_hook_lock(const void *lock, const char *name, int shared)
     runtime_start();
     struct thread *self = thread_idle();
     if (self)
-        locks_declared(self, (uintptr_t)lock, name, shared);
+        lockset_declared(self, (uintptr_t)lock, name, shared);
 }
 
 void envrace_hook_unlock(const void *lock)

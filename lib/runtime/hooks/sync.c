@@ -34,14 +34,14 @@ INTERPOSE(int, pthread_mutex_unlock, pthread_mutex_t *mutex)
 {
     struct thread *self = platform_self();
     if (LIKELY(self && !self->busy && !runtime.directed &&
-               locks_release_quietly(self, (uintptr_t)mutex)))
+               lockset_release_quietly(self, (uintptr_t)mutex)))
         return NEXT(pthread_mutex_unlock)(mutex);
     return unlock_with_care(&CALLER, mutex);
 }
 
 INTERPOSE(int, pthread_mutex_destroy, pthread_mutex_t *mutex)
 {
-    order_forget((uintptr_t)mutex);
+    clocks_forget((uintptr_t)mutex);
     return NEXT(pthread_mutex_destroy)(mutex);
 }
 
@@ -94,26 +94,26 @@ INTERPOSE(int, pthread_cond_timedwait, pthread_cond_t *condition, pthread_mutex_
 
 INTERPOSE(int, pthread_cond_signal, pthread_cond_t *condition)
 {
-    order_release((uintptr_t)condition, ORDER_STRONG);
+    clocks_release((uintptr_t)condition, ORDER_STRONG);
     return WAKING(condition, WAIT_CONDITION, NEXT(pthread_cond_signal)(condition));
 }
 
 INTERPOSE(int, pthread_cond_broadcast, pthread_cond_t *condition)
 {
-    order_release((uintptr_t)condition, ORDER_STRONG);
+    clocks_release((uintptr_t)condition, ORDER_STRONG);
     return WAKING(condition, WAIT_CONDITION, NEXT(pthread_cond_broadcast)(condition));
 }
 
 /* Not at its destruction: a woken waiter may then still be on its way to learn from it. */
 INTERPOSE(int, pthread_cond_init, pthread_cond_t *condition, const pthread_condattr_t *attributes)
 {
-    order_forget((uintptr_t)condition);
+    clocks_forget((uintptr_t)condition);
     return NEXT(pthread_cond_init)(condition, attributes);
 }
 
 INTERPOSE(int, sem_post, sem_t *semaphore)
 {
-    order_release((uintptr_t)semaphore, ORDER_STRONG);
+    clocks_release((uintptr_t)semaphore, ORDER_STRONG);
     return WAKING(semaphore, WAIT_SEMAPHORE, NEXT(sem_post)(semaphore));
 }
 
@@ -139,7 +139,7 @@ INTERPOSE(int, flock, int fd, int operation)
     }
     int result = WAITING(file, WAIT_FILE_LOCK, false, NEXT(flock)(fd, operation));
     if (result == 0)
-        locks_file_acquired(thread_idle(), fd, file, !(operation & LOCK_EX));
+        lockset_file_acquired(thread_idle(), fd, file, !(operation & LOCK_EX));
     return result;
 }
 
@@ -149,13 +149,13 @@ static void run_once_routine(void)
     struct once_call call = *self->once_call;
     bool was_in_once = self->in_once;
     if (runtime.directed)
-        stage_wait_ends();
+        scheduler_wait_ends();
     self->in_once = true;
     call.routine();
     self->in_once = was_in_once;
-    order_release((uintptr_t)call.control, ORDER_STRONG);
+    clocks_release((uintptr_t)call.control, ORDER_STRONG);
     if (runtime.directed)
-        stage_wake_begins(call.caller, (uintptr_t)call.control, WAIT_ONCE);
+        scheduler_wake_begins(call.caller, (uintptr_t)call.control, WAIT_ONCE);
 }
 
 int sync_once(const struct once_call *call, int (*next)(void *control, void (*routine)(void)))
@@ -168,7 +168,7 @@ int sync_once(const struct once_call *call, int (*next)(void *control, void (*ro
     self->once_call = call;
     int result = WAITING(call->control, WAIT_ONCE, false, next(call->control, run_once_routine));
     self->once_call = outer;
-    order_acquire((uintptr_t)call->control, ORDER_STRONG);
+    clocks_acquire((uintptr_t)call->control, ORDER_STRONG);
     return result;
 }
 

@@ -12,10 +12,10 @@
     (__extension__({                                                                               \
         bool waiting_is_directed = UNLIKELY(runtime.directed);                                     \
         if (waiting_is_directed)                                                                   \
-            stage_wait_begins((uintptr_t)(object), kind, timed);                                   \
+            scheduler_wait_begins((uintptr_t)(object), kind, timed);                               \
         __typeof__(call) waiting_result = (call);                                                  \
         if (waiting_is_directed)                                                                   \
-            stage_wait_ends();                                                                     \
+            scheduler_wait_ends();                                                                 \
         waiting_result;                                                                            \
     }))
 
@@ -25,10 +25,10 @@
     (__extension__({                                                                               \
         bool waking_is_directed = UNLIKELY(runtime.directed);                                      \
         if (waking_is_directed)                                                                    \
-            stage_wake_begins(caller, (uintptr_t)(object), kind);                                  \
+            scheduler_wake_begins(caller, (uintptr_t)(object), kind);                              \
         __typeof__(call) waking_result = (call);                                                   \
         if (waking_is_directed)                                                                    \
-            stage_wake_ends();                                                                     \
+            scheduler_wake_ends();                                                                 \
         waking_result;                                                                             \
     }))
 
@@ -38,7 +38,7 @@ sync_locked(const volatile void *lock, enum lock_kind kind, bool shared, int res
 {
     struct thread *self = UNLIKELY(result != 0) && result != EOWNERDEAD ? NULL : thread_idle();
     if (LIKELY(self))
-        locks_acquired(self, (uintptr_t)lock, kind, shared);
+        lockset_acquired(self, (uintptr_t)lock, kind, shared);
     return result;
 }
 
@@ -46,7 +46,7 @@ static inline void sync_unlocking(const volatile void *lock)
 {
     struct thread *self = thread_idle();
     if (LIKELY(self))
-        locks_releasing(self, (uintptr_t)lock);
+        lockset_releasing(self, (uintptr_t)lock);
 }
 
 /* After a wait on CONDITION, which has taken MUTEX back whether or not it was signalled. */
@@ -54,21 +54,21 @@ static inline void sync_condition_returned(const void *condition, const void *mu
 {
     sync_locked(mutex, LOCK_MUTEX, false, 0);
     if (signalled)
-        order_acquire((uintptr_t)condition, ORDER_STRONG);
+        clocks_acquire((uintptr_t)condition, ORDER_STRONG);
 }
 
 static inline void sync_condition_waiting(const struct caller *caller, const void *mutex)
 {
     sync_unlocking(mutex);
     if (UNLIKELY(runtime.directed))
-        stage_wake_begins(caller, (uintptr_t)mutex, WAIT_MUTEX);
+        scheduler_wake_begins(caller, (uintptr_t)mutex, WAIT_MUTEX);
 }
 
 /* After a wait on a semaphore that returned RESULT. Returns RESULT. */
 static inline int sync_semaphore_returned(const void *semaphore, int result)
 {
     if (result == 0)
-        order_acquire((uintptr_t)semaphore, ORDER_STRONG);
+        clocks_acquire((uintptr_t)semaphore, ORDER_STRONG);
     return result;
 }
 

@@ -15,7 +15,7 @@ static const char select_tests[] = "--skip* --test-threads* --exact --ignored --
 static const char reshape_output[] =
     "--logfile* --format* --color* -q --quiet --nocapture --no-capture --show-output";
 
-void stage_narrow(const struct plan *plan)
+void scheduler_narrow(const struct plan *plan)
 {
     char **given = platform_arguments();
     size_t total = 0, count = 1;

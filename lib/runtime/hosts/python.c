@@ -8,7 +8,7 @@ static uintptr_t state;
 static size_t state_size;
 static int (*holds_lock)(void);
 
-bool interpreter_find(void)
+bool python_find(void)
 {
     void *check = platform_find_symbol("PyGILState_Check", NULL);
     if (!check)
@@ -18,12 +18,12 @@ bool interpreter_find(void)
     return true;
 }
 
-bool interpreter_owns(uintptr_t object)
+bool python_owns(uintptr_t object)
 {
     return object - state < state_size;
 }
 
-uintptr_t interpreter_held_lock(void)
+uintptr_t python_held_lock(void)
 {
     return holds_lock && holds_lock() ? state : 0;
 }

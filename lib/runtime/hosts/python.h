@@ -6,11 +6,11 @@
 #include <stdint.h>
 
 /* Whether the host is CPython. Until this is called, the others return false and 0. */
-bool interpreter_find(void);
+bool python_find(void);
 
-bool interpreter_owns(uintptr_t object);
+bool python_owns(uintptr_t object);
 
 /* An address for the lock if the calling thread holds it, else 0. */
-uintptr_t interpreter_held_lock(void);
+uintptr_t python_held_lock(void);
 
 #endif

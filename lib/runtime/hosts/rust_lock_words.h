@@ -4,31 +4,31 @@
 
 #include "runtime/record/thread.h"
 
-extern _Atomic unsigned watch_count;
+extern _Atomic unsigned sampled_count;
 
 /* Choose the words to sample, while there is one thread. False if some had to be left out. */
-bool watch_start(void);
+bool lock_words_start(void);
 
 /* A stripped binary does not name std's lock, so find it while std holds it for one of the reads
  * that come before a first thread. */
-void watch_during_std_read(void);
+void lock_words_during_std_read(void);
 
-unsigned watch_take_sample(struct thread *self);
+unsigned lock_words_take_sample(struct thread *self);
 
-/* Fill self->cells and return their number. */
-static inline unsigned watch_sample(struct thread *self)
+/* Fill self->lock words and return their number. */
+static inline unsigned lock_words_sample(struct thread *self)
 {
-    return PEEK(watch_count) ? watch_take_sample(self) : 0;
+    return PEEK(sampled_count) ? lock_words_take_sample(self) : 0;
 }
 
 /* Whether a futex at ADDRESS belongs to Rust's own environment lock. */
-bool watch_is_std_lock(uintptr_t address);
-uintptr_t watch_std_lock(void); /* 0 if unknown */
+bool lock_words_is_std_lock(uintptr_t address);
+uintptr_t lock_words_std_lock(void); /* 0 if unknown */
 
-/* The cell at ADDRESS plus one, with its watch recorded; 0 if it is not sampled. */
-uint32_t watch_cell_at(struct thread *self, uintptr_t address);
+/* The lock word at ADDRESS plus one, with its sampled static recorded; 0 if it is not sampled. */
+uint32_t lock_words_find(struct thread *self, uintptr_t address);
 
-void watch_record_futex(uintptr_t address, enum futex_step step);
-void watch_after_fork(void);
+void lock_words_record_futex(uintptr_t address, enum futex_step step);
+void lock_words_after_fork(void);
 
 #endif

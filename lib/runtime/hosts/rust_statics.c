@@ -10,7 +10,7 @@ static const char runtime_crates[] =
     "4core* 5alloc* 12panic_unwind* 10std_detect* 6memchr* 9hashbrown* 5tokio* "
     "16parking_lot_core* 3log* 12tracing_core* 10rayon_core* 15crossbeam_epoch* 3sdd* 3scc*";
 
-static const char *const lock_words[] = {"LOCK", "MUTEX", "MTX",   "GUARD", "SERIAL", "ENV",
+static const char *const lock_names[] = {"LOCK", "MUTEX", "MTX",   "GUARD", "SERIAL", "ENV",
                                          "SEM",  "lock",  "mutex", "ONCE",  "INIT"};
 
 /* The length-prefixed name of the crate that a Rust symbol belongs to, or NULL. */
@@ -56,8 +56,8 @@ static bool has_lock_word(const char *name)
     uint64_t letters = 0;
     for (const char *letter = name; *letter; letter++)
         letters |= letter_bit(*letter);
-    for (size_t i = 0; i < COUNT_OF(lock_words); i++) {
-        const char *word = lock_words[i];
+    for (size_t i = 0; i < COUNT_OF(lock_names); i++) {
+        const char *word = lock_names[i];
         uint64_t needed = letter_bit(word[0]) | letter_bit(word[1]) | letter_bit(word[2]);
         if ((letters & needed) == needed && strstr(name, word))
             return true;
@@ -65,7 +65,7 @@ static bool has_lock_word(const char *name)
     return false;
 }
 
-enum static_rank watch_rank(const char *mangled)
+enum static_rank rust_statics_rank(const char *mangled)
 {
     if (!*mangled)
         return RANK_POSSIBLE;

@@ -9,6 +9,6 @@ enum static_rank {
     RANK_NEVER
 };
 
-enum static_rank watch_rank(const char *mangled);
+enum static_rank rust_statics_rank(const char *mangled);
 
 #endif

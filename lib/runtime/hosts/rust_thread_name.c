@@ -10,7 +10,7 @@ enum {
 /* The hint that led to the last name; one binary has one layout. */
 static _Atomic unsigned best_hint;
 
-void test_name_take_hints(struct thread *child)
+void rust_thread_name_take_hints(struct thread *child)
 {
     /* The allocation may be shorter than the hints and end at a page's end. */
     if (!platform_peek(child->name_hints, (uintptr_t)child->argument, sizeof child->name_hints))
@@ -26,7 +26,7 @@ static bool read_name(struct thread *self, uintptr_t pointer, uintptr_t size, co
     return strnlen(self->name, size) == size - 1 && strncmp(self->name, start, strlen(start)) == 0;
 }
 
-bool test_name_complete(struct thread *self, const char *start)
+bool rust_thread_name_complete(struct thread *self, const char *start)
 {
     unsigned first = PEEK(best_hint);
     for (unsigned tried = 0; tried < NAME_HINTS; tried++) {

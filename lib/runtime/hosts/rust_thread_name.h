@@ -5,9 +5,9 @@
 #include "runtime/record/thread.h"
 
 /* Copy the first words behind CHILD's argument, which the thread frees before it names itself. */
-void test_name_take_hints(struct thread *child);
+void rust_thread_name_take_hints(struct thread *child);
 
 /* Find the name that starts with START two pointers from the argument, and put it in self->name. */
-bool test_name_complete(struct thread *self, const char *start);
+bool rust_thread_name_complete(struct thread *self, const char *start);
 
 #endif

@@ -24,7 +24,7 @@ enum {
 struct setting {
     struct cached_stack *stack;
     uint64_t locks;
-    unsigned cell_count;
+    unsigned lock_word_count;
 };
 
 struct putenv_buffer {
@@ -42,10 +42,10 @@ static struct putenv_buffer putenv_buffers[PUTENV_BUFFERS];
 
 static inline struct setting observe(struct thread *self, const struct caller *caller)
 {
-    struct setting setting = {.cell_count = watch_sample(self)};
+    struct setting setting = {.lock_word_count = lock_words_sample(self)};
     setting.stack = stacks_capture(self, caller);
     if (self->held_count || runtime.host_flags & HOST_PYTHON)
-        setting.locks = locks_settle(self);
+        setting.locks = lockset_settle(self);
     return setting;
 }
 
@@ -61,13 +61,13 @@ static void open_record(struct access *access, const struct setting *setting, en
     size_t name_size = name_is_cut ? RECORD_MAX_NAME : access->name_length + 1;
     size_t frames = depth * sizeof stack->frames[0],
            locks = self->held_count * sizeof self->held[0],
-           cells = setting->cell_count * sizeof self->cells[0];
+           lock_words = setting->lock_word_count * sizeof self->lock_words[0];
     size_t texts = (name_size + access->extra_size + 7) & ~(size_t)7;
 
     struct draft *draft = &access->draft;
     struct record_access *record =
         draft_begin(draft, RECORD_ACCESS, self->id, kind, sizeof *record,
-                    frames + locks + cells + texts + sizeof *access->result);
+                    frames + locks + lock_words + texts + sizeof *access->result);
     access->result = NULL;
     if (!record)
         return;
@@ -79,12 +79,12 @@ static void open_record(struct access *access, const struct setting *setting, en
     record->effect = (uint8_t)access->effect;
     record->frame_count = (uint8_t)depth;
     record->lock_count = (uint8_t)self->held_count;
-    record->cell_count = (uint16_t)setting->cell_count;
+    record->lock_word_count = (uint16_t)setting->lock_word_count;
     record->name_size = (uint16_t)name_size;
     record->extra_size = (uint32_t)access->extra_size;
     draft_add(draft, stack->frames, frames);
     draft_add(draft, self->held, locks);
-    draft_add(draft, self->cells, cells);
+    draft_add(draft, self->lock_words, lock_words);
     draft_add_text(draft, access->name, name_size);
     if (access->extra_size)
         draft_add_text(draft, access->extra, access->extra_size);
@@ -96,7 +96,7 @@ static void open_record(struct access *access, const struct setting *setting, en
     POKE(access->result->overlaps, 0);
     access->seq = record->head.seq;
     ring_commit_open(&draft->slot);
-    order_advance(self, access->seq);
+    clocks_advance(self, access->seq);
     if (depth && kind == RING_KEPT) {
         stack->stored_seq = access->seq;
         stack->stored_image = runtime.image;
@@ -172,13 +172,14 @@ static uint64_t read_key(const struct thread *self, const struct setting *settin
     uint64_t context = setting->locks ? setting->locks : self->weak_epoch;
     uint64_t key =
         hash_mix(setting->stack->hash ^ name_hash, (uint64_t)self->id << 32 | self->epoch);
-    for (unsigned i = 0; i < setting->cell_count; i++)
-        key = hash_mix(key, (uint64_t)self->cells[i].cell << 32 | self->cells[i].state);
+    for (unsigned i = 0; i < setting->lock_word_count; i++)
+        key = hash_mix(key,
+                       (uint64_t)self->lock_words[i].lock_word << 32 | self->lock_words[i].state);
     /* Who may hold a sampled lock depends on who else is running. */
-    if (setting->cell_count)
+    if (setting->lock_word_count)
         key = hash_mix(key, PEEK(runtime.threads));
     if (UNLIKELY(runtime.directed))
-        key = hash_mix(key, stage_moment());
+        key = hash_mix(key, scheduler_moment());
     return hash_mix(key, context);
 }
 
@@ -257,10 +258,10 @@ char *access_read(const struct caller *caller, enum access_op op, const char *na
         return value;
     }
     if (UNLIKELY(name[0] == 'R' && !PEEK(runtime.threaded)) && strcmp(name, "RUST_MIN_STACK") == 0)
-        watch_during_std_read();
+        lock_words_during_std_read();
 
     if (UNLIKELY(runtime.directed))
-        stage_before_access(self, name, strlen(name));
+        scheduler_before_access(self, name, strlen(name));
     struct setting setting = observe(self, caller);
     uint64_t key = read_key(self, &setting, hash_text(name));
     struct cached_read *cached = &self->reads[key % CACHED_READS];
@@ -271,7 +272,7 @@ char *access_read(const struct caller *caller, enum access_op op, const char *na
         cached->key = key;
     }
     if (UNLIKELY(runtime.directed))
-        stage_access(self, op, EFFECT_NONE, name, strlen(name));
+        scheduler_access(self, op, EFFECT_NONE, name, strlen(name));
     thread_leave(self);
     return value;
 }
@@ -305,7 +306,7 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
         return;
     access->self = self;
     if (runtime.directed)
-        stage_before_access(self, name, name_length);
+        scheduler_before_access(self, name, name_length);
     struct setting setting = observe(self, caller);
     latch_take(&writers);
     if (self->ignoring > 0)
@@ -345,7 +346,7 @@ void access_end_write(struct access *access, bool succeeded)
     access_close(access);
     latch_drop(&writers);
     if (runtime.directed && self->ignoring <= 0)
-        stage_access(self, access->op, access->effect, access->name, access->name_length);
+        scheduler_access(self, access->op, access->effect, access->name, access->name_length);
     thread_leave(self);
 }
 

@@ -115,7 +115,7 @@ void children_starting(struct child_start *start, const struct caller *caller)
         if (start->environment != given)
             access.flags |= ACCESS_CHILD_SPARED;
         if (runtime.directed && !start->replaces_image)
-            stage_before_access(self, "", 0);
+            scheduler_before_access(self, "", 0);
         describe_environment(&access, given);
         access_open(&access, caller, RING_KEPT);
         access_close(&access);
@@ -132,7 +132,7 @@ void children_started(const struct child_start *start, uint32_t pid)
     if (self && start->seq) {
         record_outcome(self, start->seq, pid);
         if (runtime.directed && !start->replaces_image)
-            stage_access(self, OP_SPAWN, EFFECT_NONE, "", 0);
+            scheduler_access(self, OP_SPAWN, EFFECT_NONE, "", 0);
     }
     thread_leave(self);
 }
@@ -172,11 +172,11 @@ void children_after_fork_in_child(void)
     inherited_environ = *platform_environ();
     access_after_fork();
     modules_after_fork();
-    order_after_fork();
-    watch_after_fork();
+    clocks_after_fork();
+    lock_words_after_fork();
     thread_after_fork(self);
     runtime_fork_image(self->fork_seq);
-    stage_after_fork(self);
+    scheduler_after_fork(self);
     self->is_forking = false;
     thread_leave(self);
 }

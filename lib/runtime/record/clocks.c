@@ -31,7 +31,7 @@ struct table {
     struct object objects[BUCKETS][WAYS];
 };
 
-_Atomic uint32_t order_version;
+_Atomic uint32_t clocks_version;
 static struct table *_Atomic table;
 static _Atomic uint32_t edges;
 
@@ -77,7 +77,7 @@ static struct object *open_object(uintptr_t address, bool create, enum strength 
                                   struct bucket **bucket)
 {
     struct table *all = create ? need_table() : atomic_load(&table);
-    if (!all || interpreter_owns(address))
+    if (!all || python_owns(address))
         return NULL;
     size_t index = hash_mix(0, address) % BUCKETS;
     *bucket = &all->buckets[index];
@@ -148,7 +148,7 @@ static void summarise_object(struct clock *clock)
     summarise(clock, node);
 }
 
-void order_advance(struct thread *self, uint32_t seq)
+void clocks_advance(struct thread *self, uint32_t seq)
 {
     /* What comes before the first thread is known to all of them. */
     if (!PEEK(runtime.threaded))
@@ -161,7 +161,7 @@ void order_advance(struct thread *self, uint32_t seq)
     self->clock_version++;
 }
 
-void order_create(struct thread *self, struct thread *child)
+void clocks_create(struct thread *self, struct thread *child)
 {
     child->parent_seq = atomic_load(&runtime.seq);
     child->clock.count = self->clock.count;
@@ -214,13 +214,13 @@ static void learn(struct thread *self, const struct fact *fact, enum strength st
 
 static struct quiet_lock *claim_quiet_entry(struct thread *self, uintptr_t lock)
 {
-    struct quiet_lock *quiet = order_quiet_entry(self, lock);
+    struct quiet_lock *quiet = clocks_quiet_entry(self, lock);
     if (quiet->address != lock)
         *quiet = (struct quiet_lock){.address = lock};
     return quiet;
 }
 
-void order_release(uintptr_t address, enum strength strength)
+void clocks_release(uintptr_t address, enum strength strength)
 {
     struct thread *self = thread_enter();
     if (self && self->clock.count) {
@@ -228,21 +228,21 @@ void order_release(uintptr_t address, enum strength strength)
         struct object *object = open_object(address, true, strength, &bucket);
         if (object) {
             if (publish(&self->clock, object, strength))
-                atomic_fetch_add(&order_version, 1);
+                atomic_fetch_add(&clocks_version, 1);
             latch_drop(&bucket->latch);
             *(strength == ORDER_STRONG ? &self->epoch : &self->weak_epoch) += 1;
         }
-        claim_quiet_entry(self, address)->released_at = order_stamp(self);
+        claim_quiet_entry(self, address)->released_at = clocks_stamp(self);
     }
     thread_leave(self);
 }
 
-void order_acquire(uintptr_t address, enum strength strength)
+void clocks_acquire(uintptr_t address, enum strength strength)
 {
     struct thread *self = thread_enter();
     if (!self)
         return;
-    uint32_t version = atomic_load(&order_version);
+    uint32_t version = atomic_load(&clocks_version);
     struct bucket *bucket;
     struct object *object = open_object(address, false, strength, &bucket);
     if (object) {
@@ -256,7 +256,7 @@ void order_acquire(uintptr_t address, enum strength strength)
     thread_leave(self);
 }
 
-void order_forget(uintptr_t address)
+void clocks_forget(uintptr_t address)
 {
     if (!PEEK(table))
         return;
@@ -264,15 +264,15 @@ void order_forget(uintptr_t address)
     struct bucket *bucket;
     if (self && open_object(address, false, ORDER_WEAK, &bucket)) {
         POKE(bucket->addresses[find_way(bucket, address)], 0);
-        atomic_fetch_add(&order_version, 1);
+        atomic_fetch_add(&clocks_version, 1);
         latch_drop(&bucket->latch);
     }
     thread_leave(self);
 }
 
-void order_semaphore_init(uintptr_t semaphore, unsigned value)
+void clocks_semaphore_init(uintptr_t semaphore, unsigned value)
 {
-    order_forget(semaphore);
+    clocks_forget(semaphore);
     struct thread *self = value ? thread_enter() : NULL;
     struct bucket *bucket;
     struct object *object = self ? open_object(semaphore, true, ORDER_STRONG, &bucket) : NULL;
@@ -283,10 +283,10 @@ void order_semaphore_init(uintptr_t semaphore, unsigned value)
     thread_leave(self);
 }
 
-void order_barrier_init(uintptr_t barrier, unsigned count)
+void clocks_barrier_init(uintptr_t barrier, unsigned count)
 {
-    order_forget(barrier + 1);
-    order_forget(barrier + 2);
+    clocks_forget(barrier + 1);
+    clocks_forget(barrier + 2);
     struct thread *self = thread_enter();
     struct bucket *bucket;
     struct object *object = self ? open_object(barrier, true, ORDER_STRONG, &bucket) : NULL;
@@ -299,7 +299,7 @@ void order_barrier_init(uintptr_t barrier, unsigned count)
     thread_leave(self);
 }
 
-uintptr_t order_barrier_arrive(uintptr_t barrier)
+uintptr_t clocks_barrier_arrive(uintptr_t barrier)
 {
     uintptr_t round = barrier + 1;
     struct thread *self = thread_enter();
@@ -311,11 +311,11 @@ uintptr_t order_barrier_arrive(uintptr_t barrier)
         latch_drop(&bucket->latch);
     }
     thread_leave(self);
-    order_release(round, ORDER_STRONG);
+    clocks_release(round, ORDER_STRONG);
     return round;
 }
 
-void order_after_fork(void)
+void clocks_after_fork(void)
 {
     struct table *inherited = atomic_exchange(&table, NULL);
     if (inherited)

@@ -16,56 +16,56 @@ enum strength {
 };
 
 /* Rises whenever any object's clock does. */
-extern OWN _Atomic uint32_t order_version;
+extern OWN _Atomic uint32_t clocks_version;
 
 /* These two need SELF busy. */
-void order_advance(struct thread *self, uint32_t seq);
-void order_create(struct thread *self, struct thread *child);
+void clocks_advance(struct thread *self, uint32_t seq);
+void clocks_create(struct thread *self, struct thread *child);
 
 /* These do nothing when called from inside the runtime. */
-void order_release(uintptr_t object, enum strength strength);
-void order_acquire(uintptr_t object, enum strength strength);
-void order_forget(uintptr_t object);
+void clocks_release(uintptr_t object, enum strength strength);
+void clocks_acquire(uintptr_t object, enum strength strength);
+void clocks_forget(uintptr_t object);
 
 /* A semaphore that starts open is a lock, which another run may take in another order. */
-void order_semaphore_init(uintptr_t semaphore, unsigned value);
+void clocks_semaphore_init(uintptr_t semaphore, unsigned value);
 
 /* A barrier's rounds are separate objects, or a fast thread's next round would count for this one.
- * order_barrier_arrive() releases, and returns the object to acquire after the wait. */
-void order_barrier_init(uintptr_t barrier, unsigned count);
-uintptr_t order_barrier_arrive(uintptr_t barrier);
+ * clocks_barrier_arrive() releases, and returns the object to acquire after the wait. */
+void clocks_barrier_init(uintptr_t barrier, unsigned count);
+uintptr_t clocks_barrier_arrive(uintptr_t barrier);
 
-void order_after_fork(void);
+void clocks_after_fork(void);
 
-static inline struct quiet_lock *order_quiet_entry(struct thread *self, uintptr_t lock)
+static inline struct quiet_lock *clocks_quiet_entry(struct thread *self, uintptr_t lock)
 {
     return &self->quiet[(uint32_t)lock * UINT32_C(0x9e3779b1) / (UINT32_MAX / QUIET_LOCKS + 1)];
 }
 
-static inline uint32_t order_stamp(const struct thread *self)
+static inline uint32_t clocks_stamp(const struct thread *self)
 {
-    return PEEK(order_version) + self->clock_version;
+    return PEEK(clocks_version) + self->clock_version;
 }
 
-static inline void order_acquire_lock(struct thread *self, uintptr_t lock)
+static inline void clocks_acquire_lock(struct thread *self, uintptr_t lock)
 {
-    const struct quiet_lock *quiet = order_quiet_entry(self, lock);
-    if (UNLIKELY(quiet->address != lock || quiet->acquired_at != order_stamp(self)) &&
-        PEEK(order_version))
-        order_acquire(lock, ORDER_WEAK);
+    const struct quiet_lock *quiet = clocks_quiet_entry(self, lock);
+    if (UNLIKELY(quiet->address != lock || quiet->acquired_at != clocks_stamp(self)) &&
+        PEEK(clocks_version))
+        clocks_acquire(lock, ORDER_WEAK);
 }
 
-static inline bool order_release_is_quiet(struct thread *self, uintptr_t lock)
+static inline bool clocks_release_is_quiet(struct thread *self, uintptr_t lock)
 {
-    const struct quiet_lock *quiet = order_quiet_entry(self, lock);
-    return LIKELY(quiet->address == lock && quiet->released_at == order_stamp(self)) ||
+    const struct quiet_lock *quiet = clocks_quiet_entry(self, lock);
+    return LIKELY(quiet->address == lock && quiet->released_at == clocks_stamp(self)) ||
            !self->clock.count;
 }
 
-static inline void order_release_lock(struct thread *self, uintptr_t lock)
+static inline void clocks_release_lock(struct thread *self, uintptr_t lock)
 {
-    if (UNLIKELY(!order_release_is_quiet(self, lock)))
-        order_release(lock, ORDER_WEAK);
+    if (UNLIKELY(!clocks_release_is_quiet(self, lock)))
+        clocks_release(lock, ORDER_WEAK);
 }
 
 #endif

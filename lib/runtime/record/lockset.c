@@ -20,7 +20,7 @@ static void remove_at(struct thread *self, unsigned index)
     }
 }
 
-bool locks_remove(struct thread *self, uintptr_t lock)
+bool lockset_remove(struct thread *self, uintptr_t lock)
 {
     for (unsigned i = self->held_count; i-- > 0;) {
         if (self->held[i].address == lock) {
@@ -48,29 +48,29 @@ static void record_name(struct thread *self, uintptr_t lock, const char *name)
     draft_commit(&draft);
 }
 
-void locks_file_acquired(struct thread *self, int fd, uint64_t identity, bool shared)
+void lockset_file_acquired(struct thread *self, int fd, uint64_t identity, bool shared)
 {
     self->busy = true;
-    locks_remove(self, (uintptr_t)identity); /* a second flock converts the first */
-    locks_settle(self);
+    lockset_remove(self, (uintptr_t)identity); /* a second flock converts the first */
+    lockset_settle(self);
     if (self->held_count < RECORD_MAX_LOCKS)
         self->held_files[self->held_count] = fd;
     if (platform_file_path(fd, self->name, sizeof self->name))
         record_name(self, (uintptr_t)identity, text_base_name(self->name));
     thread_leave(self);
-    locks_acquired(self, (uintptr_t)identity, LOCK_FILE, shared);
+    lockset_acquired(self, (uintptr_t)identity, LOCK_FILE, shared);
 }
 
-void locks_declared(struct thread *self, uintptr_t lock, const char *name, bool shared)
+void lockset_declared(struct thread *self, uintptr_t lock, const char *name, bool shared)
 {
     self->busy = true;
     if (name)
         record_name(self, lock, name);
     thread_leave(self);
-    locks_acquired(self, lock, LOCK_DECLARED, shared);
+    lockset_acquired(self, lock, LOCK_DECLARED, shared);
 }
 
-uint64_t locks_settle(struct thread *self)
+uint64_t lockset_settle(struct thread *self)
 {
     uint64_t hash = 0;
     for (unsigned i = self->held_count; i-- > 0;) {
@@ -83,7 +83,7 @@ uint64_t locks_settle(struct thread *self)
         else
             hash = hash_mix(hash, lock->address + lock->shared);
     }
-    uintptr_t interpreter = runtime.host_flags & HOST_PYTHON ? interpreter_held_lock() : 0;
+    uintptr_t interpreter = runtime.host_flags & HOST_PYTHON ? python_held_lock() : 0;
     if (interpreter && self->held_count < RECORD_MAX_LOCKS) {
         self->held[self->held_count++] = (struct held_lock){interpreter, LOCK_INTERPRETER, false};
         hash = hash_mix(hash, interpreter);

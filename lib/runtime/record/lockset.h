@@ -5,47 +5,47 @@
 #include "runtime/record/clocks.h"
 
 /* Readers do not order each other, so they release to an object that only writers acquire. */
-static inline uintptr_t locks_readers_of(uintptr_t lock)
+static inline uintptr_t lockset_readers_of(uintptr_t lock)
 {
     return ~lock;
 }
 
 __attribute__((always_inline)) static inline void
-locks_acquired(struct thread *self, uintptr_t lock, enum lock_kind kind, bool shared)
+lockset_acquired(struct thread *self, uintptr_t lock, enum lock_kind kind, bool shared)
 {
     if (LIKELY(self->held_count < RECORD_MAX_LOCKS))
         self->held[self->held_count++] = (struct held_lock){lock, kind, shared};
-    order_acquire_lock(self, lock);
+    clocks_acquire_lock(self, lock);
     if (kind != LOCK_MUTEX && !shared)
-        order_acquire_lock(self, locks_readers_of(lock));
+        clocks_acquire_lock(self, lockset_readers_of(lock));
 }
 
 /* Returns whether LOCK was held shared. */
-bool locks_remove(struct thread *self, uintptr_t lock);
+bool lockset_remove(struct thread *self, uintptr_t lock);
 
 /* Before the lock is really dropped. */
-static inline void locks_releasing(struct thread *self, uintptr_t lock)
+static inline void lockset_releasing(struct thread *self, uintptr_t lock)
 {
     bool shared = LIKELY(self->held_count && self->held[self->held_count - 1].address == lock)
                       ? self->held[--self->held_count].shared
-                      : locks_remove(self, lock);
-    order_release_lock(self, shared ? locks_readers_of(lock) : lock);
+                      : lockset_remove(self, lock);
+    clocks_release_lock(self, shared ? lockset_readers_of(lock) : lock);
 }
 
 /* The same for a mutex, if that needs no call. Otherwise does nothing, and returns false. */
-static inline bool locks_release_quietly(struct thread *self, uintptr_t mutex)
+static inline bool lockset_release_quietly(struct thread *self, uintptr_t mutex)
 {
     if (UNLIKELY(!self->held_count || self->held[self->held_count - 1].address != mutex ||
-                 !order_release_is_quiet(self, mutex)))
+                 !clocks_release_is_quiet(self, mutex)))
         return false;
     self->held_count--;
     return true;
 }
 
-void locks_file_acquired(struct thread *self, int fd, uint64_t identity, bool shared);
-void locks_declared(struct thread *self, uintptr_t lock, const char *name, bool shared);
+void lockset_file_acquired(struct thread *self, int fd, uint64_t identity, bool shared);
+void lockset_declared(struct thread *self, uintptr_t lock, const char *name, bool shared);
 
 /* Bring the held locks up to date for an access, and return their hash. SELF is busy. */
-uint64_t locks_settle(struct thread *self);
+uint64_t lockset_settle(struct thread *self);
 
 #endif

@@ -74,11 +74,11 @@ static void release(struct thread *thread)
 static void record_start(struct thread *self, unsigned flags)
 {
     size_t frames = self->creator_depth * sizeof self->creator_frames[0];
-    unsigned cells = watch_sample(self);
+    unsigned lock_words = lock_words_sample(self);
     struct draft draft;
     struct record_thread_start *start =
         draft_begin(&draft, RECORD_THREAD_START, self->id, runtime_class(RING_KEPT), sizeof *start,
-                    frames + cells * sizeof self->cells[0]);
+                    frames + lock_words * sizeof self->lock_words[0]);
     if (!start)
         return;
     start->head.flags = (uint16_t)flags;
@@ -88,23 +88,23 @@ static void record_start(struct thread *self, unsigned flags)
     start->parent = self->parent;
     start->parent_seq = self->parent_seq;
     start->frame_count = self->creator_depth;
-    start->cell_count = cells;
+    start->lock_word_count = lock_words;
     draft_add(&draft, self->creator_frames, frames);
-    draft_add(&draft, self->cells, cells * sizeof self->cells[0]);
+    draft_add(&draft, self->lock_words, lock_words * sizeof self->lock_words[0]);
     draft_commit(&draft);
 }
 
 void thread_record_end(struct thread *self, enum record_type type)
 {
-    unsigned cells = watch_sample(self);
+    unsigned lock_words = lock_words_sample(self);
     struct draft draft;
     struct record_end *end = draft_begin(&draft, type, self->id, runtime_class(RING_KEPT),
-                                         sizeof *end, cells * sizeof self->cells[0]);
+                                         sizeof *end, lock_words * sizeof self->lock_words[0]);
     if (!end)
         return;
-    end->cell_count = cells;
+    end->lock_word_count = lock_words;
     end->unrecorded = type == RECORD_EXIT ? PEEK(runtime.unrecorded) : 0;
-    draft_add(&draft, self->cells, cells * sizeof self->cells[0]);
+    draft_add(&draft, self->lock_words, lock_words * sizeof self->lock_words[0]);
     draft_commit(&draft);
 }
 
@@ -113,7 +113,7 @@ static void thread_ended(void *value)
     struct thread *self = value;
     self->busy = true;
     thread_record_end(self, RECORD_THREAD_END);
-    stage_thread_ends(self);
+    scheduler_thread_ends(self);
     platform_set_self(unfollowed());
     release(self);
 }
@@ -125,7 +125,7 @@ void thread_start_main(void)
     main_thread.bounds = platform_main_stack();
     POKE(runtime.threads, 1);
     platform_set_self(&main_thread);
-    stage_thread_begins(&main_thread);
+    scheduler_thread_begins(&main_thread);
 }
 
 struct thread *thread_adopt(void)
@@ -142,7 +142,7 @@ struct thread *thread_adopt(void)
     platform_at_thread_end(thread_ended, self);
     platform_set_self(self);
     record_start(self, THREAD_ADOPTED);
-    stage_thread_begins(self);
+    scheduler_thread_begins(self);
     self->busy = false;
     return self;
 }
@@ -163,15 +163,15 @@ struct thread *thread_prepare(const struct caller *caller, const void *attribute
         child->stack_size = platform_stack_size(attributes);
         modules_note(self, (uintptr_t)routine);
         if (runtime.host_flags & HOST_RUST)
-            test_name_take_hints(child);
+            rust_thread_name_take_hints(child);
         /* A test's lock may show only as a frame, and covers the threads started under it. */
         if (runtime.host_flags & HOST_LIBTEST && self->id != 1) {
             const struct cached_stack *stack = stacks_capture(self, caller);
             child->creator_depth = stack->depth;
             memcpy(child->creator_frames, stack->frames, stack->depth * sizeof stack->frames[0]);
         }
-        order_create(self, child);
-        stage_thread_prepared(self, child);
+        clocks_create(self, child);
+        scheduler_thread_prepared(self, child);
     }
     thread_leave(self);
     return child;
@@ -181,12 +181,12 @@ void thread_created(struct thread *child, bool started)
 {
     if (!started) {
         struct thread *self = thread_enter();
-        stage_thread_abandoned(child);
+        scheduler_thread_abandoned(child);
         release(child);
         thread_leave(self);
     }
     if (runtime.directed)
-        stage_wake_ends();
+        scheduler_wake_ends();
 }
 
 void thread_begin(struct thread *self, uintptr_t stack_top)
@@ -196,7 +196,7 @@ void thread_begin(struct thread *self, uintptr_t stack_top)
     platform_set_self(self);
     platform_at_thread_end(thread_ended, self);
     record_start(self, 0);
-    stage_thread_begins(self);
+    scheduler_thread_begins(self);
     thread_leave(self);
 }
 
@@ -220,7 +220,7 @@ void thread_named(const char *name)
         return;
     unsigned flags = 0;
     if (runtime.host_flags & HOST_RUST && strlen(name) == platform_thread_name_limit()) {
-        if (test_name_complete(self, name))
+        if (rust_thread_name_complete(self, name))
             name = self->name;
         else
             flags |= NAME_CUT;
@@ -234,7 +234,7 @@ void thread_named(const char *name)
     }
     thread_record_name(self, RECORD_THREAD_NAME, name, flags);
     if (names_test)
-        stage_test_begins(self, name);
+        scheduler_test_begins(self, name);
     thread_leave(self);
 }
 
@@ -252,7 +252,7 @@ void thread_joined(uint64_t handle, uint32_t newest)
     if (join) {
         join->handle = handle;
         join->newest_thread = newest;
-        order_advance(self, join->head.seq);
+        clocks_advance(self, join->head.seq);
         self->epoch++;
         draft_commit(&draft);
     }

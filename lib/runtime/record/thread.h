@@ -85,7 +85,7 @@ struct thread {
 
     /* Not cleared when the memory is reused, and untouched by most threads. */
     uint64_t creator_frames[RECORD_MAX_FRAMES];
-    struct cell_state cells[RECORD_MAX_CELLS];
+    struct word_state lock_words[RECORD_MAX_LOCK_WORDS];
     char name[RECORD_MAX_NAME];
     struct cached_read reads[CACHED_READS];
     struct cached_stack stacks[CACHED_STACKS];

@@ -32,13 +32,13 @@ static bool is_out_of_play(const struct actor *actor)
 {
     int state = atomic_load(&actor->state);
     return state == ACTOR_ABSENT ||
-           (state == ACTOR_HELD && (stage_must_yield(actor) || atomic_load(&stage.stopping)));
+           (state == ACTOR_HELD && (scheduler_must_yield(actor) || atomic_load(&stage.stopping)));
 }
 
 static bool someone_waits_for_std_lock(void)
 {
     EACH_ACTOR (actor) {
-        if (is_waiting(actor) && watch_is_std_lock(PEEK(actor->object)))
+        if (is_waiting(actor) && lock_words_is_std_lock(PEEK(actor->object)))
             return true;
     }
     return false;
@@ -55,7 +55,7 @@ static enum standstill standstill_in_hooks(void)
             continue;
         if (is_waiting(actor)) {
             timed |= PEEK(actor->timed) && !is_harness;
-            runner_waits |= PEEK(actor->role) == (int)stage_turn();
+            runner_waits |= PEEK(actor->role) == (int)scheduler_turn();
         } else if (PEEK(actor->role) == ROLE_NONE && !is_harness) {
             bystander_unknown = true;
         } else {
@@ -81,9 +81,9 @@ static bool all_are_asleep(void)
 static void note_blocked(struct thread *self)
 {
     EACH_ACTOR (actor) {
-        if (is_waiting(actor) && PEEK(actor->role) == (int)stage_turn() &&
+        if (is_waiting(actor) && PEEK(actor->role) == (int)scheduler_turn() &&
             !atomic_exchange(&actor->block_noted, true))
-            stage_note(self, STAGE_BLOCKED, (unsigned)PEEK(actor->wait_kind), actor, NULL);
+            scheduler_note(self, SCHEDULER_BLOCKED, (unsigned)PEEK(actor->wait_kind), actor, NULL);
     }
 }
 
@@ -102,7 +102,7 @@ static enum go_reason hold(struct actor *actor, bool in_call)
     for (;;) {
         uint32_t step = atomic_load(&stage.step), progress = atomic_load(&stage.progress);
         uint64_t now = platform_now();
-        if (!stage_must_yield(actor))
+        if (!scheduler_must_yield(actor))
             return GO_TURN;
         if (in_call && someone_waits_for_std_lock())
             return GO_HAND_OVER;
@@ -124,7 +124,7 @@ static enum go_reason hold(struct actor *actor, bool in_call)
     }
 }
 
-void stage_yield(struct thread *self, enum hold_place place, bool in_call)
+void scheduler_yield(struct thread *self, enum hold_place place, bool in_call)
 {
     struct actor *actor = self->actor;
     actor->handing_over = false;
@@ -132,17 +132,17 @@ void stage_yield(struct thread *self, enum hold_place place, bool in_call)
         return;
     if (place == HOLD_ELSEWHERE) {
         /* Pausing with the interpreter's lock would stop every other Python thread. */
-        if (!stage_must_yield(actor) || actor->stalled_at == atomic_load(&stage.progress) + 1 ||
-            is_overdue(platform_now()) || interpreter_held_lock())
+        if (!scheduler_must_yield(actor) || actor->stalled_at == atomic_load(&stage.progress) + 1 ||
+            is_overdue(platform_now()) || python_held_lock())
             return;
-        stage_note(self, STAGE_HOLD, place, NULL, NULL);
+        scheduler_note(self, SCHEDULER_HOLD, place, NULL, NULL);
     }
     atomic_fetch_add(&stage.held, 1);
     atomic_store(&actor->state, ACTOR_HELD);
     enum go_reason reason = hold(actor, in_call);
     if (reason == GO_STALL || reason == GO_TIMEOUT)
         note_blocked(self);
-    stage_note(self, STAGE_GO, reason, NULL, NULL);
+    scheduler_note(self, SCHEDULER_GO, reason, NULL, NULL);
     atomic_store(&actor->state, ACTOR_RUNNING);
     atomic_fetch_sub(&stage.held, 1);
     actor->handing_over = reason == GO_HAND_OVER && place == HOLD_AT_POINT;
@@ -157,9 +157,9 @@ static struct thread *enter_actor(void)
     return NULL;
 }
 
-void stage_wait_begins(uintptr_t object, enum wait_kind kind, bool timed)
+void scheduler_wait_begins(uintptr_t object, enum wait_kind kind, bool timed)
 {
-    struct thread *self = interpreter_owns(object) ? NULL : enter_actor();
+    struct thread *self = python_owns(object) ? NULL : enter_actor();
     if (!self)
         return;
     struct actor *actor = self->actor;
@@ -182,29 +182,29 @@ static void stay_out(struct actor *actor)
     atomic_store(&stage.stopping, false);
 }
 
-void stage_wait_ends(void)
+void scheduler_wait_ends(void)
 {
     struct thread *self = enter_actor();
     struct actor *actor = self ? self->actor : NULL;
     if (actor && is_waiting(actor)) {
         if (atomic_load(&stage.stopping) && PEEK(actor->role) == ROLE_OTHER)
             stay_out(actor);
-        if (!stage_must_yield(actor))
+        if (!scheduler_must_yield(actor))
             atomic_fetch_add(&stage.progress, 1);
         atomic_store(&actor->state, ACTOR_RUNNING);
-        stage_yield(self, HOLD_ELSEWHERE, false);
+        scheduler_yield(self, HOLD_ELSEWHERE, false);
     }
     thread_leave(self);
 }
 
 static void note_wake(struct thread *self, struct actor *sleeper, const struct caller *caller)
 {
-    bool yields = stage_must_yield(self->actor);
+    bool yields = scheduler_must_yield(self->actor);
     if (atomic_exchange(&sleeper->wake_noted, true) ||
         (PEEK(sleeper->role) == ROLE_NONE && PEEK(self->actor->role) == ROLE_NONE))
         return;
-    stage_note(self, STAGE_WOKE, (unsigned)PEEK(sleeper->wait_kind), sleeper, caller);
-    if (!yields || PEEK(sleeper->role) != (int)stage_turn())
+    scheduler_note(self, SCHEDULER_WOKE, (unsigned)PEEK(sleeper->wait_kind), sleeper, caller);
+    if (!yields || PEEK(sleeper->role) != (int)scheduler_turn())
         return;
     if (atomic_fetch_add(&stage.renewals, 1) < MOST_RENEWALS)
         atomic_store(&stage.deadline, 0);
@@ -213,12 +213,12 @@ static void note_wake(struct thread *self, struct actor *sleeper, const struct c
         atomic_store(&stage.stopping, true);
 }
 
-void stage_wake_begins(const struct caller *caller, uintptr_t object, enum wait_kind kind)
+void scheduler_wake_begins(const struct caller *caller, uintptr_t object, enum wait_kind kind)
 {
-    struct thread *self = interpreter_owns(object) ? NULL : enter_actor();
+    struct thread *self = python_owns(object) ? NULL : enter_actor();
     if (!self)
         return;
-    bool is_std_lock = kind == WAIT_FUTEX && watch_is_std_lock(object), woke = false;
+    bool is_std_lock = kind == WAIT_FUTEX && lock_words_is_std_lock(object), woke = false;
     EACH_ACTOR (actor) {
         if (is_waiting(actor) && PEEK(actor->object) == object) {
             woke = true;
@@ -230,11 +230,11 @@ void stage_wake_begins(const struct caller *caller, uintptr_t object, enum wait_
         atomic_fetch_add(&stage.progress, 1);
     self->actor->wake = !is_std_lock ? WAKE_OTHER : woke ? WAKE_STD_WAITER : WAKE_STD_NOBODY;
     if (self->actor->wake == WAKE_STD_WAITER && self->actor->handing_over)
-        stage_note(self, STAGE_HOLD, HOLD_HANDED_OVER, NULL, NULL);
+        scheduler_note(self, SCHEDULER_HOLD, HOLD_HANDED_OVER, NULL, NULL);
     thread_leave(self);
 }
 
-void stage_wake_ends(void)
+void scheduler_wake_ends(void)
 {
     struct thread *self = enter_actor();
     if (!self)
@@ -244,7 +244,7 @@ void stage_wake_ends(void)
     /* If std finds no writer to wake, it has still to wake the readers. */
     if (wake != WAKE_STD_NOBODY) {
         bool handed_over = wake == WAKE_STD_WAITER && self->actor->handing_over;
-        stage_yield(self, handed_over ? HOLD_HANDED_OVER : HOLD_ELSEWHERE, false);
+        scheduler_yield(self, handed_over ? HOLD_HANDED_OVER : HOLD_ELSEWHERE, false);
     }
     thread_leave(self);
 }

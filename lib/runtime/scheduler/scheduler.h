@@ -12,28 +12,28 @@
 #include "runtime/record/thread.h"
 
 /* Take up the plan if it is meant for this process. May start the process anew. */
-void stage_load(void);
+void scheduler_load(void);
 
 /* SELF is busy for these, which do nothing unless runtime.directed. */
-void stage_thread_prepared(struct thread *self, struct thread *child);
-void stage_thread_abandoned(struct thread *child);
-void stage_thread_begins(struct thread *self);
-void stage_test_begins(struct thread *self, const char *name);
-void stage_thread_ends(struct thread *self);
-void stage_after_fork(struct thread *self);
+void scheduler_thread_prepared(struct thread *self, struct thread *child);
+void scheduler_thread_abandoned(struct thread *child);
+void scheduler_thread_begins(struct thread *self);
+void scheduler_test_begins(struct thread *self, const char *name);
+void scheduler_thread_ends(struct thread *self);
+void scheduler_after_fork(struct thread *self);
 
 /* SELF is busy for these, and runtime.directed is set. */
-void stage_before_access(struct thread *self, const char *name, size_t length);
-void stage_access(struct thread *self, enum access_op op, enum access_effect effect,
-                  const char *name, size_t length);
+void scheduler_before_access(struct thread *self, const char *name, size_t length);
+void scheduler_access(struct thread *self, enum access_op op, enum access_effect effect,
+                      const char *name, size_t length);
 
 /* Changes whenever a thread pauses or goes on, so that reads on either side do not collapse. */
-uint32_t stage_moment(void);
+uint32_t scheduler_moment(void);
 
 /* These need runtime.directed, and do nothing when called from inside the runtime. */
-void stage_wait_begins(uintptr_t object, enum wait_kind kind, bool timed);
-void stage_wait_ends(void);
-void stage_wake_begins(const struct caller *caller, uintptr_t object, enum wait_kind kind);
-void stage_wake_ends(void);
+void scheduler_wait_begins(uintptr_t object, enum wait_kind kind, bool timed);
+void scheduler_wait_ends(void);
+void scheduler_wake_begins(const struct caller *caller, uintptr_t object, enum wait_kind kind);
+void scheduler_wake_ends(void);
 
 #endif

@@ -61,26 +61,26 @@ struct stage {
 extern struct stage stage;
 
 /* ROLE_NONE once the plan has run out. */
-static inline enum role stage_turn(void)
+static inline enum role scheduler_turn(void)
 {
     uint32_t step = atomic_load(&stage.step);
     return step < stage.plan->step_count ? (enum role)stage.plan->steps[step].role : ROLE_NONE;
 }
 
-static inline bool stage_must_yield(const struct actor *actor)
+static inline bool scheduler_must_yield(const struct actor *actor)
 {
-    enum role turn = stage_turn(), role = (enum role)atomic_load(&actor->role);
+    enum role turn = scheduler_turn(), role = (enum role)atomic_load(&actor->role);
     return turn != ROLE_NONE && role != ROLE_NONE && role != turn;
 }
 
 /* SUBJECT is the thread that it concerns, or NULL; CALLER gives the record a stack, or is NULL. */
-void stage_note(struct thread *self, enum stage_event event, unsigned detail,
-                const struct actor *subject, const struct caller *caller);
+void scheduler_note(struct thread *self, enum scheduler_event event, unsigned detail,
+                    const struct actor *subject, const struct caller *caller);
 
 /* Wait until it is this thread's turn, or until those with the turn cannot go on without it. */
-void stage_yield(struct thread *self, enum hold_place place, bool in_call);
+void scheduler_yield(struct thread *self, enum hold_place place, bool in_call);
 
 /* Start the test binary anew with only the plan's tests, unless it only lists them. */
-void stage_narrow(const struct plan *plan);
+void scheduler_narrow(const struct plan *plan);
 
 #endif

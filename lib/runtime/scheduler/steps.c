@@ -28,7 +28,7 @@ static bool is_meant_for_this_process(const struct plan *plan)
         if (!(platform_host_flags() & HOST_LIBTEST))
             return false;
         if (!environment_get("ENVRACE_NARROWED")) {
-            stage_narrow(plan);
+            scheduler_narrow(plan);
             return false;
         }
     } else if (strcmp(text_base_name(runtime.executable), plan->program) != 0) {
@@ -38,7 +38,7 @@ static bool is_meant_for_this_process(const struct plan *plan)
     return true;
 }
 
-void stage_load(void)
+void scheduler_load(void)
 {
     const struct plan *plan = map_plan(environment_get("ENVRACE_PLAN"));
     if (!plan || runtime.image_flags & IMAGE_BUILD_TOOL || !is_meant_for_this_process(plan))
@@ -50,23 +50,23 @@ void stage_load(void)
     runtime.directed = stage.actors != NULL;
 }
 
-void stage_note(struct thread *self, enum stage_event event, unsigned detail,
-                const struct actor *subject, const struct caller *caller)
+void scheduler_note(struct thread *self, enum scheduler_event event, unsigned detail,
+                    const struct actor *subject, const struct caller *caller)
 {
     const struct cached_stack *stack = caller ? stacks_capture(self, caller) : NULL;
     size_t frames = stack ? stack->depth * sizeof stack->frames[0] : 0;
     uintptr_t object = subject ? PEEK(subject->object) : 0;
-    uint32_t cell = object ? watch_cell_at(self, object) : 0;
+    uint32_t lock_word = object ? lock_words_find(self, object) : 0;
     if (object)
         modules_note(self, object);
     struct draft draft;
-    struct record_stage *note =
-        draft_begin(&draft, RECORD_STAGE, self->id, RING_KEPT, sizeof *note, frames);
+    struct record_scheduler *note =
+        draft_begin(&draft, RECORD_SCHEDULER, self->id, RING_KEPT, sizeof *note, frames);
     atomic_fetch_add(&stage.moment, 1);
     if (!note)
         return;
     note->object = object;
-    note->cell = cell;
+    note->lock_word = lock_word;
     note->peer = subject ? subject->thread : 0;
     note->event = (uint16_t)event;
     note->detail = (uint16_t)detail;
@@ -77,7 +77,7 @@ void stage_note(struct thread *self, enum stage_event event, unsigned detail,
     draft_commit(&draft);
 }
 
-uint32_t stage_moment(void)
+uint32_t scheduler_moment(void)
 {
     return PEEK(stage.moment);
 }
@@ -94,7 +94,7 @@ static void advance(struct thread *self)
 {
     uint32_t step = PEEK(stage.step), first = step;
     while (step < stage.plan->step_count && step_is_done(&stage.plan->steps[step]))
-        stage_note(self, STAGE_STEP, ++step, NULL, NULL);
+        scheduler_note(self, SCHEDULER_STEP, ++step, NULL, NULL);
     if (step == first)
         return;
     atomic_store(&stage.deadline, 0);
@@ -124,7 +124,7 @@ static void cast(struct thread *self, enum role role)
 {
     atomic_store(&self->actor->role, (int)role);
     self->actor->heads_party = true;
-    stage_note(self, STAGE_CAST, role, NULL, NULL);
+    scheduler_note(self, SCHEDULER_JOINED, role, NULL, NULL);
 }
 
 static void cast_by_lineage(struct thread *self)
@@ -135,7 +135,7 @@ static void cast_by_lineage(struct thread *self)
     }
 }
 
-void stage_thread_prepared(struct thread *self, struct thread *child)
+void scheduler_thread_prepared(struct thread *self, struct thread *child)
 {
     if (!runtime.directed)
         return;
@@ -143,13 +143,13 @@ void stage_thread_prepared(struct thread *self, struct thread *child)
     add_actor(child, inherits ? (enum role)PEEK(self->actor->role) : ROLE_NONE);
 }
 
-void stage_thread_abandoned(struct thread *child)
+void scheduler_thread_abandoned(struct thread *child)
 {
     if (runtime.directed && child->actor)
         atomic_store(&child->actor->state, ACTOR_ABSENT);
 }
 
-void stage_thread_begins(struct thread *self)
+void scheduler_thread_begins(struct thread *self)
 {
     if (runtime.directed && !self->actor)
         add_actor(self, ROLE_NONE);
@@ -158,10 +158,10 @@ void stage_thread_begins(struct thread *self)
     atomic_store(&self->actor->os_id, platform_thread_id());
     if (stage.plan->casting == CAST_BY_LINEAGE)
         cast_by_lineage(self);
-    stage_yield(self, HOLD_ELSEWHERE, false);
+    scheduler_yield(self, HOLD_ELSEWHERE, false);
 }
 
-void stage_test_begins(struct thread *self, const char *name)
+void scheduler_test_begins(struct thread *self, const char *name)
 {
     if (!runtime.directed || !self->actor)
         return;
@@ -171,16 +171,16 @@ void stage_test_begins(struct thread *self, const char *name)
         if (strcmp(stage.plan->parties[i].test, name) == 0)
             cast(self, (enum role)(stage.plan->parties[i].role % ROLE_END));
     }
-    stage_yield(self, HOLD_ELSEWHERE, false);
+    scheduler_yield(self, HOLD_ELSEWHERE, false);
 }
 
-void stage_thread_ends(struct thread *self)
+void scheduler_thread_ends(struct thread *self)
 {
     struct actor *actor = runtime.directed ? self->actor : NULL;
     if (!actor)
         return;
     thread_leave(self);
-    stage_wake_begins(NULL, (uintptr_t)platform_thread_handle(), WAIT_JOIN);
+    scheduler_wake_begins(NULL, (uintptr_t)platform_thread_handle(), WAIT_JOIN);
     self->busy = true;
     latch_take(&stage.latch);
     if (actor->heads_party) {
@@ -194,7 +194,7 @@ void stage_thread_ends(struct thread *self)
     latch_drop(&stage.latch);
 }
 
-void stage_after_fork(struct thread *self)
+void scheduler_after_fork(struct thread *self)
 {
     if (runtime.directed && self->actor)
         atomic_store(&self->actor->os_id, platform_thread_id());
@@ -205,7 +205,7 @@ static bool is_plans_variable(const char *name, size_t length)
     return strncmp(name, stage.plan->variable, length) == 0 && !stage.plan->variable[length];
 }
 
-void stage_before_access(struct thread *self, const char *name, size_t length)
+void scheduler_before_access(struct thread *self, const char *name, size_t length)
 {
     if (!self->actor)
         return;
@@ -216,7 +216,7 @@ void stage_before_access(struct thread *self, const char *name, size_t length)
         advance(self);
         latch_drop(&stage.latch);
     }
-    stage_yield(self, HOLD_ELSEWHERE, true);
+    scheduler_yield(self, HOLD_ELSEWHERE, true);
 }
 
 static bool passes_point(enum point point, enum access_op op, enum access_effect effect,
@@ -250,8 +250,8 @@ static void cast_by_arrival(struct thread *self, enum access_op op, enum access_
         cast(self, (enum role)(step->role % ROLE_END));
 }
 
-void stage_access(struct thread *self, enum access_op op, enum access_effect effect,
-                  const char *name, size_t length)
+void scheduler_access(struct thread *self, enum access_op op, enum access_effect effect,
+                      const char *name, size_t length)
 {
     struct actor *actor = self->actor;
     if (!actor)
@@ -266,12 +266,12 @@ void stage_access(struct thread *self, enum access_op op, enum access_effect eff
             atomic_fetch_add(&stage.counts[role][point], 1);
     }
     uint32_t step = PEEK(stage.step);
-    bool at_point = step + 1 < stage.plan->step_count && role == (int)stage_turn() &&
+    bool at_point = step + 1 < stage.plan->step_count && role == (int)scheduler_turn() &&
                     step_is_done(&stage.plan->steps[step]);
     /* Noted before the others are let go, so that all they do falls within the pause. */
     if (at_point)
-        stage_note(self, STAGE_HOLD, HOLD_AT_POINT, NULL, NULL);
+        scheduler_note(self, SCHEDULER_HOLD, HOLD_AT_POINT, NULL, NULL);
     advance(self);
     latch_drop(&stage.latch);
-    stage_yield(self, at_point ? HOLD_AT_POINT : HOLD_ELSEWHERE, true);
+    scheduler_yield(self, at_point ? HOLD_AT_POINT : HOLD_ELSEWHERE, true);
 }

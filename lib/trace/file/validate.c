@@ -8,7 +8,7 @@ static const size_t fixed_sizes[RECORD_TYPE_END] = {
     [RECORD_IMAGE] = sizeof(struct record_image),
     [RECORD_HOST] = sizeof(struct record_host),
     [RECORD_MODULE] = sizeof(struct record_module),
-    [RECORD_WATCH] = sizeof(struct record_watch),
+    [RECORD_SAMPLED] = sizeof(struct record_sampled),
     [RECORD_THREAD_START] = sizeof(struct record_thread_start),
     [RECORD_THREAD_NAME] = sizeof(struct record_name),
     [RECORD_THREAD_END] = sizeof(struct record_end),
@@ -20,7 +20,7 @@ static const size_t fixed_sizes[RECORD_TYPE_END] = {
     [RECORD_FUTEX] = sizeof(struct record_futex),
     [RECORD_PARTY] = sizeof(struct record_name),
     [RECORD_EXIT] = sizeof(struct record_end),
-    [RECORD_STAGE] = sizeof(struct record_stage),
+    [RECORD_SCHEDULER] = sizeof(struct record_scheduler),
 };
 
 struct tail {
@@ -40,10 +40,10 @@ static bool take_string(struct tail *tail, size_t limit)
     return true;
 }
 
-static bool frames_and_cells_fit(struct tail tail, size_t frames, size_t cells)
+static bool frames_and_cells_fit(struct tail tail, size_t frames, size_t lock_words)
 {
-    return frames <= RECORD_MAX_FRAMES && cells <= RECORD_MAX_CELLS &&
-           frames * sizeof(uint64_t) + cells * sizeof(struct cell_state) <= tail.size;
+    return frames <= RECORD_MAX_FRAMES && lock_words <= RECORD_MAX_LOCK_WORDS &&
+           frames * sizeof(uint64_t) + lock_words * sizeof(struct word_state) <= tail.size;
 }
 
 static bool image_is_sound(const struct record_image *image, struct tail tail)
@@ -59,9 +59,9 @@ static bool module_is_sound(const struct record_module *module, struct tail tail
            take_string(&tail, RECORD_MAX_PATH);
 }
 
-static bool watch_is_sound(const struct record_watch *watch, struct tail tail)
+static bool lock_words_is_sound(const struct record_sampled *sampled, struct tail tail)
 {
-    return watch->words <= WATCH_MAX_WORDS && watch->index < UINT32_MAX / WATCH_MAX_WORDS &&
+    return sampled->words <= SAMPLED_MAX_WORDS && sampled->index < UINT32_MAX / SAMPLED_MAX_WORDS &&
            take_string(&tail, RECORD_MAX_NAME);
 }
 
@@ -69,7 +69,7 @@ static bool access_is_sound(const struct record_access *access, size_t size)
 {
     if (access->op == 0 || access->op >= OP_END || access->effect > EFFECT_CLEAR ||
         access->frame_count > RECORD_MAX_FRAMES || access->lock_count > RECORD_MAX_LOCKS ||
-        access->cell_count > RECORD_MAX_CELLS || access->name_size == 0 ||
+        access->lock_word_count > RECORD_MAX_LOCK_WORDS || access->name_size == 0 ||
         access->name_size > RECORD_MAX_PATH || access->extra_size > RECORD_MAX_BYTES ||
         access_size(access) != size)
         return false;
@@ -83,20 +83,20 @@ static bool access_is_sound(const struct record_access *access, size_t size)
            (access->extra_size == 0 || access_extra(access)[access->extra_size - 1] == '\0');
 }
 
-static bool stage_is_sound(const struct record_stage *stage, struct tail tail)
+static bool scheduler_is_sound(const struct record_scheduler *stage, struct tail tail)
 {
     if (!frames_and_cells_fit(tail, stage->frame_count, 0))
         return false;
     switch (stage->event) {
-    case STAGE_HOLD:
+    case SCHEDULER_HOLD:
         return stage->detail <= HOLD_ELSEWHERE;
-    case STAGE_GO:
+    case SCHEDULER_GO:
         return stage->detail <= GO_TIMEOUT;
-    case STAGE_BLOCKED:
-    case STAGE_WOKE:
+    case SCHEDULER_BLOCKED:
+    case SCHEDULER_WOKE:
         return stage->detail < WAIT_KIND_END;
     default:
-        return stage->event >= STAGE_CAST && stage->event < STAGE_EVENT_END;
+        return stage->event >= SCHEDULER_JOINED && stage->event < SCHEDULER_EVENT_END;
     }
 }
 
@@ -118,13 +118,13 @@ bool record_is_sound(const struct record_head *head, size_t size)
         return image_is_sound(record, tail);
     case RECORD_MODULE:
         return module_is_sound(record, tail);
-    case RECORD_WATCH:
-        return watch_is_sound(record, tail);
+    case RECORD_SAMPLED:
+        return lock_words_is_sound(record, tail);
     case RECORD_THREAD_START:
-        return frames_and_cells_fit(tail, start->frame_count, start->cell_count);
+        return frames_and_cells_fit(tail, start->frame_count, start->lock_word_count);
     case RECORD_THREAD_END:
     case RECORD_EXIT:
-        return frames_and_cells_fit(tail, 0, end->cell_count);
+        return frames_and_cells_fit(tail, 0, end->lock_word_count);
     case RECORD_THREAD_NAME:
     case RECORD_PARTY:
         return take_string(&tail, RECORD_MAX_NAME);
@@ -134,8 +134,8 @@ bool record_is_sound(const struct record_head *head, size_t size)
         return access_is_sound(record, size);
     case RECORD_FUTEX:
         return futex->step >= FUTEX_STEP_SLEEP && futex->step <= FUTEX_STEP_WAKE;
-    case RECORD_STAGE:
-        return stage_is_sound(record, tail);
+    case RECORD_SCHEDULER:
+        return scheduler_is_sound(record, tail);
     default:
         return true;
     }

@@ -52,7 +52,7 @@ static bool parks_for_std_lock(void)
     struct stack_bounds live = {(uintptr_t)__builtin_frame_address(0),
                                 (uintptr_t)pthread_get_stackaddr_np(pthread_self())};
 
-    return runtime.directed && queue_lock_has_waiter(watch_std_lock(), live);
+    return runtime.directed && queue_lock_has_waiter(lock_words_std_lock(), live);
 }
 
 /* Rust parks on a semaphore for any contended lock, which orders nothing for another run. */
@@ -66,13 +66,13 @@ INTERPOSE(intptr_t, dispatch_semaphore_wait, dispatch_semaphore_t semaphore, dis
     uintptr_t object = (uintptr_t)semaphore;
     bool for_std = parks_for_std_lock() && replace_std_waiter(0, object);
     intptr_t result =
-        WAITING(for_std ? watch_std_lock() : object, for_std ? WAIT_FUTEX : WAIT_SEMAPHORE,
+        WAITING(for_std ? lock_words_std_lock() : object, for_std ? WAIT_FUTEX : WAIT_SEMAPHORE,
                 until != DISPATCH_TIME_FOREVER, NEXT(dispatch_semaphore_wait)(semaphore, until));
 
     if (for_std)
         replace_std_waiter(object, 0);
     if (result == 0 && semaphores_give_order())
-        order_acquire(object, ORDER_STRONG);
+        clocks_acquire(object, ORDER_STRONG);
     return result;
 }
 
@@ -82,8 +82,8 @@ INTERPOSE(intptr_t, dispatch_semaphore_signal, dispatch_semaphore_t semaphore)
     bool for_std = runtime.directed && replace_std_waiter(object, 0);
 
     if (semaphores_give_order())
-        order_release(object, ORDER_STRONG);
-    return WAKING(for_std ? watch_std_lock() : object, for_std ? WAIT_FUTEX : WAIT_SEMAPHORE,
+        clocks_release(object, ORDER_STRONG);
+    return WAKING(for_std ? lock_words_std_lock() : object, for_std ? WAIT_FUTEX : WAIT_SEMAPHORE,
                   NEXT(dispatch_semaphore_signal)(semaphore));
 }
 
@@ -92,7 +92,7 @@ INTERPOSE(dispatch_semaphore_t, dispatch_semaphore_create, intptr_t value)
 {
     dispatch_semaphore_t semaphore = NEXT(dispatch_semaphore_create)(value);
 
-    order_forget((uintptr_t)semaphore);
+    clocks_forget((uintptr_t)semaphore);
     return semaphore;
 }
 

@@ -81,13 +81,13 @@ INTERPOSE(int, cnd_timedwait, cnd_t *condition, mtx_t *mutex, const struct times
 
 INTERPOSE(int, cnd_signal, cnd_t *condition)
 {
-    order_release((uintptr_t)condition, ORDER_STRONG);
+    clocks_release((uintptr_t)condition, ORDER_STRONG);
     return WAKING(condition, WAIT_CONDITION, NEXT(cnd_signal)(condition));
 }
 
 INTERPOSE(int, cnd_broadcast, cnd_t *condition)
 {
-    order_release((uintptr_t)condition, ORDER_STRONG);
+    clocks_release((uintptr_t)condition, ORDER_STRONG);
     return WAKING(condition, WAIT_CONDITION, NEXT(cnd_broadcast)(condition));
 }
 

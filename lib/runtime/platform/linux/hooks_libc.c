@@ -88,29 +88,29 @@ INTERPOSE(int, pthread_barrier_init, pthread_barrier_t *barrier,
           const pthread_barrierattr_t *attributes, unsigned count)
 {
     runtime_start();
-    order_barrier_init((uintptr_t)barrier, count);
+    clocks_barrier_init((uintptr_t)barrier, count);
     return NEXT(pthread_barrier_init)(barrier, attributes, count);
 }
 
 INTERPOSE(int, pthread_barrier_wait, pthread_barrier_t *barrier)
 {
-    uintptr_t round = order_barrier_arrive((uintptr_t)barrier);
+    uintptr_t round = clocks_barrier_arrive((uintptr_t)barrier);
     if (runtime.directed)
-        stage_wake_begins(&CALLER, (uintptr_t)barrier, WAIT_BARRIER);
+        scheduler_wake_begins(&CALLER, (uintptr_t)barrier, WAIT_BARRIER);
     int result = WAITING(barrier, WAIT_BARRIER, false, NEXT(pthread_barrier_wait)(barrier));
-    order_acquire(round, ORDER_STRONG);
+    clocks_acquire(round, ORDER_STRONG);
     return result;
 }
 
 INTERPOSE(int, sem_init, sem_t *semaphore, int shared, unsigned value)
 {
-    order_semaphore_init((uintptr_t)semaphore, value);
+    clocks_semaphore_init((uintptr_t)semaphore, value);
     return NEXT(sem_init)(semaphore, shared, value);
 }
 
 INTERPOSE(int, sem_destroy, sem_t *semaphore)
 {
-    order_forget((uintptr_t)semaphore);
+    clocks_forget((uintptr_t)semaphore);
     return NEXT(sem_destroy)(semaphore);
 }
 

@@ -28,21 +28,21 @@ static long forward(long number, const long a[SYSCALL_ARGUMENTS])
 INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a4, long a5)
 {
     /* A tail call, since the caller may be about to clone or to switch stacks. */
-    if (number != SYS_futex || !(runtime.directed || PEEK(watch_count)))
+    if (number != SYS_futex || !(runtime.directed || PEEK(sampled_count)))
         return NEXT(syscall)(number, a0, a1, a2, a3, a4, a5);
 
     const long arguments[SYSCALL_ARGUMENTS] = {a0, a1, a2, a3, a4, a5};
     uintptr_t word = (uintptr_t)a0;
     long operation = a1 & OP_MASK;
     if (operation == OP_WAKE || operation == OP_WAKE_BITSET) {
-        watch_record_futex(word, FUTEX_STEP_WAKE);
+        lock_words_record_futex(word, FUTEX_STEP_WAKE);
         return WAKING(word, WAIT_FUTEX, forward(number, arguments));
     }
     if (operation != OP_WAIT && operation != OP_WAIT_BITSET)
         return forward(number, arguments);
-    watch_record_futex(word, FUTEX_STEP_SLEEP);
+    lock_words_record_futex(word, FUTEX_STEP_SLEEP);
     long result = WAITING(word, WAIT_FUTEX, a3 != 0, forward(number, arguments));
-    watch_record_futex(word, FUTEX_STEP_RESUME);
+    lock_words_record_futex(word, FUTEX_STEP_RESUME);
     return result;
 }
 
