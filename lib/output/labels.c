@@ -14,7 +14,8 @@ const char *labels_kind(enum race_kind kind)
     static const char *const names[] = {[RACE_VALUE] = "value",
                                         [RACE_MEMORY] = "memory",
                                         [RACE_LEAK] = "leak",
-                                        [RACE_INHERIT] = "inherit"};
+                                        [RACE_INHERIT] = "inherit",
+                                        [RACE_CACHED] = "cached"};
     return names[kind];
 }
 
@@ -35,7 +36,7 @@ const char *labels_hazard(enum hazard hazard)
     return names[hazard];
 }
 
-const char *labels_verdict(enum verdict verdict)
+const char *labels_verdict(enum verdict_kind verdict)
 {
     static const char *const names[] = {[VERDICT_NONE] = NULL,
                                         [VERDICT_CONFIRMED] = "confirmed",

@@ -16,7 +16,7 @@ struct labels {
 const char *labels_kind(enum race_kind kind);
 const char *labels_evidence(enum evidence evidence);
 const char *labels_hazard(enum hazard hazard);
-const char *labels_verdict(enum verdict verdict); /* NULL for VERDICT_NONE */
+const char *labels_verdict(enum verdict_kind verdict); /* NULL for VERDICT_NONE */
 const char *labels_state(enum variable_state state);
 const char *labels_verb(const struct report_access *access); /* "set", "read", ... */
 

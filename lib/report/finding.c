@@ -12,9 +12,9 @@ enum {
     MOST_VARIABLES = 1000
 };
 
-static const char *const op_names[OP_END] = {"",         "getenv", "secure_getenv", "setenv",
-                                             "unsetenv", "putenv", "clearenv",      "spawn",
-                                             "spawn",    "spawn"};
+static const char *const op_names[OP_END] = {
+    "",      "getenv", "secure_getenv", "setenv", "unsetenv", "putenv", "clearenv", "spawn",
+    "spawn", "spawn",  "walk",          "chdir",  "path",     "umask",  "create"};
 
 /* One party's part in a race. */
 struct side {

@@ -2,6 +2,7 @@
 #ifndef ENVRACE_REPORT_FINDING_H
 #define ENVRACE_REPORT_FINDING_H
 
+#include "report/report.h"
 #include "rerun/recording.h"
 
 typedef VEC(const char *) text_list;

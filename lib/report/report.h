@@ -2,27 +2,15 @@
 #ifndef ENVRACE_REPORT_REPORT_H
 #define ENVRACE_REPORT_REPORT_H
 
+#include "analysis/kinds.h"
 #include "base/base.h"
 #include "symbols/symbols.h"
 
-enum race_kind {
-    RACE_VALUE,
-    RACE_MEMORY,
-    RACE_LEAK,
-    RACE_INHERIT
-};
 enum evidence {
     EVIDENCE_PREDICTED,
     EVIDENCE_OBSERVED,
     EVIDENCE_CONFIRMED
 };
-enum verdict {
-    VERDICT_NONE,
-    VERDICT_CONFIRMED,
-    VERDICT_GUARDED,
-    VERDICT_UNDECIDED
-};
-
 /* The worst that a race can do, mildest first. */
 enum hazard {
     HAZARD_NONE,
@@ -50,7 +38,16 @@ struct report_access {
     const struct frame *stack;
     size_t depth;
     uint64_t count;
-    bool crashed; /* the process ended inside this call */
+    bool crashed;       /* the process ended inside this call */
+    bool possible;      /* a read whose use cannot be seen: a walk, a shell, a cached value */
+    bool outlives_test; /* made by a thread that its test had not joined by its end */
+};
+
+struct failing_test {
+    const char *test;    /* NULL for a plain program */
+    const char *failure; /* its own message, values masked */
+    bool needs_leftover; /* it fails unless the other party has run before it */
+    struct trials trials;
 };
 
 struct finding {
@@ -76,12 +73,19 @@ struct finding {
     struct texts users;   /* every party that uses the variable, racing or not, sorted */
     const struct report_access *child_read; /* RACE_INHERIT: the child's own read, if traced */
 
-    enum verdict verdict;
+    enum verdict_kind verdict;
     const char *guard;        /* VERDICT_GUARDED */
     const char *reason;       /* VERDICT_UNDECIDED */
     bool fails;               /* a directed order makes a test, or the program, fail */
     const char *failing_test; /* NULL for a plain program */
     const char *failure;      /* its own message, values masked; may have several lines */
+
+    const struct failing_test *failing_tests; /* all that fail, failing_test first */
+    size_t failing_test_count;
+    struct trials trials; /* summed over them */
+    bool latent;          /* confirmed, every order was tried, and no test noticed */
+    size_t orders_tried;
+    bool unfinished; /* the budget or an interrupt ended its reruns, so it may be worse */
 
     struct race *race; /* the analysis's own notes */
 };

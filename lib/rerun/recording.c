@@ -59,7 +59,7 @@ void recording_close(struct recording *recording)
     free(recording);
 }
 
-struct ruling *recording_rule(struct race *race, enum verdict verdict)
+struct ruling *recording_rule(struct race *race, enum verdict_kind verdict)
 {
     race->ruling = arena_allocate(&race->image->model->arena, 1, sizeof *race->ruling);
     race->ruling->verdict = verdict;

@@ -17,7 +17,7 @@ struct schedule {
 };
 
 struct ruling {
-    enum verdict verdict;
+    enum verdict_kind verdict;
     bool demoted; /* a finding whose parties turn out to wait for each other by spinning */
     bool fails;
     const char *guard;
@@ -56,7 +56,7 @@ bool recording_covers(const struct recording *recording, const struct image *ima
 void recording_apply_corrections(struct recording *recording, struct image *image);
 
 /* A blank ruling on RACE, in place of any earlier one. */
-struct ruling *recording_rule(struct race *race, enum verdict verdict);
+struct ruling *recording_rule(struct race *race, enum verdict_kind verdict);
 
 /* The corrections and rulings as text to store in the trace. The caller frees it. */
 char *rulings_export(const struct recording *recording);

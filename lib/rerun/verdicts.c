@@ -147,7 +147,7 @@ static void import_race(struct race *race, json_t *json)
     json_int_t verdict = json_integer_value(json_object_get(json, "verdict"));
     if (verdict <= VERDICT_NONE || verdict > VERDICT_UNDECIDED)
         return;
-    struct ruling *ruling = recording_rule(race, (enum verdict)verdict);
+    struct ruling *ruling = recording_rule(race, (enum verdict_kind)verdict);
     ruling->demoted = json_is_true(json_object_get(json, "demoted"));
     ruling->fails = json_is_true(json_object_get(json, "fails"));
     ruling->guard = text_from_json(arena, json, "guard");

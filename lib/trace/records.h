@@ -249,6 +249,10 @@ struct record_edge {
 
 /* ---- Accesses ---- */
 
+/* The names of the resources that are no variables. */
+#define FOLDER_RESOURCE "<cwd>"
+#define UMASK_RESOURCE "<umask>"
+
 enum access_op {
     OP_GETENV = 1,
     OP_SECURE_GETENV,
@@ -258,7 +262,12 @@ enum access_op {
     OP_CLEARENV,
     OP_SPAWN, /* posix_spawn, system, popen, or exec after vfork; the name is the program */
     OP_FORK,
-    OP_EXEC, /* the name is the program */
+    OP_EXEC,   /* the name is the program */
+    OP_WALK,   /* a read of the whole environment; the name is "" */
+    OP_CHDIR,  /* writes FOLDER_RESOURCE */
+    OP_PATH,   /* reads it: a relative path, or getcwd */
+    OP_UMASK,  /* writes UMASK_RESOURCE */
+    OP_CREATE, /* reads it: a new file or folder */
     OP_END
 };
 
@@ -325,6 +334,8 @@ enum scheduler_event {
     SCHEDULER_GO,         /* it goes on; detail is an enum go_reason */
     SCHEDULER_BLOCKED,    /* peer was found blocked on object; detail is an enum wait_kind */
     SCHEDULER_WOKE,       /* the thread woke peer, blocked on object; detail is an enum wait_kind */
+    SCHEDULER_RESUMED,    /* the thread's wait on object, once found blocked, has ended */
+    SCHEDULER_RELEASED,   /* it wakes whoever waits on object; detail is an enum wait_kind */
     SCHEDULER_EVENT_END
 };
 

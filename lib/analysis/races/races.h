@@ -2,8 +2,8 @@
 #ifndef ENVRACE_ANALYSIS_RACES_RACES_H
 #define ENVRACE_ANALYSIS_RACES_RACES_H
 
+#include "analysis/kinds.h"
 #include "analysis/races/pairs.h"
-#include "report/report.h"
 
 struct race {
     char id[8];
