@@ -11,15 +11,18 @@ TIDIED := $(call find_sources,-name '*.c' ! -path '*/$(OTHER_OS)/*')
 TIDY_FLAGS = $(TOOL_FLAGS) -I$(SRCDIR)/lib/runtime/platform/$(OS) -I$(SRCDIR)/test/unit
 HEADERS := $(addprefix $(SRCDIR)/,$(call find_sources,-name '*.h' -o -name .clang-tidy))
 
-.PHONY: format lint lint-format lint-tidy lint-gcc lint-clang lint-scripts lint-workflows
+.PHONY: format lint lint-format lint-includes lint-tidy lint-gcc lint-clang lint-scripts lint-workflows
 
-lint: lint-format lint-scripts lint-workflows lint-gcc lint-clang lint-tidy
+lint: lint-format lint-includes lint-scripts lint-workflows lint-gcc lint-clang lint-tidy
 
 format:
 	@cd $(SRCDIR) && clang-format -i $(C_FILES)
 
 lint-format:
 	@cd $(SRCDIR) && clang-format --dry-run --Werror $(C_FILES)
+
+lint-includes:
+	@$(PYTHON) $(SRCDIR)/test/lint/include_order.py $(SRCDIR)
 
 lint-scripts:
 	cd $(SRCDIR) && shellcheck $(SCRIPTS) && flake8 test tools

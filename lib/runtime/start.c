@@ -1,27 +1,23 @@
-#include "runtime/core/state.h"
-
+/* Attaching to the trace, and the library's constructor. */
 #include <pthread.h>
 #include <string.h>
 
 #include "runtime/core/environment.h"
+#include "runtime/core/text.h"
 #include "runtime/core/tool_link.h"
 #include "runtime/core/trace_file.h"
-#include "runtime/hosts/python.h"
-#include "runtime/hosts/rust_lock_words.h"
-#include "runtime/record/access.h"
-#include "runtime/record/children.h"
-#include "runtime/record/command_line.h"
+#include "runtime/events/access.h"
+#include "runtime/events/children.h"
+#include "runtime/events/threads.h"
 #include "runtime/record/fingerprint.h"
-#include "runtime/record/thread.h"
+#include "runtime/record/image.h"
 #include "runtime/scheduler/scheduler.h"
 #include "trace/plan.h"
 
 enum {
-    COMMAND_BYTES = 1024,
+    CAUSE_BYTES = 1024,
     LARGEST_TRACE_MIB = 1 << 20
 };
-
-WRITTEN_AT_START struct runtime runtime;
 
 static const char build_tools[] =
     "cargo cargo-* rustc rustup rustdoc clippy-driver sccache ccache build-script-* build_script_* "
@@ -33,7 +29,7 @@ static const char own_tools[] = "envrace envrace-report cargo-envrace";
 static char executable[2 * RECORD_MAX_PATH];
 static WRITTEN_AT_START char
     *trace_path; /* follows the executable's, so that the two share a page */
-static char scratch[RECORD_MAX_PATH + COMMAND_BYTES];
+static char scratch[RECORD_MAX_PATH + CAUSE_BYTES];
 
 static void warn(const char *subject, const char *cause)
 {
@@ -102,38 +98,6 @@ static bool join_or_start_run(void)
     return started;
 }
 
-static void record_image(unsigned flags, uint32_t parent_image, uint32_t parent_seq)
-{
-    const char *command = "", *folder = "";
-    if (flags & IMAGE_ROOT) {
-        struct text line = text_over(scratch, COMMAND_BYTES);
-        command_line_describe(&line, platform_arguments(), *platform_environ());
-        command = scratch;
-        if (platform_folder(scratch + COMMAND_BYTES, RECORD_MAX_PATH))
-            folder = scratch + COMMAND_BYTES;
-    }
-    size_t path_size = strlen(executable) + 1, command_size = strlen(command) + 1,
-           folder_size = strlen(folder) + 1;
-
-    struct draft draft;
-    struct record_image *image = draft_begin(&draft, RECORD_IMAGE, 1, RING_KEPT, sizeof *image,
-                                             path_size + command_size + folder_size);
-    if (!image)
-        return;
-    struct record_head head = image->head;
-    *image = runtime.description;
-    image->head = head;
-    image->head.flags = (uint16_t)flags;
-    image->pid = runtime.pid;
-    image->parent_pid = platform_parent_pid();
-    image->parent_image = parent_image;
-    image->parent_seq = parent_seq;
-    draft_add(&draft, executable, path_size);
-    draft_add(&draft, command, command_size);
-    draft_add(&draft, folder, folder_size);
-    draft_commit(&draft);
-}
-
 /* With the preload left exported, working on a trace must not add to it. The doctor's trials are
  * there to be recorded. */
 static bool is_own_tool(const char *program)
@@ -170,7 +134,7 @@ static bool attach(void)
     if (!platform_hook_libc_getenv(access_libc_getenv))
         runtime.image_flags |= IMAGE_LIBC_UNHOOKED;
     fingerprint_start();
-    record_image(runtime.image_flags | (runtime.image == 1 ? IMAGE_ROOT : 0), 0, 0);
+    image_begin();
     thread_start_main();
     return true;
 }
@@ -186,46 +150,6 @@ void runtime_start(void)
     /* Pairs with the acquire in runtime_is_recording(). */
     atomic_store_explicit(&runtime.phase, attach() ? PHASE_RECORDING : PHASE_OFF,
                           memory_order_release);
-}
-
-void runtime_note_threads(uint32_t thread)
-{
-    if (PEEK(runtime.threaded) || atomic_exchange(&runtime.threaded, true))
-        return;
-    bool is_tool = runtime.image_flags & IMAGE_BUILD_TOOL;
-    unsigned flags = platform_host_flags();
-    if (is_tool)
-        flags &= ~(unsigned)HOST_LIBTEST;
-    if (python_find())
-        flags |= HOST_PYTHON;
-    if (environment_get("NEXTEST"))
-        flags |= HOST_NEXTEST;
-    if (flags & HOST_RUST && !is_tool && !lock_words_start())
-        flags |= HOST_SAMPLED_CUT;
-    runtime.host_flags = flags;
-    ring_mark_run(&runtime.ring, RUN_HAD_THREADS);
-    if (!is_tool)
-        tool_link_send_launch();
-
-    struct draft draft;
-    if (draft_begin(&draft, RECORD_HOST, thread, RING_KEPT, sizeof(struct record_host), 0)) {
-        draft.head->flags = (uint16_t)flags;
-        draft_commit(&draft);
-    }
-}
-
-void runtime_fork_image(uint32_t fork_seq)
-{
-    uint32_t parent = runtime.image;
-    runtime.image = ring_next_image(&runtime.ring);
-    runtime.pid = platform_pid();
-    runtime.directed = runtime.directed && !PEEK(runtime.threaded);
-    runtime.host_flags = 0;
-    POKE(runtime.threaded, false);
-    POKE(runtime.seq, 0);
-    POKE(runtime.threads, 1);
-    POKE(runtime.unrecorded, 0);
-    record_image(runtime.image_flags | IMAGE_FORKED, parent, fork_seq);
 }
 
 __attribute__((constructor)) static void construct(void)

@@ -1,6 +1,6 @@
-#include <string.h>
+#include "runtime/core/record.h"
 
-#include "runtime/core/state.h"
+#include <string.h>
 
 void *draft_begin(struct draft *draft, enum record_type type, uint32_t thread, enum ring_class kind,
                   size_t fixed, size_t tail)

@@ -1,4 +1,4 @@
-/* The process's attachment to a trace, and the writing of records to it. */
+/* The process's attachment to a trace. */
 #ifndef ENVRACE_RUNTIME_CORE_STATE_H
 #define ENVRACE_RUNTIME_CORE_STATE_H
 
@@ -38,7 +38,8 @@ struct runtime {
 
 extern OWN struct runtime runtime;
 
-/* Attach, unless that has been tried. Any hook may be called before the constructor. */
+/* Attach, unless that has been tried. Any hook may be called before the constructor, so this one
+ * function of start.c is open to the files below it. */
 void runtime_start(void);
 
 static inline bool runtime_is_recording(void)
@@ -46,34 +47,6 @@ static inline bool runtime_is_recording(void)
     /* Pairs with the release in runtime_start(). */
     return atomic_load_explicit(&runtime.phase, memory_order_acquire) == PHASE_RECORDING;
 }
-
-/* Called by a thread that is about to start, or has found, the second one. */
-void runtime_note_threads(uint32_t thread);
-
-/* In a forked child: become an image of its own. */
-void runtime_fork_image(uint32_t fork_seq);
-
-/* A record under construction. */
-struct draft {
-    struct ring_slot slot;
-    struct record_head *head;
-    size_t filled;
-};
-
-/*
- * Reserve FIXED zeroed bytes and TAIL more, and fill the head. Returns the record, or NULL if there
- * is no room.
- */
-void *draft_begin(struct draft *draft, enum record_type type, uint32_t thread, enum ring_class kind,
-                  size_t fixed, size_t tail);
-void draft_add(struct draft *draft, const void *bytes, size_t size);
-
-/* Add SIZE - 1 bytes of TEXT and a NUL. */
-void draft_add_text(struct draft *draft, const char *text, size_t size);
-void draft_commit(struct draft *draft);
-
-/* The size of TEXT with its NUL, cut to LIMIT. */
-size_t draft_text_size(const char *text, size_t limit);
 
 /* KIND, unless this image is a build tool. */
 static inline enum ring_class runtime_class(enum ring_class kind)

@@ -1,5 +1,6 @@
 /* What the wrappers in envrace.h call. */
 #include "runtime/hooks/sync.h"
+#include "runtime/hosts/detect.h"
 
 EXPORT void envrace_hook_party(const char *name);
 EXPORT void envrace_hook_lock(const void *lock, const char *name, int shared);
@@ -12,7 +13,7 @@ void envrace_hook_party(const char *name)
     if (!self)
         return;
     /* Parties can leak values to each other on one thread, so their reads must be kept. */
-    runtime_note_threads(self->id);
+    detect_host(self->id);
     ring_mark_run(&runtime.ring, RUN_RAN_TESTS);
     thread_record_name(self, RECORD_PARTY, name ? name : "", 0);
     self->epoch++;

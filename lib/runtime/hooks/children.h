@@ -2,7 +2,7 @@
 #ifndef ENVRACE_RUNTIME_HOOKS_CHILDREN_H
 #define ENVRACE_RUNTIME_HOOKS_CHILDREN_H
 
-#include "runtime/record/children.h"
+#include "runtime/events/children.h"
 
 typedef int exec_function(const char *, char *const[], char *const[]);
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "runtime/core/environment.h"
-#include "runtime/record/access.h"
+#include "runtime/events/access.h"
 
 /* 0 for a name that libc refuses. */
 static size_t valid_length(const char *name)

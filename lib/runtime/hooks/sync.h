@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "runtime/events/threads.h"
 #include "runtime/record/lockset.h"
 #include "runtime/scheduler/scheduler.h"
 

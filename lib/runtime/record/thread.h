@@ -2,7 +2,7 @@
 #ifndef ENVRACE_RUNTIME_RECORD_THREAD_H
 #define ENVRACE_RUNTIME_RECORD_THREAD_H
 
-#include "runtime/core/state.h"
+#include "runtime/core/record.h"
 
 enum {
     CLOCK_FACTS = 32,
@@ -91,6 +91,9 @@ struct thread {
     struct cached_stack stacks[CACHED_STACKS];
 };
 
+/* Have ADOPT make the state of each thread whose creation was not seen. */
+void thread_set_adopter(struct thread *(*adopt)(void));
+
 /* For a thread that the runtime has not met. NULL if it cannot be followed. */
 struct thread *thread_adopt(void);
 
@@ -127,26 +130,5 @@ static inline struct thread *thread_enter_starting(void)
         runtime_start();
     return thread_enter();
 }
-
-void thread_start_main(void);
-
-/* State for a thread that the calling one is about to create, or NULL. ATTRIBUTES may be NULL. */
-struct thread *thread_prepare(const struct caller *caller, const void *attributes,
-                              void *(*routine)(void *), void *argument);
-
-/* After the attempt to create CHILD, which by now may have ended if it STARTED. */
-void thread_created(struct thread *child, bool started);
-
-/* The first thing a prepared thread does. Its stack lies below STACK_TOP. */
-void thread_begin(struct thread *self, uintptr_t stack_top);
-
-void thread_record_end(struct thread *self, enum record_type type);
-void thread_record_name(struct thread *self, enum record_type type, const char *name,
-                        unsigned flags);
-void thread_named(const char *name);
-
-/* NEWEST is runtime.threads from before the wait. */
-void thread_joined(uint64_t handle, uint32_t newest);
-void thread_after_fork(struct thread *self);
 
 #endif

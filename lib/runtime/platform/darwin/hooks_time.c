@@ -1,6 +1,6 @@
 /* Apple's libc reads TZ through a private function, so its callers record the read for it. */
+#include "runtime/events/access.h"
 #include "runtime/platform/common/zone_readers.h"
-#include "runtime/record/access.h"
 
 #define RECORD_ZONE_READ(type, name, arguments, ...)                                               \
     INTERPOSE(type, name, __VA_ARGS__)                                                             \

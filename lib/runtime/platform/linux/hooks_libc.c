@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "runtime/events/access.h"
 #include "runtime/hooks/children.h"
 #include "runtime/hooks/sync.h"
-#include "runtime/record/access.h"
 
 INTERPOSE(char *, secure_getenv, const char *name)
 {

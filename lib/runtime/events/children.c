@@ -1,12 +1,14 @@
-#include "runtime/record/children.h"
+#include "runtime/events/children.h"
 
 #include <string.h>
 
 #include "runtime/core/environment.h"
 #include "runtime/core/text.h"
+#include "runtime/events/access.h"
+#include "runtime/events/threads.h"
 #include "runtime/hosts/rust_lock_words.h"
-#include "runtime/record/access.h"
 #include "runtime/record/clocks.h"
+#include "runtime/record/image.h"
 #include "runtime/record/modules.h"
 #include "runtime/scheduler/scheduler.h"
 
@@ -175,7 +177,7 @@ void children_after_fork_in_child(void)
     clocks_after_fork();
     lock_words_after_fork();
     thread_after_fork(self);
-    runtime_fork_image(self->fork_seq);
+    image_after_fork(self->fork_seq);
     scheduler_after_fork(self);
     self->is_forking = false;
     thread_leave(self);

@@ -1,6 +1,6 @@
 /* Recording reads and writes of the environment. Every function preserves errno. */
-#ifndef ENVRACE_RUNTIME_RECORD_ACCESS_H
-#define ENVRACE_RUNTIME_RECORD_ACCESS_H
+#ifndef ENVRACE_RUNTIME_EVENTS_ACCESS_H
+#define ENVRACE_RUNTIME_EVENTS_ACCESS_H
 
 #include "runtime/record/thread.h"
 

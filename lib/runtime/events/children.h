@@ -1,6 +1,6 @@
 /* Recording forks, spawns and execs. Every function preserves errno. */
-#ifndef ENVRACE_RUNTIME_RECORD_CHILDREN_H
-#define ENVRACE_RUNTIME_RECORD_CHILDREN_H
+#ifndef ENVRACE_RUNTIME_EVENTS_CHILDREN_H
+#define ENVRACE_RUNTIME_EVENTS_CHILDREN_H
 
 #include "runtime/record/thread.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/record/access.h"
+#include "runtime/events/access.h"
 
 #include <string.h>
 

@@ -1,0 +1,3 @@
+#include "runtime/core/state.h"
+
+WRITTEN_AT_START struct runtime runtime;

@@ -1,0 +1,276 @@
+#include "runtime/events/threads.h"
+
+#include <string.h>
+
+#include "runtime/core/latch.h"
+#include "runtime/hosts/detect.h"
+#include "runtime/hosts/rust_lock_words.h"
+#include "runtime/hosts/rust_thread_name.h"
+#include "runtime/record/clocks.h"
+#include "runtime/record/modules.h"
+#include "runtime/record/stacks.h"
+#include "runtime/scheduler/scheduler.h"
+#include "trace/hash.h"
+
+enum {
+    MOST_SPARES = 16
+};
+
+static struct thread main_thread;
+
+/* Stands for threads that have ended or cannot be followed. Always busy, so never written to. */
+static struct thread *unfollowed(void)
+{
+    static struct thread sentinel;
+    sentinel.busy = true;
+    return &sentinel;
+}
+
+static struct latch spares_latch;
+static struct thread *spares;
+static unsigned spare_count;
+
+static struct thread *allocate(void)
+{
+    struct thread *thread = NULL;
+    if (latch_take_within(&spares_latch, 0)) {
+        thread = spares;
+        if (thread) {
+            spares = thread->next_spare;
+            spare_count--;
+        }
+        latch_drop(&spares_latch);
+    }
+    if (thread)
+        memset(thread, 0, offsetof(struct thread, clock.facts));
+    else
+        thread = platform_map(sizeof *thread);
+    if (!thread) {
+        ring_count_loss(&runtime.ring);
+        return NULL;
+    }
+    thread->id = atomic_fetch_add(&runtime.threads, 1) + 1;
+    thread->busy = true;
+    return thread;
+}
+
+static void release(struct thread *thread)
+{
+    if (thread == &main_thread)
+        return;
+    bool keep = false;
+    if (latch_take_within(&spares_latch, 0)) {
+        keep = spare_count < MOST_SPARES;
+        if (keep) {
+            thread->next_spare = spares;
+            spares = thread;
+            spare_count++;
+        }
+        latch_drop(&spares_latch);
+    }
+    if (!keep)
+        platform_unmap(thread, sizeof *thread);
+}
+
+static void record_start(struct thread *self, unsigned flags)
+{
+    size_t frames = self->creator_depth * sizeof self->creator_frames[0];
+    unsigned lock_words = lock_words_sample(self);
+    struct draft draft;
+    struct record_thread_start *start =
+        draft_begin(&draft, RECORD_THREAD_START, self->id, runtime_class(RING_KEPT), sizeof *start,
+                    frames + lock_words * sizeof self->lock_words[0]);
+    if (!start)
+        return;
+    start->head.flags = (uint16_t)flags;
+    start->routine = (uintptr_t)self->routine;
+    start->handle = platform_thread_handle();
+    start->lineage = self->lineage;
+    start->parent = self->parent;
+    start->parent_seq = self->parent_seq;
+    start->frame_count = self->creator_depth;
+    start->lock_word_count = lock_words;
+    draft_add(&draft, self->creator_frames, frames);
+    draft_add(&draft, self->lock_words, lock_words * sizeof self->lock_words[0]);
+    draft_commit(&draft);
+}
+
+void thread_record_end(struct thread *self, enum record_type type)
+{
+    unsigned lock_words = lock_words_sample(self);
+    struct draft draft;
+    struct record_end *end = draft_begin(&draft, type, self->id, runtime_class(RING_KEPT),
+                                         sizeof *end, lock_words * sizeof self->lock_words[0]);
+    if (!end)
+        return;
+    end->lock_word_count = lock_words;
+    end->unrecorded = type == RECORD_EXIT ? PEEK(runtime.unrecorded) : 0;
+    draft_add(&draft, self->lock_words, lock_words * sizeof self->lock_words[0]);
+    draft_commit(&draft);
+}
+
+static void thread_ended(void *value)
+{
+    struct thread *self = value;
+    self->busy = true;
+    thread_record_end(self, RECORD_THREAD_END);
+    scheduler_thread_ends(self);
+    platform_set_self(unfollowed());
+    release(self);
+}
+
+static struct thread *adopt(void)
+{
+    platform_set_self(unfollowed());
+    struct thread *self = allocate();
+    if (!self)
+        return NULL;
+    self->parent = 1;
+    self->parent_seq = PEEK(runtime.seq);
+    detect_host(self->id);
+    platform_at_thread_end(thread_ended, self);
+    platform_set_self(self);
+    record_start(self, THREAD_ADOPTED);
+    scheduler_thread_begins(self);
+    self->busy = false;
+    return self;
+}
+
+void thread_start_main(void)
+{
+    main_thread.id = 1;
+    main_thread.lineage = MAIN_LINEAGE;
+    main_thread.bounds = platform_main_stack();
+    POKE(runtime.threads, 1);
+    thread_set_adopter(adopt);
+    platform_set_self(&main_thread);
+    scheduler_thread_begins(&main_thread);
+}
+
+struct thread *thread_prepare(const struct caller *caller, const void *attributes,
+                              void *(*routine)(void *), void *argument)
+{
+    struct thread *self = thread_enter_starting();
+    if (!self)
+        return NULL;
+    detect_host(self->id);
+    struct thread *child = allocate();
+    if (child) {
+        child->routine = routine;
+        child->argument = argument;
+        child->parent = self->id;
+        child->lineage = hash_mix(hash_mix(0, self->lineage), ++self->children);
+        child->stack_size = platform_stack_size(attributes);
+        modules_note(self, (uintptr_t)routine);
+        if (runtime.host_flags & HOST_RUST)
+            rust_thread_name_take_hints(child);
+        /* A test's lock may show only as a frame, and covers the threads started under it. */
+        if (runtime.host_flags & HOST_LIBTEST && self->id != 1) {
+            const struct cached_stack *stack = stacks_capture(self, caller);
+            child->creator_depth = stack->depth;
+            memcpy(child->creator_frames, stack->frames, stack->depth * sizeof stack->frames[0]);
+        }
+        clocks_create(self, child);
+        scheduler_thread_prepared(self, child);
+    }
+    thread_leave(self);
+    return child;
+}
+
+void thread_created(struct thread *child, bool started)
+{
+    if (!started) {
+        struct thread *self = thread_enter();
+        scheduler_thread_abandoned(child);
+        release(child);
+        thread_leave(self);
+    }
+    if (runtime.directed)
+        scheduler_wake_ends();
+}
+
+void thread_begin(struct thread *self, uintptr_t stack_top)
+{
+    if (self->stack_size && self->stack_size < stack_top)
+        self->bounds = (struct stack_bounds){stack_top - self->stack_size, stack_top};
+    platform_set_self(self);
+    platform_at_thread_end(thread_ended, self);
+    record_start(self, 0);
+    scheduler_thread_begins(self);
+    thread_leave(self);
+}
+
+void thread_record_name(struct thread *self, enum record_type type, const char *name,
+                        unsigned flags)
+{
+    size_t size = draft_text_size(name, RECORD_MAX_NAME);
+    struct draft draft;
+    if (!draft_begin(&draft, type, self->id, runtime_class(RING_KEPT), sizeof(struct record_name),
+                     size))
+        return;
+    draft.head->flags = (uint16_t)flags;
+    draft_add_text(&draft, name, size);
+    draft_commit(&draft);
+}
+
+void thread_named(const char *name)
+{
+    struct thread *self = thread_enter();
+    if (!self)
+        return;
+    unsigned flags = 0;
+    if (runtime.host_flags & HOST_RUST && strlen(name) == platform_thread_name_limit()) {
+        if (rust_thread_name_complete(self, name))
+            name = self->name;
+        else
+            flags |= NAME_CUT;
+    }
+    bool names_test = runtime.host_flags & HOST_LIBTEST && self->parent == 1 && !self->is_test;
+    if (names_test) {
+        flags |= NAME_OF_TEST;
+        self->is_test = true;
+        self->lineage = hash_text(name);
+        ring_mark_run(&runtime.ring, RUN_RAN_TESTS);
+    }
+    thread_record_name(self, RECORD_THREAD_NAME, name, flags);
+    if (names_test)
+        scheduler_test_begins(self, name);
+    thread_leave(self);
+}
+
+void thread_joined(uint64_t handle, uint32_t newest)
+{
+    struct thread *self = thread_enter();
+    if (!self)
+        return;
+    /* libtest's joins order its tests only by accident. */
+    bool is_harness = runtime.host_flags & HOST_LIBTEST && self->id == 1;
+    struct draft draft;
+    struct record_join *join = is_harness ? NULL
+                                          : draft_begin(&draft, RECORD_JOIN, self->id,
+                                                        runtime_class(RING_KEPT), sizeof *join, 0);
+    if (join) {
+        join->handle = handle;
+        join->newest_thread = newest;
+        clocks_advance(self, join->head.seq);
+        self->epoch++;
+        draft_commit(&draft);
+    }
+    thread_leave(self);
+}
+
+void thread_after_fork(struct thread *self)
+{
+    latch_reset(&spares_latch);
+    spares = NULL;
+    spare_count = 0;
+    if (!self) {
+        platform_set_self(unfollowed());
+        return;
+    }
+    self->id = 1;
+    self->is_test = false;
+    self->clock.count = 0;
+    self->clock_version++;
+    self->epoch++;
+}

@@ -1,0 +1,33 @@
+#include "runtime/hosts/detect.h"
+
+#include "runtime/core/environment.h"
+#include "runtime/core/record.h"
+#include "runtime/core/tool_link.h"
+#include "runtime/hosts/python.h"
+#include "runtime/hosts/rust_lock_words.h"
+
+void detect_host(uint32_t thread)
+{
+    if (PEEK(runtime.threaded) || atomic_exchange(&runtime.threaded, true))
+        return;
+    bool is_tool = runtime.image_flags & IMAGE_BUILD_TOOL;
+    unsigned flags = platform_host_flags();
+    if (is_tool)
+        flags &= ~(unsigned)HOST_LIBTEST;
+    if (python_find())
+        flags |= HOST_PYTHON;
+    if (environment_get("NEXTEST"))
+        flags |= HOST_NEXTEST;
+    if (flags & HOST_RUST && !is_tool && !lock_words_start())
+        flags |= HOST_SAMPLED_CUT;
+    runtime.host_flags = flags;
+    ring_mark_run(&runtime.ring, RUN_HAD_THREADS);
+    if (!is_tool)
+        tool_link_send_launch();
+
+    struct draft draft;
+    if (draft_begin(&draft, RECORD_HOST, thread, RING_KEPT, sizeof(struct record_host), 0)) {
+        draft.head->flags = (uint16_t)flags;
+        draft_commit(&draft);
+    }
+}
