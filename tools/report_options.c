@@ -12,6 +12,7 @@
 #include "report/accept/baseline.h"
 #include "report/accept/suppressions.h"
 #include "report/accept/text_file.h"
+#include "report/gate.h"
 
 enum {
     OPTION_FORMAT = 256,
@@ -25,6 +26,7 @@ enum {
     OPTION_WRITE_BASELINE,
     OPTION_SUPPRESSIONS,
     OPTION_SOURCE_ROOT,
+    OPTION_FAIL_ON,
 };
 
 static const struct option shared_options[] = {
@@ -39,6 +41,7 @@ static const struct option shared_options[] = {
     {"write-baseline", required_argument, NULL, OPTION_WRITE_BASELINE},
     {"suppressions", required_argument, NULL, OPTION_SUPPRESSIONS},
     {"source-root", required_argument, NULL, OPTION_SOURCE_ROOT},
+    {"fail-on", required_argument, NULL, OPTION_FAIL_ON},
 };
 
 const char reporting_help[] =
@@ -49,6 +52,7 @@ const char reporting_help[] =
     "  --color WHEN           auto (the default), always or never\n"
     "  --build-tools          also report on cargo, rustc and linkers\n"
     "  --variables            list who writes and reads each variable, under which lock\n"
+    "  --fail-on WHAT         what gives status 66: failing, race (the default) or suspect\n"
     "  --baseline FILE        accept the races listed in FILE\n"
     "  --write-baseline FILE  accept today's races, and list them in FILE\n"
     "  --suppressions FILE    accept the races that match the patterns in FILE\n"
@@ -75,6 +79,7 @@ struct reporting {
     const struct format *format;
     const char *output;
     enum color_choice color;
+    enum fail_on fail_on;
     struct output_options output_options;
     struct analysis_options analysis_options;
     VEC(const char *) baseline_paths;
@@ -147,6 +152,19 @@ static bool take_color(struct reporting *reporting, const char *when, struct err
     return error_set(error, "--color takes auto, always or never, not '%s'", when);
 }
 
+static bool take_fail_on(struct reporting *reporting, const char *what, struct error *error)
+{
+    if (strcasecmp(what, "failing") == 0)
+        reporting->fail_on = FAIL_ON_FAILING;
+    else if (strcasecmp(what, "race") == 0)
+        reporting->fail_on = FAIL_ON_RACE;
+    else if (strcasecmp(what, "suspect") == 0)
+        reporting->fail_on = FAIL_ON_SUSPECT;
+    else
+        return error_set(error, "--fail-on takes failing, race or suspect, not '%s'", what);
+    return true;
+}
+
 bool reporting_parse_run(const char *text, uint32_t *run, struct error *error)
 {
     unsigned long long number = strtoull(text, NULL, 10);
@@ -207,6 +225,8 @@ bool reporting_take_option(struct reporting *reporting, int option, const char *
         return true;
     case OPTION_SOURCE_ROOT:
         return take_source_root(reporting, argument, error);
+    case OPTION_FAIL_ON:
+        return take_fail_on(reporting, argument, error);
     default:
         return error_set(error, "unknown option, or one without its value; see --help");
     }
@@ -385,7 +405,7 @@ static void write_report(FILE *out, void *context)
 static void explain_status(const struct reporting *reporting, const struct report *report)
 {
     struct labels labels = {.report = report};
-    if (!report->complete)
+    if (!report->complete || report->unfinished)
         VEC_EACH (spot, report->blind_spots)
             fprintf(stderr, "envrace: blind spot: %s\n", inert_line(&labels.arena, *spot));
     fprintf(stderr, "envrace: %s; the report is in %s\n", labels_summary(&labels),
@@ -406,14 +426,16 @@ int reporting_finish(struct reporting *reporting, struct report *report, FILE *o
     else if (!save_baseline(reporting, report, error))
         return STATUS_TROUBLE;
 
+    report->fail_on = reporting->fail_on;
+    enum gate_result result = gate_judge(report);
     struct report_job job = {reporting, report};
     if (reporting->output ? !output_file_write_file(reporting->output, write_report, &job, error)
                           : !output_file_write_stream(out, "the report", write_report, &job, error))
         return STATUS_TROUBLE;
 
-    if (!report->findings.count && report->complete)
+    if (result == GATE_PASSED)
         return STATUS_CLEAN;
     if (reporting->output)
         explain_status(reporting, report);
-    return report->findings.count ? STATUS_RACES : STATUS_INCOMPLETE;
+    return result == GATE_TRIPPED ? STATUS_RACES : STATUS_INCOMPLETE;
 }

@@ -283,7 +283,7 @@ static const char *outcome(struct labels *labels)
     if (report->findings.count)
         return labels_count(labels, report->findings.count,
                             report->accepted.count ? "new race" : "race");
-    if (!report->complete)
+    if (!report->complete || report->unfinished)
         return "no assurance";
     if (!report->processes)
         return "nothing to check";
@@ -313,6 +313,8 @@ const char *labels_summary(struct labels *labels)
     const char *text = outcome(labels);
     if (!report->complete)
         text = arena_format(arena, "%s; the recording is incomplete", text);
+    if (report->unfinished)
+        text = arena_format(arena, "%s; the proof is unfinished", text);
     if (report->suspects.count)
         text = arena_format(arena, "%s; %s", text,
                             labels_count(labels, count_suspects(report), "suspect"));

@@ -132,6 +132,13 @@ struct report_run {
     const char *libc; /* "glibc 2.36" */
 };
 
+/* What makes a report fail, fewest first. */
+enum fail_on {
+    FAIL_ON_FAILING = -1,
+    FAIL_ON_RACE,
+    FAIL_ON_SUSPECT
+};
+
 struct report {
     VEC(struct finding) findings; /* those that fail a test first */
     VEC(struct finding) suspects;
@@ -143,6 +150,8 @@ struct report {
     VEC(const char *) warnings;    /* about symbols */
     VEC(const char *) notes;       /* fixed baseline entries, unused suppressions, advice */
     bool complete;
+    enum fail_on fail_on;
+    bool unfinished; /* reruns left open something that fail_on would count */
     size_t guarded_variables;
     size_t tests;
     size_t threads;

@@ -28,7 +28,7 @@ _envrace() {
     local current=${COMP_WORDS[COMP_CWORD]} program=${COMP_WORDS[0]##*/}
     local subcommands='run replay report pack doctor' subcommand=run at=1 pending='' id=''
     local reporting='--format --output --run --verbose --color --build-tools --variables
-        --baseline --write-baseline --suppressions --source-root'
+        --fail-on --baseline --write-baseline --suppressions --source-root'
     COMPREPLY=()
 
     if [[ $program == envrace-report ]]; then
@@ -60,6 +60,7 @@ _envrace() {
 
     case $pending:$subcommand:$current in
     --format:*) _envrace_offer -W 'text json sarif github junit html' ;;
+    --fail-on:*) _envrace_offer -W 'failing race suspect' ;;
     --color:*) _envrace_offer -W 'auto always never' ;;
     --source-root:*) _envrace_offer_files -d ;;
     --run:* | --budget:*) ;;
