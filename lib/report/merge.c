@@ -1,0 +1,117 @@
+#include "report/merge.h"
+
+#include "report/finding.h"
+
+enum {
+    MOST_MERGED_PARTIES = 48
+};
+
+enum section {
+    SECTION_GUARDED,
+    SECTION_SUSPECTS,
+    SECTION_FINDINGS
+};
+
+static enum section section_of(const struct finding *finding)
+{
+    if (finding->verdict == VERDICT_GUARDED)
+        return SECTION_GUARDED;
+    return finding->doubt ? SECTION_SUSPECTS : SECTION_FINDINGS;
+}
+
+static int weight_of(const struct finding *finding)
+{
+    bool crashed = false;
+    for (size_t i = 0; i < finding->access_count; i++)
+        crashed |= finding->accesses[i].crashed;
+    return (int)section_of(finding) * 64 + (finding->fails || crashed) * 32 +
+           (finding->hazard == HAZARD_CRASH) * 4 + (int)finding->evidence;
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    int order = COMPARE(weight_of(b), weight_of(a));
+    order = order ? order : strcmp(a->variable, b->variable);
+    order = order ? order : COMPARE(a->kind, b->kind);
+    return order ? order : strcmp(a->id, b->id);
+}
+
+static struct texts unite(struct arena *arena, struct texts one, struct texts other)
+{
+    text_list all = {0};
+    for (size_t i = 0; i < one.count + other.count; i++)
+        VEC_PUSH(all, i < one.count ? one.items[i] : other.items[i - one.count]);
+    return describe_texts(arena, &all);
+}
+
+static bool has_party(const struct finding *finding, const char *party)
+{
+    for (size_t i = 0; i < finding->parties.count; i++) {
+        if (strcmp(finding->parties.items[i], party) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* So that the report shows the lines of parties that only OTHER saw, up to a readable number. */
+static void add_accesses(struct arena *arena, struct finding *kept, const struct finding *other)
+{
+    if (kept->parties.count >= MOST_MERGED_PARTIES)
+        return;
+    struct report_access *all =
+        arena_allocate(arena, kept->access_count + other->access_count, sizeof *all);
+    memcpy(all, kept->accesses, kept->access_count * sizeof *all);
+    for (size_t i = 0; i < other->access_count; i++) {
+        if (!has_party(kept, other->accesses[i].party))
+            all[kept->access_count++] = other->accesses[i];
+    }
+    kept->accesses = all;
+}
+
+/* The same race from another shard, process or build. */
+static void merge(struct arena *arena, struct finding *kept, struct finding other)
+{
+    if (weight_of(&other) > weight_of(kept)) {
+        struct finding weaker = *kept;
+        *kept = other;
+        other = weaker;
+    }
+    if (section_of(&other) == section_of(kept)) {
+        add_accesses(arena, kept, &other);
+        kept->parties = unite(arena, kept->parties, other.parties);
+    }
+    kept->users = unite(arena, kept->users, other.users);
+    kept->variables = unite(arena, kept->variables, other.variables);
+}
+
+void merge_findings(struct report *report, const struct finding *findings, size_t count)
+{
+    VEC(struct finding *) all = {0};
+    struct map by_id = {0};
+    for (const struct finding *finding = findings; finding < findings + count; finding++) {
+        /* Six digits can collide, which must not merge two variables. */
+        const char *key = arena_format(&report->arena, "%s %d %s", finding->id, (int)finding->kind,
+                                       finding->variable);
+        void **place = map_place(&by_id, key, strlen(key));
+        if (*place) {
+            merge(&report->arena, *place, *finding);
+        } else {
+            *place = arena_copy(&report->arena, finding, 1, sizeof *finding);
+            VEC_PUSH(all, *place);
+        }
+    }
+    VEC_EACH (finding, all) {
+        if (section_of(*finding) == SECTION_FINDINGS)
+            VEC_PUSH(report->findings, **finding);
+        else if (section_of(*finding) == SECTION_SUSPECTS)
+            VEC_PUSH(report->suspects, **finding);
+        else
+            VEC_PUSH(report->guarded, **finding);
+    }
+    VEC_SORT(report->findings, compare_findings);
+    VEC_SORT(report->suspects, compare_findings);
+    VEC_SORT(report->guarded, compare_findings);
+    VEC_FREE(all);
+    map_free(&by_id);
+}
