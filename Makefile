@@ -27,8 +27,8 @@ ifeq ($(OS),darwin)
 BREW := $(shell brew --prefix 2>/dev/null)
 LIBRARY_NAME = libenvrace.dylib
 LIBRARY_LDFLAGS = -dynamiclib -install_name $(libdir)/$(LIBRARY_NAME)
-DEPS_CPPFLAGS = -isystem $(BREW)/include -isystem $(BREW)/include/libiberty
-DEPS_LIBS = -L$(BREW)/lib -ljansson -liberty
+DEPS_CPPFLAGS = -isystem $(BREW)/include
+DEPS_LIBS = -L$(BREW)/lib -ljansson
 else
 LIBRARY_NAME = libenvrace.so
 EXPORTS = $(if $(filter x86_64% i386% i686%,$(shell $(CC) -dumpmachine)),$(SRCDIR)/lib/runtime/exports.map)

@@ -11,24 +11,22 @@ AC_CHECK_HEADER([stdatomic.h], [], [AC_MSG_ERROR([a C11 compiler is needed])])
 dnl Only the tools link these; the preloaded library needs nothing but libc.
 user_CPPFLAGS=$CPPFLAGS
 user_LIBS=$LIBS
-brew=/usr/local
 AS_IF([test "$(uname -s)" = Darwin], [
     brew=$(brew --prefix 2>/dev/null || echo /usr/local)
     DEPS_CPPFLAGS="-isystem $brew/include"
+    CPPFLAGS="$CPPFLAGS $DEPS_CPPFLAGS"
     LIBS="-L$brew/lib $LIBS"
 ], [
     AC_CHECK_HEADER([elfutils/libdwfl.h], [], [envrace_missing([libdw's header])])
     AC_SEARCH_LIBS([elf_begin], [elf], [], [envrace_missing([libelf])])
     AC_SEARCH_LIBS([dwfl_begin], [dw], [], [envrace_missing([libdw])])
+    AS_IF([test -d /usr/include/libiberty], [DEPS_CPPFLAGS="-isystem /usr/include/libiberty"])
+    CPPFLAGS="$CPPFLAGS $DEPS_CPPFLAGS"
+    AC_CHECK_HEADER([demangle.h], [], [envrace_missing([libiberty's header])])
+    AC_SEARCH_LIBS([rust_demangle], [iberty], [], [envrace_missing([libiberty])])
 ])
-for folder in /usr/include/libiberty "$brew/include/libiberty"; do
-    AS_IF([test -d "$folder"], [DEPS_CPPFLAGS="$DEPS_CPPFLAGS -isystem $folder"])
-done
-CPPFLAGS="$CPPFLAGS $DEPS_CPPFLAGS"
 AC_CHECK_HEADER([jansson.h], [], [envrace_missing([jansson's header])])
 AC_SEARCH_LIBS([json_dumpf], [jansson], [], [envrace_missing([jansson])])
-AC_CHECK_HEADER([demangle.h], [], [envrace_missing([libiberty's header])])
-AC_SEARCH_LIBS([rust_demangle], [iberty], [], [envrace_missing([libiberty])])
 AC_SUBST([DEPS_CPPFLAGS])
 AC_SUBST([DEPS_LIBS], [$LIBS])
 CPPFLAGS=$user_CPPFLAGS

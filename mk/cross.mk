@@ -61,28 +61,29 @@ ZIG = $(firstword $(shell command -v zig) $(wildcard $(HOME)/.cache/envrace/bin/
 MACOS_BUILD = $(BUILD)/macos
 MACOS_TARGETS = cross-macos-arm64 cross-macos-x86_64
 
-# These describe no OS, so this machine's copies serve. No macOS build of their libraries is at
-# hand, so the tools are compiled but not linked.
-BORROWED_HEADERS = jansson.h jansson_config.h demangle.h hashtab.h libiberty.h ansidecl.h
-header_path = $(firstword $(wildcard $(foreach top,/usr /usr/local $(BREW),$(top)/include/$(1) \
-	$(top)/include/libiberty/$(1))) $(1))
+# No macOS build of jansson is at hand. Its headers describe no OS, so this machine's serve, and the
+# tools are linked against a stub that lists its functions, as an SDK's stubs do.
+JANSSON_HEADERS = $(addprefix $(MACOS_BUILD)/jansson/,jansson.h jansson_config.h)
+JANSSON_STUB = $(MACOS_BUILD)/jansson/libjansson.tbd
 
 make_for_macos = $(MAKE) -s -f $(SRCDIR)/Makefile OS=darwin CFLAGS='$(2) -g0 -Werror' CPPFLAGS= \
 	CC='$(ZIG) cc -target $(subst arm64,aarch64,$(1))-macos.11.0 -fno-sanitize=undefined' LDFLAGS= \
-	DEPS_CPPFLAGS='-isystem $(MACOS_BUILD)/include'
+	AR='$(ZIG) ar' DEPS_CPPFLAGS='-isystem $(MACOS_BUILD)/jansson' \
+	DEPS_LIBS='-L$(MACOS_BUILD)/jansson -ljansson'
 
-.PHONY: cross-macos $(MACOS_TARGETS) tool-objects
+.PHONY: cross-macos $(MACOS_TARGETS)
 cross-macos: $(MACOS_TARGETS)
 
-tool-objects: $(TOOL_OBJECTS) $(MAINS:%.c=$(BUILD)/obj/%.o)
+$(JANSSON_HEADERS):
+	$(call say,CP,$@) cp "$$(pkg-config --variable=includedir jansson)/$(@F)" $@
 
-$(MACOS_BUILD)/include/%.h:
-	$(call say,CP,$@) cp $(call header_path,$*.h) $@
+$(JANSSON_STUB): $(SRCDIR)/test/platforms/jansson-stub.sh
+	$(call say,GEN,$@) $< "$$(pkg-config --variable=libdir jansson)/libjansson.so" >$@
 
-$(MACOS_TARGETS): cross-macos-%: $(BORROWED_HEADERS:%=$(MACOS_BUILD)/include/%)
+$(MACOS_TARGETS): cross-macos-%: $(JANSSON_HEADERS) $(JANSSON_STUB)
 	@command -v $(ZIG) >/dev/null || { echo 'zig is missing; `make deps` installs it' >&2; exit 1; }
 	+@$(call make_for_macos,$*,-O2) BUILD=$(MACOS_BUILD)/$* library platform-probes
-	+@$(call make_for_macos,$*,-O0) BUILD=$(MACOS_BUILD)/$*/tools tool-objects
+	+@$(call make_for_macos,$*,-O0) BUILD=$(MACOS_BUILD)/$*/tools tools
 	@$(PYTHON) $(SRCDIR)/test/platforms/inspect_dylib.py $* $(MACOS_BUILD)/$*/libenvrace.dylib
 
 # ---- `make check-glibcs`: needs Debian, from whose mirror it fetches two other releases' glibc ----

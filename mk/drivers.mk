@@ -1,5 +1,5 @@
 # Small programs through which scenario tests reach symbols and recorded stacks.
-DRIVERS = $(addprefix $(BUILD)/test/drivers/,symbolize list_stacks)
+DRIVERS = $(addprefix $(BUILD)/test/drivers/,demangle symbolize list_stacks)
 
 $(DRIVERS): $(BUILD)/%: $(BUILD)/obj/%.o $(ARCHIVE)
 	$(link)

@@ -15,7 +15,7 @@ needs='
 build cc                        gcc,libc6-dev           gcc                  gcc,musl-dev    -
 build <elfutils/libdwfl.h>      libdw-dev               elfutils-devel       elfutils-dev    -
 build <jansson.h>               libjansson-dev          jansson-devel        jansson-dev     jansson
-build <demangle.h>              libiberty-dev           binutils-devel       binutils-dev    libiberty
+build <demangle.h>              libiberty-dev           binutils-devel       binutils-dev    -
 build <libunwind.h>             libunwind-dev           libunwind-devel      libunwind-dev   -
 demo  cargo                     cargo-web|cargo         cargo                cargo           rust
 check cargo                     cargo-web|cargo         cargo                cargo           rust
@@ -71,8 +71,7 @@ compiles() {
 
 is_present() {
     case $1 in
-    '<'*) compiles "#include $1" cc -E -I/usr/include/libiberty -I"$brew/include" \
-        -I"$brew/include/libiberty" ;;
+    '<'*) compiles "#include $1" cc -E -I/usr/include/libiberty -I"$brew/include" ;;
     cargo) have cargo || have rustc || have rustup ;; # any Rust of the user's stays the only one
     static-libc) compiles '' cc -static ;;
     clang-runtime) compiles '' clang -fsanitize=address ;;

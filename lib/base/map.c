@@ -1,6 +1,5 @@
 #include "base/base.h"
 
-#include <hashtab.h>
 #include <string.h>
 
 struct map_entry {
@@ -9,16 +8,31 @@ struct map_entry {
     unsigned char key[];
 };
 
-/* With the hash here, a search and a move touch no entry in vain. libiberty's table touches every
- * one that it passes, which for a million keys is mostly waiting for memory. */
+/* With the hash here, a search and a move touch no entry in vain. */
 struct map_slot {
-    hashval_t hash;
+    size_t hash;
     struct map_entry *entry;
 };
 
+/* Eight bytes at a time. The shift brings the high bits down to those that choose a slot. */
+static size_t hash_of(const unsigned char *key, size_t size)
+{
+    const uint64_t odd = UINT64_C(0xd6e8feb86659fd93);
+    uint64_t hash = size;
+    for (size_t done = 0; done < size; done += sizeof hash) {
+        uint64_t word = 0;
+        if (size - done >= sizeof word)
+            memcpy(&word, key + done, sizeof word);
+        else
+            memcpy(&word, key + done, size - done);
+        hash = (hash ^ word) * odd;
+        hash ^= hash >> 32;
+    }
+    return (size_t)(hash * odd >> 32);
+}
+
 /* KEY's slot, or the free one that it would take. */
-static struct map_slot *find_slot(const struct map *map, hashval_t hash, const void *key,
-                                  size_t size)
+static struct map_slot *find_slot(const struct map *map, size_t hash, const void *key, size_t size)
 {
     for (size_t index = hash;; index++) {
         struct map_slot *slot = &map->slots[index & (map->capacity - 1)];
@@ -49,7 +63,7 @@ void **map_place(struct map *map, const void *key, size_t size)
 {
     if (map->count >= map->capacity / 4 * 3)
         grow_map(map);
-    hashval_t hash = iterative_hash(key, size, 0);
+    size_t hash = hash_of(key, size);
     struct map_slot *slot = find_slot(map, hash, key, size);
     if (!slot->entry) {
         struct map_entry *entry = arena_allocate(&map->entries, 1, sizeof *entry + size);
@@ -66,7 +80,7 @@ void *map_get(const struct map *map, const void *key, size_t size)
 {
     if (!map->count)
         return NULL;
-    const struct map_entry *entry = find_slot(map, iterative_hash(key, size, 0), key, size)->entry;
+    const struct map_entry *entry = find_slot(map, hash_of(key, size), key, size)->entry;
     return entry ? entry->value : NULL;
 }
 

@@ -33,8 +33,7 @@ class Sanitized(harness.Scenario):
         library = harness.ROOT / "lib"
         sources = [*library.glob("trace/*.c"), *library.glob("trace/file/*.c"),
                    *library.glob("base/*.c")]
-        flags = ["-O1", "-fsanitize=thread", "-D_GNU_SOURCE", f"-I{library}",
-                 "-I/usr/include/libiberty", *sources, "-liberty"]
+        flags = ["-O1", "-fsanitize=thread", "-D_GNU_SOURCE", f"-I{library}", *sources]
         program = harness.compile_to(self.folder / "writers",
                                      harness.ROOT / "test/unit/ring_writers_test.c", flags=flags)
         result = self.call([program, "0"])
