@@ -1,12 +1,11 @@
 /* Looking for an order that makes a test, or the program, fail. */
+#include "rerun/libtest_output.h"
 #include "settle.h"
-#include "test_output.h"
 
 enum {
     MOST_PAIRS = 3,
     LONGER_PATIENCE = 4,
-    MOST_KEPT_READERS = 32,
-    SHORTEST_INHERITED_SECRET = 8
+    MOST_KEPT_READERS = 32
 };
 
 struct search {
@@ -35,28 +34,14 @@ static const char *masked_message(const struct search *search, const struct reru
     const struct race *race = search->race;
     const struct inbox *inbox = search->runner->inbox;
     struct arena *arena = &race->image->model->arena, names = {0};
-    VEC(struct secret) secrets = {0};
-    if (!(race->image->record->head.flags & IMAGE_VALUES)) {
-        /* Of two variables with one value, the first gives its name. */
-        for (int own = 1; own >= 0; own--) {
-            VEC_EACH (secret, inbox->written) {
-                if ((strcmp(secret->name, race->name) == 0) == own)
-                    VEC_PUSH(secrets, *secret);
-            }
-        }
-        /* Paths are left, but for the variable's own: the message's place is one. */
-        for (char **entry = inbox_launch(inbox, race->image)->environment; *entry; entry++) {
-            const char *equals = strchr(*entry, '=');
-            const char *name =
-                arena_format(&names, "%.*s", equals ? (int)(equals - *entry) : 0, *entry);
-            if (equals && !starts_with(name, "CARGO_PKG_") &&
-                (strcmp(name, race->name) == 0 ||
-                 (strlen(equals + 1) >= SHORTEST_INHERITED_SECRET && equals[1] != '/')))
-                VEC_PUSH(secrets, (struct secret){name, equals + 1});
-        }
-    }
-    char *message = test_output_message(rerun->result.output, test ? test->name : NULL);
-    char *masked = test_output_mask(message, secrets.items, secrets.count);
+    struct secret *secrets = NULL;
+    size_t count = 0;
+    if (!(race->image->record->head.flags & IMAGE_VALUES))
+        count = mask_gather(&names, inbox->written.items, inbox->written.count,
+                            inbox_launch(inbox, race->image)->environment, race->name, &secrets);
+    char *output = test_output_message(rerun->result.output, test ? test->name : NULL);
+    char *message = mask_text(output, secrets, count);
+    char *masked = mask_cut(message);
     const struct process_result *result = &rerun->result;
     const char *whole = test ? arena_text(arena, masked)
                              : arena_format(arena, "%s%s%s %d", masked, *masked ? "\n" : "",
@@ -64,7 +49,7 @@ static const char *masked_message(const struct search *search, const struct reru
                                             result->signal ? result->signal : result->status);
     free(message);
     free(masked);
-    VEC_FREE(secrets);
+    free(output);
     arena_free(&names);
     return whole;
 }

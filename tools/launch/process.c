@@ -1,4 +1,5 @@
 #include "launch/keeper.h"
+#include "rerun/mask.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -106,7 +107,7 @@ static size_t output_place(uint64_t position)
 
 static char *output_text(const struct output *output)
 {
-    static const char gap[] = "\n[... output left out ...]\n";
+    static const char gap[] = MASK_GAP;
     char *text = must_allocate(OUTPUT_HEAD_BYTES + OUTPUT_TAIL_BYTES + sizeof gap, 1);
     char *to = text;
     for (uint64_t at = 0; at < output->total; at++) {

@@ -3,6 +3,7 @@
 #define ENVRACE_TOOLS_LAUNCH_TOOL_LINK_H
 
 #include "analysis/model/model.h"
+#include "rerun/mask.h"
 
 /* How a process was started. */
 struct launch {
@@ -10,11 +11,6 @@ struct launch {
     const char *folder;
     char **arguments;
     char **environment;
-};
-
-struct secret {
-    const char *name;
-    const char *value;
 };
 
 struct inbox {

@@ -1,5 +1,5 @@
 #include "check.h"
-#include "test_output.h"
+#include "rerun/libtest_output.h"
 
 static const char two_failures[] = "running 3 tests\n"
                                    "test a::one ... FAILED\n"
@@ -14,13 +14,6 @@ static const char two_failures[] = "running 3 tests\n"
                                    "stack backtrace:\n   0: unwind\n"
                                    "\nfailures:\n    a::one\n    a::two\n"
                                    "\ntest result: FAILED. 1 passed; 2 failed\n";
-
-static void check_mask(const char *message, const char *value, const char *expected)
-{
-    char *masked = test_output_mask(message, &(struct secret){"V", value}, 1);
-    CHECK_STR(masked, expected);
-    free(masked);
-}
 
 static void only_the_last_list_names_failures(void)
 {
@@ -45,27 +38,10 @@ static void a_program_gives_its_last_lines(void)
     free(message);
 }
 
-static void values_become_names(void)
-{
-    check_mask("Bearer-hunter2-token!", "hunter2-token", "Bearer-<value of V>!");
-    check_mask("left: 9000", "9000", "left: <value of V>");
-    check_mask("left: \"on\"", "on", "left: \"<value of V>\"");
-    check_mask("left: \"a\\\"b\\nc\"", "a\"b\nc", "left: \"<value of V>\"");
-}
-
-static void ordinary_text_is_left(void)
-{
-    check_mask("assertion on src/lib.rs:1:5", "on", "assertion on src/lib.rs:1:5");
-    check_mask("at test/latest.rs:1", "test", "at test/latest.rs:1");
-    check_mask("left: \"\"", "", "left: \"\"");
-}
-
 int main(void)
 {
     RUN(only_the_last_list_names_failures);
     RUN(the_message_runs_from_the_panic_to_the_backtrace);
     RUN(a_program_gives_its_last_lines);
-    RUN(values_become_names);
-    RUN(ordinary_text_is_left);
     return check_status();
 }
