@@ -40,6 +40,7 @@ enum record_type {
     RECORD_PARTY,
     RECORD_EXIT,
     RECORD_SCHEDULER,
+    RECORD_SCRIPT_LINE,
     RECORD_TYPE_END
 };
 
@@ -98,9 +99,15 @@ enum host_flag {
     HOST_STRIPPED = 1 << 4, /* no symbol table: sampled statics cover raw data and have no names */
     HOST_SAMPLED_CUT = 1 << 5, /* more statics than are sampled */
     HOST_NEXTEST = 1 << 6,
+    HOST_MIMIC = 1 << 7, /* libtest-mimic */
+    HOST_GTEST = 1 << 8,
+    HOST_PYTEST = 1 << 9,
+    HOST_FUTEXES =
+        1 << 10, /* C or C++ that can order its threads with no call, as std::latch does */
 };
 
-/* What kind of program an image is. Written when it starts its first thread. No tail. */
+/* What kind of program an image is. Written when it starts its first thread or test, and again if
+ * more becomes known. No tail. */
 struct record_host {
     struct record_head head;
 };
@@ -122,6 +129,17 @@ struct record_module {
     uint64_t file_mtime; /* nanoseconds */
     uint64_t build_id_size;
     uint8_t build_id[RECORD_BUILD_ID_BYTES]; /* or the Mach-O UUID */
+};
+
+/* Set in an address that stands for a line of a script. No module lies there. */
+#define SCRIPT_ADDRESS_BIT (UINT64_C(1) << 63)
+
+/* What such an address means, in every image of the run. Stacks hold it plus one, like a return
+ * address. Tail: function, file. */
+struct record_script_line {
+    struct record_head head;
+    uint64_t address;
+    uint64_t line;
 };
 
 /* How a started child turned out. Follows an OP_SPAWN or OP_EXEC access. No tail. */

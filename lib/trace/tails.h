@@ -98,6 +98,17 @@ static inline const char *module_path(const struct record_module *record)
     return (const char *)(record + 1);
 }
 
+static inline const char *script_function(const struct record_script_line *record)
+{
+    return (const char *)(record + 1);
+}
+
+static inline const char *script_file(const struct record_script_line *record)
+{
+    const char *function = script_function(record);
+    return function + strlen(function) + 1;
+}
+
 static inline const char *sampled_name(const struct record_sampled *record)
 {
     return (const char *)(record + 1);

@@ -21,6 +21,7 @@ static const size_t fixed_sizes[RECORD_TYPE_END] = {
     [RECORD_PARTY] = sizeof(struct record_name),
     [RECORD_EXIT] = sizeof(struct record_end),
     [RECORD_SCHEDULER] = sizeof(struct record_scheduler),
+    [RECORD_SCRIPT_LINE] = sizeof(struct record_script_line),
 };
 
 struct tail {
@@ -130,6 +131,8 @@ bool record_is_sound(const struct record_head *head, size_t size)
         return take_string(&tail, RECORD_MAX_NAME);
     case RECORD_LOCK_NAME:
         return take_string(&tail, RECORD_MAX_PATH);
+    case RECORD_SCRIPT_LINE:
+        return take_string(&tail, RECORD_MAX_NAME) && take_string(&tail, RECORD_MAX_PATH);
     case RECORD_ACCESS:
         return access_is_sound(record, size);
     case RECORD_FUTEX:
