@@ -12,6 +12,7 @@
 #include "report/accept/baseline.h"
 #include "report/accept/suppressions.h"
 #include "report/accept/text_file.h"
+#include "report/causes.h"
 #include "report/gate.h"
 
 enum {
@@ -420,6 +421,7 @@ int reporting_finish(struct reporting *reporting, struct report *report, FILE *o
         set_aside(reporting, report, report->findings.items, report->findings.count);
     report->suspects.count =
         set_aside(reporting, report, report->suspects.items, report->suspects.count);
+    causes_find(report);
     suppressions_review(reporting->suppressions, report);
     if (!reporting->new_baseline_path)
         baseline_review(reporting->baseline, report);

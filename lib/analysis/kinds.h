@@ -11,6 +11,29 @@ enum race_kind {
     RACE_KINDS
 };
 
+/* Why one trace cannot settle a pair. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_OWNER,         /* the lock was held, but perhaps by another party */
+    DOUBT_READ_LOCK,     /* it may have been held for reading */
+    DOUBT_NOT_A_LOCK,    /* the static may be a counter or a flag */
+    DOUBT_SERIAL_KEY,    /* both are #[serial], under keys that are not seen */
+    DOUBT_ONCE,          /* the write is inside a Once */
+    DOUBT_ATOMICS,       /* the threads may have met in a way that leaves no trace */
+    DOUBT_LOCK_ORDER,    /* only a lock that neither held put them in order */
+    DOUBT_CHILD,         /* a child may read it unseen */
+    DOUBT_EDITED_BUFFER, /* a buffer given to putenv was edited in place */
+    DOUBT_CLEANUP,       /* the reader walks the environment first, and may remove leftovers */
+    DOUBT_POSSIBLE_READ, /* a walk, a shell, or a child that copies its environment */
+    DOUBT_CACHED,        /* the value is read once and kept */
+    DOUBT_FIRST_CALLER,  /* libc reads it on a first call, which another test might make */
+    DOUBT_WORKER,        /* the thread outlives its test, or serves several */
+    DOUBT_SAVES,         /* a leak's reader writes the variable itself afterwards */
+    DOUBT_LOCK_SPAN,     /* the lock may be dropped in the middle of the change */
+    DOUBT_LIMIT,         /* a limit was reached, so not every pair was judged */
+    DOUBT_SPIN,          /* in a rerun, one party seemed to spin until the other was done */
+};
+
 enum verdict_kind {
     VERDICT_NONE,
     VERDICT_CONFIRMED,

@@ -41,7 +41,8 @@ const char *labels_verdict(enum verdict_kind verdict)
     static const char *const names[] = {[VERDICT_NONE] = NULL,
                                         [VERDICT_CONFIRMED] = "confirmed",
                                         [VERDICT_GUARDED] = "guarded",
-                                        [VERDICT_UNDECIDED] = "undecided"};
+                                        [VERDICT_UNDECIDED] = "undecided",
+                                        [VERDICT_UNNOTICED] = "unnoticed"};
     return names[verdict];
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/model/children.h"
 #include "analysis/model/names.h"
+#include "report/sentences.h"
 #include "trace/hash.h"
 
 enum {
@@ -31,48 +32,12 @@ struct sides {
     struct arena arena;
 };
 
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-struct texts describe_texts(struct arena *arena, text_list *list)
-{
-    VEC_SORT(*list, compare_texts);
-    size_t count = 0;
-    VEC_EACH (text, *list) {
-        if (!count || strcmp(list->items[count - 1], *text) != 0)
-            list->items[count++] = *text;
-    }
-    struct texts texts = {arena_copy(arena, list->items, count, sizeof *list->items), count};
-    VEC_FREE(*list);
-    return texts;
-}
-
-static struct texts lock_names(struct access *access, bool certain)
-{
-    const struct lockset *set = lockset_of(access);
-    struct image *image = access->thread->image;
-    text_list names = {0};
-    for (const struct hold *hold = set->holds; hold < set->holds + set->count; hold++) {
-        bool is_lock = !hold->lock->sampled || hold->lock->sampled->is_likely;
-        if (!hold->lock->name || (hold->certain && is_lock) != certain)
-            continue;
-        const char *name = names_lock(image, hold->lock->name);
-        if (hold->mode == HOLD_SHARED)
-            name = hold->lock->doubt == DOUBT_SERIAL_KEY
-                       ? "#[parallel]"
-                       : arena_format(&image->model->arena, "%s (for reading)", name);
-        VEC_PUSH(names, name);
-    }
-    return describe_texts(&image->model->arena, &names);
-}
-
 struct report_access describe_access(struct access *access, bool by_thread, bool with_stack)
 {
     const struct thread *thread = access->thread;
     struct arena *arena = &thread->image->model->arena;
     bool is_child = access->kind == ACCESS_KIND_CHILD;
+    struct lock_refs held = describe_locks(access);
     struct report_access described = {
         .op = op_names[access->record->op],
         .writes = access->kind == ACCESS_KIND_WRITE,
@@ -82,8 +47,10 @@ struct report_access describe_access(struct access *access, bool by_thread, bool
         .thread = thread->name ? thread->name : arena_format(arena, "thread %" PRIu32, thread->id),
         .party = names_party(access_party(access, by_thread)),
         .through = is_child ? children_program(access) : names_libc_entry(access),
-        .locks = lock_names(access, true),
-        .doubtful_locks = lock_names(access, false),
+        .locks = sentences_locks(arena, &held, true),
+        .doubtful_locks = sentences_locks(arena, &held, false),
+        .held = held,
+        .removes = access->kind == ACCESS_KIND_WRITE && access->value == VALUE_UNSET,
         .count = access->calls,
         .crashed = access->unfinished && !thread->image->exit};
     if (with_stack)
@@ -105,6 +72,15 @@ static struct side *add_to_side(struct sides *sides, struct access *access, bool
     if (!side->accesses.count || VEC_LAST(side->accesses) != access)
         VEC_PUSH(side->accesses, access);
     return side;
+}
+
+static void free_sides(struct sides *sides)
+{
+    VEC_EACH (side, sides->all)
+        VEC_FREE((*side)->accesses);
+    VEC_FREE(sides->all);
+    map_free(&sides->by_party);
+    arena_free(&sides->arena);
 }
 
 static bool is_scheduled(const struct schedule *schedule, const struct access *access,
@@ -161,11 +137,9 @@ static int compare_sides(const void *left, const void *right)
 static void gather_sides(struct sides *sides, const struct race *race, const struct pair *best)
 {
     const struct schedule *schedule = race->ruling ? race->ruling->schedule : NULL;
-    /* The party with fewer locks comes first, as it is the one to change. */
     struct access *write = pair_write(best), *other = pair_other(best);
-    bool write_first = lock_names(write, true).count <= lock_names(other, true).count;
-    add_to_side(sides, write, best->by_thread)->rank = write_first ? 1 : 2;
-    add_to_side(sides, other, best->by_thread)->rank = write_first ? 2 : 1;
+    add_to_side(sides, write, best->by_thread)->rank = 1;
+    add_to_side(sides, other, best->by_thread)->rank = 2;
     VEC_EACH (pair, race->pairs) {
         bool confirmed = schedule && is_scheduled(schedule, pair->access, pair->by_thread);
         bool counts =
@@ -234,8 +208,11 @@ static void name_parties(struct finding *finding, const struct sides *sides, boo
     const struct race *race = finding->race;
     struct arena *arena = &race->image->model->arena;
     text_list parties = {0}, users = {0}, names = {0};
-    struct map seen = {0};
+    struct sides bystanders = {0};
+    member_list members = {0};
     VEC_EACH (side, sides->all) {
+        VEC_SORT((*side)->accesses, compare_accesses);
+        describe_member(&members, &(*side)->accesses, (*side)->by_thread, true);
         VEC_PUSH(parties, names_party((*side)->party));
         VEC_PUSH(users, VEC_LAST(parties));
     }
@@ -249,11 +226,13 @@ static void name_parties(struct finding *finding, const struct sides *sides, boo
             if (access_is_harness(*access) ||
                 (race->kind == RACE_MEMORY && (*access)->kind != ACCESS_KIND_WRITE))
                 continue;
-            void **place = map_place(&seen, &party, sizeof(struct party *));
-            if (!*place)
-                VEC_PUSH(users, names_party(party));
-            *place = party;
+            if (!map_get(&sides->by_party, &party, sizeof(struct party *)))
+                add_to_side(&bystanders, *access, by_thread);
         }
+    }
+    VEC_EACH (side, bystanders.all) {
+        VEC_PUSH(users, names_party((*side)->party));
+        describe_member(&members, &(*side)->accesses, by_thread, false);
     }
     VEC_PUSH(names, race->name);
     VEC_EACH (pair, race->pairs) {
@@ -264,7 +243,10 @@ static void name_parties(struct finding *finding, const struct sides *sides, boo
     finding->parties = describe_texts(arena, &parties);
     finding->users = describe_texts(arena, &users);
     finding->variables = describe_texts(arena, &names);
-    map_free(&seen);
+    finding->members = arena_copy(arena, members.items, members.count, sizeof *members.items);
+    finding->member_count = members.count;
+    VEC_FREE(members);
+    free_sides(&bystanders);
 }
 
 const char *describe_command(const struct recording *recording)
@@ -313,6 +295,53 @@ static void take_ruling(struct finding *finding, const struct ruling *ruling)
         finding->evidence = EVIDENCE_CONFIRMED;
 }
 
+static enum language language_of(const struct image *image)
+{
+    static const char *const interpreters[] = {"node", "nodejs", "perl", "ruby", "java"};
+    if (image->host & (HOST_RUST | HOST_GO | HOST_PYTHON))
+        return image->host & HOST_PYTHON ? LANGUAGE_PYTHON
+               : image->host & HOST_GO   ? LANGUAGE_GO
+                                         : LANGUAGE_RUST;
+    const char *program = path_base(image->executable);
+    for (size_t i = 0; i < COUNT_OF(interpreters); i++) {
+        if (!starts_with(program, interpreters[i]))
+            continue;
+        const char *version = program + strlen(interpreters[i]);
+        if (!version[strspn(version, "0123456789.")])
+            return LANGUAGE_SCRIPT;
+    }
+    return LANGUAGE_C;
+}
+
+static const struct report_access *keep_access(struct access *access, bool by_thread)
+{
+    struct report_access described = describe_access(access, by_thread, true);
+    return arena_copy(&access->thread->image->model->arena, &described, 1, sizeof described);
+}
+
+/* What the sentences and the fix are made from. */
+static void describe_pair(struct finding *finding, const struct pair *pair)
+{
+    const struct race *race = finding->race;
+    const struct lock *lock = pair->status.lock;
+    struct access *write = pair_write(pair), *other = pair_other(pair);
+    bool spins = race->ruling && race->ruling->demoted;
+    finding->language = language_of(race->image);
+    finding->by_thread = pair->by_thread;
+    finding->write = keep_access(write, pair->by_thread);
+    finding->other = keep_access(other, pair->by_thread);
+    finding->libc = describe_libc(race->image);
+    finding->write_in_std = lockset_has_std_lock(write);
+    finding->other_in_std = lockset_has_std_lock(other);
+    finding->searches_path =
+        race->kind == RACE_INHERIT && !other->child_read && !other->inherited_in_doubt;
+    finding->doubt_kind = spins ? DOUBT_SPIN : pair->status.doubt;
+    finding->doubt_lock = lock && lock->name ? names_lock(race->image, lock->name) : NULL;
+    finding->is_suspect = spins || (finding->verdict != VERDICT_CONFIRMED &&
+                                    race->state != PAIR_RACING && pair->status.doubt != DOUBT_NONE);
+    hazard_assess(finding, pair);
+}
+
 struct finding describe_race(const struct recording *recording, struct race *race)
 {
     struct arena *arena = &race->image->model->arena;
@@ -330,11 +359,7 @@ struct finding describe_race(const struct recording *recording, struct race *rac
     gather_sides(&sides, race, &best);
     describe_sides(&finding, &sides);
     name_parties(&finding, &sides, best.by_thread);
-    VEC_EACH (side, sides.all)
-        VEC_FREE((*side)->accesses);
-    VEC_FREE(sides.all);
-    map_free(&sides.by_party);
-    arena_free(&sides.arena);
+    free_sides(&sides);
 
     const struct access *read = pair_other(&best)->child_read;
     if (read) {
@@ -342,7 +367,8 @@ struct finding describe_race(const struct recording *recording, struct race *rac
         described.through = path_base(read->thread->image->executable);
         finding.child_read = arena_copy(arena, &described, 1, sizeof described);
     }
-    wording_explain(&finding, &best);
+    describe_pair(&finding, &best);
+    sentences_explain(arena, &finding);
     bool unsettled = !race->ruling && race->state != PAIR_RACING;
     finding.replay = unsettled
                          ? arena_format(arena, "envrace run -- %s", describe_command(recording))

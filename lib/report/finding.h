@@ -2,13 +2,8 @@
 #ifndef ENVRACE_REPORT_FINDING_H
 #define ENVRACE_REPORT_FINDING_H
 
-#include "report/report.h"
+#include "report/texts.h"
 #include "rerun/recording.h"
-
-typedef VEC(const char *) text_list;
-
-/* LIST sorted and without repeats, in ARENA. Frees LIST. */
-struct texts describe_texts(struct arena *arena, text_list *list);
 
 struct report_access describe_access(struct access *access, bool by_thread, bool with_stack);
 struct finding describe_race(const struct recording *recording, struct race *race);
@@ -17,8 +12,20 @@ struct finding describe_race(const struct recording *recording, struct race *rac
 const char *describe_command(const struct recording *recording);
 const char *describe_libc(const struct image *image);
 
-/* Title, hazard, risk, fix and doubt, from the accesses and the PAIR that shows the race best. */
-void wording_explain(struct finding *finding, const struct pair *pair);
+/* hazard.c: what the race can do on the recorded libc and on others, from its best PAIR. */
+void hazard_assess(struct finding *finding, const struct pair *pair);
+
+/* lock_refs.c: the named locks at ACCESS, and those that each image's tests use. */
+struct lock_refs describe_locks(struct access *access);
+void describe_suite_locks(struct report *report, const struct recording *recording);
+
+/* members.c: add the party that made ACCESSES, which are sorted, to MEMBERS. */
+typedef VEC(struct member) member_list;
+void describe_member(member_list *members, const access_list *accesses, bool by_thread,
+                     bool racing);
+
+/* Add the members of OTHER, the same race in another process, that KEPT lacks. */
+void members_merge(struct arena *arena, struct finding *kept, const struct finding *other);
 
 void coverage_assess(struct report *report, const struct recording *recording);
 void variables_describe(struct report *report, const struct recording *recording, bool with_lanes);

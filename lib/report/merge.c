@@ -16,7 +16,7 @@ static enum section section_of(const struct finding *finding)
 {
     if (finding->verdict == VERDICT_GUARDED)
         return SECTION_GUARDED;
-    return finding->doubt ? SECTION_SUSPECTS : SECTION_FINDINGS;
+    return finding->is_suspect ? SECTION_SUSPECTS : SECTION_FINDINGS;
 }
 
 static int weight_of(const struct finding *finding)
@@ -35,14 +35,6 @@ static int compare_findings(const void *left, const void *right)
     order = order ? order : strcmp(a->variable, b->variable);
     order = order ? order : COMPARE(a->kind, b->kind);
     return order ? order : strcmp(a->id, b->id);
-}
-
-static struct texts unite(struct arena *arena, struct texts one, struct texts other)
-{
-    text_list all = {0};
-    for (size_t i = 0; i < one.count + other.count; i++)
-        VEC_PUSH(all, i < one.count ? one.items[i] : other.items[i - one.count]);
-    return describe_texts(arena, &all);
 }
 
 static bool has_party(const struct finding *finding, const char *party)
@@ -79,10 +71,11 @@ static void merge(struct arena *arena, struct finding *kept, struct finding othe
     }
     if (section_of(&other) == section_of(kept)) {
         add_accesses(arena, kept, &other);
-        kept->parties = unite(arena, kept->parties, other.parties);
+        members_merge(arena, kept, &other);
+        kept->parties = texts_unite(arena, kept->parties, other.parties);
     }
-    kept->users = unite(arena, kept->users, other.users);
-    kept->variables = unite(arena, kept->variables, other.variables);
+    kept->users = texts_unite(arena, kept->users, other.users);
+    kept->variables = texts_unite(arena, kept->variables, other.variables);
 }
 
 void merge_findings(struct report *report, const struct finding *findings, size_t count)

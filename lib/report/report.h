@@ -2,6 +2,8 @@
 #ifndef ENVRACE_REPORT_REPORT_H
 #define ENVRACE_REPORT_REPORT_H
 
+#include <string.h>
+
 #include "analysis/kinds.h"
 #include "base/base.h"
 #include "symbols/symbols.h"
@@ -24,6 +26,50 @@ struct texts {
     size_t count;
 };
 
+#define RESOURCE_FOLDER "<cwd>"
+#define RESOURCE_UMASK "<umask>"
+
+static inline bool is_kernel_resource(const char *name)
+{
+    return strcmp(name, RESOURCE_FOLDER) == 0 || strcmp(name, RESOURCE_UMASK) == 0;
+}
+
+enum language {
+    LANGUAGE_C, /* and C++, and any other compiled program that is not known */
+    LANGUAGE_RUST,
+    LANGUAGE_GO,
+    LANGUAGE_PYTHON,
+    LANGUAGE_SCRIPT /* another interpreter or virtual machine: Node, Perl, Ruby, Java */
+};
+
+enum lock_style {
+    STYLE_MUTEX,
+    STYLE_RWLOCK,
+    STYLE_ASYNC_MUTEX, /* tokio's */
+    STYLE_ASYNC_RWLOCK,
+    STYLE_SERIAL, /* serial_test: #[serial], or #[parallel] if shared */
+    STYLE_TEMP_ENV,
+    STYLE_FILE,
+    STYLE_ANONYMOUS /* known only by its address */
+};
+
+struct lock_ref {
+    const char *name; /* "runner::ENV_LOCK", without the program's own crate */
+    enum lock_style style;
+    const char *key;  /* STYLE_SERIAL: its keys as in the source, "" for none; NULL if unknown */
+    bool shared;      /* held for reading */
+    bool certain;     /* else it may have been another party's, or no lock at all */
+    bool partly;      /* of a member: missing at some of its accesses */
+    bool is_users;    /* defined in the user's own code, so that a test can take it */
+    const char *file; /* of its definition; NULL if unknown */
+    unsigned line;
+};
+
+struct lock_refs {
+    struct lock_ref *items;
+    size_t count;
+};
+
 struct report_access {
     const char *op; /* "getenv", "setenv", ..., "spawn" */
     bool writes;
@@ -35,9 +81,11 @@ struct report_access {
     const char *through;  /* the libc function that read it for itself, or the child's program */
     struct texts locks;
     struct texts doubtful_locks; /* held at that moment, perhaps by another party */
+    struct lock_refs held;       /* both lists, as structure */
     const struct frame *stack;
     size_t depth;
     uint64_t count;
+    bool removes;       /* a write that leaves the variable unset */
     bool crashed;       /* the process ended inside this call */
     bool possible;      /* a read whose use cannot be seen: a walk, a shell, a cached value */
     bool outlives_test; /* made by a thread that its test had not joined by its end */
@@ -50,6 +98,94 @@ struct failing_test {
     struct trials trials;
 };
 
+/* One party's part in a race. */
+struct member {
+    const char *party;
+    const char *test; /* NULL outside a test */
+    bool racing;      /* else it uses the resource too, but is kept apart already */
+    bool writes;
+    struct texts changes;   /* the resources that it writes, as far as this race goes */
+    struct lock_refs locks; /* over all its accesses in the race */
+    const struct report_access
+        *access; /* its first write, else its first read; NULL unless racing */
+};
+
+struct libc_hazard {
+    const char *libc;
+    enum hazard hazard;
+};
+
+enum fix_kind {
+    FIX_USE_LOCK,      /* hold `lock`, which the program has, in every site */
+    FIX_ADD_LOCK,      /* the same with a new lock, as none can serve */
+    FIX_CHANGE_WRITER, /* few writers trouble many readers; locking every site works too */
+    FIX_RESTORE,       /* put back what was changed before the test ends */
+    FIX_OWN_SETUP,     /* set what a test needs in that test, not in another or in a Once */
+    FIX_UNCACHE,       /* stop keeping the first value; no lock helps */
+    FIX_JOIN,          /* end a thread before its test ends */
+    FIX_LOCK_CLIENTS,  /* lock the tests that a shared thread works for */
+    FIX_COPY_BUFFER    /* use setenv in place of putenv */
+};
+
+/* What one party has to change. */
+enum site_need {
+    NEED_NOTHING,
+    NEED_LOCK,      /* take the lock */
+    NEED_SAME_LOCK, /* likewise, though it holds `other` */
+    NEED_EXCLUSIVE, /* it writes, and holds the lock for reading */
+    NEED_LONGER, /* it holds the lock, but not from before its first access until after its last */
+    NEED_RESTORE,
+    NEED_SETUP,
+    NEED_JOIN
+};
+
+struct fix_site {
+    const char *party;
+    const char *test; /* NULL outside a test */
+    enum site_need need;
+    bool racing;
+    bool writes;
+    struct texts changes;               /* the resources that it writes */
+    struct texts uses;                  /* the resources of the races that it is in */
+    const struct lock_ref *other;       /* NEED_SAME_LOCK */
+    const struct report_access *access; /* with its stack; may be NULL */
+    const char *file;                   /* of a line in the test's own function; NULL if unknown */
+    unsigned line;
+};
+
+struct fix {
+    enum fix_kind kind;
+    const struct lock_ref *lock; /* the program's lock that can serve, or NULL */
+    struct fix_site *sites;      /* every party, with or without a need: writers first */
+    size_t site_count;
+};
+
+/* How bad a race is known to be, mildest first. */
+enum severity {
+    SEVERITY_LATENT,
+    SEVERITY_UNTRIED, /* not shown to fail a test, nor to be harmless */
+    SEVERITY_CRASH,
+    SEVERITY_FAILS
+};
+
+/* The races that one change cures. */
+struct cause {
+    const struct finding **races; /* into report.findings, the worst first */
+    size_t race_count;
+    struct texts resources;
+    enum severity severity; /* of its worst race */
+    struct fix fix;
+    const char *title;
+    const char *advice; /* the fix as a sentence */
+};
+
+/* A lock that tests hold while they use the environment, racing or not. */
+struct suite_lock {
+    const char *program;
+    struct lock_ref lock;
+    size_t holders;
+};
+
 struct finding {
     char id[8];
     enum race_kind kind;
@@ -58,7 +194,27 @@ struct finding {
     const char *variable;
     struct texts variables; /* all of them; more than one only for RACE_MEMORY */
     const char *program;    /* path of the executable */
-    const char *title;      /* "APP_SOCKET is written by two tests that share no lock" */
+    bool is_suspect;        /* one trace cannot settle it; doubt_kind says why */
+
+    /* The facts that sentences and fixes are made from. */
+    enum language language;
+    bool by_thread;                    /* the parties are threads, not tests */
+    const struct report_access *write; /* the pair that shows the race best */
+    const struct report_access *other;
+    struct member *members; /* every party and user, the best pair first */
+    size_t member_count;
+    enum doubt doubt_kind;                 /* stays set after reruns have confirmed the race */
+    const char *doubt_lock;                /* the lock that the doubt is about, or NULL */
+    const char *libc;                      /* "glibc 2.36" */
+    const struct libc_hazard *other_libcs; /* RACE_MEMORY */
+    size_t other_libc_count;
+    bool may_crash;    /* RACE_VALUE: the write can also free what the other is reading */
+    bool write_in_std; /* the pair's accesses were made under Rust's own environment lock */
+    bool other_in_std;
+    bool searches_path; /* RACE_INHERIT: the parent itself looks for the program through it */
+
+    /* The sentences: see sentences.h. */
+    const char *title; /* "APP_SOCKET is written by two tests that share no lock" */
     const char *risk;
     const char *elsewhere; /* RACE_MEMORY: the risk on other libcs; else NULL */
     const char *fix;
@@ -141,6 +297,10 @@ enum fail_on {
 
 struct report {
     VEC(struct finding) findings; /* those that fail a test first */
+    struct cause *causes;         /* of the findings, the worst first: see causes.h */
+    size_t cause_count;
+    struct suite_lock *locks;
+    size_t lock_count;
     VEC(struct finding) suspects;
     VEC(struct finding) guarded;        /* findings and suspects that reruns cleared */
     VEC(struct finding) accepted;       /* set aside by a baseline or a suppression */

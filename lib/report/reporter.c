@@ -1,5 +1,6 @@
 #include "report/reporter.h"
 
+#include "report/causes.h"
 #include "report/finding.h"
 #include "report/merge.h"
 
@@ -91,12 +92,14 @@ struct report *analysis_report(struct analysis *analysis)
     describe_cases(analysis);
     VEC_EACH (recording, analysis->recordings) {
         VEC_PUSH(report->runs, describe_run(*recording));
+        describe_suite_locks(report, *recording);
         coverage_assess(report, *recording);
         variables_describe(report, *recording, analysis->options.variables);
         report->reruns += (*recording)->reruns;
         VEC_EACH (warning, (*recording)->warnings)
             VEC_PUSH(report->warnings, *warning);
     }
+    causes_find(report);
     VEC_SORT(report->variables, compare_variables);
     size_t count;
     const char *const *warnings = symbols_warnings(analysis->symbols, &count);

@@ -125,9 +125,10 @@ static const struct lock *hooked_lock(struct image *image, const struct held_loc
         return &interpreter_lock;
     void **place = map_place(&image->locks->hooked, &held->address, sizeof held->address);
     if (!*place)
-        *place = arena_copy(&image->model->arena,
-                            &(struct lock){.name = hooked_lock_name(image, held, seq)}, 1,
-                            sizeof(struct lock));
+        *place =
+            arena_copy(&image->model->arena,
+                       &(struct lock){.name = hooked_lock_name(image, held, seq), .hooked = held},
+                       1, sizeof(struct lock));
     return *place;
 }
 

@@ -3,21 +3,7 @@
 #define ENVRACE_ANALYSIS_LOCKS_LOCKSET_H
 
 #include "analysis/hosts/rust_locks.h"
-
-/* Why one trace cannot settle a pair. */
-enum doubt {
-    DOUBT_NONE,
-    DOUBT_OWNER,
-    DOUBT_READ_LOCK,
-    DOUBT_NOT_A_LOCK,
-    DOUBT_SERIAL_KEY,
-    DOUBT_ONCE,
-    DOUBT_ATOMICS,
-    DOUBT_LOCK_ORDER,
-    DOUBT_CHILD,
-    DOUBT_EDITED_BUFFER,
-    DOUBT_SWEEP,
-};
+#include "analysis/kinds.h"
 
 enum lock_reach {
     REACH_ALL,
@@ -29,7 +15,8 @@ struct lock {
     enum lock_reach reach;
     enum doubt doubt; /* that holding it leaves, however certainly */
     const struct static_lock *sampled;
-    uint32_t key; /* of a sampled lock, the same in every run of one binary */
+    uint32_t key;                   /* of a sampled lock, the same in every run of one binary */
+    const struct held_lock *hooked; /* its first hold, if the library saw it taken */
 };
 
 struct hold {

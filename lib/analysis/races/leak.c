@@ -76,7 +76,7 @@ static struct pair pair_between(struct access *access, struct access *partner, s
     bool saw_it =
         read->kind == ACCESS_KIND_READ && read->value == write->value && read->seq > write->seq;
     if (!doubt && sweeps_may_hide(write, read, saw_it))
-        doubt = DOUBT_SWEEP;
+        doubt = DOUBT_CLEANUP;
     return (struct pair){.access = access,
                          .partner = partner,
                          .status = {doubt ? PAIR_DOUBTFUL : PAIR_RACING, doubt, NULL},

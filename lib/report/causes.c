@@ -1,0 +1,187 @@
+#include "report/causes.h"
+
+#include "report/advice.h"
+#include "report/fix.h"
+#include "report/sentences.h"
+
+/* One finding while the groups form. */
+struct node {
+    const struct finding *finding;
+    struct fix fix;
+    struct node *parent; /* NULL for the one that stands for its group */
+};
+
+struct grouping {
+    struct node *nodes;
+    size_t count;
+    struct map first_by_tie;
+    struct arena arena;
+};
+
+enum severity finding_severity(const struct finding *finding)
+{
+    bool crashed = false;
+    for (size_t i = 0; i < finding->access_count; i++)
+        crashed |= finding->accesses[i].crashed;
+    if (finding->fails)
+        return SEVERITY_FAILS;
+    if (crashed || finding->hazard == HAZARD_CRASH)
+        return SEVERITY_CRASH;
+    return finding->latent ? SEVERITY_LATENT : SEVERITY_UNTRIED;
+}
+
+static struct node *root_of(struct node *node)
+{
+    while (node->parent) {
+        if (node->parent->parent)
+            node->parent = node->parent->parent;
+        node = node->parent;
+    }
+    return node;
+}
+
+/* Findings of one program and kind of fix that have NAME as their SORT of tie are one cause. */
+static void tie(struct grouping *grouping, struct node *node, const char *sort, const char *name)
+{
+    const char *key = arena_format(&grouping->arena, "%d %s %zu %s%s", (int)node->fix.kind, sort,
+                                   strlen(name), name, node->finding->program);
+    void **first = map_place(&grouping->first_by_tie, key, strlen(key));
+    if (!*first)
+        *first = node;
+    struct node *one = root_of(*first), *other = root_of(node);
+    if (one < other)
+        other->parent = one;
+    else if (other < one)
+        one->parent = other;
+}
+
+static const char *lock_tie(struct arena *arena, const struct lock_ref *lock)
+{
+    return arena_format(arena, "%s(%s)", lock->name, lock->key ? lock->key : "");
+}
+
+static void tie_node(struct grouping *grouping, struct node *node)
+{
+    const struct fix *fix = &node->fix;
+    if (fix->kind == FIX_USE_LOCK) {
+        tie(grouping, node, "lock", lock_tie(&grouping->arena, fix->lock));
+        return;
+    }
+    /* A memory race is named after what is read, which no fix changes. */
+    if (node->finding->kind != RACE_MEMORY)
+        tie(grouping, node, "resource", node->finding->variable);
+    for (size_t i = 0; i < fix->site_count; i++) {
+        const struct fix_site *site = &fix->sites[i];
+        if (fix_is_locking(fix->kind) ? site->writes && site->racing : site->need != NEED_NOTHING)
+            tie(grouping, node, "party", site->party);
+    }
+}
+
+static bool has_writer(const struct fix *fix, const char *party)
+{
+    for (size_t i = 0; i < fix->site_count && fix->sites[i].writes; i++) {
+        if (strcmp(fix->sites[i].party, party) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool covers_writers(const struct fix *wide, const struct fix *narrow)
+{
+    for (size_t i = 0; i < narrow->site_count && narrow->sites[i].writes; i++) {
+        if (narrow->sites[i].racing && !has_writer(wide, narrow->sites[i].party))
+            return false;
+    }
+    return true;
+}
+
+/* Writers that must change anyway take their lesser races with them. */
+static void follow_changed_writers(struct grouping *grouping)
+{
+    struct node *end = grouping->nodes + grouping->count;
+    for (const struct node *wide = grouping->nodes; wide < end; wide++) {
+        if (wide->fix.kind != FIX_CHANGE_WRITER)
+            continue;
+        for (struct node *node = grouping->nodes; node < end; node++) {
+            if (fix_is_locking(node->fix.kind) && !node->finding->by_thread &&
+                strcmp(node->finding->program, wide->finding->program) == 0 &&
+                covers_writers(&wide->fix, &node->fix))
+                node->fix.kind = FIX_CHANGE_WRITER;
+        }
+    }
+}
+
+static int compare_races(const void *left, const void *right)
+{
+    const struct finding *a = *(const struct finding *const *)left,
+                         *b = *(const struct finding *const *)right;
+    int order = COMPARE(finding_severity(b), finding_severity(a));
+    return order ? order : COMPARE(a, b);
+}
+
+static int compare_causes(const void *left, const void *right)
+{
+    return compare_races(((const struct cause *)left)->races, ((const struct cause *)right)->races);
+}
+
+static struct cause gather_cause(struct arena *arena, struct grouping *grouping, struct node *root)
+{
+    VEC(const struct finding *) races = {0};
+    text_list resources = {0};
+    for (struct node *node = root; node < grouping->nodes + grouping->count; node++) {
+        if (root_of(node) != root)
+            continue;
+        VEC_PUSH(races, node->finding);
+        VEC_PUSH(resources, node->finding->variable);
+    }
+    vec_sort(races.items, races.count, sizeof(const struct finding *), compare_races);
+    struct cause cause = {
+        .races = arena_copy(arena, races.items, races.count, sizeof(const struct finding *)),
+        .race_count = races.count,
+        .resources = describe_texts(arena, &resources)};
+    VEC_FREE(races);
+    cause.severity = finding_severity(cause.races[0]);
+    cause.fix = fix_plan(arena, root->fix.kind, root->fix.lock, cause.races, cause.race_count);
+    cause.advice = advice_for(arena, &cause.fix, cause.races, cause.race_count);
+    cause.title = sentences_cause_title(arena, &cause);
+    return cause;
+}
+
+static void advise(struct arena *arena, struct finding *finding, const struct fix *fix)
+{
+    const struct finding *race = finding;
+    finding->fix = advice_for(arena, fix, &race, 1);
+}
+
+void causes_find(struct report *report)
+{
+    struct arena *arena = &report->arena;
+    struct grouping grouping = {.count = report->findings.count};
+    grouping.nodes = arena_allocate(&grouping.arena, grouping.count, sizeof *grouping.nodes);
+    for (size_t i = 0; i < grouping.count; i++) {
+        const struct finding *finding = &report->findings.items[i];
+        grouping.nodes[i] =
+            (struct node){.finding = finding, .fix = fix_choose(&grouping.arena, report, finding)};
+    }
+    follow_changed_writers(&grouping);
+    for (size_t i = 0; i < grouping.count; i++) {
+        advise(arena, &report->findings.items[i], &grouping.nodes[i].fix);
+        tie_node(&grouping, &grouping.nodes[i]);
+    }
+
+    report->causes = arena_allocate(arena, grouping.count, sizeof *report->causes);
+    report->cause_count = 0;
+    for (size_t i = 0; i < grouping.count; i++) {
+        if (!grouping.nodes[i].parent)
+            report->causes[report->cause_count++] =
+                gather_cause(arena, &grouping, &grouping.nodes[i]);
+    }
+    vec_sort(report->causes, report->cause_count, sizeof *report->causes, compare_causes);
+
+    VEC_EACH (suspect, report->suspects) {
+        struct fix fix = fix_choose(&grouping.arena, report, suspect);
+        advise(arena, suspect, &fix);
+    }
+    map_free(&grouping.first_by_tie);
+    arena_free(&grouping.arena);
+}

@@ -1,0 +1,314 @@
+#include "report/fix.h"
+
+#include "report/texts.h"
+
+enum {
+    /* Past these, changing the writers is less work than locking the readers. */
+    FEWEST_TROUBLED_READERS = 6,
+    READERS_FOR_EACH_WRITER = 4
+};
+
+bool fix_is_locking(enum fix_kind kind)
+{
+    return kind == FIX_USE_LOCK || kind == FIX_ADD_LOCK || kind == FIX_CHANGE_WRITER;
+}
+
+bool fix_same_lock(const struct lock_ref *one, const struct lock_ref *other)
+{
+    return strcmp(one->name, other->name) == 0 &&
+           (!one->key || !other->key || strcmp(one->key, other->key) == 0);
+}
+
+struct lock_ref *fix_find_lock(const struct lock_refs *locks, const struct lock_ref *lock)
+{
+    for (size_t i = 0; i < locks->count; i++) {
+        if (fix_same_lock(&locks->items[i], lock))
+            return &locks->items[i];
+    }
+    return NULL;
+}
+
+const struct frame *fix_entry_frame(const struct report_access *access)
+{
+    const struct frame *entry = NULL;
+    for (size_t i = 0; access && i < access->depth; i++) {
+        const struct frame *frame = &access->stack[i];
+        if (frame->is_user && frame->file && frame->line)
+            entry = frame;
+    }
+    return entry;
+}
+
+/* Whether another party could be told to take LOCK. */
+static bool can_serve(const struct lock_ref *lock)
+{
+    return lock->is_users || lock->style == STYLE_SERIAL || lock->style == STYLE_TEMP_ENV;
+}
+
+static size_t suite_holders(const struct report *report, const struct finding *finding,
+                            const struct lock_ref *lock)
+{
+    size_t holders = 0;
+    for (size_t i = 0; report && i < report->lock_count; i++) {
+        const struct suite_lock *known = &report->locks[i];
+        if (strcmp(known->program, finding->program) == 0 && fix_same_lock(&known->lock, lock))
+            holders += known->holders;
+    }
+    return holders;
+}
+
+/* A lock's claim to be the one: by these in turn. */
+struct claim {
+    const struct lock_ref *lock;
+    size_t writers;
+    size_t holders;
+    size_t suite_holders;
+    size_t doubtful_holders;
+};
+
+static int compare_claims(const void *left, const void *right)
+{
+    const struct claim *a = left, *b = right;
+    int order = COMPARE(b->writers > 0, a->writers > 0);
+    order = order ? order : COMPARE(b->holders, a->holders);
+    order = order ? order : COMPARE(b->suite_holders, a->suite_holders);
+    order = order ? order : COMPARE(b->writers, a->writers);
+    order = order ? order : COMPARE(b->doubtful_holders, a->doubtful_holders);
+    order = order ? order : strcmp(a->lock->name, b->lock->name);
+    return order ? order
+                 : strcmp(a->lock->key ? a->lock->key : "", b->lock->key ? b->lock->key : "");
+}
+
+typedef VEC(struct claim) claim_list;
+
+static struct claim *claim_of(claim_list *claims, const struct lock_ref *lock)
+{
+    VEC_EACH (claim, *claims) {
+        if (fix_same_lock(claim->lock, lock))
+            return claim;
+    }
+    VEC_PUSH(*claims, (struct claim){.lock = lock});
+    return &VEC_LAST(*claims);
+}
+
+static const struct lock_ref *choose_lock(const struct report *report,
+                                          const struct finding *finding)
+{
+    claim_list claims = {0};
+    for (size_t m = 0; m < finding->member_count; m++) {
+        const struct member *member = &finding->members[m];
+        for (size_t i = 0; i < member->locks.count; i++) {
+            const struct lock_ref *lock = &member->locks.items[i];
+            if (!can_serve(lock))
+                continue;
+            struct claim *claim = claim_of(&claims, lock);
+            claim->writers += lock->certain && member->writes;
+            claim->holders += lock->certain;
+            claim->doubtful_holders += !lock->certain;
+        }
+    }
+    for (size_t i = 0; report && !finding->by_thread && i < report->lock_count; i++) {
+        const struct suite_lock *known = &report->locks[i];
+        if (can_serve(&known->lock) && strcmp(known->program, finding->program) == 0)
+            claim_of(&claims, &known->lock);
+    }
+    VEC_EACH (claim, claims)
+        claim->suite_holders = suite_holders(report, finding, claim->lock);
+    VEC_SORT(claims, compare_claims);
+    const struct lock_ref *lock = claims.count ? claims.items[0].lock : NULL;
+    VEC_FREE(claims);
+    return lock;
+}
+
+static bool outlives_test(const struct member *member)
+{
+    return member->access && member->access->outlives_test;
+}
+
+bool fix_needs_leftover(const struct finding *finding)
+{
+    bool needs = false;
+    for (size_t i = 0; i < finding->failing_test_count; i++)
+        needs |= finding->failing_tests[i].needs_leftover;
+    return needs;
+}
+
+static bool troubles_many(const struct finding *finding, const struct lock_ref *lock)
+{
+    size_t writers = 0, readers = 0;
+    for (size_t i = 0; i < finding->member_count; i++) {
+        const struct member *member = &finding->members[i];
+        const struct lock_ref *held = lock ? fix_find_lock(&member->locks, lock) : NULL;
+        writers += member->writes;
+        readers += member->racing && !member->writes && !(held && held->certain);
+    }
+    return !finding->by_thread && readers >= FEWEST_TROUBLED_READERS &&
+           readers >= READERS_FOR_EACH_WRITER * writers;
+}
+
+static enum fix_kind choose_kind(const struct finding *finding, const struct lock_ref *lock)
+{
+    if (finding->doubt_kind == DOUBT_EDITED_BUFFER)
+        return FIX_COPY_BUFFER;
+    if (finding->kind == RACE_CACHED)
+        return FIX_UNCACHE;
+    if (finding->kind == RACE_LEAK)
+        return fix_needs_leftover(finding) || finding->doubt_kind == DOUBT_ONCE ? FIX_OWN_SETUP
+                                                                                : FIX_RESTORE;
+    if (finding->write->outlives_test || finding->other->outlives_test)
+        return FIX_JOIN;
+    if (finding->doubt_kind == DOUBT_WORKER)
+        return FIX_LOCK_CLIENTS;
+    if (troubles_many(finding, lock))
+        return FIX_CHANGE_WRITER;
+    return lock ? FIX_USE_LOCK : FIX_ADD_LOCK;
+}
+
+struct fix fix_choose(struct arena *arena, const struct report *report,
+                      const struct finding *finding)
+{
+    const struct lock_ref *lock = choose_lock(report, finding);
+    return fix_plan(arena, choose_kind(finding, lock), lock, &finding, 1);
+}
+
+static enum site_need locking_need(const struct lock_ref *lock, const struct finding *finding,
+                                   const struct member *member, const struct lock_ref **other)
+{
+    /* A memory race is pinned on one writer for each read, but any of them would do. */
+    if (!member->racing && (finding->kind != RACE_MEMORY || finding->by_thread || !member->test))
+        return NEED_NOTHING;
+    const struct lock_ref *held = lock ? fix_find_lock(&member->locks, lock) : NULL;
+    if (held && held->certain) {
+        if (held->shared && member->writes)
+            return NEED_EXCLUSIVE;
+        bool drops_it = finding->doubt_kind == DOUBT_LOCK_SPAN && member->writes;
+        return held->partly || drops_it ? NEED_LONGER : NEED_NOTHING;
+    }
+    for (size_t i = 0; lock && i < member->locks.count; i++) {
+        if (member->locks.items[i].certain && can_serve(&member->locks.items[i])) {
+            *other = &member->locks.items[i];
+            return NEED_SAME_LOCK;
+        }
+    }
+    return NEED_LOCK;
+}
+
+static bool fails_there(const struct finding *finding, const struct member *member)
+{
+    for (size_t i = 0; member->test && i < finding->failing_test_count; i++) {
+        const char *test = finding->failing_tests[i].test;
+        if (test && strcmp(test, member->test) == 0)
+            return true;
+    }
+    return false;
+}
+
+static enum site_need need_of(const struct fix *fix, const struct finding *finding,
+                              const struct member *member, const struct lock_ref **other)
+{
+    if (fix_is_locking(fix->kind) || fix->kind == FIX_LOCK_CLIENTS)
+        return locking_need(fix->lock, finding, member, other);
+    if (!member->racing)
+        return NEED_NOTHING;
+    bool is_pairs_reader = strcmp(member->party, finding->other->party) == 0;
+    bool is_pairs_writer = strcmp(member->party, finding->write->party) == 0;
+    switch (fix->kind) {
+    case FIX_RESTORE:
+        return member->writes || is_pairs_writer ? NEED_RESTORE : NEED_NOTHING;
+    case FIX_OWN_SETUP:
+        return fails_there(finding, member) || (is_pairs_reader && !finding->failing_test_count)
+                   ? NEED_SETUP
+                   : NEED_NOTHING;
+    case FIX_JOIN:
+        return outlives_test(member) || (is_pairs_reader && finding->other->outlives_test) ||
+                       (is_pairs_writer && finding->write->outlives_test)
+                   ? NEED_JOIN
+                   : NEED_NOTHING;
+    default:
+        return NEED_NOTHING;
+    }
+}
+
+/* A site while its races are gathered. */
+struct draft {
+    struct fix_site site;
+    text_list changes;
+    text_list uses;
+};
+
+static void add_to_draft(struct draft *draft, const struct fix *fix, const struct finding *finding,
+                         const struct member *member)
+{
+    struct fix_site *site = &draft->site;
+    const struct lock_ref *other = NULL;
+    enum site_need need = need_of(fix, finding, member, &other);
+    if (need != NEED_NOTHING && site->need == NEED_NOTHING) {
+        site->need = need;
+        site->other = other;
+    }
+    if (member->access && (!site->access || (member->access->writes && !site->access->writes)))
+        site->access = member->access;
+    site->racing |= member->racing;
+    site->writes |= member->writes;
+    for (size_t i = 0; i < member->changes.count; i++)
+        VEC_PUSH(draft->changes, member->changes.items[i]);
+    VEC_PUSH(draft->uses, finding->variable);
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+    const struct fix_site *a = left, *b = right;
+    int order = COMPARE(b->writes, a->writes);
+    return order ? order : strcmp(a->party, b->party);
+}
+
+/* All hold the lock and still race, so a writer lets go of it while its change lasts. */
+static void blame_the_span(struct fix *fix)
+{
+    for (size_t i = 0; i < fix->site_count; i++) {
+        if (fix->sites[i].need != NEED_NOTHING)
+            return;
+    }
+    for (size_t i = 0; i < fix->site_count; i++) {
+        if (fix->sites[i].writes && fix->sites[i].racing)
+            fix->sites[i].need = NEED_LONGER;
+    }
+}
+
+struct fix fix_plan(struct arena *arena, enum fix_kind kind, const struct lock_ref *lock,
+                    const struct finding *const *races, size_t count)
+{
+    struct fix fix = {.kind = kind, .lock = lock};
+    VEC(struct draft *) drafts = {0};
+    struct map by_party = {0};
+    struct arena scratch = {0};
+    for (size_t r = 0; r < count; r++) {
+        for (size_t m = 0; m < races[r]->member_count; m++) {
+            const struct member *member = &races[r]->members[m];
+            void **place = map_place(&by_party, member->party, strlen(member->party));
+            if (!*place) {
+                struct draft draft = {.site = {.party = member->party, .test = member->test}};
+                *place = arena_copy(&scratch, &draft, 1, sizeof draft);
+                VEC_PUSH(drafts, *place);
+            }
+            add_to_draft(*place, &fix, races[r], member);
+        }
+    }
+    fix.sites = arena_allocate(arena, drafts.count, sizeof *fix.sites);
+    VEC_EACH (draft, drafts) {
+        struct fix_site *site = &fix.sites[fix.site_count++];
+        *site = (*draft)->site;
+        site->changes = describe_texts(arena, &(*draft)->changes);
+        site->uses = describe_texts(arena, &(*draft)->uses);
+        const struct frame *entry = fix_entry_frame(site->access);
+        site->file = entry ? entry->file : NULL;
+        site->line = entry ? entry->line : 0;
+    }
+    vec_sort(fix.sites, fix.site_count, sizeof *fix.sites, compare_sites);
+    if (fix_is_locking(kind) && lock)
+        blame_the_span(&fix);
+    VEC_FREE(drafts);
+    map_free(&by_party);
+    arena_free(&scratch);
+    return fix;
+}

@@ -1,0 +1,98 @@
+/* What a write can do to a reader, on each libc. */
+#include "report/finding.h"
+
+enum libc_family {
+    GLIBC_OLD,
+    GLIBC_NEW,
+    MUSL,
+    MACOS,
+    FAMILIES
+};
+
+static const char *const family_names[FAMILIES] = {"glibc up to 2.40", "glibc from 2.41", "musl",
+                                                   "macOS"};
+
+/* By enum access_effect: none, add, overwrite, remove, clear. */
+static const enum hazard lookup_hazards[FAMILIES][EFFECT_CLEAR + 1] = {
+    [GLIBC_OLD] = {HAZARD_NONE, HAZARD_CRASH, HAZARD_NONE, HAZARD_MISSED_ENTRY, HAZARD_CRASH},
+    [GLIBC_NEW] = {HAZARD_NONE, HAZARD_NONE, HAZARD_NONE, HAZARD_NONE, HAZARD_WRONG_VALUE},
+    [MUSL] = {HAZARD_NONE, HAZARD_CRASH, HAZARD_CRASH, HAZARD_CRASH, HAZARD_CRASH},
+    [MACOS] = {HAZARD_NONE, HAZARD_NONE, HAZARD_NONE, HAZARD_NONE, HAZARD_NONE},
+};
+static const enum hazard walk_hazards[FAMILIES][EFFECT_CLEAR + 1] = {
+    [GLIBC_OLD] = {HAZARD_NONE, HAZARD_CRASH, HAZARD_WRONG_VALUE, HAZARD_MISSED_ENTRY,
+                   HAZARD_CRASH},
+    [GLIBC_NEW] = {HAZARD_NONE, HAZARD_WRONG_VALUE, HAZARD_WRONG_VALUE, HAZARD_MISSED_ENTRY,
+                   HAZARD_MISSED_ENTRY},
+    [MUSL] = {HAZARD_NONE, HAZARD_CRASH, HAZARD_CRASH, HAZARD_CRASH, HAZARD_CRASH},
+    [MACOS] = {HAZARD_NONE, HAZARD_CRASH, HAZARD_CRASH, HAZARD_CRASH, HAZARD_CRASH},
+};
+
+static enum libc_family family_of(const struct image *image)
+{
+    const struct record_image *record = image->record;
+    if (record->libc == LIBC_MUSL || record->libc == LIBC_APPLE)
+        return record->libc == LIBC_MUSL ? MUSL : MACOS;
+    return record->libc_major * 100 + record->libc_minor >= 241 ? GLIBC_NEW : GLIBC_OLD;
+}
+
+static enum hazard hazard_of(enum libc_family family, const struct access *write,
+                             const struct access *other)
+{
+    enum access_effect effect = write->record->effect;
+    if (other->kind == ACCESS_KIND_CHILD)
+        return walk_hazards[family][effect];
+    if (strcmp(write->name, other->name) != 0)
+        return lookup_hazards[family][effect];
+    if (family == MACOS)
+        return effect == EFFECT_ADD ? HAZARD_WRONG_VALUE : HAZARD_CRASH;
+    bool crashes = lookup_hazards[family][effect] == HAZARD_CRASH;
+    return crashes ? HAZARD_CRASH : HAZARD_WRONG_VALUE;
+}
+
+/* Over all that the writing party does, since it usually both adds and removes. */
+static enum hazard worst_hazard(const struct pair *pair, enum libc_family family)
+{
+    enum {
+        MOST_LOOKED_AT = 4096
+    };
+    struct access *write = pair_write(pair), *other = pair_other(pair);
+    const struct image *image = write->thread->image;
+    enum hazard worst = hazard_of(family, write, other);
+    const struct pairing pairing = {.for_memory = true};
+    size_t looked = 0;
+    VEC_EACH (access, image->accesses) {
+        if (worst == HAZARD_CRASH || looked == MOST_LOOKED_AT)
+            break;
+        if ((*access)->kind != ACCESS_KIND_WRITE || (*access)->thread != write->thread ||
+            (*access)->seq < image->threaded)
+            continue;
+        looked++;
+        enum hazard hazard = hazard_of(family, *access, other);
+        if (hazard > worst &&
+            pairs_judge(&pairing, *access, other, pair->by_thread).state >= PAIR_DOUBTFUL)
+            worst = hazard;
+    }
+    return worst;
+}
+
+void hazard_assess(struct finding *finding, const struct pair *pair)
+{
+    const struct image *image = pair_write(pair)->thread->image;
+    enum libc_family own = family_of(image);
+    finding->hazard = HAZARD_WRONG_VALUE;
+    /* The folder and the umask are the kernel's, and free nothing. */
+    if (finding->kind == RACE_VALUE && !is_kernel_resource(finding->variable))
+        finding->may_crash = !(finding->write_in_std && finding->other_in_std) &&
+                             hazard_of(own, pair_write(pair), pair_other(pair)) == HAZARD_CRASH;
+    if (finding->kind != RACE_MEMORY)
+        return;
+    finding->hazard = worst_hazard(pair, own);
+    struct libc_hazard *others = arena_allocate(&image->model->arena, FAMILIES, sizeof *others);
+    for (int family = 0; family < FAMILIES; family++) {
+        if (family != (int)own)
+            others[finding->other_libc_count++] =
+                (struct libc_hazard){family_names[family], worst_hazard(pair, family)};
+    }
+    finding->other_libcs = others;
+}

@@ -1,0 +1,135 @@
+/* The analysis's locks, as advice needs them: of what style, and whose. */
+#include "analysis/model/names.h"
+#include "report/finding.h"
+#include "report/fix.h"
+
+/* Whether NAME lies in the program's own crate, or in one that the user's frames belong to. */
+static bool is_users_path(const struct access *access, const char *name)
+{
+    if (names_lock(access->thread->image, name) != name)
+        return true;
+    const char *function = names_site(access)->is_user ? names_site(access)->function : NULL;
+    size_t length = strcspn(name, ":");
+    return function && name[length] &&
+           strncmp(function + (*function == '<'), name, length + 1) == 0;
+}
+
+static void classify_sampled(struct lock_ref *ref, const struct access *access,
+                             const struct static_lock *lock)
+{
+    static const enum lock_style styles[] = {
+        [SHAPE_BYTE] = STYLE_MUTEX,          [SHAPE_STD_RWLOCK] = STYLE_RWLOCK,
+        [SHAPE_QUEUE_RWLOCK] = STYLE_RWLOCK, [SHAPE_PARKING_RWLOCK] = STYLE_RWLOCK,
+        [SHAPE_PERMIT] = STYLE_ASYNC_MUTEX,  [SHAPE_PERMITS] = STYLE_ASYNC_RWLOCK};
+    if (!*sampled_name(lock->sampled)) {
+        ref->style = STYLE_ANONYMOUS;
+    } else if (starts_with(lock->name, "temp_env::")) {
+        ref->style = STYLE_TEMP_ENV;
+    } else {
+        bool read_held = lock->shape == SHAPE_BYTE && lock->byte_mode == HOLD_SHARED;
+        ref->style = read_held ? STYLE_RWLOCK : styles[lock->shape];
+        ref->is_users = is_users_path(access, lock->name);
+    }
+}
+
+static void classify_hooked(struct lock_ref *ref, const struct access *access,
+                            const struct held_lock *held)
+{
+    const struct image *image = access->thread->image;
+    ref->style = held->kind == LOCK_FILE     ? STYLE_FILE
+                 : held->kind == LOCK_RWLOCK ? STYLE_RWLOCK
+                                             : STYLE_MUTEX;
+    if (held->kind == LOCK_FILE || held->kind == LOCK_DECLARED) {
+        ref->is_users = true;
+        return;
+    }
+    const struct module *module = image_module(image, held->address, access->seq);
+    if (!module || !symbols_data(module->file, held->address - module->record->bias)) {
+        ref->style = STYLE_ANONYMOUS;
+        return;
+    }
+    /* A module is the user's if a frame of the user's lies in it. */
+    size_t depth;
+    const struct frame *stack = names_access_stack(access, &depth);
+    for (size_t i = 0; i < depth; i++)
+        ref->is_users |= stack[i].is_user && stack[i].module &&
+                         strcmp(stack[i].module, module_path(module->record)) == 0;
+}
+
+struct lock_refs describe_locks(struct access *access)
+{
+    const struct lockset *set = lockset_of(access);
+    const struct image *image = access->thread->image;
+    struct lock_refs refs = {0};
+    for (const struct hold *hold = set->holds; hold < set->holds + set->count; hold++) {
+        const struct lock *lock = hold->lock;
+        if (!lock->name)
+            continue;
+        if (!refs.items)
+            refs.items = arena_allocate(&image->model->arena, set->count, sizeof *refs.items);
+        struct lock_ref *ref = &refs.items[refs.count++];
+        *ref = (struct lock_ref){.name = names_lock(image, lock->name),
+                                 .style = STYLE_SERIAL,
+                                 .shared = hold->mode == HOLD_SHARED,
+                                 .certain =
+                                     hold->certain && (!lock->sampled || lock->sampled->is_likely)};
+        if (lock->sampled)
+            classify_sampled(ref, access, lock->sampled);
+        else if (lock->hooked)
+            classify_hooked(ref, access, lock->hooked);
+    }
+    return refs;
+}
+
+typedef VEC(struct suite_lock) suite_lock_list;
+
+static void count_holder(suite_lock_list *locks, size_t first, const char *program,
+                         const struct lock_ref *ref)
+{
+    size_t at = first;
+    while (at < locks->count && !fix_same_lock(&locks->items[at].lock, ref))
+        at++;
+    if (at == locks->count)
+        VEC_PUSH(*locks, (struct suite_lock){program, *ref, 0});
+    locks->items[at].holders++;
+}
+
+/* Each test counts with the locks of its first write that has any. */
+static void add_image_locks(suite_lock_list *locks, const struct image *image)
+{
+    struct map counted = {0};
+    size_t first = locks->count;
+    VEC_EACH (each, image->accesses) {
+        struct access *access = *each;
+        if (access->kind != ACCESS_KIND_WRITE || !access->test ||
+            map_get(&counted, &access->test, sizeof(struct party *)))
+            continue;
+        struct lock_refs refs = describe_locks(access);
+        for (size_t i = 0; i < refs.count; i++) {
+            if (!refs.items[i].certain)
+                continue;
+            count_holder(locks, first, image->executable, &refs.items[i]);
+            *map_place(&counted, &access->test, sizeof(struct party *)) = access;
+        }
+    }
+    map_free(&counted);
+}
+
+void describe_suite_locks(struct report *report, const struct recording *recording)
+{
+    suite_lock_list locks = {0};
+    struct map surveyed = {0};
+    for (size_t i = 0; i < report->lock_count; i++)
+        VEC_PUSH(locks, report->locks[i]);
+    VEC_EACH (race, recording->races) {
+        struct image *image = (*race)->image;
+        void **place = map_place(&surveyed, &image->id, sizeof image->id);
+        if (!*place)
+            add_image_locks(&locks, image);
+        *place = image;
+    }
+    report->locks = arena_copy(&report->arena, locks.items, locks.count, sizeof *locks.items);
+    report->lock_count = locks.count;
+    map_free(&surveyed);
+    VEC_FREE(locks);
+}

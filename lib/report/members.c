@@ -1,0 +1,87 @@
+/* What each party of a race does and holds, over all its accesses. */
+#include "analysis/model/names.h"
+#include "report/finding.h"
+#include "report/fix.h"
+
+typedef VEC(struct lock_ref) lock_list;
+
+/* Fold the locks of one more access into LOCKS. */
+static void add_locks(lock_list *locks, const struct lock_refs *held, bool is_first, bool writes)
+{
+    VEC_EACH (lock, *locks)
+        lock->partly |= !fix_find_lock(held, lock);
+    for (size_t i = 0; i < held->count; i++) {
+        const struct lock_ref *now = &held->items[i];
+        struct lock_ref *known =
+            fix_find_lock(&(struct lock_refs){locks->items, locks->count}, now);
+        if (known) {
+            known->certain |= now->certain;
+            known->shared = writes ? now->shared : known->shared && now->shared;
+        } else {
+            VEC_PUSH(*locks, *now);
+            VEC_LAST(*locks).partly = !is_first;
+        }
+    }
+}
+
+void describe_member(member_list *members, const access_list *accesses, bool by_thread, bool racing)
+{
+    struct access *shown = accesses->items[0];
+    struct arena *arena = &shown->thread->image->model->arena;
+    struct member member = {.party = names_party(access_party(shown, by_thread)),
+                            .test = shown->test ? shown->test->name : NULL,
+                            .racing = racing};
+    lock_list locks = {0};
+    text_list changes = {0};
+    const struct lockset *previous = NULL;
+    VEC_EACH (each, *accesses) {
+        struct access *access = *each;
+        bool writes = access->kind == ACCESS_KIND_WRITE;
+        if (writes && !member.writes)
+            shown = access;
+        member.writes |= writes;
+        if (writes && (!changes.count || VEC_LAST(changes) != access->name))
+            VEC_PUSH(changes, access->name);
+        if (lockset_of(access) != previous) {
+            struct lock_refs held = describe_locks(access);
+            add_locks(&locks, &held, !previous, writes);
+            previous = lockset_of(access);
+        }
+    }
+    member.changes = describe_texts(arena, &changes);
+    member.locks = (struct lock_refs){
+        arena_copy(arena, locks.items, locks.count, sizeof *locks.items), locks.count};
+    VEC_FREE(locks);
+    if (racing) {
+        struct report_access described = describe_access(shown, by_thread, true);
+        member.access = arena_copy(arena, &described, 1, sizeof described);
+    }
+    VEC_PUSH(*members, member);
+}
+
+void members_merge(struct arena *arena, struct finding *kept, const struct finding *other)
+{
+    struct map known = {0};
+    for (size_t i = 0; i < kept->member_count; i++) {
+        struct member *member = &kept->members[i];
+        *map_place(&known, member->party, strlen(member->party)) = member;
+    }
+    member_list added = {0};
+    for (size_t i = 0; i < other->member_count; i++) {
+        const struct member *member = &other->members[i];
+        struct member *twin = map_get(&known, member->party, strlen(member->party));
+        if (!twin)
+            VEC_PUSH(added, *member);
+        else if (member->racing && !twin->racing)
+            *twin = *member;
+    }
+    if (added.count) {
+        struct member *all = arena_allocate(arena, kept->member_count + added.count, sizeof *all);
+        memcpy(all, kept->members, kept->member_count * sizeof *all);
+        memcpy(all + kept->member_count, added.items, added.count * sizeof *all);
+        kept->members = all;
+        kept->member_count += added.count;
+    }
+    VEC_FREE(added);
+    map_free(&known);
+}

@@ -1,0 +1,24 @@
+/* The sentences that say what a race is. They are made from report.h's facts, and never parsed. */
+#ifndef ENVRACE_REPORT_SENTENCES_H
+#define ENVRACE_REPORT_SENTENCES_H
+
+#include "report/texts.h"
+
+/* Fill FINDING's title, risk, elsewhere, fix and doubt. Its failing tests must be known by now. */
+void sentences_explain(struct arena *arena, struct finding *finding);
+
+const char *sentences_cause_title(struct arena *arena, const struct cause *cause);
+
+/* "the working folder" for <cwd>, "the umask" for <umask>, else NAME. */
+const char *sentences_resource(const char *name);
+
+/* "A, B and 3 more", with each of NAMES as above. */
+const char *sentences_resources(struct arena *arena, const struct texts *names);
+
+/* "ENV_LOCK", "ENV_LOCK (for reading)", "#[serial(env)]", "#[parallel]". */
+const char *sentences_lock(struct arena *arena, const struct lock_ref *lock);
+
+/* The same for those of LOCKS that are CERTAIN, or that are not; sorted. */
+struct texts sentences_locks(struct arena *arena, const struct lock_refs *locks, bool certain);
+
+#endif
