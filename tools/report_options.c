@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "accept/baseline.h"
+#include "accept/suppressions.h"
+#include "base/text_file.h"
 #include "commands.h"
 #include "output/labels.h"
 #include "output_file.h"
-#include "report/accept/baseline.h"
-#include "report/accept/suppressions.h"
-#include "report/accept/text_file.h"
 #include "report/causes.h"
 #include "report/gate.h"
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "report/accept/text_file.h"
+#include "base/text_file.h"
 
 struct source_file {
     const char *path; /* relative to the root, or NULL */

@@ -1,8 +1,8 @@
 /* Suppressions and baselines, in any encoding, parsed and then applied to a finding. */
+#include "accept/baseline.h"
+#include "accept/suppressions.h"
+#include "base/text_file.h"
 #include "fuzz.h"
-#include "report/accept/baseline.h"
-#include "report/accept/suppressions.h"
-#include "report/accept/text_file.h"
 
 static const struct frame frame = {.function = "app::load", .file = "/src/app.rs", .line = 3};
 static const char *parties[] = {"tests::reads", "tests::writes"};

@@ -19,7 +19,7 @@ TOOL_LEVELS = [
     ["lib/rerun/"],
     ["lib/report/"],
     ["lib/output/"],
-    ["lib/patch/"],
+    ["lib/accept/", "lib/patch/"],
     ["tools/"],
 ]
 RUNTIME_LEVELS = [

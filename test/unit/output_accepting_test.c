@@ -1,7 +1,7 @@
 /* Baselines, suppressions, and the files that they come in. */
-#include "report/accept/baseline.h"
-#include "report/accept/suppressions.h"
-#include "report/accept/text_file.h"
+#include "accept/baseline.h"
+#include "accept/suppressions.h"
+#include "base/text_file.h"
 #include "sample_report.h"
 
 static struct error error;

@@ -1,6 +1,6 @@
 /* Suppression files, in ThreadSanitizer's style: one `type:pattern` a line. */
-#ifndef ENVRACE_REPORT_ACCEPT_SUPPRESSIONS_H
-#define ENVRACE_REPORT_ACCEPT_SUPPRESSIONS_H
+#ifndef ENVRACE_ACCEPT_SUPPRESSIONS_H
+#define ENVRACE_ACCEPT_SUPPRESSIONS_H
 
 #include "report/report.h"
 

@@ -1,4 +1,4 @@
-#include "report/accept/baseline.h"
+#include "accept/baseline.h"
 
 #include <ctype.h>
 #include <string.h>

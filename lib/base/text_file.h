@@ -1,6 +1,6 @@
 /* Small text files that people edit and check in. */
-#ifndef ENVRACE_REPORT_ACCEPT_TEXT_FILE_H
-#define ENVRACE_REPORT_ACCEPT_TEXT_FILE_H
+#ifndef ENVRACE_BASE_TEXT_FILE_H
+#define ENVRACE_BASE_TEXT_FILE_H
 
 #include "base/base.h"
 

@@ -1,6 +1,6 @@
 /* A baseline: the races that a team has accepted for now. */
-#ifndef ENVRACE_REPORT_ACCEPT_BASELINE_H
-#define ENVRACE_REPORT_ACCEPT_BASELINE_H
+#ifndef ENVRACE_ACCEPT_BASELINE_H
+#define ENVRACE_ACCEPT_BASELINE_H
 
 #include <stdio.h>
 

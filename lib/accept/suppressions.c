@@ -1,4 +1,4 @@
-#include "report/accept/suppressions.h"
+#include "accept/suppressions.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "report/accept/text_file.h"
+#include "base/text_file.h"
 
 #include <errno.h>
 #include <stdio.h>
