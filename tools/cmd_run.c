@@ -162,6 +162,7 @@ static int analyse(struct run *run, struct error *error)
             settle(run, analysis_recording(analysis));
         struct report *report = analysis_report(analysis);
         add_what_the_tool_saw(run, analysis_recording(analysis), report, recording_interrupted);
+        report->command_failed = run->result.status != 0;
         store(run, analysis, report);
         status = reporting_finish(run->reporting, report, stdout, error);
     }

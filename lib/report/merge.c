@@ -1,6 +1,7 @@
 #include "report/merge.h"
 
 #include "report/finding.h"
+#include "report/programs.h"
 
 enum {
     MOST_MERGED_PARTIES = 48
@@ -34,7 +35,8 @@ static int compare_findings(const void *left, const void *right)
     int order = COMPARE(weight_of(b), weight_of(a));
     order = order ? order : strcmp(a->variable, b->variable);
     order = order ? order : COMPARE(a->kind, b->kind);
-    return order ? order : strcmp(a->id, b->id);
+    order = order ? order : strcmp(a->id, b->id);
+    return order ? order : strcmp(a->title, b->title);
 }
 
 static bool has_party(const struct finding *finding, const char *party)
@@ -61,7 +63,7 @@ static void add_accesses(struct arena *arena, struct finding *kept, const struct
     kept->accesses = all;
 }
 
-/* The same race from another shard, process or build. */
+/* The same race from another shard, process or build of one program. */
 static void merge(struct arena *arena, struct finding *kept, struct finding other)
 {
     if (weight_of(&other) > weight_of(kept)) {
@@ -78,14 +80,40 @@ static void merge(struct arena *arena, struct finding *kept, struct finding othe
     kept->variables = texts_unite(arena, kept->variables, other.variables);
 }
 
+/* Six digits can collide, which must not merge two variables. */
+static const char *race_key(struct arena *arena, const struct finding *finding)
+{
+    return arena_format(arena, "%s %d %s", finding->id, (int)finding->kind, finding->variable);
+}
+
+/* Tests of the same names in two programs give one id. Each race needs its own fix. */
+static void tell_twins_apart(struct report *report, struct finding *const *all, size_t count)
+{
+    struct map first = {0}, has_twin = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *key = race_key(&report->arena, all[i]);
+        void **place = map_place(&first, key, strlen(key));
+        if (*place)
+            *map_place(&has_twin, key, strlen(key)) = all[i];
+        *place = all[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        const char *key = race_key(&report->arena, all[i]);
+        if (map_get(&has_twin, key, strlen(key)))
+            all[i]->title = arena_format(&report->arena, "%s, in %s", all[i]->title,
+                                         programs_title(report, all[i]->program));
+    }
+    map_free(&first);
+    map_free(&has_twin);
+}
+
 void merge_findings(struct report *report, const struct finding *findings, size_t count)
 {
     VEC(struct finding *) all = {0};
     struct map by_id = {0};
     for (const struct finding *finding = findings; finding < findings + count; finding++) {
-        /* Six digits can collide, which must not merge two variables. */
-        const char *key = arena_format(&report->arena, "%s %d %s", finding->id, (int)finding->kind,
-                                       finding->variable);
+        const char *key = arena_format(&report->arena, "%s\n%s", race_key(&report->arena, finding),
+                                       programs_title(report, finding->program));
         void **place = map_place(&by_id, key, strlen(key));
         if (*place) {
             merge(&report->arena, *place, *finding);
@@ -94,6 +122,7 @@ void merge_findings(struct report *report, const struct finding *findings, size_
             VEC_PUSH(all, *place);
         }
     }
+    tell_twins_apart(report, all.items, all.count);
     VEC_EACH (finding, all) {
         if (section_of(*finding) == SECTION_FINDINGS)
             VEC_PUSH(report->findings, **finding);

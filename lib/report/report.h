@@ -243,6 +243,10 @@ struct finding {
     size_t orders_tried;
     bool unfinished; /* the budget or an interrupt ended its reruns, so it may be worse */
 
+    /* Set by a baseline. */
+    const struct report_access *newcomer; /* of the party that makes a listed race new */
+    bool accepted_as_latent;              /* so it counts as soon as it fails a test */
+
     struct race *race; /* the analysis's own notes */
 };
 
@@ -280,6 +284,16 @@ struct variable_use {
     size_t lane_count;
 };
 
+/* One executable of the runs. */
+struct report_program {
+    const char *path;
+    const char *name;    /* steady from build to build: without cargo's hash */
+    const char *package; /* cargo's; NULL if unknown */
+    struct texts tests;  /* those that began, sorted */
+    bool ran_every_test; /* neither this nor the next is set where the harness does not tell */
+    bool filtered;
+};
+
 struct report_run {
     const char *trace; /* path */
     uint32_t number;
@@ -306,10 +320,12 @@ struct report {
     VEC(struct finding) accepted;       /* set aside by a baseline or a suppression */
     VEC(struct variable_use) variables; /* by name; only if asked for */
     VEC(struct report_run) runs;
+    VEC(struct report_program) programs;
     VEC(const char *) blind_spots; /* each names its cause and cure */
     VEC(const char *) warnings;    /* about symbols */
     VEC(const char *) notes;       /* fixed baseline entries, unused suppressions, advice */
     bool complete;
+    bool command_failed; /* as far as is known: only `envrace run` sees it */
     enum fail_on fail_on;
     bool unfinished; /* reruns left open something that fail_on would count */
     size_t guarded_variables;

@@ -3,6 +3,7 @@
 #include "report/causes.h"
 #include "report/finding.h"
 #include "report/merge.h"
+#include "report/programs.h"
 
 struct analysis {
     struct analysis_options options;
@@ -30,6 +31,7 @@ void analysis_free(struct analysis *analysis)
     VEC_FREE(report->accepted);
     VEC_FREE(report->variables);
     VEC_FREE(report->runs);
+    VEC_FREE(report->programs);
     VEC_FREE(report->blind_spots);
     VEC_FREE(report->warnings);
     VEC_FREE(report->notes);
@@ -59,6 +61,7 @@ static void describe_cases(struct analysis *analysis)
 {
     VEC(struct finding) all = {0};
     VEC_EACH (recording, analysis->recordings) {
+        programs_describe(&analysis->report, (*recording)->model);
         VEC_EACH (race, (*recording)->races)
             VEC_PUSH(all, describe_race(*recording, *race));
     }

@@ -1,13 +1,8 @@
 /* Which values are secrets. */
 #include <string.h>
-#include <strings.h>
 
 #include "rerun/mask.h"
 #include "trace/public_names.h"
-
-enum {
-    SHORTEST_INHERITED_SECRET = 4
-};
 
 struct gathering {
     VEC(struct secret) secrets;
@@ -22,31 +17,9 @@ static void add(struct gathering *gathering, struct secret secret)
     *place = gathering;
 }
 
-/* With CI=true inherited, `left: true` is far more likely the test's own word. */
-static bool is_mere_setting(const char *value)
-{
-    static const char *const words[] = {"true",  "false",   "none",   "null", "auto",    "always",
-                                        "never", "default", "debug",  "info", "warn",    "error",
-                                        "trace", "test",    "main",   "full", "release", "stable",
-                                        "linux", "macos",   "x86_64", "arm64"};
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (strcasecmp(value, words[i]) == 0)
-            return true;
-    }
-    return strlen(value) < SHORTEST_INHERITED_SECRET;
-}
-
 static bool is_public(const struct secret *variable)
 {
     return is_public_name(variable->name, strlen(variable->name));
-}
-
-/* Whether PATH is FOLDER or above it. Source paths begin so, and the trace holds them. */
-static bool leads_to(const char *path, const char *folder)
-{
-    size_t length = strlen(path);
-    return *path == '/' && starts_with(folder, path) &&
-           (!folder[length] || folder[length] == '/' || path[length - 1] == '/');
 }
 
 static bool is_working_folder(const char *value, const struct secret *inherited, size_t count)
@@ -54,7 +27,7 @@ static bool is_working_folder(const char *value, const struct secret *inherited,
     for (size_t i = 0; i < count; i++) {
         const char *name = inherited[i].name;
         if ((strcmp(name, "PWD") == 0 || strcmp(name, "CARGO_MANIFEST_DIR") == 0) &&
-            leads_to(value, inherited[i].value))
+            leads_to_folder(value, inherited[i].value))
             return true;
     }
     return false;

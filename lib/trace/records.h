@@ -41,6 +41,7 @@ enum record_type {
     RECORD_EXIT,
     RECORD_SCHEDULER,
     RECORD_SCRIPT_LINE,
+    RECORD_TEST_BINARY,
     RECORD_TYPE_END
 };
 
@@ -109,6 +110,15 @@ enum host_flag {
 /* What kind of program an image is. Written when it starts its first thread or test, and again if
  * more becomes known. No tail. */
 struct record_host {
+    struct record_head head;
+};
+
+enum test_binary_flag {
+    TEST_BINARY_FILTERED = 1 << 0 /* its arguments leave some tests out */
+};
+
+/* How a libtest binary was started. Tail: the name of its cargo package, or "". */
+struct record_test_binary {
     struct record_head head;
 };
 

@@ -93,6 +93,11 @@ static inline const char *image_folder(const struct record_image *record)
     return command + strlen(command) + 1;
 }
 
+static inline const char *test_binary_package(const struct record_test_binary *record)
+{
+    return (const char *)(record + 1);
+}
+
 static inline const char *module_path(const struct record_module *record)
 {
     return (const char *)(record + 1);

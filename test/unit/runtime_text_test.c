@@ -11,7 +11,11 @@ static const char *described(char *const *arguments)
 {
     static char bytes[256];
     struct text text = text_over(bytes, sizeof bytes);
-    command_line_describe(&text, arguments, LIST("TOKEN=hunter2-token", "MODE=test"));
+    command_line_describe(&text, arguments,
+                          LIST("TOKEN=hunter2-token", "MODE=test", "PIN=pw12",
+                               "KEY_FILE=/ZQ7Kd9f\n", "PWD=/home/app/x", "TOP=/home/app",
+                               "odd.name=odd-secret", "INPUT_COMMAND=cargo test --all",
+                               "WORD=spac"));
     return bytes;
 }
 
@@ -22,11 +26,40 @@ static void a_command_can_be_pasted_into_a_shell(void)
     CHECK_STR(described(LIST("./a b", "it's", "")), "'./a b' 'it'\\''s' ''");
 }
 
-static void a_command_keeps_no_value(void)
+static void an_inherited_value_becomes_a_reference(void)
 {
-    CHECK_STR(described(LIST("env", "KEY=abc", "prog")), "env KEY=*** prog");
-    CHECK_STR(described(LIST("sh", "-c", "cd x; KEY='a b' prog")), "sh -c 'cd x; KEY=***'");
-    CHECK_STR(described(LIST("prog", "--token=hunter2-token")), "prog --token=***");
+    CHECK_STR(described(LIST("prog", "--token=hunter2-token")), "prog --token=\"${TOKEN}\"");
+    CHECK_STR(described(LIST("prog", "-phunter2-token", "-ppw12")),
+              "prog -p\"${TOKEN}\" -p\"${PIN}\"");
+    CHECK_STR(described(LIST("prog", "a /ZQ7Kd9f b")), "prog 'a '\"${KEY_FILE}\"' b'");
+    CHECK_STR(described(LIST("prog", "odd-secret")), "prog ***");
+    CHECK_STR(described(LIST("env", "COPY=hunter2-token")), "env COPY=\"${TOKEN}\"");
+}
+
+static void words_and_folders_are_left(void)
+{
+    CHECK_STR(described(LIST("cargo", "test", "--workspace", "/home/app/y")),
+              "cargo test --workspace /home/app/y");
+    CHECK_STR(described(LIST("bash", "-c", "cargo test --all")), "bash -c 'cargo test --all'");
+}
+
+static void an_assigned_value_is_asked_for(void)
+{
+    CHECK_STR(described(LIST("env", "KEY=abc", "prog")), "env KEY=\"${KEY?}\" prog");
+    CHECK_STR(described(LIST("env", "KEY=a b", "prog")), "env 'KEY='\"${KEY?}\" prog");
+    CHECK_STR(described(LIST("git", "-c", "KEY=a b")), "git -c 'KEY='\"${KEY?}\"");
+    CHECK_STR(described(LIST("sh", "-c", "cd x; KEY='a b'c\\ d prog")),
+              "sh -c 'cd x; KEY=\"${KEY?}\" prog'");
+    CHECK_STR(described(LIST("sh", "-ec", "env \"KEY=a b\" prog")),
+              "sh -ec 'env \"KEY=\"\"${KEY?}\" prog'");
+    CHECK_STR(described(LIST("sh", "-c", "KEY=$(echo a b) prog")), "sh -c 'KEY=***'");
+}
+
+static void a_command_that_is_cut_says_so(void)
+{
+    char argument[300] = {0};
+    memset(argument, 'x', sizeof argument - 1);
+    CHECK_CONTAINS(described(LIST("prog", argument)), "xx***");
 }
 
 static void only_lock_states_are_stored(void)
@@ -61,7 +94,10 @@ static void the_hash_never_changes(void)
 int main(void)
 {
     RUN(a_command_can_be_pasted_into_a_shell);
-    RUN(a_command_keeps_no_value);
+    RUN(an_inherited_value_becomes_a_reference);
+    RUN(words_and_folders_are_left);
+    RUN(an_assigned_value_is_asked_for);
+    RUN(a_command_that_is_cut_says_so);
     RUN(only_lock_states_are_stored);
     RUN(statics_are_ranked_in_both_manglings);
     RUN(the_hash_never_changes);

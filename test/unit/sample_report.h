@@ -120,6 +120,7 @@ static inline void sample_free(struct report *report)
     VEC_FREE(report->accepted);
     VEC_FREE(report->variables);
     VEC_FREE(report->runs);
+    VEC_FREE(report->programs);
     VEC_FREE(report->blind_spots);
     VEC_FREE(report->warnings);
     VEC_FREE(report->notes);

@@ -51,6 +51,14 @@ const char *environment_get(const struct environment *environment, const char *n
     return NULL;
 }
 
+void environment_drop_coverage(struct environment *environment)
+{
+    /* Unset, each would mean a file in the working folder or beside the object files. */
+    environment_set(environment, "LLVM_PROFILE_FILE", "/dev/null");
+    environment_set(environment, "GCOV_PREFIX", "/dev/null");
+    environment_set(environment, "GCOV_ERROR_FILE", "/dev/null");
+}
+
 void environment_free(struct environment *environment)
 {
     VEC_EACH (entry, environment->entries)

@@ -13,6 +13,9 @@ void environment_copy(struct environment *environment, char *const *from);
 void environment_set(struct environment *environment, const char *name, const char *value);
 void environment_unset(struct environment *environment, const char *name);
 const char *environment_get(const struct environment *environment, const char *name);
+
+/* Keep a rerun from adding to the coverage data of the recorded run. */
+void environment_drop_coverage(struct environment *environment);
 void environment_free(struct environment *environment);
 
 /* The absolute path of the library that belongs to this tool: $ENVRACE_LIBRARY, the one beside it,

@@ -4,7 +4,8 @@
 
 #include "base/base.h"
 
-/* Its absolute path, short enough for a socket; NULL with the cause. */
+/* Its absolute path, short enough for a socket; NULL with the cause. Also removes the folders that
+ * killed runs have left beside it. */
 char *scratch_create(struct error *error);
 
 /* Remove FOLDER, which may be NULL, with all that is in it, and free the path. */

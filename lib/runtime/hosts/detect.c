@@ -5,6 +5,7 @@
 #include "runtime/core/tool_link.h"
 #include "runtime/hosts/python.h"
 #include "runtime/hosts/rust_lock_words.h"
+#include "runtime/hosts/test_selection.h"
 
 void detect_host(uint32_t thread)
 {
@@ -24,6 +25,8 @@ void detect_host(uint32_t thread)
     ring_mark_run(&runtime.ring, RUN_HAD_THREADS);
     if (!is_tool)
         tool_link_send_launch();
+    if (flags & HOST_LIBTEST)
+        test_selection_record(thread);
 
     struct draft draft;
     if (draft_begin(&draft, RECORD_HOST, thread, RING_KEPT, sizeof(struct record_host), 0)) {

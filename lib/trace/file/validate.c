@@ -6,6 +6,7 @@
 
 static const size_t fixed_sizes[RECORD_TYPE_END] = {
     [RECORD_IMAGE] = sizeof(struct record_image),
+    [RECORD_TEST_BINARY] = sizeof(struct record_test_binary),
     [RECORD_HOST] = sizeof(struct record_host),
     [RECORD_MODULE] = sizeof(struct record_module),
     [RECORD_SAMPLED] = sizeof(struct record_sampled),
@@ -128,6 +129,7 @@ bool record_is_sound(const struct record_head *head, size_t size)
         return frames_and_cells_fit(tail, 0, end->lock_word_count);
     case RECORD_THREAD_NAME:
     case RECORD_PARTY:
+    case RECORD_TEST_BINARY:
         return take_string(&tail, RECORD_MAX_NAME);
     case RECORD_LOCK_NAME:
         return take_string(&tail, RECORD_MAX_PATH);
