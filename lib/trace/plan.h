@@ -82,18 +82,28 @@ struct plan {
     _Alignas(8) struct plan_party parties[]; /* also for a 32-bit library */
 };
 
-/* ---- Messages to the socket that ENVRACE_TOOL names; they hold secrets, so never a file ---- */
+/* ---- Messages to the pipe that ENVRACE_TOOL names; they hold secrets, so never a file ---- */
 
 enum message_kind {
     MESSAGE_LAUNCH = 1, /* strings: executable, folder, the arguments, the environment */
     MESSAGE_VALUE,      /* strings: name, value */
 };
 
-/* One to a connection, followed by strings that each end in NUL. */
+/* Followed by strings that each end in NUL. */
 struct message {
     uint32_t kind;
     uint32_t image;
     uint32_t argument_count;
+};
+
+/* A message travels in pieces that every pipe keeps whole. A named pipe, because sandboxes kill on
+ * socket calls. */
+struct message_piece {
+    uint64_t sender;
+    uint32_t offset; /* in the message */
+    uint16_t size;
+    uint16_t is_last;
+    char bytes[496];
 };
 
 #endif

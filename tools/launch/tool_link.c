@@ -2,30 +2,31 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/socket.h>
-#include <sys/time.h>
-#include <sys/un.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "trace/plan.h"
 
 enum {
     LARGEST_MESSAGE = 16 << 20,
-    READ_BYTES = 64 << 10,
-    SENDER_SECONDS = 5,
     MOST_SECRETS = 100000
+};
+
+/* A message whose last piece has not come. */
+struct unfinished {
+    uint64_t sender;
+    char *bytes;
+    size_t size;
 };
 
 bool inbox_open(struct inbox *inbox, const char *scratch, struct error *error)
 {
-    *inbox = (struct inbox){.fd = socket(AF_UNIX, SOCK_STREAM, 0), .takes_launches = true};
+    *inbox = (struct inbox){.fd = -1, .takes_launches = true};
     inbox->path = arena_format(&inbox->arena, "%s/inbox", scratch);
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    strncpy(address.sun_path, inbox->path, sizeof address.sun_path - 1);
-    if (inbox->fd < 0 || fcntl(inbox->fd, F_SETFD, FD_CLOEXEC) ||
-        fcntl(inbox->fd, F_SETFL, O_NONBLOCK) ||
-        bind(inbox->fd, (const struct sockaddr *)&address, sizeof address) ||
-        listen(inbox->fd, SOMAXCONN))
+    /* Open for writing too, or it would read as ended between two senders. */
+    if (mkfifo(inbox->path, 0) == 0 && chmod(inbox->path, S_IRUSR | S_IWUSR) == 0)
+        inbox->fd = open(inbox->path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (inbox->fd < 0)
         return error_set(error, "cannot listen at %s: %s", inbox->path, strerror(errno));
     return true;
 }
@@ -34,6 +35,9 @@ void inbox_close(struct inbox *inbox)
 {
     if (inbox->path && inbox->fd >= 0)
         close(inbox->fd);
+    VEC_EACH (message, inbox->unfinished)
+        free(message->bytes);
+    VEC_FREE(inbox->unfinished);
     VEC_FREE(inbox->written);
     map_free(&inbox->launches);
     arena_free(&inbox->arena);
@@ -76,30 +80,41 @@ static void take_message(struct inbox *inbox, const char *bytes, size_t size)
         VEC_PUSH(inbox->written, (struct secret){strings[0], strings[1]});
 }
 
-static void read_message(struct inbox *inbox, int fd)
+static struct unfinished *message_from(struct inbox *inbox, uint64_t sender)
 {
-    /* A sender that is stopped half-way must not hang the tool. */
-    fcntl(fd, F_SETFL, 0);
-    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = SENDER_SECONDS},
-               sizeof(struct timeval));
-    char *bytes = NULL;
-    size_t size = 0;
-    ssize_t got;
-    do {
-        bytes = must_resize(bytes, size + READ_BYTES, 1);
-        got = read(fd, bytes + size, READ_BYTES);
-        size += got > 0 ? (size_t)got : 0;
-    } while (got > 0 && size < LARGEST_MESSAGE);
-    if (got == 0)
-        take_message(inbox, bytes, size);
-    free(bytes);
+    VEC_EACH (message, inbox->unfinished) {
+        if (message->sender == sender)
+            return message;
+    }
+    VEC_PUSH(inbox->unfinished, (struct unfinished){.sender = sender});
+    return &VEC_LAST(inbox->unfinished);
+}
+
+static void take_piece(struct inbox *inbox, const struct message_piece *piece)
+{
+    struct unfinished *message = message_from(inbox, piece->sender);
+    if (piece->offset == 0)
+        message->size = 0; /* a sender with that number was killed half-way */
+    bool fits = piece->offset == message->size && piece->size <= sizeof piece->bytes &&
+                message->size < LARGEST_MESSAGE;
+    if (fits) {
+        message->bytes = must_resize(message->bytes, message->size + sizeof piece->bytes, 1);
+        memcpy(message->bytes + message->size, piece->bytes, piece->size);
+        message->size += piece->size;
+        if (!piece->is_last)
+            return;
+        take_message(inbox, message->bytes, message->size);
+    }
+    free(message->bytes);
+    *message = inbox->unfinished.items[--inbox->unfinished.count];
 }
 
 void inbox_receive(void *context)
 {
     struct inbox *inbox = context;
-    for (int fd; (fd = accept(inbox->fd, NULL, NULL)) >= 0; close(fd))
-        read_message(inbox, fd);
+    struct message_piece piece;
+    while (read(inbox->fd, &piece, sizeof piece) == sizeof piece)
+        take_piece(inbox, &piece);
 }
 
 const struct launch *inbox_launch(const struct inbox *inbox, const struct image *image)

@@ -1,4 +1,4 @@
-/* What the library tells this tool over a socket, so that it never reaches a disk. */
+/* What the library tells this tool through a named pipe, so that it never reaches a disk. */
 #ifndef ENVRACE_TOOLS_LAUNCH_TOOL_LINK_H
 #define ENVRACE_TOOLS_LAUNCH_TOOL_LINK_H
 
@@ -19,6 +19,7 @@ struct inbox {
     bool takes_launches; /* reruns number their images anew */
     struct map launches; /* by image */
     VEC(struct secret) written;
+    VEC(struct unfinished) unfinished;
     struct arena arena;
 };
 

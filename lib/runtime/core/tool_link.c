@@ -3,15 +3,14 @@
 #include <string.h>
 
 #include "runtime/core/environment.h"
-#include "runtime/core/text.h"
 #include "trace/plan.h"
 
 enum {
-    SOCKET_PATH_BYTES = 128,
+    PAUSE_NANOSECONDS = 200000,
     REMEMBERED_VALUES = 256
 };
 
-static char socket_path[SOCKET_PATH_BYTES];
+static char *pipe_path;
 static struct message launch;
 static char *launch_strings;
 static size_t launch_size;
@@ -36,14 +35,14 @@ void tool_link_start(void)
     const char *path = environment_get("ENVRACE_TOOL");
     if (!path || !*path || runtime.image_flags & IMAGE_BUILD_TOOL)
         return;
-    struct text text = text_over(socket_path, sizeof socket_path);
-    text_add(&text, path);
-
     char **arguments = platform_arguments(), **environment = *platform_environ();
-    launch_strings = platform_map(2 * (size_t)RECORD_MAX_PATH + size_of_list(arguments) +
-                                  size_of_list(environment));
-    if (!launch_strings)
+    size_t path_size = strlen(path) + 1;
+    char *memory = platform_map(path_size + 2 * (size_t)RECORD_MAX_PATH + size_of_list(arguments) +
+                                size_of_list(environment));
+    if (!memory)
         return;
+    pipe_path = memcpy(memory, path, path_size);
+    launch_strings = memory + path_size;
     launch = (struct message){.kind = MESSAGE_LAUNCH, .image = runtime.image};
     add_string(runtime.executable);
     if (!platform_folder(launch_strings + launch_size, RECORD_MAX_PATH))
@@ -55,15 +54,40 @@ void tool_link_start(void)
         add_string(*environment);
 }
 
+/* Waits while the pipe is full, for as long as the tool is there to empty it. */
+static bool send_piece(struct message_piece *piece)
+{
+    enum post_result result;
+    _Atomic uint32_t never_set = 0;
+    while ((result = platform_post(pipe_path, piece, sizeof *piece)) == POST_FULL)
+        platform_wait(&never_set, 0, PAUSE_NANOSECONDS);
+    piece->offset += piece->size;
+    piece->size = 0;
+    return result == POST_DONE;
+}
+
+static bool add_bytes(struct message_piece *piece, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        if (piece->size == sizeof piece->bytes && !send_piece(piece))
+            return false;
+        size_t room = sizeof piece->bytes - piece->size;
+        size_t part = size - done < room ? size - done : room;
+        memcpy(piece->bytes + piece->size, (const char *)bytes + done, part);
+        piece->size += (uint16_t)part;
+        done += part;
+    }
+    return true;
+}
+
 static void send_message(const struct message *message, const char *first, size_t first_size,
                          const char *second, size_t second_size)
 {
-    int fd = platform_connect(socket_path);
-    if (fd < 0)
-        return;
-    if (platform_send(fd, message, sizeof *message) && platform_send(fd, first, first_size))
-        platform_send(fd, second, second_size);
-    platform_close(fd);
+    struct message_piece piece = {.sender = (uint64_t)runtime.image << 32 ^ platform_thread_id()};
+    piece.is_last = add_bytes(&piece, message, sizeof *message) &&
+                    add_bytes(&piece, first, first_size) && add_bytes(&piece, second, second_size);
+    if (piece.is_last)
+        send_piece(&piece);
 }
 
 void tool_link_send_launch(void)
@@ -77,7 +101,7 @@ void tool_link_send_value(const char *name, const char *value)
     /* Callers hold the writers' latch. */
     static uint64_t sent[REMEMBERED_VALUES];
     uint64_t key = hash_mix(hash_text(name), hash_text(value));
-    if (!socket_path[0] || sent[key % REMEMBERED_VALUES] == key)
+    if (!pipe_path || sent[key % REMEMBERED_VALUES] == key)
         return;
     sent[key % REMEMBERED_VALUES] = key;
     send_message(&(struct message){.kind = MESSAGE_VALUE}, name, strlen(name) + 1, value,

@@ -93,9 +93,15 @@ const void *platform_map_file(const char *path, size_t *size);
 uint64_t platform_file_identity(int fd);
 bool platform_file_path(int fd, char *path, size_t size);
 
-/* A stream to the local socket at PATH. Sending blocks, and raises no signal. */
-int platform_connect(const char *path); /* -1 on failure */
-bool platform_send(int fd, const void *bytes, size_t size);
+enum post_result {
+    POST_DONE,
+    POST_FULL, /* worth trying again */
+    POST_FAILED
+};
+
+/* Write at most 512 bytes, all or none, to the named pipe at PATH. Raises no signal. */
+enum post_result platform_post(const char *path, const void *bytes, size_t size);
+
 void platform_close(int fd);
 
 /* ---- Threads ---- */

@@ -5,8 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/un.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -94,22 +93,22 @@ static void files(void)
 
 static void closed_peers_raise_no_signal(void)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = "probe.socket"};
-    int listener = socket(AF_UNIX, SOCK_STREAM, 0);
-    char text[3] = {0};
+    const char *path = "probe.pipe";
+    char text[512] = "hi";
 
     signal(SIGPIPE, SIG_DFL);
-    CHECK_EQ(platform_connect(address.sun_path), -1);
-    REQUIRE(bind(listener, (struct sockaddr *)&address, sizeof address) == 0);
-    REQUIRE(listen(listener, 1) == 0);
-    int sender = platform_connect(address.sun_path);
-    REQUIRE(sender >= 0);
-    int receiver = accept(listener, NULL, NULL);
-    CHECK(platform_send(sender, "hi", 2) && read(receiver, text, 2) == 2);
-    CHECK_STR(text, "hi");
+    CHECK_EQ(platform_post(path, text, 2), POST_FAILED);
+    REQUIRE(mkfifo(path, 0600) == 0);
+    int receiver = open(path, O_RDONLY | O_NONBLOCK);
+    enum post_result result;
+    while ((result = platform_post(path, text, sizeof text)) == POST_DONE)
+        continue;
+    CHECK_EQ(result, POST_FULL);
+    CHECK(read(receiver, text + 2, 2) == 2);
+    CHECK_STR(text, "hihi");
     close(receiver);
-    CHECK(!platform_send(sender, "hi", 2));
-    unlink(address.sun_path);
+    CHECK_EQ(platform_post(path, text, 2), POST_FAILED);
+    unlink(path);
 
     int saved = dup(STDERR_FILENO);
     int ends[2];

@@ -1,4 +1,4 @@
-/* Memory, files and sockets. */
+/* Memory and files. */
 
 /* Selects the forms of libc's functions that are no cancellation points. */
 #define __DARWIN_NON_CANCELABLE 1
@@ -9,9 +9,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "runtime/platform/darwin/keep_errno.h"
@@ -94,36 +92,17 @@ bool platform_file_path(int fd, char *path, size_t size)
     return true;
 }
 
-int platform_connect(const char *path)
+enum post_result platform_post(const char *path, const void *bytes, size_t size)
 {
     KEEP_ERRNO;
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    int fd = open(path, O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 
-    if (strlen(path) >= sizeof address.sun_path)
-        return -1;
-    memcpy(address.sun_path, path, strlen(path) + 1);
-    int fd = socket(AF_UNIX, SOCK_STREAM, 0);
     if (fd < 0)
-        return -1;
-    if (fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 && fcntl(fd, F_SETNOSIGPIPE, 1) == 0 &&
-        connect(fd, (struct sockaddr *)&address, sizeof address) == 0)
-        return fd;
+        return POST_FAILED;
+    ssize_t written = fcntl(fd, F_SETNOSIGPIPE, 1) == 0 ? write(fd, bytes, size) : 0;
+    bool is_full = written < 0 && errno == EAGAIN;
     close(fd);
-    return -1;
-}
-
-bool platform_send(int fd, const void *bytes, size_t size)
-{
-    KEEP_ERRNO;
-
-    for (size_t done = 0; done < size;) {
-        ssize_t sent = send(fd, (const char *)bytes + done, size - done, 0);
-        if (sent > 0)
-            done += (size_t)sent;
-        else if (sent == 0 || errno != EINTR)
-            return false;
-    }
-    return true;
+    return written > 0 ? POST_DONE : is_full ? POST_FULL : POST_FAILED;
 }
 
 void platform_close(int fd)

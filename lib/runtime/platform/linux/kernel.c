@@ -8,16 +8,12 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
-#include <sys/un.h>
 
 #include "runtime/platform/platform.h"
 
 enum {
     NANOSECONDS_PER_SECOND = 1000000000,
-    SMALLEST_PAGE = 4096,
     HIGHEST_ERROR = 4095,
     PROC_PATH_SIZE = 64,
     THREAD_NAME_LIMIT = 15,
@@ -26,8 +22,7 @@ enum {
 /* From <linux/futex.h>, which a musl toolchain may lack. */
 enum {
     PRIVATE_FUTEX_WAIT = 128,
-    PRIVATE_FUTEX_WAKE = 129,
-    PRIVATE_FUTEX_CMP_REQUEUE = 132
+    PRIVATE_FUTEX_WAKE = 129
 };
 
 _Thread_local void *platform_thread_pointer __attribute__((tls_model("initial-exec")));
@@ -61,57 +56,6 @@ void *platform_map(size_t size)
 void platform_unmap(void *memory, size_t size)
 {
     KERNEL(munmap, memory, size);
-}
-
-/* A requeue of no waiters reads the word and does nothing else. */
-static bool page_is_readable(uintptr_t page)
-{
-    uint32_t unused = 0;
-    long result = KERNEL(futex, page, PRIVATE_FUTEX_CMP_REQUEUE, 0, 0, &unused, 0);
-
-    return result == 0 || result == -EAGAIN;
-}
-
-static bool probe_and_copy(void *to, uintptr_t from, size_t size)
-{
-    for (uintptr_t page = from / SMALLEST_PAGE; page <= (from + size - 1) / SMALLEST_PAGE; page++)
-        if (!page_is_readable(page * SMALLEST_PAGE))
-            return false;
-    memcpy(to, (const void *)from, size);
-    return true;
-}
-
-static bool may_be_memory(uintptr_t from, size_t size)
-{
-    return from >= SMALLEST_PAGE && from + size > from;
-}
-
-unsigned platform_peek_pieces(void *to, const uintptr_t *from, unsigned count, size_t size)
-{
-    static atomic_bool kernel_refuses; /* under qemu-user and in some containers */
-    struct iovec remote[PLATFORM_MOST_PEEKS];
-    unsigned wanted = 0, done = 0;
-
-    for (; wanted < count && may_be_memory(from[wanted], size); wanted++)
-        remote[wanted] = (struct iovec){(void *)from[wanted], size};
-    if (wanted && !atomic_load_explicit(&kernel_refuses, memory_order_relaxed)) {
-        struct iovec local = {to, wanted * size};
-
-        /* By thread, since the process ID stops working once the main thread has exited. */
-        long thread = KERNEL(gettid);
-        long copied = KERNEL(process_vm_readv, thread, &local, 1, remote, wanted, 0);
-        if (copied >= 0 || copied == -EFAULT)
-            return copied < 0 ? 0 : (unsigned)((size_t)copied / size);
-        atomic_store_explicit(&kernel_refuses, true, memory_order_relaxed);
-    }
-    while (done < wanted && probe_and_copy((char *)to + done * size, from[done], size))
-        done++;
-    return done;
-}
-
-bool platform_peek(void *to, uintptr_t from, size_t size)
-{
-    return size == 0 || platform_peek_pieces(to, &from, 1, size);
 }
 
 /* ---- Files ---- */
@@ -193,37 +137,21 @@ bool platform_file_path(int fd, char *path, size_t size)
     return true;
 }
 
-int platform_connect(const char *path)
+enum post_result platform_post(const char *path, const void *bytes, size_t size)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    size_t length = strlen(path);
-    long result;
+    /* The first open fails if nobody listens. Through the second, no write raises SIGPIPE. */
+    int flags = O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+    long fd = KERNEL(openat, AT_FDCWD, path, O_WRONLY | flags);
 
-    if (length >= sizeof address.sun_path)
-        return -1;
-    memcpy(address.sun_path, path, length + 1);
-    long fd = KERNEL(socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return -1;
-    do
-        result = KERNEL(connect, fd, &address, sizeof address);
-    while (result == -EINTR);
-    if (result == 0)
-        return (int)fd;
-    KERNEL(close, fd);
-    return -1;
-}
-
-bool platform_send(int fd, const void *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        long sent = KERNEL(sendto, fd, (const char *)bytes + done, size - done, MSG_NOSIGNAL);
-        if (sent > 0)
-            done += (size_t)sent;
-        else if (sent != -EINTR)
-            return false;
+    if (fd >= 0) {
+        KERNEL(close, fd);
+        fd = KERNEL(openat, AT_FDCWD, path, O_RDWR | flags);
     }
-    return true;
+    if (fd < 0)
+        return POST_FAILED;
+    long written = KERNEL(write, fd, bytes, size);
+    KERNEL(close, fd);
+    return written > 0 ? POST_DONE : written == -EAGAIN ? POST_FULL : POST_FAILED;
 }
 
 void platform_close(int fd)
