@@ -7,7 +7,7 @@
 /* Copy the first words behind CHILD's argument, which the thread frees before it names itself. */
 void rust_thread_name_take_hints(struct thread *child);
 
-/* Find the name that starts with START two pointers from the argument, and put it in self->name. */
+/* Find the name that starts with START behind those words, and put it in self->name. */
 bool rust_thread_name_complete(struct thread *self, const char *start);
 
 #endif
