@@ -107,6 +107,13 @@ static bool is_own_tool(const char *program)
            !(arguments[0] && arguments[1] && arguments[2] && strcmp(arguments[2], "--trial") == 0);
 }
 
+/* A test binary may have any name. Of the tools, only rustdoc has libtest in it. */
+static bool is_build_tool(const char *program)
+{
+    return text_is_one_of(program, build_tools) && !text_is_one_of(program, own_tools) &&
+           (strcmp(program, "rustdoc") == 0 || !(platform_host_flags() & HOST_LIBTEST));
+}
+
 static bool attach(void)
 {
     platform_describe(&runtime.description);
@@ -118,7 +125,7 @@ static bool attach(void)
     const char *program = text_base_name(executable);
     if (platform_is_privileged() || is_own_tool(program))
         return false;
-    if (text_is_one_of(program, build_tools) && !strstr(executable, "/deps/"))
+    if (is_build_tool(program))
         runtime.image_flags |= IMAGE_BUILD_TOOL;
 
     environment_anchor_preload();

@@ -91,6 +91,18 @@ static void describe_environment(struct access *access, char *const *environment
     access_admit_writers();
 }
 
+static bool has_variable(char *const *environment, const char *name)
+{
+    return environment_find(environment, name, strlen(name));
+}
+
+/* Whether cargo made ENVIRONMENT for a program of the user's: no compiler, and no build script. */
+static bool is_cargos_run(char *const *environment)
+{
+    return has_variable(environment, "CARGO_MANIFEST_DIR") &&
+           !has_variable(environment, "CARGO_CRATE_NAME") && !has_variable(environment, "NUM_JOBS");
+}
+
 void children_starting(struct child_start *start, const struct caller *caller)
 {
     struct thread *self = thread_enter_starting();
@@ -110,7 +122,7 @@ void children_starting(struct child_start *start, const struct caller *caller)
                                 .name = start->program,
                                 .name_length = strlen(start->program)};
         /* Even if the library cannot load there, this run must be the one that is reported. */
-        if (runtime.image_flags & IMAGE_BUILD_TOOL && strstr(start->program, "/deps/"))
+        if (runtime.image_flags & IMAGE_BUILD_TOOL && is_cargos_run(given))
             ring_mark_run(&runtime.ring, RUN_RAN_TESTS);
         if (strchr(start->program, '/'))
             access.flags &= ~(unsigned)ACCESS_SEARCHES_PATH;
