@@ -65,8 +65,9 @@ configure: $(SRCDIR)/configure.ac $(SRCDIR)/VERSION
 
 DIST = envrace-$(VERSION)
 DISTDIR = .
-DISTRIBUTED = .ci .clang-format .clang-tidy .flake8 .github .gitignore COPYING Makefile README \
-	README.md VERSION action.yml configure.ac docs include lib mk test tools
+DISTRIBUTED = .ci .clang-format .clang-tidy .flake8 .github .gitignore COPYING Cargo.lock \
+	Cargo.toml Makefile README README.md VERSION action.yml configure.ac docs include lib mk \
+	packaging test tools
 
 dist:
 	rm -rf $(BUILD)/dist && mkdir -p $(BUILD)/dist/$(DIST)

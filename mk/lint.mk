@@ -1,7 +1,8 @@
 # `make lint` runs everything; each lint-* target runs one part. `make format` rewrites the C.
 
 find_sources = $(sort $(shell cd $(SRCDIR) && \
-	find .ci docs include lib packaging test tools -name target -prune -o -type f \( $(1) \) -print))
+	find .ci docs include lib packaging test tools -name target -prune -o -type f \( $(1) \) -print \
+	2>/dev/null))
 C_FILES = $(call find_sources,-name '*.[ch]' -o -name '*.cc' -o -name '*.cpp')
 SCRIPTS = .ci/run $(call find_sources,-name '*.sh' -o -name '*.bash')
 

@@ -1,7 +1,9 @@
 #!/bin/sh
 # Install what is missing, and nothing else.
 #
-#   deps.sh [--dry-run] GROUP...      groups: build demo check lint bench
+#   deps.sh [--dry-run | --missing] GROUP...      groups: build demo check lint bench release
+#
+# --dry-run shows the commands, and --missing only names the packages.
 
 set -eu
 
@@ -13,12 +15,15 @@ PATH=$PATH:${HOME:-}/.cargo/bin:$own/bin
 # conda-forge. Commas join packages; a bar separates alternatives.
 needs='
 build cc                        gcc,libc6-dev           gcc                  gcc,musl-dev    -
+build make                      make                    make                 make            -
 build <elfutils/libdwfl.h>      libdw-dev               elfutils-devel       elfutils-dev    -
 build <jansson.h>               libjansson-dev          jansson-devel        jansson-dev     jansson
 build <demangle.h>              libiberty-dev           binutils-devel       binutils-dev    -
 build <libunwind.h>             libunwind-dev           libunwind-devel      libunwind-dev   -
 demo  cargo                     cargo-web|cargo         cargo                cargo           rust
 check cargo                     cargo-web|cargo         cargo                cargo           rust
+check rust-1.70                 conda                   conda                -               conda
+check rust-1.85                 conda                   conda                -               conda
 check cargo-nextest             conda                   conda                cargo-nextest   cargo-nextest
 check python3                   python3                 python3              python3         python
 check jsonschema-module         python3-jsonschema      python3-jsonschema   py3-jsonschema  -
@@ -31,6 +36,8 @@ check ld.lld                    lld                     lld                  lld
 check go                        golang-go               golang               go              go
 check node                      nodejs                  nodejs               nodejs          node
 check javac                     default-jdk-headless    java-latest-openjdk-devel openjdk17-jdk openjdk
+check curl                      curl                    curl                 curl            -
+check shasum                    perl                    perl-Digest-SHA      perl-utils      -
 check git                       git                     git                  git             git
 check bash                      bash                    bash                 bash            bash
 check zsh                       zsh                     zsh                  zsh             zsh
@@ -57,6 +64,12 @@ bench cargo                     cargo-web|cargo         cargo                car
 bench python3                   python3                 python3              python3         python
 bench valgrind                  valgrind                valgrind             valgrind        -
 bench ltrace                    ltrace                  ltrace               ltrace          -
+release glibc-2.28              conda                   -                    -               -
+release aarch64-compiler        gcc-aarch64-linux-gnu,libc6-dev-arm64-cross - -              -
+release qemu-aarch64            qemu-user               -                    -               -
+release bwrap                   bubblewrap              -                    -               -
+release python3                 python3                 -                    -               python
+release cargo                   cargo-web|cargo         -                    -               rust
 '
 
 have() {
@@ -73,6 +86,8 @@ is_present() {
     case $1 in
     '<'*) compiles "#include $1" cc -E -I/usr/include/libiberty -I"$brew/include" ;;
     cargo) have cargo || have rustc || have rustup ;; # any Rust of the user's stays the only one
+    rust-1.*) [ -x "$own/$1/bin/rustc" ] ;;
+    glibc-2.28) [ -d "$own/$1/lib/gcc" ] ;;
     static-libc) compiles '' cc -static ;;
     clang-runtime) compiles '' clang -fsanitize=address ;;
     aarch64-compiler) compiles '#include <stdio.h>' aarch64-linux-gnu-gcc ;;
@@ -125,35 +140,60 @@ install_from_system() {
     esac
 }
 
+# What to ask conda-forge for. Rust comes without the C compiler that it would bring along.
+conda_packages() {
+    case $1 in
+    zig) echo zig=0.15.2 ;;
+    rust-1.*)
+        case $(uname -s) in Darwin) system=apple-darwin ;; *) system=unknown-linux-gnu ;; esac
+        cpu=$(uname -m)
+        [ "$cpu" != arm64 ] || cpu=aarch64
+        echo "--no-deps rust=${1#rust-} rust-std-$cpu-$system=${1#rust-}"
+        ;;
+    glibc-2.28) echo sysroot_linux-64=2.28 sysroot_linux-aarch64=2.28 \
+        libgcc-devel_linux-64=13 libgcc-devel_linux-aarch64=13 ;;
+    *) echo "$1" ;;
+    esac
+}
+
+# In a home of its own, so that the user's toolchains stay as they are.
+install_from_rustup() {
+    version=${1#rust-}
+    run env RUSTUP_HOME="$own/rustup" rustup toolchain install "$version" --profile minimal \
+        --no-self-update
+    run ln -sfn "$own/rustup/toolchains/$version"-* "$own/$1"
+}
+
 install_from_conda() {
     for client in micromamba mamba conda ''; do
         if have "$client"; then break; fi
     done
-    if [ -z "$client" ]; then
-        echo "deps: without micromamba or conda, what needs these is skipped: $*" >&2
-        return
-    fi
     for program; do
-        case $program in
-        zig) package=zig=0.15.2 ;;
-        *) package=$program ;;
-        esac
-        run "$client" create -q -y -p "$own/$program" -c conda-forge "$package"
-        run mkdir -p "$own/bin"
-        run ln -sf "$own/$program/bin/$program" "$own/bin/$program"
+        if [ -n "$client" ]; then
+            # shellcheck disable=SC2046 # a list of words
+            run "$client" create -q -y -p "$own/$program" -c conda-forge $(conda_packages "$program")
+            case $program in rust-1.* | glibc-*) continue ;; esac
+            run mkdir -p "$own/bin"
+            run ln -sf "$own/$program/bin/$program" "$own/bin/$program"
+        elif [ "$program" != "${program#rust-1.}" ] && have rustup; then
+            install_from_rustup "$program"
+        else
+            echo "deps: without micromamba or conda, what needs $program is skipped" >&2
+        fi
     done
 }
 
 dry_run=
-if [ "${1:-}" = --dry-run ]; then
-    dry_run=yes
-    shift
-fi
+names_only=
+case ${1:-} in
+--dry-run) dry_run=yes && shift ;;
+--missing) names_only=yes && shift ;;
+esac
 for group in "${@:-}"; do
     case $group in
-    build | demo | check | lint | bench) ;;
+    build | demo | check | lint | bench | release) ;;
     *)
-        echo "usage: deps.sh [--dry-run] build|demo|check|lint|bench..." >&2
+        echo "usage: deps.sh [--dry-run | --missing] build|demo|check|lint|bench|release..." >&2
         exit 2
         ;;
     esac
@@ -175,6 +215,8 @@ while read -r group probe for_apt for_dnf for_apk for_brew; do
     brew) packages=$for_brew ;;
     *) packages=$for_apt ;;
     esac
+    # The build does without libunwind, so it is never the reason for a failure.
+    [ "$names_only$probe" != 'yes<libunwind.h>' ] || continue
     if [ "$packages" = - ] || is_present "$probe" </dev/null; then
         continue
     elif [ "$packages" = conda ]; then
@@ -185,6 +227,13 @@ while read -r group probe for_apt for_dnf for_apk for_brew; do
 done <<END
 $needs
 END
+
+if [ -n "$names_only" ]; then
+    [ -z "$from_system" ] ||
+        echo "install these with ${manager:-your package manager (named as in Debian)}:$from_system"
+    [ -z "$from_conda" ] || echo "install these from conda-forge:$from_conda"
+    exit 0
+fi
 
 # shellcheck disable=SC2086 # lists of words
 {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "doctor_rust.h"
 #include "doctor_trials.h"
 #include "launch/preload.h"
 #include "launch/process.h"
@@ -18,11 +19,6 @@ enum {
     TIME_LIMIT = 120,
     OPEN_FOLDERS = 8
 };
-enum outcome {
-    WORKS,
-    LIMITED,
-    BROKEN
-};
 
 static const char COMMAND[] = "envrace doctor";
 
@@ -30,20 +26,21 @@ static const char help[] =
     "usage: envrace doctor\n"
     "\n"
     "Record a known race and its correctly locked twin, and say what works on this machine.\n"
-    "Needs no compiler; if rustc is installed, a small Rust suite is tried too.\n"
+    "Needs no compiler; the Rust toolchain that cargo picks here, if any, is tried too.\n"
     "\n"
     "Exit status: 0 envrace works, perhaps with the limits shown; 3 it does not; 2 bad usage.\n";
 
 struct doctor {
     char *self;
     char *scratch;
-    enum outcome worst;
+    enum doctor_outcome worst;
     struct error error; /* why the last step gave nothing */
     VEC(struct analysis *) analyses;
     struct arena arena;
 };
 
-static void say(struct doctor *doctor, enum outcome outcome, const char *topic, const char *text)
+static void say(struct doctor *doctor, enum doctor_outcome outcome, const char *topic,
+                const char *text)
 {
     static const char *const words[] = {[WORKS] = "ok", [LIMITED] = "limited", [BROKEN] = "FAILED"};
     if (process_interrupted())
@@ -116,16 +113,30 @@ static const struct report *record_trial(struct doctor *doctor, const char *name
     return record(doctor, command, unwinder);
 }
 
-/* The reported write to VARIABLE; otherwise NULL, with the likeliest cause as the error. */
+static const struct report_access *write_among(const struct finding *races, size_t count,
+                                               const char *variable)
+{
+    for (size_t race = 0; race < count; race++)
+        for (size_t i = 0; i < races[race].access_count; i++)
+            if (races[race].accesses[i].writes && strcmp(races[race].variable, variable) == 0)
+                return &races[race].accesses[i];
+    return NULL;
+}
+
+/*
+ * The reported write to VARIABLE; otherwise NULL, with the likeliest cause as the error. Linked by
+ * `cargo install`, this is a Rust program, and a race between its threads is only a suspect.
+ */
 static const struct report_access *racing_write(struct doctor *doctor, const struct report *report,
                                                 const char *variable)
 {
     if (!report)
         return NULL;
-    VEC_EACH (finding, report->findings)
-        for (size_t i = 0; i < finding->access_count; i++)
-            if (finding->accesses[i].writes && strcmp(finding->variable, variable) == 0)
-                return &finding->accesses[i];
+    const struct report_access *write =
+        write_among(report->findings.items, report->findings.count, variable);
+    write = write ? write : write_among(report->suspects.items, report->suspects.count, variable);
+    if (write)
+        return write;
     error_set(&doctor->error, "%s",
               report->blind_spots.count ? report->blind_spots.items[0] : "a known race was missed");
     return NULL;
@@ -136,7 +147,7 @@ static void check_twin(struct doctor *doctor)
     const struct report *report = record_trial(doctor, "locked", NULL);
     if (!report)
         say(doctor, BROKEN, "locks", doctor->error.message);
-    else if (report->findings.count || !report->guarded_variables)
+    else if (report->findings.count || report->suspects.count || !report->guarded_variables)
         say(doctor, BROKEN, "locks", "the lock in the race's correct twin was not seen");
     else
         say(doctor, WORKS, "locks", "its correctly locked twin is left alone");
@@ -202,51 +213,17 @@ static void check_symbols(struct doctor *doctor, const struct report *report,
             "package; your own programs may well have them");
 }
 
-static bool write_suite(struct doctor *doctor, const char *path)
-{
-    FILE *file = fopen(path, "w");
-    bool written = file && fputs(trial_rust_suite, file) >= 0;
-    if (file && fclose(file) != 0)
-        written = false;
-    return written || error_set(&doctor->error, "cannot write %s: %s", path, strerror(errno));
-}
-
 static void check_rust(struct doctor *doctor)
 {
-    char *source = arena_format(&doctor->arena, "%s/suite.rs", doctor->scratch);
-    char *suite = arena_format(&doctor->arena, "%s/suite", doctor->scratch);
-    char *const compile[] = {word(doctor, "rustc"),
-                             word(doctor, "--test"),
-                             word(doctor, "-g"),
-                             source,
-                             word(doctor, "-o"),
-                             suite,
-                             NULL};
-    char *const test[] = {suite, word(doctor, "--test-threads=1"), NULL};
-    if (!write_suite(doctor, source) || run(doctor, compile, NULL) != 0) {
-        say(doctor, LIMITED, "Rust",
-            arena_format(&doctor->arena, "not tried: %s", doctor->error.message));
-        return;
-    }
-
-    const struct report_access *write =
-        racing_write(doctor, record(doctor, test, NULL), TRIAL_VARIABLE);
-    const struct frame *frame = write ? frame_in(write, TRIAL_RUST_WRITER) : NULL;
-    if (!write)
-        say(doctor, BROKEN, "Rust", doctor->error.message);
-    else if (!write->test || strcmp(write->test, TRIAL_RUST_WRITER) != 0)
-        say(doctor, LIMITED, "Rust", "the race is found, but not the test's full name");
-    else if (!write->locks.count || !strstr(write->locks.items[0], TRIAL_RUST_LOCK))
-        say(doctor, LIMITED, "Rust", "the race is found, but not its lock; expect false alarms");
-    else if (!frame || !frame->line)
-        say(doctor, LIMITED, "Rust", "the race is found, but not its source lines");
-    else
-        say(doctor, WORKS, "Rust", "a race between two tests is found, with names, lines and lock");
+    const char *text;
+    enum doctor_outcome outcome =
+        doctor_try_rust(&doctor->arena, doctor->self, doctor->scratch, &text);
+    say(doctor, outcome, "Rust", text);
 }
 
 static void examine(struct doctor *doctor)
 {
-    char *library = preload_find_library(&doctor->error);
+    char *library = preload_find_library(doctor->scratch, &doctor->error);
     bool found = library != NULL;
     say(doctor, found ? WORKS : BROKEN, "library", found ? library : doctor->error.message);
     free(library);

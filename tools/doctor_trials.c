@@ -7,15 +7,6 @@
 #include <string.h>
 #include <time.h>
 
-const char trial_rust_suite[] =
-    "static " TRIAL_RUST_LOCK ": std::sync::Mutex<()> = std::sync::Mutex::new(());\n"
-    "#[test] fn " TRIAL_RUST_WRITER "() {\n"
-    "    let _held = " TRIAL_RUST_LOCK ".lock();\n"
-    "    std::env::set_var(\"" TRIAL_VARIABLE "\", \"changed\");\n"
-    "    std::env::remove_var(\"" TRIAL_VARIABLE "\");\n"
-    "}\n"
-    "#[test] fn reads() { assert!(std::env::var_os(\"" TRIAL_VARIABLE "\").is_none()); }\n";
-
 struct trial {
     bool locked;
     bool through_libc;

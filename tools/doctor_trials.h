@@ -11,9 +11,4 @@
  * its threads could not start. */
 bool trial_run(const char *name);
 
-/* A Rust suite in which TRIAL_RUST_WRITER holds TRIAL_RUST_LOCK and the reader does not. */
-extern const char trial_rust_suite[];
-#define TRIAL_RUST_WRITER "a_long_name_for_the_test_that_writes"
-#define TRIAL_RUST_LOCK "ENV_LOCK"
-
 #endif

@@ -1,6 +1,7 @@
 #include "commands.h"
+#include "settings.h"
 
 int main(int argc, char **argv)
 {
-    return argc > 0 ? cmd_report(argc, argv) : STATUS_TROUBLE;
+    return argc > 0 ? settings_run("report", cmd_report, argc, argv) : STATUS_TROUBLE;
 }

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "commands.h"
+#include "option_table.h"
+#include "settings.h"
 #include "usage.h"
 
 static const char help[] =
@@ -17,10 +19,12 @@ static const char help[] =
     "  replay  force one race's order, to see it fail or to see that a fix holds\n"
     "  report  report on traces that are already recorded; the same as envrace-report\n"
     "  pack    store symbols in a trace, so that it reports fully on another machine\n"
+    "  init    set a cargo project up for CI: a baseline, settings and a workflow\n"
     "  doctor  try a known race, and say what works on this machine\n"
     "\n"
     "Start with `envrace cargo test`. `envrace SUBCOMMAND --help` lists the options, and\n"
-    "`envrace --version` gives the version.\n"
+    "`envrace --version` gives the version. Their defaults can be set in Cargo.toml, under\n"
+    "[workspace.metadata.envrace] or [package.metadata.envrace].\n"
     "\n"
     "Exit status: 0 clean, 66 races found, 3 incomplete recording, 2 bad usage or input;\n"
     "otherwise that of a COMMAND that failed.\n";
@@ -30,7 +34,7 @@ static const struct subcommand {
     int (*run)(int argc, char **argv);
 } subcommands[] = {
     {"run", cmd_run},   {"replay", cmd_replay}, {"report", cmd_report},
-    {"pack", cmd_pack}, {"doctor", cmd_doctor},
+    {"pack", cmd_pack}, {"init", cmd_init},     {"doctor", cmd_doctor},
 };
 
 static const struct subcommand *find_subcommand(const char *name)
@@ -41,22 +45,18 @@ static const struct subcommand *find_subcommand(const char *name)
     return NULL;
 }
 
-/* getopt_long also takes an option's first letters, so this does too. */
-static bool takes_value(const char *option)
+static int run_subcommand(const struct subcommand *subcommand, int count, char **words)
 {
-    static const char *const flags[] = {"--verbose", "--build-tools", "--variables", "--no-confirm",
-                                        "--help"};
-    for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (starts_with(flags[i], option))
-            return false;
-    return starts_with(option, "--") && !strchr(option, '=');
+    if (subcommand->run == cmd_init || subcommand->run == cmd_doctor)
+        return subcommand->run(count, words);
+    return settings_run(subcommand->name, subcommand->run, count, words);
 }
 
 static int count_leading_options(int count, char **words)
 {
     int at = 0;
     while (at < count && words[at][0] == '-' && strcmp(words[at], "--") != 0)
-        at += takes_value(words[at]) ? 2 : 1;
+        at += option_table_takes_next(words[at]) ? 2 : 1;
     return at < count ? at : count;
 }
 
@@ -80,7 +80,7 @@ static int run_short_form(int count, char **words, bool through_cargo)
         VEC_PUSH(arguments, words[i]);
     }
     VEC_PUSH(arguments, NULL);
-    int status = cmd_run((int)arguments.count - 1, arguments.items);
+    int status = settings_run(run, cmd_run, (int)arguments.count - 1, arguments.items);
     VEC_FREE(arguments);
     return status;
 }
@@ -109,5 +109,6 @@ int main(int argc, char **argv)
         return finish_stdout("envrace", STATUS_CLEAN);
     }
     const struct subcommand *subcommand = find_subcommand(words[0]);
-    return subcommand ? subcommand->run(count, words) : run_short_form(count, words, through_cargo);
+    return subcommand ? run_subcommand(subcommand, count, words)
+                      : run_short_form(count, words, through_cargo);
 }

@@ -26,7 +26,7 @@ _envrace_offer_command() {
 
 _envrace() {
     local current=${COMP_WORDS[COMP_CWORD]} program=${COMP_WORDS[0]##*/}
-    local subcommands='run replay report pack doctor' subcommand=run at=1 pending='' id=''
+    local subcommands='run replay report pack init doctor' subcommand=run at=1 pending='' id=''
     local reporting='--format --output --run --verbose --color --build-tools --variables
         --fail-on --baseline --write-baseline --suppressions --source-root'
     COMPREPLY=()
@@ -72,6 +72,7 @@ _envrace() {
     :report:-*) _envrace_offer -W "$reporting --help --version" ;;
     :replay:-*) _envrace_offer -W '--trace --run --help' ;;
     :pack:-*) _envrace_offer -W '--run --build-tools --help' ;;
+    :init:*) _envrace_offer -W '--action --help' ;;
     :doctor:*) _envrace_offer -W --help ;;
     :replay:*) [[ -z $id ]] || _envrace_offer -W -- ;;
     :run:*)

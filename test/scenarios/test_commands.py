@@ -9,8 +9,9 @@ import harness
 from harness import CLEAN, ENVRACE, INCOMPLETE, RACES, REPORTER, TROUBLE
 from reported import SOURCE, Reported
 
-TOOLS = harness.ROOT / "tools"
-SUBCOMMANDS = ("run", "replay", "report", "pack", "doctor")
+COMPLETION = harness.ROOT / "packaging" / "completion"
+MANUALS = harness.ROOT / "docs" / "man"
+SUBCOMMANDS = ("run", "replay", "report", "pack", "init", "doctor")
 
 
 def options_of(subcommand):
@@ -134,15 +135,15 @@ class Manuals(harness.Scenario):
     def complete(self, line):
         script = ('source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _envrace; '
                   'printf "%s\\n" "${COMPREPLY[@]}"')
-        return set(self.call(["bash", "-c", script, "bash", TOOLS / "completion" / "envrace.bash",
+        return set(self.call(["bash", "-c", script, "bash", COMPLETION / "envrace.bash",
                               *line.split(" ")], check=True).stdout.splitlines()) - {""}
 
     def test_pages_are_well_formed_and_have_every_option(self):
         harness.require("groff")
         text = ""
         for page in ("envrace.1", "envrace-report.1"):
-            self.assertEqual(self.call(["groff", "-man", "-ww", "-z", TOOLS / page]).output, "")
-            text += (TOOLS / page).read_text().replace("\\-", "-")
+            self.assertEqual(self.call(["groff", "-man", "-ww", "-z", MANUALS / page]).output, "")
+            text += (MANUALS / page).read_text().replace("\\-", "-")
         for subcommand in SUBCOMMANDS:
             for option in options_of(subcommand):
                 self.assertIn(option, text)
@@ -181,10 +182,10 @@ class Manuals(harness.Scenario):
                  "envrace --bud": "envrace --budget=",
                  "envrace pack --b": "envrace pack --build-tools",
                  "envrace-report --format sa": "envrace-report --format sarif"}
-        result = self.call(["zsh", "-f", "-c", script, "zsh", TOOLS / "completion", *lines],
+        result = self.call(["zsh", "-f", "-c", script, "zsh", COMPLETION, *lines],
                            env={"TERM": "xterm"}, check=True)
         self.assertEqual([line.strip() for line in result.stdout.splitlines()], [*lines.values()])
-        offered = (TOOLS / "completion" / "_envrace").read_text()
+        offered = (COMPLETION / "_envrace").read_text()
         for subcommand in SUBCOMMANDS:
             for option in options_of(subcommand):
                 self.assertIn(option, offered)

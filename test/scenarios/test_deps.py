@@ -3,7 +3,7 @@ import shutil
 
 import harness
 
-SCRIPT = harness.ROOT / "tools" / "packaging" / "deps.sh"
+SCRIPT = harness.ROOT / "packaging" / "deps.sh"
 
 
 class Deps(harness.Scenario):
@@ -14,7 +14,7 @@ class Deps(harness.Scenario):
         self.bin.mkdir()
         self.log = self.folder / "log"
         self.log.write_text("")
-        for name in ("tr", "env", "grep"):
+        for name in ("tr", "env", "grep", "make", "uname"):
             (self.bin / name).symlink_to(shutil.which(name))
         bodies = {name: f'echo "{name} $*" >>"{self.log}"' for name in programs}
         bodies.update(id=f"echo {user}", cc=f"! grep -q '<{header_missing}>'")
@@ -57,3 +57,17 @@ class Deps(harness.Scenario):
         self.machine("dnf", user=0)
         self.deps("demo")
         self.assertEqual(self.log.read_text(), "dnf install -y cargo\n")
+
+    def test_missing_packages_can_be_only_named(self):
+        self.machine("dnf", header_missing="jansson.h")
+        self.assertEqual(self.deps("--missing", "build").stdout,
+                         "install these with dnf: jansson-devel\n")
+        self.assertEqual(self.log.read_text(), "")
+
+    def test_old_rust_comes_from_conda_forge_or_else_from_rustup(self):
+        for client, line in (("micromamba", r"micromamba create .*/rust-1\.70 .* rust=1\.70 "),
+                             ("rustup", r"rustup toolchain install 1\.70 ")):
+            self.machine("dnf", "rustup", client, "ln", "mkdir", user=0)
+            self.assert_status(self.deps("check"), 0)
+            self.assertRegex(self.log.read_text(), line)
+        self.assertIn("what needs zig is skipped", self.deps("check").stderr)

@@ -155,7 +155,7 @@ static void explains_absence(void)
 static int print_library(void)
 {
     struct error error;
-    char *library = preload_find_library(&error);
+    char *library = preload_find_library(NULL, &error);
     fputs(library ? library : error.message, stdout);
     free(library);
     return 0;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "launch/cargo_runner.h"
+#include "launch/embedded_library.h"
 #include "symbols/loadable.h"
 
 static bool is_file(const char *path, int permission)
@@ -22,7 +23,7 @@ static char *library_in(const char *folder, const char *below)
     return found;
 }
 
-char *preload_find_library(struct error *error)
+char *preload_find_library(const char *scratch, struct error *error)
 {
     const char *chosen = getenv("ENVRACE_LIBRARY");
     if (chosen && *chosen) {
@@ -31,6 +32,8 @@ char *preload_find_library(struct error *error)
             error_set(error, "ENVRACE_LIBRARY names %s, which is not a readable file", chosen);
         return found;
     }
+    if (embedded_library_exists())
+        return embedded_library_unpack(scratch, error);
 
     char *found = NULL, *folder = system_own_path();
     if (folder) {
@@ -56,7 +59,7 @@ static bool fits_in_list(const char *path)
 /* A name for the library that the loader's list can hold, or NULL. The caller frees it. */
 static char *library_entry(const char *scratch, struct error *error)
 {
-    char *library = preload_find_library(error);
+    char *library = preload_find_library(scratch, error);
     if (!library || fits_in_list(library))
         return library;
     char *link = must_format("%s/%s", scratch, system_loader.library_name);

@@ -18,9 +18,9 @@ const char *environment_get(const struct environment *environment, const char *n
 void environment_drop_coverage(struct environment *environment);
 void environment_free(struct environment *environment);
 
-/* The absolute path of the library that belongs to this tool: $ENVRACE_LIBRARY, the one beside it,
- * or the installed one. The caller frees it. */
-char *preload_find_library(struct error *error);
+/* The absolute path of the library that belongs to this tool: $ENVRACE_LIBRARY, the one inside it,
+ * the one beside it, or the installed one. The caller frees it. */
+char *preload_find_library(const char *scratch, struct error *error);
 
 /*
  * Make COMMAND load the library when started with ENVIRONMENT, keeping the user's other preloads.

@@ -1,0 +1,2 @@
+//! `main` is in tools/envrace.c.
+#![no_main]

@@ -1,0 +1,2 @@
+//! `main` is in tools/envrace-report.c.
+#![no_main]

@@ -1,0 +1,109 @@
+"""Defaults for the options, in the metadata of Cargo.toml."""
+import json
+import re
+
+import harness
+from harness import CLEAN, ENVRACE, RACES, REPORTER, TROUBLE
+from reported import SOURCE
+
+PACKAGE = '[package]\nname = "{}"\nversion = "0.1.0"\n[lib]\npath = "lib.rs"\n'
+
+
+class Settings(harness.Scenario):
+    def setUp(self):
+        super().setUp()
+        harness.require("cargo")
+        self.suite = [harness.build(SOURCE), "--test-threads=1"]
+        self.member = self.folder / "member"
+        self.member.mkdir()
+        self.settings()
+
+    def settings(self, workspace="", package="", newline="\n", start=""):
+        for path, text in (
+                (self.folder, '[workspace]\nmembers = ["member"]\n'
+                 + (workspace and f"[workspace.metadata.envrace]\n{workspace}\n")),
+                (self.member, PACKAGE.format("member")
+                 + (package and f"[package.metadata.envrace]\n{package}\n"))):
+            (path / "Cargo.toml").write_bytes((start + text.replace("\n", newline)).encode())
+
+    def envrace(self, *arguments, env=None, **options):
+        return self.call([ENVRACE, *arguments], env={"CARGO_TARGET_DIR": None, **(env or {})},
+                         **options)
+
+    def test_settings_serve_each_command_from_any_folder(self):
+        self.settings('baseline = "accepted"\ntrace = "target/e/t.bin"\nno-confirm = true\n'
+                      'budget = 30', newline="\r\n", start="\ufeff")
+        self.assert_status(self.envrace("--write-baseline", "accepted", *self.suite), CLEAN)
+        self.assertTrue((self.folder / "target/e/t.bin").exists())
+        self.assert_status(self.envrace(*self.suite, cwd=self.member), CLEAN)
+        self.assert_status(self.envrace("pack", cwd=self.member), CLEAN)
+        self.assert_status(self.call([REPORTER], env={"CARGO_TARGET_DIR": None}), CLEAN)
+        self.assert_status(self.envrace("report", "target/e/t.bin", env={"ENVRACE_SETTINGS": "0"}),
+                           RACES)
+        self.assertEqual([*self.folder.rglob("trace.bin"), *self.folder.rglob("Cargo.lock")], [])
+
+    def test_flags_beat_the_package_which_beats_the_workspace(self):
+        self.envrace("--no-confirm", "--write-baseline", "member/all", *self.suite)
+        self.envrace("--trace", "idle.bin", "--write-baseline", "none", "true")
+        self.settings('format = "junit"\ntrace = "trace.bin"',
+                      'format = "json"\nbaseline = ["all"]')
+        self.assertIn("<testsuite", self.envrace("report").stdout)
+        inside = self.envrace("report", cwd=self.member)
+        self.assertEqual((inside.status, json.loads(inside.stdout)["findings"]), (CLEAN, []))
+        flagged = self.envrace("report", "--form", "sarif", "--baseline=../none", cwd=self.member)
+        self.assertEqual((flagged.status, json.loads(flagged.stdout)["version"]), (RACES, "2.1.0"))
+        self.assertIn("other: ", self.envrace("report", env={"ENVRACE_TRACE": "other"}).stderr)
+
+    def test_the_commands_own_options_are_not_flags(self):
+        self.settings('format = "json"\noutput = "out.json"\nno-confirm = true')
+        self.assert_status(self.envrace(*self.suite, "--format", "terse"), RACES)
+        written = (self.folder / "out.json").read_text()
+        self.assertTrue(json.loads(written)["findings"])
+        self.assertIn("<testsuite", self.envrace("report", "--format=junit").stdout)
+        self.assertEqual((self.folder / "out.json").read_text(), written)
+
+    def test_each_mistake_is_named(self):
+        for text, cause in (("fail_on = 'race'", r"unknown setting `fail_on`.* fail-on,"),
+                            ("base = 'x'", "unknown setting `base`"),
+                            ("verbose = 'yes'", "`verbose` takes true or false"),
+                            ("baseline = [1]", "`baseline` takes a path"),
+                            ("trace = ['a']", "`trace` takes a path"),
+                            ("write-baseline = 'x'", "`write-baseline` cannot be a setting"),
+                            ("budget = 'soon'", "'soon'\n.*Cargo.toml added --budget=soon"),
+                            ("budget = ", "cannot read the settings in .*Cargo.toml.*failed")):
+            with self.subTest(text):
+                self.settings(text)
+                result = self.envrace("touch", "ran")
+                self.assert_status(result, TROUBLE)
+                self.assertRegex(result.stderr, cause)
+                self.assertFalse((self.folder / "ran").exists())
+        self.assert_status(self.envrace("run", "--help"), CLEAN)
+
+    def test_cargo_is_needed_only_where_there_are_settings(self):
+        no_cargo = {"PATH": self.member, "CARGO": None}
+        self.assert_status(self.envrace("--no-confirm", *self.suite, env=no_cargo), RACES)
+        self.settings("verbose = true")
+        result = self.envrace("report", env=no_cargo)
+        self.assert_status(result, TROUBLE)
+        self.assertIn("cannot run `cargo metadata`", result.stderr)
+
+    def test_the_table_of_options_agrees_with_the_commands(self):
+        """Each option that a command lists is a setting that reaches it, or is refused by name."""
+        subcommands = re.findall(r"(?m)^  ([a-z]+)  ", self.envrace("--help").stdout)
+        self.assertIn("run", subcommands)
+        for subcommand in set(subcommands) - {"init", "doctor"}:
+            usage = self.envrace(subcommand, "--help").stdout
+            listed = dict(re.findall(r"(?m)^ +--([a-z-]+)( [A-Z])?", usage))
+            self.settings("unknown = 1")
+            known = self.envrace(subcommand).stderr.split("settings are ")[1].strip().split(", ")
+            for name in set(listed) - set(known):
+                self.settings(f"{name} = true")
+                self.assertIn("cannot be a setting", self.envrace(subcommand).stderr, name)
+
+            self.settings("\n".join(f"{name} = " + ("'x'" if listed[name] else "true")
+                                    for name in listed if name in known))
+            complaint = self.envrace(subcommand, "--no-such-option").stderr
+            added = set(re.findall(r" --([a-z-]+)", complaint.partition("Cargo.toml added")[2]))
+            # The patch of `fix` is no report.
+            apart = {"trace"} | ({"output"} if subcommand == "fix" else set())
+            self.assertEqual(added, set(listed) & set(known) - apart, subcommand)

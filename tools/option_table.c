@@ -1,0 +1,49 @@
+#include "option_table.h"
+
+#include <string.h>
+
+#define RERUNNING " run "
+#define REPORTING " run report "
+
+const struct known_option option_table[] = {
+    {"baseline", VALUE_PATH, REPORTING},
+    {"budget", VALUE_WORD, RERUNNING},
+    {"build-tools", VALUE_NONE, REPORTING "pack "},
+    {"color", VALUE_WORD, REPORTING},
+    {"fail-on", VALUE_WORD, REPORTING},
+    {"format", VALUE_WORD, REPORTING},
+    {"no-confirm", VALUE_NONE, " run "},
+    {"output", VALUE_PATH, REPORTING},
+    {"source-root", VALUE_PATH, REPORTING},
+    {"suppressions", VALUE_PATH, REPORTING},
+    {"trace", VALUE_PATH, ""}, /* reaches every command as ENVRACE_TRACE */
+    {"variables", VALUE_NONE, REPORTING},
+    {"verbose", VALUE_NONE, REPORTING},
+
+    {"action", VALUE_WORD, NULL},
+    {"help", VALUE_NONE, NULL},
+    {"run", VALUE_WORD, NULL},
+    {"version", VALUE_NONE, NULL},
+    {"write-baseline", VALUE_PATH, NULL},
+    {0},
+};
+
+/* getopt_long also takes an option's first letters, so this does too. */
+const struct known_option *option_table_find(const char *word)
+{
+    if (!starts_with(word, "--"))
+        return NULL;
+    const char *name = word + strlen("--");
+    size_t length = strcspn(name, "=");
+    const struct known_option *found = NULL;
+    for (const struct known_option *option = option_table; length && option->name; option++)
+        if (strncmp(option->name, name, length) == 0 && (!found || !option->name[length]))
+            found = option;
+    return found;
+}
+
+bool option_table_takes_next(const char *word)
+{
+    const struct known_option *option = option_table_find(word);
+    return option && option->value != VALUE_NONE && !strchr(word, '=');
+}
