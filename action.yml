@@ -8,17 +8,20 @@ inputs:
     description: Where to run it
     default: .
   baseline:
-    description: A file of accepted races, written by --write-baseline
+    description: A file of accepted races, written by --write-baseline; by default the project's setting
     default: ''
   suppressions:
     description: A file of suppressions
+    default: ''
+  fail-on:
+    description: What fails the step (failing, race or suspect); by default the project's setting
     default: ''
   confirm:
     description: Whether to run the tests involved again, to settle each race
     default: 'true'
   budget:
-    description: Seconds that those reruns may take
-    default: '120'
+    description: Seconds that those reruns may take; by default the project's setting, or 120
+    default: ''
 outputs:
   status:
     description: The exit status of envrace (0 clean, 66 races, 3 incomplete, else an error)
@@ -29,9 +32,29 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Build envrace
+    - name: Download envrace
+      id: release
       shell: bash
-      run: make -s -C "$GITHUB_ACTION_PATH" deps all BUILD="$RUNNER_TEMP/envrace-build"
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      run: '"$GITHUB_ACTION_PATH/packaging/action-install.sh" release'
+    - id: cache
+      if: steps.release.outputs.cache-key
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/envrace-tools
+        key: ${{ steps.release.outputs.cache-key }}
+    - name: Build envrace
+      if: steps.release.outputs.cache-key
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/packaging/action-install.sh" build'
+    # Saved here, since a job that finds a race fails, and then saves nothing at its end.
+    - if: steps.release.outputs.cache-key && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/envrace-tools
+        key: ${{ steps.release.outputs.cache-key }}
     - name: Look for races
       id: run
       shell: bash
@@ -40,6 +63,7 @@ runs:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_SUPPRESSIONS: ${{ inputs.suppressions }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_CONFIRM: ${{ inputs.confirm }}
         INPUT_BUDGET: ${{ inputs.budget }}
-      run: '"$GITHUB_ACTION_PATH/packaging/action.sh" "$RUNNER_TEMP/envrace-build"'
+      run: '"$GITHUB_ACTION_PATH/packaging/action.sh" "$RUNNER_TEMP/envrace-tools/bin"'

@@ -17,7 +17,7 @@ jobs:
           command: cargo test --workspace
           baseline: envrace.baseline
       - if: always() && steps.envrace.outputs.reports
-        uses: github/codeql-action/upload-sarif@v3
+        uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: ${{ steps.envrace.outputs.reports }}/envrace.sarif
       - if: failure() && steps.envrace.outputs.reports

@@ -91,7 +91,8 @@ $(MACOS_TARGETS): cross-macos-%: $(JANSSON_HEADERS) $(JANSSON_STUB)
 GLIBC_SUITES = bullseye trixie
 
 $(BUILD)/glibc/%:
-	$(SRCDIR)/test/platforms/fetch-glibc.sh $* $@ $(if $(filter bullseye,$*),libgcc-10-dev)
+	$(SRCDIR)/packaging/unpack-debian.sh $* $@ libc6 libc6-dev linux-libc-dev \
+		$(if $(filter bullseye,$*),libgcc-10-dev)
 
 .PHONY: check-glibcs
 check-glibcs: all $(GLIBC_SUITES:%=$(BUILD)/glibc/%)

@@ -10,10 +10,12 @@ trace=$reports/trace.bin
 accepted=()
 [[ -z $INPUT_BASELINE ]] || accepted+=(--baseline "$INPUT_BASELINE")
 [[ -z $INPUT_SUPPRESSIONS ]] || accepted+=(--suppressions "$INPUT_SUPPRESSIONS")
+[[ -z $INPUT_FAIL_ON ]] || accepted+=(--fail-on "$INPUT_FAIL_ON")
 
+recording=(--trace "$trace")
 case $INPUT_CONFIRM in
-true) reruns=(--budget "$INPUT_BUDGET") ;;
-false) reruns=(--no-confirm) ;;
+true) [[ -z $INPUT_BUDGET ]] || recording+=(--budget "$INPUT_BUDGET") ;;
+false) recording+=(--no-confirm) ;;
 *)
     echo "envrace: the input 'confirm' must be true or false" >&2
     exit 2
@@ -22,11 +24,24 @@ esac
 
 # The odd expansion is for macOS's bash, to which an empty array is unset.
 status=0
-"$tools/envrace" run --trace "$trace" "${reruns[@]}" ${accepted[@]+"${accepted[@]}"} \
+"$tools/envrace" run "${recording[@]}" ${accepted[@]+"${accepted[@]}"} \
     -- bash -eo pipefail -c "$INPUT_COMMAND" || status=$?
 
 report() {
     "$tools/envrace-report" ${accepted[@]+"${accepted[@]}"} "$@" "$trace" || (($? != 2))
+}
+
+# Indented, the report is text to Markdown, whatever the tests are called.
+summarise() {
+    local most_bytes=500000
+    case $status in
+    0) echo '### envrace: passed' ;;
+    66) echo '### envrace: races found' ;;
+    3) echo '### envrace: the check is incomplete' ;;
+    *) echo "### envrace: ended with status $status" ;;
+    esac
+    echo
+    [[ ! -f $reports/envrace.txt ]] || head -c $most_bytes "$reports/envrace.txt" | sed 's/^/    /'
 }
 
 echo "status=$status" >>"$GITHUB_OUTPUT"
@@ -35,6 +50,8 @@ if [[ -f $trace ]]; then
     report --format sarif --output "$reports/envrace.sarif"
     report --format junit --output "$reports/envrace.xml"
     report --format html --output "$reports/envrace.html"
+    report --format text --color never --output "$reports/envrace.txt"
     echo "reports=$reports" >>"$GITHUB_OUTPUT"
 fi
+summarise >>"${GITHUB_STEP_SUMMARY:-/dev/null}"
 exit "$status"

@@ -1,12 +1,15 @@
 """The GitHub Action's main step, run with the variables that a runner would set."""
 import json
+import os
+import platform
 import re
+import shutil
 from pathlib import Path
 
 import harness
 from example import Example
 
-STEP = harness.ROOT / "tools" / "packaging" / "action.sh"
+STEP = harness.ROOT / "packaging" / "action.sh"
 DEFAULTS = dict(re.findall(r"^  (\S+):\n    description: .*\n    default: '?(.*?)'?$",
                            (harness.ROOT / "action.yml").read_text(), re.MULTILINE))
 
@@ -16,9 +19,10 @@ class Action(Example):
         """The step's Result and its outputs."""
         outputs = self.folder / "outputs"
         outputs.write_text("")
-        variables = {f"INPUT_{name.upper()}": text for name, text in {**DEFAULTS, **inputs}.items()}
+        variables = {f"INPUT_{name.upper().replace('-', '_')}": text
+                     for name, text in {**DEFAULTS, **inputs}.items()}
         variables.update(RUNNER_TEMP=self.folder, GITHUB_OUTPUT=outputs,
-                         GITHUB_WORKSPACE=self.folder)
+                         GITHUB_WORKSPACE=self.folder, GITHUB_STEP_SUMMARY=self.folder / "summary")
         result = self.call([STEP, harness.BUILD], env=variables)
         return result, dict(line.split("=", 1) for line in outputs.read_text().splitlines())
 
@@ -32,11 +36,21 @@ class Action(Example):
         self.assertEqual(len(sarif["runs"][0]["results"]), 1)
         for name in ("envrace.xml", "envrace.html"):
             self.assertIn("APP_SOCKET", (reports / name).read_text())
+        heading, *report = (self.folder / "summary").read_text().splitlines()
+        self.assertEqual(heading, "### envrace: races found")
+        self.assertIn("APP_SOCKET", "".join(report))
+        self.assertEqual([line for line in report if line and not line.startswith("    ")], [])
 
         self.call([harness.REPORTER, "--write-baseline", "accepted races", reports / "trace.bin"])
         result, _ = self.step(baseline="accepted races", confirm="false")
         self.assert_status(result, 0)
         self.assertNotIn("::error", result.stdout)
+
+    def test_the_projects_settings_hold_where_no_input_is_given(self):
+        with open(self.folder / "Cargo.toml", "a") as manifest:
+            manifest.write('[package.metadata.envrace]\nbudget = "soon"\n')
+        self.assertIn("soon", self.step(command="true")[0].stderr)
+        self.assertNotIn("soon", self.step(command="true", budget="5")[0].stderr)
 
     def test_failing_command_fails_the_step(self):
         self.assert_status(self.step(command="(exit 7) | cat")[0], 7)
@@ -45,3 +59,58 @@ class Action(Example):
         result, _ = self.step(confirm="maybe")
         self.assert_status(result, harness.TROUBLE)
         self.assertIn("confirm", result.stderr)
+
+
+class Tools(harness.Scenario):
+    """The steps that get the tools, against a folder that stands for GitHub's releases."""
+
+    def setUp(self):
+        super().setUp()
+        harness.require("curl", "shasum")
+        version = (harness.ROOT / "VERSION").read_text().strip()
+        self.tag = f"v{version}"
+        system = "apple-darwin" if harness.DARWIN else "unknown-linux-gnu"
+        top = f"envrace-{version}-{platform.machine().replace('arm64', 'aarch64')}-{system}"
+        releases = self.folder / "someone" / "envrace" / "releases" / "download" / self.tag
+        (releases / top / "bin").mkdir(parents=True)
+        shutil.copy(harness.ENVRACE, releases / top / "bin")
+        self.archive = releases / f"{top}.tar.gz"
+        self.call(["sh", "-ec", 'tar -czf "$0.tar.gz" "$0"; shasum -a 256 "$0.tar.gz" >"$1"', top,
+                   f"{self.archive}.sha256"], cwd=releases, check=True)
+        self.installed = self.folder / "envrace-tools" / "bin" / "envrace"
+
+    def step(self, name, ref="", **variables):
+        outputs = self.folder / "outputs"
+        outputs.write_text("")
+        result = self.call([STEP.with_name("action-install.sh"), name], env={
+            "RUNNER_TEMP": self.folder, "GITHUB_OUTPUT": outputs, "ACTION_REF": ref,
+            "GITHUB_SERVER_URL": self.folder.as_uri(), "ACTION_REPOSITORY": "someone/envrace",
+            **variables})
+        return result.status, outputs.read_text()
+
+    def test_a_tag_takes_its_release(self):
+        self.assertEqual(self.step("release", self.tag), (0, ""))
+        self.assertEqual(self.installed.read_bytes(), harness.ENVRACE.read_bytes())
+
+    def test_a_branch_or_a_missing_release_asks_for_the_cache(self):
+        status, outputs = self.step("release", "main")
+        self.assertRegex(outputs, r"^cache-key=envrace-\S+-[0-9a-f]{64}\n$")
+        self.archive.unlink()
+        self.assertEqual(self.step("release", self.tag), (0, outputs))
+        self.assertEqual((status, self.installed.exists()), (0, False))
+
+    def test_a_damaged_release_is_not_used(self):
+        self.archive.write_bytes(self.archive.read_bytes() + b"\0")
+        self.assertEqual(self.step("release", self.tag), (harness.TROUBLE, ""))
+        self.assertFalse(self.installed.exists())
+
+    def test_only_an_empty_cache_starts_a_build(self):
+        make = self.folder / "bin" / "make"
+        make.parent.mkdir()
+        make.write_text('#!/bin/sh\necho "$@" >>"$GITHUB_OUTPUT"\n')
+        make.chmod(0o755)
+        path = f"{make.parent}{os.pathsep}{os.environ['PATH']}"
+        _, asked = self.step("build", PATH=path)
+        self.assertIn(f"install prefix={self.installed.parents[1]} ", asked)
+        self.step("release", self.tag)
+        self.assertEqual(self.step("build", PATH=path), (0, ""))

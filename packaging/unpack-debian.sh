@@ -1,11 +1,12 @@
 #!/bin/sh
-# Usage: fetch-glibc.sh SUITE FOLDER [PACKAGE...]
+# Usage: unpack-debian.sh SUITE[:ARCHITECTURE] FOLDER PACKAGE...
 #
-# Unpack the glibc of another Debian release, its headers and each PACKAGE into FOLDER. They come
-# from the mirror that this machine already uses. Nothing is installed, and root is not needed.
+# Unpack packages of a Debian release into FOLDER, and list their sources in FOLDER/sources.txt. They
+# come from the mirror that this machine already uses. Nothing is installed, and root is not needed.
 set -eu
 
-suite=$1
+suite=${1%:*}
+case $1 in *:*) architecture=${1#*:} ;; *) architecture=$(dpkg --print-architecture) ;; esac
 folder=$2
 shift 2
 keyring=/usr/share/keyrings/debian-archive-keyring.gpg
@@ -22,15 +23,19 @@ mkdir -p "$work/lists/partial" "$work/none" "$work/root"
 echo "deb [signed-by=$keyring] $mirror $suite main" >"$work/sources.list"
 
 private_apt() {
-    (cd "$work" && apt-get -qq -o Dir::Etc::SourceList="$work/sources.list" \
+    (cd "$work" && apt-get -qq -o APT::Architecture="$architecture" \
+        -o APT::Architectures="$architecture" -o Dir::Etc::SourceList="$work/sources.list" \
         -o Dir::Etc::SourceParts="$work/none" -o Dir::State::Lists="$work/lists" \
         -o Dir::State::status=/dev/null -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)" "$@")
 }
 
 private_apt update
-private_apt download libc6 libc6-dev linux-libc-dev "$@"
+private_apt download "$@"
 for package in "$work"/*.deb; do
     dpkg-deb --extract "$package" "$work/root"
+    # shellcheck disable=SC2016 # dpkg-deb expands these
+    dpkg-deb --show --showformat '${Package}: ${source:Package} ${source:Version}\n' "$package" \
+        >>"$work/root/sources.txt"
 done
 
 # Links that start at / would lead back to this machine's own libc.
