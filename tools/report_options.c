@@ -10,7 +10,7 @@
 #include "accept/suppressions.h"
 #include "base/text_file.h"
 #include "commands.h"
-#include "output/labels.h"
+#include "output/standing.h"
 #include "output_file.h"
 #include "report/causes.h"
 #include "report/gate.h"

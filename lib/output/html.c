@@ -1,6 +1,7 @@
 /* One page that needs no network. html/page.js draws it from the data built here. */
 #include <string.h>
 
+#include "output/digest.h"
 #include "output/json.h"
 #include "output/markup.h"
 #include "output/source_tree.h"
@@ -96,50 +97,104 @@ static json_t *from_access(struct page *page, const struct report_access *access
     return object;
 }
 
-static json_t *from_finding_access(struct page *page, const struct report_access *access)
+static json_t *from_line(struct page *page, const struct digest_line *line)
 {
-    json_t *object = from_access(page, access);
-    json_object_set_new(object, "party", text(page, access->party));
-    json_object_set_new(object, "variable", text(page, access->variable));
-    json_object_set_new(object, "path", text(page, labels_call_path(&page->labels, access)));
+    json_t *object = from_access(page, line->access);
+    json_object_set_new(object, "path", text(page, line->path));
+    json_object_set_new(object, "remarks", text(page, digest_remarks(&page->labels, line, true)));
     return object;
 }
 
-static json_t *from_finding(struct page *page, const struct finding *finding)
+static json_t *from_groups(struct page *page, const struct digest *digest)
 {
+    json_t *groups = json_array();
+    for (size_t g = 0; g < digest->group_count; g++) {
+        const struct digest_group *group = &digest->groups[g];
+        json_t *lines = json_array();
+        for (size_t i = 0; i < group->line_count; i++)
+            json_array_append_new(lines, from_line(page, &group->lines[i]));
+        json_array_append_new(groups,
+                              json_pack("{so sb so}", "parties",
+                                        texts(page, group->parties.items, group->parties.count),
+                                        "writes", group->writes, "lines", lines));
+    }
+    return groups;
+}
+
+static json_t *from_failures(struct page *page, const struct digest *digest)
+{
+    json_t *failures = json_array();
+    for (size_t i = 0; i < digest->failure_count; i++) {
+        const struct digest_failure *failure = &digest->failures[i];
+        size_t count;
+        const char **lines = inert_lines(&page->labels.arena, failure->test.failure, &count);
+        json_array_append_new(
+            failures, json_pack("{so so so}", "test", text(page, failure->test.test), "text",
+                                text(page, digest_failure_text(&page->labels, failure)), "message",
+                                texts(page, lines, count)));
+    }
+    return failures;
+}
+
+/* One race, or a cause's races under its TITLE and FIX. */
+static json_t *from_races(struct page *page, const struct finding *const *races, size_t count,
+                          const char *title, const char *fix)
+{
+    struct labels *labels = &page->labels;
+    const struct finding *worst = races[0];
     const char *const fields[][2] = {
-        {"id", finding->id},
-        {"kind", labels_kind(finding->kind)},
-        {"evidence", labels_evidence(finding->evidence)},
-        {"variable", finding->variable},
-        {"program", labels_path(&page->labels, finding->program)},
-        {"title", finding->title},
-        {"risk", finding->risk},
-        {"elsewhere", finding->elsewhere},
-        {"fix", finding->fix},
-        {"doubt", finding->doubt},
-        {"replay", finding->replay},
-        {"guard", finding->guard},
-        {"reason", finding->reason},
-        {"failing",
-         !finding->fails || finding->failing_test ? finding->failing_test : "the program"},
+        {"id", worst->id},
+        {"kind", labels_kind(worst->kind)},
+        {"evidence", labels_evidence(worst->evidence)},
+        {"severity", labels_severity(finding_severity(worst))},
+        {"variable", worst->variable},
+        {"program", labels_path(labels, worst->program)},
+        {"title", title},
+        {"standing", labels_standing(labels, worst)},
+        {"risk", worst->risk},
+        {"elsewhere", worst->elsewhere},
+        {"fix", fix},
+        {"doubt", worst->doubt},
+        {"replay", worst->replay},
+        {"guard", worst->guard},
     };
     json_t *object = json_object();
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set_new(object, fields[i][0], text(page, fields[i][1]));
 
-    size_t count;
-    const char **failure = inert_lines(&page->labels.arena, finding->failure, &count);
-    json_object_set_new(object, "failure", texts(page, failure, count));
-    json_object_set_new(object, "parties",
-                        texts(page, finding->parties.items, finding->parties.count));
-    json_t *accesses = json_array();
-    for (size_t i = 0; i < finding->access_count; i++)
-        json_array_append_new(accesses, from_finding_access(page, &finding->accesses[i]));
-    json_object_set_new(object, "accesses", accesses);
-    if (finding->child_read)
-        json_object_set_new(object, "childRead", from_finding_access(page, finding->child_read));
+    struct digest digest = digest_make(labels, races, count, true);
+    json_object_set_new(object, "groups", from_groups(page, &digest));
+    json_object_set_new(object, "failures", from_failures(page, &digest));
+    json_object_set_new(object, "variables",
+                        texts(page, worst->variables.items, worst->variables.count));
+    if (worst->child_read) {
+        struct digest_line line = {
+            worst->child_read, labels_call_path(labels, worst->child_read), {0}};
+        json_object_set_new(object, "childRead", from_line(page, &line));
+    }
     return object;
+}
+
+static json_t *from_finding(struct page *page, const struct finding *finding)
+{
+    return from_races(page, &finding, 1, finding->title, finding->fix);
+}
+
+static json_t *from_causes(struct page *page)
+{
+    const struct report *report = page->labels.report;
+    json_t *causes = json_array();
+    for (size_t c = 0; c < report->cause_count; c++) {
+        const struct cause *cause = &report->causes[c];
+        json_t *object =
+            from_races(page, cause->races, cause->race_count, cause->title, cause->advice);
+        json_t *races = json_array();
+        for (size_t r = 0; r < cause->race_count; r++)
+            json_array_append_new(races, json_integer(cause->races[r] - report->findings.items));
+        json_object_set_new(object, "races", races);
+        json_array_append_new(causes, object);
+    }
+    return causes;
 }
 
 static json_t *from_findings(struct page *page, const struct finding *findings, size_t count)
@@ -192,7 +247,7 @@ static json_t *page_data(struct page *page)
 {
     const struct report *report = page->labels.report;
     json_t *data = json_pack("{ss sb sO}", "summary", labels_summary(&page->labels), "complete",
-                             report->complete, "frames", page->frames);
+                             report->complete && !report->unfinished, "frames", page->frames);
     json_t *commands = json_array();
     VEC_EACH (run, report->runs)
         json_array_append_new(commands, text(page, run->command));
@@ -202,6 +257,10 @@ static json_t *page_data(struct page *page)
     json_object_set_new(data, "warnings",
                         texts(page, report->warnings.items, report->warnings.count));
     json_object_set_new(data, "notes", texts(page, report->notes.items, report->notes.count));
+    json_object_set_new(data, "linesHint", text(page, report->lines_hint));
+    json_object_set_new(data, "next", text(page, report->next_command));
+    json_object_set_new(data, "nextPurpose", text(page, report->next_purpose));
+    json_object_set_new(data, "causes", from_causes(page));
     json_object_set_new(data, "findings",
                         from_findings(page, report->findings.items, report->findings.count));
     json_object_set_new(data, "suspects",

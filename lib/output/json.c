@@ -73,18 +73,43 @@ static void set_flag(json_t *object, const char *key, bool flag)
     json_object_set_new(object, key, json_boolean(flag));
 }
 
+static void set_place(struct labels *labels, json_t *object, const char *file, unsigned line)
+{
+    set_text(object, "file", labels_path(labels, file));
+    json_object_set_new(object, "line", line ? json_integer(line) : json_null());
+}
+
 static json_t *from_frame(struct labels *labels, const struct frame *frame)
 {
     json_t *object = json_object();
     set_text(object, "function", frame->function);
-    set_text(object, "file", labels_path(labels, frame->file));
-    json_object_set_new(object, "line", frame->line ? json_integer(frame->line) : json_null());
+    set_place(labels, object, frame->file, frame->line);
     json_object_set_new(object, "column",
                         frame->column ? json_integer(frame->column) : json_null());
     set_text(object, "module", labels_path(labels, frame->module));
     json_object_set_new(object, "address", json_sprintf("0x%" PRIx64, frame->address));
     set_flag(object, "inlined", frame->inlined);
     set_flag(object, "user", frame->is_user);
+    return object;
+}
+
+static json_t *from_lock(struct labels *labels, const struct lock_ref *lock)
+{
+    static const char *const styles[] = {[STYLE_MUTEX] = "mutex",
+                                         [STYLE_RWLOCK] = "rwlock",
+                                         [STYLE_ASYNC_MUTEX] = "async_mutex",
+                                         [STYLE_ASYNC_RWLOCK] = "async_rwlock",
+                                         [STYLE_SERIAL] = "serial_test",
+                                         [STYLE_TEMP_ENV] = "temp_env",
+                                         [STYLE_FILE] = "file",
+                                         [STYLE_ANONYMOUS] = "anonymous"};
+    if (!lock)
+        return json_null();
+    json_t *object = json_object();
+    set_text(object, "name", lock->name);
+    set_text(object, "style", styles[lock->style]);
+    set_text(object, "key", lock->key);
+    set_place(labels, object, lock->file, lock->line);
     return object;
 }
 
@@ -105,6 +130,8 @@ static json_t *from_access(struct labels *labels, const struct report_access *ac
     set_texts(object, "doubtful_locks", &access->doubtful_locks);
     set_number(object, "count", access->count);
     set_flag(object, "crashed", access->crashed);
+    set_flag(object, "possible", access->possible);
+    set_flag(object, "outlives_test", access->outlives_test);
 
     json_t *stack = json_array();
     if (whole_stack) {
@@ -117,6 +144,40 @@ static json_t *from_access(struct labels *labels, const struct report_access *ac
     }
     json_object_set_new(object, "stack", stack);
     return object;
+}
+
+static json_t *from_trials(const struct trials *trials)
+{
+    json_t *object = json_object();
+    set_number(object, "forced_runs", trials->forced_runs);
+    set_number(object, "forced_failures", trials->forced_failures);
+    set_number(object, "control_runs", trials->control_runs);
+    set_number(object, "control_failures", trials->control_failures);
+    return object;
+}
+
+/* `failing_tests` has the names alone, as `parties` has; `failures` has the rest. */
+static void set_failures(struct labels *labels, json_t *object, const struct finding *finding)
+{
+    size_t count;
+    const struct failing_test *tests = labels_failing_tests(labels, finding, &count);
+    json_t *names = json_array(), *failures = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_t *failure = json_object();
+        set_text(failure, "test", tests[i].test);
+        set_text(failure, "failure", tests[i].failure);
+        set_flag(failure, "needs_leftover", tests[i].needs_leftover);
+        json_object_set_new(failure, "trials", from_trials(&tests[i].trials));
+        json_array_append_new(failures, failure);
+        if (tests[i].test)
+            json_array_append_new(names, json_from_text(tests[i].test));
+    }
+    json_object_set_new(object, "failing_tests", names);
+    json_object_set_new(object, "failures", failures);
+    json_object_set_new(object, "trials", from_trials(&finding->trials));
+    set_flag(object, "latent", finding->latent);
+    set_number(object, "orders_tried", finding->orders_tried);
+    set_flag(object, "unfinished", finding->unfinished);
 }
 
 static json_t *from_finding(struct labels *labels, const struct finding *finding)
@@ -141,6 +202,7 @@ static json_t *from_finding(struct labels *labels, const struct finding *finding
     set_flag(object, "fails", finding->fails);
     set_text(object, "failing_test", finding->failing_test);
     set_text(object, "failure", finding->failure);
+    set_failures(labels, object, finding);
     set_texts(object, "parties", &finding->parties);
     set_texts(object, "users", &finding->users);
 
@@ -159,6 +221,65 @@ static json_t *from_findings(struct labels *labels, const struct finding *findin
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(array, from_finding(labels, &findings[i]));
+    return array;
+}
+
+static json_t *from_site(struct labels *labels, const struct fix_site *site)
+{
+    static const char *const needs[] = {
+        [NEED_NOTHING] = "nothing", [NEED_LOCK] = "lock",           [NEED_SAME_LOCK] = "same_lock",
+        [NEED_CHECK] = "check",     [NEED_EXCLUSIVE] = "exclusive", [NEED_LONGER] = "longer",
+        [NEED_RESTORE] = "restore", [NEED_SETUP] = "setup",         [NEED_JOIN] = "join"};
+    json_t *object = json_object();
+    set_text(object, "party", site->party);
+    set_text(object, "test", site->test);
+    set_text(object, "need", needs[site->need]);
+    set_flag(object, "writes", site->writes);
+    set_texts(object, "changes", &site->changes);
+    set_place(labels, object, site->file, site->line);
+    return object;
+}
+
+static json_t *from_fix(struct labels *labels, const struct cause *cause)
+{
+    static const char *const kinds[] = {[FIX_USE_LOCK] = "use_lock",
+                                        [FIX_ADD_LOCK] = "add_lock",
+                                        [FIX_CHANGE_WRITER] = "change_writer",
+                                        [FIX_RESTORE] = "restore",
+                                        [FIX_OWN_SETUP] = "own_setup",
+                                        [FIX_UNCACHE] = "uncache",
+                                        [FIX_JOIN] = "join",
+                                        [FIX_LOCK_CLIENTS] = "lock_clients",
+                                        [FIX_COPY_BUFFER] = "copy_buffer"};
+    json_t *object = json_object(), *sites = json_array();
+    set_text(object, "text", cause->advice);
+    set_text(object, "kind", kinds[cause->fix.kind]);
+    json_object_set_new(object, "lock", from_lock(labels, cause->fix.lock));
+    for (size_t i = 0; i < cause->fix.site_count; i++)
+        json_array_append_new(sites, from_site(labels, &cause->fix.sites[i]));
+    json_object_set_new(object, "sites", sites);
+    return object;
+}
+
+static json_t *from_causes(struct labels *labels)
+{
+    static const char *const severities[] = {[SEVERITY_LATENT] = "latent",
+                                             [SEVERITY_UNPROVEN] = "unproven",
+                                             [SEVERITY_CRASH] = "crash",
+                                             [SEVERITY_FAILS] = "fails"};
+    json_t *array = json_array();
+    for (size_t c = 0; c < labels->report->cause_count; c++) {
+        const struct cause *cause = &labels->report->causes[c];
+        json_t *object = json_object(), *races = json_array();
+        set_text(object, "title", cause->title);
+        set_text(object, "severity", severities[cause->severity]);
+        for (size_t r = 0; r < cause->race_count; r++)
+            json_array_append_new(races, json_from_text(cause->races[r]->id));
+        json_object_set_new(object, "races", races);
+        set_texts(object, "variables", &cause->resources);
+        json_object_set_new(object, "fix", from_fix(labels, cause));
+        json_array_append_new(array, object);
+    }
     return array;
 }
 
@@ -224,6 +345,7 @@ static json_t *from_totals(struct labels *labels)
     const struct report *report = labels->report;
     json_t *object = json_object();
     set_text(object, "text", labels_summary(labels));
+    set_text(object, "next", report->next_command);
     set_number(object, "guarded_variables", report->guarded_variables);
     set_number(object, "tests", report->tests);
     set_number(object, "threads", report->threads);
@@ -240,8 +362,10 @@ json_t *json_from_report(struct labels *labels)
     json_t *root = json_object();
     set_number(root, "schema", SCHEMA);
     set_flag(root, "complete", report->complete);
+    set_flag(root, "unfinished", report->unfinished);
     json_object_set_new(root, "blind_spots",
                         json_from_texts(report->blind_spots.items, report->blind_spots.count));
+    json_object_set_new(root, "causes", from_causes(labels));
     json_object_set_new(root, "findings",
                         from_findings(labels, report->findings.items, report->findings.count));
     json_object_set_new(root, "suspects",

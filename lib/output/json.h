@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "output/labels.h"
+#include "output/standing.h"
 
 /* A string of any bytes, or null. */
 json_t *json_from_text(const char *text);

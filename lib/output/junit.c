@@ -36,7 +36,9 @@ static void write_case(struct junit *junit, const struct finding *finding, const
         return;
     }
     fprintf(out, ">\n      <%s", outcome);
-    write_attribute(junit, "message", arena_format(&labels->arena, "%s%s", prefix, finding->title));
+    write_attribute(junit, "message",
+                    arena_format(&labels->arena, "%s%s%s", prefix,
+                                 finding->latent ? "latent: " : "", finding->title));
     if (!*prefix)
         write_attribute(junit, "type", labels_kind(finding->kind));
     fputs(">\n", out);
@@ -60,8 +62,9 @@ static void write_recording_case(struct junit *junit)
     FILE *out = junit->out;
     fputs("    <testcase name=\"the recording is complete\" classname=\"envrace\" time=\"0\">\n",
           out);
-    if (!report->complete) {
-        fputs("      <error message=\"the recording is incomplete\" type=\"incomplete\">", out);
+    if (!report->complete || report->unfinished) {
+        fprintf(out, "      <error message=\"%s\" type=\"incomplete\">",
+                report->complete ? "the proof is unfinished" : "the recording is incomplete");
         write_lines(junit, "", report->blind_spots.items, report->blind_spots.count);
         fputs("</error>\n", out);
     }
@@ -83,12 +86,14 @@ void junit_write(FILE *out, const struct report *report, const struct output_opt
         &junit.labels.arena,
         "name=\"envrace\" tests=\"%zu\" failures=\"%zu\" errors=\"%d\" skipped=\"%zu\" time=\"0\"",
         report->findings.count + skipped + report->guarded.count + 1, report->findings.count,
-        !report->complete, skipped);
+        !report->complete || report->unfinished, skipped);
 
     fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s>\n",
             totals, totals);
-    VEC_EACH (finding, report->findings)
-        write_case(&junit, finding, "failure", "");
+    for (size_t c = 0; c < report->cause_count; c++) {
+        for (size_t r = 0; r < report->causes[c].race_count; r++)
+            write_case(&junit, report->causes[c].races[r], "failure", "");
+    }
     VEC_EACH (suspect, report->suspects)
         write_case(&junit, suspect, "skipped", "suspect: ");
     VEC_EACH (accepted, report->accepted)

@@ -59,8 +59,8 @@ const char *labels_state(enum variable_state state)
 const char *labels_verb(const struct report_access *access)
 {
     static const char *const verbs[][2] = {
-        {"getenv", "read"}, {"secure_getenv", "read"}, {"setenv", "set"},
-        {"putenv", "put"},  {"unsetenv", "unset"},     {"clearenv", "clear"},
+        {"getenv", "read"},    {"secure_getenv", "read"}, {"setenv", "set"}, {"putenv", "put"},
+        {"unsetenv", "unset"}, {"clearenv", "clear"},     {"path", "use"},
     };
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
         if (strcmp(access->op, verbs[i][0]) == 0)
@@ -87,6 +87,15 @@ const char *labels_list(struct labels *labels, const struct texts *texts, size_t
     if (shown == texts->count)
         return list;
     return arena_format(&labels->arena, "%s and %zu more", list, texts->count - shown);
+}
+
+const char *labels_cut(struct labels *labels, const char *text, size_t most)
+{
+    if (strlen(text) <= most)
+        return text;
+    while (most && ((unsigned char)text[most] & 0xc0) == 0x80)
+        most--;
+    return arena_format(&labels->arena, "%.*s...", (int)most, text);
 }
 
 const char *path_below(const char *path, const char *folder)
@@ -258,10 +267,39 @@ const char *labels_call_path(struct labels *labels, const struct report_access *
     return path;
 }
 
+const char *labels_call_site(struct labels *labels, const struct report_access *access)
+{
+    struct shown_frames frames = labels_frames(labels, access);
+    if (!frames.count)
+        return "(no stack)";
+    const struct frame *top = frames.items[0];
+    const char *place = step_name(labels, top);
+    if (!top->function || place == top->function)
+        return place;
+    return arena_format(&labels->arena, "%s  %s", place,
+                        labels_short_function(labels, top->function));
+}
+
+/* NAMES, with serial_test's attribute as the source has it. */
+static const char *lock_list(struct labels *labels, const struct report_access *access,
+                             const struct texts *names, bool certain)
+{
+    struct texts shown = {arena_allocate(&labels->arena, access->held.count, sizeof *shown.items),
+                          0};
+    bool has_key = false;
+    for (size_t i = 0; i < access->held.count; i++) {
+        const struct lock_ref *lock = &access->held.items[i];
+        has_key |= lock->key != NULL;
+        if (lock->certain == certain)
+            shown.items[shown.count++] = lock_label(&labels->arena, lock);
+    }
+    return labels_list(labels, has_key ? &shown : names, MOST_LOCKS);
+}
+
 const char *labels_locks(struct labels *labels, const struct report_access *access)
 {
-    const char *held = labels_list(labels, &access->locks, MOST_LOCKS);
-    const char *doubtful = labels_list(labels, &access->doubtful_locks, MOST_LOCKS);
+    const char *held = lock_list(labels, access, &access->locks, true);
+    const char *doubtful = lock_list(labels, access, &access->doubtful_locks, false);
     if (*held && *doubtful)
         return arena_format(&labels->arena, "holds %s; may hold %s", held, doubtful);
     if (*doubtful)
@@ -276,61 +314,4 @@ size_t labels_party_end(const struct finding *finding, size_t first)
            strcmp(finding->accesses[end].party, finding->accesses[first].party) == 0)
         end++;
     return end;
-}
-
-static const char *outcome(struct labels *labels)
-{
-    const struct report *report = labels->report;
-    if (report->findings.count)
-        return labels_count(labels, report->findings.count,
-                            report->accepted.count ? "new race" : "race");
-    if (!report->complete || report->unfinished)
-        return "no assurance";
-    if (!report->processes)
-        return "nothing to check";
-    if (report->suspects.count)
-        return "nothing proven";
-    return report->accepted.count ? "no new races" : "no races";
-}
-
-/* As the text lists them: one for each variable. */
-static size_t count_suspects(const struct report *report)
-{
-    struct map seen = {0};
-    size_t count = 0;
-    VEC_EACH (suspect, report->suspects) {
-        void **place = map_place(&seen, suspect->variable, strlen(suspect->variable));
-        count += !*place;
-        *place = &seen;
-    }
-    map_free(&seen);
-    return count;
-}
-
-const char *labels_summary(struct labels *labels)
-{
-    const struct report *report = labels->report;
-    struct arena *arena = &labels->arena;
-    const char *text = outcome(labels);
-    if (!report->complete)
-        text = arena_format(arena, "%s; the recording is incomplete", text);
-    if (report->unfinished)
-        text = arena_format(arena, "%s; the proof is unfinished", text);
-    if (report->suspects.count)
-        text = arena_format(arena, "%s; %s", text,
-                            labels_count(labels, count_suspects(report), "suspect"));
-    if (report->accepted.count)
-        text = arena_format(arena, "%s; %zu accepted", text, report->accepted.count);
-    if (report->guarded_variables)
-        text = arena_format(arena, "%s; %s guarded", text,
-                            labels_count(labels, report->guarded_variables, "variable"));
-    text = arena_format(arena, "%s; %s, %s", text,
-                        report->tests ? labels_count(labels, report->tests, "test")
-                                      : labels_count(labels, report->threads, "thread"),
-                        labels_count(labels, report->processes, "process"));
-    if (report->reruns)
-        text = arena_format(arena, "%s, %s", text, labels_count(labels, report->reruns, "rerun"));
-    return arena_format(arena, "%s, %s lost", text,
-                        report->lost_events ? labels_count(labels, report->lost_events, "event")
-                                            : "no events");
 }

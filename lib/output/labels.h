@@ -26,6 +26,9 @@ const char *labels_count(struct labels *labels, uint64_t count, const char *noun
 /* "a, b and 3 more", with at most MOST names. */
 const char *labels_list(struct labels *labels, const struct texts *texts, size_t most);
 
+/* TEXT, or if it has more than MOST bytes, its start and "...". */
+const char *labels_cut(struct labels *labels, const char *text, size_t most);
+
 /* PATH's part below FOLDER, or NULL if it lies elsewhere. */
 const char *path_below(const char *path, const char *folder);
 
@@ -49,13 +52,13 @@ struct shown_frames labels_frames(struct labels *labels, const struct report_acc
 /* "src/config.rs:3  socket_path  <- src/server.rs:23" */
 const char *labels_call_path(struct labels *labels, const struct report_access *access);
 
+/* Its first step alone: "src/config.rs:3  socket_path". */
+const char *labels_call_site(struct labels *labels, const struct report_access *access);
+
 /* "holds A, B", "may hold A" or "holds no lock". */
 const char *labels_locks(struct labels *labels, const struct report_access *access);
 
 /* The index past the accesses that belong to the same party as the one at FIRST. */
 size_t labels_party_end(const struct finding *finding, size_t first);
-
-/* "1 race; 4 variables guarded; 268 tests, 3 processes, no events lost" */
-const char *labels_summary(struct labels *labels);
 
 #endif

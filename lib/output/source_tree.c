@@ -125,8 +125,9 @@ const char *source_tree_path(struct source_tree *tree, const char *file)
 /* A trace can name any path, and a page gets passed around: keys and .env files must stay out. */
 static bool is_source_code(const char *path)
 {
-    static const char *const endings[] = {".rs",  ".c",   ".h",  ".cc", ".cpp", ".cxx", ".hh",
-                                          ".hpp", ".hxx", ".go", ".m",  ".mm",  ".zig", ".swift"};
+    static const char *const endings[] = {".rs",  ".c",  ".h",   ".cc",    ".cpp",
+                                          ".cxx", ".hh", ".hpp", ".hxx",   ".go",
+                                          ".m",   ".mm", ".zig", ".swift", ".py"};
     const char *dot = strrchr(path_base(path), '.');
     struct stat status;
     for (size_t i = 0; dot && i < COUNT_OF(endings); i++)

@@ -2,10 +2,14 @@
 #ifndef ENVRACE_OUTPUT_TEXT_H
 #define ENVRACE_OUTPUT_TEXT_H
 
-#include "output/labels.h"
+#include "output/page.h"
 
 /* The parties, risk and fix of FINDING, as inert lines without colour, in VIEW's arena. */
 const char *text_finding_body(struct labels *labels, const struct finding *finding);
+
+/* In full, with a heading. */
+void text_write_race(struct text_page *page, const struct finding *race);
+void text_write_cause(struct text_page *page, const struct cause *cause);
 
 /* Who writes and reads each variable, and under which lock. */
 void text_write_variables(FILE *out, struct labels *labels);

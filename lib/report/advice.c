@@ -49,6 +49,11 @@ static bool is_lacking_reader(const struct fix_site *site)
     return lacks_lock(site) && !site->writes;
 }
 
+static bool may_hold_lock(const struct fix_site *site)
+{
+    return site->need == NEED_CHECK;
+}
+
 static bool needs_exclusive(const struct fix_site *site)
 {
     return site->need == NEED_EXCLUSIVE;
@@ -120,7 +125,7 @@ static const char *attribute(const struct advice *advice, bool shared)
 {
     struct lock_ref lock = *advice->fix->lock;
     lock.shared = shared;
-    return sentences_lock(advice->arena, &lock);
+    return lock_label(advice->arena, &lock);
 }
 
 static const char *mark_serial(const struct advice *advice)
@@ -164,12 +169,12 @@ static const char *temp_env_call(const struct advice *advice)
 
 static bool is_temp_env_writer(const struct fix_site *site)
 {
-    return has_need(site) && site->writes;
+    return has_need(site) && !may_hold_lock(site) && site->writes;
 }
 
 static bool is_temp_env_reader(const struct fix_site *site)
 {
-    return has_need(site) && !site->writes;
+    return has_need(site) && !may_hold_lock(site) && !site->writes;
 }
 
 static const char *use_temp_env(const struct advice *advice)
@@ -194,7 +199,7 @@ static const char *other_lock_remark(const struct advice *advice)
         const struct lock_ref *other = advice->fix->sites[i].other;
         if (other)
             VEC_PUSH(names, other->style == STYLE_TEMP_ENV ? "temp-env's"
-                            : other->style == STYLE_SERIAL ? sentences_lock(advice->arena, other)
+                            : other->style == STYLE_SERIAL ? lock_label(advice->arena, other)
                                                            : other->name);
     }
     struct texts others = describe_texts(advice->arena, &names);
@@ -240,14 +245,34 @@ static const char *add_lock(const struct advice *advice)
                   lacks_lock, "");
 }
 
+static const char *use_lock(const struct advice *advice)
+{
+    const struct lock_ref *lock = advice->fix->lock;
+    if (lock->style == STYLE_SERIAL)
+        return mark_serial(advice);
+    return lock->style == STYLE_TEMP_ENV ? use_temp_env(advice) : hold_lock(advice);
+}
+
+/* Taking a lock twice would deadlock, so those who may hold it are only to be checked. */
 static const char *locking(const struct advice *advice)
 {
     const struct lock_ref *lock = advice->fix->lock;
     if (!lock)
         return add_lock(advice);
-    if (lock->style == STYLE_SERIAL)
-        return mark_serial(advice);
-    return lock->style == STYLE_TEMP_ENV ? use_temp_env(advice) : hold_lock(advice);
+    const char *text = use_lock(advice);
+    size_t doubtful = count_sites(advice, may_hold_lock);
+    if (!doubtful)
+        return text;
+    const char *name = lock->style == STYLE_SERIAL     ? attribute(advice, false)
+                       : lock->style == STYLE_TEMP_ENV ? "temp-env's lock"
+                                                       : lock->name;
+    if (text && doubtful > 1)
+        return arena_format(advice->arena, "%s, and check the %zu that may hold it already", text,
+                            doubtful);
+    return join(advice, text, ", and ",
+                arena_format(advice->arena, "check that %s hold%s %s",
+                             parties(advice, may_hold_lock), doubtful == 1 ? "s" : "",
+                             text ? "it" : name));
 }
 
 static const char *childs_own(const struct finding *race)
@@ -291,9 +316,10 @@ static const char *advise_lock(const struct advice *advice)
     if (race->language == LANGUAGE_SCRIPT)
         return without_sharing(race);
     const char *text = locking(advice);
+    text = join(advice, text, ", or ", without_sharing(race));
     if (race->kind == RACE_MEMORY && race->write_in_std != race->other_in_std)
-        text = join(advice, "std::env's own lock does not cover C code", ": ", text);
-    return join(advice, text, ", or ", without_sharing(race));
+        return join(advice, text, "; ", "std::env's own lock does not cover C code");
+    return text;
 }
 
 static const char *own_process(const struct advice *advice, size_t tests)

@@ -2,6 +2,7 @@
 
 #include "report/advice.h"
 #include "report/fix.h"
+#include "report/hints.h"
 #include "report/sentences.h"
 
 /* One finding while the groups form. */
@@ -17,18 +18,6 @@ struct grouping {
     struct map first_by_tie;
     struct arena arena;
 };
-
-enum severity finding_severity(const struct finding *finding)
-{
-    bool crashed = false;
-    for (size_t i = 0; i < finding->access_count; i++)
-        crashed |= finding->accesses[i].crashed;
-    if (finding->fails)
-        return SEVERITY_FAILS;
-    if (crashed || finding->hazard == HAZARD_CRASH)
-        return SEVERITY_CRASH;
-    return finding->latent ? SEVERITY_LATENT : SEVERITY_UNTRIED;
-}
 
 static struct node *root_of(struct node *node)
 {
@@ -60,6 +49,22 @@ static const char *lock_tie(struct arena *arena, const struct lock_ref *lock)
     return arena_format(arena, "%s(%s)", lock->name, lock->key ? lock->key : "");
 }
 
+/* Tests that leave changes through one helper are cured in that helper. */
+static void tie_by_line(struct grouping *grouping, struct node *node,
+                        const struct report_access *write)
+{
+    for (size_t i = 0; write && i < write->depth; i++) {
+        const struct frame *frame = &write->stack[i];
+        if (!frame->is_user)
+            continue;
+        tie(grouping, node, "line",
+            frame->file && frame->line
+                ? arena_format(&grouping->arena, "%s:%u", frame->file, frame->line)
+                : arena_format(&grouping->arena, "%llx", (unsigned long long)frame->address));
+        return;
+    }
+}
+
 static void tie_node(struct grouping *grouping, struct node *node)
 {
     const struct fix *fix = &node->fix;
@@ -74,6 +79,8 @@ static void tie_node(struct grouping *grouping, struct node *node)
         const struct fix_site *site = &fix->sites[i];
         if (fix_is_locking(fix->kind) ? site->writes && site->racing : site->need != NEED_NOTHING)
             tie(grouping, node, "party", site->party);
+        if (site->need == NEED_RESTORE)
+            tie_by_line(grouping, node, site->access);
     }
 }
 
@@ -184,4 +191,5 @@ void causes_find(struct report *report)
     }
     map_free(&grouping.first_by_tie);
     arena_free(&grouping.arena);
+    hints_give(report);
 }

@@ -5,11 +5,9 @@
 #include "report/report.h"
 
 /*
- * Fill report.causes, and word each finding's and suspect's fix with the whole suite in view.
- * Causes point into report.findings, so call this again whenever that list has changed.
+ * Fill report.causes and the hints, and word each finding's and suspect's fix with the whole suite
+ * in view. Causes point into report.findings, so call this again whenever that list has changed.
  */
 void causes_find(struct report *report);
-
-enum severity finding_severity(const struct finding *finding);
 
 #endif

@@ -45,6 +45,13 @@ static bool can_serve(const struct lock_ref *lock)
     return lock->is_users || lock->style == STYLE_SERIAL || lock->style == STYLE_TEMP_ENV;
 }
 
+/* A static that both held while a rerun made them meet only looks like a lock. */
+static bool is_disproved(const struct finding *finding, const struct lock_ref *lock)
+{
+    return !finding->is_suspect && finding->doubt_kind == DOUBT_NOT_A_LOCK && finding->doubt_lock &&
+           strcmp(finding->doubt_lock, lock->name) == 0;
+}
+
 static size_t suite_holders(const struct report *report, const struct finding *finding,
                             const struct lock_ref *lock)
 {
@@ -99,7 +106,7 @@ static const struct lock_ref *choose_lock(const struct report *report,
         const struct member *member = &finding->members[m];
         for (size_t i = 0; i < member->locks.count; i++) {
             const struct lock_ref *lock = &member->locks.items[i];
-            if (!can_serve(lock))
+            if (!can_serve(lock) || is_disproved(finding, lock))
                 continue;
             struct claim *claim = claim_of(&claims, lock);
             claim->writers += lock->certain && member->writes;
@@ -109,7 +116,8 @@ static const struct lock_ref *choose_lock(const struct report *report,
     }
     for (size_t i = 0; report && !finding->by_thread && i < report->lock_count; i++) {
         const struct suite_lock *known = &report->locks[i];
-        if (can_serve(&known->lock) && strcmp(known->program, finding->program) == 0)
+        if (can_serve(&known->lock) && !is_disproved(finding, &known->lock) &&
+            strcmp(known->program, finding->program) == 0)
             claim_of(&claims, &known->lock);
     }
     VEC_EACH (claim, claims)
@@ -171,6 +179,18 @@ struct fix fix_choose(struct arena *arena, const struct report *report,
     return fix_plan(arena, choose_kind(finding, lock), lock, &finding, 1);
 }
 
+/* Whether MEMBER races with one who surely has LOCK to itself, and so cannot be holding it. */
+static bool meets_holder(const struct finding *finding, const struct member *member,
+                         const struct lock_ref *lock)
+{
+    const struct report_access *partner =
+        strcmp(member->party, finding->write->party) == 0   ? finding->other
+        : strcmp(member->party, finding->other->party) == 0 ? finding->write
+                                                            : NULL;
+    const struct lock_ref *held = partner ? fix_find_lock(&partner->held, lock) : NULL;
+    return !finding->is_suspect && held && held->certain && !held->shared;
+}
+
 static enum site_need locking_need(const struct lock_ref *lock, const struct finding *finding,
                                    const struct member *member, const struct lock_ref **other)
 {
@@ -184,9 +204,12 @@ static enum site_need locking_need(const struct lock_ref *lock, const struct fin
         bool drops_it = finding->doubt_kind == DOUBT_LOCK_SPAN && member->writes;
         return held->partly || drops_it ? NEED_LONGER : NEED_NOTHING;
     }
+    if (held && !meets_holder(finding, member, lock))
+        return NEED_CHECK;
     for (size_t i = 0; lock && i < member->locks.count; i++) {
-        if (member->locks.items[i].certain && can_serve(&member->locks.items[i])) {
-            *other = &member->locks.items[i];
+        const struct lock_ref *own = &member->locks.items[i];
+        if (own->certain && can_serve(own) && !is_disproved(finding, own)) {
+            *other = own;
             return NEED_SAME_LOCK;
         }
     }
@@ -242,7 +265,7 @@ static void add_to_draft(struct draft *draft, const struct fix *fix, const struc
     struct fix_site *site = &draft->site;
     const struct lock_ref *other = NULL;
     enum site_need need = need_of(fix, finding, member, &other);
-    if (need != NEED_NOTHING && site->need == NEED_NOTHING) {
+    if (need != NEED_NOTHING && (site->need == NEED_NOTHING || site->need == NEED_CHECK)) {
         site->need = need;
         site->other = other;
     }

@@ -28,7 +28,7 @@ static void classify_sampled(struct lock_ref *ref, const struct access *access,
     } else {
         bool read_held = lock->shape == SHAPE_BYTE && lock->byte_mode == HOLD_SHARED;
         ref->style = read_held ? STYLE_RWLOCK : styles[lock->shape];
-        ref->is_users = is_users_path(access, lock->name);
+        ref->is_users = lock->is_likely && is_users_path(access, lock->name);
     }
 }
 

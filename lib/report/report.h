@@ -56,14 +56,26 @@ enum lock_style {
 struct lock_ref {
     const char *name; /* "runner::ENV_LOCK", without the program's own crate */
     enum lock_style style;
-    const char *key;  /* STYLE_SERIAL: its keys as in the source, "" for none; NULL if unknown */
-    bool shared;      /* held for reading */
-    bool certain;     /* else it may have been another party's, or no lock at all */
-    bool partly;      /* of a member: missing at some of its accesses */
-    bool is_users;    /* defined in the user's own code, so that a test can take it */
-    const char *file; /* of its definition; NULL if unknown */
+    const char *key;     /* STYLE_SERIAL: its keys as in the source, "" for none; NULL if unknown */
+    bool is_file_serial; /* STYLE_SERIAL: #[file_serial] or #[file_parallel] */
+    bool shared;         /* held for reading */
+    bool certain;        /* else it may have been another party's, or no lock at all */
+    bool partly;         /* of a member: missing at some of its accesses */
+    bool is_users;       /* defined in the user's own code, so that a test can take it */
+    const char *file;    /* of its definition; NULL if unknown */
     unsigned line;
 };
+
+/* "ENV_LOCK", "ENV_LOCK (for reading)", "#[serial(env)]", "#[parallel]". */
+static inline const char *lock_label(struct arena *arena, const struct lock_ref *lock)
+{
+    if (lock->style != STYLE_SERIAL)
+        return lock->shared ? arena_format(arena, "%s (for reading)", lock->name) : lock->name;
+    bool has_key = lock->key && *lock->key;
+    return arena_format(arena, "#[%s%s%s%s%s]", lock->is_file_serial ? "file_" : "",
+                        lock->shared ? "parallel" : "serial", has_key ? "(" : "",
+                        has_key ? lock->key : "", has_key ? ")" : "");
+}
 
 struct lock_refs {
     struct lock_ref *items;
@@ -132,6 +144,7 @@ enum site_need {
     NEED_NOTHING,
     NEED_LOCK,      /* take the lock */
     NEED_SAME_LOCK, /* likewise, though it holds `other` */
+    NEED_CHECK,     /* take it unless it does: it was held then, but perhaps by another party */
     NEED_EXCLUSIVE, /* it writes, and holds the lock for reading */
     NEED_LONGER, /* it holds the lock, but not from before its first access until after its last */
     NEED_RESTORE,
@@ -163,7 +176,7 @@ struct fix {
 /* How bad a race is known to be, mildest first. */
 enum severity {
     SEVERITY_LATENT,
-    SEVERITY_UNTRIED, /* not shown to fail a test, nor to be harmless */
+    SEVERITY_UNPROVEN, /* not shown to fail a test, nor to be harmless */
     SEVERITY_CRASH,
     SEVERITY_FAILS
 };
@@ -250,6 +263,18 @@ struct finding {
     struct race *race; /* the analysis's own notes */
 };
 
+static inline enum severity finding_severity(const struct finding *finding)
+{
+    bool crashed = false;
+    for (size_t i = 0; i < finding->access_count; i++)
+        crashed |= finding->accesses[i].crashed;
+    if (finding->fails)
+        return SEVERITY_FAILS;
+    if (crashed || finding->hazard == HAZARD_CRASH)
+        return SEVERITY_CRASH;
+    return finding->latent ? SEVERITY_LATENT : SEVERITY_UNPROVEN;
+}
+
 /* One line of a variable's timeline. Times are nanoseconds since the process started. */
 struct timeline_event {
     uint64_t time;
@@ -324,6 +349,9 @@ struct report {
     VEC(const char *) blind_spots; /* each names its cause and cure */
     VEC(const char *) warnings;    /* about symbols */
     VEC(const char *) notes;       /* fixed baseline entries, unused suppressions, advice */
+    const char *lines_hint;        /* how to get source lines, if the findings have none */
+    const char *next_command;      /* or NULL */
+    const char *next_purpose;      /* "for a patch" */
     bool complete;
     bool command_failed; /* as far as is known: only `envrace run` sees it */
     enum fail_on fail_on;

@@ -4,7 +4,8 @@
 #include "report/fix.h"
 
 enum {
-    MOST_RESOURCES = 3
+    MOST_RESOURCES = 3,
+    LONGEST_SUBJECT = 24
 };
 
 static const char *const hazard_names[] = {[HAZARD_NONE] = "harmless",
@@ -27,21 +28,12 @@ const char *sentences_resources(struct arena *arena, const struct texts *names)
     return texts_phrase(arena, &shown, MOST_RESOURCES);
 }
 
-const char *sentences_lock(struct arena *arena, const struct lock_ref *lock)
-{
-    if (lock->style != STYLE_SERIAL)
-        return lock->shared ? arena_format(arena, "%s (for reading)", lock->name) : lock->name;
-    const char *attribute = lock->shared ? "parallel" : "serial";
-    return lock->key && *lock->key ? arena_format(arena, "#[%s(%s)]", attribute, lock->key)
-                                   : arena_format(arena, "#[%s]", attribute);
-}
-
 struct texts sentences_locks(struct arena *arena, const struct lock_refs *locks, bool certain)
 {
     text_list names = {0};
     for (size_t i = 0; i < locks->count; i++) {
         if (locks->items[i].certain == certain)
-            VEC_PUSH(names, sentences_lock(arena, &locks->items[i]));
+            VEC_PUSH(names, lock_label(arena, &locks->items[i]));
     }
     return describe_texts(arena, &names);
 }
@@ -97,11 +89,10 @@ static const char *sharing(struct arena *arena, const struct finding *finding)
     if (!readers && parties <= 2)
         return arena_format(arena, "%s by two %ss that share no lock", written, noun);
     if (!readers)
-        return arena_format(arena, "%s by %zu %ss with no lock in common", written, parties, noun);
+        return arena_format(arena, "%s by %zu %ss with no common lock", written, parties, noun);
     if (parties <= 2)
-        return arena_format(arena, "%s by one %s and read by another, and they share no lock",
-                            written, noun);
-    return arena_format(arena, "%s and read by %zu %ss with no lock in common", written, parties,
+        return arena_format(arena, "%s and read by two %ss that share no lock", written, noun);
+    return arena_format(arena, "%s and read by %zu %ss with no common lock", written, parties,
                         noun);
 }
 
@@ -316,7 +307,7 @@ static const char *cause_predicate(struct arena *arena, const struct cause *caus
     default:
         return parties <= 2
                    ? arena_format(arena, "used by two %ss that share no lock", noun)
-                   : arena_format(arena, "used by %zu %ss with no lock in common", parties, noun);
+                   : arena_format(arena, "used by %zu %ss with no common lock", parties, noun);
     }
 }
 
@@ -325,10 +316,10 @@ const char *sentences_cause_title(struct arena *arena, const struct cause *cause
     if (cause->race_count == 1)
         return cause->races[0]->title;
     size_t count = cause->resources.count;
-    const char *subject =
-        count > 2 ? arena_format(arena, "%s and %zu more",
-                                 sentences_resource(cause->races[0]->variable), count - 1)
-                  : sentences_resources(arena, &cause->resources);
+    const char *subject = sentences_resources(arena, &cause->resources);
+    if (count > 1 && strlen(subject) > LONGEST_SUBJECT)
+        subject = arena_format(arena, "%s and %zu more",
+                               sentences_resource(cause->races[0]->variable), count - 1);
     return arena_format(arena, "%s %s %s", subject, count == 1 ? "is" : "are",
                         cause_predicate(arena, cause));
 }

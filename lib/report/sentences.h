@@ -15,10 +15,7 @@ const char *sentences_resource(const char *name);
 /* "A, B and 3 more", with each of NAMES as above. */
 const char *sentences_resources(struct arena *arena, const struct texts *names);
 
-/* "ENV_LOCK", "ENV_LOCK (for reading)", "#[serial(env)]", "#[parallel]". */
-const char *sentences_lock(struct arena *arena, const struct lock_ref *lock);
-
-/* The same for those of LOCKS that are CERTAIN, or that are not; sorted. */
+/* The labels of those of LOCKS that are CERTAIN, or that are not; sorted. */
 struct texts sentences_locks(struct arena *arena, const struct lock_refs *locks, bool certain);
 
 #endif

@@ -86,9 +86,16 @@ struct answer *cache_answer(struct symbol_file *file, enum question question, ui
     return *place;
 }
 
-/* The kernel's own module, and the libraries in Apple's shared cache. */
-static bool never_had_file(const struct module_identity *module)
+bool is_doctest_binary(const char *path)
 {
+    return strstr(path, "/rustdoctest") && strcmp(path_base(path), "rust_out") == 0;
+}
+
+/* The kernel's own module, the libraries in Apple's shared cache, and doctests. */
+static bool has_no_lasting_file(const struct module_identity *module)
+{
+    if (is_doctest_binary(module->path))
+        return true;
     if (module->flags & MODULE_MACH_O)
         return starts_with(module->path, "/usr/lib/") || starts_with(module->path, "/System/");
     const char *base = path_base(module->path);
@@ -127,7 +134,7 @@ static bool is_usable(struct symbol_file *file)
         file->object = object_open(&file->module, &file->table, &error);
         if (file->object)
             file->is_rust = has_rust_runtime(&file->table);
-        else if (!never_had_file(&file->module))
+        else if (!has_no_lasting_file(&file->module))
             warn_once(file, error.message);
     }
     return file->object != NULL;

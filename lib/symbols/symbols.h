@@ -49,6 +49,9 @@ const char *symbols_data_type(struct symbol_file *file, uint64_t address);
 /* NAME itself if it is not mangled. */
 const char *symbols_demangle(struct symbols *symbols, const char *name);
 
+/* Whether PATH is a binary that rustdoc made for one run and then deleted. */
+bool is_doctest_binary(const char *path);
+
 /* One line for each file that could not be used. */
 const char *const *symbols_warnings(const struct symbols *symbols, size_t *count);
 

@@ -60,6 +60,7 @@ def environment(changes=None):
     """The environment for a command under test. A change to None removes the variable."""
     merged = {name: value for name, value in os.environ.items()
               if name not in UNINHERITED and not name.startswith("ENVRACE_")}
+    merged["COLUMNS"] = "10000"  # so that a sentence can be looked for whole
     merged.update(changes or {})
     return {name: os.fspath(value) for name, value in merged.items() if value is not None}
 

@@ -27,6 +27,7 @@ static void lays_out_a_finding(void)
               "  fix     hold runner::ENV_LOCK in talks_to_daemon, or pass the value in\n"
               "  replay  envrace replay 3f9a1c -- cargo test\n"
               "\n"
+              "next, for a patch: envrace fix -- cargo test\n"
               "run 1 of trace.bin: cargo test\n"
               "1 race; 4 variables guarded; 268 tests, 3 processes, no events lost\n");
     CHECK_CONTAINS(sample_print(report, text_write, (struct output_options){.verbose = true}),
@@ -42,9 +43,9 @@ static void folds_a_crowd(void)
     sample_crowd(report, 40, 10);
     const char *text = sample_print(report, text_write, plain);
     CHECK_EQ(occurrences(text, "    read  "), 1);
-    CHECK_CONTAINS(text, "  and 39 more: reader_01, reader_02, reader_03, ...\n");
+    CHECK_CONTAINS(text, "  reader_00 and 39 more ");
     CHECK_CONTAINS(sample_print(report, text_write, (struct output_options){.verbose = true}),
-                   "reader_39\n");
+                   "reader_39 ");
     sample_free(report);
 }
 
@@ -68,6 +69,8 @@ static void falls_back_to_names_and_then_addresses(void)
     accesses[0] = sample_access("setenv", "one", named, 2);
     accesses[1] = sample_access("getenv", "one", raw, 2);
     accesses[2].depth = 0;
+    report->findings.items->language = LANGUAGE_C;
+    causes_find(report);
     const char *text = sample_print(report, text_write, plain);
     CHECK_CONTAINS(text, "    set   load\n    read  app+0x1f0\n");
     CHECK_CONTAINS(text, "    set   (no stack)\n");
@@ -88,14 +91,16 @@ static void gives_verdicts(void)
     other = *report->findings.items;
     other.verdict = VERDICT_UNDECIDED;
     other.reason = "the budget ran out";
+    other.program = "/app/target/other";
     VEC_PUSH(report->findings, other);
     report->findings.items->fails = true;
     report->findings.items->failing_test = "a_test";
     report->findings.items->failure = "assertion failed\r\n\tleft: 1\n\n";
+    causes_find(report);
 
     const char *text = sample_print(report, text_write, plain);
     CHECK_EQ(occurrences(text, "suspect 3f9a1c"), 1);
-    CHECK_CONTAINS(text, "another test's; to settle it: envrace cargo test\n");
+    CHECK_CONTAINS(text, "another test's\n");
     CHECK_CONTAINS(text,
                    "guarded 3f9a1c: APP_SOCKET, by app::LOCK, though not against race 3f9a1c\n");
     CHECK_CONTAINS(text, "undecided: the budget ran out\n");
@@ -109,8 +114,7 @@ static void never_calls_a_blind_run_clean(void)
     output_writer *const writers[] = {text_write, json_write, github_write, junit_write,
                                       html_write};
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
-        struct report *report = sample_report();
-        report->findings.count = 0;
+        struct report *report = sample_clean_report();
         CHECK_CONTAINS(sample_print(report, writers[i], plain), "no races");
         report->processes = 0;
         CHECK(!strstr(sample_print(report, writers[i], plain), "no races"));
@@ -155,8 +159,23 @@ static void no_format_passes_on_a_hostile_string(void)
                                       github_write, junit_write, html_write};
     struct report *report = sample_report();
     struct texts names = TEXTS(bad);
-    struct report_access access = {bad, true,  bad,   bad,    bad, bad, bad,
-                                   bad, names, names, &frame, 1,   2,   true};
+    struct report_access access = {bad,
+                                   true,
+                                   bad,
+                                   bad,
+                                   bad,
+                                   bad,
+                                   bad,
+                                   bad,
+                                   names,
+                                   names,
+                                   .stack = &frame,
+                                   .depth = 1,
+                                   .count = 2,
+                                   .crashed = true};
+    struct lock_ref lock = {bad, STYLE_SERIAL, bad, .certain = true, .file = bad};
+    struct member member = {bad, bad, true, true, names, {&lock, 1}, &access};
+    access.held = member.locks;
     struct finding finding = {"3f9a1c",
                               RACE_MEMORY,
                               .variable = bad,
@@ -168,6 +187,10 @@ static void no_format_passes_on_a_hostile_string(void)
                               .fix = bad,
                               .doubt = bad,
                               .replay = bad,
+                              .write = &access,
+                              .other = &access,
+                              .members = &member,
+                              .member_count = 1,
                               .accesses = &access,
                               .access_count = 1,
                               .parties = names,
@@ -190,6 +213,8 @@ static void no_format_passes_on_a_hostile_string(void)
     VEC_PUSH(report->blind_spots, bad);
     VEC_PUSH(report->warnings, bad);
     VEC_PUSH(report->notes, bad);
+    VEC_PUSH(report->findings, finding);
+    causes_find(report);
 
     for (size_t i = 0; i < 4 * COUNT_OF(writers); i++) {
         output_writer *write = writers[i / 4];
@@ -231,6 +256,7 @@ static void shortens_function_names(void)
 
 int main(void)
 {
+    unsetenv("COLUMNS");
     RUN(lays_out_a_finding);
     RUN(folds_a_crowd);
     RUN(shows_locks_by_line_when_they_differ);

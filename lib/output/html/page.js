@@ -4,7 +4,8 @@
 const data = JSON.parse(document.getElementById('data').textContent);
 
 const LANES_PER_PAGE = 20;
-const PARTIES_SHOWN = 4;
+const GROUPS_SHOWN = 3; // of writers, and as many of readers
+const LINES_WITH_SOURCE = 2; // of each group
 const TIMELINES_OPEN = 8;
 const PIXELS_PER_ACCESS = 16;
 const MINOR_STEP = 0.25; // the room for a lane's start or end, against 1 for an access
@@ -94,7 +95,9 @@ function findingsOn(variable) {
 // The pair that a finding shows comes first, so that page one has it however large the suite is.
 function byInterest(variable) {
   const featured = new Set(findingsOn(variable).flatMap(
-    (finding) => [...new Set(finding.accesses.map((access) => access.party))].slice(0, 2)));
+    (finding) => [true, false].flatMap((writes) =>
+      finding.groups.filter((group) => group.writes === writes).slice(0, writes ? 2 : 1)
+        .map((group) => group.parties[0]))));
   const rank = (lane) => 2 * featured.has(lane.party) + isRacing(lane);
   return [...variable.lanes].sort((a, b) => rank(b) - rank(a) || a.start - b.start);
 }
@@ -262,44 +265,55 @@ const timelines = new Map(data.variables.filter((variable) => variable.lanes.len
 
 // ---- Findings ----
 
-function drawAccess(access, finding) {
-  const name = access.variable !== finding.variable || finding.kind === 'memory';
-  return folded('access', [
-    element('span', access.writes ? 'verb writes' : 'verb', access.verb),
-    element('span', 'path', access.path),
-    element('span', 'quiet', [name && access.variable, remarksOn(access)].filter(Boolean).join(', ')),
-  ], () => drawStack(access));
+const severityClass = (race) => ['failing', 'can crash'].includes(race.severity) ? 'racy' : 'suspect';
+
+function drawLine(line, withSource) {
+  const frame = line.stack.map((number) => data.frames[number]).find((each) => each.user);
+  return element('div', 'line',
+    folded('access', [
+      element('span', line.writes ? 'verb writes' : 'verb', line.verb),
+      element('span', 'path', line.path), element('span', 'quiet', line.remarks),
+    ], () => drawStack(line)),
+    withSource && frame?.source && drawSource(frame.source));
 }
 
-function drawParties(finding) {
-  const parties = new Map();
-  for (const access of finding.accesses) {
-    parties.set(access.party, [...parties.get(access.party) ?? [], access]);
-  }
-  for (const party of finding.parties) if (!parties.has(party)) parties.set(party, []);
-  const draw = ([party, accesses]) => element('div', 'side',
-    element('b', 'name', party), accesses.map((access) => drawAccess(access, finding)));
-  const [first, rest] = [[...parties].slice(0, PARTIES_SHOWN), [...parties].slice(PARTIES_SHOWN)];
-  return [
-    ...first.map(draw),
-    rest.length && folded('more', `and ${rest.length.toLocaleString('en')} more`,
-      () => element('div', '', rest.map(draw))),
-    finding.childRead && draw(['the child process', [finding.childRead]]),
-  ];
+function drawGroup(group, withSource) {
+  const [first, ...rest] = group.parties;
+  const name = element('b', 'name', first);
+  return element('div', 'side',
+    rest.length
+      ? folded('crowd', [name, element('span', 'quiet', `and ${rest.length.toLocaleString('en')} more`)],
+        () => element('p', 'name', rest.join(', ')))
+      : name,
+    group.lines.map((line, index) => drawLine(line, withSource && index < LINES_WITH_SOURCE)));
 }
 
-function drawAdvice(finding) {
+function drawParties(race) {
+  const sorts = [[true, 'more writer'], [false, 'more reader']].flatMap(([writes, noun]) => {
+    const groups = race.groups.filter((group) => group.writes === writes);
+    const rest = groups.slice(GROUPS_SHOWN);
+    const count = rest.reduce((sum, group) => sum + group.parties.length, 0);
+    return [...groups.slice(0, GROUPS_SHOWN).map((group) => drawGroup(group, true)),
+      count && folded('more', `and ${plural(count, noun)}`,
+        () => element('div', '', rest.map((group) => drawGroup(group, true))))];
+  });
+  const child = { parties: ['the child process'], lines: [race.childRead] };
+  return [...sorts, race.childRead && drawGroup(child, true)];
+}
+
+function drawAdvice(race) {
   const rows = [
-    ['fails', finding.failing && [`${finding.failing}, when this order is forced`,
-      finding.failure.length && element('pre', 'source', finding.failure.join('\n'))]],
-    ['guard', finding.guard],
-    ['doubt', finding.doubt],
-    ['undecided', finding.reason],
-    ...finding.guard ? [] : [
-      ['risk', finding.risk],
-      ['elsewhere', finding.elsewhere],
-      ['fix', finding.fix],
-      ['run', finding.replay && element('code', '', finding.replay)]],
+    ...race.failures.map((failure) => ['fails', [failure.text,
+      failure.message.length && element('pre', 'source', failure.message.join('\n'))]]),
+    ['reads', race.variables.length > 1 && race.variables.join(', ')],
+    ['guard', race.guard],
+    ['doubt', race.doubt],
+    [race.severity === 'latent' ? 'latent' : 'rerun', race.standing],
+    ...race.guard ? [] : [
+      ['risk', race.risk],
+      ['elsewhere', race.elsewhere],
+      ['fix', race.fix],
+      ['run', race.replay && element('code', '', race.replay)]],
   ];
   return element('dl', '', rows.filter(([, content]) => content).flatMap(
     ([label, content]) => [element('dt', '', label), element('dd', '', content)]));
@@ -314,18 +328,59 @@ function timelineLink(finding) {
   });
 }
 
-function drawFindings(heading, findings, style, startOpen) {
-  return findings.length && element('section', '', element('h2', '', heading),
-    findings.map((finding) => {
-      const card = folded(`card finding ${style}`, [
-        element('code', 'quiet', finding.id), element('b', '', finding.title),
-        element('span', 'badge', finding.kind),
-        element('span', `badge ${style}`, style === 'guarded' ? style : finding.evidence),
-      ], () => element('div', '', drawParties(finding), drawAdvice(finding), timelineLink(finding)));
-      card.id = `${style}-${finding.id}`;
-      if (startOpen) unfold(card);
-      return card;
-    }));
+function drawCard(race, style, badge) {
+  const card = folded(`card finding ${style}`, [
+    element('code', 'quiet', race.id), element('b', '', race.title),
+    element('span', 'badge', race.kind), element('span', `badge ${style}`, badge),
+  ], () => element('div', '', drawAdvice(race), drawParties(race), timelineLink(race)));
+  card.id = `${style}-${race.id}`;
+  return card;
+}
+
+const standingOf = (race) => race.severity === 'unproven' ? race.evidence : race.severity;
+const drawRace = (race) => drawCard(race, severityClass(race), standingOf(race));
+
+function drawCause(cause) {
+  const races = cause.races.map((index) => data.findings[index]);
+  if (races.length === 1) return drawRace(races[0]);
+  return folded(`card finding ${severityClass(cause)}`, [
+    element('b', '', cause.title), element('span', 'badge', plural(races.length, 'race')),
+    element('span', `badge ${severityClass(cause)}`, standingOf(cause)),
+  ], () => element('div', '', drawAdvice(cause), drawParties(cause), timelineLink(cause),
+    folded('more', `each of the ${races.length} races`, () => element('div', '', races.map(drawRace)))));
+}
+
+function drawCauseRow(cause, card) {
+  const tests = cause.failures.map((failure) => failure.test ?? 'the program');
+  const show = () => {
+    unfold(card);
+    card.scrollIntoView();
+  };
+  return element('tr', '',
+    element('td', '', element('span', `badge ${severityClass(cause)}`, standingOf(cause))),
+    element('td', '', button('link', cause.title, show),
+      tests.length && element('div', 'quiet', `fails ${tests[0]}${
+        tests.length > 1 ? ` and ${tests.length - 1} more` : ''}`)),
+    element('td', 'number', String(cause.races.length)),
+    element('td', '', cause.fix));
+}
+
+function drawCauses() {
+  const cards = data.causes.map(drawCause);
+  data.causes.forEach((cause, index) => {
+    if (cause.severity !== 'latent' || index === 0) unfold(cards[index]);
+  });
+  const heads = ['', 'Cause', 'Races', 'Fix'].map((head) => element('th', '', head));
+  return {
+    table: cards.length && element('table', 'causes', element('thead', '', element('tr', '', heads)),
+      element('tbody', '', data.causes.map((cause, index) => drawCauseRow(cause, cards[index])))),
+    section: cards.length && element('section', '', element('h2', '', 'Causes'), cards),
+  };
+}
+
+function drawFindings(heading, races, style) {
+  return races.length && element('section', '', element('h2', '', heading),
+    races.map((race) => drawCard(race, style, style === 'guarded' ? style : race.evidence)));
 }
 
 // ---- The page ----
@@ -345,17 +400,21 @@ function drawVariables() {
 
 function drawPage() {
   const clean = data.complete && !data.suspects.length ? 'guarded' : 'suspect';
+  const causes = drawCauses();
   return element('div', '',
     element('header', '', element('h1', '', 'envrace'),
       element('p', `summary ${data.findings.length ? 'racy' : clean}`, data.summary),
       data.commands.map((command) => element('code', 'quiet', command))),
+    causes.table,
+    data.next && element('p', 'remark', element('b', '', `Next, ${data.nextPurpose}: `),
+      element('code', '', data.next)),
     drawRemarks('Blind spot:', 'suspect', data.blindSpots),
     drawRemarks('Warning:', 'suspect', data.warnings),
-    drawRemarks('Note:', '', data.notes),
-    drawFindings('Races', data.findings, 'racy', true),
-    drawFindings('Suspects', data.suspects, 'suspect', false),
-    drawFindings('Cleared by reruns', data.guarded, 'guarded', false),
-    drawFindings('Accepted', data.accepted, 'accepted', false),
+    drawRemarks('Note:', '', [...data.notes, data.linesHint].filter(Boolean)),
+    causes.section,
+    drawFindings('Suspects', data.suspects, 'suspect'),
+    drawFindings('Cleared by reruns', data.guarded, 'guarded'),
+    drawFindings('Accepted', data.accepted, 'accepted'),
     drawVariables());
 }
 

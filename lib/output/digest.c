@@ -1,0 +1,334 @@
+#include "output/digest.h"
+
+enum {
+    MOST_PLAIN_PARTIES = 4,
+    MOST_PLAIN_READERS = 2,
+    MOST_LINE_VARIABLES = 1
+};
+
+typedef VEC(const char *) name_list;
+
+struct line_draft {
+    const struct report_access *access;
+    const char *path;
+    name_list variables;
+};
+
+/* A party, and later the group that it leads. */
+struct draft {
+    name_list parties;
+    size_t order;
+    bool writes;
+    bool fails;
+    bool is_pair; /* one of the two that show the worst race best */
+    bool is_absorbed;
+    VEC(struct line_draft) lines;
+};
+
+struct maker {
+    struct labels *labels;
+    bool may_fold;
+    bool names_variables;
+    VEC(struct draft *) drafts;
+    struct map by_party;
+};
+
+static void add_name(name_list *names, const char *name)
+{
+    VEC_EACH (known, *names) {
+        if (strcmp(*known, name) == 0)
+            return;
+    }
+    VEC_PUSH(*names, name);
+}
+
+static struct texts keep_names(struct labels *labels, name_list *names)
+{
+    struct texts kept = {
+        arena_copy(&labels->arena, names->items, names->count, sizeof *names->items), names->count};
+    VEC_FREE(*names);
+    return kept;
+}
+
+static struct draft *draft_of(struct maker *maker, const char *party)
+{
+    void **place = map_place(&maker->by_party, party, strlen(party));
+    if (!*place) {
+        struct draft *draft = *place = arena_allocate(&maker->labels->arena, 1, sizeof *draft);
+        draft->order = maker->drafts.count;
+        VEC_PUSH(draft->parties, party);
+        VEC_PUSH(maker->drafts, draft);
+    }
+    return *place;
+}
+
+static bool same_text(const char *one, const char *other)
+{
+    return one && other ? strcmp(one, other) == 0 : one == other;
+}
+
+/* Stacks that differ only in frames that are not shown would print alike. */
+static bool looks_alike(struct labels *labels, const struct line_draft *line,
+                        const struct report_access *access, const char *path)
+{
+    const struct report_access *known = line->access;
+    return strcmp(line->path, path) == 0 && same_text(labels_verb(known), labels_verb(access)) &&
+           same_text(known->through, access->through) && same_text(known->value, access->value) &&
+           known->crashed == access->crashed &&
+           same_text(labels_locks(labels, known), labels_locks(labels, access));
+}
+
+static void add_access(struct maker *maker, const struct finding *race,
+                       const struct report_access *access)
+{
+    struct draft *draft = draft_of(maker, access->party);
+    const char *path = labels_call_path(maker->labels, access);
+    struct line_draft *line = NULL;
+    VEC_EACH (known, draft->lines) {
+        if (!line && maker->may_fold && looks_alike(maker->labels, known, access, path))
+            line = known;
+    }
+    if (!line) {
+        VEC_PUSH(draft->lines, (struct line_draft){.access = access, .path = path});
+        line = &VEC_LAST(draft->lines);
+    }
+    draft->writes |= access->writes;
+    const char *name = access->variable;
+    if (name && *name && strcmp(name, "environ") != 0 &&
+        (maker->names_variables || strcmp(name, race->variable) != 0))
+        add_name(&line->variables, name);
+}
+
+static void add_race(struct maker *maker, const struct finding *race)
+{
+    for (size_t i = 0; i < race->access_count; i++)
+        add_access(maker, race, &race->accesses[i]);
+    for (size_t i = 0; i < race->member_count; i++) {
+        const struct member *member = &race->members[i];
+        if (member->access && !draft_of(maker, member->party)->lines.count)
+            add_access(maker, race, member->access);
+    }
+    for (size_t i = 0; i < race->parties.count; i++)
+        draft_of(maker, race->parties.items[i]);
+}
+
+/* The line that stands for a party: its first write, else its first read. */
+static struct line_draft *main_line(const struct draft *draft)
+{
+    VEC_EACH (line, draft->lines) {
+        if (line->access->writes == draft->writes)
+            return line;
+    }
+    return NULL;
+}
+
+static int compare_drafts(const void *left, const void *right)
+{
+    const struct draft *a = *(struct draft *const *)left, *b = *(struct draft *const *)right;
+    const struct line_draft *line_a = main_line(a), *line_b = main_line(b);
+    int order = COMPARE(b->writes, a->writes);
+    order = order ? order : COMPARE(!line_a, !line_b);
+    order = order ? order : COMPARE(b->is_pair, a->is_pair);
+    order = order ? order : COMPARE(b->fails, a->fails);
+    if (!order && line_a && line_b && !a->is_pair)
+        order = COMPARE(line_a->access->locks.count > 0, line_b->access->locks.count > 0);
+    if (!order && !a->is_pair)
+        order = COMPARE(b->parties.count, a->parties.count);
+    return order ? order : COMPARE(a->order, b->order);
+}
+
+static void free_lines(struct draft *draft, const struct line_draft *spared)
+{
+    VEC_EACH (line, draft->lines) {
+        if (line != spared)
+            VEC_FREE(line->variables);
+    }
+}
+
+static void keep_main_line(struct draft *draft)
+{
+    const struct line_draft *line = main_line(draft);
+    if (!line)
+        return;
+    free_lines(draft, line);
+    draft->lines.items[0] = *line;
+    draft->lines.count = 1;
+}
+
+static void absorb(struct labels *labels, struct draft *leader, struct draft *draft)
+{
+    keep_main_line(leader);
+    struct line_draft *line = main_line(leader);
+    if (line)
+        line->path = labels_call_site(labels, line->access);
+    const struct line_draft *other = main_line(draft);
+    for (size_t i = 0; line && other && i < other->variables.count; i++)
+        add_name(&line->variables, other->variables.items[i]);
+    VEC_PUSH(leader->parties, draft->parties.items[0]);
+    draft->is_absorbed = true;
+}
+
+static bool has_crashed(const struct draft *draft)
+{
+    bool crashed = false;
+    VEC_EACH (line, draft->lines)
+        crashed |= line->access->crashed;
+    return crashed;
+}
+
+static void fold(struct maker *maker)
+{
+    struct labels *labels = maker->labels;
+    struct map leaders = {0};
+    VEC_EACH (each, maker->drafts) {
+        struct draft *draft = *each;
+        /* The best pair's writers keep all their lines, which show the whole change. */
+        if ((draft->is_pair && draft->writes) || has_crashed(draft))
+            continue;
+        if (!draft->is_pair && !draft->fails)
+            keep_main_line(draft);
+        const struct line_draft *line = main_line(draft);
+        const char *key =
+            !line ? ""
+                  : arena_format(&labels->arena, "%s\n%s\n%s\n%s", labels_verb(line->access),
+                                 labels_call_site(labels, line->access),
+                                 labels_locks(labels, line->access),
+                                 line->access->through ? line->access->through : "");
+        void **leader = map_place(&leaders, key, strlen(key));
+        if (*leader)
+            absorb(labels, *leader, draft);
+        else
+            *leader = draft;
+    }
+    map_free(&leaders);
+}
+
+static void keep_groups(struct digest *digest, struct maker *maker)
+{
+    struct arena *arena = &maker->labels->arena;
+    digest->groups = arena_allocate(arena, maker->drafts.count, sizeof *digest->groups);
+    VEC_EACH (each, maker->drafts) {
+        struct draft *draft = *each;
+        if (!draft->is_absorbed) {
+            struct digest_group *group = &digest->groups[digest->group_count++];
+            group->parties = keep_names(maker->labels, &draft->parties);
+            group->writes = draft->writes;
+            group->lines = arena_allocate(arena, draft->lines.count, sizeof *group->lines);
+            VEC_EACH (line, draft->lines)
+                group->lines[group->line_count++] = (struct digest_line){
+                    line->access, line->path, keep_names(maker->labels, &line->variables)};
+        }
+        free_lines(draft, NULL);
+        VEC_FREE(draft->lines);
+        VEC_FREE(draft->parties);
+    }
+}
+
+struct failure_draft {
+    struct failing_test test;
+    name_list variables;
+};
+
+static void gather_failures(struct digest *digest, struct labels *labels, bool names_variables)
+{
+    VEC(struct failure_draft) drafts = {0};
+    for (size_t r = 0; r < digest->race_count; r++) {
+        const struct finding *race = digest->races[r];
+        size_t count;
+        const struct failing_test *tests = labels_failing_tests(labels, race, &count);
+        for (const struct failing_test *test = tests; test && test < tests + count; test++) {
+            size_t at = 0;
+            while (at < drafts.count && !same_text(drafts.items[at].test.test, test->test))
+                at++;
+            if (at == drafts.count)
+                VEC_PUSH(drafts, (struct failure_draft){.test = *test});
+            if (names_variables)
+                add_name(&drafts.items[at].variables, race->variable);
+        }
+    }
+    digest->failures = arena_allocate(&labels->arena, drafts.count, sizeof *digest->failures);
+    VEC_EACH (draft, drafts)
+        digest->failures[digest->failure_count++] =
+            (struct digest_failure){draft->test, keep_names(labels, &draft->variables)};
+    VEC_FREE(drafts);
+}
+
+struct digest digest_make(struct labels *labels, const struct finding *const *races, size_t count,
+                          bool may_fold)
+{
+    struct digest digest = {.races = races, .race_count = count};
+    struct maker maker = {.labels = labels, .may_fold = may_fold};
+    bool has_several = false;
+    for (size_t r = 0; r < count; r++) {
+        has_several |= strcmp(races[r]->variable, races[0]->variable) != 0;
+        maker.names_variables |=
+            has_several || races[r]->kind == RACE_MEMORY || races[r]->variables.count > 1;
+    }
+    for (size_t r = 0; r < count; r++)
+        add_race(&maker, races[r]);
+    gather_failures(&digest, labels, has_several);
+
+    for (size_t i = 0; i < digest.failure_count; i++) {
+        const char *test = digest.failures[i].test.test;
+        struct draft *draft = test ? map_get(&maker.by_party, test, strlen(test)) : NULL;
+        if (draft)
+            draft->fails = true;
+    }
+    size_t readers = 0;
+    VEC_EACH (draft, maker.drafts) {
+        (*draft)->is_pair = (*draft)->order < 2;
+        readers += !(*draft)->writes;
+    }
+    digest.is_folded =
+        may_fold && (maker.drafts.count > MOST_PLAIN_PARTIES || readers > MOST_PLAIN_READERS);
+    vec_sort(maker.drafts.items, maker.drafts.count, sizeof(struct draft *), compare_drafts);
+    if (digest.is_folded) {
+        fold(&maker);
+        vec_sort(maker.drafts.items, maker.drafts.count, sizeof(struct draft *), compare_drafts);
+    }
+    keep_groups(&digest, &maker);
+    VEC_FREE(maker.drafts);
+    map_free(&maker.by_party);
+    return digest;
+}
+
+const char *digest_failure_text(struct labels *labels, const struct digest_failure *failure)
+{
+    const struct failing_test *test = &failure->test;
+    const struct trials *trials = &test->trials;
+    const char *text = arena_format(
+        &labels->arena, "%s, %s", test->test ? test->test : "the program",
+        test->needs_leftover ? "unless the other has run first" : "when this order is forced");
+    if (failure->variables.count)
+        text = arena_format(&labels->arena, "%s, through %s", text,
+                            labels_list(labels, &failure->variables, MOST_LINE_VARIABLES));
+    if (!trials->forced_runs)
+        return text;
+    return arena_format(&labels->arena, "%s  (%s)", text, labels_trials(labels, trials));
+}
+
+const char *digest_remarks(struct labels *labels, const struct digest_line *line, bool with_locks)
+{
+    const struct report_access *access = line->access;
+    const char *items[7];
+    struct texts remarks = {items, 0};
+    const char *names = labels_list(labels, &line->variables, MOST_LINE_VARIABLES);
+    if (access->value)
+        items[remarks.count++] =
+            arena_format(&labels->arena, "%s=%s", *names ? names : "value", access->value);
+    else if (*names)
+        items[remarks.count++] = names;
+    if (access->through)
+        items[remarks.count++] =
+            arena_format(&labels->arena, "%s %s",
+                         strcmp(access->op, "spawn") == 0 ? "starts" : "inside", access->through);
+    if (access->outlives_test)
+        items[remarks.count++] = "in a thread that outlives its test";
+    if (with_locks)
+        items[remarks.count++] = labels_locks(labels, access);
+    if (access->crashed)
+        items[remarks.count++] = "CRASHED in this call";
+    if (labels->options->verbose && access->count > 1)
+        items[remarks.count++] = labels_count(labels, access->count, "time");
+    return labels_list(labels, &remarks, SIZE_MAX);
+}

@@ -1,0 +1,120 @@
+#include "report/hints.h"
+
+#include <ctype.h>
+
+#include "report/fix.h"
+
+static bool has_source_line(const struct finding *finding)
+{
+    for (size_t i = 0; i < finding->access_count; i++) {
+        if (fix_entry_frame(&finding->accesses[i]))
+            return true;
+    }
+    return false;
+}
+
+/* The folder of PROGRAM's cargo profile, as "release" in target/release/deps/app-1f; else NULL. */
+static char *profile_folder(struct arena *arena, const char *program, bool *is_test)
+{
+    char *path = arena_text(arena, program);
+    bool has_target = strstr(program, "/target/");
+    char *slash = strrchr(path, '/');
+    if (!slash)
+        return NULL;
+    *slash = '\0';
+    slash = strrchr(path, '/');
+    *is_test = slash && strcmp(slash, "/deps") == 0;
+    if (*is_test || (slash && has_target && strcmp(slash, "/examples") == 0)) {
+        *slash = '\0';
+        slash = strrchr(path, '/');
+    }
+    return slash && (*is_test || has_target) && strcmp(slash, "/target") != 0 ? slash + 1 : NULL;
+}
+
+static const char *rust_lines_hint(struct arena *arena, const char *program)
+{
+    if (is_doctest_binary(program))
+        return "a doctest has no source lines, as rustdoc deletes its binary after running it";
+    bool is_test = false;
+    char *profile = profile_folder(arena, program, &is_test);
+    if (!profile)
+        return "for source lines, build with rustc -g";
+    if (strcmp(profile, "debug") == 0)
+        profile = arena_text(arena, is_test ? "test" : "dev");
+    for (char *at = profile; *at; at++)
+        *at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
+    return arena_format(arena,
+                        "for source lines, build with CARGO_PROFILE_%s_DEBUG=true "
+                        "CARGO_PROFILE_%s_STRIP=false",
+                        profile, profile);
+}
+
+/* A binary that is gone or rebuilt has its own warning. */
+static const char *lines_hint(struct report *report)
+{
+    if (!report->findings.count || report->warnings.count)
+        return NULL;
+    VEC_EACH (finding, report->findings) {
+        if (has_source_line(finding))
+            return NULL;
+    }
+    const struct finding *worst = report->causes[0].races[0];
+    switch (worst->language) {
+    case LANGUAGE_RUST:
+        return rust_lines_hint(&report->arena, worst->program);
+    case LANGUAGE_GO:
+        return "for source lines, build with `go build` or `go test -c`, without -ldflags -s or -w";
+    case LANGUAGE_C:
+        return "for source lines, build with -g";
+    default:
+        return NULL;
+    }
+}
+
+static bool can_be_patched(const struct cause *cause)
+{
+    const struct finding *race = cause->races[0];
+    return race->language == LANGUAGE_RUST && !race->by_thread && race->write->test &&
+           (fix_is_locking(cause->fix.kind) || cause->fix.kind == FIX_RESTORE);
+}
+
+static void set_next(struct report *report, const char *purpose, const char *verb)
+{
+    report->next_purpose = purpose;
+    report->next_command =
+        arena_format(&report->arena, "envrace %s -- %s", verb, report->runs.items[0].command);
+}
+
+static void choose_next(struct report *report)
+{
+    bool patchable = false, untried = false, unsettled = false;
+    for (size_t i = 0; i < report->cause_count; i++)
+        patchable |= can_be_patched(&report->causes[i]);
+    VEC_EACH (finding, report->findings)
+        untried |= finding->verdict == VERDICT_NONE;
+    VEC_EACH (suspect, report->suspects)
+        unsettled |= suspect->verdict == VERDICT_NONE;
+    const struct finding *worst = report->cause_count ? report->causes[0].races[0] : NULL;
+
+    if (patchable) {
+        set_next(report, "for a patch", "fix");
+    } else if (untried && !report->reruns) {
+        set_next(report, "to see what can fail", "run");
+    } else if (worst) {
+        report->next_purpose = "to check your fix";
+        report->next_command = worst->replay;
+    } else if (unsettled && !report->reruns) {
+        set_next(report, "to settle it", "run");
+    } else if (report->suspects.count) {
+        report->next_purpose = "to try the order yourself";
+        report->next_command = report->suspects.items[0].replay;
+    }
+}
+
+void hints_give(struct report *report)
+{
+    report->lines_hint = lines_hint(report);
+    report->next_command = report->next_purpose = NULL;
+    if (report->runs.count)
+        choose_next(report);
+}

@@ -1,0 +1,10 @@
+/* What to do next, in the terms of the program's language and build. */
+#ifndef ENVRACE_REPORT_HINTS_H
+#define ENVRACE_REPORT_HINTS_H
+
+#include "report/report.h"
+
+/* Fill report.lines_hint, next_command and next_purpose, once the causes are known. */
+void hints_give(struct report *report);
+
+#endif
