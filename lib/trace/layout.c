@@ -43,9 +43,13 @@ uint64_t seal_make(const void *record, size_t size, bool open, uint64_t tenure)
     return (checksum & SEAL_CHECKSUM_MASK) | seal_tag(tenure) | (open ? SEAL_OPEN : 0) | size / 8;
 }
 
+/* Leaving the version out lets one store raise it while others read the label. */
 static uint64_t label_checksum(const struct trace_label *label)
 {
-    return trace_checksum(label, offsetof(struct trace_label, checksum), 0);
+    struct trace_label first = *label;
+
+    first.version = TRACE_FIRST_VERSION;
+    return trace_checksum(&first, offsetof(struct trace_label, checksum), 0);
 }
 
 bool label_make(struct trace_label *label, size_t size)
@@ -69,7 +73,7 @@ enum label_verdict label_check(const struct trace_label *label)
     for (size_t i = 0; i < sizeof label->magic; i++)
         if (label->magic[i] != TRACE_MAGIC[i])
             return LABEL_FOREIGN;
-    if (label->version != TRACE_VERSION)
+    if (label->version < TRACE_FIRST_VERSION || label->version > TRACE_VERSION)
         return LABEL_OTHER_VERSION;
     if (label->checksum != label_checksum(label) || label->chunk_count < TRACE_MIN_CHUNKS ||
         label->chunk_count > TRACE_MAX_BYTES / CHUNK_BYTES)

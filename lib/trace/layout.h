@@ -1,4 +1,4 @@
-/* The bytes of a trace file, as docs/trace-format.md describes them. */
+/* The bytes of a trace file, as docs/internals/trace-format.md describes them. */
 #ifndef ENVRACE_TRACE_LAYOUT_H
 #define ENVRACE_TRACE_LAYOUT_H
 
@@ -7,14 +7,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "trace/ring.h"
-
 #define TRACE_MAGIC "ENVRACE\x1a"
 #define TRACE_DEFAULT_BYTES ((size_t)48 << 20)
 #define TRACE_MAX_BYTES ((size_t)2047 << 20)
 
 enum {
-    TRACE_VERSION = 1,
+    TRACE_FIRST_VERSION = 1,
+    TRACE_VERSION = 2,
     TRACE_PAGE_BYTES = 4096,
     TRACE_RUN_SLOTS = 62,
     TRACE_MAX_RUN = (1 << 24) - 1,
@@ -23,14 +22,26 @@ enum {
     SEAL_BYTES = 8,
 };
 
+enum ring_class {
+    RING_KEPT,    /* stays as long as its run does */
+    RING_CYCLING, /* gives way, oldest first, when space is short */
+};
+
+/* What a run has done. Runs with more marks are reported first and give way last. */
+enum run_mark {
+    RUN_HAD_THREADS = 1 << 0,
+    RUN_RAN_TESTS = 1 << 1
+};
+
 /* ---- The header ---- */
 
-/* The part that never changes. Magic and version keep their place in every version. */
+/* Magic and version keep their place in every version. Only the version ever changes: it rises
+ * when a newer run is added. */
 struct trace_label {
     char magic[8];
     uint32_t version;
     uint32_t chunk_count;
-    uint64_t checksum; /* of the fields above */
+    uint64_t checksum; /* of the fields above, with the version taken as 1 */
 };
 
 /* One word, so that a slot changes hands in one step: number, enum run_mark, flags, root pid. */
@@ -47,7 +58,8 @@ struct trace_run {
     _Atomic uint32_t refusals[2]; /* by class: how many records to refuse before searching again */
     _Atomic uint32_t images;
     _Atomic uint32_t kept_chunks;
-    uint32_t unused[4];
+    _Atomic uint32_t version; /* of its records; 0 stands for 1 */
+    uint32_t unused[3];
 };
 
 struct trace_header {
@@ -60,6 +72,14 @@ struct trace_header {
 };
 
 _Static_assert(sizeof(struct trace_header) == TRACE_PAGE_BYTES, "the header is one page");
+
+/* One process's handle on one run. */
+struct ring {
+    struct trace_header *header;
+    struct trace_run *run;
+    uint32_t run_number;
+    uint32_t chunk_count; /* a private copy: the mapped one could be altered */
+};
 
 static inline uint32_t run_number(uint64_t state)
 {

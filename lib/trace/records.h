@@ -19,6 +19,7 @@ enum {
     RECORD_MAX_PATH = 4096,
     RECORD_MAX_VALUE = 256, /* only under ENVRACE_VALUES=1 */
     RECORD_BUILD_ID_BYTES = 32,
+    RECORD_MAX_OVERRIDES = 8192, /* bytes of names, for one child */
     SAMPLED_MAX_WORDS = 16,
     THREAD_MAX_FUTEX_RECORDS = 64, /* a thread's later ones are left out */
 };
@@ -159,6 +160,8 @@ struct record_child {
     uint32_t pid; /* 0: the start failed */
 };
 
+#define CHILD_PID_UNKNOWN UINT32_MAX
+
 /* The image left through exit(). Tail: struct word_state[lock_word_count]. Also RECORD_THREAD_END.
  */
 struct record_end {
@@ -177,10 +180,12 @@ enum lock_kind {
     LOCK_INTERPRETER,
 };
 
+/* Two mutexes or read-write locks are the same only if address and lifetime are. */
 struct held_lock {
     uint64_t address;
     uint32_t kind;
-    uint32_t shared;
+    uint32_t shared : 1;
+    uint32_t lifetime : 31; /* from 1 at each address; 0 for other kinds, and in version 1 */
 };
 
 /* Tail: the name of a LOCK_FILE or LOCK_DECLARED lock. */
@@ -231,7 +236,8 @@ struct record_futex {
 /* ---- Threads and order ---- */
 
 enum thread_flag {
-    THREAD_ADOPTED = 1 << 0 /* its creation was not seen */
+    THREAD_ADOPTED = 1 << 0,  /* its creation was not seen */
+    THREAD_WORDS_CUT = 1 << 1 /* as ACCESS_WORDS_CUT; also for a struct record_end */
 };
 
 /* Tail: uint64_t frames[frame_count] (the creator's stack), struct word_state[lock_word_count]. */
@@ -319,6 +325,10 @@ enum access_flag {
     ACCESS_PID_UNKNOWN = 1 << 8,     /* system and popen */
     ACCESS_CHILD_SPARED = 1 << 9,    /* the library kept out of a child that it would kill */
     ACCESS_BUFFER_EDITED = 1 << 10,  /* a read found a putenv buffer changed in place */
+    ACCESS_LOCKS_CUT = 1 << 11,      /* the thread held more locks than are listed */
+    ACCESS_WORDS_CUT = 1 << 12,      /* lock words after the last one listed have unknown states */
+    ACCESS_OVERRIDES_CUT = 1 << 13,  /* the child's environment differs in more names than listed */
+    ACCESS_OWN_FOLDER = 1 << 14,     /* the child starts in a folder that is not relative to ours */
 };
 
 /* A value's fingerprint, under a key that only its process knows. */

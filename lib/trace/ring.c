@@ -23,6 +23,11 @@ static void attach(struct ring *ring, struct trace_header *header, unsigned slot
     ring->run = &header->runs[slot];
     ring->run_number = number;
     ring->chunk_count = header->label.chunk_count;
+    /* An older trace is laid out alike, so it takes this run and keeps its own. */
+    if (atomic_load(&ring->run->version) != TRACE_VERSION) {
+        __atomic_store_n(&header->label.version, TRACE_VERSION, __ATOMIC_SEQ_CST);
+        atomic_store(&ring->run->version, TRACE_VERSION);
+    }
 }
 
 /* False once the run has given way, which a daemon that outlives its root process can see. */

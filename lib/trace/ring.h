@@ -7,29 +7,7 @@
 #ifndef ENVRACE_TRACE_RING_H
 #define ENVRACE_TRACE_RING_H
 
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-enum ring_class {
-    RING_KEPT,    /* stays as long as its run does */
-    RING_CYCLING, /* gives way, oldest first, when space is short */
-};
-
-/* What a run has done. Runs with more marks are reported first and give way last. */
-enum run_mark {
-    RUN_HAD_THREADS = 1 << 0,
-    RUN_RAN_TESTS = 1 << 1
-};
-
-/* One process's handle on one run. */
-struct ring {
-    struct trace_header *header;
-    struct trace_run *run;
-    uint32_t run_number;
-    uint32_t chunk_count; /* a private copy: the mapped one could be altered */
-};
+#include "trace/layout.h"
 
 struct ring_slot {
     void *data; /* 8-byte aligned, not zeroed */

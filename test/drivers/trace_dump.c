@@ -1,6 +1,7 @@
 /*
  * Usage: trace_dump TRACE. For the latest run, prints a line of counts and then each access as
- * "IMAGE THREAD OP NAME", so that tests can see what was recorded without the analysis.
+ * "IMAGE THREAD FLAGS OLD_VALUE VALUE CALLS LIFETIMES OP NAME", so that tests can see what was
+ * recorded without the analysis.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,8 +14,22 @@ static const char *const op_names[OP_END] = {
     [OP_SETENV] = "setenv", [OP_UNSETENV] = "unsetenv",
     [OP_PUTENV] = "putenv", [OP_CLEARENV] = "clearenv",
     [OP_SPAWN] = "spawn",   [OP_FORK] = "fork",
-    [OP_EXEC] = "exec",
+    [OP_EXEC] = "exec",     [OP_WALK] = "walk",
+    [OP_CHDIR] = "chdir",   [OP_PATH] = "path",
+    [OP_UMASK] = "umask",   [OP_CREATE] = "create",
 };
+
+static void print_access(const struct record_access *access)
+{
+    const struct access_result *result = access_result(access);
+
+    printf("%" PRIu32 " %" PRIu32 " %u %" PRIu64 " %" PRIu64 " %" PRIu32 " ", access->head.image,
+           access->head.thread, access->head.flags, access->old_value, (uint64_t)result->value,
+           result->calls / 2);
+    for (unsigned i = 0; i < access->lock_count; i++)
+        printf("%u,", (unsigned)access_locks(access)[i].lifetime);
+    printf(" %s %s\n", op_names[access->op], access_name(access));
+}
 
 static void print_run(const struct run_summary *run, const struct run_records *records)
 {
@@ -22,16 +37,15 @@ static void print_run(const struct run_summary *run, const struct run_records *r
 
     for (size_t i = 0; i < records->count; i++)
         counts[records->items[i]->type]++;
-    printf("run=%" PRIu32 " images=%zu threads=%zu lost=%" PRIu64 " cycled=%" PRIu64
+    printf("run=%" PRIu32 " version=%u images=%zu threads=%zu lost=%" PRIu64 " cycled=%" PRIu64
            " unfinished=%" PRIu64 " damaged=%" PRIu64 "\n",
-           run->number, counts[RECORD_IMAGE], counts[RECORD_THREAD_START], run->lost, run->cycled,
-           records->unfinished, records->damaged);
+           run->number, run->version, counts[RECORD_IMAGE], counts[RECORD_THREAD_START], run->lost,
+           run->cycled, records->unfinished, records->damaged);
 
     for (size_t i = 0; i < records->count; i++) {
         const struct record_access *access = (const void *)records->items[i];
         if (access->head.type == RECORD_ACCESS)
-            printf("%" PRIu32 " %" PRIu32 " %s %s\n", access->head.image, access->head.thread,
-                   op_names[access->op], access_name(access));
+            print_access(access);
     }
 }
 

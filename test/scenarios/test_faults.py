@@ -79,7 +79,7 @@ class Refusals(harness.Scenario):
         good = self.trace.read_bytes()
         for cause, content in (("empty", b""), ("not a trace", b"notes\n" * 400000),
                                ("cut", good[:100000]),
-                               ("version", good[:8] + b"\x02" + good[9:])):
+                               ("version", good[:8] + b"\x03" + good[9:])):
             with self.subTest(cause):
                 self.trace.write_bytes(content)
                 self.assert_runs_on(cause)

@@ -4,8 +4,10 @@ import platform
 import sys
 from pathlib import Path
 
+import file_calls
 import harness
 import test_cases
+from recording import Recording
 
 PROBES = Path("test") / "platform"
 HOST_RUST, HOST_LIBTEST, HOST_GO, HOST_STRIPPED = 1, 2, 4, 16
@@ -114,6 +116,14 @@ class Elsewhere:
     def test_cached_rules_and_libgcc_walk_alike(self):
         for program in "stack_shapes", "stack_shapes-O0":
             self.assert_status(self.launch([self.build / PROBES / program, "libgcc"]), 0)
+
+    def test_calls_on_files(self):
+        for flags in (), ("-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64"):
+            program = harness.build("hosts/file_calls.c", compiler=self.compiler,
+                                    flags=(*self.flags, *flags, "-w", "-ldl"))
+            native, traced = self.launch([program]), self.launch([program], self.library)
+            self.assertEqual((traced.status, traced.output), (0, native.output))
+            file_calls.check_records(self, traced.stdout, Recording(self.trace))
 
     def test_c_cases(self):
         for case in C_CASES:

@@ -8,6 +8,7 @@ import json
 import struct
 
 import harness
+from recording import Recording
 
 TRACES = harness.ROOT / "test/fixtures/traces"
 
@@ -39,6 +40,20 @@ class StoredTraces(harness.Scenario):
                 self.assertEqual(sorted(map(outline, report.findings), key=lambda f: f["id"]),
                                  expected, str(report))
                 self.assertEqual((report.complete, report.suspects), (True, []), str(report))
+
+    def test_a_version_1_trace_takes_a_new_run_and_keeps_its_own(self):
+        racer = [harness.build("faults/racer.c"), "SHARED"]
+        for name, record in ("preloaded", self.record), ("by envrace run", self.envrace_run):
+            with self.subTest(name):
+                self.trace.write_bytes(gzip.decompress((TRACES / "version-1.bin.gz").read_bytes()))
+                before = self.report("--run", "1", self.trace)
+                self.assertEqual(Recording(self.trace).counts["version"], 1)
+                record(racer)
+                self.assertEqual(Recording(self.trace).counts["version"], 2)
+                self.assertIn(("value", "SHARED"), self.report("--run", "2", self.trace).summary())
+                after = self.report("--run", "1", self.trace)
+                self.assertTrue(before.findings)
+                self.assertEqual((after.findings, after.complete), (before.findings, True))
 
     def test_the_current_version_is_among_them(self):
         self.record([harness.build("faults/racer.c"), "SHARED"], env={"ENVRACE_SIZE": "1"})

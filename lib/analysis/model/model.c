@@ -118,7 +118,8 @@ static void take_name(struct image *image, const struct record_name *record)
 
 static enum access_kind kind_of(enum access_op op)
 {
-    if (op == OP_GETENV || op == OP_SECURE_GETENV)
+    if (op == OP_GETENV || op == OP_SECURE_GETENV || op == OP_WALK || op == OP_PATH ||
+        op == OP_CREATE)
         return ACCESS_KIND_READ;
     return op == OP_SPAWN || op == OP_FORK || op == OP_EXEC ? ACCESS_KIND_CHILD : ACCESS_KIND_WRITE;
 }

@@ -23,6 +23,8 @@ struct runtime {
     _Atomic int phase;
     _Atomic bool threaded; /* it has, or has had, a second thread */
     bool directed;
+    bool is_forked;
+    _Atomic bool runs_tests; /* so the folder and the umask are followed */
     unsigned image_flags;
     unsigned host_flags;
     uint32_t image;

@@ -137,7 +137,7 @@ static const char *examine(int fd, bool must_be_own, size_t *size)
         label_check(&label) == LABEL_FOREIGN)
         return "it is not a trace, and is left as it is";
     if (label_check(&label) == LABEL_OTHER_VERSION)
-        return "it is a trace of another format version; remove it";
+        return "it is a trace of a newer format version; upgrade envrace, or remove it";
     if (label_check(&label) != LABEL_GOOD || status.size < ring_bytes(label.chunk_count))
         return "it is a damaged or cut trace; remove it";
     /* Its owner could read the records, or cut the file and so crash the host. */

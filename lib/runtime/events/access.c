@@ -8,23 +8,13 @@
 #include "runtime/core/tool_link.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/record/fingerprint.h"
-#include "runtime/record/lockset.h"
+#include "runtime/record/process_state.h"
 #include "runtime/record/retention.h"
-#include "runtime/record/stacks.h"
 #include "runtime/scheduler/scheduler.h"
 
 enum {
     PUTENV_BUFFERS = 64,
-    MOST_RESCANS = 64,
-    CALL_FINISHED = 2,
-    CALL_INSIDE = 1
-};
-
-/* The circumstances of one access. */
-struct setting {
-    struct cached_stack *stack;
-    uint64_t locks;
-    unsigned lock_word_count;
+    MOST_RESCANS = 64
 };
 
 struct putenv_buffer {
@@ -39,84 +29,6 @@ static struct latch writers;
 /* Twice the latest write's seq, plus one while it is in libc. */
 static _Atomic uint64_t write_state;
 static struct putenv_buffer putenv_buffers[PUTENV_BUFFERS];
-
-static inline struct setting observe(struct thread *self, const struct caller *caller)
-{
-    struct setting setting = {.lock_word_count = lock_words_sample(self)};
-    setting.stack = stacks_capture(self, caller);
-    if (self->held_count || runtime.host_flags & HOST_PYTHON)
-        setting.locks = lockset_settle(self);
-    return setting;
-}
-
-static void open_record(struct access *access, const struct setting *setting, enum ring_class kind)
-{
-    struct thread *self = access->self;
-    struct cached_stack *stack = setting->stack;
-    for (unsigned i = 0; i < self->held_count; i++)
-        modules_note(self, (uintptr_t)self->held[i].address);
-    bool stack_is_stored = stack->stored_seq && stack->stored_image == runtime.image;
-    size_t depth = stack_is_stored ? 0 : stack->depth;
-    bool name_is_cut = access->name_length >= RECORD_MAX_NAME;
-    size_t name_size = name_is_cut ? RECORD_MAX_NAME : access->name_length + 1;
-    size_t frames = depth * sizeof stack->frames[0],
-           locks = self->held_count * sizeof self->held[0],
-           lock_words = setting->lock_word_count * sizeof self->lock_words[0];
-    size_t texts = (name_size + access->extra_size + 7) & ~(size_t)7;
-
-    struct draft *draft = &access->draft;
-    struct record_access *record =
-        draft_begin(draft, RECORD_ACCESS, self->id, kind, sizeof *record,
-                    frames + locks + lock_words + texts + sizeof *access->result);
-    access->result = NULL;
-    if (!record)
-        return;
-    record->head.flags = (uint16_t)(access->flags | (self->in_once ? ACCESS_IN_ONCE : 0) |
-                                    (name_is_cut ? ACCESS_NAME_CUT : 0));
-    record->old_value = access->old_value;
-    record->stack_of = stack_is_stored ? stack->stored_seq : 0;
-    record->op = (uint8_t)access->op;
-    record->effect = (uint8_t)access->effect;
-    record->frame_count = (uint8_t)depth;
-    record->lock_count = (uint8_t)self->held_count;
-    record->lock_word_count = (uint16_t)setting->lock_word_count;
-    record->name_size = (uint16_t)name_size;
-    record->extra_size = (uint32_t)access->extra_size;
-    draft_add(draft, stack->frames, frames);
-    draft_add(draft, self->held, locks);
-    draft_add(draft, self->lock_words, lock_words);
-    draft_add_text(draft, access->name, name_size);
-    if (access->extra_size)
-        draft_add_text(draft, access->extra, access->extra_size);
-    draft_add(draft, &(uint64_t){0}, texts - name_size - access->extra_size);
-
-    access->result = (struct access_result *)(void *)((char *)record + draft->filled);
-    POKE(access->result->value, access->value);
-    POKE(access->result->calls, CALL_INSIDE);
-    POKE(access->result->overlaps, 0);
-    access->seq = record->head.seq;
-    ring_commit_open(&draft->slot);
-    clocks_advance(self, access->seq);
-    if (depth && kind == RING_KEPT) {
-        stack->stored_seq = access->seq;
-        stack->stored_image = runtime.image;
-    }
-}
-
-void access_open(struct access *access, const struct caller *caller, enum ring_class kind)
-{
-    struct setting setting = observe(access->self, caller);
-    open_record(access, &setting, kind);
-}
-
-void access_close(struct access *access)
-{
-    if (!access->result)
-        return;
-    POKE(access->result->value, access->value);
-    POKE(access->result->calls, CALL_FINISHED);
-    ring_close(&access->draft.slot);
-}
 
 static void keep_value_text(struct access *access, const char *value)
 {
@@ -172,9 +84,7 @@ static uint64_t read_key(const struct thread *self, const struct setting *settin
     uint64_t context = setting->locks ? setting->locks : self->weak_epoch;
     uint64_t key =
         hash_mix(setting->stack->hash ^ name_hash, (uint64_t)self->id << 32 | self->epoch);
-    for (unsigned i = 0; i < setting->lock_word_count; i++)
-        key = hash_mix(key,
-                       (uint64_t)self->lock_words[i].lock_word << 32 | self->lock_words[i].state);
+    key = access_mix_lock_words(key, self, setting);
     /* Who may hold a sampled lock depends on who else is running. */
     if (setting->lock_word_count)
         key = hash_mix(key, PEEK(runtime.threads));
@@ -206,7 +116,7 @@ static char *record_read(struct access *access, const struct setting *setting,
     if (is_edited_buffer(value, access->value))
         access->flags |= ACCESS_BUFFER_EDITED;
     keep_value_text(access, value);
-    open_record(access, setting, kind);
+    access_open_in(access, setting, kind);
     if (!known) {
         value = look_up(access->name, access->flags, &overlap);
         access->value = fingerprint_of(value);
@@ -215,7 +125,7 @@ static char *record_read(struct access *access, const struct setting *setting,
         /* The first record is sealed by now, so the flag needs a second. */
         access_close(access);
         access->flags |= ACCESS_BUFFER_EDITED;
-        open_record(access, setting, kind);
+        access_open_in(access, setting, kind);
     }
     if (access->result)
         POKE(access->result->overlaps, overlap);
@@ -262,7 +172,7 @@ char *access_read(const struct caller *caller, enum access_op op, const char *na
 
     if (UNLIKELY(runtime.directed))
         scheduler_before_access(self, name, strlen(name));
-    struct setting setting = observe(self, caller);
+    struct setting setting = access_observe(self, caller);
     uint64_t key = read_key(self, &setting, hash_text(name));
     struct cached_read *cached = &self->reads[key % CACHED_READS];
     bool seen = cached->key == key;
@@ -307,7 +217,7 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
     access->self = self;
     if (runtime.directed)
         scheduler_before_access(self, name, name_length);
-    struct setting setting = observe(self, caller);
+    struct setting setting = access_observe(self, caller);
     latch_take(&writers);
     if (self->ignoring > 0)
         return;
@@ -321,7 +231,7 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
 
     struct text terminated = text_over(self->name, sizeof self->name);
     text_add_bytes(&terminated, name, name_length);
-    if (retention_note_write(hash_text(self->name), op))
+    if (retention_note_variable_write(hash_text(self->name), op))
         access->flags |= ACCESS_READS_CYCLED;
     if (op == OP_PUTENV && value) {
         POKE(putenv_buffer_for(value)->fingerprint, access->value);
@@ -329,7 +239,7 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
     }
     if (runtime.directed && value)
         tool_link_send_value(self->name, value);
-    open_record(access, &setting, runtime_class(RING_KEPT));
+    access_open_in(access, &setting, runtime_class(RING_KEPT));
     self->epoch++;
     if (access->effect != EFFECT_NONE)
         atomic_store(&write_state, (uint64_t)access->seq * 2 + 1);
@@ -344,6 +254,7 @@ void access_end_write(struct access *access, bool succeeded)
     if (!succeeded)
         access->value = access->old_value;
     access_close(access);
+    process_state_note_environment();
     latch_drop(&writers);
     if (runtime.directed && self->ignoring <= 0)
         scheduler_access(self, access->op, access->effect, access->name, access->name_length);
@@ -359,6 +270,11 @@ bool access_exclude_writers(void)
 void access_admit_writers(void)
 {
     latch_drop(&writers);
+}
+
+uint32_t access_latest_write(void)
+{
+    return (uint32_t)(PEEK(write_state) / 2);
 }
 
 bool access_has_written(void)

@@ -5,6 +5,7 @@
 #include "runtime/core/environment.h"
 #include "runtime/core/text.h"
 #include "runtime/events/access.h"
+#include "runtime/events/files.h"
 #include "runtime/events/threads.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/record/clocks.h"
@@ -23,7 +24,9 @@ static char **intact_inherited_environ(void)
 
 static void add_name(struct text *names, const char *entry, size_t length)
 {
-    if (length && names->length + length + 2 <= names->size) {
+    if (names->length + length + 2 > names->size) {
+        names->cut = true;
+    } else if (length) {
         text_add_bytes(names, entry, length);
         names->bytes[++names->length] = '\0';
     }
@@ -79,10 +82,12 @@ static void describe_environment(struct access *access, char *const *environment
         return;
     }
     if (is_own) {
-        struct text names = text_over(self->name, sizeof self->name);
+        struct text names = text_over(self->overrides, sizeof self->overrides);
         access->flags |= ACCESS_OWN_ENVIRONMENT;
         if (!(runtime.image_flags & IMAGE_BUILD_TOOL) && (inherited || PEEK(runtime.threaded)))
             list_differences(&names, inherited ? inherited : *platform_environ(), environment);
+        if (names.cut)
+            access->flags |= ACCESS_OVERRIDES_CUT;
         access->extra = names.bytes;
         access->extra_size = names.length;
     }
@@ -112,7 +117,9 @@ void children_starting(struct child_start *start, const struct caller *caller)
             platform_child_environment(start->program, start->flags & ACCESS_SEARCHES_PATH, given,
                                        start->scratch, start->scratch_count);
     }
-    if (self && start->program) {
+    if (self && self->starts_shell && !start->replaces_image) {
+        self->starts_shell = false;
+    } else if (self && start->program) {
         /* After vfork the child runs as its parent's thread, in its parent's memory. */
         uint32_t pid = start->replaces_image ? platform_pid() : runtime.pid;
         bool is_exec = start->replaces_image && pid == runtime.pid;
@@ -128,12 +135,18 @@ void children_starting(struct child_start *start, const struct caller *caller)
             access.flags &= ~(unsigned)ACCESS_SEARCHES_PATH;
         if (start->environment != given)
             access.flags |= ACCESS_CHILD_SPARED;
-        if (runtime.directed && !start->replaces_image)
+        if (self->child_own_folder)
+            access.flags |= ACCESS_OWN_FOLDER;
+        self->child_own_folder &= is_exec; /* a search of PATH may try again */
+        start->is_directed = runtime.directed && !start->replaces_image;
+        if (start->is_directed)
             scheduler_before_access(self, "", 0);
         describe_environment(&access, given);
         access_open(&access, caller, RING_KEPT);
         access_close(&access);
         start->seq = access.seq;
+        self->starts_shell =
+            start->flags & ACCESS_PID_UNKNOWN && runtime.description.libc == LIBC_APPLE;
         if (pid != runtime.pid && access.seq)
             record_outcome(self, access.seq, pid);
     }
@@ -143,11 +156,29 @@ void children_starting(struct child_start *start, const struct caller *caller)
 void children_started(const struct child_start *start, uint32_t pid)
 {
     struct thread *self = thread_enter();
-    if (self && start->seq) {
+    if (self && start->flags & ACCESS_PID_UNKNOWN)
+        self->starts_shell = false;
+    else if (self && start->seq)
         record_outcome(self, start->seq, pid);
-        if (runtime.directed && !start->replaces_image)
-            scheduler_access(self, OP_SPAWN, EFFECT_NONE, "", 0);
-    }
+    if (self && start->is_directed)
+        scheduler_access(self, OP_SPAWN, EFFECT_NONE, "", 0);
+    thread_leave(self);
+}
+
+bool children_forking(void)
+{
+    struct thread *self = runtime.directed ? thread_enter() : NULL;
+    if (self)
+        scheduler_before_access(self, "", 0);
+    thread_leave(self);
+    return self != NULL;
+}
+
+void children_forked(void)
+{
+    struct thread *self = thread_enter();
+    if (self)
+        scheduler_access(self, OP_FORK, EFFECT_NONE, "", 0);
     thread_leave(self);
 }
 
@@ -185,6 +216,7 @@ void children_after_fork_in_child(void)
     }
     inherited_environ = *platform_environ();
     access_after_fork();
+    files_after_fork();
     modules_after_fork();
     clocks_after_fork();
     lock_words_after_fork();

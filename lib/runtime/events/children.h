@@ -9,6 +9,7 @@ struct child_start {
     char *const *environment; /* replaced by the one to pass on */
     unsigned flags;           /* enum access_flag */
     bool replaces_image;
+    bool is_directed;
     uint32_t seq;
     char **scratch; /* holds a replaced environment */
     size_t scratch_count;
@@ -26,6 +27,11 @@ void children_starting(struct child_start *start, const struct caller *caller);
 
 /* After a spawn, or an exec that failed. PID is 0 if no child was started. */
 void children_started(const struct child_start *start, uint32_t pid);
+
+/* Around fork itself, since a pause inside the handlers below would hold other libraries' locks.
+ * The second is for the parent, if the first returned true. */
+bool children_forking(void);
+void children_forked(void);
 
 void children_before_fork(void);
 void children_after_fork_in_parent(void);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/core/latch.h"
+#include "runtime/events/test_binary.h"
 #include "runtime/hosts/detect.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/hosts/rust_thread_name.h"
@@ -82,7 +83,7 @@ static void record_start(struct thread *self, unsigned flags)
                     frames + lock_words * sizeof self->lock_words[0]);
     if (!start)
         return;
-    start->head.flags = (uint16_t)flags;
+    start->head.flags = (uint16_t)(flags | (self->words_cut ? THREAD_WORDS_CUT : 0));
     start->routine = (uintptr_t)self->routine;
     start->handle = platform_thread_handle();
     start->lineage = self->lineage;
@@ -103,6 +104,7 @@ void thread_record_end(struct thread *self, enum record_type type)
                                          sizeof *end, lock_words * sizeof self->lock_words[0]);
     if (!end)
         return;
+    end->head.flags = self->words_cut ? THREAD_WORDS_CUT : 0;
     end->lock_word_count = lock_words;
     end->unrecorded = type == RECORD_EXIT ? PEEK(runtime.unrecorded) : 0;
     draft_add(&draft, self->lock_words, lock_words * sizeof self->lock_words[0]);
@@ -119,6 +121,13 @@ static void thread_ended(void *value)
     release(self);
 }
 
+static void note_second_thread(uint32_t thread)
+{
+    detect_host(thread);
+    if (runtime.host_flags & HOST_LIBTEST)
+        test_binary_begin();
+}
+
 static struct thread *adopt(void)
 {
     platform_set_self(unfollowed());
@@ -127,7 +136,7 @@ static struct thread *adopt(void)
         return NULL;
     self->parent = 1;
     self->parent_seq = PEEK(runtime.seq);
-    detect_host(self->id);
+    note_second_thread(self->id);
     platform_at_thread_end(thread_ended, self);
     platform_set_self(self);
     record_start(self, THREAD_ADOPTED);
@@ -153,12 +162,13 @@ struct thread *thread_prepare(const struct caller *caller, const void *attribute
     struct thread *self = thread_enter_starting();
     if (!self)
         return NULL;
-    detect_host(self->id);
+    note_second_thread(self->id);
     struct thread *child = allocate();
     if (child) {
         child->routine = routine;
         child->argument = argument;
         child->parent = self->id;
+        child->has_own_files = self->has_own_files;
         child->lineage = hash_mix(hash_mix(0, self->lineage), ++self->children);
         child->stack_size = platform_stack_size(attributes);
         modules_note(self, (uintptr_t)routine);
@@ -270,6 +280,7 @@ void thread_after_fork(struct thread *self)
     }
     self->id = 1;
     self->is_test = false;
+    self->words_cut = false;
     self->clock.count = 0;
     self->clock_version++;
     self->epoch++;

@@ -1,4 +1,5 @@
 /* What the wrappers in envrace.h call. */
+#include "runtime/events/test_binary.h"
 #include "runtime/hooks/sync.h"
 #include "runtime/hosts/detect.h"
 
@@ -14,6 +15,7 @@ void envrace_hook_party(const char *name)
         return;
     /* Parties can leak values to each other on one thread, so their reads must be kept. */
     detect_host(self->id);
+    test_binary_begin();
     ring_mark_run(&runtime.ring, RUN_RAN_TESTS);
     thread_record_name(self, RECORD_PARTY, name ? name : "", 0);
     self->epoch++;

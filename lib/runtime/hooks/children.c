@@ -9,28 +9,26 @@
 
 #include "runtime/record/modules.h"
 
-typedef int spawn_function(pid_t *, const char *, const posix_spawn_file_actions_t *,
-                           const posix_spawnattr_t *, char *const[], char *const[]);
-
-static int spawn(const struct caller *caller, spawn_function *next, unsigned flags, pid_t *pid,
-                 const char *program, const posix_spawn_file_actions_t *actions,
-                 const posix_spawnattr_t *attributes, char *const arguments[],
-                 char *const environment[])
+int hooks_spawn(const struct caller *caller, const struct spawner *spawner, int *handle,
+                const char *program, const posix_spawn_file_actions_t *actions,
+                const posix_spawnattr_t *attributes, char *const arguments[],
+                char *const environment[])
 {
     size_t count = children_scratch_count(environment);
     struct child_start start = {.program = program,
                                 .environment = environment,
-                                .flags = flags,
+                                .flags = spawner->flags,
                                 .scratch = __builtin_alloca(count * sizeof(char *)),
                                 .scratch_count = count};
     children_starting(&start, caller);
     /* The child reads PATH in this thread's memory; the record above covers that. */
     struct thread *self = thread_enter();
-    pid_t own_pid = 0;
-    pid_t *child = pid ? pid : &own_pid;
-    int result = next(child, program, actions, attributes, arguments, start.environment);
+    int own_pid = 0;
+    int *child = handle || spawner->pid_of ? handle : &own_pid;
+    int result = spawner->next(child, program, actions, attributes, arguments, start.environment);
+    uint32_t pid = result != 0 ? 0 : spawner->pid_of ? spawner->pid_of(child) : (uint32_t)*child;
     thread_leave(self);
-    children_started(&start, result == 0 ? (uint32_t)*child : 0);
+    children_started(&start, pid);
     return result;
 }
 
@@ -38,8 +36,8 @@ INTERPOSE(int, posix_spawn, pid_t *pid, const char *path, const posix_spawn_file
           const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[])
 {
     struct caller caller = CALLER;
-    return spawn(&caller, NEXT(posix_spawn), 0, pid, path, actions, attributes, arguments,
-                 environment);
+    return hooks_spawn(&caller, &(struct spawner){.next = NEXT(posix_spawn)}, pid, path, actions,
+                       attributes, arguments, environment);
 }
 
 INTERPOSE(int, posix_spawnp, pid_t *pid, const char *file,
@@ -47,30 +45,43 @@ INTERPOSE(int, posix_spawnp, pid_t *pid, const char *file,
           char *const arguments[], char *const environment[])
 {
     struct caller caller = CALLER;
-    return spawn(&caller, NEXT(posix_spawnp), ACCESS_SEARCHES_PATH, pid, file, actions, attributes,
-                 arguments, environment);
+    return hooks_spawn(&caller,
+                       &(struct spawner){.next = NEXT(posix_spawnp), .flags = ACCESS_SEARCHES_PATH},
+                       pid, file, actions, attributes, arguments, environment);
 }
 
-static void starting_shell(const struct caller *caller)
+static struct child_start starting_shell(const struct caller *caller)
 {
     runtime_start();
     struct child_start start = {
         .program = "/bin/sh", .environment = *platform_environ(), .flags = ACCESS_PID_UNKNOWN};
     children_starting(&start, caller);
+    return start;
 }
 
 INTERPOSE(int, system, const char *command)
 {
-    struct caller caller = CALLER;
-    starting_shell(&caller);
-    return NEXT(system)(command);
+    struct child_start start = starting_shell(&CALLER);
+    int status = NEXT(system)(command);
+    children_started(&start, 0);
+    return status;
 }
 
 INTERPOSE(FILE *, popen, const char *command, const char *mode)
 {
-    struct caller caller = CALLER;
-    starting_shell(&caller);
-    return NEXT(popen)(command, mode);
+    struct child_start start = starting_shell(&CALLER);
+    FILE *stream = NEXT(popen)(command, mode);
+    children_started(&start, 0);
+    return stream;
+}
+
+INTERPOSE(pid_t, fork, void)
+{
+    bool is_directed = children_forking();
+    pid_t child = NEXT(fork)();
+    if (is_directed && child != 0)
+        children_forked();
+    return child;
 }
 
 int hooks_execute(const struct caller *caller, exec_function *execute, const char *program,

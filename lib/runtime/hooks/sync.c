@@ -39,11 +39,12 @@ INTERPOSE(int, pthread_mutex_unlock, pthread_mutex_t *mutex)
     return unlock_with_care(&CALLER, mutex);
 }
 
-INTERPOSE(int, pthread_mutex_destroy, pthread_mutex_t *mutex)
-{
-    clocks_forget((uintptr_t)mutex);
-    return NEXT(pthread_mutex_destroy)(mutex);
-}
+INTERPOSE_LIFETIME(pthread_mutex_init, (lock, attributes), pthread_mutex_t *lock,
+                   const pthread_mutexattr_t *attributes)
+INTERPOSE_LIFETIME(pthread_mutex_destroy, (lock), pthread_mutex_t *lock)
+INTERPOSE_LIFETIME(pthread_rwlock_init, (lock, attributes), pthread_rwlock_t *lock,
+                   const pthread_rwlockattr_t *attributes)
+INTERPOSE_LIFETIME(pthread_rwlock_destroy, (lock), pthread_rwlock_t *lock)
 
 INTERPOSE(int, pthread_rwlock_rdlock, pthread_rwlock_t *lock)
 {

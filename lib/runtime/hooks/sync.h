@@ -33,6 +33,14 @@
         waking_result;                                                                             \
     }))
 
+/* A hook on a function that makes or destroys the lock at its parameter `lock`. */
+#define INTERPOSE_LIFETIME(name, arguments, ...)                                                   \
+    INTERPOSE(int, name, __VA_ARGS__)                                                              \
+    {                                                                                              \
+        lockset_end_lifetime((uintptr_t)lock);                                                     \
+        return NEXT(name) arguments;                                                               \
+    }
+
 /* Note LOCK as held if RESULT, a pthread error number, says so. Returns RESULT. */
 __attribute__((always_inline)) static inline int
 sync_locked(const volatile void *lock, enum lock_kind kind, bool shared, int result)

@@ -271,6 +271,7 @@ unsigned lock_words_take_sample(struct thread *self)
     unsigned count = 0, total = atomic_load(&sampled_count);
     struct pointees pointees;
     read_pointees(&pointees);
+    self->words_cut = false;
     for (unsigned index = 0; index < total; index++) {
         struct sampled_static *sampled = &sampled_statics[index];
         bool is_pointee = sampled->flags & SAMPLED_POINTEE;
@@ -284,8 +285,10 @@ unsigned lock_words_take_sample(struct thread *self)
         for (unsigned word = 0; word < word_count(sampled); word++) {
             if (LIKELY(states[word] == sampled->initial[word]))
                 continue;
-            if (count == RECORD_MAX_LOCK_WORDS)
+            if (count == RECORD_MAX_LOCK_WORDS) {
+                self->words_cut = true;
                 return count;
+            }
             record_sampled(self, sampled);
             self->lock_words[count++] =
                 (struct word_state){index * SAMPLED_MAX_WORDS + word, states[word]};

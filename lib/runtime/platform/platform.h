@@ -56,6 +56,8 @@ void platform_describe(struct record_image *image); /* fills libc, its version a
 char **platform_arguments(void);                    /* NULL-terminated; never NULL */
 bool platform_executable(char *path, size_t size);
 bool platform_folder(char *path, size_t size);
+uint64_t platform_folder_identity(void); /* of its device and inode; 0 if they cannot be had */
+unsigned platform_umask(void);
 const char *platform_library_path(void); /* this library, as the loader named it */
 void platform_warn(const char *line);    /* one write to stderr that raises no signal */
 void platform_execute(const char *path, char **arguments, char **environment);
@@ -134,6 +136,14 @@ bool platform_hook_libc_getenv(char *(*replacement)(const char *));
 /* A getenv that a scan of environ cannot stand in for, or NULL: another preload's, or one that
  * takes a lock. */
 char *(*platform_foreign_getenv(void))(const char *);
+
+/* Send the calls that Rust's std makes of libc's NAME to REPLACEMENT, whether std lies in the main
+ * executable or in a library. An import that was not found stays so. False if none was changed. */
+bool platform_redirect_import(const char *name, platform_function replacement);
+
+/* The same for the calls made by the module that holds ADDRESS. */
+bool platform_redirect_import_at(uintptr_t address, const char *name,
+                                 platform_function replacement);
 
 /* An exported symbol of the objects loaded at start-up, or NULL. SIZE may be NULL. */
 void *platform_find_symbol(const char *name, size_t *size);

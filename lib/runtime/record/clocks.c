@@ -26,21 +26,21 @@ struct bucket {
     unsigned next_victim;
 };
 
-struct table {
+struct object_table {
     struct bucket buckets[BUCKETS];
     struct object objects[BUCKETS][WAYS];
 };
 
 _Atomic uint32_t clocks_version;
-static struct table *_Atomic table;
+static struct object_table *_Atomic table;
 static _Atomic uint32_t edges;
 
-static struct table *need_table(void)
+static struct object_table *need_table(void)
 {
-    struct table *current = atomic_load(&table);
+    struct object_table *current = atomic_load(&table);
     if (current)
         return current;
-    struct table *fresh = platform_map(sizeof *fresh);
+    struct object_table *fresh = platform_map(sizeof *fresh);
     if (!fresh) {
         ring_count_loss(&runtime.ring);
         return NULL;
@@ -76,7 +76,7 @@ static int choose_victim(struct bucket *bucket, const struct object *ways, enum 
 static struct object *open_object(uintptr_t address, bool create, enum strength strength,
                                   struct bucket **bucket)
 {
-    struct table *all = create ? need_table() : atomic_load(&table);
+    struct object_table *all = create ? need_table() : atomic_load(&table);
     if (!all || python_owns(address))
         return NULL;
     size_t index = hash_mix(0, address) % BUCKETS;
@@ -317,7 +317,7 @@ uintptr_t clocks_barrier_arrive(uintptr_t barrier)
 
 void clocks_after_fork(void)
 {
-    struct table *inherited = atomic_exchange(&table, NULL);
+    struct object_table *inherited = atomic_exchange(&table, NULL);
     if (inherited)
         platform_unmap(inherited, sizeof *inherited);
     POKE(edges, 0);

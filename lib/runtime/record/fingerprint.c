@@ -1,6 +1,7 @@
 /* SipHash-1-3: without the key, a fingerprint cannot be checked against a guess. */
 #include "runtime/record/fingerprint.h"
 
+#include "runtime/core/text.h"
 #include "runtime/platform/platform.h"
 
 static uint64_t key[2];
@@ -54,4 +55,12 @@ uint64_t fingerprint_of(const char *value)
     for (int round = 0; round < 3; round++)
         stir(v);
     return (v[0] ^ v[1] ^ v[2] ^ v[3]) | 2;
+}
+
+uint64_t fingerprint_of_number(uint64_t number)
+{
+    char digits[24];
+    struct text text = text_over(digits, sizeof digits);
+    text_add_number(&text, number);
+    return fingerprint_of(digits);
 }

@@ -55,7 +55,9 @@ void image_after_fork(uint32_t fork_seq)
     runtime.pid = platform_pid();
     runtime.directed = runtime.directed && !PEEK(runtime.threaded);
     runtime.host_flags = 0;
+    runtime.is_forked = true;
     POKE(runtime.threaded, false);
+    POKE(runtime.runs_tests, false);
     POKE(runtime.seq, 0);
     POKE(runtime.threads, 1);
     POKE(runtime.unrecorded, 0);

@@ -1,5 +1,6 @@
 #include "runtime/record/lockset.h"
 
+#include "runtime/core/table.h"
 #include "runtime/core/text.h"
 #include "runtime/hosts/python.h"
 #include "trace/hash.h"
@@ -11,6 +12,10 @@ enum {
 /* Hashes of the names already recorded; a collision only repeats a record. */
 static _Atomic uint64_t named[NAMED_LOCKS];
 
+/* The lifetimes that have ended at an address, since an access was first made under a lock there.
+ * A lock that is held cannot end, so taking one need not look. */
+static struct table endings;
+
 static void remove_at(struct thread *self, unsigned index)
 {
     self->held_count--;
@@ -20,16 +25,24 @@ static void remove_at(struct thread *self, unsigned index)
     }
 }
 
+static int index_of(const struct thread *self, uintptr_t lock)
+{
+    int index = (int)self->held_count - 1;
+    while (index >= 0 && self->held[index].address != lock)
+        index--;
+    return index;
+}
+
 bool lockset_remove(struct thread *self, uintptr_t lock)
 {
-    for (unsigned i = self->held_count; i-- > 0;) {
-        if (self->held[i].address == lock) {
-            bool shared = self->held[i].shared;
-            remove_at(self, i);
-            return shared;
-        }
+    int index = index_of(self, lock);
+    if (index < 0) {
+        self->unlisted_locks -= self->unlisted_locks > 0;
+        return false;
     }
-    return false;
+    bool shared = self->held[index].shared;
+    remove_at(self, (unsigned)index);
+    return shared;
 }
 
 static void record_name(struct thread *self, uintptr_t lock, const char *name)
@@ -51,7 +64,8 @@ static void record_name(struct thread *self, uintptr_t lock, const char *name)
 void lockset_file_acquired(struct thread *self, int fd, uint64_t identity, bool shared)
 {
     self->busy = true;
-    lockset_remove(self, (uintptr_t)identity); /* a second flock converts the first */
+    if (index_of(self, (uintptr_t)identity) >= 0)
+        lockset_remove(self, (uintptr_t)identity); /* a second flock converts the first */
     lockset_settle(self);
     if (self->held_count < RECORD_MAX_LOCKS)
         self->held_files[self->held_count] = fd;
@@ -70,22 +84,47 @@ void lockset_declared(struct thread *self, uintptr_t lock, const char *name, boo
     lockset_acquired(self, lock, LOCK_DECLARED, shared);
 }
 
+void lockset_end_lifetime(uintptr_t lock)
+{
+    _Atomic uint32_t *ended = table_find(&endings, lock);
+    if (ended)
+        atomic_fetch_add(ended, 1);
+    clocks_forget(lock);
+    clocks_forget(lockset_readers_of(lock));
+}
+
+/* False if it cannot be told from the earlier locks at its address. */
+static bool find_lifetime(struct held_lock *lock)
+{
+    if (lock->lifetime || (lock->kind != LOCK_MUTEX && lock->kind != LOCK_RWLOCK))
+        return true;
+    _Atomic uint32_t *ended = table_add(&endings, lock->address);
+    if (ended)
+        lock->lifetime = atomic_load(ended) % INT32_MAX + 1;
+    return ended != NULL;
+}
+
 uint64_t lockset_settle(struct thread *self)
 {
     uint64_t hash = 0;
     for (unsigned i = self->held_count; i-- > 0;) {
-        const struct held_lock *lock = &self->held[i];
+        struct held_lock *lock = &self->held[i];
         /* Closing the descriptor drops a file lock, and close is not hooked. */
         bool is_gone = lock->kind == LOCK_FILE &&
                        (uintptr_t)platform_file_identity(self->held_files[i]) != lock->address;
-        if (is_gone || lock->kind == LOCK_INTERPRETER)
+        if (is_gone || lock->kind == LOCK_INTERPRETER) {
             remove_at(self, i);
-        else
-            hash = hash_mix(hash, lock->address + lock->shared);
+        } else if (find_lifetime(lock)) {
+            hash = hash_mix(hash_mix(hash, lock->address + lock->shared), lock->lifetime);
+        } else {
+            remove_at(self, i);
+            self->unlisted_locks++;
+        }
     }
     uintptr_t interpreter = runtime.host_flags & HOST_PYTHON ? python_held_lock() : 0;
     if (interpreter && self->held_count < RECORD_MAX_LOCKS) {
-        self->held[self->held_count++] = (struct held_lock){interpreter, LOCK_INTERPRETER, false};
+        self->held[self->held_count++] =
+            (struct held_lock){interpreter, LOCK_INTERPRETER, false, 0};
         hash = hash_mix(hash, interpreter);
     }
     return hash;

@@ -14,7 +14,9 @@ __attribute__((always_inline)) static inline void
 lockset_acquired(struct thread *self, uintptr_t lock, enum lock_kind kind, bool shared)
 {
     if (LIKELY(self->held_count < RECORD_MAX_LOCKS))
-        self->held[self->held_count++] = (struct held_lock){lock, kind, shared};
+        self->held[self->held_count++] = (struct held_lock){lock, kind, shared, 0};
+    else
+        self->unlisted_locks++;
     clocks_acquire_lock(self, lock);
     if (kind != LOCK_MUTEX && !shared)
         clocks_acquire_lock(self, lockset_readers_of(lock));
@@ -44,6 +46,9 @@ static inline bool lockset_release_quietly(struct thread *self, uintptr_t mutex)
 
 void lockset_file_acquired(struct thread *self, int fd, uint64_t identity, bool shared);
 void lockset_declared(struct thread *self, uintptr_t lock, const char *name, bool shared);
+
+/* LOCK is being made or destroyed, so whatever is locked there next is another lock. */
+void lockset_end_lifetime(uintptr_t lock);
 
 /* Bring the held locks up to date for an access, and return their hash. SELF is busy. */
 uint64_t lockset_settle(struct thread *self);

@@ -1,9 +1,13 @@
 #include "runtime/record/retention.h"
 
+#include "trace/hash.h"
+
 enum {
     FILTER_WORDS = 4096,
     READ_OVERHEAD_BYTES = 96,
     FIRST_READS_BYTES = 12 << 20, /* a quarter of the default trace */
+    DETAILED_STATE_BYTES = 4 << 20,
+    STATE_READS_BYTES = 12 << 20,
 };
 
 /* A Bloom filter: it may take a new key for a known one, never the reverse. */
@@ -12,7 +16,7 @@ struct filter {
 };
 
 static struct filter written, cycled, sites;
-static _Atomic uint32_t first_reads_bytes;
+static _Atomic uint32_t first_reads_bytes, state_reads_bytes;
 
 static uint64_t filter_bits(uint64_t key)
 {
@@ -47,10 +51,35 @@ enum ring_class retention_of_read(uint64_t name_hash, uint64_t site, unsigned de
     return RING_CYCLING;
 }
 
-bool retention_note_write(uint64_t name_hash, enum access_op op)
+bool retention_affords_detail(void)
+{
+    return PEEK(state_reads_bytes) < DETAILED_STATE_BYTES;
+}
+
+enum ring_class retention_of_state_read(uint64_t name_hash, size_t bytes, bool is_first)
+{
+    if (PEEK(state_reads_bytes) < STATE_READS_BYTES) {
+        atomic_fetch_add(&state_reads_bytes, READ_OVERHEAD_BYTES + (uint32_t)bytes);
+        return RING_KEPT;
+    }
+    if (is_first || filter_has(&written, name_hash))
+        return RING_KEPT;
+    filter_add(&cycled, name_hash);
+    return RING_CYCLING;
+}
+
+bool retention_note_write(uint64_t name_hash)
 {
     if (!PEEK(runtime.threaded))
         return false;
-    filter_add(&written, name_hash);
-    return op == OP_CLEARENV || filter_has(&cycled, name_hash);
+    if (!filter_has(&written, name_hash))
+        filter_add(&written, name_hash);
+    return filter_has(&cycled, name_hash);
+}
+
+bool retention_note_variable_write(uint64_t name_hash, enum access_op op)
+{
+    bool walks_cycled = PEEK(runtime.runs_tests) && retention_note_write(hash_text(""));
+    return retention_note_write(name_hash) || walks_cycled ||
+           (op == OP_CLEARENV && PEEK(runtime.threaded));
 }

@@ -55,14 +55,20 @@ struct thread {
     bool is_test;
     bool is_forking;
     bool in_once;
+    bool starts_shell;     /* inside system or popen, whose own spawn is not another child */
+    bool words_cut;        /* in the latest sample */
+    bool has_own_files;    /* its folder and umask are not the process's */
+    bool child_own_folder; /* the child that it is about to start has been sent to a folder */
     uint32_t id;
     uint32_t parent;
     int ignoring;
     unsigned held_count;
-    uint32_t epoch;      /* reads on either side of a change do not collapse */
-    uint32_t weak_epoch; /* likewise, but only for reads that hold no lock */
+    unsigned unlisted_locks; /* held, but missing from held */
+    uint32_t epoch;          /* reads on either side of a change do not collapse */
+    uint32_t weak_epoch;     /* likewise, but only for reads that hold no lock */
     uint32_t clock_version;
     uint32_t futex_records;
+    uint32_t state_reads[3]; /* records made: of walks, of the folder, of the umask */
     struct quiet_lock quiet[QUIET_LOCKS];
     struct held_lock held[RECORD_MAX_LOCKS];
     int held_files[RECORD_MAX_LOCKS];
@@ -89,6 +95,7 @@ struct thread {
     char name[RECORD_MAX_NAME];
     struct cached_read reads[CACHED_READS];
     struct cached_stack stacks[CACHED_STACKS];
+    char overrides[RECORD_MAX_OVERRIDES];
 };
 
 /* Have ADOPT make the state of each thread whose creation was not seen. */

@@ -55,7 +55,7 @@ static bool read_label(struct trace *trace, struct error *error)
     enum label_verdict verdict = label_check(label);
     if (verdict == LABEL_OTHER_VERSION && label->version > TRACE_VERSION)
         return error_set(error,
-                         "has a newer trace format (version %u; this envrace reads version %d); "
+                         "has a newer trace format (version %u; this envrace reads up to %d); "
                          "upgrade envrace",
                          label->version, TRACE_VERSION);
     if (verdict != LABEL_GOOD)
@@ -99,8 +99,11 @@ static bool list_runs(struct trace *trace, struct error *error)
             continue;
         if (reader_find_run(trace, number) != run)
             return error_set(error, "has a damaged header: run %u is listed twice", number);
+        if (run->version > TRACE_VERSION)
+            return error_set(error, "has a damaged header: run %u has an unknown version", number);
         trace->runs[trace->run_count++] = (struct run_summary){
             .number = number,
+            .version = run->version ? run->version : TRACE_FIRST_VERSION,
             .marks = run_marks(run->state),
             .lost = run->lost,
             .cycled = run->cycled,
@@ -144,6 +147,11 @@ void trace_close(struct trace *trace)
     VEC_FREE(trace->appendices.entries);
     arena_free(&trace->memory);
     free(trace);
+}
+
+unsigned trace_version(const struct trace *trace)
+{
+    return trace->header.label.version;
 }
 
 const struct run_summary *trace_runs(const struct trace *trace, size_t *count)

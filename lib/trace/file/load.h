@@ -8,6 +8,7 @@
 
 struct run_summary {
     uint32_t number;
+    unsigned version;     /* of the format that it was recorded in */
     unsigned marks;       /* enum run_mark */
     uint64_t lost;        /* events that should have been kept and found no room */
     uint64_t cycled;      /* cycling events that gave way or found no room */
@@ -37,6 +38,9 @@ enum appendix_kind {
  * damaged to read. The message does not repeat the path. */
 struct trace *trace_open(const char *path, struct error *error);
 void trace_close(struct trace *trace);
+
+/* The newest format in the file. Runs recorded before an upgrade keep their own version. */
+unsigned trace_version(const struct trace *trace);
 
 /* The runs that the trace still holds, oldest first. */
 const struct run_summary *trace_runs(const struct trace *trace, size_t *count);

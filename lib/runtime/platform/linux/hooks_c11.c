@@ -34,6 +34,14 @@ INTERPOSE(int, thrd_join, thrd_t handle, int *value)
     return result;
 }
 
+INTERPOSE_LIFETIME(mtx_init, (lock, type), mtx_t *lock, int type)
+
+INTERPOSE(void, mtx_destroy, mtx_t *mutex)
+{
+    lockset_end_lifetime((uintptr_t)mutex);
+    NEXT(mtx_destroy)(mutex);
+}
+
 static int locked(mtx_t *mutex, int result)
 {
     if (result == thrd_success)

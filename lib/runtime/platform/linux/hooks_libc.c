@@ -68,6 +68,9 @@ INTERPOSE_TIMED_LOCK(pthread_mutex_timedlock, pthread_mutex_t, WAIT_MUTEX, LOCK_
 INTERPOSE_TIMED_LOCK(pthread_rwlock_timedrdlock, pthread_rwlock_t, WAIT_RWLOCK, LOCK_RWLOCK, true)
 INTERPOSE_TIMED_LOCK(pthread_rwlock_timedwrlock, pthread_rwlock_t, WAIT_RWLOCK, LOCK_RWLOCK, false)
 
+INTERPOSE_LIFETIME(pthread_spin_init, (lock, shared), pthread_spinlock_t *lock, int shared)
+INTERPOSE_LIFETIME(pthread_spin_destroy, (lock), pthread_spinlock_t *lock)
+
 INTERPOSE(int, pthread_spin_lock, pthread_spinlock_t *lock)
 {
     return sync_locked(lock, LOCK_MUTEX, false, NEXT(pthread_spin_lock)(lock));

@@ -5,6 +5,7 @@
 
 #include "runtime/hooks/sync.h"
 #include "runtime/hosts/rust_lock_words.h"
+#include "runtime/platform/linux/hooks_syscalls.h"
 #include "runtime/platform/linux/peek.h"
 
 /* From linux/futex.h, which musl's compiler does not come with. */
@@ -30,6 +31,9 @@ INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a
 {
     if (number == SYS_seccomp || number == SYS_prctl)
         peek_expect_filter();
+    if (UNLIKELY(syscalls_is_followed(number)))
+        return syscalls_follow(&CALLER, NEXT(syscall), number,
+                               (const long[]){a0, a1, a2, a3, a4, a5});
     /* A tail call, since the caller may be about to clone or to switch stacks. */
     if (number != SYS_futex || !(runtime.directed || PEEK(sampled_count)))
         return NEXT(syscall)(number, a0, a1, a2, a3, a4, a5);

@@ -28,9 +28,7 @@ static struct symbol_tables read_tables(uintptr_t bias, const elf_dynamic *entry
     struct symbol_tables tables = {0};
 
     for (; entry && entry->d_tag != DT_NULL; entry++) {
-        /* glibc relocates these entries where it can write them; musl never does. */
-        uintptr_t address = entry->d_un.d_ptr;
-        const void *table = (const void *)(address < bias ? address + bias : address);
+        const void *table = loader_table_at(bias, entry->d_un.d_ptr);
 
         if (entry->d_tag == DT_SYMTAB)
             tables.symbols = table;
@@ -204,10 +202,25 @@ static int missing_function(void)
     return -1;
 }
 
+/* musl 1.2.4 dropped open64 and its like. Its loader gives old programs the plain function, but
+ * only if no library has the name, and this one has. */
+static uintptr_t find_without_64(const char *name)
+{
+    char plain[32] = {0};
+    size_t length = strlen(name);
+
+    if (&glibc_debug || length < 2 || length > sizeof plain || strcmp(name + length - 2, "64") != 0)
+        return 0;
+    memcpy(plain, name, length - 2);
+    return find_next(plain);
+}
+
 platform_function platform_resolve_next(_Atomic platform_function *slot, const char *name)
 {
     platform_function next = (platform_function)find_next(name);
 
+    if (!next)
+        next = (platform_function)find_without_64(name);
     if (!next)
         return (platform_function)missing_function;
     atomic_store_explicit(slot, next, memory_order_relaxed);

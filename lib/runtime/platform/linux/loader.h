@@ -25,6 +25,13 @@ const struct link_map *loader_libc(void);
  * library's constructors have run. */
 const struct link_map *loader_last_at_start(void);
 
+/* The table that a dynamic section's entry points to. glibc relocates those entries where it can
+ * write them; musl never does. */
+static inline const void *loader_table_at(uintptr_t bias, uintptr_t address)
+{
+    return (const void *)(address < bias ? address + bias : address);
+}
+
 /* The address of NAME's default version, or 0. SIZE may be NULL. */
 uintptr_t loader_symbol_in(uintptr_t bias, const elf_dynamic *dynamic, const char *name,
                            size_t *size);

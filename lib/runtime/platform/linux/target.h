@@ -24,11 +24,16 @@ typedef void (*platform_function)(void);
 __attribute__((cold)) platform_function platform_resolve_next(_Atomic platform_function *slot,
                                                               const char *name);
 
-#define NEXT(name)                                                                                 \
+#define NEXT(name) NEXT_OF_TYPE(__typeof__(&(name)), #name)
+
+/* In a hook on a function that this libc's headers may not declare. */
+#define NEXT_UNDECLARED(name) NEXT_OF_TYPE(__typeof__(&interposed_##name), #name)
+
+#define NEXT_OF_TYPE(type, name)                                                                   \
     (__extension__({                                                                               \
         static _Atomic platform_function next_slot;                                                \
         platform_function next_found = atomic_load_explicit(&next_slot, memory_order_relaxed);     \
-        (__typeof__(&(name)))(next_found ? next_found : platform_resolve_next(&next_slot, #name)); \
+        (type)(next_found ? next_found : platform_resolve_next(&next_slot, name));                 \
     }))
 
 /* On ARM, clang's __builtin_dwarf_cfa() is the frame pointer. */

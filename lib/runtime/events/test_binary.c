@@ -1,0 +1,25 @@
+#include "runtime/events/test_binary.h"
+
+#include "runtime/events/access.h"
+#include "runtime/events/child_folder.h"
+#include "runtime/events/walks.h"
+#include "runtime/record/process_state.h"
+
+void test_binary_begin(void)
+{
+    if (PEEK(runtime.runs_tests))
+        return;
+    /* Also keeps two threads from rewriting imports at once. */
+    if (!access_exclude_writers()) {
+        ring_count_loss(&runtime.ring);
+        return;
+    }
+    if (!PEEK(runtime.runs_tests)) {
+        process_state_refresh();
+        child_folder_start();
+        if (runtime.host_flags & HOST_RUST)
+            walks_start();
+        POKE(runtime.runs_tests, true);
+    }
+    access_admit_writers();
+}

@@ -1,0 +1,9 @@
+/* Seeing a Rust program read its whole environment.
+ *
+ * std::env::vars() calls no function of the environment, but it measures each entry with strlen. */
+#ifndef ENVRACE_RUNTIME_EVENTS_WALKS_H
+#define ENVRACE_RUNTIME_EVENTS_WALKS_H
+
+void walks_start(void);
+
+#endif

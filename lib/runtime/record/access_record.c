@@ -1,0 +1,78 @@
+#include "runtime/record/access_record.h"
+
+static unsigned flags_of_thread(const struct thread *self)
+{
+    bool lacks_interpreter =
+        runtime.host_flags & HOST_PYTHON && self->held_count == RECORD_MAX_LOCKS;
+    return (self->in_once ? ACCESS_IN_ONCE : 0) | (self->words_cut ? ACCESS_WORDS_CUT : 0) |
+           (self->unlisted_locks || lacks_interpreter ? ACCESS_LOCKS_CUT : 0);
+}
+
+void access_open_in(struct access *access, const struct setting *setting, enum ring_class kind)
+{
+    struct thread *self = access->self;
+    struct cached_stack *stack = setting->stack;
+    for (unsigned i = 0; i < self->held_count; i++)
+        modules_note(self, (uintptr_t)self->held[i].address);
+    bool stack_is_stored = stack->stored_seq && stack->stored_image == runtime.image;
+    size_t depth = stack_is_stored ? 0 : stack->depth;
+    bool name_is_cut = access->name_length >= RECORD_MAX_NAME;
+    size_t name_size = name_is_cut ? RECORD_MAX_NAME : access->name_length + 1;
+    size_t frames = depth * sizeof stack->frames[0],
+           locks = self->held_count * sizeof self->held[0],
+           lock_words = setting->lock_word_count * sizeof self->lock_words[0];
+    size_t texts = (name_size + access->extra_size + 7) & ~(size_t)7;
+
+    struct draft *draft = &access->draft;
+    struct record_access *record =
+        draft_begin(draft, RECORD_ACCESS, self->id, kind, sizeof *record,
+                    frames + locks + lock_words + texts + sizeof *access->result);
+    access->result = NULL;
+    if (!record)
+        return;
+    record->head.flags =
+        (uint16_t)(access->flags | flags_of_thread(self) | (name_is_cut ? ACCESS_NAME_CUT : 0));
+    record->old_value = access->old_value;
+    record->stack_of = stack_is_stored ? stack->stored_seq : 0;
+    record->op = (uint8_t)access->op;
+    record->effect = (uint8_t)access->effect;
+    record->frame_count = (uint8_t)depth;
+    record->lock_count = (uint8_t)self->held_count;
+    record->lock_word_count = (uint16_t)setting->lock_word_count;
+    record->name_size = (uint16_t)name_size;
+    record->extra_size = (uint32_t)access->extra_size;
+    draft_add(draft, stack->frames, frames);
+    draft_add(draft, self->held, locks);
+    draft_add(draft, self->lock_words, lock_words);
+    draft_add_text(draft, access->name, name_size);
+    if (access->extra_size)
+        draft_add_text(draft, access->extra, access->extra_size);
+    draft_add(draft, &(uint64_t){0}, texts - name_size - access->extra_size);
+
+    access->result = (struct access_result *)(void *)((char *)record + draft->filled);
+    POKE(access->result->value, access->value);
+    POKE(access->result->calls, CALL_INSIDE);
+    POKE(access->result->overlaps, 0);
+    access->seq = record->head.seq;
+    ring_commit_open(&draft->slot);
+    clocks_advance(self, access->seq);
+    if (depth && kind == RING_KEPT) {
+        stack->stored_seq = access->seq;
+        stack->stored_image = runtime.image;
+    }
+}
+
+void access_open(struct access *access, const struct caller *caller, enum ring_class kind)
+{
+    struct setting setting = access_observe(access->self, caller);
+    access_open_in(access, &setting, kind);
+}
+
+void access_close(struct access *access)
+{
+    if (!access->result)
+        return;
+    POKE(access->result->value, access->value);
+    POKE(access->result->calls, CALL_FINISHED);
+    ring_close(&access->draft.slot);
+}
