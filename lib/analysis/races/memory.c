@@ -12,12 +12,16 @@ bool races_write_moves(const struct access *write)
 {
     enum libc_kind libc = write->thread->image->record->libc;
     bool frees_strings = libc == LIBC_MUSL || libc == LIBC_APPLE;
+    if (write->record->op == OP_CHDIR || write->record->op == OP_UMASK)
+        return false;
     return write->kind == ACCESS_KIND_WRITE && write->record->effect != EFFECT_NONE &&
            (write->record->effect != EFFECT_OVERWRITE || frees_strings);
 }
 
 static bool walks_environment(const struct access *access)
 {
+    if (access->record->op == OP_PATH || access->record->op == OP_CREATE)
+        return false;
     if (access->kind != ACCESS_KIND_CHILD)
         return access->kind == ACCESS_KIND_READ;
     unsigned flags = access_flags(access);
