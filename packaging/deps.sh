@@ -27,6 +27,8 @@ check rust-1.85                 conda                   conda                -  
 check cargo-nextest             conda                   conda                cargo-nextest   cargo-nextest
 check python3                   python3                 python3              python3         python
 check jsonschema-module         python3-jsonschema      python3-jsonschema   py3-jsonschema  -
+check pytest-module             python3-pytest          python3-pytest       py3-pytest      -
+check googletest                libgtest-dev            gtest-devel          gtest-dev       -
 check c++                       g++                     gcc-c++              g++             -
 check static-libc               libc6-dev               glibc-static         musl-dev        -
 check clang                     clang                   clang                clang           -
@@ -91,8 +93,9 @@ is_present() {
     static-libc) compiles '' cc -static ;;
     clang-runtime) compiles '' clang -fsanitize=address ;;
     aarch64-compiler) compiles '#include <stdio.h>' aarch64-linux-gnu-gcc ;;
-    jsonschema-module) python3 -c 'import jsonschema' 2>/dev/null ||
-        /usr/bin/python3 -c 'import jsonschema' 2>/dev/null ;;
+    *-module) python3 -c "import ${1%-module}" 2>/dev/null ||
+        /usr/bin/python3 -c "import ${1%-module}" 2>/dev/null ;;
+    googletest) pkg-config --exists gtest_main 2>/dev/null ;;
     chromium) have chromium || have chromium-browser ;;
     *) have "$1" ;;
     esac

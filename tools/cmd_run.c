@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "launch/go_test.h"
 #include "launch/scratch.h"
 #include "report/finding.h"
 #include "report_options.h"
@@ -74,7 +75,9 @@ static bool record(struct run *run, struct error *error)
                  (run->number = direction_record(&environment, run->trace, error));
     if (ready && run->confirm)
         environment_set(&environment, "ENVRACE_TOOL", run->inbox.path);
-    struct process_request request = {.arguments = run->command,
+    struct arena arena = {0};
+    char *const *command = go_test_arrange(&arena, run->command, &environment, run->scratch);
+    struct process_request request = {.arguments = command,
                                       .environment = environment.entries.items,
                                       .watched_fd = run->confirm ? run->inbox.fd : -1,
                                       .on_readable = run->confirm ? inbox_receive : NULL,
@@ -82,6 +85,7 @@ static bool record(struct run *run, struct error *error)
     bool ran = ready && process_run(&request, &run->result, error);
     run->inbox.takes_launches = false;
     environment_free(&environment);
+    arena_free(&arena);
     return ran;
 }
 

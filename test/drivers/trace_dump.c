@@ -1,10 +1,12 @@
 /*
  * Usage: trace_dump TRACE. For the latest run, prints a line of counts and then each access as
  * "IMAGE THREAD FLAGS OLD_VALUE VALUE CALLS LIFETIMES OP NAME", so that tests can see what was
- * recorded without the analysis.
+ * recorded without the analysis. With --names after TRACE, the names of tests and threads and the
+ * lines of scripts come in the same form, as the ops "test", "thread" and "line".
  */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "trace/file/load.h"
 #include "trace/tails.h"
@@ -31,7 +33,22 @@ static void print_access(const struct record_access *access)
     printf(" %s %s\n", op_names[access->op], access_name(access));
 }
 
-static void print_run(const struct run_summary *run, const struct run_records *records)
+static void print_name(const struct record_head *head)
+{
+    const struct record_script_line *line = (const void *)head;
+
+    if (head->type != RECORD_PARTY && head->type != RECORD_THREAD_NAME &&
+        head->type != RECORD_SCRIPT_LINE)
+        return;
+    printf("%" PRIu32 " %" PRIu32 " %u 0 0 0  ", head->image, head->thread, head->flags);
+    if (head->type == RECORD_SCRIPT_LINE)
+        printf("line %s %s:%" PRIu64 "\n", script_function(line), script_file(line), line->line);
+    else
+        printf("%s %s\n", head->type == RECORD_PARTY ? "test" : "thread",
+               name_text((const void *)head));
+}
+
+static void print_run(const struct run_summary *run, const struct run_records *records, bool names)
 {
     size_t counts[RECORD_TYPE_END] = {0};
 
@@ -46,20 +63,23 @@ static void print_run(const struct run_summary *run, const struct run_records *r
         const struct record_access *access = (const void *)records->items[i];
         if (access->head.type == RECORD_ACCESS)
             print_access(access);
+        else if (names)
+            print_name(&access->head);
     }
 }
 
 int main(int argc, char **argv)
 {
-    struct error error = {"usage: trace_dump TRACE, of at least one run"};
-    struct trace *trace = argc == 2 ? trace_open(argv[1], &error) : NULL;
+    struct error error = {"usage: trace_dump TRACE [--names], of at least one run"};
+    bool names = argc == 3 && strcmp(argv[2], "--names") == 0;
+    struct trace *trace = argc == 2 + names ? trace_open(argv[1], &error) : NULL;
     size_t count = 0;
     const struct run_summary *runs = trace ? trace_runs(trace, &count) : NULL;
     const struct run_records *records =
         count ? trace_read_run(trace, runs[count - 1].number, &error) : NULL;
 
     if (records)
-        print_run(&runs[count - 1], records);
+        print_run(&runs[count - 1], records, names);
     else
         fprintf(stderr, "%s\n", error.message);
     trace_close(trace);

@@ -22,8 +22,9 @@ class Recording:
     """The latest run of a trace: `counts` by name, `records` of its accesses, and `accesses` as
     (image, thread, op, name)."""
 
-    def __init__(self, trace):
-        output = harness.call([harness.BUILD / "test/drivers/trace_dump", trace], check=True).stdout
+    def __init__(self, trace, *options):
+        output = harness.call([harness.BUILD / "test/drivers/trace_dump", trace, *options],
+                              check=True).stdout
         head, *lines = output.split("\n")
         self.counts = {key: int(value) for key, value in (f.split("=") for f in head.split())}
         rows = [line.split(" ", 8) for line in lines if line.count(" ") >= 8]

@@ -6,6 +6,7 @@
 #include "runtime/core/latch.h"
 #include "runtime/core/text.h"
 #include "runtime/core/tool_link.h"
+#include "runtime/events/test_spans.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/record/fingerprint.h"
 #include "runtime/record/process_state.h"
@@ -170,6 +171,7 @@ char *access_read(const struct caller *caller, enum access_op op, const char *na
     if (UNLIKELY(name[0] == 'R' && !PEEK(runtime.threaded)) && strcmp(name, "RUST_MIN_STACK") == 0)
         lock_words_during_std_read();
 
+    test_span_catch_up(self);
     if (UNLIKELY(runtime.directed))
         scheduler_before_access(self, name, strlen(name));
     struct setting setting = access_observe(self, caller);
@@ -215,6 +217,7 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
     if (!self)
         return;
     access->self = self;
+    test_span_catch_up(self);
     if (runtime.directed)
         scheduler_before_access(self, name, name_length);
     struct setting setting = access_observe(self, caller);

@@ -6,6 +6,7 @@
 #include "runtime/core/text.h"
 #include "runtime/events/access.h"
 #include "runtime/events/files.h"
+#include "runtime/events/test_spans.h"
 #include "runtime/events/threads.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/record/clocks.h"
@@ -138,6 +139,7 @@ void children_starting(struct child_start *start, const struct caller *caller)
         if (self->child_own_folder)
             access.flags |= ACCESS_OWN_FOLDER;
         self->child_own_folder &= is_exec; /* a search of PATH may try again */
+        test_span_catch_up(self);
         start->is_directed = runtime.directed && !start->replaces_image;
         if (start->is_directed)
             scheduler_before_access(self, "", 0);
@@ -189,6 +191,7 @@ void children_before_fork(void)
     struct thread *self = thread_enter();
     if (!self)
         return;
+    test_span_catch_up(self);
     struct access access = {.self = self, .op = OP_FORK, .name = ""};
     access_open(&access, &caller, RING_KEPT);
     access_close(&access);

@@ -5,6 +5,7 @@
 
 #include "runtime/core/latch.h"
 #include "runtime/events/state_reads.h"
+#include "runtime/events/test_spans.h"
 #include "runtime/record/process_state.h"
 #include "runtime/record/retention.h"
 #include "runtime/scheduler/scheduler.h"
@@ -57,6 +58,7 @@ unsigned files_using(const struct caller *caller, unsigned uses)
         thread_leave(self);
         return 0;
     }
+    test_span_catch_up(self);
     /* Every pause comes before the first record, which must tell what the call will find. */
     for (size_t i = 0; runtime.directed && i < RESOURCES; i++) {
         if (uses & resources[i].use)
@@ -99,6 +101,8 @@ static void begin_write(struct access *access, const struct caller *caller, enum
                               .name_length = strlen(name),
                               .value = VALUE_PENDING};
     struct thread *self = PEEK(runtime.runs_tests) && !is_vfork_child() ? thread_enter() : NULL;
+    if (self)
+        test_span_catch_up(self);
     if (self && runtime.directed && self->ignoring <= 0 && !self->has_own_files)
         scheduler_before_access(self, name, access->name_length);
     if (!self || self->has_own_files || !latch_take_or_lose(&writers)) {

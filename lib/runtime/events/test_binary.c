@@ -3,6 +3,7 @@
 #include "runtime/events/access.h"
 #include "runtime/events/child_folder.h"
 #include "runtime/events/walks.h"
+#include "runtime/hosts/detect.h"
 #include "runtime/record/process_state.h"
 
 void test_binary_begin(void)
@@ -22,4 +23,10 @@ void test_binary_begin(void)
         POKE(runtime.runs_tests, true);
     }
     access_admit_writers();
+}
+
+void test_binary_begin_harness(struct thread *self, unsigned harness)
+{
+    detect_more(self->id, harness);
+    test_binary_begin();
 }

@@ -4,7 +4,10 @@
 
 #include "runtime/core/latch.h"
 #include "runtime/events/test_binary.h"
+#include "runtime/events/test_spans.h"
 #include "runtime/hosts/detect.h"
+#include "runtime/hosts/mimic.h"
+#include "runtime/hosts/python.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/hosts/rust_thread_name.h"
 #include "runtime/record/clocks.h"
@@ -115,6 +118,7 @@ static void thread_ended(void *value)
 {
     struct thread *self = value;
     self->busy = true;
+    test_span_end(self);
     thread_record_end(self, RECORD_THREAD_END);
     scheduler_thread_ends(self);
     platform_set_self(unfollowed());
@@ -163,19 +167,24 @@ struct thread *thread_prepare(const struct caller *caller, const void *attribute
     if (!self)
         return NULL;
     note_second_thread(self->id);
+    test_span_catch_up(self);
     struct thread *child = allocate();
     if (child) {
         child->routine = routine;
         child->argument = argument;
         child->parent = self->id;
         child->has_own_files = self->has_own_files;
-        child->lineage = hash_mix(hash_mix(0, self->lineage), ++self->children);
+        child->lineage = self->span ? hash_mix(hash_mix(0, self->span), ++self->span_children)
+                                    : hash_mix(hash_mix(0, self->lineage), ++self->children);
         child->stack_size = platform_stack_size(attributes);
         modules_note(self, (uintptr_t)routine);
         if (runtime.host_flags & HOST_RUST)
             rust_thread_name_take_hints(child);
+        child->is_worker = runtime.host_flags & HOST_MIMIC && mimic_starts_worker(self);
+        child->is_named = runtime.host_flags & HOST_PYTHON &&
+                          python_name_new_thread(child->name, sizeof child->name);
         /* A test's lock may show only as a frame, and covers the threads started under it. */
-        if (runtime.host_flags & HOST_LIBTEST && self->id != 1) {
+        if (runtime.host_flags & (HOST_LIBTEST | HOST_MIMIC) && (self->id != 1 || self->span)) {
             const struct cached_stack *stack = stacks_capture(self, caller);
             child->creator_depth = stack->depth;
             memcpy(child->creator_frames, stack->frames, stack->depth * sizeof stack->frames[0]);
@@ -206,28 +215,19 @@ void thread_begin(struct thread *self, uintptr_t stack_top)
     platform_set_self(self);
     platform_at_thread_end(thread_ended, self);
     record_start(self, 0);
+    if (self->is_named)
+        thread_record_name(self, RECORD_THREAD_NAME, self->name, 0);
     scheduler_thread_begins(self);
     thread_leave(self);
-}
-
-void thread_record_name(struct thread *self, enum record_type type, const char *name,
-                        unsigned flags)
-{
-    size_t size = draft_text_size(name, RECORD_MAX_NAME);
-    struct draft draft;
-    if (!draft_begin(&draft, type, self->id, runtime_class(RING_KEPT), sizeof(struct record_name),
-                     size))
-        return;
-    draft.head->flags = (uint16_t)flags;
-    draft_add_text(&draft, name, size);
-    draft_commit(&draft);
 }
 
 void thread_named(const char *name)
 {
     struct thread *self = thread_enter();
-    if (!self)
+    if (!self || self->is_named) {
+        thread_leave(self);
         return;
+    }
     unsigned flags = 0;
     if (runtime.host_flags & HOST_RUST && strlen(name) == platform_thread_name_limit()) {
         if (rust_thread_name_complete(self, name))
@@ -279,7 +279,8 @@ void thread_after_fork(struct thread *self)
         return;
     }
     self->id = 1;
-    self->is_test = false;
+    self->is_test = self->is_worker = false;
+    self->span = 0;
     self->words_cut = false;
     self->clock.count = 0;
     self->clock_version++;

@@ -17,8 +17,6 @@ void thread_created(struct thread *child, bool started);
 void thread_begin(struct thread *self, uintptr_t stack_top);
 
 void thread_record_end(struct thread *self, enum record_type type);
-void thread_record_name(struct thread *self, enum record_type type, const char *name,
-                        unsigned flags);
 void thread_named(const char *name);
 
 /* NEWEST is runtime.threads from before the wait. */

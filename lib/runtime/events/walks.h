@@ -4,6 +4,11 @@
 #ifndef ENVRACE_RUNTIME_EVENTS_WALKS_H
 #define ENVRACE_RUNTIME_EVENTS_WALKS_H
 
+#include "runtime/record/thread.h"
+
 void walks_start(void);
+
+/* SELF, which is busy, reads the whole environment. */
+void walks_record(struct thread *self, const struct caller *caller);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include "runtime/core/environment.h"
 #include "runtime/events/access.h"
+#include "runtime/hooks/gtest.h"
+#include "runtime/hooks/pytest.h"
 
 /* 0 for a name that libc refuses. */
 static size_t valid_length(const char *name)
@@ -13,15 +15,18 @@ static size_t valid_length(const char *name)
 INTERPOSE(char *, getenv, const char *name)
 {
     struct caller caller = CALLER;
-    return access_read(&caller, OP_GETENV, name, 0);
+    char *value = access_read(&caller, OP_GETENV, name, 0);
+    gtest_notice_read(&caller, name);
+    return value;
 }
 
 INTERPOSE(int, setenv, const char *name, const char *value, int overwrite)
 {
     struct caller caller = CALLER;
     struct access access;
-    access_begin_write(&access, &caller, OP_SETENV, name, value ? valid_length(name) : 0, value,
-                       overwrite);
+    size_t length = value ? valid_length(name) : 0;
+    pytest_before_setting(&caller, name, length, value);
+    access_begin_write(&access, &caller, OP_SETENV, name, length, value, overwrite);
     int result = NEXT(setenv)(name, value, overwrite);
     access_end_write(&access, result == 0);
     return result;
@@ -34,6 +39,7 @@ INTERPOSE(int, unsetenv, const char *name)
     access_begin_write(&access, &caller, OP_UNSETENV, name, valid_length(name), NULL, true);
     int result = NEXT(unsetenv)(name);
     access_end_write(&access, result == 0);
+    pytest_after_removing(name, access.name_length);
     return result;
 }
 
@@ -42,8 +48,9 @@ INTERPOSE(int, putenv, char *entry)
     struct caller caller = CALLER;
     struct access access;
     size_t length = entry ? environment_name_length(entry) : 0;
-    access_begin_write(&access, &caller, OP_PUTENV, entry, length,
-                       length && entry[length] ? entry + length + 1 : NULL, true);
+    const char *value = length && entry[length] ? entry + length + 1 : NULL;
+    pytest_before_setting(&caller, entry, length, value);
+    access_begin_write(&access, &caller, OP_PUTENV, entry, length, value, true);
     int result = NEXT(putenv)(entry);
     access_end_write(&access, result == 0);
     return result;

@@ -7,6 +7,15 @@
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/hosts/test_selection.h"
 
+static void record_host(uint32_t thread)
+{
+    struct draft draft;
+    if (draft_begin(&draft, RECORD_HOST, thread, RING_KEPT, sizeof(struct record_host), 0)) {
+        draft.head->flags = (uint16_t)runtime.host_flags;
+        draft_commit(&draft);
+    }
+}
+
 void detect_host(uint32_t thread)
 {
     if (PEEK(runtime.threaded) || atomic_exchange(&runtime.threaded, true))
@@ -27,10 +36,14 @@ void detect_host(uint32_t thread)
         tool_link_send_launch();
     if (flags & HOST_LIBTEST)
         test_selection_record(thread);
+    record_host(thread);
+}
 
-    struct draft draft;
-    if (draft_begin(&draft, RECORD_HOST, thread, RING_KEPT, sizeof(struct record_host), 0)) {
-        draft.head->flags = (uint16_t)flags;
-        draft_commit(&draft);
-    }
+void detect_more(uint32_t thread, unsigned flags)
+{
+    detect_host(thread);
+    if ((runtime.host_flags & flags) == flags)
+        return;
+    runtime.host_flags |= flags;
+    record_host(thread);
 }

@@ -8,4 +8,7 @@
  * has found, the second one: a process with one thread never pays for this. */
 void detect_host(uint32_t thread);
 
+/* The same, and add FLAGS, which only the host's behaviour has shown. */
+void detect_more(uint32_t thread, unsigned flags);
+
 #endif

@@ -1,20 +1,26 @@
 #include "runtime/hosts/python.h"
 
-#include <string.h>
-
+#include "runtime/hosts/python_objects.h"
 #include "runtime/platform/platform.h"
 
 static uintptr_t state;
 static size_t state_size;
+static uintptr_t code_start, code_size;
 static int (*holds_lock)(void);
 
 bool python_find(void)
 {
-    void *check = platform_find_symbol("PyGILState_Check", NULL);
-    if (!check)
+    if (holds_lock)
+        return true;
+    if (!FIND_FUNCTION(holds_lock, "PyGILState_Check"))
         return false;
     state = (uintptr_t)platform_find_symbol("_PyRuntime", &state_size);
-    memcpy(&holds_lock, &check, sizeof check);
+    struct record_module module;
+    if (platform_find_module((uintptr_t)holds_lock, &module)) {
+        code_start = (uintptr_t)module.start;
+        code_size = (uintptr_t)(module.end - module.start);
+    }
+    python_objects_start();
     return true;
 }
 
@@ -23,7 +29,36 @@ bool python_owns(uintptr_t object)
     return object - state < state_size;
 }
 
+bool python_is_interpreter(uintptr_t code)
+{
+    return code - code_start < code_size;
+}
+
 uintptr_t python_held_lock(void)
 {
     return holds_lock && holds_lock() ? state : 0;
+}
+
+/* Where an object keeps its attributes differs in every version, so the interpreter is asked. That
+ * is safe here alone: Thread.start() has called a built-in, which holds the lock and may allocate.
+ */
+bool python_name_new_thread(char *name, size_t size)
+{
+    uintptr_t (*attribute_of)(uintptr_t object, const char *name);
+    void (*release)(uintptr_t object), (*forget_error)(void);
+    struct python_frame frame;
+    if (!python_held_lock() || !python_read_frame(python_innermost_frame(), &frame) ||
+        !python_frame_runs(&frame, "threading.py", "start") ||
+        !FIND_FUNCTION(attribute_of, "PyObject_GetAttrString") ||
+        !FIND_FUNCTION(release, "Py_DecRef") || !FIND_FUNCTION(forget_error, "PyErr_Clear"))
+        return false;
+    uintptr_t string = attribute_of(frame.first_local, "_name");
+    if (!string) {
+        forget_error();
+        return false;
+    }
+    struct text text = text_over(name, size);
+    bool is_read = python_read_string(string, &text);
+    release(string);
+    return is_read && *name;
 }

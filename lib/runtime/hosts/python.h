@@ -1,16 +1,21 @@
-/* CPython's global lock, which is built from a mutex and a condition but orders nothing. */
+/* CPython: its threads' names, and its global lock, which is built from a mutex and a condition but
+ * orders nothing. */
 #ifndef ENVRACE_RUNTIME_HOSTS_PYTHON_H
 #define ENVRACE_RUNTIME_HOSTS_PYTHON_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "runtime/core/text.h"
 
 /* Whether the host is CPython. Until this is called, the others return false and 0. */
 bool python_find(void);
 
+/* Whether OBJECT, a mutex or a condition, is part of the interpreter's state. */
 bool python_owns(uintptr_t object);
+bool python_is_interpreter(uintptr_t code);
 
 /* An address for the lock if the calling thread holds it, else 0. */
 uintptr_t python_held_lock(void);
+
+/* If the calling thread is in Thread.start(), store the new thread's name. */
+bool python_name_new_thread(char *name, size_t size);
 
 #endif

@@ -148,6 +148,10 @@ bool platform_redirect_import_at(uintptr_t address, const char *name,
 /* An exported symbol of the objects loaded at start-up, or NULL. SIZE may be NULL. */
 void *platform_find_symbol(const char *name, size_t *size);
 
+/* Set POINTER to the function NAME, found in the same way. False if there is none. */
+#define FIND_FUNCTION(pointer, name)                                                               \
+    (((pointer) = (__typeof__(pointer))(uintptr_t)platform_find_symbol(name, NULL)) != NULL)
+
 /* ---- Modules and statics ---- */
 
 /*
@@ -163,7 +167,7 @@ struct static_object {
     size_t size;
 };
 
-/* HOST_RUST, HOST_LIBTEST, HOST_GO and HOST_STRIPPED, for the main executable. */
+/* The host flags that the main executable itself shows. */
 unsigned platform_host_flags(void);
 
 /* Visit the main executable's writable statics. Names stay valid for the life of the process. */

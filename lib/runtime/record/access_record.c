@@ -1,5 +1,8 @@
 #include "runtime/record/access_record.h"
 
+#include "runtime/hosts/go_stack.h"
+#include "runtime/hosts/python_stack.h"
+
 static unsigned flags_of_thread(const struct thread *self)
 {
     bool lacks_interpreter =
@@ -12,6 +15,8 @@ void access_open_in(struct access *access, const struct setting *setting, enum r
 {
     struct thread *self = access->self;
     struct cached_stack *stack = setting->stack;
+    if (UNLIKELY(runtime.host_flags & (HOST_PYTHON | HOST_GO)))
+        stack = runtime.host_flags & HOST_GO ? go_stack(self, stack) : python_stack(self, stack);
     for (unsigned i = 0; i < self->held_count; i++)
         modules_note(self, (uintptr_t)self->held[i].address);
     bool stack_is_stored = stack->stored_seq && stack->stored_image == runtime.image;

@@ -12,3 +12,16 @@ struct thread *thread_adopt(void)
 {
     return runtime_is_recording() ? adopter() : NULL;
 }
+
+void thread_record_name(struct thread *self, enum record_type type, const char *name,
+                        unsigned flags)
+{
+    size_t size = draft_text_size(name, RECORD_MAX_NAME);
+    struct draft draft;
+    if (!draft_begin(&draft, type, self->id, runtime_class(RING_KEPT), sizeof(struct record_name),
+                     size))
+        return;
+    draft.head->flags = (uint16_t)flags;
+    draft_add_text(&draft, name, size);
+    draft_commit(&draft);
+}

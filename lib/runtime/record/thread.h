@@ -53,6 +53,8 @@ struct cached_read {
 struct thread {
     volatile bool busy; /* inside the runtime: hooks only forward */
     bool is_test;
+    bool is_worker; /* of libtest-mimic */
+    bool is_named;  /* by its creator, in name */
     bool is_forking;
     bool in_once;
     bool starts_shell;     /* inside system or popen, whose own spawn is not another child */
@@ -61,6 +63,7 @@ struct thread {
     bool child_own_folder; /* the child that it is about to start has been sent to a folder */
     uint32_t id;
     uint32_t parent;
+    uint32_t trial; /* the latest that a worker has taken, from 1 */
     int ignoring;
     unsigned held_count;
     unsigned unlisted_locks; /* held, but missing from held */
@@ -75,6 +78,8 @@ struct thread {
     struct stack_bounds bounds;
     uint64_t lineage;
     uint64_t children;
+    uint64_t span; /* the lineage of the test that it runs among others, or 0 */
+    uint64_t span_children;
     struct actor *actor;
     const struct once_call *once_call;
     struct thread *next_spare;
@@ -96,6 +101,7 @@ struct thread {
     struct cached_read reads[CACHED_READS];
     struct cached_stack stacks[CACHED_STACKS];
     char overrides[RECORD_MAX_OVERRIDES];
+    struct cached_stack host_stack; /* with the frames of Python or Go */
 };
 
 /* Have ADOPT make the state of each thread whose creation was not seen. */
@@ -103,6 +109,9 @@ void thread_set_adopter(struct thread *(*adopt)(void));
 
 /* For a thread that the runtime has not met. NULL if it cannot be followed. */
 struct thread *thread_adopt(void);
+
+void thread_record_name(struct thread *self, enum record_type type, const char *name,
+                        unsigned flags);
 
 /* The calling thread if it is being followed and is not inside the runtime, else NULL. */
 static inline struct thread *thread_idle(void)

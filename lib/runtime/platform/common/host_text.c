@@ -44,3 +44,8 @@ bool host_text_shows_libtest(struct host_text constants)
     return host_text_contains(constants, "RUST_TEST_NOCAPTURE") &&
            host_text_contains(constants, "RUST_TEST_THREADS");
 }
+
+bool host_text_shows_mimic(struct host_text constants)
+{
+    return host_text_contains(constants, "libtest-mimic always runs in no-capture mode");
+}

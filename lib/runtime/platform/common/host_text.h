@@ -15,5 +15,6 @@ bool host_text_contains(struct host_text text, const char *part);
 
 bool host_text_shows_rust(struct host_text constants);
 bool host_text_shows_libtest(struct host_text constants);
+bool host_text_shows_mimic(struct host_text constants);
 
 #endif

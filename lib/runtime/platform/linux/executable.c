@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/platform/common/host_text.h"
+#include "runtime/platform/linux/futex_users.h"
 #include "runtime/platform/linux/modules.h"
 #include "runtime/platform/platform.h"
 
@@ -149,10 +150,12 @@ unsigned platform_host_flags(void)
     if (find_section(&executable, ".go.buildinfo") || find_section(&executable, ".gopclntab"))
         return flags | HOST_GO;
     if (!is_rust(&executable))
-        return flags;
+        return flags | (futex_users_are_loaded() ? HOST_FUTEXES : 0);
     if (section_contains(&executable, ".dynstr", "libtest-") ||
         constants_show(&executable, host_text_shows_libtest))
         flags |= HOST_LIBTEST;
+    else if (constants_show(&executable, host_text_shows_mimic))
+        flags |= HOST_MIMIC;
     return flags | HOST_RUST;
 }
 

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "runtime/hooks/mimic.h"
 #include "runtime/hooks/sync.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/platform/linux/hooks_syscalls.h"
@@ -63,6 +64,12 @@ INTERPOSE(int, epoll_wait, int fd, struct epoll_event *events, int count, int ti
 INTERPOSE(ssize_t, write, int fd, const void *bytes, size_t size)
 {
     uint64_t increment;
+    if (fd == STDOUT_FILENO) {
+        ssize_t written = NEXT(write)(fd, bytes, size);
+        if (written > 0)
+            mimic_after_output(bytes, (size_t)written);
+        return written;
+    }
     if (LIKELY(!runtime.directed) || size != sizeof increment ||
         !platform_peek(&increment, (uintptr_t)bytes, size) || increment != 1)
         return NEXT(write)(fd, bytes, size);

@@ -1,0 +1,30 @@
+#include "runtime/hooks/pytest.h"
+
+#include "runtime/events/test_binary.h"
+#include "runtime/events/test_spans.h"
+#include "runtime/events/walks.h"
+#include "runtime/hosts/pytest.h"
+
+void pytest_before_setting(const struct caller *caller, const char *name, size_t length,
+                           const char *value)
+{
+    struct thread *self = value && pytest_is_own_variable(name, length) ? thread_enter() : NULL;
+    if (!self)
+        return;
+    struct text test = text_over(self->name, sizeof self->name);
+    if (pytest_is_announcing() && pytest_begins_test(value, &test)) {
+        test_binary_begin_harness(self, HOST_PYTEST);
+        test_span_begin(self, self->name);
+        /* os.environ is a copy that is read with no call, so any test may read anything. */
+        walks_record(self, caller);
+    }
+    thread_leave(self);
+}
+
+void pytest_after_removing(const char *name, size_t length)
+{
+    struct thread *self = pytest_is_own_variable(name, length) ? thread_enter() : NULL;
+    if (self && pytest_is_announcing())
+        test_span_end(self);
+    thread_leave(self);
+}

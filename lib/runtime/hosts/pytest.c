@@ -1,0 +1,43 @@
+#include "runtime/hosts/pytest.h"
+
+#include <string.h>
+
+#include "runtime/hosts/python.h"
+#include "runtime/hosts/python_objects.h"
+#include "runtime/platform/platform.h"
+
+enum {
+    FRAMES_IN_OS_MODULE = 4
+};
+
+static const char variable[] = "PYTEST_CURRENT_TEST", first_phase[] = " (setup)";
+
+bool pytest_is_own_variable(const char *name, size_t length)
+{
+    return length == sizeof variable - 1 && memcmp(name, variable, length) == 0;
+}
+
+/* mock.patch.dict removes the variable and puts an old value back, so the writer is checked
+ * wherever frames can be read. */
+bool pytest_is_announcing(void)
+{
+    if (!python_find())
+        return false;
+    struct python_frame frame = {.caller = python_innermost_frame()};
+    bool has_source = false;
+    for (unsigned i = 0; i < FRAMES_IN_OS_MODULE && python_read_frame(frame.caller, &frame); i++) {
+        if (python_frame_runs(&frame, "runner.py", "_update_current_test_var"))
+            return true;
+        has_source |= frame.line != 0;
+    }
+    return !has_source;
+}
+
+bool pytest_begins_test(const char *value, struct text *test)
+{
+    size_t length = strlen(value), suffix = sizeof first_phase - 1;
+    if (length <= suffix || strcmp(value + length - suffix, first_phase) != 0)
+        return false;
+    text_add_bytes(test, value, length - suffix);
+    return true;
+}
