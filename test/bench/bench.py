@@ -14,14 +14,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import subjects
+import suites
 
 RIVALS = ("ThreadSanitizer", "helgrind", "ltrace")
 TABLES = {
     "recording": ("work", "native", "envrace", "must reach", "aim", "met", *RIVALS),
-    "reporting": ("input", "usual size", "ten times", "growth", "at most", "met"),
+    "growth": ("input", "usual size", "ten times", "growth", "at most", "met"),
     "limits": ("quantity", "measured", "limit", "met"),
-    "settling": ("suite", "`cargo test`", "`envrace cargo test`", "ratio", "at most", "met",
-                 "outcome"),
+    "settling": ("suite", "`cargo test`", "`envrace cargo test`", "ratio", "reruns", "peak memory",
+                 "must reach", "aim", "met", "verdicts"),
 }
 WRAPPERS = {"helgrind": ["valgrind", "--tool=helgrind", "--log-file=/dev/null"],
             "ltrace": ["ltrace", "-f", "-o", "/dev/null", "-e",
@@ -72,6 +73,7 @@ class Bench:
         self.preload = {"LD_PRELOAD": self.build / "libenvrace.so", "ENVRACE_TRACE": self.trace}
         self.subjects = subjects.Subjects(self.folder, self.environment)
         self.rows = {table: [] for table in TABLES}
+        self.settled = {}
 
     def add(self, table, *cells):
         self.rows[table].append(cells)
@@ -213,7 +215,7 @@ class Bench:
             points.append((statistics.median(cost.seconds for cost in costs), costs[0].peak_bytes))
         for quantity, show, (usual, large) in zip(
                 ("time", "memory"), (duration, lambda size: f"{size / MIB:.1f} MiB"), zip(*points)):
-            self.add("reporting", f"{title}: {quantity}", show(usual), show(large),
+            self.add("growth", f"reporting {title}: {quantity}", show(usual), show(large),
                      times(large / usual), "12x", met(large / usual <= 12))
 
     def row_accesses(self):
@@ -277,24 +279,68 @@ class Bench:
         self.add("limits", f"packed trace of {subjects.CRATE}'s `cargo test`, after gzip",
                  f"{size / 1024:.0f} KiB", "100 KiB", met(size < 100 * 1024))
 
-    def row_settling(self):
-        guards = {"unlocked": "no lock", "mutex": "a static `Mutex`", "serial_test": "`#[serial]`"}
-        folder, report = self.subjects.settling_package(guards), self.folder / "report.json"
-        for guard, title in guards.items():
-            command = ["cargo", "test", "--offline", "--test", guard]
+    def settle(self, command, cwd=None):
+        """The cost of `envrace run`, and its report."""
+        report = self.folder / "report.json"
+        self.trace.unlink(missing_ok=True)
+        cost = self.run([self.build / "envrace", "run", "--trace", self.trace, "--format", "json",
+                         "--output", report, "--", *command], cwd=cwd, statuses=(0, 3, 66))
+        return cost, json.loads(report.read_text())
 
-            def settle():
-                self.trace.unlink(missing_ok=True)
-                return self.run([self.build / "envrace", "run", "--trace", self.trace, "--format",
-                                 "json", "--output", report, "--", *command], cwd=folder,
-                                statuses=(0, 66)).wall_seconds
-            seconds, ratio = self.alternate(1, lambda: self.run(command, cwd=folder).wall_seconds,
-                                            settle)
-            found = json.loads(report.read_text())
-            outcome = [f"{item['kind']} race, {item['evidence']}" for item in found["findings"]]
-            outcome += ["suspect"] * len(found["suspects"])
-            self.add("settling", title, duration(seconds), duration(seconds * ratio), times(ratio),
-                     "5x", met(ratio <= 5), "; ".join(outcome) or "clean")
+    def settle_suite(self, suite):
+        """Adds its row, once. Returns the seconds and the reruns that it took."""
+        if suite.name in self.settled:
+            return self.settled[suite.name]
+        folder = self.subjects.package(suite.name, suite.dependencies,
+                                       {"tests/suite.rs": suite.text})
+        self.subjects.run("cargo", "test", "--no-run", cwd=folder)
+        command = ["cargo", "test", "--offline", "--test", "suite"]
+        plain = statistics.median(self.run(command, cwd=folder).wall_seconds for _ in range(3))
+        results = [self.settle(command, folder) for _ in range(self.options.rounds or 1)]
+        cost, report = sorted(results, key=lambda each: each[0].wall_seconds)[len(results) // 2]
+        ratio, reruns = cost.wall_seconds / plain, report["summary"]["reruns"]
+        fault = suite.fault_in(report)
+        measured, unit = (cost.wall_seconds, " s") if suite.in_seconds else (ratio, "x")
+        self.add("settling", suite.title, duration(plain), duration(cost.wall_seconds),
+                 times(ratio), f"{reruns:,}", f"{cost.peak_bytes / MIB:.0f} MiB",
+                 *(f"{target}{unit}" for target in suite.targets),
+                 met(measured <= suite.targets[0] and not fault), fault or "right")
+        self.settled[suite.name] = cost.wall_seconds, reruns
+        return self.settled[suite.name]
+
+    def row_serial(self):
+        self.settle_suite(suites.serial())
+
+    def row_mixed(self):
+        self.settle_suite(suites.mixed(1))
+
+    def row_heap(self):
+        self.settle_suite(suites.heap(1))
+
+    def row_unlocked(self):
+        self.settle_suite(suites.unlocked())
+
+    def row_growth(self):
+        for make in suites.mixed, suites.heap:
+            points = [self.settle_suite(make(scale)) for scale in (1, 10)]
+            for quantity, show, (usual, large) in zip(("time", "reruns"), (duration, str),
+                                                      zip(*points)):
+                ratio = large / max(usual, 1) if quantity == "reruns" else large / usual
+                self.add("growth", f"settling `{make.__name__}`: {quantity}", show(usual),
+                         show(large), times(ratio), "12x", met(ratio <= 12))
+
+    def row_binaries(self):
+        binaries = [self.subjects.rust(f"member{i}", suites.member(i)) for i in range(60)]
+        peaks = []
+        for count in 1, len(binaries):
+            cost, report = self.settle(["sh", "-c", "for suite; do $suite --test-threads=1; done",
+                                        "sh", *binaries[:count]])
+            if len(report["findings"]) != count:
+                raise RuntimeError(f"{len(report['findings'])} races found in {count} binaries")
+            peaks.append(cost.peak_bytes)
+        self.add("limits", f"peak memory of `envrace run` on {len(binaries)} test binaries",
+                 f"{peaks[1] / MIB:.0f} MiB", f"twice the {peaks[0] / MIB:.0f} MiB for one",
+                 met(peaks[1] <= 2 * peaks[0]))
 
     def tables(self):
         model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())

@@ -40,25 +40,6 @@ def reading_suite(tests):
               ' std::fs::write(to, std::fs::read("/proc/self/smaps").unwrap()).unwrap() } }\n')
 
 
-def settling_suite(guard):
-    """300 tests of 10 ms: 20 write a variable and 100 read it, under GUARD."""
-    mark = "#[serial_test::serial]" if guard == "serial_test" else ""
-    hold = HOLD if guard == "mutex" else ""
-    text = LOCK if guard == "mutex" else ""
-    text += 'fn read() { std::hint::black_box(std::env::var_os("SETTING")); }\n'
-    text += "fn work() { std::thread::sleep(std::time::Duration::from_millis(10)); }\n"
-    for i in range(300):
-        if i % 15 == 0:
-            body = (f'{hold} std::env::set_var("SETTING", "{i}"); work(); read();'
-                    ' std::env::remove_var("SETTING");')
-        elif i % 3 == 1:
-            body = f"{hold} read(); work();"
-        else:
-            body = "work();"
-        text += f"#[test] {mark if body != 'work();' else ''} fn test_{i:03}() {{ {body} }}\n"
-    return text
-
-
 def write_if_changed(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists() or path.read_text() != text:
@@ -100,13 +81,6 @@ class Subjects:
                     f"[workspace]\n[dev-dependencies]\n{dependencies}\n")
         for path, text in {"Cargo.toml": manifest, **files}.items():
             write_if_changed(folder / path, text)
-        return folder
-
-    def settling_package(self, guards):
-        folder = self.package("settling",
-                              'serial_test = { version = "3", default-features = false }',
-                              {f"tests/{guard}.rs": settling_suite(guard) for guard in guards})
-        self.run("cargo", "test", "--no-run", cwd=folder)
         return folder
 
     def real_crate(self):
