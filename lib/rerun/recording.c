@@ -37,6 +37,8 @@ struct recording *recording_open(const char *path, uint32_t run, bool build_tool
         return NULL;
     }
     recording->path = arena_text(&recording->model->arena, path);
+    if (recording->model->images.count)
+        symbols_add_workspace(symbols, image_folder(recording->model->images.items[0]->record));
     take_appendix(recording, APPENDIX_SYMBOLS);
     VEC_EACH (image, recording->model->images) {
         if (recording_covers(recording, *image))

@@ -41,6 +41,7 @@ struct symbols {
     struct map warned;
     VEC(struct symbol_file *) files;
     VEC(const char *) warnings;
+    VEC(const char *) workspaces;
 };
 
 struct symbol_file *cache_file(struct symbols *symbols, const struct module_identity *module);
@@ -56,6 +57,7 @@ char *demangle(const char *name);
 size_t symbol_stem_length(const char *symbol);
 
 /* Decides frame.is_user from the rest of FRAME. */
-bool frame_is_users(const struct frame *frame, unsigned module_flags, bool in_rust_module);
+bool frame_is_users(const struct symbols *symbols, const struct frame *frame, unsigned module_flags,
+                    bool in_rust_module);
 
 #endif

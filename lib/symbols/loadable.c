@@ -12,7 +12,19 @@ enum {
     SCRIPT_LINE_BYTES = 256
 };
 
+struct mapped_program {
+    int fd;
+    struct stat status;
+    char *bytes;
+    size_t size;
+};
+
 static const char *obstacle_in(const char *path, unsigned depth);
+
+static bool is_script(const struct mapped_program *program)
+{
+    return program->bytes[0] == '#' && program->bytes[1] == '!';
+}
 
 static bool changes_identity(const struct stat *status)
 {
@@ -32,33 +44,59 @@ static const char *script_obstacle(const char *bytes, size_t size, unsigned dept
            "linked interpreter of your own, or run the program that it starts";
 }
 
+static bool map_program(const char *path, struct mapped_program *program)
+{
+    struct error ignored;
+    program->fd = regular_file_open(path, &program->status, &ignored);
+    if (program->fd < 0)
+        return false;
+    program->size = (size_t)program->status.st_size;
+    program->bytes = program->size > 2
+                         ? mmap(NULL, program->size, PROT_READ, MAP_PRIVATE, program->fd, 0)
+                         : MAP_FAILED;
+    if (program->bytes == MAP_FAILED)
+        close(program->fd);
+    return program->bytes != MAP_FAILED;
+}
+
+static void unmap_program(const struct mapped_program *program)
+{
+    munmap(program->bytes, program->size);
+    close(program->fd);
+}
+
 static const char *obstacle_in(const char *path, unsigned depth)
 {
-    struct stat status;
-    struct error ignored;
-    int fd = regular_file_open(path, &status, &ignored);
-    if (fd < 0)
+    struct mapped_program program;
+    if (!map_program(path, &program))
         return NULL;
-    size_t size = (size_t)status.st_size;
-    char *bytes = size > 2 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
-    if (bytes == MAP_FAILED) {
-        close(fd);
-        return NULL;
-    }
     const char *obstacle;
-    if (bytes[0] == '#' && bytes[1] == '!')
-        obstacle = script_obstacle(bytes, size, depth);
-    else if (changes_identity(&status))
+    if (is_script(&program))
+        obstacle = script_obstacle(program.bytes, program.size, depth);
+    else if (changes_identity(&program.status))
         obstacle =
             "is setuid or setgid, so the loader ignores preloads; run a copy without that bit";
     else
-        obstacle = executable_format_obstacle(path, fd, bytes, size);
-    munmap(bytes, size);
-    close(fd);
+        obstacle = executable_format_obstacle(path, program.fd, program.bytes, program.size);
+    unmap_program(&program);
     return obstacle;
 }
 
 const char *executable_obstacle(const char *path)
 {
     return obstacle_in(path, 0);
+}
+
+/* By the texts that the library looks for in a host, which stripping leaves alone. */
+bool executable_holds_libtest(const char *path)
+{
+    static const char *const marks[] = {"RUST_TEST_NOCAPTURE", "RUST_TEST_THREADS"};
+    struct mapped_program program;
+    if (!map_program(path, &program))
+        return false;
+    bool holds = !is_script(&program);
+    for (size_t i = 0; holds && i < COUNT_OF(marks); i++)
+        holds = memmem(program.bytes, program.size, marks[i], strlen(marks[i])) != NULL;
+    unmap_program(&program);
+    return holds;
 }

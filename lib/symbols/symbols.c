@@ -22,11 +22,20 @@ void symbols_free(struct symbols *symbols)
     }
     VEC_FREE(symbols->files);
     VEC_FREE(symbols->warnings);
+    VEC_FREE(symbols->workspaces);
     map_free(&symbols->file_by_identity);
     map_free(&symbols->demangled);
     map_free(&symbols->warned);
     arena_free(&symbols->arena);
     free(symbols);
+}
+
+void symbols_add_workspace(struct symbols *symbols, const char *folder)
+{
+    VEC_EACH (known, symbols->workspaces)
+        if (strcmp(*known, folder) == 0)
+            return;
+    VEC_PUSH(symbols->workspaces, arena_text(&symbols->arena, folder));
 }
 
 struct symbol_file *cache_file(struct symbols *symbols, const struct module_identity *module)
@@ -212,7 +221,8 @@ const struct frame *symbols_frames(struct symbol_file *file, uint64_t address, s
                                        .address = address,
                                        .inlined = i + 1 < total};
             frames[i].function = function_of(file, source, &frames[i]);
-            frames[i].is_user = frame_is_users(&frames[i], file->module.flags, file->is_rust);
+            frames[i].is_user =
+                frame_is_users(file->symbols, &frames[i], file->module.flags, file->is_rust);
         }
         VEC_FREE(sources.list);
         answer->frames = frames;

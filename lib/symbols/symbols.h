@@ -26,6 +26,9 @@ struct data_symbol {
 struct symbols *symbols_new(void);
 void symbols_free(struct symbols *symbols);
 
+/* Count the sources below FOLDER, where a recorded command started, as the user's. */
+void symbols_add_workspace(struct symbols *symbols, const char *folder);
+
 /*
  * The handle for a recorded module; equal files share one. Opens nothing yet. A file that has been
  * rebuilt or deleted since gives a warning when it is first needed, and no names.

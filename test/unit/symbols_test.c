@@ -35,10 +35,20 @@ static void demangles_without_hashes(void)
     symbols_free(symbols);
 }
 
+static bool is_users_in(const char *workspace, const char *module, const char *function,
+                        const char *file)
+{
+    struct symbols *symbols = symbols_new();
+    symbols_add_workspace(symbols, workspace);
+    struct frame frame = {.module = module, .function = function, .file = file};
+    bool is_user = frame_is_users(symbols, &frame, 0, false);
+    symbols_free(symbols);
+    return is_user;
+}
+
 static bool is_users(const char *module, const char *function, const char *file)
 {
-    return frame_is_users(&(struct frame){.module = module, .function = function, .file = file}, 0,
-                          false);
+    return is_users_in("/", module, function, file);
 }
 
 static void tells_the_users_frames_by_name(void)
@@ -94,6 +104,40 @@ static void tells_the_users_frames_by_file_and_module(void)
     CHECK(!is_users("/opt/gcc/lib/libstdc++.so.6", NULL, NULL));
     CHECK(!is_users("/opt/py/bin/python3.11", "os_putenv", "/build/Modules/posixmodule.c"));
     CHECK(!is_users(NULL, NULL, NULL));
+}
+
+static void tells_the_users_frames_by_the_workspace(void)
+{
+    static const char *const users[][2] = {
+        {"registry::load", "/ws/registry/src/lib.rs"},
+        {"registry::auth::load", "/ws/crates/registry/src/auth/mod.rs"},
+        {"googletest::verify", "/ws/googletest/src/lib.rs"},
+        {"tempfile::dir", "/ws/src/dir.rs"},
+        {"app::f", "/ws/git/checkouts/src/lib.rs"},
+        {"shared::f", "/beside/registry/src/lib.rs"},
+    };
+    static const char *const others[][2] = {
+        {"f", "/builddir/build/BUILD/rustc-1.84.0-src/library/std/src/env.rs"},
+        {"f", "/private/tmp/rust-20250109-1-x/rustc-1.84.0-src/vendor/hashbrown/src/map.rs"},
+        {"f", "/var/tmp/any/build/library/std/src/env.rs"},
+        {"f", "library/std/src/env.rs"},
+        {"hashbrown::map::get", "/var/tmp/any/build/vendor/hashbrown/src/map.rs"},
+        {"dep::f", "/ws/.cargo/registry/src/index-6f17d22bba15001f/dep-1.0.0-rc.1/src/lib.rs"},
+        {"dep::f", "/ws/.cargo/git/checkouts/dep-0123456789abcdef/1a2b3c4/src/lib.rs"},
+        {"f", "/ws/.rustup/toolchains/stable/lib/rustlib/src/rust/library/std/src/env.rs"},
+        {"f", "/ws/.cargo/registry/src/index-6f17d22bba15001f/z-sys-1.1.0/src/z.c"},
+        {"f", "/ws/build/_deps/googletest-src/googletest/src/gtest.cc"},
+    };
+    for (size_t i = 0; i < COUNT_OF(users); i++)
+        CHECK_STR(is_users_in("/ws", "/out/t", users[i][0], users[i][1]) ? users[i][1] : "folded",
+                  users[i][1]);
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        CHECK_STR(is_users_in("/ws", "/out/t", others[i][0], others[i][1]) ? "shown" : others[i][1],
+                  others[i][1]);
+    CHECK(is_users_in("/c/registry/src/i/dep-1.0.0", "/out/t", "dep::f",
+                      "/c/registry/src/i/dep-1.0.0/src/lib.rs"));
+    CHECK(is_users_in("/home/googletest/app", "/out/t", "f", "/home/googletest/app/test.cc"));
+    CHECK(is_users_in("/lib/app", "/lib/app/target/libffi.rs-1", "f", "/lib/app/src/lib.rs"));
 }
 
 static void ranges_agree_with_a_plain_search(void)
@@ -219,6 +263,7 @@ int main(void)
     RUN(demangles_without_hashes);
     RUN(tells_the_users_frames_by_name);
     RUN(tells_the_users_frames_by_file_and_module);
+    RUN(tells_the_users_frames_by_the_workspace);
     RUN(ranges_agree_with_a_plain_search);
     RUN(import_takes_all_or_nothing);
     RUN(parses_atos_lines);
