@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "analysis/hosts/libtest_limits.h"
 #include "analysis/model/children.h"
 #include "report/finding.h"
 #include "symbols/loadable.h"
@@ -73,12 +74,14 @@ static void assess_file(struct report *report, const struct recording *recording
     }
 }
 
-/* As cargo and rustdoc name them. */
+/* By its contents; else, for a file that is gone or has no harness, as cargo or rustdoc name one.
+ */
 static bool is_test_binary(const char *path)
 {
     const char *base = path_base(path), *hash = strrchr(base, '-');
     return strcmp(base, "rust_out") == 0 ||
-           (strstr(path, "/deps/") && hash && strlen(hash + 1) == CARGO_HASH_DIGITS);
+           (hash && strlen(hash + 1) == CARGO_HASH_DIGITS && !starts_with(base, "build_script_")) ||
+           executable_holds_libtest(path);
 }
 
 static void assess_untraced(struct report *report, const struct access *start, bool saw_threads)
@@ -129,15 +132,9 @@ static void assess_image(struct report *report, const struct image *image)
                   "%s crashed or was killed inside a call on %s; nothing after that is recorded",
                   program, *(*access)->name ? (*access)->name : "the environment");
     }
-    VEC_EACH (thread, image->threads) {
-        if ((*thread)->test && (*thread)->test->head == *thread && (*thread)->name_is_cut) {
-            blind(
-                report, LISTED,
-                "a test's name in %s could be read only as far as \"%s\"; its stack shows the rest",
-                program, (*thread)->name);
-            break;
-        }
-    }
+    const char *unsupported = libtest_obstacle(image);
+    if (unsupported)
+        blind(report, VOIDS_ASSURANCE, "%s %s", program, unsupported);
 }
 
 static void note_once(struct report *report, const char *note)
