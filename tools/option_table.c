@@ -22,6 +22,7 @@ const struct known_option option_table[] = {
 
     {"action", VALUE_WORD, NULL},
     {"help", VALUE_NONE, NULL},
+    {"prune-baseline", VALUE_PATH, NULL},
     {"run", VALUE_WORD, NULL},
     {"version", VALUE_NONE, NULL},
     {"write-baseline", VALUE_PATH, NULL},

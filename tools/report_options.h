@@ -44,7 +44,8 @@ bool reporting_add_traces(struct analysis *analysis, char *const *paths, size_t 
 
 struct analysis_options reporting_analysis_options(const struct reporting *reporting);
 
-/* Whether a baseline or a suppression sets FINDING aside. */
+/* Whether a baseline or a suppression sets FINDING aside whatever its reruns would show, so that it
+ * needs none. */
 bool reporting_accepts(const struct reporting *reporting, const struct finding *finding);
 
 /* Apply baseline and suppressions, write the report to --output or else to OUT, and return its enum

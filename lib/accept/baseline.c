@@ -1,265 +1,238 @@
+/* Judging a report by a baseline, and telling the user why a listed race counts. */
 #include "accept/baseline.h"
 
-#include <ctype.h>
-#include <string.h>
-
-#include "output/json.h"
+#include "report/programs.h"
+#include "report/texts.h"
 
 enum {
-    FORMAT_VERSION = 1,
-    ID_SIZE = sizeof((struct finding *)0)->id,
     MOST_NAMES = 3
 };
 
-static const char VERSION_KEY[] = "envrace_baseline";
-
-struct entry {
-    char id[ID_SIZE];
-    const char *kind; /* these two are for people, and may be NULL */
-    const char *variable;
-    VEC(const char *) users;
-    struct map known; /* the same users */
-};
-
-struct baseline {
-    VEC(struct entry *) entries;
-    struct map by_id;
-    struct arena arena;
-};
-
-struct baseline *baseline_new(void)
+/* Whether only a rerun can show that USER has not become part of the race. */
+static bool needs_rerun(const struct user *user, struct place place)
 {
-    return must_allocate(1, sizeof(struct baseline));
+    if (user->possible_locks.count > user->locks.count)
+        return true;
+    if (!place.user)
+        return !user->locks.count;
+    return place.user->guarded && !user->locks.count && place.entry->outcome != LISTED_UNTRIED;
 }
 
-void baseline_free(struct baseline *baseline)
+bool baseline_settles(const struct baseline *baseline, const struct finding *finding)
 {
-    if (!baseline)
-        return;
-    VEC_EACH (entry, baseline->entries) {
-        VEC_FREE((*entry)->users);
-        map_free(&(*entry)->known);
-    }
-    VEC_FREE(baseline->entries);
-    map_free(&baseline->by_id);
-    arena_free(&baseline->arena);
-    free(baseline);
+    struct finding unchanged = *finding;
+    struct judging judging = {.races = &(struct judged_race){.finding = &unchanged}, .count = 1};
+    struct matching matching;
+    matching_find(&matching, baseline, &judging);
+    const struct match *match = matching.matches;
+    bool settles = matching_accepts(match) && matching_outcome(match) != LISTED_LATENT;
+    for (size_t i = 0; settles && i < match->now->users.count; i++)
+        settles = !needs_rerun(match->now->users.items[i], match->places[i]);
+    matching_free(&matching);
+    return settles;
 }
 
-static struct entry *entry_for(struct baseline *baseline, const char *id, const char *kind,
-                               const char *variable)
+static void add_party(struct report_access *to, size_t *count, const struct finding *finding,
+                      const char *party)
 {
-    void **place = map_place(&baseline->by_id, id, strlen(id));
-    if (!*place) {
-        struct entry *entry = arena_allocate(&baseline->arena, 1, sizeof *entry);
-        snprintf(entry->id, sizeof entry->id, "%s", id);
-        entry->kind = arena_text(&baseline->arena, kind);
-        entry->variable = arena_text(&baseline->arena, variable);
-        VEC_PUSH(baseline->entries, entry);
-        *place = entry;
-    }
-    return *place;
-}
-
-/* Names are kept as JSON can hold them, so that one with invalid bytes matches its stored self. */
-static void add_users(struct baseline *baseline, struct entry *entry, const char *const *names,
-                      size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        const char *name = inert_utf8(&baseline->arena, names[i]);
-        void **place = map_place(&entry->known, name, strlen(name));
-        if (!*place)
-            VEC_PUSH(entry->users, arena_text(&baseline->arena, name));
-        *place = entry;
+    for (size_t i = 0; i < finding->access_count; i++) {
+        if (strcmp(finding->accesses[i].party, party) == 0)
+            to[(*count)++] = finding->accesses[i];
     }
 }
 
-void baseline_add(struct baseline *baseline, const struct finding *finding)
+/* Of a crowd only the first two parties are shown: the newcomer, and one that it meets. */
+static void put_first(struct arena *arena, struct finding *finding,
+                      const struct report_access *newcomer)
 {
-    struct entry *entry =
-        entry_for(baseline, finding->id, labels_kind(finding->kind), finding->variable);
-    add_users(baseline, entry, finding->users.items, finding->users.count);
-    add_users(baseline, entry, finding->parties.items, finding->parties.count);
-}
-
-void baseline_merge(struct baseline *baseline, const struct baseline *from)
-{
-    VEC_EACH (other, from->entries) {
-        struct entry *entry = entry_for(baseline, (*other)->id, (*other)->kind, (*other)->variable);
-        add_users(baseline, entry, (*other)->users.items, (*other)->users.count);
+    struct report_access *ordered =
+        arena_allocate(arena, finding->access_count + 1, sizeof *ordered);
+    const char *rival = "";
+    size_t count = 0;
+    add_party(ordered, &count, finding, newcomer->party);
+    if (!count)
+        ordered[count++] = *newcomer;
+    for (size_t i = 0; !*rival && i < finding->access_count; i++) {
+        const struct report_access *access = &finding->accesses[i];
+        if ((newcomer->writes || access->writes) && strcmp(access->party, newcomer->party) != 0)
+            rival = access->party;
     }
-}
-
-static bool parse_entry(struct baseline *baseline, const json_t *race, struct error *error)
-{
-    const char *typed = json_string_value(json_object_get(race, "id"));
-    if (!typed)
-        return error_set(error, "has no \"id\" string");
-    typed += strspn(typed, " \t");
-    size_t length = strspn(typed, "0123456789abcdefABCDEF");
-    if (!length || length >= ID_SIZE || typed[length + strspn(typed + length, " \t")])
-        return error_set(error, "has the id '%.40s'; ids look like 3f9a1c", typed);
-    char id[ID_SIZE] = {0};
-    for (size_t i = 0; i < length; i++)
-        id[i] = (char)tolower((unsigned char)typed[i]);
-
-    const json_t *users = json_object_get(race, "users");
-    if (!json_is_array(users))
-        return error_set(error, "has no \"users\" list");
-    struct entry *entry = entry_for(baseline, id, json_string_value(json_object_get(race, "kind")),
-                                    json_string_value(json_object_get(race, "variable")));
-    for (size_t i = 0; i < json_array_size(users); i++) {
-        const char *name = json_string_value(json_array_get(users, i));
-        if (!name)
-            return error_set(error, "has something other than a name among its \"users\"");
-        add_users(baseline, entry, &name, 1);
+    add_party(ordered, &count, finding, rival);
+    for (size_t i = 0; i < finding->access_count; i++) {
+        const char *party = finding->accesses[i].party;
+        if (strcmp(party, newcomer->party) != 0 && strcmp(party, rival) != 0)
+            ordered[count++] = finding->accesses[i];
     }
-    return true;
+    finding->accesses = ordered;
+    finding->access_count = count;
+    finding->newcomer = newcomer;
 }
 
-static bool parse_root(struct baseline *baseline, const char *path, const json_t *root,
-                       struct error *error)
+static const char *describe_change(struct arena *arena, const struct user *user,
+                                   struct change change)
 {
-    const json_t *version = json_object_get(root, VERSION_KEY);
-    if (!json_is_number(version))
-        return error_set(error,
-                         "%s: is not a baseline: \"%s\" is missing or not a number; "
-                         "--write-baseline makes one",
-                         path, VERSION_KEY);
-    if (json_number_value(version) != FORMAT_VERSION)
-        return error_set(error,
-                         "%s: has baseline format %g, and this envrace reads format %d; "
-                         "upgrade envrace",
-                         path, json_number_value(version), FORMAT_VERSION);
-    const json_t *races = json_object_get(root, "races");
-    if (!json_is_array(races))
-        return error_set(error, "%s: has no \"races\" list", path);
-    for (size_t i = 0; i < json_array_size(races); i++) {
-        struct error cause;
-        if (!parse_entry(baseline, json_array_get(races, i), &cause))
-            return error_set(error, "%s: entry %zu %s", path, i + 1, cause.message);
-    }
-    return true;
+    if (change.kind == CHANGE_LOST_LOCK)
+        return arena_format(arena, "%s no longer holds %s", user->name, change.lock);
+    return arena_format(arena, "%s %s", user->name,
+                        change.kind == CHANGE_JOINED   ? "is new to it"
+                        : change.kind == CHANGE_WRITES ? "now writes"
+                                                       : "is no longer kept apart");
 }
 
-bool baseline_parse(struct baseline *baseline, const char *path, const char *text,
-                    struct error *error)
+/* Of several, one that holds no lock is the likeliest to have drawn the others in. */
+static const struct user *worse_of(const struct user *one, const struct user *other)
 {
-    if (!text[strspn(text, " \t\n")])
-        return error_set(error, "%s: is empty; --write-baseline makes a baseline", path);
-    json_error_t problem;
-    json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
-    if (!root)
-        return error_set(error, "%s:%d: is not a valid baseline: %s", path, problem.line,
-                         strstr(text, "\n<<<<<<<") ? "it holds an unresolved merge conflict"
-                                                   : problem.text);
-    bool parsed = parse_root(baseline, path, root, error);
-    json_decref(root);
-    return parsed;
+    if (!other->access)
+        return one;
+    return !one || other->locks.count < one->locks.count ? other : one;
 }
 
-static const struct entry *find(const struct baseline *baseline, const char *id)
+static bool is_listed_here(const struct match *match)
 {
-    return map_get(&baseline->by_id, id, strlen(id));
+    bool listed = false;
+    VEC_EACH (entry, match->entries)
+        listed |= matching_covers(match, *entry);
+    return listed;
 }
 
-static struct texts new_parties(const struct entry *entry, const struct finding *finding,
-                                struct arena *arena)
+static void explain_new_race(struct report *report, const struct match *match,
+                             struct finding *finding)
 {
-    struct texts found = {
-        (const char **)arena_allocate(arena, finding->parties.count, sizeof(const char *)), 0};
-    for (size_t i = 0; i < finding->parties.count; i++) {
-        const char *name = inert_utf8(arena, finding->parties.items[i]);
-        if (!map_get(&entry->known, name, strlen(name)))
-            found.items[found.count++] = name;
-    }
-    return found;
-}
-
-bool baseline_accepts(const struct baseline *baseline, const struct finding *finding)
-{
-    const struct entry *entry = find(baseline, finding->id);
-    struct arena arena = {0};
-    bool accepted = entry && !new_parties(entry, finding, &arena).count;
-    arena_free(&arena);
-    return accepted;
-}
-
-static void remember_ids(struct map *ids, const struct finding *findings, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        *map_place(ids, findings[i].id, strlen(findings[i].id)) = ids;
-}
-
-void baseline_review(const struct baseline *baseline, struct report *report)
-{
-    struct labels labels = {.report = report};
-    VEC_EACH (finding, report->findings) {
-        const struct entry *entry = find(baseline, finding->id);
-        if (!entry)
+    struct arena *arena = &report->arena;
+    text_list changes = {0};
+    const struct user *newcomer = NULL;
+    for (size_t i = 0; i < match->now->users.count; i++) {
+        struct change change = matching_change(match, i);
+        if (!change.kind)
             continue;
-        struct texts joined = new_parties(entry, finding, &labels.arena);
-        if (joined.count)
-            VEC_PUSH(report->notes,
-                     arena_format(&report->arena, "race %s is in the baseline, but %s %s new to it",
-                                  finding->id, labels_list(&labels, &joined, MOST_NAMES),
-                                  joined.count == 1 ? "is" : "are"));
+        VEC_PUSH(changes, describe_change(arena, match->now->users.items[i], change));
+        newcomer = worse_of(newcomer, match->now->users.items[i]);
     }
-    arena_free(&labels.arena);
-    if (!report->complete)
+    if (matching_began_to_fail(match)) {
+        const char *test = finding->failing_test;
+        const struct user *failing = test ? entry_user(match->now, test) : NULL;
+        VEC_PUSH(changes, arena_format(arena, "it was latent and now fails %s",
+                                       test ? test : "the program"));
+        newcomer = newcomer || !failing ? newcomer : worse_of(NULL, failing);
+    }
+    if (newcomer)
+        put_first(arena, finding, newcomer->access);
+    struct texts all = describe_texts(arena, &changes);
+    const char *change = texts_phrase(arena, &all, MOST_NAMES);
+    if (all.count && (!finding->is_suspect || report->fail_on == FAIL_ON_SUSPECT))
+        VEC_PUSH(report->notes,
+                 arena_format(arena, "race %s is in the baseline, but %s", finding->id, change));
+}
+
+static void explain_other_program(struct report *report, const struct match *match)
+{
+    const struct entry *entry = match->entries.items[0];
+    if (!entry->program || match->finding->is_suspect)
         return;
+    VEC_PUSH(report->notes,
+             arena_format(&report->arena, "race %s is in %s, and the baseline lists %s only for %s",
+                          match->finding->id,
+                          programs_title(&report->arena, match->now->program, match->now->package),
+                          match->finding->variable,
+                          programs_title(&report->arena, entry->program, entry->package)));
+}
 
-    struct map present = {0};
-    remember_ids(&present, report->findings.items, report->findings.count);
-    remember_ids(&present, report->suspects.items, report->suspects.count);
-    remember_ids(&present, report->accepted.items, report->accepted.count);
-    VEC_EACH (item, baseline->entries) {
-        const struct entry *entry = *item;
-        if (!map_get(&present, entry->id, strlen(entry->id)))
+static struct map listed_names(const struct baseline *baseline)
+{
+    struct map names = {0};
+    VEC_EACH (entry, baseline->entries) {
+        VEC_EACH (user, (*entry)->users)
+            *map_place(&names, (*user)->name, strlen((*user)->name)) = *user;
+    }
+    return names;
+}
+
+/* In a race that is not listed, a test that the baseline knows from another is not the new one. */
+static void point_at_stranger(struct arena *arena, const struct map *listed,
+                              const struct match *match, struct finding *finding)
+{
+    const struct user *stranger = NULL;
+    bool knows_some = false;
+    VEC_EACH (user, match->now->users) {
+        if ((*user)->guarded)
+            continue;
+        if (map_get(listed, (*user)->name, strlen((*user)->name)))
+            knows_some = true;
+        else
+            stranger = worse_of(stranger, *user);
+    }
+    if (stranger && knows_some)
+        put_first(arena, finding, stranger->access);
+}
+
+static void add_renames(text_list *renames, struct arena *arena, const struct match *match)
+{
+    for (size_t i = 0; i < match->now->users.count; i++) {
+        const struct user *user = match->now->users.items[i];
+        const struct place *place = &match->places[i];
+        if (place->is_inherited && !user->guarded)
+            VEC_PUSH(*renames,
+                     strcmp(user->name, place->user->name) == 0
+                         ? arena_text(arena, user->name)
+                         : arena_format(arena, "%s (listed as %s)", user->name, place->user->name));
+    }
+}
+
+static void review_entries(const struct matching *matching, const struct baseline *baseline,
+                           text_list *renames)
+{
+    struct report *report = matching->judging->report;
+    struct arena *arena = &report->arena;
+    struct texts renamed = describe_texts(arena, renames);
+    if (renamed.count)
+        VEC_PUSH(report->notes,
+                 arena_format(arena, "taken as renamed or moved: %s; --prune-baseline records that",
+                              texts_phrase(arena, &renamed, MOST_NAMES)));
+    text_list list = {0};
+    VEC_EACH (entry, baseline->entries) {
+        enum entry_state state = matching_entry_state(matching, *entry);
+        const char *title = matching_entry_title(matching, *entry);
+        if (state == ENTRY_FIXED)
             VEC_PUSH(report->notes,
-                     arena_format(&report->arena,
-                                  "baseline entry %s (%s) is fixed, or its tests did not run; "
-                                  "--write-baseline drops it",
-                                  entry->id, entry->variable ? entry->variable : "no variable"));
+                     arena_format(arena, "baseline entry %s is fixed; --prune-baseline drops it",
+                                  title));
+        else if (state == ENTRY_UNCHECKED && matching_is_reliable(matching))
+            VEC_PUSH(list, title);
     }
-    map_free(&present);
+    struct texts unchecked = describe_texts(arena, &list);
+    if (unchecked.count)
+        VEC_PUSH(report->notes, arena_format(arena, "not all the tests of baseline %s %s ran",
+                                             unchecked.count == 1 ? "entry" : "entries",
+                                             texts_phrase(arena, &unchecked, MOST_NAMES)));
 }
 
-static int compare_names(const void *left, const void *right)
+void baseline_judge(const struct baseline *baseline, const struct judging *judging,
+                    bool reviews_entries)
 {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-static int compare_entries(const void *left, const void *right)
-{
-    const struct entry *a = *(const struct entry *const *)left;
-    const struct entry *b = *(const struct entry *const *)right;
-    int order = strcmp(a->variable ? a->variable : "", b->variable ? b->variable : "");
-    return order ? order : strcmp(a->id, b->id);
-}
-
-size_t baseline_write(const struct baseline *baseline, FILE *out)
-{
-    VEC(const struct entry *) sorted = {0};
-    VEC_EACH (entry, baseline->entries)
-        VEC_PUSH(sorted, *entry);
-    VEC_SORT(sorted, compare_entries);
-
-    json_t *races = json_array();
-    VEC_EACH (item, sorted) {
-        const struct entry *entry = *item;
-        VEC(const char *) users = {0};
-        VEC_EACH (user, entry->users)
-            VEC_PUSH(users, *user);
-        VEC_SORT(users, compare_names);
-        json_array_append_new(races, json_pack("{ss so so so}", "id", entry->id, "kind",
-                                               json_from_text(entry->kind), "variable",
-                                               json_from_text(entry->variable), "users",
-                                               json_from_texts(users.items, users.count)));
-        VEC_FREE(users);
+    struct matching matching;
+    text_list renames = {0};
+    struct map listed = listed_names(baseline);
+    matching_find(&matching, baseline, judging);
+    for (size_t i = 0; i < judging->count; i++) {
+        struct judged_race *race = &judging->races[i];
+        const struct match *match = &matching.matches[i];
+        race->accepted = matching_accepts(match);
+        if (race->suppressed)
+            continue;
+        race->finding->accepted_as_latent =
+            race->accepted && matching_outcome(match) == LISTED_LATENT;
+        if (race->accepted)
+            add_renames(&renames, &judging->report->arena, match);
+        else if (is_listed_here(match))
+            explain_new_race(judging->report, match, race->finding);
+        else if (match->entries.count)
+            explain_other_program(judging->report, match);
+        else
+            point_at_stranger(&judging->report->arena, &listed, match, race->finding);
     }
-    json_print(out, json_pack("{si so}", VERSION_KEY, FORMAT_VERSION, "races", races),
-               JSON_INDENT(2));
-    VEC_FREE(sorted);
-    return baseline->entries.count;
+    if (reviews_entries)
+        review_entries(&matching, baseline, &renames);
+    VEC_FREE(renames);
+    map_free(&listed);
+    matching_free(&matching);
 }

@@ -2,31 +2,26 @@
 #ifndef ENVRACE_ACCEPT_BASELINE_H
 #define ENVRACE_ACCEPT_BASELINE_H
 
-#include <stdio.h>
+#include "accept/baseline_file.h"
+#include "accept/matching.h"
 
-#include "report/report.h"
+/* Whether FINDING, not yet rerun, is listed so that no rerun could make it a new race. */
+bool baseline_settles(const struct baseline *baseline, const struct finding *finding);
 
-struct baseline *baseline_new(void);
-void baseline_free(struct baseline *baseline);
+/* Mark the races that BASELINE accepts. Notes in the report say what is new to a listed race, which
+ * tests were taken as renamed and, with REVIEWS_ENTRIES, which entries are fixed or were not run.
+ */
+void baseline_judge(const struct baseline *baseline, const struct judging *judging,
+                    bool reviews_entries);
 
-/* Add the entries in TEXT, as text_file_read() gives it. A message names PATH. */
-bool baseline_parse(struct baseline *baseline, const char *path, const char *text,
-                    struct error *error);
+enum baseline_change {
+    BASELINE_ACCEPT, /* list every race that is not suppressed */
+    BASELINE_PRUNE   /* list no race, party or lost lock that is not accepted already */
+};
 
-/* Accept FINDING, with all who use its variable today. */
-void baseline_add(struct baseline *baseline, const struct finding *finding);
-
-/* Take over the entries of FROM. */
-void baseline_merge(struct baseline *baseline, const struct baseline *from);
-
-/* Whether FINDING's id is listed and none of its parties is new to that entry. */
-bool baseline_accepts(const struct baseline *baseline, const struct finding *finding);
-
-/* Add notes to REPORT on listed races that have a new party and, if the recording is complete, on
- * those that are gone. */
-void baseline_review(const struct baseline *baseline, struct report *report);
-
-/* Sorted, so that the file changes only when the races do. Returns the number of entries. */
-size_t baseline_write(const struct baseline *baseline, FILE *out);
+/* Write OLD to OUT, brought up to date, less only what the run shows to be gone. Notes in the
+ * report name each entry that was dropped. Returns the number of entries. */
+size_t baseline_update(const struct baseline *old, const struct judging *judging,
+                       enum baseline_change change, FILE *out);
 
 #endif

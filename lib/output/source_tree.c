@@ -63,6 +63,11 @@ void source_tree_close(struct source_tree *tree)
     free(tree);
 }
 
+const char *source_tree_root(const struct source_tree *tree)
+{
+    return tree->root;
+}
+
 /* Without "." and "..", which debug information has wherever a build ran in a subfolder. */
 static const char *tidy(struct arena *arena, const char *file)
 {
@@ -170,9 +175,34 @@ const struct frame *source_tree_frame(struct source_tree *tree, const struct rep
     return NULL;
 }
 
+/* Whether FUNCTION is TEST's, or a closure in it. */
+static bool is_function_of(const char *function, const char *test)
+{
+    const char *found = strstr(function, test);
+    return found && (found == function || found[-1] == ':') &&
+           (!found[strlen(test)] || found[strlen(test)] == ':');
+}
+
+/* A pull request shows the test's own line, and not that of an old helper which it calls. */
+static const struct frame *test_frame(struct source_tree *tree, const struct report_access *access)
+{
+    const struct frame *outermost = NULL;
+    for (size_t i = 0; i < access->depth; i++) {
+        const struct frame *frame = &access->stack[i];
+        if (!frame->is_user || !frame->line || !source_tree_path(tree, frame->file))
+            continue;
+        if (access->test && frame->function && is_function_of(frame->function, access->test))
+            return frame;
+        outermost = frame;
+    }
+    return outermost;
+}
+
 const struct frame *source_tree_anchor(struct source_tree *tree, const struct finding *finding)
 {
-    const struct frame *first = NULL;
+    const struct frame *first = finding->newcomer ? test_frame(tree, finding->newcomer) : NULL;
+    if (first)
+        return first;
     for (size_t i = 0; i < finding->access_count; i++) {
         const struct frame *frame = source_tree_frame(tree, &finding->accesses[i]);
         if (frame && !finding->accesses[i].locks.count)

@@ -9,6 +9,8 @@
 struct source_tree *source_tree_open(struct labels *labels);
 void source_tree_close(struct source_tree *tree);
 
+const char *source_tree_root(const struct source_tree *tree);
+
 /* FILE relative to the root; NULL if it is NULL or not in the checkout. */
 const char *source_tree_path(struct source_tree *tree, const char *file);
 
@@ -18,7 +20,8 @@ const char *source_tree_line(struct source_tree *tree, const char *file, unsigne
 /* The innermost of the user's frames that has a line in the checkout, or NULL. */
 const struct frame *source_tree_frame(struct source_tree *tree, const struct report_access *access);
 
-/* Where to point at FINDING: such a frame, of an access without a lock if there is one. Or NULL. */
+/* Where to point at FINDING: its newcomer's own line, else such a frame, of an access without a
+ * lock if there is one. Or NULL. */
 const struct frame *source_tree_anchor(struct source_tree *tree, const struct finding *finding);
 
 #endif

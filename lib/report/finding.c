@@ -4,6 +4,7 @@
 
 #include "analysis/model/children.h"
 #include "analysis/model/names.h"
+#include "report/programs.h"
 #include "report/sentences.h"
 #include "trace/hash.h"
 
@@ -349,6 +350,7 @@ struct finding describe_race(const struct recording *recording, struct race *rac
                               .evidence = race->observed ? EVIDENCE_OBSERVED : EVIDENCE_PREDICTED,
                               .variable = race->name,
                               .program = race->image->executable,
+                              .package = programs_package(race->image),
                               .race = race};
     memcpy(finding.id, race->id, sizeof finding.id);
     if (race->ruling)

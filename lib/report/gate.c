@@ -1,13 +1,5 @@
 #include "report/gate.h"
 
-bool gate_is_failing(const struct finding *finding)
-{
-    bool failing = finding->fails || finding->hazard == HAZARD_CRASH;
-    for (size_t i = 0; i < finding->access_count; i++)
-        failing |= finding->accesses[i].crashed;
-    return failing;
-}
-
 /* What does not count as it stands, but might have if it had been tried to the end. */
 struct open_races {
     size_t cut_short;
@@ -44,7 +36,7 @@ enum gate_result gate_judge(struct report *report)
     struct open_races open = {0};
     size_t counted = 0;
     VEC_EACH (finding, report->findings) {
-        if (report->fail_on != FAIL_ON_FAILING || gate_is_failing(finding))
+        if (report->fail_on != FAIL_ON_FAILING || finding_severity(finding) >= SEVERITY_CRASH)
             counted++;
         else
             add_open_race(&open, report, finding);
@@ -55,6 +47,8 @@ enum gate_result gate_judge(struct report *report)
         else
             add_open_race(&open, report, suspect);
     }
+    VEC_EACH (accepted, report->accepted)
+        open.cut_short += accepted->accepted_as_latent && accepted->unfinished;
     report->unfinished = open.cut_short || open.never_rerun;
     explain_open_races(report, &open);
 

@@ -10,9 +10,6 @@ enum gate_result {
     GATE_TRIPPED
 };
 
-/* Whether the race failed a test, crashed, or can crash on the recorded libc. */
-bool gate_is_failing(const struct finding *finding);
-
 /* Judge REPORT by its fail_on, once the accepted races are set aside. Sets its `unfinished`, and
  * adds the blind spot or note that explains the result. */
 enum gate_result gate_judge(struct report *report);

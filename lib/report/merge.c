@@ -86,6 +86,11 @@ static const char *race_key(struct arena *arena, const struct finding *finding)
     return arena_format(arena, "%s %d %s", finding->id, (int)finding->kind, finding->variable);
 }
 
+static const char *program_title(struct arena *arena, const struct finding *finding)
+{
+    return programs_title(arena, programs_name(arena, finding->program), finding->package);
+}
+
 /* Tests of the same names in two programs give one id. Each race needs its own fix. */
 static void tell_twins_apart(struct report *report, struct finding *const *all, size_t count)
 {
@@ -101,7 +106,7 @@ static void tell_twins_apart(struct report *report, struct finding *const *all, 
         const char *key = race_key(&report->arena, all[i]);
         if (map_get(&has_twin, key, strlen(key)))
             all[i]->title = arena_format(&report->arena, "%s, in %s", all[i]->title,
-                                         programs_title(report, all[i]->program));
+                                         program_title(&report->arena, all[i]));
     }
     map_free(&first);
     map_free(&has_twin);
@@ -113,7 +118,7 @@ void merge_findings(struct report *report, const struct finding *findings, size_
     struct map by_id = {0};
     for (const struct finding *finding = findings; finding < findings + count; finding++) {
         const char *key = arena_format(&report->arena, "%s\n%s", race_key(&report->arena, finding),
-                                       programs_title(report, finding->program));
+                                       program_title(&report->arena, finding));
         void **place = map_place(&by_id, key, strlen(key));
         if (*place) {
             merge(&report->arena, *place, *finding);

@@ -1,6 +1,7 @@
 #include "report/programs.h"
 
-#include "report/finding.h"
+#include "analysis/model/model.h"
+#include "report/texts.h"
 
 enum {
     CARGO_HASH_DIGITS = 16
@@ -15,42 +16,49 @@ const char *programs_name(struct arena *arena, const char *path)
                         base);
 }
 
-const struct report_program *programs_find(const struct report *report, const char *path)
+const char *programs_title(struct arena *arena, const char *name, const char *package)
 {
-    VEC_EACH (program, report->programs) {
-        if (strcmp(program->path, path) == 0)
-            return program;
+    return !package || strcmp(package, name) == 0 ? name
+                                                  : arena_format(arena, "%s of %s", name, package);
+}
+
+static const struct record_head *test_binary_record(const struct image *image)
+{
+    for (size_t i = 0; i < image->record_count; i++) {
+        if (image->records[i]->type == RECORD_TEST_BINARY)
+            return image->records[i];
     }
     return NULL;
 }
 
-const char *programs_title(struct report *report, const char *path)
+const char *programs_package(const struct image *image)
 {
-    const struct report_program *program = programs_find(report, path);
-    if (!program)
-        return programs_name(&report->arena, path);
-    if (!program->package || strcmp(program->package, program->name) == 0)
-        return program->name;
-    return arena_format(&report->arena, "%s of %s", program->name, program->package);
+    const struct record_head *record = test_binary_record(image);
+    const char *package = record ? test_binary_package((const void *)record) : "";
+    return *package ? package : NULL;
+}
+
+static bool is_listed(const struct report *report, const char *path)
+{
+    VEC_EACH (program, report->programs) {
+        if (strcmp(program->path, path) == 0)
+            return true;
+    }
+    return false;
 }
 
 static void take_selection(struct report_program *program, const struct image *image)
 {
-    for (size_t i = 0; i < image->record_count; i++) {
-        if (image->records[i]->type != RECORD_TEST_BINARY)
-            continue;
-        const char *package = test_binary_package((const void *)image->records[i]);
-        program->package = *package ? package : program->package;
+    const struct record_head *record = test_binary_record(image);
+    program->package = program->package ? program->package : programs_package(image);
+    if (!record) {
+        /* A version 1 trace does not tell. */
+        program->filtered |= image_is_libtest(image) && !program->ran_every_test;
+    } else if (!(image->host & HOST_NEXTEST)) {
         /* nextest gives each process one test, and keeps its own filters to itself. */
-        if (image->host & HOST_NEXTEST)
-            return;
-        program->ran_every_test |=
-            !(image->records[i]->flags & TEST_BINARY_FILTERED) && image->exit;
+        program->ran_every_test |= !(record->flags & TEST_BINARY_FILTERED) && image->exit;
         program->filtered = !program->ran_every_test;
-        return;
     }
-    /* A version 1 trace does not tell. */
-    program->filtered |= image_is_libtest(image) && !program->ran_every_test;
 }
 
 /* The tests of all of a program's images are sorted at once, as there may be an image for each. */
@@ -74,7 +82,7 @@ void programs_describe(struct report *report, const struct model *model)
 {
     VEC_EACH (image, model->images) {
         const char *path = (*image)->executable;
-        if (((*image)->threaded || (*image)->tests.count) && !programs_find(report, path))
+        if (((*image)->threaded || (*image)->tests.count) && !is_listed(report, path))
             VEC_PUSH(
                 report->programs,
                 (struct report_program){.path = path, .name = programs_name(&report->arena, path)});

@@ -207,6 +207,7 @@ struct finding {
     const char *variable;
     struct texts variables; /* all of them; more than one only for RACE_MEMORY */
     const char *program;    /* path of the executable */
+    const char *package;    /* cargo's; NULL if unknown */
     bool is_suspect;        /* one trace cannot settle it; doubt_kind says why */
 
     /* The facts that sentences and fixes are made from. */

@@ -28,7 +28,7 @@ _envrace() {
     local current=${COMP_WORDS[COMP_CWORD]} program=${COMP_WORDS[0]##*/}
     local subcommands='run replay report pack init doctor' subcommand=run at=1 pending='' id=''
     local reporting='--format --output --run --verbose --color --build-tools --variables
-        --fail-on --baseline --write-baseline --suppressions --source-root'
+        --fail-on --baseline --write-baseline --prune-baseline --suppressions --source-root'
     COMPREPLY=()
 
     if [[ $program == envrace-report ]]; then

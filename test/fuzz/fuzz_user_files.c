@@ -40,13 +40,19 @@ static void try_baseline(const char *text, struct report *report)
     if (baseline_parse(baseline, "file", text, &error)) {
         char *written = NULL;
         size_t size = 0;
-        baseline_accepts(baseline, report->findings.items);
-        baseline_review(baseline, report);
+        struct labels labels = {report, &(struct output_options){.source_root = "/src"}, {0}};
+        struct judging judging = {&(struct judged_race){.finding = report->findings.items}, 1,
+                                  report, source_tree_open(&labels)};
+        baseline_settles(baseline, report->findings.items);
+        baseline_judge(baseline, &judging, true);
         FILE *out = open_memstream(&written, &size);
-        baseline_write(baseline, out);
+        baseline_update(baseline, &judging, strlen(text) % 2 ? BASELINE_ACCEPT : BASELINE_PRUNE,
+                        out);
         fclose(out);
         fuzz_require(baseline_parse(baseline, "rewritten", written, &error));
         free(written);
+        source_tree_close(judging.tree);
+        arena_free(&labels.arena);
     }
     baseline_free(baseline);
 }

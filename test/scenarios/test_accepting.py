@@ -61,6 +61,21 @@ class Baselines(Reported):
             known.write_bytes(text.encode(encoding))
             self.reporter("--baseline", known, status=CLEAN)
 
+    def test_the_first_releases_file_keeps_its_meaning(self):
+        known = self.folder / "known.json"
+        shutil.copy(harness.ROOT / "test" / "fixtures" / "suite-baseline-v1.json", known)
+        [listed] = json.loads(known.read_text())["races"]
+        for variants, status in ((["newcomer"], RACES), (["second_race"], RACES), ([], CLEAN)):
+            self.record_suite(*variants)
+            report = self.report("--baseline", known)
+            self.assertEqual(report.status, status, str(report))
+        self.assertEqual([race["id"] for race in report.json["accepted"]], [listed["id"]])
+
+        self.reporter("--prune-baseline", known, status=CLEAN)
+        [pruned] = json.loads(known.read_text())["races"]
+        self.assertEqual({key: pruned[key] for key in listed}, listed)
+        self.assertEqual(pruned["program"], "suite")
+
     def test_overwrites_nothing_but_a_baseline(self):
         self.record_suite()
         (self.folder / "notes").write_text("mine")

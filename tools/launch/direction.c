@@ -74,6 +74,7 @@ bool direction_prepare(struct direction *direction, struct environment *environm
                  direction_record(environment, direction->trace_path, error);
     environment_set(environment, "ENVRACE_PLAN", plan_path);
     environment_unset(environment, "ENVRACE_VALUES");
+    environment_drop_coverage(environment);
     free(plan_path);
     free(plan);
     return ready;

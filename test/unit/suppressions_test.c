@@ -1,104 +1,9 @@
-/* Baselines, suppressions, and the files that they come in. */
-#include "accept/baseline.h"
+/* Suppressions, and the files that they come in. */
 #include "accept/suppressions.h"
 #include "base/text_file.h"
 #include "sample_report.h"
 
 static struct error error;
-
-static struct baseline *stored_baseline(void)
-{
-    struct baseline *baseline = baseline_new();
-    char *text = text_file_read("test/fixtures/baseline-v1.json", &error);
-    REQUIRE(text != NULL);
-    REQUIRE(baseline_parse(baseline, "stored", text, &error));
-    free(text);
-    return baseline;
-}
-
-static void a_stored_baseline_accepts_known_parties_only(void)
-{
-    struct report *report = sample_report();
-    struct finding *finding = report->findings.items;
-    struct baseline *baseline = stored_baseline();
-    CHECK(baseline_accepts(baseline, finding));
-
-    finding->parties = TEXTS("config::locked_reader", "server::talks_to_daemon");
-    CHECK(baseline_accepts(baseline, finding));
-    finding->parties = TEXTS("newcomer", "server::talks_to_daemon");
-    CHECK(!baseline_accepts(baseline, finding));
-    baseline_review(baseline, report);
-    REQUIRE(report->notes.count == 1);
-    CHECK_CONTAINS(report->notes.items[0], "newcomer is new");
-
-    finding->parties = TEXTS("server::talks_to_daemon");
-    finding->id[0] = '0';
-    CHECK(!baseline_accepts(baseline, finding));
-    baseline_free(baseline);
-    sample_free(report);
-}
-
-static void only_a_complete_run_shows_a_fix(void)
-{
-    struct report *report = sample_report();
-    struct baseline *baseline = stored_baseline();
-    VEC_PUSH(report->accepted, report->findings.items[--report->findings.count]);
-    baseline_review(baseline, report);
-    CHECK_EQ(report->notes.count, 0);
-
-    report->accepted.count = 0;
-    report->complete = false;
-    baseline_review(baseline, report);
-    CHECK_EQ(report->notes.count, 0);
-
-    report->complete = true;
-    baseline_review(baseline, report);
-    REQUIRE(report->notes.count == 1);
-    CHECK_CONTAINS(report->notes.items[0], "3f9a1c (APP_SOCKET) is fixed");
-    baseline_free(baseline);
-    sample_free(report);
-}
-
-static void a_baseline_reads_back_whatever_the_names(void)
-{
-    struct report *report = sample_report();
-    report->findings.items->parties = TEXTS("caf\xe9", "line\nbreak \"##[x]\"");
-    struct baseline *written = baseline_new(), *read = baseline_new();
-    baseline_add(written, report->findings.items);
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    REQUIRE(out != NULL);
-    CHECK_EQ(baseline_write(written, out), 1);
-    fclose(out);
-    CHECK(baseline_parse(read, "copy", text, &error));
-    CHECK(baseline_accepts(read, report->findings.items));
-    free(text);
-    baseline_free(written);
-    baseline_free(read);
-    sample_free(report);
-}
-
-static void a_bad_baseline_is_explained(void)
-{
-    static const char *const cases[][2] = {
-        {"\n", "b: is empty"},
-        {"{\n\"races\" [", "b:2: is not a valid baseline"},
-        {"{\n<<<<<<< HEAD\n", "merge conflict"},
-        {"{\"schema\": 1, \"findings\": []}", "is not a baseline"},
-        {"{\"envrace_baseline\": 2}", "format 2"},
-        {"{\"envrace_baseline\": 1}", "\"races\""},
-        {"{\"envrace_baseline\": 1, \"races\": [7]}", "entry 1 has no \"id\""},
-        {"{\"envrace_baseline\": 1, \"races\": [{\"id\": \"xyz\"}]}", "'xyz'"},
-        {"{\"envrace_baseline\": 1, \"races\": [{\"id\": \"3f9a1c\"}]}", "\"users\""},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct baseline *baseline = baseline_new();
-        CHECK(!baseline_parse(baseline, "b", cases[i][0], &error));
-        CHECK_CONTAINS(error.message, cases[i][1]);
-        baseline_free(baseline);
-    }
-}
 
 static void patterns_match_as_in_thread_sanitizer(void)
 {
@@ -195,10 +100,6 @@ static void files_are_read_as_editors_save_them(void)
 
 int main(void)
 {
-    RUN(a_stored_baseline_accepts_known_parties_only);
-    RUN(only_a_complete_run_shows_a_fix);
-    RUN(a_baseline_reads_back_whatever_the_names);
-    RUN(a_bad_baseline_is_explained);
     RUN(patterns_match_as_in_thread_sanitizer);
     RUN(each_type_matches_its_own_field);
     RUN(one_reader_does_not_excuse_the_others);
