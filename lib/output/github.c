@@ -1,12 +1,13 @@
 /* Workflow commands that GitHub Actions turns into annotations. */
 #include <string.h>
 
-#include "output/source_tree.h"
-#include "output/text.h"
+#include "output/alerts.h"
+#include "output/standing.h"
 
-/* GitHub shows this many annotations of each level for one step. */
 enum {
-    MOST_ANNOTATIONS = 10
+    MOST_ANNOTATIONS = 10,  /* that GitHub shows of each level, for one step */
+    LONGEST_MESSAGE = 4096, /* the runner cuts off the rest */
+    KEPT_END = 1500
 };
 
 static void write_escaped(FILE *out, const char *text, const char *special)
@@ -25,41 +26,65 @@ static void write_property(FILE *out, struct labels *labels, const char *name, c
     write_escaped(out, inert_line(&labels->arena, value), "%\r\n:,");
 }
 
+static bool is_inside_character(const char *at)
+{
+    return ((unsigned char)*at & 0xc0) == 0x80;
+}
+
+/* The fix and the replay line come last, so it is the middle that gives way. */
+static const char *shortened(struct arena *arena, const char *lines)
+{
+    static const char gap[] = "\n[... the text report has what is left out here ...]\n";
+    size_t length = strlen(lines);
+    if (length <= LONGEST_MESSAGE)
+        return lines;
+    const char *head_end = lines + LONGEST_MESSAGE - KEPT_END - strlen(gap);
+    const char *tail = lines + length - KEPT_END, *next_line = strchr(tail, '\n');
+    while (is_inside_character(head_end))
+        head_end--;
+    while (is_inside_character(tail))
+        tail++;
+    return arena_format(arena, "%.*s%s%s", (int)(head_end - lines), lines, gap,
+                        next_line ? next_line + 1 : inert_line(arena, tail));
+}
+
 /* LINES are inert already. */
-static void write_message(FILE *out, const char *lines)
+static void write_message(FILE *out, struct labels *labels, const char *lines)
 {
     fputs("::", out);
-    write_escaped(out, lines, "%\r\n");
+    write_escaped(out, shortened(&labels->arena, lines), "%\r\n");
     fputc('\n', out);
 }
 
-static void write_finding(FILE *out, struct labels *labels, struct source_tree *tree,
-                          const struct finding *finding, bool suspect)
+static void write_alert(FILE *out, struct labels *labels, struct source_tree *tree,
+                        const struct alert *alert)
 {
-    fprintf(out, "::%s ", suspect ? "notice" : "error");
-    const struct frame *anchor = source_tree_anchor(tree, finding);
-    if (anchor) {
-        write_property(out, labels, "file", source_tree_path(tree, anchor->file));
-        fprintf(out, ",line=%u,", anchor->line);
-        if (anchor->column)
-            fprintf(out, "col=%u,", anchor->column);
+    static const char *const levels[] = {
+        [ALERT_NOTE] = "notice", [ALERT_WARNING] = "warning", [ALERT_ERROR] = "error"};
+    const struct finding *worst = alert->races[0];
+    fprintf(out, "::%s ", levels[alert->level]);
+    if (alert->anchor) {
+        write_property(out, labels, "file", source_tree_path(tree, alert->anchor->file));
+        fprintf(out, ",line=%u,", alert->anchor->line);
+        if (alert->anchor->column)
+            fprintf(out, "col=%u,", alert->anchor->column);
     }
-    write_property(
-        out, labels, "title",
-        arena_format(&labels->arena, "envrace %s %s", suspect ? "suspect" : "race", finding->id));
+    fprintf(out, "title=envrace %s %s", worst->is_suspect ? "suspect" : "race", worst->id);
+    if (alert->race_count > 1)
+        fprintf(out, " and %zu more", alert->race_count - 1);
     /* The log shows only the message, so it has to stand alone. */
     char *lines =
-        arena_format(&labels->arena, "%s [%s]\n\n%s", inert_line(&labels->arena, finding->title),
-                     labels_evidence(finding->evidence), text_finding_body(labels, finding));
+        arena_format(&labels->arena, "%s [%s]\n\n%s", alert->title,
+                     worst->latent ? "latent" : labels_evidence(worst->evidence), alert->body);
     lines[strlen(lines) - 1] = '\0';
-    write_message(out, lines);
+    write_message(out, labels, lines);
 }
 
 static void write_remark(FILE *out, struct labels *labels, const char *level, const char *title,
                          const char *text)
 {
     fprintf(out, "::%s title=%s", level, title);
-    write_message(out, inert_line(&labels->arena, text));
+    write_message(out, labels, inert_line(&labels->arena, text));
 }
 
 void github_write(FILE *out, const struct report *report, const struct output_options *options)
@@ -67,22 +92,22 @@ void github_write(FILE *out, const struct report *report, const struct output_op
     struct labels labels = {report, options, {0}};
     struct source_tree *tree = source_tree_open(&labels);
 
-    VEC_EACH (finding, report->findings)
-        write_finding(out, &labels, tree, finding, false);
-    VEC_EACH (suspect, report->suspects)
-        write_finding(out, &labels, tree, suspect, true);
-    const char *level = report->complete ? "warning" : "error";
+    size_t count;
+    const struct alert *alerts = alerts_list(&labels, tree, &count);
+    for (size_t i = 0; i < count; i++)
+        write_alert(out, &labels, tree, &alerts[i]);
+    const char *level = report->complete && !report->unfinished ? "warning" : "error";
     VEC_EACH (spot, report->blind_spots)
         write_remark(out, &labels, level, "envrace blind spot", *spot);
     VEC_EACH (warning, report->warnings)
         write_remark(out, &labels, "warning", "envrace", *warning);
     VEC_EACH (note, report->notes)
         write_remark(out, &labels, "notice", "envrace", *note);
-    if (report->findings.count > MOST_ANNOTATIONS)
+    if (report->cause_count > MOST_ANNOTATIONS)
         fprintf(out,
-                "::warning title=envrace::GitHub annotates %d of the %zu races; "
+                "::warning title=envrace::GitHub annotates %d of the %zu causes; "
                 "the step's log has them all\n",
-                MOST_ANNOTATIONS, report->findings.count);
+                MOST_ANNOTATIONS, report->cause_count);
     fprintf(out, "envrace: %s\n", labels_summary(&labels));
 
     source_tree_close(tree);

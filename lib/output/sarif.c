@@ -1,9 +1,8 @@
 /* SARIF 2.1.0, with the properties that GitHub's code scanning requires. */
 #include <string.h>
 
+#include "output/alerts.h"
 #include "output/json.h"
-#include "output/source_tree.h"
-#include "output/text.h"
 
 enum {
     MOST_RESULTS = 25000,
@@ -22,8 +21,8 @@ static const struct rule {
     const char *help;
 } rules[] = {
     [RACE_VALUE] = {"EnvironmentValueRace", "Race on an environment variable's value",
-                    "One test or thread changes an environment variable that another reads or "
-                    "writes, with no order between them and no common lock.",
+                    "One test or thread changes an environment variable, the working folder or the "
+                    "umask while another uses it, with no order between them and no common lock.",
                     "Pass the value in instead of using the environment, or hold one lock in "
                     "every test that uses the variable, readers included."},
     [RACE_MEMORY] = {"EnvironmentMemoryRace", "Environment changed while C code reads it",
@@ -40,7 +39,14 @@ static const struct rule {
                       "changed, and the child reads that variable.",
                       "Give the child the variable explicitly, or hold the writer's lock while "
                       "starting it."},
+    [RACE_CACHED] = {"EnvironmentCachedValue",
+                     "A variable is read once, by whichever test comes first",
+                     "The process reads a variable once and keeps the value, so what every test "
+                     "gets depends on which of them comes first.",
+                     "Read the variable each time or pass the value in, or run the test that "
+                     "changes it in a process of its own. A lock does not help."},
 };
+_Static_assert(COUNT_OF(rules) == RACE_KINDS, "each kind of race needs its rule");
 
 struct sarif {
     struct labels labels;
@@ -100,11 +106,11 @@ static json_t *location(struct sarif *sarif, const struct frame *frame, const ch
 }
 
 /* GitHub rejects a result without a place, so one that has no source line gets a stand-in. */
-static json_t *main_location(struct sarif *sarif, const struct finding *finding)
+static json_t *main_location(struct sarif *sarif, const struct alert *alert)
 {
-    const struct frame *anchor = source_tree_anchor(sarif->tree, finding);
-    if (anchor)
-        return location(sarif, anchor, NULL);
+    const struct finding *finding = alert->shown;
+    if (alert->anchor)
+        return location(sarif, alert->anchor, NULL);
     const char *program = finding->program && *finding->program ? finding->program : "unknown";
     const char *path = source_tree_path(sarif->tree, program);
     return json_pack("{so so}", "physicalLocation",
@@ -155,39 +161,44 @@ static void add_flows(struct sarif *sarif, json_t *result, const struct finding 
     json_decref(flows);
 }
 
-static json_t *related_locations(struct sarif *sarif, const struct finding *finding)
+static void add_related(struct sarif *sarif, json_t *related, const struct finding *finding)
 {
-    json_t *related = json_array();
-    for (size_t i = 0; i < finding->access_count && i < MOST_RELATED; i++) {
+    for (size_t i = 0; i < finding->access_count && json_array_size(related) < MOST_RELATED; i++) {
         const struct frame *frame = source_tree_frame(sarif->tree, &finding->accesses[i]);
         if (!frame)
             continue;
         json_t *place = location(sarif, frame, describe(&sarif->labels, &finding->accesses[i]));
-        json_object_set_new(place, "id", json_integer((json_int_t)i + 1));
+        json_object_set_new(place, "id", json_integer((json_int_t)json_array_size(related) + 1));
         json_array_append_new(related, place);
     }
-    return related;
 }
 
-static void add_result(struct sarif *sarif, json_t *results, const struct finding *finding,
-                       bool suspect)
+/* GitHub's own fingerprint, primaryLocationLineHash, is left to its upload action, which warns of
+ * any that it did not compute. */
+static json_t *result_for(struct sarif *sarif, const struct alert *alert)
 {
-    struct labels *labels = &sarif->labels;
-    if (json_array_size(results) == MOST_RESULTS)
-        return;
-    const char *text = arena_format(&labels->arena, "%s%s.\n\n%s", suspect ? "Suspect: " : "",
-                                    inert_line(&labels->arena, finding->title),
-                                    text_finding_body(labels, finding));
-    json_t *result =
-        json_pack("{ss si ss so s[o] so s{ss ss} s{ss so}}", "ruleId", labels_kind(finding->kind),
-                  "ruleIndex", (int)finding->kind, "level", suspect ? "note" : "error", "message",
-                  message_of_lines(sarif, text), "locations", main_location(sarif, finding),
-                  "relatedLocations", related_locations(sarif, finding), "partialFingerprints",
-                  "primaryLocationLineHash", finding->id, "envraceId/v1", finding->id, "properties",
-                  "evidence", labels_evidence(finding->evidence), "variable",
-                  json_from_text(finding->variable));
-    add_flows(sarif, result, finding);
-    json_array_append_new(results, result);
+    static const char *const levels[] = {
+        [ALERT_NOTE] = "note", [ALERT_WARNING] = "warning", [ALERT_ERROR] = "error"};
+    const struct finding *worst = alert->races[0];
+    json_t *related = json_array(), *ids = json_array();
+    for (size_t i = 0; i < alert->race_count; i++) {
+        add_related(sarif, related, alert->races[i]);
+        json_array_append_new(ids, json_string(alert->races[i]->id));
+    }
+    const char *text = arena_format(&sarif->labels.arena, "%s%s.\n\n%s",
+                                    worst->is_suspect ? "Suspect: "
+                                    : worst->latent   ? "Latent: "
+                                                      : "",
+                                    alert->title, alert->body);
+    json_t *properties = json_pack("{ss so so}", "evidence", labels_evidence(worst->evidence),
+                                   "variable", json_from_text(worst->variable), "races", ids);
+    json_t *result = json_pack(
+        "{ss si ss so s[o] so s{ss} so}", "ruleId", labels_kind(worst->kind), "ruleIndex",
+        (int)worst->kind, "level", levels[alert->level], "message", message_of_lines(sarif, text),
+        "locations", main_location(sarif, alert), "relatedLocations", related,
+        "partialFingerprints", "envraceId/v1", worst->id, "properties", properties);
+    add_flows(sarif, result, alert->shown);
+    return result;
 }
 
 static json_t *driver(void)
@@ -209,18 +220,19 @@ static void notify(struct sarif *sarif, json_t *list, const char *level, const c
                           json_pack("{ss so}", "level", level, "message", message(sarif, text)));
 }
 
+/* GitHub refuses the whole file if executionSuccessful is false, races and all. */
 static json_t *invocation(struct sarif *sarif)
 {
     const struct report *report = sarif->labels.report;
     json_t *list = json_array();
     VEC_EACH (spot, report->blind_spots)
-        notify(sarif, list, report->complete ? "warning" : "error", *spot);
+        notify(sarif, list, report->complete && !report->unfinished ? "warning" : "error", *spot);
     VEC_EACH (warning, report->warnings)
         notify(sarif, list, "warning", *warning);
     VEC_EACH (note, report->notes)
         notify(sarif, list, "note", *note);
-    return json_pack("{sb so}", "executionSuccessful", report->complete,
-                     "toolExecutionNotifications", list);
+    return json_pack("{sb so s{sb}}", "executionSuccessful", true, "toolExecutionNotifications",
+                     list, "properties", "complete", report->complete);
 }
 
 void sarif_write(FILE *out, const struct report *report, const struct output_options *options)
@@ -230,10 +242,10 @@ void sarif_write(FILE *out, const struct report *report, const struct output_opt
 
     /* Accepted races are left out: GitHub would raise alerts for suppressed results too. */
     json_t *results = json_array();
-    VEC_EACH (finding, report->findings)
-        add_result(&sarif, results, finding, false);
-    VEC_EACH (suspect, report->suspects)
-        add_result(&sarif, results, suspect, true);
+    size_t count;
+    const struct alert *alerts = alerts_list(&sarif.labels, sarif.tree, &count);
+    for (size_t i = 0; i < count && i < MOST_RESULTS; i++)
+        json_array_append_new(results, result_for(&sarif, &alerts[i]));
 
     json_t *run =
         json_pack("{s{so} s[o] ss so}", "tool", "driver", driver(), "invocations",

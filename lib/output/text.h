@@ -6,6 +6,7 @@
 
 /* The parties, risk and fix of FINDING, as inert lines without colour, in VIEW's arena. */
 const char *text_finding_body(struct labels *labels, const struct finding *finding);
+const char *text_cause_body(struct labels *labels, const struct cause *cause);
 
 /* In full, with a heading. */
 void text_write_race(struct text_page *page, const struct finding *race);

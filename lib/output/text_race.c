@@ -267,7 +267,9 @@ static void write_body(struct text_page *page, const struct finding *const *race
     }
 }
 
-const char *text_finding_body(struct labels *labels, const struct finding *finding)
+/* CAUSE, which may be NULL, is one that has more races than these. */
+static const char *body_text(struct labels *labels, const struct finding *const *races,
+                             size_t count, const char *fix, const struct cause *cause)
 {
     char *text = NULL;
     size_t size = 0;
@@ -275,9 +277,8 @@ const char *text_finding_body(struct labels *labels, const struct finding *findi
     struct text_page page = {open_memstream(&text, &size), labels, false, INT32_MAX, 0};
     if (!page.out)
         return "";
-    write_body(&page, &finding, 1, finding->fix);
-    const struct cause *cause = labels_cause_of(labels, finding);
-    if (cause && cause->race_count > 1)
+    write_body(&page, races, count, fix);
+    if (cause)
         write_row(&page, "cause",
                   arena_format(&labels->arena, "one change cures this and %s: %s",
                                labels_count(labels, cause->race_count - 1, "other race"),
@@ -286,6 +287,19 @@ const char *text_finding_body(struct labels *labels, const struct finding *findi
     const char *kept = arena_text(&labels->arena, text);
     free(text);
     return kept ? kept : "";
+}
+
+const char *text_finding_body(struct labels *labels, const struct finding *finding)
+{
+    const struct cause *cause = labels_cause_of(labels, finding);
+    return body_text(labels, &finding, 1, finding->fix,
+                     cause && cause->race_count > 1 ? cause : NULL);
+}
+
+const char *text_cause_body(struct labels *labels, const struct cause *cause)
+{
+    return body_text(labels, cause->races, cause->race_count,
+                     cause->race_count > 1 ? cause->advice : cause->races[0]->fix, NULL);
 }
 
 static void write_heading(struct text_page *page, const char *style, const char *head,

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import urllib.parse
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -135,8 +136,8 @@ class Sarif(Reported):
         self.assertEqual(place["artifactLocation"]["uri"], "crates/my%20app/src/suite.rs")
         self.assertEqual(place["region"]["startLine"], line_of("the read"))
         self.assertLess(place["region"]["startColumn"], place["region"]["endColumn"])
-        self.assertEqual(result["partialFingerprints"]["primaryLocationLineHash"],
-                         self.report().findings[0]["id"])
+        self.assertEqual(result["partialFingerprints"],
+                         {"envraceId/v1": self.report().findings[0]["id"]})
         flows = result["codeFlows"][0]["threadFlows"]
         self.assertEqual({flow["message"]["text"] for flow in flows}, {WRITER, READER})
 
@@ -148,6 +149,30 @@ class Sarif(Reported):
         self.trace.unlink()
         self.record_hostile_names()
         self.assertEqual(len(self.valid_run()["results"]), 1)
+
+    def test_an_incomplete_recording_is_a_file_that_github_takes(self):
+        self.envrace_run([harness.build("output/named.c", flags=("-static",)), "A", "b"])
+        [invocation] = self.valid_run(status=harness.INCOMPLETE)["invocations"]
+        self.assertEqual((invocation["executionSuccessful"], invocation["properties"]),
+                         (True, {"complete": False}))
+        self.assertEqual(invocation["toolExecutionNotifications"][0]["level"], "error")
+
+    def test_one_result_and_one_annotation_for_each_cause(self):
+        self.record_suite("second_race")
+        causes = [cause["races"] for cause in self.report().json["causes"]]
+        self.assertEqual([len(races) for races in causes], [2])
+        self.assertEqual([result["properties"]["races"] for result in self.valid_run()["results"]],
+                         causes)
+        [annotation] = re.findall("(?m)^::.*", self.reporter("--format=github").stdout)
+        self.assertIn(f"title=envrace race {causes[0][0]} and 1 more::2 races, one", annotation)
+
+    def test_only_what_fails_the_check_is_an_error(self):
+        self.record_suite()
+        options = {"status": harness.INCOMPLETE}
+        [result] = self.valid_run("--fail-on=failing", **options)["results"]
+        self.assertEqual(result["level"], "warning")
+        self.assertRegex(self.reporter("--format=github", "--fail-on=failing", **options).stdout,
+                         "^::warning file=.*\n::error title=envrace blind spot::1 race was not")
 
     def test_the_schema_can_reject(self):
         self.assertIn("'tool' is a required property",
@@ -169,6 +194,17 @@ class OtherCiFormats(Reported):
         moved = shutil.move(checkout, self.folder / "moved")
         self.assertIn(expected, self.reporter("--format=github", self.trace, cwd=moved).stdout)
 
+    def test_a_long_annotation_keeps_its_end(self):
+        self.record([harness.build("output/named.c"), "A", "b"], check=True)
+        short = self.reporter("--format=github").stdout.splitlines()[0]
+        self.record([harness.build("output/crowd.c"), "200"], check=True)
+        long = self.reporter("--format=github", "--verbose").stdout.splitlines()[0]
+        for annotation in short, long:
+            message = urllib.parse.unquote(annotation.split("::", 2)[2])
+            self.assertLessEqual(len(message), 4096)
+            self.assertRegex(message, r"replay +envrace replay .*$")
+            self.assertEqual("left out here" in message, annotation is not short)
+
     def test_junit_fails_one_case_for_each_race(self):
         self.record_suite("second_race")
         suite = ElementTree.fromstring(self.reporter("--format=junit").stdout).find("testsuite")
@@ -181,3 +217,51 @@ class OtherCiFormats(Reported):
         root = ElementTree.fromstring(self.reporter("--format=junit", status=0).stdout)
         self.assertEqual([child.tag for child in root.find("testsuite/testcase")], ["system-out"])
         self.assertEqual(root.get("tests"), "1")
+
+
+class SeveralFormats(Reported):
+    NAMES = ("text", "json", "sarif", "github", "junit", "html")
+
+    def test_one_run_writes_what_six_would(self):
+        suite = harness.build("output/suite.rs")
+        options = [word for name in self.NAMES for word in ("--format", name, "--output", name)]
+        result = self.call([harness.ENVRACE, "run", *options, "--", suite, "--test-threads=1"])
+        self.assert_status(result, harness.RACES)
+        self.assertIn(f"the report is in {', '.join(self.NAMES)}", result.stderr)
+        for name in self.NAMES:
+            self.assertEqual((self.folder / name).read_text(),
+                             self.reporter("--format", name, self.trace.name).stdout, name)
+
+    def test_each_file_gets_its_own_format(self):
+        self.record_suite()
+        expected = {name: self.reporter("--format", name).stdout for name in self.NAMES}
+        for words, files, printed in (
+                ("--output a.sarif --output a.XML --output a.html --output -",
+                 {"a.sarif": "sarif", "a.XML": "junit", "a.html": "html"}, "text"),
+                ("--format json --format github --output b --output -", {"b": "json"}, "github"),
+                ("--output c --format json --output d --format junit",
+                 {"c": "json", "d": "junit"}, None),
+                ("--output e.json --format github --output -", {"e.json": "json"}, "github"),
+                ("--output f.json", {"f.json": "text"}, None)):
+            with self.subTest(words):
+                self.assertEqual(self.reporter(*words.split()).stdout, expected.get(printed, ""))
+                for path, name in files.items():
+                    self.assertEqual((self.folder / path).read_text(), expected[name])
+
+    def test_no_format_is_dropped_in_silence(self):
+        self.record_suite()
+        self.assertIn("--format json replaces --format sarif",
+                      self.reporter("--format=sarif", "--format=json").stderr)
+        for words, message in (
+                ("--format=json --output=a --format=html --output=./a", "both json and html"),
+                ("--format=json --format=html --format=junit --output=a --output=b",
+                 "3 --format for 2 --output"),
+                ("--output=a --output=absent/b", "cannot write absent/b")):
+            self.assertIn(message, self.reporter(*words.split(), status=harness.TROUBLE).stderr)
+            self.assertFalse((self.folder / "a").exists())
+
+    def test_a_failed_write_costs_no_other_file(self):
+        harness.require("/dev/full")
+        self.record_suite()
+        self.reporter("--output=/dev/full", "--output=a.json", status=harness.TROUBLE)
+        self.assertEqual(len(json.loads((self.folder / "a.json").read_text())["findings"]), 1)
