@@ -137,30 +137,40 @@ static int compare_drafts(const void *left, const void *right)
     return order ? order : COMPARE(a->order, b->order);
 }
 
-static void free_lines(struct draft *draft, const struct line_draft *spared)
+static bool lacks_a_lock_of(const struct report_access *access, const struct report_access *other)
 {
+    for (size_t i = 0; i < other->held.count; i++) {
+        bool has = !other->held.items[i].certain;
+        for (size_t j = 0; j < access->held.count; j++)
+            has |= strcmp(access->held.items[j].name, other->held.items[i].name) == 0;
+        if (!has)
+            return true;
+    }
+    return false;
+}
+
+/* In a crowd, a party keeps its main line, one where it lacks that line's lock, and a crash. */
+static void keep_telling_lines(struct labels *labels, struct draft *draft)
+{
+    const struct line_draft *main = main_line(draft);
+    const struct report_access *chief = main ? main->access : NULL;
+    bool shows_gap = false;
+    size_t kept = 0;
     VEC_EACH (line, draft->lines) {
-        if (line != spared)
+        bool is_gap = !shows_gap && lacks_a_lock_of(line->access, chief);
+        shows_gap |= is_gap;
+        line->path = labels_call_site(labels, line->access);
+        if (line->access == chief || is_gap || line->access->crashed)
+            draft->lines.items[kept++] = *line;
+        else
             VEC_FREE(line->variables);
     }
+    draft->lines.count = kept;
 }
 
-static void keep_main_line(struct draft *draft)
+static void absorb(struct draft *leader, struct draft *draft)
 {
-    const struct line_draft *line = main_line(draft);
-    if (!line)
-        return;
-    free_lines(draft, line);
-    draft->lines.items[0] = *line;
-    draft->lines.count = 1;
-}
-
-static void absorb(struct labels *labels, struct draft *leader, struct draft *draft)
-{
-    keep_main_line(leader);
     struct line_draft *line = main_line(leader);
-    if (line)
-        line->path = labels_call_site(labels, line->access);
     const struct line_draft *other = main_line(draft);
     for (size_t i = 0; line && other && i < other->variables.count; i++)
         add_name(&line->variables, other->variables.items[i]);
@@ -182,11 +192,9 @@ static void fold(struct maker *maker)
     struct map leaders = {0};
     VEC_EACH (each, maker->drafts) {
         struct draft *draft = *each;
-        /* The best pair's writers keep all their lines, which show the whole change. */
-        if ((draft->is_pair && draft->writes) || has_crashed(draft))
+        keep_telling_lines(labels, draft);
+        if (draft->lines.count > 1 || has_crashed(draft))
             continue;
-        if (!draft->is_pair && !draft->fails)
-            keep_main_line(draft);
         const struct line_draft *line = main_line(draft);
         const char *key =
             !line ? ""
@@ -196,7 +204,7 @@ static void fold(struct maker *maker)
                                  line->access->through ? line->access->through : "");
         void **leader = map_place(&leaders, key, strlen(key));
         if (*leader)
-            absorb(labels, *leader, draft);
+            absorb(*leader, draft);
         else
             *leader = draft;
     }
@@ -218,7 +226,8 @@ static void keep_groups(struct digest *digest, struct maker *maker)
                 group->lines[group->line_count++] = (struct digest_line){
                     line->access, line->path, keep_names(maker->labels, &line->variables)};
         }
-        free_lines(draft, NULL);
+        VEC_EACH (line, draft->lines)
+            VEC_FREE(line->variables);
         VEC_FREE(draft->lines);
         VEC_FREE(draft->parties);
     }
@@ -297,7 +306,8 @@ const char *digest_failure_text(struct labels *labels, const struct digest_failu
     const struct failing_test *test = &failure->test;
     const struct trials *trials = &test->trials;
     const char *text = arena_format(
-        &labels->arena, "%s, %s", test->test ? test->test : "the program",
+        &labels->arena, "%s%s %s", test->test ? test->test : "the program",
+        test->hangs ? " hangs" : ",",
         test->needs_leftover ? "unless the other has run first" : "when this order is forced");
     if (failure->variables.count)
         text = arena_format(&labels->arena, "%s, through %s", text,

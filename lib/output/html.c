@@ -180,6 +180,17 @@ static json_t *from_finding(struct page *page, const struct finding *finding)
     return from_races(page, &finding, 1, finding->title, finding->fix);
 }
 
+static json_t *from_sites(struct page *page, const struct fix *fix)
+{
+    json_t *sites = json_array();
+    for (size_t i = 0; i < fix->site_count; i++) {
+        const char *site = labels_site(&page->labels, &fix->sites[i]);
+        if (site)
+            json_array_append_new(sites, text(page, site));
+    }
+    return sites;
+}
+
 static json_t *from_causes(struct page *page)
 {
     const struct report *report = page->labels.report;
@@ -192,6 +203,7 @@ static json_t *from_causes(struct page *page)
         for (size_t r = 0; r < cause->race_count; r++)
             json_array_append_new(races, json_integer(cause->races[r] - report->findings.items));
         json_object_set_new(object, "races", races);
+        json_object_set_new(object, "sites", from_sites(page, &cause->fix));
         json_array_append_new(causes, object);
     }
     return causes;

@@ -93,7 +93,7 @@ static json_t *from_frame(struct labels *labels, const struct frame *frame)
     return object;
 }
 
-static json_t *from_lock(struct labels *labels, const struct lock_ref *lock)
+static json_t *from_lock(const struct lock_ref *lock)
 {
     static const char *const styles[] = {[STYLE_MUTEX] = "mutex",
                                          [STYLE_RWLOCK] = "rwlock",
@@ -109,7 +109,6 @@ static json_t *from_lock(struct labels *labels, const struct lock_ref *lock)
     set_text(object, "name", lock->name);
     set_text(object, "style", styles[lock->style]);
     set_text(object, "key", lock->key);
-    set_place(labels, object, lock->file, lock->line);
     return object;
 }
 
@@ -166,6 +165,7 @@ static void set_failures(struct labels *labels, json_t *object, const struct fin
         json_t *failure = json_object();
         set_text(failure, "test", tests[i].test);
         set_text(failure, "failure", tests[i].failure);
+        set_flag(failure, "hangs", tests[i].hangs);
         set_flag(failure, "needs_leftover", tests[i].needs_leftover);
         json_object_set_new(failure, "trials", from_trials(&tests[i].trials));
         json_array_append_new(failures, failure);
@@ -226,14 +226,10 @@ static json_t *from_findings(struct labels *labels, const struct finding *findin
 
 static json_t *from_site(struct labels *labels, const struct fix_site *site)
 {
-    static const char *const needs[] = {
-        [NEED_NOTHING] = "nothing", [NEED_LOCK] = "lock",           [NEED_SAME_LOCK] = "same_lock",
-        [NEED_CHECK] = "check",     [NEED_EXCLUSIVE] = "exclusive", [NEED_LONGER] = "longer",
-        [NEED_RESTORE] = "restore", [NEED_SETUP] = "setup",         [NEED_JOIN] = "join"};
     json_t *object = json_object();
     set_text(object, "party", site->party);
     set_text(object, "test", site->test);
-    set_text(object, "need", needs[site->need]);
+    set_text(object, "need", labels_need(site->need));
     set_flag(object, "writes", site->writes);
     set_texts(object, "changes", &site->changes);
     set_place(labels, object, site->file, site->line);
@@ -254,7 +250,7 @@ static json_t *from_fix(struct labels *labels, const struct cause *cause)
     json_t *object = json_object(), *sites = json_array();
     set_text(object, "text", cause->advice);
     set_text(object, "kind", kinds[cause->fix.kind]);
-    json_object_set_new(object, "lock", from_lock(labels, cause->fix.lock));
+    json_object_set_new(object, "lock", from_lock(cause->fix.lock));
     for (size_t i = 0; i < cause->fix.site_count; i++)
         json_array_append_new(sites, from_site(labels, &cause->fix.sites[i]));
     json_object_set_new(object, "sites", sites);

@@ -56,6 +56,17 @@ const char *labels_state(enum variable_state state)
     return names[state];
 }
 
+const char *labels_need(enum site_need need)
+{
+    static const char *const names[] = {
+        [NEED_NOTHING] = "nothing",     [NEED_LOCK] = "lock",
+        [NEED_SAME_LOCK] = "same_lock", [NEED_CHECK] = "check",
+        [NEED_EXCLUSIVE] = "exclusive", [NEED_LONGER] = "longer",
+        [NEED_RESTORE] = "restore",     [NEED_SETUP] = "setup",
+        [NEED_JOIN] = "join",           [NEED_NO_CHANGE] = "no_change"};
+    return names[need];
+}
+
 const char *labels_verb(const struct report_access *access)
 {
     static const char *const verbs[][2] = {
@@ -231,6 +242,23 @@ static const char *step_name(struct labels *labels, const struct frame *frame)
     return !frame->is_user && frame->function ? frame->function : labels_place(labels, frame);
 }
 
+/* The length of a Rust function's name without the closures and async blocks inside it. */
+static size_t outer_length(const char *function)
+{
+    const char *closure = strstr(function, "::{");
+    while (closure && starts_with(closure, "::{impl"))
+        closure = strstr(closure + 1, "::{");
+    return closure ? (size_t)(closure - function) : strlen(function);
+}
+
+/* Such a caller is a macro's wrapper, or the line that hands a closure over, and adds nothing. */
+static bool is_around_closure(const char *caller, const char *callee)
+{
+    return caller && callee && (caller[outer_length(caller)] || callee[outer_length(callee)]) &&
+           outer_length(caller) == outer_length(callee) &&
+           strncmp(caller, callee, outer_length(caller)) == 0;
+}
+
 const char *labels_call_path(struct labels *labels, const struct report_access *access)
 {
     struct shown_frames frames = labels_frames(labels, access);
@@ -243,13 +271,8 @@ const char *labels_call_path(struct labels *labels, const struct report_access *
     const char *previous = path;
     for (size_t i = 1; i < frames.count; i++) {
         const char *place = step_name(labels, frames.items[i]);
-        const char *function = frames.items[i]->function;
-        const char *callee = frames.items[i - 1]->function;
-        /* The closure that wraps a test sits at the test's own heading, which adds nothing. */
-        bool wrapper = i + 1 == frames.count && function && callee &&
-                       starts_with(function, callee) &&
-                       starts_with(function + strlen(callee), "::{");
-        if (!wrapper && strcmp(place, previous) != 0)
+        if (!is_around_closure(frames.items[i]->function, frames.items[i - 1]->function) &&
+            strcmp(place, previous) != 0)
             VEC_PUSH(callers, place);
         previous = place;
     }
@@ -274,7 +297,10 @@ const char *labels_call_site(struct labels *labels, const struct report_access *
         return "(no stack)";
     const struct frame *top = frames.items[0];
     const char *place = step_name(labels, top);
-    if (!top->function || place == top->function)
+    /* A test's own function is named by its party. */
+    if (!top->function || place == top->function ||
+        (access->test && strcmp(labels_short_function(labels, access->test),
+                                labels_short_function(labels, top->function)) == 0))
         return place;
     return arena_format(&labels->arena, "%s  %s", place,
                         labels_short_function(labels, top->function));

@@ -18,6 +18,7 @@ const char *labels_evidence(enum evidence evidence);
 const char *labels_hazard(enum hazard hazard);
 const char *labels_verdict(enum verdict_kind verdict); /* NULL for VERDICT_NONE */
 const char *labels_state(enum variable_state state);
+const char *labels_need(enum site_need need);
 const char *labels_verb(const struct report_access *access); /* "set", "read", ... */
 
 /* "1 race", "2 races", "2 processes". */

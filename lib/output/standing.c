@@ -74,6 +74,25 @@ const struct cause *labels_cause_of(const struct labels *labels, const struct fi
     return NULL;
 }
 
+const char *labels_site(struct labels *labels, const struct fix_site *site)
+{
+    static const char *const steps[] = {[NEED_LOCK] = "lock",
+                                        [NEED_SAME_LOCK] = "lock",
+                                        [NEED_CHECK] = "lock, unless it does already",
+                                        [NEED_EXCLUSIVE] = "lock for writing",
+                                        [NEED_LONGER] = "keep the lock held",
+                                        [NEED_RESTORE] = "restore",
+                                        [NEED_SETUP] = "set up",
+                                        [NEED_JOIN] = "join",
+                                        [NEED_NO_CHANGE] = "stop the change"};
+    if (site->need == NEED_NOTHING)
+        return NULL;
+    const char *text = arena_format(&labels->arena, "%s: %s", steps[site->need], site->party);
+    return site->file ? arena_format(&labels->arena, "%s  %s:%u", text,
+                                     labels_path(labels, site->file), site->line)
+                      : text;
+}
+
 const char *labels_causes(struct labels *labels)
 {
     const struct report *report = labels->report;

@@ -21,7 +21,10 @@ const char *labels_severity(enum severity severity);
 /* NULL unless FINDING is one of report.findings. */
 const struct cause *labels_cause_of(const struct labels *labels, const struct finding *finding);
 
-/* "3 causes: 1 fails a test, 2 are latent" */
+/* "take the lock: a_test  src/a.rs:3"; NULL for a site that needs no change. */
+const char *labels_site(struct labels *labels, const struct fix_site *site);
+
+/* "3 causes: 1 failing, 2 latent" */
 const char *labels_causes(struct labels *labels);
 
 /* Suspects with equal keys are listed and counted as one. */

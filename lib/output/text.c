@@ -61,8 +61,8 @@ static void write_brief_cause(struct text_page *page, const struct cause *cause)
     for (size_t i = 0; i < cause->race_count; i++)
         orders += cause->races[i]->orders_tried;
     const char *text = race->variable;
-    if (cause->race_count > 1)
-        text = arena_format(&labels->arena, "%s and %zu more", text, cause->race_count - 1);
+    if (cause->resources.count > 1)
+        text = arena_format(&labels->arena, "%s and %zu more", text, cause->resources.count - 1);
     text = arena_format(&labels->arena, "%s, %s%s", text,
                         race->kind == RACE_MEMORY ? "read beside a change"
                         : race->kind == RACE_LEAK ? "left changed"

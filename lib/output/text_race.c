@@ -237,12 +237,23 @@ static void write_races(struct text_page *page, const struct digest *digest)
     }
 }
 
+static void write_sites(struct text_page *page, const struct cause *cause)
+{
+    const char *label = "where";
+    for (size_t i = 0; i < cause->fix.site_count; i++) {
+        const char *site = labels_site(page->labels, &cause->fix.sites[i]);
+        write_row(page, label, site);
+        label = site ? "" : label;
+    }
+}
+
 static void write_body(struct text_page *page, const struct finding *const *races, size_t count,
                        const char *fix)
 {
     struct labels *labels = page->labels;
     const struct finding *worst = races[0];
     struct digest digest = digest_make(labels, races, count, !labels->options->verbose);
+    const struct cause *cause = labels_cause_of(labels, worst);
     write_parties(page, &digest);
     page_end_line(page);
     if (count > 1)
@@ -259,6 +270,8 @@ static void write_body(struct text_page *page, const struct finding *const *race
     if (worst->elsewhere && *worst->elsewhere)
         write_row(page, "", arena_format(&labels->arena, "elsewhere: %s", worst->elsewhere));
     write_row(page, "fix", fix);
+    if (labels->options->verbose && cause && cause->race_count == 1)
+        write_sites(page, cause);
     if (worst->replay) {
         /* A command stays on one line, to be copied. */
         begin_row(page, worst->is_suspect && worst->verdict == VERDICT_NONE ? "settle" : "replay");
@@ -340,6 +353,7 @@ void text_write_cause(struct text_page *page, const struct cause *cause)
         return;
     }
     write_row(page, "fix", cause->advice);
+    write_sites(page, cause);
     page_end_line(page);
     for (size_t i = 0; i < cause->race_count; i++)
         text_write_race(page, cause->races[i]);

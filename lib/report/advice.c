@@ -1,10 +1,11 @@
 #include "report/advice.h"
 
 #include "report/fix.h"
-#include "report/sentences.h"
+#include "report/texts.h"
 
 enum {
     MOST_PARTIES = 3,
+    MOST_MODULES = 2,
     MOST_CALL_VARIABLES = 4
 };
 
@@ -87,10 +88,33 @@ static size_t count_sites(const struct advice *advice, site_filter *fits)
     return count;
 }
 
-/* "a, b and c" or "a, b and 7 more tests"; NULL if no site fits. */
+/* Those of the tests that fit; none unless all are in one. */
+static struct texts modules_of(const struct advice *advice, site_filter *fits)
+{
+    text_list modules = {0};
+    for (size_t i = 0; i < advice->fix->site_count; i++) {
+        const struct fix_site *site = &advice->fix->sites[i];
+        if (!fits(site))
+            continue;
+        int length = (int)(short_name(site->party) - site->party) - (int)strlen("::");
+        if (!site->test || length <= 0) {
+            VEC_FREE(modules);
+            break;
+        }
+        VEC_PUSH(modules, arena_format(advice->arena, "%.*s", length, site->party));
+    }
+    return describe_texts(advice->arena, &modules);
+}
+
+/* "a, b and c", "9 tests of x and y" or "a, b and 7 more tests"; NULL if no site fits. */
 static const char *parties(const struct advice *advice, site_filter *fits)
 {
     size_t count = count_sites(advice, fits);
+    struct texts modules = count > MOST_PARTIES ? modules_of(advice, fits) : (struct texts){0};
+    if (modules.count)
+        return arena_format(advice->arena, "%zu tests of %s%s", count,
+                            texts_phrase(advice->arena, &modules, MOST_MODULES),
+                            modules.count > MOST_MODULES + 1 ? " modules" : "");
     const char *names[MOST_PARTIES];
     struct texts named = {names, 0};
     size_t most = count > MOST_PARTIES ? MOST_PARTIES - 1 : MOST_PARTIES;
@@ -121,6 +145,24 @@ static const char *clause(const struct advice *advice, const char *before, site_
     return names ? arena_format(advice->arena, "%s %s%s", before, names, after) : NULL;
 }
 
+/* Those stay, since other tests may rely on them, and so there has to be an order. */
+static const char *other_lock_remark(const struct advice *advice)
+{
+    text_list names = {0};
+    for (size_t i = 0; i < advice->fix->site_count; i++) {
+        const struct lock_ref *other = advice->fix->sites[i].other;
+        if (other)
+            VEC_PUSH(names, other->style == STYLE_TEMP_ENV ? "temp-env's"
+                            : other->style == STYLE_SERIAL ? lock_label(advice->arena, other)
+                                                           : other->name);
+    }
+    struct texts others = describe_texts(advice->arena, &names);
+    if (!others.count)
+        return "";
+    return arena_format(advice->arena, " (before %s, %s)", texts_phrase(advice->arena, &others, 2),
+                        others.count == 1 ? "a different lock" : "which are different locks");
+}
+
 static const char *attribute(const struct advice *advice, bool shared)
 {
     struct lock_ref lock = *advice->fix->lock;
@@ -134,6 +176,8 @@ static const char *mark_serial(const struct advice *advice)
     const char *parallel = arena_format(advice->arena, " %s", attribute(advice, true));
     const char *text = join(advice, clause(advice, "mark", is_lacking_writer, serial), ", and ",
                             clause(advice, "mark", is_lacking_reader, parallel));
+    if (text)
+        text = join(advice, text, "", other_lock_remark(advice));
     if (text && !advice->fix->lock->key)
         text = join(advice, text, ", ", "with the key that the other #[serial] tests have, if any");
     const char *upgrade = arena_format(advice->arena, "replace%s with%s on", parallel, serial);
@@ -192,23 +236,6 @@ static const char *use_temp_env(const struct advice *advice)
                 ", and ", clause(advice, "wrap the body of", is_temp_env_reader, call));
 }
 
-static const char *other_lock_remark(const struct advice *advice)
-{
-    text_list names = {0};
-    for (size_t i = 0; i < advice->fix->site_count; i++) {
-        const struct lock_ref *other = advice->fix->sites[i].other;
-        if (other)
-            VEC_PUSH(names, other->style == STYLE_TEMP_ENV ? "temp-env's"
-                            : other->style == STYLE_SERIAL ? lock_label(advice->arena, other)
-                                                           : other->name);
-    }
-    struct texts others = describe_texts(advice->arena, &names);
-    if (!others.count)
-        return "";
-    return arena_format(advice->arena, " (%s %s)", texts_phrase(advice->arena, &others, 2),
-                        others.count == 1 ? "is a different lock" : "are different locks");
-}
-
 static const char *hold_lock(const struct advice *advice)
 {
     struct arena *arena = advice->arena;
@@ -238,8 +265,6 @@ static const char *add_lock(const struct advice *advice)
                                         [LANGUAGE_SCRIPT] = "lock of your own"};
     size_t count = count_sites(advice, lacks_lock);
     const char *lock = locks[advice->race->language];
-    if (count > 2)
-        return arena_format(advice->arena, "hold one %s in all %zu %ss", lock, count, advice->noun);
     return clause(advice,
                   arena_format(advice->arena, "hold one %s in%s", lock, count == 2 ? " both" : ""),
                   lacks_lock, "");
@@ -334,13 +359,13 @@ static const char *own_process(const struct advice *advice, size_t tests)
 static const char *changed_resources(const struct advice *advice, site_filter *fits)
 {
     if (advice->race->kind != RACE_MEMORY)
-        return sentences_resources(advice->arena, &advice->resources);
+        return texts_resources(advice->arena, &advice->resources);
     struct texts all = {0};
     for (size_t i = 0; i < advice->fix->site_count; i++) {
         if (fits(&advice->fix->sites[i]))
             all = texts_unite(advice->arena, all, advice->fix->sites[i].changes);
     }
-    return sentences_resources(advice->arena, &all);
+    return texts_resources(advice->arena, &all);
 }
 
 static const char *advise_change_writer(const struct advice *advice)
@@ -369,7 +394,7 @@ static const char *advise_restore(const struct advice *advice)
     bool has_way = strcmp(advice->race->variable, RESOURCE_UMASK) != 0 ||
                    advice->race->language == LANGUAGE_RUST;
     return arena_format(advice->arena, "restore %s before %s end%s%s",
-                        sentences_resources(advice->arena, &advice->resources),
+                        texts_resources(advice->arena, &advice->resources),
                         parties(advice, has_need), count_sites(advice, has_need) == 1 ? "s" : "",
                         has_way ? ways[advice->race->language] : "");
 }
@@ -380,29 +405,27 @@ static const char *advise_own_setup(const struct advice *advice)
     return arena_format(
         advice->arena,
         "set %s in %s on every run, not once or in another test, and restore it there",
-        sentences_resources(advice->arena, &advice->resources),
+        texts_resources(advice->arena, &advice->resources),
         needy ? needy : "each test that needs it");
 }
 
+/* Reading it on every use is no cure by itself: that leaves a race on the value. */
 static const char *advise_uncache(const struct advice *advice)
 {
     const struct finding *race = advice->race;
-    const char *resources = sentences_resources(advice->arena, &advice->resources);
-    const char *apart = race->by_thread ? "set it before the threads start"
-                        : race->language == LANGUAGE_RUST
-                            ? "move each test that changes it to a file of its own under tests/"
-                            : "run each test that changes it in a process of its own";
-    if (!race->other->through)
-        return arena_format(advice->arena, "read %s on every use and keep no copy, or %s",
-                            resources, apart);
-    if (strcmp(race->variable, "TZ") == 0)
-        return arena_format(
-            advice->arena,
-            "call tzset() after each change of TZ and after restoring it, all under "
-            "one lock with the readers, or %s",
-            apart);
-    return arena_format(advice->arena, "%s keeps what it first read of %s: %s",
-                        race->other->through, resources, apart);
+    const char *resources = texts_resources(advice->arena, &advice->resources);
+    if (race->by_thread)
+        return arena_format(advice->arena, "set %s before the threads start, or pass the value in",
+                            resources);
+    const char *writers = parties(advice, has_need);
+    const char *apart = own_process(advice, count_sites(advice, has_need));
+    if (race->other->through && strcmp(race->variable, "TZ") == 0)
+        return arena_format(advice->arena,
+                            "in %s, call tzset() after each change of TZ and after restoring it, "
+                            "under one lock with the readers, or %s",
+                            writers, apart);
+    return arena_format(advice->arena, "stop changing %s in %s: pass the value in, or %s",
+                        resources, writers, apart);
 }
 
 static const char *advise_join(const struct advice *advice)
@@ -426,7 +449,7 @@ static const char *advise_lock_clients(const struct advice *advice)
         advice->arena,
         "hold %s in every test that changes %s or gives that thread work, until the "
         "work is done; do not lock in the thread itself",
-        name, sentences_resources(advice->arena, &advice->resources));
+        name, texts_resources(advice->arena, &advice->resources));
 }
 
 static const char *advise_copy_buffer(const struct advice *advice)
@@ -435,7 +458,7 @@ static const char *advise_copy_buffer(const struct advice *advice)
         advice->arena,
         "set %s with setenv, which copies, and under the lock that its readers hold; "
         "never edit a buffer that was given to putenv",
-        sentences_resources(advice->arena, &advice->resources));
+        texts_resources(advice->arena, &advice->resources));
 }
 
 const char *advice_for(struct arena *arena, const struct fix *fix,

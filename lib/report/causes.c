@@ -4,10 +4,11 @@
 #include "report/fix.h"
 #include "report/hints.h"
 #include "report/sentences.h"
+#include "report/serial_keys.h"
 
 /* One finding while the groups form. */
 struct node {
-    const struct finding *finding;
+    struct finding *finding;
     struct fix fix;
     struct node *parent; /* NULL for the one that stands for its group */
 };
@@ -32,7 +33,8 @@ static struct node *root_of(struct node *node)
 /* Findings of one program and kind of fix that have NAME as their SORT of tie are one cause. */
 static void tie(struct grouping *grouping, struct node *node, const char *sort, const char *name)
 {
-    const char *key = arena_format(&grouping->arena, "%d %s %zu %s%s", (int)node->fix.kind, sort,
+    enum fix_kind kind = node->fix.kind == FIX_USE_LOCK ? FIX_ADD_LOCK : node->fix.kind;
+    const char *key = arena_format(&grouping->arena, "%d %s %zu %s%s", (int)kind, sort,
                                    strlen(name), name, node->finding->program);
     void **first = map_place(&grouping->first_by_tie, key, strlen(key));
     if (!*first)
@@ -65,13 +67,22 @@ static void tie_by_line(struct grouping *grouping, struct node *node,
     }
 }
 
+static bool is_held(const struct finding *finding, const struct lock_ref *lock)
+{
+    for (size_t i = 0; i < finding->member_count; i++) {
+        const struct lock_ref *held = fix_find_lock(&finding->members[i].locks, lock);
+        if (held && held->certain)
+            return true;
+    }
+    return false;
+}
+
 static void tie_node(struct grouping *grouping, struct node *node)
 {
     const struct fix *fix = &node->fix;
-    if (fix->kind == FIX_USE_LOCK) {
+    /* A lock that is only borrowed from elsewhere in the suite ties nothing together. */
+    if (fix->kind == FIX_USE_LOCK && is_held(node->finding, fix->lock))
         tie(grouping, node, "lock", lock_tie(&grouping->arena, fix->lock));
-        return;
-    }
     /* A memory race is named after what is read, which no fix changes. */
     if (node->finding->kind != RACE_MEMORY)
         tie(grouping, node, "resource", node->finding->variable);
@@ -131,8 +142,20 @@ static int compare_causes(const void *left, const void *right)
     return compare_races(((const struct cause *)left)->races, ((const struct cause *)right)->races);
 }
 
-static struct cause gather_cause(struct arena *arena, struct grouping *grouping, struct node *root)
+/* Its own parties' share of FIX. */
+static void advise(struct arena *arena, struct finding *finding, const struct fix *fix)
 {
+    const struct finding *race = finding;
+    struct arena scratch = {0};
+    struct fix share = fix_plan(&scratch, fix->kind, fix->lock, &race, 1);
+    finding->fix = advice_for(arena, &share, &race, 1);
+    arena_free(&scratch);
+}
+
+static struct cause gather_cause(struct report *report, struct grouping *grouping,
+                                 struct node *root)
+{
+    struct arena *arena = &report->arena;
     VEC(const struct finding *) races = {0};
     text_list resources = {0};
     for (struct node *node = root; node < grouping->nodes + grouping->count; node++) {
@@ -148,40 +171,37 @@ static struct cause gather_cause(struct arena *arena, struct grouping *grouping,
         .resources = describe_texts(arena, &resources)};
     VEC_FREE(races);
     cause.severity = finding_severity(cause.races[0]);
-    cause.fix = fix_plan(arena, root->fix.kind, root->fix.lock, cause.races, cause.race_count);
+    const struct lock_ref *lock = fix_choose_lock(report, cause.races, cause.race_count);
+    enum fix_kind kind = root->fix.kind == FIX_ADD_LOCK && lock ? FIX_USE_LOCK : root->fix.kind;
+    cause.fix = fix_plan(arena, kind, lock, cause.races, cause.race_count);
+    for (size_t i = 0; i < cause.race_count; i++)
+        advise(arena, grouping->nodes[cause.races[i] - report->findings.items].finding, &cause.fix);
     cause.advice = advice_for(arena, &cause.fix, cause.races, cause.race_count);
     cause.title = sentences_cause_title(arena, &cause);
     return cause;
 }
 
-static void advise(struct arena *arena, struct finding *finding, const struct fix *fix)
-{
-    const struct finding *race = finding;
-    finding->fix = advice_for(arena, fix, &race, 1);
-}
-
 void causes_find(struct report *report)
 {
     struct arena *arena = &report->arena;
+    serial_keys_find(report);
     struct grouping grouping = {.count = report->findings.count};
     grouping.nodes = arena_allocate(&grouping.arena, grouping.count, sizeof *grouping.nodes);
     for (size_t i = 0; i < grouping.count; i++) {
-        const struct finding *finding = &report->findings.items[i];
+        struct finding *finding = &report->findings.items[i];
         grouping.nodes[i] =
             (struct node){.finding = finding, .fix = fix_choose(&grouping.arena, report, finding)};
     }
     follow_changed_writers(&grouping);
-    for (size_t i = 0; i < grouping.count; i++) {
-        advise(arena, &report->findings.items[i], &grouping.nodes[i].fix);
+    for (size_t i = 0; i < grouping.count; i++)
         tie_node(&grouping, &grouping.nodes[i]);
-    }
 
     report->causes = arena_allocate(arena, grouping.count, sizeof *report->causes);
     report->cause_count = 0;
     for (size_t i = 0; i < grouping.count; i++) {
         if (!grouping.nodes[i].parent)
             report->causes[report->cause_count++] =
-                gather_cause(arena, &grouping, &grouping.nodes[i]);
+                gather_cause(report, &grouping, &grouping.nodes[i]);
     }
     vec_sort(report->causes, report->cause_count, sizeof *report->causes, compare_causes);
 

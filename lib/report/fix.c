@@ -69,8 +69,9 @@ struct claim {
     const struct lock_ref *lock;
     size_t writers;
     size_t holders;
-    size_t suite_holders;
     size_t doubtful_holders;
+    size_t nearness; /* of its module to the writer's */
+    size_t suite_holders;
 };
 
 static int compare_claims(const void *left, const void *right)
@@ -78,9 +79,10 @@ static int compare_claims(const void *left, const void *right)
     const struct claim *a = left, *b = right;
     int order = COMPARE(b->writers > 0, a->writers > 0);
     order = order ? order : COMPARE(b->holders, a->holders);
+    order = order ? order : COMPARE(b->doubtful_holders, a->doubtful_holders);
+    order = order || a->holders ? order : COMPARE(b->nearness, a->nearness);
     order = order ? order : COMPARE(b->suite_holders, a->suite_holders);
     order = order ? order : COMPARE(b->writers, a->writers);
-    order = order ? order : COMPARE(b->doubtful_holders, a->doubtful_holders);
     order = order ? order : strcmp(a->lock->name, b->lock->name);
     return order ? order
                  : strcmp(a->lock->key ? a->lock->key : "", b->lock->key ? b->lock->key : "");
@@ -98,30 +100,47 @@ static struct claim *claim_of(claim_list *claims, const struct lock_ref *lock)
     return &VEC_LAST(*claims);
 }
 
-static const struct lock_ref *choose_lock(const struct report *report,
-                                          const struct finding *finding)
+static void add_claims(claim_list *claims, const struct finding *finding)
 {
-    claim_list claims = {0};
     for (size_t m = 0; m < finding->member_count; m++) {
         const struct member *member = &finding->members[m];
         for (size_t i = 0; i < member->locks.count; i++) {
             const struct lock_ref *lock = &member->locks.items[i];
             if (!can_serve(lock) || is_disproved(finding, lock))
                 continue;
-            struct claim *claim = claim_of(&claims, lock);
+            struct claim *claim = claim_of(claims, lock);
             claim->writers += lock->certain && member->writes;
             claim->holders += lock->certain;
-            claim->doubtful_holders += !lock->certain;
+            claim->doubtful_holders += !lock->certain && member->writes;
         }
     }
+}
+
+static size_t common_modules(const char *one, const char *other)
+{
+    size_t count = 0;
+    for (; *one && *one == *other; one++, other++)
+        count += *one == ':';
+    return count;
+}
+
+const struct lock_ref *fix_choose_lock(const struct report *report,
+                                       const struct finding *const *races, size_t count)
+{
+    const struct finding *finding = races[0];
+    claim_list claims = {0};
+    for (size_t r = 0; r < count; r++)
+        add_claims(&claims, races[r]);
     for (size_t i = 0; report && !finding->by_thread && i < report->lock_count; i++) {
         const struct suite_lock *known = &report->locks[i];
         if (can_serve(&known->lock) && !is_disproved(finding, &known->lock) &&
             strcmp(known->program, finding->program) == 0)
             claim_of(&claims, &known->lock);
     }
-    VEC_EACH (claim, claims)
+    VEC_EACH (claim, claims) {
         claim->suite_holders = suite_holders(report, finding, claim->lock);
+        claim->nearness = common_modules(claim->lock->name, finding->write->party);
+    }
     VEC_SORT(claims, compare_claims);
     const struct lock_ref *lock = claims.count ? claims.items[0].lock : NULL;
     VEC_FREE(claims);
@@ -175,7 +194,7 @@ static enum fix_kind choose_kind(const struct finding *finding, const struct loc
 struct fix fix_choose(struct arena *arena, const struct report *report,
                       const struct finding *finding)
 {
-    const struct lock_ref *lock = choose_lock(report, finding);
+    const struct lock_ref *lock = fix_choose_lock(report, &finding, 1);
     return fix_plan(arena, choose_kind(finding, lock), lock, &finding, 1);
 }
 
@@ -242,6 +261,8 @@ static enum site_need need_of(const struct fix *fix, const struct finding *findi
         return fails_there(finding, member) || (is_pairs_reader && !finding->failing_test_count)
                    ? NEED_SETUP
                    : NEED_NOTHING;
+    case FIX_UNCACHE:
+        return member->writes ? NEED_NO_CHANGE : NEED_NOTHING;
     case FIX_JOIN:
         return outlives_test(member) || (is_pairs_reader && finding->other->outlives_test) ||
                        (is_pairs_writer && finding->write->outlives_test)

@@ -8,6 +8,10 @@
 struct fix fix_choose(struct arena *arena, const struct report *report,
                       const struct finding *finding);
 
+/* The lock that serves all of RACES best, or NULL if there is none that a test can take. */
+const struct lock_ref *fix_choose_lock(const struct report *report,
+                                       const struct finding *const *races, size_t count);
+
 /* One fix of KIND, with LOCK if it is not NULL, for all of RACES. */
 struct fix fix_plan(struct arena *arena, enum fix_kind kind, const struct lock_ref *lock,
                     const struct finding *const *races, size_t count);

@@ -16,19 +16,22 @@ static bool has_source_line(const struct finding *finding)
 /* The folder of PROGRAM's cargo profile, as "release" in target/release/deps/app-1f; else NULL. */
 static char *profile_folder(struct arena *arena, const char *program, bool *is_test)
 {
-    char *path = arena_text(arena, program);
-    bool has_target = strstr(program, "/target/");
-    char *slash = strrchr(path, '/');
-    if (!slash)
-        return NULL;
-    *slash = '\0';
-    slash = strrchr(path, '/');
-    *is_test = slash && strcmp(slash, "/deps") == 0;
-    if (*is_test || (slash && has_target && strcmp(slash, "/examples") == 0)) {
+    const char *above[5] = {"", "", "", "", ""}; /* the folders' names, the nearest first */
+    char *path = arena_text(arena, program), *slash = strrchr(path, '/');
+    for (size_t i = 0; slash && i < COUNT_OF(above); i++) {
         *slash = '\0';
         slash = strrchr(path, '/');
+        above[i] = slash ? slash + 1 : path;
     }
-    return slash && (*is_test || has_target) && strcmp(slash, "/target") != 0 ? slash + 1 : NULL;
+    /* From 1.100 on, cargo has build/PACKAGE/HASH/out in place of deps. */
+    size_t depth = strcmp(above[0], "out") == 0 && strcmp(above[3], "build") == 0
+                       ? 4
+                       : strcmp(above[0], "deps") == 0;
+    *is_test = depth > 0;
+    if (!*is_test && (!strstr(program, "/target/") || strcmp(above[0], "target") == 0))
+        return NULL;
+    depth += strcmp(above[0], "examples") == 0;
+    return *above[depth] ? arena_text(arena, above[depth]) : NULL;
 }
 
 static const char *rust_lines_hint(struct arena *arena, const char *program)

@@ -56,14 +56,12 @@ enum lock_style {
 struct lock_ref {
     const char *name; /* "runner::ENV_LOCK", without the program's own crate */
     enum lock_style style;
-    const char *key;     /* STYLE_SERIAL: its keys as in the source, "" for none; NULL if unknown */
+    const char *key;     /* STYLE_SERIAL: one key, "" for none; NULL if unknown */
     bool is_file_serial; /* STYLE_SERIAL: #[file_serial] or #[file_parallel] */
     bool shared;         /* held for reading */
     bool certain;        /* else it may have been another party's, or no lock at all */
     bool partly;         /* of a member: missing at some of its accesses */
     bool is_users;       /* defined in the user's own code, so that a test can take it */
-    const char *file;    /* of its definition; NULL if unknown */
-    unsigned line;
 };
 
 /* "ENV_LOCK", "ENV_LOCK (for reading)", "#[serial(env)]", "#[parallel]". */
@@ -106,6 +104,7 @@ struct report_access {
 struct failing_test {
     const char *test;    /* NULL for a plain program */
     const char *failure; /* its own message, values masked */
+    bool hangs;
     bool needs_leftover; /* it fails unless the other party has run before it */
     struct trials trials;
 };
@@ -149,7 +148,8 @@ enum site_need {
     NEED_LONGER, /* it holds the lock, but not from before its first access until after its last */
     NEED_RESTORE,
     NEED_SETUP,
-    NEED_JOIN
+    NEED_JOIN,
+    NEED_NO_CHANGE /* stop changing the resource */
 };
 
 struct fix_site {

@@ -4,7 +4,6 @@
 #include "report/fix.h"
 
 enum {
-    MOST_RESOURCES = 3,
     LONGEST_SUBJECT = 24
 };
 
@@ -12,21 +11,6 @@ static const char *const hazard_names[] = {[HAZARD_NONE] = "harmless",
                                            [HAZARD_WRONG_VALUE] = "a wrong value",
                                            [HAZARD_MISSED_ENTRY] = "a missed variable",
                                            [HAZARD_CRASH] = "a crash"};
-
-const char *sentences_resource(const char *name)
-{
-    if (strcmp(name, RESOURCE_FOLDER) == 0)
-        return "the working folder";
-    return strcmp(name, RESOURCE_UMASK) == 0 ? "the umask" : name;
-}
-
-const char *sentences_resources(struct arena *arena, const struct texts *names)
-{
-    struct texts shown = {arena_allocate(arena, names->count, sizeof *names->items), names->count};
-    for (size_t i = 0; i < names->count; i++)
-        shown.items[i] = sentences_resource(names->items[i]);
-    return texts_phrase(arena, &shown, MOST_RESOURCES);
-}
 
 struct texts sentences_locks(struct arena *arena, const struct lock_refs *locks, bool certain)
 {
@@ -52,8 +36,8 @@ static bool is_op(const struct report_access *access, const char *op)
 static const char *subject_of(struct arena *arena, const struct finding *finding)
 {
     if (finding->kind != RACE_MEMORY && finding->variables.count > 1)
-        return sentences_resources(arena, &finding->variables);
-    return sentences_resource(finding->variable);
+        return texts_resources(arena, &finding->variables);
+    return texts_resource(finding->variable);
 }
 
 static const char *verb_of(const struct finding *finding)
@@ -290,8 +274,9 @@ static const char *cause_predicate(struct arena *arena, const struct cause *caus
     const char *noun = noun_of(cause->races[0]);
     switch (cause->fix.kind) {
     case FIX_CHANGE_WRITER:
-        return arena_format(arena, "changed by %zu %s%s under %zu others", writers, noun,
-                            writers == 1 ? "" : "s", parties - writers);
+        return arena_format(arena, "changed by %zu %s%s while %zu others use %s", writers, noun,
+                            writers == 1 ? "" : "s", parties - writers,
+                            cause->resources.count == 1 ? "it" : "them");
     case FIX_RESTORE:
         return "left changed for the tests that come later";
     case FIX_OWN_SETUP:
@@ -316,10 +301,10 @@ const char *sentences_cause_title(struct arena *arena, const struct cause *cause
     if (cause->race_count == 1)
         return cause->races[0]->title;
     size_t count = cause->resources.count;
-    const char *subject = sentences_resources(arena, &cause->resources);
+    const char *subject = texts_resources(arena, &cause->resources);
     if (count > 1 && strlen(subject) > LONGEST_SUBJECT)
-        subject = arena_format(arena, "%s and %zu more",
-                               sentences_resource(cause->races[0]->variable), count - 1);
+        subject = arena_format(arena, "%s and %zu more", texts_resource(cause->races[0]->variable),
+                               count - 1);
     return arena_format(arena, "%s %s %s", subject, count == 1 ? "is" : "are",
                         cause_predicate(arena, cause));
 }

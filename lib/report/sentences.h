@@ -9,12 +9,6 @@ void sentences_explain(struct arena *arena, struct finding *finding);
 
 const char *sentences_cause_title(struct arena *arena, const struct cause *cause);
 
-/* "the working folder" for <cwd>, "the umask" for <umask>, else NAME. */
-const char *sentences_resource(const char *name);
-
-/* "A, B and 3 more", with each of NAMES as above. */
-const char *sentences_resources(struct arena *arena, const struct texts *names);
-
 /* The labels of those of LOCKS that are CERTAIN, or that are not; sorted. */
 struct texts sentences_locks(struct arena *arena, const struct lock_refs *locks, bool certain);
 

@@ -1,5 +1,9 @@
 #include "report/texts.h"
 
+enum {
+    MOST_RESOURCES = 3
+};
+
 static int compare_texts(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
@@ -47,4 +51,19 @@ const char *texts_phrase(struct arena *arena, const struct texts *texts, size_t 
     if (named == texts->count)
         return phrase;
     return arena_format(arena, "%s and %zu more", phrase, texts->count - named);
+}
+
+const char *texts_resource(const char *name)
+{
+    if (strcmp(name, RESOURCE_FOLDER) == 0)
+        return "the working folder";
+    return strcmp(name, RESOURCE_UMASK) == 0 ? "the umask" : name;
+}
+
+const char *texts_resources(struct arena *arena, const struct texts *names)
+{
+    struct texts shown = {arena_allocate(arena, names->count, sizeof *names->items), names->count};
+    for (size_t i = 0; i < names->count; i++)
+        shown.items[i] = texts_resource(names->items[i]);
+    return texts_phrase(arena, &shown, MOST_RESOURCES);
 }

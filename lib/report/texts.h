@@ -17,4 +17,10 @@ bool texts_have(const struct texts *texts, const char *text);
 /* "a", "a and b", "a, b and c", or past MOST names "a, b and 3 more". */
 const char *texts_phrase(struct arena *arena, const struct texts *texts, size_t most);
 
+/* "the working folder" for <cwd>, "the umask" for <umask>, else NAME. */
+const char *texts_resource(const char *name);
+
+/* "A, B and 3 more", with each of NAMES as above. */
+const char *texts_resources(struct arena *arena, const struct texts *names);
+
 #endif

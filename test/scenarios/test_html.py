@@ -61,6 +61,20 @@ class Drawing(Page):
         self.assertIn("// the read", seen["source"][0])
         self.assertEqual(seen["outside"], 0)
 
+    def test_opens_with_the_causes_and_shows_source_unasked(self):
+        source = harness.SUBJECTS / "advice" / "four_variables.rs"
+        self.record([harness.build(source), "--test-threads=1"], cwd=source.parent, check=True,
+                    env={"ENVRACE_TRACE": self.trace})
+        first, rows, lines = self.probe("""
+            const seen = all('.here').filter((node) => node.checkVisibility());
+            return [document.querySelector('header').nextElementSibling.className,
+                    all('.causes tbody tr').map((row) => [...row.cells].map((c) => c.textContent)),
+                    seen.map((node) => node.textContent)];""")
+        [cause] = self.report().json["causes"]
+        self.assertEqual(first, "causes")
+        self.assertEqual([row[1:] for row in rows], [[cause["title"], "4", cause["fix"]["text"]]])
+        self.assertRegex("".join(lines), r"(?s)env::set_var.*env::var\(")
+
     def test_follows_light_and_dark(self):
         self.record_suite("fixed")
         script = """const style = getComputedStyle(document.body);

@@ -173,7 +173,7 @@ static void no_format_passes_on_a_hostile_string(void)
                                    .depth = 1,
                                    .count = 2,
                                    .crashed = true};
-    struct lock_ref lock = {bad, STYLE_SERIAL, bad, .certain = true, .file = bad};
+    struct lock_ref lock = {bad, STYLE_SERIAL, bad, .certain = true};
     struct member member = {bad, bad, true, true, names, {&lock, 1}, &access};
     access.held = member.locks;
     struct finding finding = {"3f9a1c",

@@ -6,6 +6,7 @@ const data = JSON.parse(document.getElementById('data').textContent);
 const LANES_PER_PAGE = 20;
 const GROUPS_SHOWN = 3; // of writers, and as many of readers
 const LINES_WITH_SOURCE = 2; // of each group
+const SITES_NAMED = 2; // a fix's sentence has room for these
 const TIMELINES_OPEN = 8;
 const PIXELS_PER_ACCESS = 16;
 const MINOR_STEP = 0.25; // the room for a lane's start or end, against 1 for an access
@@ -312,7 +313,8 @@ function drawAdvice(race) {
     ...race.guard ? [] : [
       ['risk', race.risk],
       ['elsewhere', race.elsewhere],
-      ['fix', race.fix],
+      ['fix', [race.fix, race.sites?.length > SITES_NAMED && folded('quiet',
+        `all ${plural(race.sites.length, 'place')}`, () => element('pre', '', race.sites.join('\n')))]],
       ['run', race.replay && element('code', '', race.replay)]],
   ];
   return element('dl', '', rows.filter(([, content]) => content).flatMap(
@@ -342,7 +344,7 @@ const drawRace = (race) => drawCard(race, severityClass(race), standingOf(race))
 
 function drawCause(cause) {
   const races = cause.races.map((index) => data.findings[index]);
-  if (races.length === 1) return drawRace(races[0]);
+  if (races.length === 1) return drawRace({ ...races[0], sites: cause.sites });
   return folded(`card finding ${severityClass(cause)}`, [
     element('b', '', cause.title), element('span', 'badge', plural(races.length, 'race')),
     element('span', `badge ${severityClass(cause)}`, standingOf(cause)),

@@ -1,0 +1,104 @@
+"""Advice is tested by following it: the edited suite must pass, and have no race left."""
+import shutil
+
+import harness
+from advice_follower import follow
+
+ONE_AT_A_TIME = "--test-threads=1"
+
+
+def advice_of(report):
+    return [cause["fix"]["text"] for cause in report.json["causes"]]
+
+
+class Following(harness.Scenario):
+    def assert_cured(self, report):
+        self.assertEqual((report.summary(), report.suspects, report.status),
+                         ([], [], harness.CLEAN), str(report))
+
+    def advised(self, subject):
+        return self.envrace_run([harness.build(subject), ONE_AT_A_TIME])
+
+    def assert_passes(self, source):
+        path = self.folder / "edited.rs"
+        path.write_text(source)
+        suite = harness.compile_to(self.folder / "edited", path)
+        self.assert_cured(self.envrace_run([suite, "--test-threads=4"]))
+
+    def check(self, subject, *starts):
+        """SUBJECT has one cause for each of STARTS, whose advice starts so and cures it."""
+        report = self.advised(subject)
+        advice = advice_of(report)
+        self.assertEqual([text[:len(start)] for text, start in zip(advice, starts)], [*starts],
+                         advice)
+        self.assertEqual(len(advice), len(starts), advice)
+        for source in follow((harness.SUBJECTS / subject).read_text(), advice):
+            self.assert_passes(source)
+        return report
+
+
+class Locks(Following):
+    def test_one_missing_lock_is_one_cause(self):
+        report = self.check("advice/four_variables.rs", "hold ENV_LOCK in none_set_by_default,")
+        [cause] = report.json["causes"]
+        self.assertEqual(cause["variables"], ["OVEN_FAN", "OVEN_HEAT", "OVEN_RACK", "OVEN_TIMER"])
+        self.assertCountEqual(cause["races"], [race["id"] for race in report.findings])
+        self.assertEqual((cause["fix"]["kind"], cause["fix"]["lock"]["name"]),
+                         ("use_lock", "ENV_LOCK"))
+        self.assertEqual({site["test"]: site["need"] for site in cause["fix"]["sites"]},
+                         {"all_knobs_can_be_set": "nothing", "none_set_by_default": "lock"})
+
+    def test_a_librarys_mutex_is_left_alone(self):
+        self.check("advice/library_mutex.rs", "hold ENV_LOCK in opens_the_store, or")
+
+    def test_the_suites_lock_is_named_though_neither_party_holds_it(self):
+        self.check("advice/lock_elsewhere.rs",
+                   "hold support::ENV_LOCK in sets_the_power and has_default_power,")
+
+    def test_readers_share_a_read_write_lock(self):
+        self.check("advice/read_write_lock.rs", "hold ENV_LOCK for writing in runs_slowly, and "
+                                                "hold ENV_LOCK for reading in stands_still")
+
+    def test_a_suite_without_a_lock_gets_one(self):
+        self.check("cases/race_far_apart.rs", "hold one static Mutex in both")
+
+    def test_one_writer_is_changed_rather_than_many_readers(self):
+        self.check("advice/many_readers.rs", "stop changing TMPDIR in survives_without_scratch, "
+                                             "rather than lock 7 readers")
+
+
+class Crates(Following):
+    """On a copy of test_crates.py's workspace, with the dependencies that it has built."""
+
+    def cargo_test(self, suite):
+        return self.envrace_run(
+            ["cargo", "test", "--locked", "--workspace", "--test", suite, "--", ONE_AT_A_TIME],
+            env={"CARGO_TARGET_DIR": harness.CACHE / "target"})
+
+    def check_suite(self, package, suite, start):
+        harness.require("cargo")
+        shutil.copytree(harness.SUBJECTS / "crates", self.folder, dirs_exist_ok=True)
+        # Another name, so that the shared build of SUITE stays as it is.
+        path = self.folder / package / "tests" / f"advised_{suite}.rs"
+        source = path.with_name(f"{suite}.rs").read_text()
+        path.write_text(source)
+        [advice] = advice_of(self.cargo_test(path.stem))
+        self.assertEqual(advice[:len(start)], start, advice)
+        text = self.call([harness.REPORTER]).stdout
+        path.write_text(follow(source, [advice])[0])
+        self.assert_cured(self.cargo_test(path.stem))
+        return text
+
+    def test_a_reader_is_marked_parallel(self):
+        self.check_suite("with_serial_test", "racy_unmarked_reader",
+                         "mark reads_default #[parallel], or")
+
+    def test_keys_are_shown_and_the_writers_is_advised(self):
+        text = self.check_suite("with_serial_test", "racy_keys",
+                                "mark reads_default #[parallel(settings)] (before #[serial(netw")
+        self.assertRegex(text, r"overrides +holds #\[serial\(settings\)\]")
+        self.assertRegex(text, r"reads_default +holds #\[serial\(network\)\]")
+
+    def test_temp_env_gets_its_call(self):
+        self.check_suite("with_temp_env", "racy_plain_reader", "wrap the body of reads_default in "
+                         'temp_env::with_var_unset("APP_URL", || ...)')
