@@ -24,6 +24,9 @@ demo  cargo                     cargo-web|cargo         cargo                car
 check cargo                     cargo-web|cargo         cargo                cargo           rust
 check rust-1.70                 conda                   conda                -               conda
 check rust-1.85                 conda                   conda                -               conda
+check rustfmt                   rustfmt-web|rustfmt     rustfmt              rustfmt         rust
+check cargo-clippy              rust-web-clippy|rust-clippy clippy           rust-clippy     rust
+check diff                      diffutils               diffutils            diffutils       -
 check cargo-nextest             conda                   conda                cargo-nextest   cargo-nextest
 check python3                   python3                 python3              python3         python
 check jsonschema-module         python3-jsonschema      python3-jsonschema   py3-jsonschema  -

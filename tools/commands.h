@@ -12,8 +12,12 @@ enum status {
 int cmd_report(int argc, char **argv);
 int cmd_run(int argc, char **argv);
 int cmd_replay(int argc, char **argv);
+int cmd_fix(int argc, char **argv);
 int cmd_pack(int argc, char **argv);
 int cmd_init(int argc, char **argv);
 int cmd_doctor(int argc, char **argv);
+
+/* The words of `cargo envrace fix ...` as `envrace fix` takes them. The caller frees the array. */
+char **cmd_fix_spell_out(int *argc, char **argv);
 
 #endif

@@ -17,6 +17,7 @@ static const char help[] =
     "\n"
     "  run     record a command, run the tests involved again to prove each race, and report\n"
     "  replay  force one race's order, to see it fail or to see that a fix holds\n"
+    "  fix     write the patch that keeps racing Rust tests apart, and prove it\n"
     "  report  report on traces that are already recorded; the same as envrace-report\n"
     "  pack    store symbols in a trace, so that it reports fully on another machine\n"
     "  init    set a cargo project up for CI: a baseline, settings and a workflow\n"
@@ -33,8 +34,8 @@ static const struct subcommand {
     const char *name;
     int (*run)(int argc, char **argv);
 } subcommands[] = {
-    {"run", cmd_run},   {"replay", cmd_replay}, {"report", cmd_report},
-    {"pack", cmd_pack}, {"init", cmd_init},     {"doctor", cmd_doctor},
+    {"run", cmd_run},   {"replay", cmd_replay}, {"report", cmd_report}, {"pack", cmd_pack},
+    {"init", cmd_init}, {"doctor", cmd_doctor}, {"fix", cmd_fix},
 };
 
 static const struct subcommand *find_subcommand(const char *name)
@@ -50,6 +51,14 @@ static int run_subcommand(const struct subcommand *subcommand, int count, char *
     if (subcommand->run == cmd_init || subcommand->run == cmd_doctor)
         return subcommand->run(count, words);
     return settings_run(subcommand->name, subcommand->run, count, words);
+}
+
+static int run_cargo_fix(const struct subcommand *fix, int count, char **words)
+{
+    char **whole = cmd_fix_spell_out(&count, words);
+    int status = run_subcommand(fix, count, whole);
+    free(whole);
+    return status;
 }
 
 static int count_leading_options(int count, char **words)
@@ -109,6 +118,8 @@ int main(int argc, char **argv)
         return finish_stdout("envrace", STATUS_CLEAN);
     }
     const struct subcommand *subcommand = find_subcommand(words[0]);
+    if (through_cargo && subcommand && subcommand->run == cmd_fix)
+        return run_cargo_fix(subcommand, count, words);
     return subcommand ? run_subcommand(subcommand, count, words)
                       : run_short_form(count, words, through_cargo);
 }

@@ -7,20 +7,21 @@
 
 const struct known_option option_table[] = {
     {"baseline", VALUE_PATH, REPORTING},
-    {"budget", VALUE_WORD, RERUNNING},
+    {"budget", VALUE_WORD, RERUNNING "fix "},
     {"build-tools", VALUE_NONE, REPORTING "pack "},
     {"color", VALUE_WORD, REPORTING},
-    {"fail-on", VALUE_WORD, REPORTING},
+    {"fail-on", VALUE_WORD, REPORTING "fix "},
     {"format", VALUE_WORD, REPORTING},
     {"no-confirm", VALUE_NONE, " run "},
     {"output", VALUE_PATH, REPORTING},
     {"source-root", VALUE_PATH, REPORTING},
-    {"suppressions", VALUE_PATH, REPORTING},
+    {"suppressions", VALUE_PATH, REPORTING "fix "},
     {"trace", VALUE_PATH, ""}, /* reaches every command as ENVRACE_TRACE */
     {"variables", VALUE_NONE, REPORTING},
     {"verbose", VALUE_NONE, REPORTING},
 
     {"action", VALUE_WORD, NULL},
+    {"apply", VALUE_NONE, NULL},
     {"help", VALUE_NONE, NULL},
     {"prune-baseline", VALUE_PATH, NULL},
     {"run", VALUE_WORD, NULL},

@@ -230,11 +230,16 @@ bool reporting_accepts(const struct reporting *reporting, const struct finding *
     return accepting_settles(&reporting->accepting, finding);
 }
 
+bool reporting_set_aside(struct reporting *reporting, struct report *report, struct error *error)
+{
+    report->fail_on = reporting->fail_on;
+    return accepting_apply(&reporting->accepting, report, &reporting->outputs.options, error);
+}
+
 int reporting_finish(struct reporting *reporting, struct report *report, FILE *out,
                      struct error *error)
 {
-    report->fail_on = reporting->fail_on;
-    if (!accepting_apply(&reporting->accepting, report, &reporting->outputs.options, error))
+    if (!reporting_set_aside(reporting, report, error))
         return STATUS_TROUBLE;
     causes_find(report);
     enum gate_result result = gate_judge(report);

@@ -48,6 +48,9 @@ struct analysis_options reporting_analysis_options(const struct reporting *repor
  * needs none. */
 bool reporting_accepts(const struct reporting *reporting, const struct finding *finding);
 
+/* Apply baseline and suppressions, and write nothing. */
+bool reporting_set_aside(struct reporting *reporting, struct report *report, struct error *error);
+
 /* Apply baseline and suppressions, write the report to --output or else to OUT, and return its enum
  * status. ERROR is set for STATUS_TROUBLE. */
 int reporting_finish(struct reporting *reporting, struct report *report, FILE *out,

@@ -26,7 +26,7 @@ _envrace_offer_command() {
 
 _envrace() {
     local current=${COMP_WORDS[COMP_CWORD]} program=${COMP_WORDS[0]##*/}
-    local subcommands='run replay report pack init doctor' subcommand=run at=1 pending='' id=''
+    local subcommands='run replay fix report pack init doctor' subcommand=run at=1 pending='' id=''
     local reporting='--format --output --run --verbose --color --build-tools --variables
         --fail-on --baseline --write-baseline --prune-baseline --suppressions --source-root'
     COMPREPLY=()
@@ -41,10 +41,10 @@ _envrace() {
         case $pending:${COMP_WORDS[at]} in
         ?*:=) ;; # bash splits --format=json at the sign
         ?*:*) pending='' ;;
-        :--verbose | :--build-tools | :--variables | :--no-confirm | :--help | :--version) ;;
+        :--apply | :--verbose | :--build-tools | :--variables | :--no-confirm | :--help | :--version) ;;
         :--?*) pending=${COMP_WORDS[at]} ;;
         :--)
-            [[ $subcommand == run || $subcommand == replay ]] || continue
+            [[ $subcommand == run || $subcommand == replay || $subcommand == fix ]] || continue
             _envrace_offer_command $((at + 1))
             return
             ;;
@@ -71,6 +71,7 @@ _envrace() {
         ;;
     :report:-*) _envrace_offer -W "$reporting --help --version" ;;
     :replay:-*) _envrace_offer -W '--trace --run --help' ;;
+    :fix:*) _envrace_offer -W '--apply --output --budget --fail-on --baseline --suppressions --help' ;;
     :pack:-*) _envrace_offer -W '--run --build-tools --help' ;;
     :init:*) _envrace_offer -W '--action --help' ;;
     :doctor:*) _envrace_offer -W --help ;;

@@ -100,6 +100,9 @@ static _Noreturn void become_command(const struct process_request *request, cons
 {
     if (request->quiet && !become_quiet(output))
         fail(channel, KEEPER_NO_START);
+    if (request->output_fd && (dup2(request->output_fd, STDOUT_FILENO) < 0 ||
+                               dup2(request->output_fd, STDERR_FILENO) < 0))
+        fail(channel, KEEPER_NO_START);
     tell(channel, KEEPER_STARTED, getpid(), false);
     if (request->folder && chdir(request->folder) != 0)
         fail(channel, KEEPER_NO_FOLDER);

@@ -207,9 +207,10 @@ static void end_family(struct run *run, int first_signal)
 /* True if the time ran out. */
 static bool await_exit(struct run *run)
 {
-    double limit = run->request->time_limit, deadline = now() + limit;
+    double start = now();
     while (!run->exited && run->channel >= 0 && !first_interrupt) {
-        double left_ms = limit > 0 ? (deadline - now()) * 1e3 : LONGEST_WAIT_MS;
+        double limit = run->request->time_limit;
+        double left_ms = limit > 0 ? (start + limit - now()) * 1e3 : LONGEST_WAIT_MS;
         if (left_ms <= 0)
             return true;
         serve(run, left_ms < LONGEST_WAIT_MS ? (int)left_ms + 1 : LONGEST_WAIT_MS);

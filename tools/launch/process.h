@@ -18,7 +18,8 @@ struct process_request {
      * tool's descriptors and terminal, and behaves as if the shell had started it.
      */
     bool quiet;
-    double time_limit; /* seconds; 0: none */
+    int output_fd;     /* for one that is not quiet: takes its stdout and stderr, unless it is 0 */
+    double time_limit; /* seconds from its start; 0: none. on_readable may change it */
 
     /* While the command runs, ON_READABLE is called whenever watched_fd has input. */
     int watched_fd;

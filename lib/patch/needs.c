@@ -1,0 +1,256 @@
+#include "patch/needs.h"
+
+#include <string.h>
+
+typedef VEC(const struct report_access *) access_refs;
+
+/* One finding with all that the report shows of its resources. */
+struct sighting {
+    const struct finding *finding;
+    access_refs accesses;
+    struct workspace *workspace;
+    struct arena *arena;
+};
+
+static bool has_frame(const struct report_access *access, const char *part)
+{
+    for (size_t i = 0; i < access->depth; i++) {
+        if (access->stack[i].function && strstr(access->stack[i].function, part))
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_temp_env(const struct report_access *access)
+{
+    for (size_t i = 0; i < access->depth; i++) {
+        const char *function = access->stack[i].function;
+        if (function && starts_with(function + (*function == '<'), "temp_env::"))
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_once(const struct report_access *access)
+{
+    return has_frame(access, "::Once::call") || has_frame(access, "::Once>::call") ||
+           has_frame(access, "once_cell::imp::");
+}
+
+/* Any write can move the environment, so a memory race concerns every variable. */
+static bool concerns(const struct finding *finding, const struct variable_use *use)
+{
+    return strcmp(use->program, finding->program) == 0 &&
+           (finding->kind == RACE_MEMORY ? !is_kernel_resource(use->name)
+                                         : texts_have(&finding->variables, use->name));
+}
+
+/* A finding shows only the accesses that race, and those of a limited number of parties. */
+static access_refs gather_accesses(const struct report *report, const struct finding *finding)
+{
+    access_refs all = {0};
+    for (size_t i = 0; i < finding->access_count; i++)
+        VEC_PUSH(all, &finding->accesses[i]);
+    VEC_EACH (use, report->variables) {
+        for (size_t i = 0; concerns(finding, use) && i < use->lane_count; i++) {
+            for (size_t e = 0; e < use->lanes[i].event_count; e++)
+                VEC_PUSH(all, &use->lanes[i].events[e].access);
+        }
+    }
+    return all;
+}
+
+static struct part describe_part(const struct sighting *sighting, const struct member *member)
+{
+    struct part part = {.test = arena_text(sighting->arena, member->party),
+                        .writes = member->writes};
+    size_t inside = 0, outside = 0;
+    VEC_EACH (access, sighting->accesses) {
+        if (strcmp((*access)->party, member->party) != 0)
+            continue;
+        part.writes |= (*access)->writes;
+        ++*(is_in_temp_env(*access) ? &inside : &outside);
+    }
+    part.in_temp_env = inside && !outside;
+    for (size_t i = 0; i < member->locks.count; i++) {
+        const struct lock_ref *lock = &member->locks.items[i];
+        part.holds_a_lock_at_times |= lock->certain;
+        if (!lock->partly && !(lock->shared && part.writes))
+            VEC_PUSH(part.locks, arena_text(sighting->arena, lock->name));
+    }
+    return part;
+}
+
+static void part_free(struct part *part)
+{
+    VEC_FREE(part->functions);
+    VEC_FREE(part->locks);
+}
+
+/* Whether the need has grown. */
+static bool add_part(const struct sighting *sighting, struct need *need,
+                     const struct member *member)
+{
+    struct part part = describe_part(sighting, member);
+    VEC_EACH (known, need->parts) {
+        if (strcmp(known->test, part.test) == 0) {
+            bool grew = part.writes && !known->writes;
+            known->writes |= part.writes;
+            part_free(&part);
+            return grew;
+        }
+    }
+    /* A guard reads and may write what it puts back, so no other writer can stay outside. */
+    bool is_involved = member->racing || part.writes || need->kind == RACE_LEAK;
+    if (!is_involved ||
+        !obstacles_place_test(sighting->workspace, need->crate, part.test, &part.functions)) {
+        part_free(&part);
+        return false;
+    }
+    VEC_PUSH(need->parts, part);
+    return true;
+}
+
+static void note_set_up(const struct sighting *sighting, struct need *need,
+                        const struct report_access *write)
+{
+    for (size_t i = 0; i < write->depth; i++) {
+        const char *function = write->stack[i].function;
+        const char *name = function ? strrchr(function, ':') : NULL;
+        if (name)
+            VEC_PUSH(need->set_up, arena_text(sighting->arena, name + 1));
+    }
+}
+
+/* One that the closure makes by itself is not put back. */
+static bool is_temp_envs_write(const struct report_access *write)
+{
+    size_t caller = 0;
+    while (caller < write->depth && !write->stack[caller].is_user)
+        caller++;
+    return is_in_temp_env(&(struct report_access){.stack = write->stack, .depth = caller});
+}
+
+/* temp-env restores by itself, and restoring a variable that a Once has set would undo that. */
+static void decide_on_restoring(const struct sighting *sighting, struct need *need)
+{
+    bool plain_write = false;
+    VEC_EACH (each, sighting->accesses) {
+        const struct report_access *access = *each;
+        plain_write |= access->writes && !is_temp_envs_write(access);
+        if (access->writes && is_in_once(access))
+            note_set_up(sighting, need, access);
+    }
+    need->put_back = (plain_write || need->kind == RACE_LEAK) && !need->set_up.count;
+}
+
+static struct need *find_need(const struct needs *needs, const struct crate *crate,
+                              const struct finding *finding)
+{
+    VEC_EACH (need, needs->all) {
+        if ((*need)->crate == crate && (*need)->kind == finding->kind &&
+            strcmp((*need)->resource, finding->variable) == 0)
+            return *need;
+    }
+    return NULL;
+}
+
+static void add_sighting(struct needs *needs, struct crate *crate, const struct sighting *sighting)
+{
+    const struct finding *finding = sighting->finding;
+    struct need *need = find_need(needs, crate, finding);
+    if (!need) {
+        need = arena_allocate(&needs->arena, 1, sizeof *need);
+        *need = (struct need){.crate = crate,
+                              .kind = finding->kind,
+                              .resource = arena_text(&needs->arena, finding->variable),
+                              .party_count = finding->parties.count};
+        VEC_PUSH(needs->all, need);
+        if (finding->kind != RACE_MEMORY)
+            decide_on_restoring(sighting, need);
+    }
+    for (size_t i = 0; i < finding->member_count; i++)
+        need->grew |= add_part(sighting, need, &finding->members[i]);
+    need->parties_left += finding->parties.count;
+}
+
+static void choose_next_remedy(struct need *need)
+{
+    if (!need->parties_left || need->grew)
+        return;
+    if (need->remedy == REMEDY_CONVENTION)
+        need->remedy = REMEDY_OWN_LOCK;
+    else if (need->parties_left >= need->party_count)
+        need->remedy = REMEDY_NONE;
+}
+
+bool needs_add(struct needs *needs, struct workspace *workspace, const struct report *report,
+               const finding_list *findings, struct error *error)
+{
+    VEC_EACH (need, needs->all) {
+        (*need)->grew = false;
+        (*need)->parties_left = 0;
+    }
+    VEC_EACH (finding, *findings) {
+        struct crate *crate;
+        if (obstacles_beyond_locks(findings, *finding))
+            continue;
+        if (!workspace_find_crate(workspace, (*finding)->program, &crate, error))
+            return false;
+        struct sighting sighting = {*finding, gather_accesses(report, *finding), workspace,
+                                    &needs->arena};
+        if (crate)
+            add_sighting(needs, crate, &sighting);
+        VEC_FREE(sighting.accesses);
+    }
+    VEC_EACH (need, needs->all)
+        choose_next_remedy(*need);
+    return true;
+}
+
+bool needs_drop_conventions(struct needs *needs)
+{
+    bool dropped = false;
+    VEC_EACH (need, needs->all) {
+        dropped |= (*need)->remedy == REMEDY_CONVENTION;
+        if ((*need)->remedy == REMEDY_CONVENTION)
+            (*need)->remedy = REMEDY_OWN_LOCK;
+    }
+    return dropped;
+}
+
+bool needs_drop_restoring(struct needs *needs)
+{
+    bool dropped = false;
+    VEC_EACH (each, needs->all) {
+        struct need *need = *each;
+        dropped |= need->remedy == REMEDY_OWN_LOCK && (need->put_back || need->kind == RACE_LEAK);
+        need->put_back = false;
+        if (need->kind == RACE_LEAK)
+            need->remedy = REMEDY_NONE;
+    }
+    return dropped;
+}
+
+const char *needs_obstacle(const struct needs *needs, struct workspace *workspace,
+                           const struct finding *finding)
+{
+    struct crate *crate;
+    struct error ignored;
+    workspace_find_crate(workspace, finding->program, &crate, &ignored);
+    const struct need *need = find_need(needs, crate, finding);
+    return need ? need->obstacle : NULL;
+}
+
+void needs_free(struct needs *needs)
+{
+    VEC_EACH (need, needs->all) {
+        VEC_EACH (part, (*need)->parts)
+            part_free(part);
+        VEC_FREE((*need)->parts);
+        VEC_FREE((*need)->set_up);
+    }
+    VEC_FREE(needs->all);
+    map_free(&needs->failing_tests);
+    arena_free(&needs->arena);
+}

@@ -1,0 +1,107 @@
+#include "patch/obstacles.h"
+
+#include <string.h>
+
+/* These concern every race on the resource: a guard that puts it back would do harm. */
+static const char *obstacle_on_resource(const struct finding *finding)
+{
+    if (finding->kind == RACE_CACHED)
+        return "its value is read once and kept for the whole process, which no lock changes";
+    for (size_t i = 0; i < finding->failing_test_count; i++) {
+        if (finding->failing_tests[i].needs_leftover)
+            return "a test passes only with what another leaves behind, so putting it back would "
+                   "break that test";
+    }
+    return NULL;
+}
+
+/* Whether PARTY is a test whose own lock would cover one of its accesses. */
+static bool can_be_covered(const struct finding *finding, const char *party, bool *outlives)
+{
+    bool shown = false, covered = false;
+    for (size_t i = 0; i < finding->access_count; i++) {
+        const struct report_access *access = &finding->accesses[i];
+        if (strcmp(access->party, party) != 0)
+            continue;
+        shown = true;
+        *outlives |= access->outlives_test;
+        covered |= access->test && strcmp(access->test, party) == 0 && !access->outlives_test;
+    }
+    return covered || !shown;
+}
+
+static const char outliving_thread[] =
+    "a thread uses it after its test has ended, when the test holds no lock any more";
+
+const char *obstacles_beyond_locks(const finding_list *findings, const struct finding *finding)
+{
+    VEC_EACH (other, *findings) {
+        bool shares = *other == finding || (finding->kind != RACE_MEMORY &&
+                                            !strcmp((*other)->program, finding->program) &&
+                                            texts_have(&(*other)->variables, finding->variable));
+        if (shares && obstacle_on_resource(*other))
+            return obstacle_on_resource(*other);
+    }
+    size_t covered = 0;
+    bool outlives = false;
+    for (size_t i = 0; i < finding->parties.count; i++)
+        covered += can_be_covered(finding, finding->parties.items[i], &outlives);
+    return covered >= 2 ? NULL : outlives ? outliving_thread : "it is not a race between two tests";
+}
+
+bool obstacles_place_test(const struct workspace *workspace, const struct crate *crate,
+                          const char *test, item_list *functions)
+{
+    item_list found = {0};
+    size_t before = functions->count;
+    crate_find_test(crate, test, &found);
+    VEC_EACH (function, found) {
+        if (workspace_holds(workspace, (*function)->file) &&
+            workspace_holds(workspace, crate->root->file))
+            VEC_PUSH(*functions, *function);
+    }
+    VEC_FREE(found);
+    return functions->count > before;
+}
+
+static const char *explain_unplaced(struct arena *arena, struct workspace *workspace,
+                                    const struct crate *crate, const char *test)
+{
+    item_list found = {0};
+    crate_find_test(crate, test, &found);
+    const char *reason =
+        found.count ? arena_format(arena, "%s lies outside the workspace, in %s", test,
+                                   workspace_holds(workspace, crate->root->file)
+                                       ? found.items[0]->file->path
+                                       : crate->root->file->path)
+                    : arena_format(arena,
+                                   "the function of %s was not found, as when a macro writes it; "
+                                   "make it take the other tests' lock in its first line",
+                                   test);
+    VEC_FREE(found);
+    return reason;
+}
+
+const char *obstacles_explain(struct arena *arena, struct workspace *workspace,
+                              const finding_list *findings, const struct finding *finding)
+{
+    const char *reason = obstacles_beyond_locks(findings, finding);
+    struct crate *crate;
+    struct error error;
+    if (reason)
+        return reason;
+    workspace_find_crate(workspace, finding->program, &crate, &error);
+    if (!crate)
+        return arena_format(arena, "cargo did not build %s from a crate of this workspace",
+                            path_base(finding->program));
+    item_list functions = {0};
+    bool outlives = false;
+    for (size_t i = 0; !reason && i < finding->parties.count; i++) {
+        const char *party = finding->parties.items[i];
+        if (can_be_covered(finding, party, &outlives) &&
+            !obstacles_place_test(workspace, crate, party, &functions))
+            reason = explain_unplaced(arena, workspace, crate, party);
+    }
+    VEC_FREE(functions);
+    return reason ? reason : outlives ? outliving_thread : NULL;
+}

@@ -1,0 +1,22 @@
+/* From needs to edited sources. Every patch is made anew from the files as they were first read. */
+#ifndef ENVRACE_PATCH_PATCH_H
+#define ENVRACE_PATCH_PATCH_H
+
+#include "patch/needs.h"
+
+struct changed_file {
+    const struct source_file *source;
+    char *text;
+};
+
+struct patch {
+    VEC(struct changed_file) files; /* by path */
+};
+
+/* Notes in each need which remedy it got. */
+struct patch patch_make(struct workspace *workspace, struct needs *needs);
+
+bool patch_equals(const struct patch *one, const struct patch *other);
+void patch_free(struct patch *patch);
+
+#endif

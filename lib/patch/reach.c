@@ -1,0 +1,96 @@
+#include "patch/reach.h"
+
+#include <string.h>
+
+static const struct item *module_of(const struct item *item)
+{
+    while (item->kind != ITEM_MODULE)
+        item = item->parent;
+    return item;
+}
+
+/* A bare name means the item beside its user before any other. */
+static bool is_hidden(const struct crate *crate, const struct item *item, const struct item *user)
+{
+    if (item->parent->kind == ITEM_FUNCTION)
+        return !item_is_within(user, item->parent);
+    VEC_EACH (other, crate->items) {
+        if ((*other)->parent != item->parent && (*other)->kind == item->kind &&
+            ((*other)->parent == user || (*other)->parent == module_of(user)) &&
+            strcmp((*other)->name, item->name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool names(const struct crate *crate, const struct token *token, const struct item *item,
+                  const struct item *user)
+{
+    return token->kind == TOKEN_WORD && item != user && token_is(token, item->name) &&
+           (tokens_match(token - 2, ": :") || !is_hidden(crate, item, user));
+}
+
+static bool uses(const struct crate *crate, const struct item *user, const struct item *item)
+{
+    for (const struct token *token = user->head; token < user->last; token++) {
+        if (names(crate, token, item, user))
+            return true;
+    }
+    return false;
+}
+
+bool reach_holds(const struct reach *reach, const struct item *item)
+{
+    VEC_EACH (known, reach->items) {
+        if (*known == item)
+            return true;
+    }
+    return false;
+}
+
+/* A method counts under its type's name, as its own is often just `new`. */
+struct reach reach_find(const struct crate *crate, const struct item *item)
+{
+    struct reach reach = {.crate = crate};
+    VEC_PUSH(reach.items, item);
+    for (size_t i = 0; i < reach.items.count; i++) {
+        const struct item *used = reach.items.items[i];
+        VEC_EACH (user, crate->items) {
+            if (!used->is_test && (*user)->kind != ITEM_MODULE &&
+                (*user)->parent->kind != ITEM_IMPL && uses(crate, *user, used) &&
+                !reach_holds(&reach, *user))
+                VEC_PUSH(reach.items, *user);
+        }
+    }
+    return reach;
+}
+
+const struct item *reach_named_by(const struct reach *reach, const struct item *user,
+                                  const struct token *token)
+{
+    VEC_EACH (item, reach->items) {
+        if (!(*item)->is_test && names(reach->crate, token, *item, user))
+            return *item;
+    }
+    return NULL;
+}
+
+bool reach_by_fixture(const struct reach *reach, const struct item *function)
+{
+    for (const struct token *at = function->head; at < function->body; at++) {
+        if (reach_named_by(reach, function, at))
+            return true;
+    }
+    return false;
+}
+
+bool item_is_test_lock(const struct item *item)
+{
+    if (item->kind != ITEM_STATIC || !item->only_in_tests)
+        return false;
+    for (const struct token *at = item->head; at < item->last && !token_is(at, "="); at++) {
+        if (token_is(at, "Mutex") || token_is(at, "RwLock") || token_is(at, "ReentrantMutex"))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,68 @@
+/* The modules, functions and statics of one crate, found from its root file. */
+#ifndef ENVRACE_PATCH_RUST_CRATE_H
+#define ENVRACE_PATCH_RUST_CRATE_H
+
+#include "patch/source_file.h"
+
+enum item_kind {
+    ITEM_MODULE,
+    ITEM_FUNCTION,
+    ITEM_STATIC,
+    ITEM_IMPL, /* named after its type */
+    ITEM_MACRO
+};
+
+struct item {
+    enum item_kind kind;
+    const char *name;
+    const char *path;          /* "config::tests::reads_home"; "" for the crate itself */
+    const struct item *parent; /* NULL for the crate itself */
+    struct source_file *file;
+    const struct token *first; /* its attributes lie from here up to head */
+    const struct token *head;  /* its visibility, or else its first keyword */
+    const struct token *body;  /* the brace; for a module in a file of its own, that file's edge */
+    const struct token *last;
+    bool is_async;
+    bool is_test;
+    bool only_in_tests; /* it is compiled for tests alone */
+};
+
+typedef VEC(const struct item *) item_list;
+
+struct crate {
+    const char *root_path;
+    const char *package;
+    int edition;
+    bool is_test;            /* an integration test */
+    bool has_parallel;       /* its serial_test, if any, offers #[parallel] */
+    const struct item *root; /* NULL until crate_read() has succeeded */
+    item_list items;
+};
+
+/* Does nothing the second time. A module whose file is missing is left empty. */
+bool crate_read(struct crate *crate, struct sources *sources);
+
+/*
+ * Add to FOUND the functions behind the test that libtest calls NAME: several if cfg chooses
+ * between them, and none if a macro writes it. A case of rstest or test-case leads to its function.
+ */
+void crate_find_test(const struct crate *crate, const char *name, item_list *found);
+
+bool crate_has_file(const struct crate *crate, const struct source_file *file);
+
+/* The `#` of ITEM's attribute whose path ends in NAME, or NULL. */
+const struct token *item_attribute(const struct item *item, const char *name);
+
+/* The last token of the brace and the inner attributes that start ITEM's body. */
+const struct token *item_opening(const struct item *item);
+
+/* Whether ITEM is OUTER or lies within it. */
+bool item_is_within(const struct item *item, const struct item *outer);
+
+/* What FUNCTION's body is indented by, beyond the function itself. */
+const char *item_indent_step(struct arena *arena, const struct item *function);
+
+/* Make STATEMENT the first of FUNCTION, after the imports and constants that open it. */
+void item_add_first(struct arena *arena, const struct item *function, const char *statement);
+
+#endif

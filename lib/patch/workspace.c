@@ -1,0 +1,136 @@
+#include "patch/workspace.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "patch/platform/file_time.h"
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static const char *real_path(struct arena *arena, const char *path)
+{
+    char *real = realpath(path, NULL);
+    const char *kept = arena_text(arena, real ? real : path);
+    free(real);
+    return kept;
+}
+
+/* #[parallel] came with serial_test 0.7. */
+static bool offers_parallel(const json_t *package)
+{
+    size_t i;
+    const json_t *dependency;
+    json_array_foreach(json_object_get(package, "dependencies"), i, dependency)
+    {
+        const char *version = text_at(dependency, "req");
+        version += strspn(version, "^=~> ");
+        if (strcmp(text_at(dependency, "name"), "serial_test") == 0)
+            return !starts_with(version, "0.") || strtol(version + 2, NULL, 10) >= 7;
+    }
+    return false;
+}
+
+static void add_crates(struct workspace *workspace, const json_t *package)
+{
+    struct arena *arena = &workspace->sources.arena;
+    const char *id = arena_text(arena, text_at(package, "id"));
+    size_t i;
+    const json_t *target;
+    json_array_foreach(json_object_get(package, "targets"), i, target)
+    {
+        const char *kind = json_string_value(json_array_get(json_object_get(target, "kind"), 0));
+        VEC_PUSH(workspace->crates,
+                 (struct crate){.root_path = arena_text(arena, text_at(target, "src_path")),
+                                .package = id,
+                                .edition = (int)strtol(text_at(target, "edition"), NULL, 10),
+                                .is_test = kind && strcmp(kind, "test") == 0,
+                                .has_parallel = offers_parallel(package)});
+    }
+}
+
+void workspace_read(struct workspace *workspace, const json_t *metadata)
+{
+    workspace->root = real_path(&workspace->sources.arena, text_at(metadata, "workspace_root"));
+    size_t i;
+    const json_t *package;
+    json_array_foreach(json_object_get(metadata, "packages"), i, package)
+        add_crates(workspace, package);
+}
+
+void workspace_free(struct workspace *workspace)
+{
+    VEC_EACH (crate, workspace->crates)
+        VEC_FREE(crate->items);
+    VEC_FREE(workspace->crates);
+    sources_free(&workspace->sources);
+}
+
+/* Take the next path from a makefile rule, in place. NULL at the end of the line. */
+static const char *next_source(struct workspace *workspace, char **rule)
+{
+    char *start = *rule + strspn(*rule, " "), *from = start, *to = start;
+    for (; *from && *from != ' ' && *from != '\n'; from++) {
+        from += starts_with(from, "\\ ");
+        *to++ = *from;
+    }
+    *rule = from;
+    if (to == start)
+        return NULL;
+    return arena_format(&workspace->sources.arena, "%s%s%.*s", *start == '/' ? "" : workspace->root,
+                        *start == '/' ? "" : "/", (int)(to - start), start);
+}
+
+static bool is_newer(const char *path, const struct stat *build)
+{
+    struct stat source;
+    if (stat(path, &source) != 0)
+        return true;
+    struct timespec changed = file_time(&source), built = file_time(build);
+    return changed.tv_sec != built.tv_sec ? changed.tv_sec > built.tv_sec
+                                          : changed.tv_nsec > built.tv_nsec;
+}
+
+static struct crate *crate_at(struct workspace *workspace, const char *root_path)
+{
+    struct arena *arena = &workspace->sources.arena;
+    const char *wanted = real_path(arena, root_path);
+    VEC_EACH (crate, workspace->crates) {
+        if (strcmp(real_path(arena, crate->root_path), wanted) == 0)
+            return crate_read(crate, &workspace->sources) ? crate : NULL;
+    }
+    return NULL;
+}
+
+/* rustc lists a program's sources in a file beside it, the crate's root first. */
+bool workspace_find_crate(struct workspace *workspace, const char *program, struct crate **crate,
+                          struct error *error)
+{
+    const char *list = arena_format(&workspace->sources.arena, "%s.d", program);
+    struct stat build;
+    char *text = workspace->root && stat(list, &build) == 0 ? source_read(list) : NULL;
+    char *rule = text ? strstr(text, ": ") : NULL;
+    const char *source = NULL;
+    if (rule) {
+        rule++;
+        source = next_source(workspace, &rule);
+    }
+    *crate = source ? crate_at(workspace, source) : NULL;
+    /* Tests may well rewrite the data files that they include. */
+    while (*crate && source && !(strstr(path_base(source), ".rs") && is_newer(source, &build)))
+        source = next_source(workspace, &rule);
+    free(text);
+    return !*crate || !source ||
+           error_set(error,
+                     "%s has changed since %s was built; name a command that builds the tests, "
+                     "such as cargo test, and edit nothing while it runs",
+                     source, path_base(program));
+}
+
+bool workspace_holds(const struct workspace *workspace, const struct source_file *file)
+{
+    return starts_with(file->path, workspace->root) && file->path[strlen(workspace->root)] == '/';
+}

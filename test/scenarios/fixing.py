@@ -1,0 +1,69 @@
+"""What the tests of `envrace fix` share: a cargo project in the test's folder, and its files."""
+import re
+
+import harness
+
+READ = "let _env_lock = crate::test_env_lock::read();"
+WRITE = "let _env_lock = crate::test_env_lock::write();"
+CARGO_TEST = ["cargo", "test", "--offline", "--lib", "--", "--test-threads=1"]
+
+RACE = """
+#[test]
+fn reads() {
+    assert!(std::env::var_os("MODE").is_none());
+}
+
+#[test]
+fn writes() {
+    std::env::set_var("MODE", "fast");
+    std::env::remove_var("MODE");
+}
+"""
+
+
+def files_in(folder):
+    """The bytes of every file that is not cargo's own, by relative path."""
+    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return {str(path): (folder / path).read_bytes() for path in paths
+            if not {"target", ".git", "Cargo.lock"} & set(path.parts)}
+
+
+def body_of(text, function):
+    """The stripped lines of FUNCTION's body."""
+    found = re.search(rf"^( *)(?:async )?fn {function}\(.*?\n(.*?)^\1}}", text, re.M | re.S)
+    return [line.strip() for line in found[2].splitlines()]
+
+
+class Project(harness.Scenario):
+    """A crate without dependencies, in a folder of its own so that files can lie outside it."""
+
+    def setUp(self):
+        super().setUp()
+        harness.require("cargo", "diff")
+        self.crate = self.folder / "my crate"
+        self.source = self.crate / "src" / "lib.rs"
+        self.source.parent.mkdir(parents=True)
+        (self.crate / "Cargo.toml").write_text(
+            '[package]\nname = "subject"\nversion = "0.0.0"\nedition = "2021"\n')
+
+    def call(self, command, *, env=None, **options):
+        return super().call(command, **{"cwd": self.crate, **options},
+                            env={"CARGO_TARGET_DIR": None, **(env or {})})
+
+    def write(self, source):
+        self.source.write_text("#![cfg(test)]\n" + source)
+        self.before = files_in(self.folder)
+
+    def fix(self, *options, command=CARGO_TEST, **more):
+        return self.call([harness.ENVRACE, "fix", *options, "--", *command], **more)
+
+    def first_line(self, function):
+        return body_of(self.source.read_text(), function)[0]
+
+    def assert_untouched(self):
+        self.assertEqual(files_in(self.folder), self.before)
+
+    def assert_says(self, result, status, *phrases):
+        self.assert_status(result, status)
+        for phrase in phrases:
+            self.assertIn(phrase, result.stderr)

@@ -1,0 +1,226 @@
+"""`envrace fix`: the printed patch, what is left alone, and what is taken back."""
+import os
+import signal
+import subprocess
+
+import harness
+from fixing import CARGO_TEST, RACE, READ, WRITE, Project, files_in
+from harness import CLEAN, RACES, TROUBLE
+
+IS_PATCHED = 'include_str!("lib.rs").contains(concat!("test_env", "_lock"))'
+
+
+def once_patched(script):
+    """A command that runs the tests, and before them SCRIPT if the patch is in place."""
+    return ["sh", "-c", f'if grep -q test_env_lock src/lib.rs; then {script}; fi; exec "$@"', "sh",
+            *CARGO_TEST]
+
+
+class Printing(Project):
+    def test_the_patch_is_for_git_apply_and_no_file_changes(self):
+        harness.require("git")
+        self.call(["git", "init", "-q"], cwd=self.folder, check=True)
+        self.write(RACE.replace("\n", "\r\n").rstrip())
+        printed = self.call([harness.BUILD / "cargo-envrace", "envrace", "fix", "--lib", "--budget",
+                             "60", "--", "--test-threads=1"])
+        self.assert_says(printed, RACES, "meant to cure 1 of 1 race")
+        self.assert_untouched()
+        self.assertTrue(printed.stdout.startswith("diff --git a/my crate/src/lib.rs "))
+
+        saved = self.fix("--output", self.folder / "env.patch")
+        self.assertEqual(saved.stdout, "")
+        self.assertEqual((self.folder / "env.patch").read_bytes().decode(), printed.stdout)
+        self.call(["git", "apply", self.folder / "env.patch"], check=True)
+        self.assertEqual([self.first_line("reads"), self.first_line("writes")], [READ, WRITE])
+        again = self.fix()
+        self.assert_says(again, CLEAN, "nothing to change")
+        self.assertEqual(again.stdout, "")
+
+    def test_settings_apply_but_never_skip_the_proof(self):
+        with open(self.crate / "Cargo.toml", "a") as manifest:
+            manifest.write('[package.metadata.envrace]\nfail-on = "failing"\nno-confirm = true\n'
+                           'output = "report.txt"\n')
+        self.write(RACE + RACE.replace("MODE", "TONE").replace("reads", "glances")
+                   .replace("writes", "hums").replace("assert!", "let _ = "))
+        self.assert_status(self.fix("--apply"), CLEAN)
+        self.assertEqual(self.first_line("reads"), READ)
+        self.assertNotEqual(self.first_line("glances"), READ)
+        self.assertEqual(files_in(self.folder).keys(), self.before.keys())
+
+    def test_bad_usage_is_refused_before_anything_runs(self):
+        self.write(RACE)
+        for options, command, phrase in (
+                ([], [], "no command to run"),
+                (["--force"], CARGO_TEST, "--force"),
+                (["--output", "missing/env.patch"], CARGO_TEST, "cannot write missing/env.patch"),
+                (["--fail-on", "all"], CARGO_TEST, "--fail-on"),
+                (["--budget", "soon"], CARGO_TEST, "--budget takes a time"),
+                ([], ["no-such-program"], "command not found")):
+            with self.subTest(phrase):
+                self.assert_says(self.fix(*options, command=command), TROUBLE, phrase)
+        self.assertFalse((self.crate / "target").exists())
+
+    def test_a_suite_that_does_not_build_gives_the_commands_status(self):
+        self.write(RACE + "fn broken( {}")
+        self.assert_says(self.fix("--apply"), 101, "the command fails")
+        self.assert_untouched()
+
+
+class LeavingAlone(Project):
+    def test_a_test_that_a_macro_writes(self):
+        self.write(RACE + """
+macro_rules! check {
+    ($name:ident) => {
+        #[test]
+        fn $name() {
+            assert!(std::env::var_os("TONE").is_none());
+        }
+    };
+}
+check!(generated);
+
+#[test]
+fn sets_tone() {
+    std::env::set_var("TONE", "low");
+    std::env::remove_var("TONE");
+}
+""")
+        self.assert_says(self.fix("--apply"), RACES, "the function of generated was not found",
+                         "by hand: ", "1 race is left")
+        self.assertEqual(self.first_line("writes"), WRITE)
+        self.assertNotEqual(self.first_line("sets_tone"), WRITE)
+
+    def test_a_file_outside_the_workspace(self):
+        (self.folder / "outside.rs").write_text(RACE)
+        (self.source.parent / "linked.rs").symlink_to(self.folder / "outside.rs")
+        self.write("mod linked;\n")
+        self.assert_says(self.fix("--apply"), RACES, "lies outside the workspace")
+        self.assert_untouched()
+
+    def test_a_program_that_cargo_did_not_build(self):
+        self.write("")
+        result = self.fix("--apply", command=[harness.build("cases/race_mktime.c")])
+        self.assert_says(result, RACES, "left alone: ", "by hand: ")
+        self.assert_untouched()
+
+    def test_sources_that_are_newer_than_the_build(self):
+        self.write(RACE)
+        self.call([*CARGO_TEST[:4], "--no-run"], check=True)
+        binary, = (path for path in self.crate.glob("target/**/subject-*")
+                   if path.is_file() and not path.suffix)
+        self.write("\n" + RACE)
+        self.assert_says(self.fix("--apply", command=[binary, "--test-threads=1"]), TROUBLE,
+                         "lib.rs has changed since")
+        self.assert_untouched()
+
+
+class Proving(Project):
+    def test_another_round_cures_what_the_first_uncovered(self):
+        self.write(RACE + f"""
+#[test]
+fn reads_late() {{
+    assert!(!{IS_PATCHED} || std::env::var_os("MODE").is_none());
+}}
+""")
+        result = self.fix("--apply")
+        self.assert_status(result, CLEAN)
+        self.assertEqual(result.stderr.count("checking the patched tests"), 2)
+        self.assertEqual(self.first_line("reads_late"), READ)
+        self.assertEqual(self.source.read_text().count("mod test_env_lock"), 1)
+
+    def test_a_later_fix_widens_the_same_module(self):
+        self.write(RACE)
+        self.assert_status(self.fix("--apply"), CLEAN)
+        more = RACE.replace("MODE", "TONE").replace("reads", "hears").replace("writes", "hums")
+        self.source.write_text(self.source.read_text() + more)
+        self.assert_status(self.fix("--apply"), CLEAN)
+        self.assertRegex(self.source.read_text(), r'\[&str; 2\] = \[\s+"MODE",\s+"TONE",\s+\]')
+        self.assertEqual(self.first_line("hums"), WRITE)
+
+    def test_a_test_that_fails_by_itself_vetoes_nothing(self):
+        self.write(RACE + "#[test]\nfn is_broken() {\n    panic!();\n}\n")
+        self.assert_says(self.fix("--apply"), 101, "no race is left")
+        self.assertEqual(self.first_line("writes"), WRITE)
+
+    def test_a_flaky_test_vetoes_nothing(self):
+        self.write(RACE + f"""
+#[test]
+fn fails_once_after_the_patch() {{
+    let marker = concat!(env!("CARGO_MANIFEST_DIR"), "/target/failed");
+    assert!(!{IS_PATCHED} || std::fs::create_dir(marker).is_err());
+}}
+""")
+        self.assert_says(self.fix("--apply"), CLEAN, "not through the patch")
+        self.assertEqual(self.first_line("writes"), WRITE)
+
+
+class TakingBack(Project):
+    def assert_taken_back(self, result, status, *phrases):
+        self.assert_says(result, status, "every file is as it was", *phrases)
+        self.assert_untouched()
+
+    def test_a_failed_build(self):
+        (self.source.parent / "more.rs").write_bytes(RACE.replace("\n", "\r\n").encode())
+        (self.source.parent / "more.rs").chmod(0o640)
+        self.write("#![forbid(dead_code)]\nmod more;")
+        self.assert_taken_back(self.fix("--apply"), RACES, "do not build")
+        self.assertEqual((self.source.parent / "more.rs").stat().st_mode & 0o777, 0o640)
+
+    def test_a_broken_test(self):
+        line = RACE.count("\n") + 4
+        self.write(RACE + f"#[test]\nfn knows_line() {{\n    assert_eq!(line!(), {line});\n}}\n")
+        self.assert_taken_back(self.fix("--apply"), RACES,
+                               "knows_line fails with the patch and passes without it")
+        self.call(CARGO_TEST, check=True)
+
+    def test_an_interrupt(self):
+        self.write(RACE)
+        command = once_patched("echo patched; read never")
+        with subprocess.Popen([harness.ENVRACE, "fix", "--apply", "--", *command], cwd=self.crate,
+                              env=harness.environment(), text=True, start_new_session=True,
+                              stdin=subprocess.PIPE, stderr=subprocess.PIPE,
+                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+                              ) as fix:
+            self.assertIn("patched\n", fix.stderr)
+            self.assertEqual(self.first_line("writes"), WRITE)
+            os.killpg(fix.pid, signal.SIGINT)
+            self.assertIn("every file is as it was", fix.stderr.read())
+            self.assertEqual(fix.wait(), 128 + signal.SIGINT)
+        self.assert_untouched()
+
+    def test_the_users_own_edit_is_never_overwritten(self):
+        self.write(RACE)
+        result = self.fix("--apply", command=once_patched("echo '// mine' >>src/lib.rs; exit 1"))
+        self.assert_says(result, TROUBLE, "was edited while envrace worked on it")
+        self.assertTrue(self.source.read_text().endswith("// mine\n"))
+
+
+class Deadlock(Project):
+    def test_it_is_taken_back(self):
+        self.write(f"""
+use std::{{env, sync::Barrier}};
+static BOTH: Barrier = Barrier::new(2);
+
+// They meet only once they are patched, so that no rerun of one alone has to time out.
+fn meet() {{
+    if {IS_PATCHED} {{
+        BOTH.wait();
+    }}
+}}
+
+#[test]
+fn reads() {{
+    meet();
+    env::var_os("MODE");
+}}
+
+#[test]
+fn writes() {{
+    meet();
+    env::set_var("MODE", "fast");
+    env::remove_var("MODE");
+}}
+""")
+        result = self.fix("--apply", command=[*CARGO_TEST[:-1], "--test-threads=2"])
+        self.assert_says(result, RACES, "as in a deadlock", "every file is as it was")
+        self.assert_untouched()

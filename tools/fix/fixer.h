@@ -1,0 +1,34 @@
+/* The work of `envrace fix`: find the races, patch, and prove the patch or take it back. */
+#ifndef ENVRACE_TOOLS_FIX_FIXER_H
+#define ENVRACE_TOOLS_FIX_FIXER_H
+
+#include "fix/checkout.h"
+#include "fix/round.h"
+
+struct fixer {
+    struct round_request request;
+    struct workspace workspace;
+    struct needs needs;
+    struct checkout checkout;
+    struct patch patch;
+    struct round first;       /* on the sources as they were */
+    struct round latest;      /* on the patch, if that was applied and kept */
+    struct map failing_alone; /* the tests that fail without the patch too */
+    bool is_vetoed;           /* the patch did harm */
+};
+
+/* Run the first round and make the patch. No file is changed. */
+bool fixer_plan(struct fixer *fixer, struct error *error);
+
+/* Apply the patch and run more rounds until it stays the same. One that does harm is taken back. */
+bool fixer_apply(struct fixer *fixer, struct error *error);
+
+/* Put every file back and empty the patch, as is due after an error or an interrupt. */
+bool fixer_take_back(struct fixer *fixer, struct error *error);
+
+void fixer_free(struct fixer *fixer);
+
+/* One line of progress, on stderr. */
+void fixer_say(const char *format, ...) PRINTF_LIKE(1);
+
+#endif

@@ -1,0 +1,85 @@
+#include "fix/round.h"
+
+#include <unistd.h>
+
+#include "launch/process.h"
+#include "launch/system.h"
+#include "report/gate.h"
+
+static bool record(const struct round_request *request, const struct round *first, char *trace,
+                   struct round *round, struct error *error)
+{
+    static char run[] = "run", trace_option[] = "--trace", format[] = "--format=text",
+                output_option[] = "--output", separator[] = "--";
+    char *self = system_own_path();
+    if (!self)
+        return error_set(error, "cannot find this program's own file");
+    char *report = must_format("%s/report", request->scratch);
+    char *own[] = {self, run, trace_option, trace, format, output_option, report};
+    VEC(char *) arguments = {0};
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        VEC_PUSH(arguments, own[i]);
+    VEC_EACH (option, request->options)
+        VEC_PUSH(arguments, *option);
+    VEC_PUSH(arguments, separator);
+    for (char *const *word = request->command; *word; word++)
+        VEC_PUSH(arguments, *word);
+    VEC_PUSH(arguments, NULL);
+
+    struct suite_request suite = {.arguments = arguments.items,
+                                  .through_envrace = true,
+                                  .hidden = report,
+                                  .earlier = first ? &first->run : NULL};
+    unlink(report);
+    bool ran = suite_run(&suite, &round->run, error);
+    if (ran && !round->run.hung && !process_interrupted() && access(report, F_OK) != 0)
+        ran = error_set(error, "the command was not recorded, so there is nothing to go by");
+    VEC_FREE(arguments);
+    free(report);
+    free(self);
+    return ran;
+}
+
+static bool load_report(const struct round_request *request, char *trace, struct round *round,
+                        struct error *error)
+{
+    struct analysis_options options = reporting_analysis_options(request->reporting);
+    options.variables = true;
+    round->analysis = analysis_new(&options);
+    if (!reporting_add_traces(round->analysis, &trace, 1, error))
+        return false;
+    struct report *report = analysis_report(round->analysis);
+    if (!reporting_set_aside(request->reporting, report, error))
+        return false;
+    gate_judge(report);
+    VEC_EACH (finding, report->findings) {
+        if (report->fail_on != FAIL_ON_FAILING || finding_severity(finding) >= SEVERITY_CRASH)
+            VEC_PUSH(round->races, finding);
+    }
+    VEC_EACH (suspect, report->suspects) {
+        if (report->fail_on == FAIL_ON_SUSPECT)
+            VEC_PUSH(round->races, suspect);
+    }
+    round->report = report;
+    return true;
+}
+
+bool round_run(struct round_request *request, const struct round *first, struct round *round,
+               struct error *error)
+{
+    *round = (struct round){0};
+    char *trace = must_format("%s/trace-%u.bin", request->scratch, ++request->rounds);
+    bool done =
+        record(request, first, trace, round, error) &&
+        (round->run.hung || process_interrupted() || load_report(request, trace, round, error));
+    free(trace);
+    return done;
+}
+
+void round_free(struct round *round)
+{
+    VEC_FREE(round->races);
+    analysis_free(round->analysis);
+    suite_run_free(&round->run);
+    *round = (struct round){0};
+}

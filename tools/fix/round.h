@@ -1,0 +1,29 @@
+/* One round of recording and settling, by this same program's `run`, and the report on it. */
+#ifndef ENVRACE_TOOLS_FIX_ROUND_H
+#define ENVRACE_TOOLS_FIX_ROUND_H
+
+#include "fix/suite_run.h"
+#include "patch/obstacles.h"
+#include "report_options.h"
+
+struct round_request {
+    char *const *command;
+    VEC(char *) options; /* passed on to `run` */
+    struct reporting *reporting;
+    const char *scratch;
+    unsigned rounds; /* so far */
+};
+
+struct round {
+    struct suite_run run;
+    struct analysis *analysis;
+    const struct report *report; /* NULL if the command hung or was interrupted */
+    finding_list races;          /* those that --fail-on counts and no baseline accepts */
+};
+
+/* With FIRST, the round on the unpatched sources, a hang is noticed. ROUND must always be freed. */
+bool round_run(struct round_request *request, const struct round *first, struct round *round,
+               struct error *error);
+void round_free(struct round *round);
+
+#endif

@@ -1,0 +1,138 @@
+#include "fix/suite_run.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "commands.h"
+#include "fix/capture.h"
+
+/*
+ * With a lock, tests take turns, but one still ends every so often. So a binary that says nothing
+ * for several times its whole earlier run is stuck. A build may take any time, unless the command
+ * hides libtest's output, when there is only the whole to go by.
+ */
+enum {
+    SILENCE_SECONDS = 10,
+    SILENCE_FACTOR = 4,
+    UNSEEN_SECONDS = 600,
+    UNSEEN_FACTOR = 10
+};
+
+struct follower {
+    const struct suite_request *request;
+    struct suite_run *run;
+    double start;
+    double binary_start;
+    bool in_binary;
+    bool in_failures;
+    size_t listed_from; /* the failures of earlier binaries */
+};
+
+static double seconds_now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static void end_binary(struct follower *follower)
+{
+    struct suite_run *run = follower->run;
+    double seconds = seconds_now() - follower->binary_start;
+    if (follower->in_binary && seconds > run->longest_binary)
+        run->longest_binary = seconds;
+    follower->in_binary = follower->in_failures = false;
+    follower->listed_from = run->failures.count;
+}
+
+static bool starts_binary(const char *line)
+{
+    const char *count = starts_with(line, "running ") ? line + strlen("running ") : "";
+    size_t digits = strspn(count, "0123456789");
+    return digits && starts_with(count + digits, " test");
+}
+
+/* libtest has two sections of this name. The last lists the tests, so each starts the list anew. */
+static void follow_line(struct capture *capture, const char *line)
+{
+    struct follower *follower = capture->context;
+    struct suite_run *run = follower->run;
+    if (!follower->request->hidden || !strstr(line, follower->request->hidden))
+        fputs(line, stderr);
+    if (starts_binary(line)) {
+        follower->binary_start = follower->in_binary ? follower->binary_start : seconds_now();
+        follower->in_binary = true;
+        run->binaries++;
+    } else if (starts_with(line, "failures:")) {
+        follower->in_failures = true;
+        run->failures.count = follower->listed_from;
+    } else if (follower->in_failures && starts_with(line, "    ")) {
+        const char *name = line + strlen("    ");
+        /* A doctest's name ends in its line, which the patch may move. */
+        const char *place = strstr(name, " (line ");
+        size_t length = place ? (size_t)(place - name) : strcspn(name, "\r\n");
+        VEC_PUSH(run->failures, arena_format(&run->arena, "%.*s", (int)length, name));
+    } else if (starts_with(line, "test result: ")) {
+        end_binary(follower);
+    } else if (follower->in_binary && strstr(line, "process didn't exit successfully")) {
+        VEC_PUSH(run->failures, "");
+        end_binary(follower);
+    } else {
+        follower->in_failures = false;
+    }
+}
+
+static void move_time_limit(struct capture *capture)
+{
+    const struct follower *follower = capture->context;
+    const struct suite_run *earlier = follower->request->earlier;
+    double *limit = &capture->request.time_limit;
+    if (earlier && !earlier->binaries)
+        *limit = UNSEEN_SECONDS + UNSEEN_FACTOR * earlier->seconds;
+    else if (earlier && follower->in_binary)
+        *limit = seconds_now() - follower->start + SILENCE_SECONDS +
+                 SILENCE_FACTOR * earlier->longest_binary;
+    else
+        *limit = 0;
+}
+
+bool suite_run(const struct suite_request *request, struct suite_run *run, struct error *error)
+{
+    *run = (struct suite_run){0};
+    struct follower follower = {.request = request, .run = run, .start = seconds_now()};
+    struct capture capture = {.request = {.arguments = request->arguments},
+                              .on_line = follow_line,
+                              .on_bytes = move_time_limit,
+                              .context = &follower};
+    struct process_result result;
+    move_time_limit(&capture);
+    if (!capture_run(&capture, &result, error))
+        return false;
+    run->status = result.status;
+    run->hung = result.timed_out;
+    run->seconds = seconds_now() - follower.start;
+    bool is_verdict = request->through_envrace &&
+                      (run->status == STATUS_RACES || run->status == STATUS_INCOMPLETE);
+    if (!run->status)
+        run->failures.count = 0;
+    else if (!run->failures.count && (!is_verdict || follower.in_binary))
+        VEC_PUSH(run->failures, "");
+    end_binary(&follower);
+    return true;
+}
+
+bool suite_run_failed(const struct suite_run *run, const char *test)
+{
+    VEC_EACH (failure, run->failures) {
+        if (strcmp(*failure, test) == 0)
+            return true;
+    }
+    return false;
+}
+
+void suite_run_free(struct suite_run *run)
+{
+    VEC_FREE(run->failures);
+    arena_free(&run->arena);
+}

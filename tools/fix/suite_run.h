@@ -1,0 +1,30 @@
+/* One run of the user's tests: which failed, and whether they came to a halt. */
+#ifndef ENVRACE_TOOLS_FIX_SUITE_RUN_H
+#define ENVRACE_TOOLS_FIX_SUITE_RUN_H
+
+#include "base/base.h"
+
+struct suite_run {
+    int status;
+    bool hung;
+    size_t binaries;            /* how often libtest started; never if the build failed */
+    VEC(const char *) failures; /* tests; "" for a failure that names none, such as a crash */
+    double seconds;
+    double longest_binary; /* seconds */
+    struct arena arena;
+};
+
+struct suite_request {
+    char *const *arguments;
+    bool through_envrace;            /* then its own statuses are no failures */
+    const char *hidden;              /* lines that hold this text are not shown; "" hides all */
+    const struct suite_run *earlier; /* tells how long is too long; NULL: no limit */
+};
+
+/* What the command prints goes to stderr. RUN must be freed even after a failure. */
+bool suite_run(const struct suite_request *request, struct suite_run *run, struct error *error);
+
+bool suite_run_failed(const struct suite_run *run, const char *test);
+void suite_run_free(struct suite_run *run);
+
+#endif
