@@ -150,6 +150,19 @@ static bool parse_root(struct baseline *baseline, const char *path, const json_t
     return true;
 }
 
+static const char *explain(const char *text, const json_error_t *problem)
+{
+    if (strstr(text, "\n<<<<<<<"))
+        return "it holds an unresolved merge conflict";
+    /* As is left when the last entry is deleted by hand. */
+    size_t at = problem->position > 0 ? (size_t)problem->position - 1 : 0;
+    bool closes = text[at] == ']' || text[at] == '}';
+    while (at && isspace((unsigned char)text[at - 1]))
+        at--;
+    return closes && at && text[at - 1] == ',' ? "remove the comma before this closing bracket"
+                                               : problem->text;
+}
+
 bool baseline_parse(struct baseline *baseline, const char *path, const char *text,
                     struct error *error)
 {
@@ -159,8 +172,7 @@ bool baseline_parse(struct baseline *baseline, const char *path, const char *tex
     json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
     if (!root)
         return error_set(error, "%s:%d: is not a valid baseline: %s", path, problem.line,
-                         strstr(text, "\n<<<<<<<") ? "it holds an unresolved merge conflict"
-                                                   : problem.text);
+                         explain(text, &problem));
     json_array_append_new(baseline->documents, root);
     return parse_root(baseline, path, root, error);
 }

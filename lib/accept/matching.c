@@ -30,7 +30,7 @@ static bool has_variable(const struct entry *entry, const char *variable)
 
 static bool same_race(const struct entry *entry, const struct entry *now)
 {
-    if (!entry->program && same_text(entry->id, now->id))
+    if (same_text(entry->id, now->id))
         return true;
     /* The first release had no kind of its own for a cached value. */
     bool was_value = !entry->program && same_text(entry->kind, labels_kind(RACE_VALUE)) &&

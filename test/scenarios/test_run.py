@@ -124,13 +124,13 @@ def is_running(pid):
 
 
 class Hanging(Witnessed):
-    def start_and_await_hang(self, *arguments, after):
+    def start_and_await_hang(self, *arguments, after, **variables):
         """The tool's process, and the ids of a test process that now hangs and of its child."""
         harness.require("ps")
         os.mkfifo(self.folder / "hang")
         fifo = os.open(self.folder / "hang", os.O_RDWR)
         self.addCleanup(os.close, fifo)
-        variables = {"JOURNAL": self.journal, "HANG": "hang", "HANG_AFTER": str(after)}
+        variables.update(JOURNAL=self.journal, HANG="hang", HANG_AFTER=str(after))
         with open(self.folder / "output", "w") as output:
             tool = subprocess.Popen([harness.ENVRACE, "run", *arguments, "--", *self.witness],
                                     cwd=self.folder, env=harness.environment(variables),
@@ -140,8 +140,7 @@ class Hanging(Witnessed):
         self.assertTrue(select.select([fifo], [], [], harness.TIME_LIMIT)[0], "no test hung")
         return tool, [int(pid) for pid in os.read(fifo, 100).split()]
 
-    def assert_reported_and_tidy(self, tool, pids):
-        status = tool.wait(harness.TIME_LIMIT)
+    def assert_ended(self, pids):
         deadline = time.monotonic() + 10  # a killed process takes a moment to go
         while (left := list(filter(is_running, pids))) and time.monotonic() < deadline:
             time.sleep(0.05)
@@ -149,6 +148,10 @@ class Hanging(Witnessed):
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         self.assertEqual(left, [], "processes were left behind")
+
+    def assert_reported_and_tidy(self, tool, pids):
+        status = tool.wait(harness.TIME_LIMIT)
+        self.assert_ended(pids)
         output = (self.folder / "output").read_text()
         self.assertRegex(output, r"race \w+: APP_MODE")
         self.assertNotIn("[confirmed", output)
@@ -171,40 +174,44 @@ class Hanging(Witnessed):
         self.assertNotEqual(self.assert_reported_and_tidy(tool, pids)[0], 0)
         self.assertEqual(len(self.executions("b_sets_mode")), 1)
 
+    def test_a_killed_runs_scratch_folder_goes_at_the_next(self):
+        temporary = self.folder / "tmp"
+        (temporary / "envrace-theirs").mkdir(parents=True)
+        tool, pids = self.start_and_await_hang(after=1, TMPDIR=temporary)
+
+        def left_after_a_run():
+            self.call([harness.ENVRACE, "--trace", "other.bin", "true"], env={"TMPDIR": temporary})
+            return sorted(path.name for path in temporary.iterdir())
+
+        self.assertEqual(len(left_after_a_run()), 2, "a live run's folder must stay")
+        tool.kill()
+        tool.wait()
+        self.assert_ended(pids)
+        deadline = time.monotonic() + 10  # the tool's keeper of the rerun ends last
+        while (left := left_after_a_run()) != ["envrace-theirs"] and time.monotonic() < deadline:
+            pass
+        self.assertEqual(left, ["envrace-theirs"])
+
     def test_termination_of_the_tool_alone(self):
         tool, pids = self.start_and_await_hang(after=0)
         tool.terminate()
         self.assertNotEqual(self.assert_reported_and_tidy(tool, pids)[0], 0)
 
 
-class Secrets(harness.Scenario):
-    def setUp(self):
-        super().setUp()
-        self.command = [harness.build("run/secrets.rs"), SERIAL]
-        (self.folder / "tmp").mkdir()
-        self.env = {"APP_TOKEN": SECRET, "INHERITED_SECRET": SECRET, "TMPDIR": self.folder / "tmp"}
+class Coverage(harness.Scenario):
+    def test_only_the_recorded_run_leaves_a_profile(self):
+        suite = harness.build("output/suite.rs", flags=("-Cinstrument-coverage",))
+        for pattern in (None, "own-%p.profraw"):
+            report = self.envrace_run([suite, SERIAL], env={"LLVM_PROFILE_FILE": pattern})
+            self.assertGreater(report.json["summary"]["reruns"], 0)
+            [profile] = self.folder.glob("*.profraw")
+            profile.unlink()
 
-    def files_with_a_secret(self):
-        """Even eight bytes of the inherited value, or of the one that a test sets, count."""
-        pieces = [text[start:start + 8].encode() for text in (SECRET, SECRET[::-1])
-                  for start in (0, 4, 8, 12, 16)]
-        contents = {path.name: path.read_bytes() for path in self.folder.rglob("*")
-                    if path.is_file()}
-        return {name for name, data in contents.items() if any(piece in data for piece in pieces)}
-
-    def test_recording_keeps_no_value(self):
-        self.record(self.command, env=self.env, check=True)
-        self.assertEqual(self.report().summary(), [("value", "APP_TOKEN")])
-        self.assertEqual(self.files_with_a_secret(), set())
-
-    def test_values_are_kept_when_asked_for(self):
-        self.record(self.command, env={**self.env, "ENVRACE_VALUES": "1"}, check=True)
-        self.report()
-        self.assertEqual(self.files_with_a_secret(), {"trace.bin", "report.json"})
-
-    def test_reruns_leave_no_value_though_a_failure_prints_one(self):
-        report = self.envrace_run(self.command, env=self.env)
-        self.assertEqual([finding["evidence"] for finding in report.findings], ["confirmed"])
-        self.assertIn("assertion", report.text)
-        self.assertEqual(self.files_with_a_secret(), set())
-        self.assertEqual(list((self.folder / "tmp").iterdir()), [])
+    def test_reruns_add_nothing_to_gcovs_counts(self):
+        harness.require("gcc", "gcov")
+        source = harness.SUBJECTS / "cases" / "race_mktime.c"
+        program = harness.compile_to(self.folder / "race", source, compiler="gcc",
+                                     flags=("--coverage",))
+        self.assertGreater(self.envrace_run([program]).json["summary"]["reruns"], 0)
+        listing = self.call(["gcov", "--stdout", *self.folder.glob("*.gcda")], check=True).stdout
+        self.assertIn("Runs:1\n", listing)

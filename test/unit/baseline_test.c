@@ -212,6 +212,7 @@ static void a_bad_baseline_is_explained(void)
         {"\n", "b: is empty"},
         {"{\n\"races\" [", "b:2: is not a valid baseline"},
         {"{\n<<<<<<< HEAD\n", "merge conflict"},
+        {"{\"races\": [{},\n]}", "b:2: is not a valid baseline: remove the comma"},
         {"{\"schema\": 1, \"findings\": []}", "is not a baseline"},
         {"{\"envrace_baseline\": 2}", "format 2"},
         {"{\"envrace_baseline\": 1}", "\"races\""},

@@ -98,12 +98,10 @@ void tool_link_send_launch(void)
 
 void tool_link_send_value(const char *name, const char *value)
 {
-    /* Callers hold the writers' latch. */
-    static uint64_t sent[REMEMBERED_VALUES];
+    static _Atomic uint64_t sent[REMEMBERED_VALUES];
     uint64_t key = hash_mix(hash_text(name), hash_text(value));
-    if (!pipe_path || sent[key % REMEMBERED_VALUES] == key)
+    if (!pipe_path || atomic_exchange(&sent[key % REMEMBERED_VALUES], key) == key)
         return;
-    sent[key % REMEMBERED_VALUES] = key;
     send_message(&(struct message){.kind = MESSAGE_VALUE}, name, strlen(name) + 1, value,
                  strlen(value) + 1);
 }
