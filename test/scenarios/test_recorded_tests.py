@@ -6,6 +6,8 @@ import harness
 import other_harnesses
 from recording import Recording
 
+IN_ONCE = 1 << 1
+
 
 class Spans(harness.Scenario):
     def setUp(self):
@@ -46,6 +48,19 @@ class Spans(harness.Scenario):
                  "TestInTokyo::test_second", "test_epoch_again"]
         self.assertEqual([record.name for record in recording.of("test")],
                          [each for name in names for each in (f"restoring.py::{name}", "")])
+
+    def test_a_fixture_that_serves_several_tests_is_set_up_for_all(self):
+        recording = self.recording(other_harnesses.pytest("restoring.py"))
+        writes = [record for record in recording.records
+                  if record.name == "TZ" and record.op in ("setenv", "unsetenv")]
+        self.assertEqual([bool(write.flags & IN_ONCE) for write in writes],
+                         [False] * 4 + [True] * 2)
+
+    def test_the_read_that_sets_a_cxx_static_up_is_marked(self):
+        reads = self.recording(other_harnesses.gtest("Cached.*:LeakyReader.*")).of("getenv")
+        self.assertEqual({(read.name, bool(read.flags & IN_ONCE)) for read in reads
+                          if read.name.startswith("APP_")},
+                         {("APP_URL", False), ("APP_COLOUR", True)})
 
     def test_pythons_threads_and_lines(self):
         """ENVRACE_TEST_PYTHONS may list other interpreters, as PATH does folders."""

@@ -4,6 +4,7 @@
 
 #include "runtime/events/test_binary.h"
 #include "runtime/events/test_spans.h"
+#include "runtime/hooks/cxx_statics.h"
 
 static void hear(const char *format, va_list arguments)
 {
@@ -12,9 +13,11 @@ static void hear(const char *format, va_list arguments)
         return;
     struct text test = text_over(self->name, sizeof self->name);
     enum gtest_sign sign = gtest_read_print(format, arguments, &test);
-    if (sign != GTEST_NOTHING)
+    if (sign == GTEST_STARTS && !(runtime.host_flags & HOST_GTEST)) {
         test_binary_begin_harness(self, HOST_GTEST);
-    if (sign == GTEST_BEGINS)
+        cxx_statics_follow();
+    }
+    if (sign == GTEST_BEGINS && runtime.host_flags & HOST_GTEST)
         test_span_begin(self, self->name);
     else if (sign == GTEST_ENDS)
         test_span_end(self);

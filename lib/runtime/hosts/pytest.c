@@ -7,7 +7,8 @@
 #include "runtime/platform/platform.h"
 
 enum {
-    FRAMES_IN_OS_MODULE = 4
+    FRAMES_IN_OS_MODULE = 4,
+    FRAMES_IN_FIXTURE = 64
 };
 
 static const char variable[] = "PYTEST_CURRENT_TEST", first_phase[] = " (setup)";
@@ -40,4 +41,22 @@ bool pytest_begins_test(const char *value, struct text *test)
         return false;
     text_add_bytes(test, value, length - suffix);
     return true;
+}
+
+bool pytest_is_in_shared_fixture(void)
+{
+    struct python_frame frame = {.caller = python_innermost_frame()};
+    for (unsigned i = 0; i < FRAMES_IN_FIXTURE && python_read_frame(frame.caller, &frame); i++) {
+        if (python_frame_runs(&frame, "runner.py", "pytest_runtest_call"))
+            break;
+        if (!python_frame_runs(&frame, "fixtures.py", "execute") &&
+            !python_frame_runs(&frame, "fixtures.py", "finish"))
+            continue;
+        char bytes[sizeof "function"];
+        struct text scope = text_over(bytes, sizeof bytes);
+        return python_read_attribute(frame.first_local, (const char *[]){"_scope", "_value_", NULL},
+                                     &scope) &&
+               strcmp(bytes, "function") != 0;
+    }
+    return false;
 }

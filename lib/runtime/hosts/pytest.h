@@ -12,4 +12,8 @@ bool pytest_is_announcing(void);
 /* Whether VALUE, so written, begins a test. If so, its name is added to TEST. */
 bool pytest_begins_test(const char *value, struct text *test);
 
+/* Whether the calling thread, inside a built-in function, is setting up or tearing down a fixture
+ * that serves several tests. Known from pytest 7 on. */
+bool pytest_is_in_shared_fixture(void);
+
 #endif

@@ -39,26 +39,32 @@ uintptr_t python_held_lock(void)
     return holds_lock && holds_lock() ? state : 0;
 }
 
-/* Where an object keeps its attributes differs in every version, so the interpreter is asked. That
- * is safe here alone: Thread.start() has called a built-in, which holds the lock and may allocate.
- */
-bool python_name_new_thread(char *name, size_t size)
+/* Where an object keeps its attributes differs in every version, so the interpreter is asked. */
+bool python_read_attribute(uintptr_t object, const char *const *path, struct text *text)
 {
-    uintptr_t (*attribute_of)(uintptr_t object, const char *name);
+    uintptr_t (*attribute_of)(uintptr_t object, const char *name), (*pending_error)(void);
     void (*release)(uintptr_t object), (*forget_error)(void);
-    struct python_frame frame;
-    if (!python_held_lock() || !python_read_frame(python_innermost_frame(), &frame) ||
-        !python_frame_runs(&frame, "threading.py", "start") ||
-        !FIND_FUNCTION(attribute_of, "PyObject_GetAttrString") ||
-        !FIND_FUNCTION(release, "Py_DecRef") || !FIND_FUNCTION(forget_error, "PyErr_Clear"))
+    if (!object || !python_held_lock() || !FIND_FUNCTION(attribute_of, "PyObject_GetAttrString") ||
+        !FIND_FUNCTION(release, "Py_DecRef") || !FIND_FUNCTION(forget_error, "PyErr_Clear") ||
+        !FIND_FUNCTION(pending_error, "PyErr_Occurred") || pending_error())
         return false;
-    uintptr_t string = attribute_of(frame.first_local, "_name");
-    if (!string) {
+    uintptr_t value = attribute_of(object, *path);
+    if (!value) {
         forget_error();
         return false;
     }
+    bool is_read =
+        path[1] ? python_read_attribute(value, path + 1, text) : python_read_string(value, text);
+    release(value);
+    return is_read;
+}
+
+bool python_name_new_thread(char *name, size_t size)
+{
+    struct python_frame frame;
     struct text text = text_over(name, size);
-    bool is_read = python_read_string(string, &text);
-    release(string);
-    return is_read && *name;
+    return python_read_frame(python_innermost_frame(), &frame) &&
+           python_frame_runs(&frame, "threading.py", "start") &&
+           python_read_attribute(frame.first_local, (const char *[]){"_name", NULL}, &text) &&
+           *name;
 }

@@ -15,6 +15,13 @@ bool python_is_interpreter(uintptr_t code);
 /* An address for the lock if the calling thread holds it, else 0. */
 uintptr_t python_held_lock(void);
 
+/*
+ * Add the str that the attributes in PATH, which ends in NULL, lead to from OBJECT. This allocates,
+ * so it is only for a hook that a built-in function has called, and only for plain attributes,
+ * which run no Python code. False unless the calling thread holds the lock.
+ */
+bool python_read_attribute(uintptr_t object, const char *const *path, struct text *text);
+
 /* If the calling thread is in Thread.start(), store the new thread's name. */
 bool python_name_new_thread(char *name, size_t size);
 

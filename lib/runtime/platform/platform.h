@@ -145,6 +145,9 @@ bool platform_redirect_import(const char *name, platform_function replacement);
 bool platform_redirect_import_at(uintptr_t address, const char *name,
                                  platform_function replacement);
 
+/* The same for as many of the objects loaded at start-up as the OS lets it reach. */
+bool platform_redirect_all_imports(const char *name, platform_function replacement);
+
 /* An exported symbol of the objects loaded at start-up, or NULL. SIZE may be NULL. */
 void *platform_find_symbol(const char *name, size_t *size);
 

@@ -29,6 +29,7 @@ static inline struct cached_stack *stacks_capture(struct thread *self, const str
     struct cached_stack *stack = &self->stacks[hash_mix(caller->pc, caller->sp) % CACHED_STACKS];
     if (UNLIKELY(!stacks_proof_holds(self, caller, stack)))
         stacks_walk(self, caller, stack);
+    stack->caller.fp = caller->fp; /* a hit may differ in it, and Go's frames hang on it */
     return stack;
 }
 

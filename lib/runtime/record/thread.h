@@ -63,7 +63,8 @@ struct thread {
     bool child_own_folder; /* the child that it is about to start has been sent to a folder */
     uint32_t id;
     uint32_t parent;
-    uint32_t trial; /* the latest that a worker has taken, from 1 */
+    uint32_t trial;          /* the latest that a worker has taken, from 1 */
+    unsigned static_set_ups; /* of C++, that it is inside */
     int ignoring;
     unsigned held_count;
     unsigned unlisted_locks; /* held, but missing from held */

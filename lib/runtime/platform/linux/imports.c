@@ -103,14 +103,25 @@ bool platform_redirect_import_at(uintptr_t address, const char *name, platform_f
     return redirect_in(&module, &calls, name, replacement) || in_data;
 }
 
-bool platform_redirect_import(const char *name, platform_function replacement)
+/* In the executable, and in the libraries whose paths hold PART. */
+static bool redirect_in_objects(const char *part, const char *name, platform_function replacement)
 {
     const struct link_map *first = loader_first(), *last = loader_last_at_start();
     bool done = false;
 
     for (const struct link_map *object = first; object;
          object = object == last ? NULL : object->l_next)
-        if (object == first || strstr(object->l_name, "/libstd-"))
+        if (object == first || strstr(object->l_name, part))
             done |= platform_redirect_import_at((uintptr_t)object->l_ld, name, replacement);
     return done;
+}
+
+bool platform_redirect_import(const char *name, platform_function replacement)
+{
+    return redirect_in_objects("/libstd-", name, replacement);
+}
+
+bool platform_redirect_all_imports(const char *name, platform_function replacement)
+{
+    return redirect_in_objects("/", name, replacement);
 }
