@@ -238,8 +238,9 @@ struct failure_draft {
     name_list variables;
 };
 
-static void gather_failures(struct digest *digest, struct labels *labels, bool names_variables)
+static void gather_failures(struct digest *digest, struct labels *labels)
 {
+    name_list blamed = {0};
     VEC(struct failure_draft) drafts = {0};
     for (size_t r = 0; r < digest->race_count; r++) {
         const struct finding *race = digest->races[r];
@@ -251,15 +252,19 @@ static void gather_failures(struct digest *digest, struct labels *labels, bool n
                 at++;
             if (at == drafts.count)
                 VEC_PUSH(drafts, (struct failure_draft){.test = *test});
-            if (names_variables)
-                add_name(&drafts.items[at].variables, race->variable);
+            add_name(&drafts.items[at].variables, race->variable);
+            add_name(&blamed, race->variable);
         }
     }
     digest->failures = arena_allocate(&labels->arena, drafts.count, sizeof *digest->failures);
-    VEC_EACH (draft, drafts)
+    VEC_EACH (draft, drafts) {
+        if (draft->variables.count == blamed.count)
+            VEC_FREE(draft->variables);
         digest->failures[digest->failure_count++] =
             (struct digest_failure){draft->test, keep_names(labels, &draft->variables)};
+    }
     VEC_FREE(drafts);
+    VEC_FREE(blamed);
 }
 
 struct digest digest_make(struct labels *labels, const struct finding *const *races, size_t count,
@@ -275,7 +280,7 @@ struct digest digest_make(struct labels *labels, const struct finding *const *ra
     }
     for (size_t r = 0; r < count; r++)
         add_race(&maker, races[r]);
-    gather_failures(&digest, labels, has_several);
+    gather_failures(&digest, labels);
 
     for (size_t i = 0; i < digest.failure_count; i++) {
         const char *test = digest.failures[i].test.test;

@@ -20,7 +20,7 @@ struct digest_group {
 
 struct digest_failure {
     struct failing_test test;
-    struct texts variables; /* as for a line */
+    struct texts variables; /* empty if it fails through all that any test fails through */
 };
 
 struct digest {

@@ -1,8 +1,10 @@
 """Advice is tested by following it: the edited suite must pass, and have no race left."""
+import re
 import shutil
 
 import harness
 from advice_follower import follow
+from example import CARGO_TEST, Example
 
 ONE_AT_A_TIME = "--test-threads=1"
 
@@ -102,3 +104,25 @@ class Crates(Following):
     def test_temp_env_gets_its_call(self):
         self.check_suite("with_temp_env", "racy_plain_reader", "wrap the body of reads_default in "
                          'temp_env::with_var_unset("APP_URL", || ...)')
+
+
+class Hints(Example):
+    def test_following_the_hint_gives_source_lines(self):
+        def lines_of(**variables):
+            self.record([*CARGO_TEST, "--release", "--lib"], env=variables, check=True)
+            return self.call([harness.REPORTER]).stdout
+
+        bare = lines_of()
+        self.assertNotIn("src/runner.rs:", bare)
+        hint = re.search(r"note: for source lines, build with (.*)", bare)[1]
+        placed = lines_of(**dict(word.split("=") for word in hint.split()))
+        self.assertIn("src/runner.rs:", placed)
+        self.assertNotIn("note:", placed)
+
+    def test_a_doctests_deleted_binary_is_no_warning(self):
+        self.edit("Cargo.toml", "doctest = false", "")
+        self.edit("src/lib.rs", "", '//! ```\n//! std::env::set_var("APP_DOC", "1");\n//! ```\n')
+        self.record(CARGO_TEST, check=True)
+        report = self.report("--variables", self.trace)
+        self.assertIn("APP_DOC", [variable["name"] for variable in report.json["variables"]])
+        self.assertEqual(report.json["warnings"], [])

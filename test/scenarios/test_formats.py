@@ -103,6 +103,16 @@ class Text(Reported):
         self.assertTrue(all({"function", "file", "line"} <= set(frame) for frame in frames))
         self.assertIn(("suite.rs", line_of("the read")), [(f["file"], f["line"]) for f in frames])
 
+    def test_every_json_key_is_documented(self):
+        def keys(value):
+            items = value.values() if isinstance(value, dict) else value
+            inner = [keys(item) for item in items if isinstance(item, (dict, list))]
+            return set(value if isinstance(value, dict) else ()).union(*inner)
+
+        self.record_suite()
+        documented = re.findall(r"`(\w+)`", (harness.ROOT / "docs" / "formats.md").read_text())
+        self.assertEqual(keys(self.report("--variables").json) - set(documented), set())
+
     def test_names_stay_text(self):
         self.record_hostile_names()
         for name in ("text", "json", "sarif", "github", "junit", "html"):
