@@ -186,6 +186,19 @@ static bool has_crashed(const struct draft *draft)
     return crashed;
 }
 
+/* A library's lock that someone happened to hold sets no party apart. */
+static const char *telling_locks(struct labels *labels, const struct report_access *access)
+{
+    const char *names = "";
+    for (size_t i = 0; i < access->held.count; i++) {
+        const struct lock_ref *lock = &access->held.items[i];
+        if (lock->certain || lock_can_serve(lock))
+            names = arena_format(&labels->arena, "%s %d%s", names, lock->certain,
+                                 lock_label(&labels->arena, lock));
+    }
+    return names;
+}
+
 static void fold(struct maker *maker)
 {
     struct labels *labels = maker->labels;
@@ -200,7 +213,7 @@ static void fold(struct maker *maker)
             !line ? ""
                   : arena_format(&labels->arena, "%s\n%s\n%s\n%s", labels_verb(line->access),
                                  labels_call_site(labels, line->access),
-                                 labels_locks(labels, line->access),
+                                 telling_locks(labels, line->access),
                                  line->access->through ? line->access->through : "");
         void **leader = map_place(&leaders, key, strlen(key));
         if (*leader)

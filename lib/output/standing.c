@@ -104,7 +104,9 @@ const char *labels_causes(struct labels *labels)
         if (!count)
             continue;
         if (count == report->cause_count)
-            return arena_format(&labels->arena, "%s (%s)", text, labels_severity(severity));
+            return severity == SEVERITY_UNPROVEN
+                       ? text
+                       : arena_format(&labels->arena, "%s (%s)", text, labels_severity(severity));
         text = arena_format(&labels->arena, "%s%s%zu %s", text, joint, count,
                             labels_severity(severity));
         joint = ", ";

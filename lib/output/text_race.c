@@ -10,7 +10,7 @@ enum {
     MOST_FAILURE_LINES = 8,
     MOST_NAMES = 3,
     MOST_VARIABLES = 8,
-    MOST_RACES = 8,
+    MOST_RACES = 4,
     PARTY_COLUMN = 38,
     WIDEST_PARTY_COLUMN = 62,
     PATH_COLUMN = 10,
@@ -226,7 +226,7 @@ static void write_races(struct text_page *page, const struct digest *digest)
                 continue;
             row = arena_format(&labels->arena, "%s%s%s %s", row, *row ? "  " : "", race->id,
                                race->variable);
-            if (race->kind != RACE_VALUE)
+            if (race->kind != digest->races[0]->kind)
                 row = arena_format(&labels->arena, "%s (%s)", row, labels_kind(race->kind));
         }
         if (end - first > MOST_RACES)

@@ -6,7 +6,7 @@
 enum {
     MOST_PARTIES = 3,
     MOST_MODULES = 2,
-    MOST_CALL_VARIABLES = 4
+    MOST_CALL_VARIABLES = 8
 };
 
 struct advice {
@@ -191,17 +191,15 @@ static const char *mark_serial(const struct advice *advice)
     return join(advice, text, "; ", keys);
 }
 
+/* temp-env has one lock for all variables, so a call that names only some of them serves too. */
 static const char *temp_env_call(const struct advice *advice)
 {
     const char *names = NULL;
     size_t count = 0;
     for (size_t i = 0; advice->race->kind != RACE_MEMORY && i < advice->resources.count; i++) {
         const char *name = advice->resources.items[i];
-        if (is_kernel_resource(name) || count++ > MOST_CALL_VARIABLES)
-            continue;
-        names =
-            join(advice, names, ", ",
-                 count > MOST_CALL_VARIABLES ? "..." : arena_format(advice->arena, "\"%s\"", name));
+        if (!is_kernel_resource(name) && count++ < MOST_CALL_VARIABLES)
+            names = join(advice, names, ", ", arena_format(advice->arena, "\"%s\"", name));
     }
     if (!names)
         return "temp_env::with_vars_unset([\"\"; 0], || ...)";
@@ -383,6 +381,24 @@ static const char *advise_change_writer(const struct advice *advice)
                         instead, own_process(advice, count_sites(advice, is_racing_writer)));
 }
 
+/* Where several tests make their change through one function, that is the place for the cure. */
+static const char *helper_remark(const struct advice *advice)
+{
+    const char *helper = NULL;
+    for (size_t i = 0; i < advice->fix->site_count; i++) {
+        const struct fix_site *site = &advice->fix->sites[i];
+        if (!has_need(site))
+            continue;
+        const struct frame *frame = fix_inner_frame(site->access);
+        if (!frame || !frame->function || (helper && strcmp(helper, frame->function) != 0))
+            return "";
+        helper = frame->function;
+    }
+    return count_sites(advice, has_need) > 1 && !strchr(helper, '{')
+               ? arena_format(advice->arena, "; all make the change in %s", short_name(helper))
+               : "";
+}
+
 static const char *advise_restore(const struct advice *advice)
 {
     static const char *const ways[] = {[LANGUAGE_C] = "",
@@ -393,10 +409,10 @@ static const char *advise_restore(const struct advice *advice)
                                        [LANGUAGE_SCRIPT] = ""};
     bool has_way = strcmp(advice->race->variable, RESOURCE_UMASK) != 0 ||
                    advice->race->language == LANGUAGE_RUST;
-    return arena_format(advice->arena, "restore %s before %s end%s%s",
+    return arena_format(advice->arena, "restore %s before %s end%s%s%s",
                         texts_resources(advice->arena, &advice->resources),
                         parties(advice, has_need), count_sites(advice, has_need) == 1 ? "s" : "",
-                        has_way ? ways[advice->race->language] : "");
+                        has_way ? ways[advice->race->language] : "", helper_remark(advice));
 }
 
 static const char *advise_own_setup(const struct advice *advice)

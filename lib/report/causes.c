@@ -55,16 +55,12 @@ static const char *lock_tie(struct arena *arena, const struct lock_ref *lock)
 static void tie_by_line(struct grouping *grouping, struct node *node,
                         const struct report_access *write)
 {
-    for (size_t i = 0; write && i < write->depth; i++) {
-        const struct frame *frame = &write->stack[i];
-        if (!frame->is_user)
-            continue;
+    const struct frame *frame = fix_inner_frame(write);
+    if (frame)
         tie(grouping, node, "line",
             frame->file && frame->line
                 ? arena_format(&grouping->arena, "%s:%u", frame->file, frame->line)
                 : arena_format(&grouping->arena, "%llx", (unsigned long long)frame->address));
-        return;
-    }
 }
 
 static bool is_held(const struct finding *finding, const struct lock_ref *lock)

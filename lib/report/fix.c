@@ -28,6 +28,15 @@ struct lock_ref *fix_find_lock(const struct lock_refs *locks, const struct lock_
     return NULL;
 }
 
+const struct frame *fix_inner_frame(const struct report_access *access)
+{
+    for (size_t i = 0; access && i < access->depth; i++) {
+        if (access->stack[i].is_user)
+            return &access->stack[i];
+    }
+    return NULL;
+}
+
 const struct frame *fix_entry_frame(const struct report_access *access)
 {
     const struct frame *entry = NULL;
@@ -37,12 +46,6 @@ const struct frame *fix_entry_frame(const struct report_access *access)
             entry = frame;
     }
     return entry;
-}
-
-/* Whether another party could be told to take LOCK. */
-static bool can_serve(const struct lock_ref *lock)
-{
-    return lock->is_users || lock->style == STYLE_SERIAL || lock->style == STYLE_TEMP_ENV;
 }
 
 /* A static that both held while a rerun made them meet only looks like a lock. */
@@ -106,7 +109,7 @@ static void add_claims(claim_list *claims, const struct finding *finding)
         const struct member *member = &finding->members[m];
         for (size_t i = 0; i < member->locks.count; i++) {
             const struct lock_ref *lock = &member->locks.items[i];
-            if (!can_serve(lock) || is_disproved(finding, lock))
+            if (!lock_can_serve(lock) || is_disproved(finding, lock))
                 continue;
             struct claim *claim = claim_of(claims, lock);
             claim->writers += lock->certain && member->writes;
@@ -133,7 +136,7 @@ const struct lock_ref *fix_choose_lock(const struct report *report,
         add_claims(&claims, races[r]);
     for (size_t i = 0; report && !finding->by_thread && i < report->lock_count; i++) {
         const struct suite_lock *known = &report->locks[i];
-        if (can_serve(&known->lock) && !is_disproved(finding, &known->lock) &&
+        if (lock_can_serve(&known->lock) && !is_disproved(finding, &known->lock) &&
             strcmp(known->program, finding->program) == 0)
             claim_of(&claims, &known->lock);
     }
@@ -227,7 +230,7 @@ static enum site_need locking_need(const struct lock_ref *lock, const struct fin
         return NEED_CHECK;
     for (size_t i = 0; lock && i < member->locks.count; i++) {
         const struct lock_ref *own = &member->locks.items[i];
-        if (own->certain && can_serve(own) && !is_disproved(finding, own)) {
+        if (own->certain && lock_can_serve(own) && !is_disproved(finding, own)) {
             *other = own;
             return NEED_SAME_LOCK;
         }

@@ -25,6 +25,9 @@ bool fix_needs_leftover(const struct finding *finding);
 bool fix_same_lock(const struct lock_ref *one, const struct lock_ref *other);
 struct lock_ref *fix_find_lock(const struct lock_refs *locks, const struct lock_ref *lock);
 
+/* The innermost frame of the user's in ACCESS, or NULL. ACCESS may be NULL, here and below. */
+const struct frame *fix_inner_frame(const struct report_access *access);
+
 /* The outermost frame of the user's in ACCESS that has a line: in a test, its own function. */
 const struct frame *fix_entry_frame(const struct report_access *access);
 

@@ -75,6 +75,12 @@ static inline const char *lock_label(struct arena *arena, const struct lock_ref 
                         has_key ? lock->key : "", has_key ? ")" : "");
 }
 
+/* Whether another party could be told to take LOCK. */
+static inline bool lock_can_serve(const struct lock_ref *lock)
+{
+    return lock->is_users || lock->style == STYLE_SERIAL || lock->style == STYLE_TEMP_ENV;
+}
+
 struct lock_refs {
     struct lock_ref *items;
     size_t count;

@@ -302,7 +302,7 @@ const char *sentences_cause_title(struct arena *arena, const struct cause *cause
         return cause->races[0]->title;
     size_t count = cause->resources.count;
     const char *subject = texts_resources(arena, &cause->resources);
-    if (count > 1 && strlen(subject) > LONGEST_SUBJECT)
+    if (count > 2 && strlen(subject) > LONGEST_SUBJECT)
         subject = arena_format(arena, "%s and %zu more", texts_resource(cause->races[0]->variable),
                                count - 1);
     return arena_format(arena, "%s %s %s", subject, count == 1 ? "is" : "are",

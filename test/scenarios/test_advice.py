@@ -121,7 +121,8 @@ class Hints(Example):
 
     def test_a_doctests_deleted_binary_is_no_warning(self):
         self.edit("Cargo.toml", "doctest = false", "")
-        self.edit("src/lib.rs", "", '//! ```\n//! std::env::set_var("APP_DOC", "1");\n//! ```\n')
+        code = 'std::thread::spawn(|| std::env::set_var("APP_DOC", "1")).join().unwrap();'
+        self.edit("src/lib.rs", "", f"//! ```\n//! {code}\n//! ```\n")
         self.record(CARGO_TEST, check=True)
         report = self.report("--variables", self.trace)
         self.assertIn("APP_DOC", [variable["name"] for variable in report.json["variables"]])

@@ -1,4 +1,6 @@
 /* Which races share a cause, what is advised, and how both are shown. */
+#include <unistd.h>
+
 #include "output/inert.h"
 #include "sample_report.h"
 
@@ -119,6 +121,36 @@ static void names_modules_for_a_crowd(void)
     CHECK_CONTAINS(sample_print(report, text_write, (struct output_options){.verbose = true}),
                    "  where   lock: a::one  src/runner.rs:11\n          lock: a::two ");
     sample_free(report);
+}
+
+static void reads_serial_tests_keys_from_the_source(void)
+{
+    static const char *const cases[][2] = {
+        {"#[serial]", "holds #[serial]\n"},
+        {"\xef\xbb\xbf#[serial(env)]\r\n", "holds #[serial(env)]\n"},
+        {"    #[serial_test::parallel(\r\n a,\r\n b,\r\n)]",
+         "holds #[parallel(a)], #[parallel(b)]\n"},
+        {"#[file_serial(disk)]", "mark r #[file_parallel(disk)], or"},
+        {"#[file_serial(disk, path => \"x\")]", "with the key that the other"},
+        {"#[serialize]", "with the key that the other"},
+        {"", "with the key that the other"}};
+    char path[] = "/tmp/envrace-keys-XXXXXX.rs";
+    int file = mkstemps(path, (int)strlen(".rs"));
+    REQUIRE(file >= 0);
+    const struct frame frame = {"w", path, 1, .is_user = true};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        REQUIRE(ftruncate(file, 0) == 0 && pwrite(file, cases[i][0], strlen(cases[i][0]), 0) >= 0);
+        struct report *report = sample_clean_report();
+        struct lock_ref serial = {"#[serial]", STYLE_SERIAL, .certain = true};
+        add_race(report, "A", holding(report, sample_access("setenv", "w", &frame, 1), serial),
+                 reader("r"));
+        sample_word(report);
+        CHECK_CONTAINS(sample_print(report, text_write, plain), cases[i][1]);
+        CHECK_STR(report->findings.items->accesses->locks.items[0], "#[serial]");
+        sample_free(report);
+    }
+    close(file);
+    unlink(path);
 }
 
 static void speaks_each_language(void)
@@ -243,6 +275,7 @@ int main(void)
     RUN(advises_one_lock_for_a_whole_cause);
     RUN(never_advises_a_lock_that_is_held_or_out_of_reach);
     RUN(names_modules_for_a_crowd);
+    RUN(reads_serial_tests_keys_from_the_source);
     RUN(speaks_each_language);
     RUN(hints_at_the_profile_in_use);
     RUN(shows_what_fails_first_and_the_latent_in_a_line);
