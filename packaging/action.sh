@@ -27,10 +27,6 @@ status=0
 "$tools/envrace" run "${recording[@]}" ${accepted[@]+"${accepted[@]}"} \
     -- bash -eo pipefail -c "$INPUT_COMMAND" || status=$?
 
-report() {
-    "$tools/envrace-report" ${accepted[@]+"${accepted[@]}"} "$@" "$trace" || (($? != 2))
-}
-
 # Indented, the report is text to Markdown, whatever the tests are called.
 summarise() {
     local most_bytes=500000
@@ -46,11 +42,12 @@ summarise() {
 
 echo "status=$status" >>"$GITHUB_OUTPUT"
 if [[ -f $trace ]]; then
-    report --format github
-    report --format sarif --output "$reports/envrace.sarif"
-    report --format junit --output "$reports/envrace.xml"
-    report --format html --output "$reports/envrace.html"
-    report --format text --color never --output "$reports/envrace.txt"
+    "$tools/envrace-report" ${accepted[@]+"${accepted[@]}"} --color never \
+        --format github --output - \
+        --format sarif --output "$reports/envrace.sarif" \
+        --format junit --output "$reports/envrace.xml" \
+        --format html --output "$reports/envrace.html" \
+        --format text --output "$reports/envrace.txt" "$trace" || (($? != 2))
     echo "reports=$reports" >>"$GITHUB_OUTPUT"
 fi
 summarise >>"${GITHUB_STEP_SUMMARY:-/dev/null}"

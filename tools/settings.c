@@ -161,12 +161,20 @@ static bool read_settings(struct settings *settings, struct error *error)
                       error);
 }
 
-/* A relative path starts at its manifest. Reports name it, so it is kept short where it can be. */
-static const char *path_of(struct settings *settings, const char *folder, const char *path)
+/*
+ * A relative path starts at its manifest, and target/ is wherever cargo builds. Reports name the
+ * path, so it is kept short where it can be.
+ */
+static const char *path_of(struct settings *settings, const struct setting *setting,
+                           const char *path)
 {
     if (path[0] == '/' || strcmp(path, "-") == 0)
         return path;
-    const char *absolute = arena_format(&settings->arena, "%s%s", folder, path);
+    const char *target = cargo_metadata_text(settings->metadata, "target_directory");
+    const char *absolute =
+        starts_with(path, "target/")
+            ? arena_format(&settings->arena, "%s%s", target, path + strlen("target"))
+            : arena_format(&settings->arena, "%s%s", setting->folder, path);
     const char *here = arena_format(&settings->arena, "%s/", settings->current_folder);
     return starts_with(absolute, here) ? absolute + strlen(here) : absolute;
 }
@@ -174,57 +182,61 @@ static const char *path_of(struct settings *settings, const char *folder, const 
 static bool apply_trace(struct settings *settings, const struct setting *setting,
                         struct error *error)
 {
-    const char *chosen = getenv("ENVRACE_TRACE"), *folder = setting->folder;
-    const char *path = json_string_value(setting->value);
+    const char *chosen = getenv("ENVRACE_TRACE");
     if (chosen && *chosen)
         return true;
-    if (starts_with(path, "target/")) {
-        folder = arena_format(&settings->arena, "%s/",
-                              cargo_metadata_text(settings->metadata, "target_directory"));
-        path += strlen("target/");
-    }
-    path = path_of(settings, folder, path);
+    const char *path = path_of(settings, setting, json_string_value(setting->value));
     setenv("ENVRACE_TRACE", path, 1);
     return strstr(" report pack replay ", settings->command) || folders_create_above(path, error);
 }
 
-static void add_argument(struct settings *settings, const struct setting *setting,
-                         const json_t *value)
+static bool add_argument(struct settings *settings, const struct setting *setting,
+                         const json_t *value, struct error *error)
 {
     struct arena *arena = &settings->arena;
     const char *name = setting->option->name, *text = json_string_value(value);
+    if (text && setting->option->value == VALUE_PATH)
+        text = path_of(settings, setting, text);
     if (json_is_true(value))
         VEC_PUSH(settings->arguments, arena_format(arena, "--%s", name));
     else if (json_is_number(value))
         VEC_PUSH(settings->arguments,
                  arena_format(arena, "--%s=%.15g", name, json_number_value(value)));
     else if (text)
-        VEC_PUSH(settings->arguments, arena_format(arena, "--%s=%s", name,
-                                                   setting->option->value == VALUE_PATH
-                                                       ? path_of(settings, setting->folder, text)
-                                                       : text));
+        VEC_PUSH(settings->arguments, arena_format(arena, "--%s=%s", name, text));
+    /* A fresh checkout has no target/ yet. */
+    return !text || strcmp(name, "output") != 0 || folders_create_above(text, error);
 }
 
-static bool is_overridden(const struct settings *settings, const char *name)
+static bool is_overridden(const struct settings *settings, const struct setting *setting)
 {
-    /* One format must not land in another's file, and a first baseline does not exist yet. */
-    return has_flag(settings, name) ||
-           (strcmp(name, "output") == 0 && has_flag(settings, "format")) ||
-           (strcmp(name, "baseline") == 0 && has_flag(settings, "write-baseline"));
+    const char *name = setting->option->name;
+    if (has_flag(settings, name))
+        return true;
+    /* One format must not land in another's file. */
+    if (strcmp(name, "output") == 0)
+        return has_flag(settings, "format");
+    if (strcmp(name, "format") == 0)
+        return has_flag(settings, "output") && json_array_size(setting->value) > 1;
+    /* These two read their own file, and a first baseline does not exist yet. */
+    return strcmp(name, "baseline") == 0 &&
+           (has_flag(settings, "write-baseline") || has_flag(settings, "prune-baseline"));
 }
 
 static bool apply_settings(struct settings *settings, struct error *error)
 {
     VEC_EACH (setting, settings->all) {
-        if (is_overridden(settings, setting->option->name))
+        if (is_overridden(settings, setting))
             continue;
         if (strcmp(setting->option->name, "trace") == 0 && !apply_trace(settings, setting, error))
             return false;
         if (!strstr(setting->option->commands, settings->command))
             continue;
-        add_argument(settings, setting, setting->value);
-        for (size_t i = 0; i < json_array_size(setting->value); i++)
-            add_argument(settings, setting, json_array_get(setting->value, i));
+        bool added = add_argument(settings, setting, setting->value, error);
+        for (size_t i = 0; added && i < json_array_size(setting->value); i++)
+            added = add_argument(settings, setting, json_array_get(setting->value, i), error);
+        if (!added)
+            return false;
     }
     return true;
 }

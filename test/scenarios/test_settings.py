@@ -62,6 +62,23 @@ class Settings(harness.Scenario):
         self.assertIn("<testsuite", self.envrace("report", "--format=junit").stdout)
         self.assertEqual((self.folder / "out.json").read_text(), written)
 
+    def test_several_outputs_go_where_cargo_builds(self):
+        self.settings('format = ["text", "junit"]\noutput = ["-", "target/e/report"]\n'
+                      'no-confirm = true')
+        elsewhere = {"CARGO_TARGET_DIR": self.folder / "elsewhere"}
+        result = self.envrace(*self.suite, env=elsewhere)
+        self.assertRegex(result.stdout, r"race \w+: APP_SOCKET")
+        self.assertIn("<testsuite", (self.folder / "elsewhere/e/report").read_text())
+        self.assertNotIn("warning", self.envrace("report", "--output", "mine").stderr)
+        self.assertRegex((self.folder / "mine").read_text(), r"race \w+: APP_SOCKET")
+
+    def test_pruning_takes_the_place_of_the_baseline_setting(self):
+        self.settings('baseline = "accepted"\nno-confirm = true')
+        self.envrace("--write-baseline", "accepted", *self.suite)
+        self.envrace("--trace", "idle.bin", "--write-baseline", "none", "true")
+        self.assert_status(self.envrace("report", "--prune-baseline", "accepted"), CLEAN)
+        self.assert_status(self.envrace("report", "--prune-baseline", "none"), RACES)
+
     def test_each_mistake_is_named(self):
         for text, cause in (("fail_on = 'race'", r"unknown setting `fail_on`.* fail-on,"),
                             ("base = 'x'", "unknown setting `base`"),
@@ -104,6 +121,6 @@ class Settings(harness.Scenario):
                                     for name in listed if name in known))
             complaint = self.envrace(subcommand, "--no-such-option").stderr
             added = set(re.findall(r" --([a-z-]+)", complaint.partition("Cargo.toml added")[2]))
-            # The patch of `fix` is no report.
-            apart = {"trace"} | ({"output"} if subcommand == "fix" else set())
+            # The patch of `fix` is no report, and it cures accepted races too.
+            apart = {"trace"} | ({"output", "baseline"} if subcommand == "fix" else set())
             self.assertEqual(added, set(listed) & set(known) - apart, subcommand)
