@@ -153,7 +153,9 @@ static bool lacks_a_lock_of(const struct report_access *access, const struct rep
 static void keep_telling_lines(struct labels *labels, struct draft *draft)
 {
     const struct line_draft *main = main_line(draft);
-    const struct report_access *chief = main ? main->access : NULL;
+    if (!main)
+        return;
+    const struct report_access *chief = main->access;
     bool shows_gap = false;
     size_t kept = 0;
     VEC_EACH (line, draft->lines) {

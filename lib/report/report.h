@@ -86,6 +86,7 @@ struct lock_refs {
     size_t count;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 struct report_access {
     const char *op; /* "getenv", "setenv", ..., "spawn" */
     bool writes;
@@ -205,6 +206,7 @@ struct suite_lock {
     size_t holders;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 struct finding {
     char id[8];
     enum race_kind kind;

@@ -1,0 +1,193 @@
+#include "report/advice_locks.h"
+
+enum {
+    MOST_CALL_VARIABLES = 8
+};
+
+static bool lacks_lock(const struct fix_site *site)
+{
+    return site->need == NEED_LOCK || site->need == NEED_SAME_LOCK;
+}
+
+static bool is_lacking_writer(const struct fix_site *site)
+{
+    return lacks_lock(site) && site->writes;
+}
+
+static bool is_lacking_reader(const struct fix_site *site)
+{
+    return lacks_lock(site) && !site->writes;
+}
+
+static bool may_hold_lock(const struct fix_site *site)
+{
+    return site->need == NEED_CHECK;
+}
+
+static bool needs_exclusive(const struct fix_site *site)
+{
+    return site->need == NEED_EXCLUSIVE;
+}
+
+static bool needs_longer(const struct fix_site *site)
+{
+    return site->need == NEED_LONGER;
+}
+
+/* Those stay, since other tests may rely on them, and so there has to be an order. */
+static const char *other_lock_remark(const struct advice *advice)
+{
+    text_list names = {0};
+    for (size_t i = 0; i < advice->fix->site_count; i++) {
+        const struct lock_ref *other = advice->fix->sites[i].other;
+        if (other)
+            VEC_PUSH(names, other->style == STYLE_TEMP_ENV ? "temp-env's"
+                            : other->style == STYLE_SERIAL ? lock_label(advice->arena, other)
+                                                           : other->name);
+    }
+    struct texts others = describe_texts(advice->arena, &names);
+    if (!others.count)
+        return "";
+    return arena_format(advice->arena, " (before %s, %s)", texts_phrase(advice->arena, &others, 2),
+                        others.count == 1 ? "a different lock" : "which are different locks");
+}
+
+const char *advice_attribute(const struct advice *advice, bool shared)
+{
+    struct lock_ref lock = *advice->fix->lock;
+    lock.shared = shared;
+    return lock_label(advice->arena, &lock);
+}
+
+static const char *mark_serial(const struct advice *advice)
+{
+    const char *serial = arena_format(advice->arena, " %s", advice_attribute(advice, false));
+    const char *parallel = arena_format(advice->arena, " %s", advice_attribute(advice, true));
+    const char *text =
+        phrase_join(advice, phrase_clause(advice, "mark", is_lacking_writer, serial), ", and ",
+                    phrase_clause(advice, "mark", is_lacking_reader, parallel));
+    if (text)
+        text = phrase_join(advice, text, "", other_lock_remark(advice));
+    if (text && !advice->fix->lock->key)
+        text = phrase_join(advice, text, ", ",
+                           "with the key that the other #[serial] tests have, if any");
+    const char *upgrade = arena_format(advice->arena, "replace%s with%s on", parallel, serial);
+    text = phrase_join(advice, text, "; ", phrase_clause(advice, upgrade, needs_exclusive, ""));
+    if (!phrase_count(advice, needs_longer))
+        return text;
+    /* The attribute covers the whole test, so only the keys can be at fault. */
+    const char *keys = arena_format(advice->arena, "give %s the same #[serial] key",
+                                    phrase_join(advice, phrase_parties(advice, is_racing_writer),
+                                                " and ", phrase_parties(advice, is_racing_reader)));
+    return phrase_join(advice, text, "; ", keys);
+}
+
+/* temp-env has one lock for all variables, so a call that names only some of them serves too. */
+static const char *temp_env_call(const struct advice *advice)
+{
+    const char *names = NULL;
+    size_t count = 0;
+    for (size_t i = 0; advice->race->kind != RACE_MEMORY && i < advice->resources.count; i++) {
+        const char *name = advice->resources.items[i];
+        if (!is_kernel_resource(name) && count++ < MOST_CALL_VARIABLES)
+            names = phrase_join(advice, names, ", ", arena_format(advice->arena, "\"%s\"", name));
+    }
+    if (!names)
+        return "temp_env::with_vars_unset([\"\"; 0], || ...)";
+    return arena_format(advice->arena,
+                        count == 1 ? "temp_env::with_var_unset(%s, || ...)"
+                                   : "temp_env::with_vars_unset([%s], || ...)",
+                        names);
+}
+
+static bool is_temp_env_writer(const struct fix_site *site)
+{
+    return has_need(site) && !may_hold_lock(site) && site->writes;
+}
+
+static bool is_temp_env_reader(const struct fix_site *site)
+{
+    return has_need(site) && !may_hold_lock(site) && !site->writes;
+}
+
+static const char *use_temp_env(const struct advice *advice)
+{
+    const char *call = arena_format(advice->arena, " in %s", temp_env_call(advice));
+    const char *first =
+        advice->race->kind == RACE_MEMORY || is_kernel_resource(advice->race->variable)
+            ? NULL
+            : advice->race->variable;
+    const char *setting =
+        first ? arena_format(advice->arena,
+                             " inside temp_env::with_var(\"%s\", Some(value), || ...)", first)
+              : " inside temp_env::with_vars";
+    return phrase_join(
+        advice, phrase_clause(advice, "make the changes of", is_temp_env_writer, setting), ", and ",
+        phrase_clause(advice, "wrap the body of", is_temp_env_reader, call));
+}
+
+static const char *hold_lock(const struct advice *advice)
+{
+    struct arena *arena = advice->arena;
+    const struct lock_ref *lock = advice->fix->lock;
+    const char *hold = arena_format(arena, "hold %s in", lock->name);
+    const char *exclusively = arena_format(arena, "hold %s for writing in", lock->name);
+    const char *text = phrase_clause(advice, hold, lacks_lock, "");
+    if (lock->style == STYLE_RWLOCK || lock->style == STYLE_ASYNC_RWLOCK)
+        text = phrase_join(
+            advice, phrase_clause(advice, exclusively, is_lacking_writer, ""), ", and ",
+            phrase_clause(advice, arena_format(arena, "hold %s for reading in", lock->name),
+                          is_lacking_reader, ""));
+    if (text)
+        text = phrase_join(advice, text, "", other_lock_remark(advice));
+    text = phrase_join(advice, text, "; ",
+                       phrase_clause(advice, exclusively, needs_exclusive, ", not for reading"));
+    return phrase_join(advice, text, "; ",
+                       phrase_clause(advice, arena_format(arena, "keep %s held in", lock->name),
+                                     needs_longer,
+                                     " from before the first access until after the last"));
+}
+
+static const char *add_lock(const struct advice *advice)
+{
+    static const char *const locks[] = {[LANGUAGE_C] = "mutex",
+                                        [LANGUAGE_RUST] = "static Mutex",
+                                        [LANGUAGE_GO] = "sync.Mutex",
+                                        [LANGUAGE_PYTHON] = "threading.Lock",
+                                        [LANGUAGE_SCRIPT] = "lock of your own"};
+    size_t count = phrase_count(advice, lacks_lock);
+    const char *lock = locks[advice->race->language];
+    return phrase_clause(
+        advice, arena_format(advice->arena, "hold one %s in%s", lock, count == 2 ? " both" : ""),
+        lacks_lock, "");
+}
+
+static const char *use_lock(const struct advice *advice)
+{
+    const struct lock_ref *lock = advice->fix->lock;
+    if (lock->style == STYLE_SERIAL)
+        return mark_serial(advice);
+    return lock->style == STYLE_TEMP_ENV ? use_temp_env(advice) : hold_lock(advice);
+}
+
+/* Taking a lock twice would deadlock, so those who may hold it are only to be checked. */
+const char *advice_locking(const struct advice *advice)
+{
+    const struct lock_ref *lock = advice->fix->lock;
+    if (!lock)
+        return add_lock(advice);
+    const char *text = use_lock(advice);
+    size_t doubtful = phrase_count(advice, may_hold_lock);
+    if (!doubtful)
+        return text;
+    const char *name = lock->style == STYLE_SERIAL     ? advice_attribute(advice, false)
+                       : lock->style == STYLE_TEMP_ENV ? "temp-env's lock"
+                                                       : lock->name;
+    if (text && doubtful > 1)
+        return arena_format(advice->arena, "%s, and check the %zu that may hold it already", text,
+                            doubtful);
+    return phrase_join(advice, text, ", and ",
+                       arena_format(advice->arena, "check that %s hold%s %s",
+                                    phrase_parties(advice, may_hold_lock), doubtful == 1 ? "s" : "",
+                                    text ? "it" : name));
+}
