@@ -141,7 +141,7 @@ static int conclude(struct fix_command *command)
     else if (last->run.failures.count)
         fixer_say("no race %s, but the command fails with status %d%s",
                   found ? "is left" : "was found", status,
-                  found ? ", and the patch is not to blame" : "");
+                  found ? ", as it did without the patch or by chance" : "");
     else
         fixer_say("no race was found%s, but the check was not complete", found ? " any more" : "");
     VEC_EACH (blind_spot, last->report->blind_spots) {

@@ -219,15 +219,30 @@ bool needs_drop_conventions(struct needs *needs)
     return dropped;
 }
 
-bool needs_drop_restoring(struct needs *needs)
+static bool races_on(const struct needs *needs, const char *test, const char *resource)
+{
+    VEC_EACH (need, needs->all) {
+        VEC_EACH (part, (*need)->parts) {
+            if (strcmp((*need)->resource, resource) == 0 && strcmp(part->test, test) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool needs_drop_restoring(struct needs *needs, const char *test)
 {
     bool dropped = false;
     VEC_EACH (each, needs->all) {
         struct need *need = *each;
+        if (test && !races_on(needs, test, need->resource))
+            continue;
         dropped |= need->remedy == REMEDY_OWN_LOCK && (need->put_back || need->kind == RACE_LEAK);
         need->put_back = false;
-        if (need->kind == RACE_LEAK)
+        if (need->kind == RACE_LEAK) {
             need->remedy = REMEDY_NONE;
+            need->obstacle = "the patch that put it back broke the build or a test";
+        }
     }
     return dropped;
 }

@@ -52,8 +52,11 @@ bool needs_add(struct needs *needs, struct workspace *workspace, const struct re
 /* Give up the suite's conventions. False if the last patch followed none. */
 bool needs_drop_conventions(struct needs *needs);
 
-/* Give up putting things back, and with it the leaks. False if the last patch put nothing back. */
-bool needs_drop_restoring(struct needs *needs);
+/*
+ * Give up putting back the resources that TEST races on, or with NULL all, and so their leaks.
+ * False if the last patch put none of them back.
+ */
+bool needs_drop_restoring(struct needs *needs, const char *test);
 
 /* What kept the last patch from dealing with FINDING, though its tests were found; or NULL. */
 const char *needs_obstacle(const struct needs *needs, struct workspace *workspace,

@@ -173,6 +173,17 @@ class TakingBack(Project):
                                "knows_line fails with the patch and passes without it")
         self.call(CARGO_TEST, check=True)
 
+    def test_a_broken_test_that_was_flaky_before(self):
+        self.write(RACE + f"""
+#[test]
+fn fails_every_other_time() {{
+    let marker = concat!(env!("CARGO_MANIFEST_DIR"), "/target/odd");
+    assert!(!{IS_PATCHED});
+    assert!(std::fs::create_dir(marker).is_ok() || std::fs::remove_dir(marker).is_err());
+}}
+""")
+        self.assert_taken_back(self.fix("--apply"), RACES, "passes without it at times")
+
     def test_an_interrupt(self):
         self.write(RACE)
         command = once_patched("echo patched; read never")

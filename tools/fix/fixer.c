@@ -7,14 +7,12 @@
 #include <unistd.h>
 
 #include "cargo_metadata.h"
+#include "fix/blame.h"
 #include "launch/process.h"
 #include "usage.h"
 
 enum {
     MOST_PATCHES = 8,
-    /* So many failures with the patch and passes without it blame it wrongly less than once in a
-     * thousand, at any rate of chance failure. */
-    TRIALS = 5,
     MOST_PROOFS = 3
 };
 
@@ -81,118 +79,65 @@ static bool replan(struct fixer *fixer, const struct round *round, struct error 
     return true;
 }
 
-static void note_failures(struct map *tests, const struct suite_run *run)
-{
-    VEC_EACH (test, run->failures)
-        *map_place(tests, *test, strlen(*test)) = tests;
-}
-
 bool fixer_plan(struct fixer *fixer, struct error *error)
 {
     if (!round_run(&fixer->request, NULL, &fixer->first, error))
         return false;
     if (!fixer->first.races.count)
         return true;
-    note_failures(&fixer->failing_alone, &fixer->first.run);
-    note_failures(&fixer->needs.failing_tests, &fixer->first.run);
+    VEC_EACH (test, fixer->first.run.failures)
+        *map_place(&fixer->needs.failing_tests, *test, strlen(*test)) = fixer;
     read_workspace(fixer);
     return replan(fixer, &fixer->first, error);
 }
 
-typedef VEC(const char *) test_list;
-
-/* Run the command up to TRIALS times, and keep the TESTS that always FAIL, or always pass. */
-static bool keep_steady(struct fixer *fixer, test_list *tests, bool fail, bool *hung,
-                        struct error *error)
+static bool may_pass_next_time(const struct fixer *fixer)
 {
-    struct suite_request request = {
-        .arguments = fixer->request.command, .hidden = "", .earlier = &fixer->first.run};
-    bool ran = true, reached = fail;
-    for (int i = 0; i < TRIALS && ran && tests->count && !*hung && !process_interrupted(); i++) {
-        struct suite_run run;
-        ran = suite_run(&request, &run, error);
-        size_t kept = 0;
-        VEC_EACH (test, *tests) {
-            if (suite_run_failed(&run, *test) == fail)
-                tests->items[kept++] = *test;
-        }
-        tests->count = kept;
-        *hung = run.hung && fail;
-        if (!fail)
-            note_failures(&fixer->failing_alone, &run);
-        /* cargo stops at the first binary that fails, and a test that never ran has not passed. */
-        reached |= !run.failures.count || run.binaries >= fixer->latest.run.binaries;
-        suite_run_free(&run);
+    VEC_EACH (test, fixer->latest.run.failures) {
+        if (map_get(&fixer->broken_tests, *test, strlen(*test)))
+            return false;
     }
-    tests->count = reached ? tests->count : 0;
-    return ran;
-}
-
-/* Set HARM to what the patch did to the latest round, if it is to blame for a failure in it. */
-static bool find_harm(struct fixer *fixer, const char **harm, struct error *error)
-{
-    struct suite_run *run = &fixer->latest.run;
-    bool hung = run->hung, ran = true;
-    test_list tests = {0};
-    if (!hung && !run->binaries && fixer->first.run.binaries) {
-        *harm = "the patched tests do not build";
-        return true;
-    }
-    VEC_EACH (test, run->failures) {
-        if (!hung && !map_get(&fixer->failing_alone, *test, strlen(*test)))
-            VEC_PUSH(tests, *test);
-    }
-    if (tests.count) {
-        fixer_say("running the tests again, to see whether the patch is to blame");
-        ran = keep_steady(fixer, &tests, true, &hung, error);
-    }
-    if (ran && tests.count && !hung)
-        ran = checkout_show(&fixer->checkout, &no_patch, error) &&
-              keep_steady(fixer, &tests, false, &hung, error) &&
-              (tests.count || checkout_show(&fixer->checkout, &fixer->patch, error));
-    if (hung)
-        *harm = "the patched tests stopped making progress, as in a deadlock";
-    else if (tests.count)
-        *harm = arena_format(&run->arena, "%s fails with the patch and passes without it",
-                             *tests.items[0] ? tests.items[0] : "the command");
-    VEC_FREE(tests);
-    return ran;
+    return fixer->latest.run.failures.count;
 }
 
 /* A chance failure may keep later binaries from running, so such a round is tried again. */
-static bool prove(struct fixer *fixer, const char **harm, struct error *error)
+static bool prove(struct fixer *fixer, struct harm *harm, struct error *error)
 {
-    bool ran = checkout_show(&fixer->checkout, &fixer->patch, error), passed = false;
-    for (int i = 0; i < MOST_PROOFS && ran && !passed && !*harm && !process_interrupted(); i++) {
+    struct blame_case on = {fixer->request.command, &fixer->checkout, &fixer->patch,
+                            &fixer->first,          &fixer->latest,   &fixer->broken_tests};
+    bool ran = checkout_show(&fixer->checkout, &fixer->patch, error), again = true;
+    for (int i = 0; i < MOST_PROOFS && ran && again && !process_interrupted(); i++) {
         fixer_say("%s", i ? "a test failed, but not through the patch; checking once more"
                           : "checking the patched tests");
         round_free(&fixer->latest);
         ran = round_run(&fixer->request, &fixer->first, &fixer->latest, error) &&
-              (process_interrupted() || find_harm(fixer, harm, error));
-        passed = !fixer->latest.run.failures.count;
+              (process_interrupted() || blame_find_harm(&on, harm, error));
+        again = !harm->sentence && may_pass_next_time(fixer);
     }
     return ran;
 }
 
 /* Choose a more cautious patch. False if there is none. Putting back cannot cause a deadlock. */
-static bool retreat(struct fixer *fixer)
+static bool retreat(struct needs *needs, const struct harm *harm)
 {
-    return needs_drop_conventions(&fixer->needs) ||
-           (!fixer->latest.run.hung && needs_drop_restoring(&fixer->needs));
+    return needs_drop_conventions(needs) ||
+           (!harm->is_deadlock && ((harm->test && needs_drop_restoring(needs, harm->test)) ||
+                                   needs_drop_restoring(needs, NULL)));
 }
 
 bool fixer_apply(struct fixer *fixer, struct error *error)
 {
     for (int count = 1; fixer->patch.files.count; count++) {
-        const char *harm = NULL;
-        if (!prove(fixer, &harm, error))
+        struct harm found = {0};
+        if (!prove(fixer, &found, error))
             return false;
         if (process_interrupted())
             return true;
+        const char *harm = found.sentence;
         if (harm)
             fixer_say("%s", harm);
         fixer->is_vetoed = harm;
-        if (harm && (count == MOST_PATCHES || !retreat(fixer)))
+        if (harm && (count == MOST_PATCHES || !retreat(&fixer->needs, &found)))
             break;
         if (count == MOST_PATCHES)
             return true;
@@ -224,6 +169,6 @@ void fixer_free(struct fixer *fixer)
     patch_free(&fixer->checkout.written);
     needs_free(&fixer->needs);
     workspace_free(&fixer->workspace);
-    map_free(&fixer->failing_alone);
+    map_free(&fixer->broken_tests);
     VEC_FREE(fixer->request.options);
 }

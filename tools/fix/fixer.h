@@ -11,10 +11,10 @@ struct fixer {
     struct needs needs;
     struct checkout checkout;
     struct patch patch;
-    struct round first;       /* on the sources as they were */
-    struct round latest;      /* on the patch, if that was applied and kept */
-    struct map failing_alone; /* the tests that fail without the patch too */
-    bool is_vetoed;           /* the patch did harm */
+    struct round first;      /* on the sources as they were */
+    struct round latest;     /* on the patch, if that was applied and kept */
+    struct map broken_tests; /* those that never pass without the patch */
+    bool is_vetoed;          /* the patch did harm */
 };
 
 /* Run the first round and make the patch. No file is changed. */

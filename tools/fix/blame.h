@@ -1,0 +1,25 @@
+/* Whether the patch is the cause of a failure, by runs with it and without. */
+#ifndef ENVRACE_TOOLS_FIX_BLAME_H
+#define ENVRACE_TOOLS_FIX_BLAME_H
+
+#include "fix/checkout.h"
+#include "fix/round.h"
+
+struct blame_case {
+    char *const *command;
+    struct checkout *checkout; /* shows the patch, and does so again unless there is harm */
+    const struct patch *patch;
+    const struct round *first; /* without the patch */
+    struct round *latest;      /* with it */
+    struct map *broken_tests;  /* those that never pass without the patch; more are added */
+};
+
+struct harm {
+    const char *sentence; /* NULL if the patch did none; lives as long as the latest round */
+    const char *test;     /* the one that it breaks, or NULL */
+    bool is_deadlock;
+};
+
+bool blame_find_harm(const struct blame_case *on, struct harm *harm, struct error *error);
+
+#endif
