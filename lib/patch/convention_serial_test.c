@@ -25,6 +25,20 @@ static const struct token *any_mark(const struct item *function)
     return mark ? mark : find_mark(function, "parallel");
 }
 
+/* The keys that every mark in the crate has; NULL if they differ, or there is none. */
+static const char *suites_keys(const struct group *group)
+{
+    const char *keys = NULL;
+    VEC_EACH (item, group->crate->items) {
+        const struct token *mark = item_attribute(*item, "serial");
+        const char *own = mark ? keys_of(group->arena, mark) : keys;
+        if (keys && strcmp(keys, own) != 0)
+            return NULL;
+        keys = own;
+    }
+    return keys;
+}
+
 /* The keys that all marked members share, or NULL if marking the rest would not do. */
 static const char *common_keys(const struct group *group)
 {
@@ -55,9 +69,8 @@ static bool is_imported(const struct crate *crate, const struct item *function, 
     return false;
 }
 
-bool convention_serial_test(const struct group *group)
+static bool mark_the_rest(const struct group *group, const char *keys)
 {
-    const char *keys = common_keys(group);
     VEC_EACH (member, group->members) {
         const struct item *function = member->function;
         if (!keys || any_mark(function))
@@ -68,4 +81,18 @@ bool convention_serial_test(const struct group *group)
                          arena_format(group->arena, "#[%s%s%s]", path, name, keys));
     }
     return keys;
+}
+
+bool convention_serial_test(const struct group *group)
+{
+    return mark_the_rest(group, common_keys(group));
+}
+
+bool convention_serial_test_elsewhere(const struct group *group)
+{
+    VEC_EACH (member, group->members) {
+        if (any_mark(member->function))
+            return false;
+    }
+    return mark_the_rest(group, suites_keys(group));
 }

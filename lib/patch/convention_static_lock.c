@@ -12,28 +12,59 @@ struct lock_in_source {
     const struct item *item;  /* the static */
     const struct item *entry; /* itself, or the function around it that hands it out */
     struct reach reach;
+    bool entry_locks; /* that function returns a guard */
     bool is_rwlock;
     bool is_async;
     bool is_std;
 };
 
-/* False unless the members use exactly one, since taking it first might cross another. */
-static bool find_lock(const struct group *group, struct lock_in_source *lock)
+static bool is_name_of(const struct item *lock, const char *name)
+{
+    size_t length = strlen(name), wanted = strlen(lock->name);
+    return length >= wanted && strcmp(name + length - wanted, lock->name) == 0;
+}
+
+static bool is_used_by_member(const struct group *group, const struct reach *lock)
+{
+    VEC_EACH (member, group->members) {
+        if (reach_holds(lock, member->function))
+            return true;
+    }
+    return false;
+}
+
+static bool is_used_by_suite(const struct group *group, const struct reach *lock)
+{
+    VEC_EACH (name, group->needs.items[0]->suite_locks) {
+        if (is_name_of(lock->items.items[0], *name))
+            return true;
+    }
+    return false;
+}
+
+/* Returns how many of the crate's locks are used so. LOCK is the first, if there is one. */
+static size_t find_locks(const struct group *group,
+                         bool (*is_used)(const struct group *, const struct reach *),
+                         struct lock_in_source *lock)
 {
     size_t found = 0;
     VEC_EACH (item, group->crate->items) {
         if (found > 1 || !item_is_test_lock(*item))
             continue;
         struct reach reach = reach_find(group->crate, *item);
-        bool used = false;
-        VEC_EACH (member, group->members)
-            used |= reach_holds(&reach, member->function);
-        if (used && !found++)
+        if (is_used(group, &reach) && !found++)
             *lock = (struct lock_in_source){.item = *item, .entry = *item, .reach = reach};
         else
             VEC_FREE(reach.items);
     }
-    return found == 1;
+    return found;
+}
+
+/* False if the members use two, since taking one first might cross the other. */
+static bool find_lock(const struct group *group, struct lock_in_source *lock)
+{
+    size_t found = find_locks(group, is_used_by_member, lock);
+    return (found ? found : find_locks(group, is_used_by_suite, lock)) == 1;
 }
 
 /* Whether the lock's type, or else a `use` in its file, has it from CRATE_NAME. */
@@ -53,6 +84,15 @@ static bool comes_from(const struct lock_in_source *lock, const char *crate_name
     return false;
 }
 
+/* A function that does more than lock, such as a set-up, would change what its new callers test. */
+static bool only_locks(const struct item *function, const struct item *lock)
+{
+    return !function->is_async && lock->first == function->body + 1 &&
+           token_statement_end(lock->last + 1) == function->last &&
+           tokens_find(function->head, function->body, "( ) - >") &&
+           tokens_find(function->head, function->body, "MutexGuard");
+}
+
 static bool describe_lock(struct lock_in_source *lock)
 {
     const struct item *item = lock->item, *around = item->parent;
@@ -61,8 +101,9 @@ static bool describe_lock(struct lock_in_source *lock)
     lock->is_std = !lock->is_async && !comes_from(lock, "parking_lot");
     if (around->kind == ITEM_FUNCTION) {
         lock->entry = around;
+        lock->entry_locks = only_locks(around, item);
         return around->parent->kind == ITEM_MODULE &&
-               tokens_find(around->head, around->body, "( ) - > & 'static");
+               (lock->entry_locks || tokens_find(around->head, around->body, "( ) - > & 'static"));
     }
     return around->kind == ITEM_MODULE && !tokens_find(item->head, item->last, "OnceLock") &&
            !tokens_find(item->head, item->last, "OnceCell");
@@ -89,18 +130,12 @@ static bool keeps_guard(const struct lock_in_source *lock, const struct item *fu
            keeps_guard(lock, callee, depth - 1);
 }
 
-static bool is_lock_name(const struct lock_in_source *lock, const char *name)
-{
-    size_t length = strlen(name), wanted = strlen(lock->item->name);
-    return length >= wanted && strcmp(name + length - wanted, lock->item->name) == 0;
-}
-
 static bool holds_throughout(const struct lock_in_source *lock, const struct group_member *member)
 {
     VEC_EACH (part, member->parts) {
         bool held = false;
         VEC_EACH (name, (*part)->locks)
-            held |= is_lock_name(lock, *name);
+            held |= is_name_of(lock->item, *name);
         if (!held)
             return false;
     }
@@ -150,7 +185,7 @@ static const char *statement_for(const struct lock_in_source *lock,
 {
     const struct item *function = member->function;
     if ((member->may_panic && lock->is_std) ||
-        (function->is_async && !lock->is_std && !lock->is_async))
+        (function->is_async && !lock->is_async && (!lock->is_std || lock->entry_locks)))
         return NULL;
     VEC_EACH (part, member->parts) {
         if ((*part)->holds_a_lock_at_times)
@@ -158,14 +193,14 @@ static const char *statement_for(const struct lock_in_source *lock,
     }
     bool is_beside = function->parent == lock->entry->parent;
     const char *call =
-        arena_format(arena, "%s%s%s.%s%s()%s",
+        arena_format(arena, "%s%s%s",
                      is_beside ? "" : "crate::", is_beside ? lock->entry->name : lock->entry->path,
-                     lock->entry == lock->item ? "" : "()",
-                     lock->is_async && !function->is_async ? "blocking_" : "",
-                     !lock->is_rwlock ? "lock"
-                     : member->writes ? "write"
-                                      : "read",
-                     lock->is_async && function->is_async ? ".await" : "");
+                     lock->entry == lock->item ? "" : "()");
+    const char *method = !lock->is_rwlock ? "lock" : member->writes ? "write" : "read";
+    if (!lock->entry_locks)
+        call = arena_format(arena, "%s.%s%s()%s", call,
+                            lock->is_async && !function->is_async ? "blocking_" : "", method,
+                            lock->is_async && function->is_async ? ".await" : "");
     const char *statement = arena_format(arena, "let _env_lock = %s;", call);
     size_t indent = strlen(source_indent(arena, function->file, function->body[1].text));
     bool wraps = indent + strlen(statement) > RUST_LINE_WIDTH ||

@@ -28,6 +28,7 @@ enum {
 /* The suite's conventions. Each edits the sources if it can serve, and else returns false. */
 bool convention_static_lock(const struct group *group, const struct workspace *workspace);
 bool convention_serial_test(const struct group *group);
+bool convention_serial_test_elsewhere(const struct group *group); /* only other tests use it */
 bool convention_temp_env(const struct group *group);
 
 #endif

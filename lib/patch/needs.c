@@ -6,6 +6,7 @@ typedef VEC(const struct report_access *) access_refs;
 
 /* One finding with all that the report shows of its resources. */
 struct sighting {
+    const struct report *report;
     const struct finding *finding;
     access_refs accesses;
     struct workspace *workspace;
@@ -144,6 +145,15 @@ static void decide_on_restoring(const struct sighting *sighting, struct need *ne
     need->put_back = (plain_write || need->kind == RACE_LEAK) && !need->set_up.count;
 }
 
+static void note_suite_locks(const struct sighting *sighting, struct need *need)
+{
+    for (size_t i = 0; i < sighting->report->lock_count; i++) {
+        const struct suite_lock *known = &sighting->report->locks[i];
+        if (strcmp(known->program, sighting->finding->program) == 0)
+            VEC_PUSH(need->suite_locks, arena_text(sighting->arena, known->lock.name));
+    }
+}
+
 static struct need *find_need(const struct needs *needs, const struct crate *crate,
                               const struct finding *finding)
 {
@@ -166,6 +176,7 @@ static void add_sighting(struct needs *needs, struct crate *crate, const struct 
                               .resource = arena_text(&needs->arena, finding->variable),
                               .party_count = finding->parties.count};
         VEC_PUSH(needs->all, need);
+        note_suite_locks(sighting, need);
         if (finding->kind != RACE_MEMORY)
             decide_on_restoring(sighting, need);
     }
@@ -197,7 +208,7 @@ bool needs_add(struct needs *needs, struct workspace *workspace, const struct re
             continue;
         if (!workspace_find_crate(workspace, (*finding)->program, &crate, error))
             return false;
-        struct sighting sighting = {*finding, gather_accesses(report, *finding), workspace,
+        struct sighting sighting = {report, *finding, gather_accesses(report, *finding), workspace,
                                     &needs->arena};
         if (crate)
             add_sighting(needs, crate, &sighting);
@@ -264,6 +275,7 @@ void needs_free(struct needs *needs)
             part_free(part);
         VEC_FREE((*need)->parts);
         VEC_FREE((*need)->set_up);
+        VEC_FREE((*need)->suite_locks);
     }
     VEC_FREE(needs->all);
     map_free(&needs->failing_tests);

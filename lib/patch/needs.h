@@ -29,6 +29,7 @@ struct need {
     VEC(struct part) parts;
     bool put_back;            /* a writer's guard should restore the resource */
     VEC(const char *) set_up; /* the functions through which a Once sets it for the whole suite */
+    VEC(const char *) suite_locks; /* those that other tests hold while they use the environment */
     enum remedy remedy;
     const char *obstacle; /* why no lock was added after all, or NULL */
     size_t party_count;   /* when it was first reported */

@@ -90,9 +90,10 @@ static void edit_sources(const group_list *groups, struct workspace *workspace, 
 {
     group_list rest = {0};
     VEC_EACH (group, *groups) {
-        bool followed = may_follow_convention(*group, workspace) &&
-                        (convention_serial_test(*group) || convention_temp_env(*group) ||
-                         convention_static_lock(*group, workspace));
+        bool followed =
+            may_follow_convention(*group, workspace) &&
+            (convention_serial_test(*group) || convention_temp_env(*group) ||
+             convention_static_lock(*group, workspace) || convention_serial_test_elsewhere(*group));
         const char *obstacle = followed ? NULL : own_lock_obstacle(groups, *group);
         VEC_EACH (need, (*group)->needs) {
             (*need)->remedy = followed ? REMEDY_CONVENTION : REMEDY_OWN_LOCK;

@@ -91,9 +91,18 @@ class Shapes(unittest.TestCase):
                           "+pub(crate) static ENV_LOCK: Mutex<()> = Mutex::new(());",
                           "+let _env_lock = crate::runner::ENV_LOCK.lock();"])
 
+    def test_a_lock_that_only_other_tests_hold_is_used_through_its_function(self):
+        self.assertEqual(self.changes("edition_2021/tests/lock_function.rs"),
+                         ["+let _env_lock = lock_env();"] * 2)
+
+    def test_two_locks_get_a_third_before_them(self):
+        text = self.text("edition_2021/tests/two_locks.rs")
+        self.assertEqual([body_of(text, test)[0] for test in ("holds_one", "holds_other")],
+                         [WRITE, READ])
+
     def test_serial_tests_key_is_used(self):
         self.assertEqual(self.changes("with_crates/tests/serial.rs"),
-                         ["+#[serial_test::parallel(region)]", "+#[serial(region)]"])
+                         ["+#[serial_test::parallel(region)]", "+#[serial(region)]"] * 2)
 
     def test_temp_env_is_used(self):
         text = self.text("with_crates/tests/temp.rs")

@@ -20,3 +20,14 @@ fn unmarked_writer() {
     assert_eq!(env::var("REGION").unwrap(), "west");
     env::remove_var("REGION");
 }
+
+#[test]
+fn unmarked_reader_of_shard() {
+    assert!(env::var_os("SHARD").is_none());
+}
+
+#[test]
+fn unmarked_writer_of_shard() {
+    env::set_var("SHARD", "1");
+    env::remove_var("SHARD");
+}
