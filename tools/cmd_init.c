@@ -92,7 +92,7 @@ static int record(struct init *init, const char *baseline)
     char *self = system_own_path();
     const char *trace =
         arena_format(&init->arena, "%s/%s", cargo_metadata_text(init->metadata, "target_directory"),
-                     TRACE + strlen("target/"));
+                     &TRACE[strlen("target/")]);
     const char *leading[] = {"envrace", "run", "--write-baseline", baseline, "--trace", trace};
     size_t count = COUNT_OF(leading) - (json_object_get(init->settings, "trace") ? 2 : 0);
     VEC(char *) arguments = {0};

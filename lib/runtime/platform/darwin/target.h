@@ -29,6 +29,9 @@ struct interposition {
 /* dyld leaves the interposing image's own calls alone. */
 #define NEXT(name) (name)
 
+/* For a function that libSystem lacks, and that a program can have only from elsewhere. */
+#define NEXT_OF_TYPE(type, name) ((type)platform_find_symbol(name, NULL))
+
 /* Apple's ABIs keep the saved frame pointer and return address at the very top of a frame. */
 #define CALLER                                                                                     \
     ((struct caller){.pc = (uintptr_t)__builtin_return_address(0),                                 \
