@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "commands.h"
+#include "launch/cargo_runner.h"
 #include "option_table.h"
 #include "settings.h"
 #include "usage.h"
@@ -96,6 +97,7 @@ static int run_short_form(int count, char **words, bool through_cargo)
 
 int main(int argc, char **argv)
 {
+    cargo_runner_take_over(argv);
     bool through_cargo = argc > 0 && strcmp(path_base(argv[0]), "cargo-envrace") == 0;
     /* cargo passes the subcommand's own name first. */
     int skipped = through_cargo && argc > 1 && strcmp(argv[1], "envrace") == 0 ? 2 : 1;

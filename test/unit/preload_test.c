@@ -163,7 +163,7 @@ static int print_library(void)
 
 int main(int argc, char **argv)
 {
-    (void)argv;
+    cargo_runner_take_over(argv);
     if (argc > 1)
         return print_library();
     char pattern[] = "/tmp/envrace-test-XXXXXX", real[PATH_MAX];

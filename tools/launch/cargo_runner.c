@@ -1,13 +1,20 @@
 #include "launch/cargo_runner.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-/* Given any runner, rustdoc puts merged doctests into one process, unless this variable is set. */
-static const char doctest_isolation[] =
-    "case $1 in */rustdoctest*/rust_out) export RUSTDOC_DOCTEST_BIN_PATH=\"$1\" ;; esac\n";
+#define RUNNER_NAME "envrace-runner"
+
+/* Holds the entry that the runner is to add, under a name that no system program drops. */
+#define CARRIER "ENVRACE_RUNNER_ENTRY"
+
+enum {
+    STATUS_NOT_STARTED = 127
+};
 
 /* Errs towards yes, which costs only the help of our runner. */
 static bool sets_runner(const char *setting)
@@ -73,21 +80,12 @@ static bool runner_is_configured(const struct environment *environment, char *co
     return found;
 }
 
-static bool write_runner(const char *path, const char *variable, const char *preloads,
-                         bool isolate_doctests)
+static bool link_runner(const char *path)
 {
-    FILE *file = fopen(path, "w");
-    if (!file)
-        return false;
-    fprintf(file, "#!/bin/sh\nexport %s='", variable);
-    for (const char *at = preloads; *at; at++) {
-        if (*at == '\'')
-            fputs("'\\''", file);
-        else
-            fputc(*at, file);
-    }
-    fprintf(file, "'\n%sexec \"$@\"\n", isolate_doctests ? doctest_isolation : "");
-    return fclose(file) == 0 && chmod(path, S_IRWXU) == 0;
+    char *tool = system_own_path();
+    bool ok = tool && (symlink(tool, path) == 0 || errno == EEXIST);
+    free(tool);
+    return ok;
 }
 
 bool preload_add_runner(const struct system_loader *loader, struct environment *environment,
@@ -102,15 +100,31 @@ bool preload_add_runner(const struct system_loader *loader, struct environment *
                          "cargo cannot use a runner in %s; set TMPDIR to a folder without "
                          "spaces in its path",
                          scratch);
-    char *path = must_format("%s/cargo-runner", scratch);
-    bool ok = true, is_arranged = users && starts_with(users, path);
-    if (!is_arranged && !write_runner(path, loader->variable, preloads, !users))
-        ok = error_set(error, "cannot write %s: %s", path, strerror(errno));
-    if (!is_arranged && ok) {
+    char *path = must_format("%s/" RUNNER_NAME, scratch);
+    bool ok = link_runner(path) || error_set(error, "cannot create %s: %s", path, strerror(errno));
+    if (ok && !(users && starts_with(users, path))) {
         char *runner = users ? must_format("%s %s", path, users) : must_copy(path);
         environment_set(environment, loader->cargo_runner_variable, runner);
         free(runner);
     }
+    char *entry = must_format("%s=%s", loader->variable, preloads);
+    environment_set(environment, CARRIER, entry);
+    free(entry);
     free(path);
     return ok;
+}
+
+void cargo_runner_take_over(char **argv)
+{
+    if (!argv[0] || !argv[1] || strcmp(path_base(argv[0]), RUNNER_NAME) != 0)
+        return;
+    const char *entry = getenv(CARRIER);
+    if (entry)
+        putenv(must_copy(entry));
+    /* Given any runner, rustdoc puts merged doctests into one process, unless this is set. */
+    if (fnmatch("*/rustdoctest*/rust_out", argv[1], 0) == 0)
+        setenv("RUSTDOC_DOCTEST_BIN_PATH", argv[1], 1);
+    execvp(argv[1], argv + 1);
+    fprintf(stderr, "envrace: cannot run %s: %s\n", argv[1], strerror(errno));
+    exit(STATUS_NOT_STARTED);
 }
