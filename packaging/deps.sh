@@ -27,6 +27,7 @@ check rust-1.85                 conda                   conda                -  
 check rustfmt                   rustfmt-web|rustfmt     rustfmt              rustfmt         rust
 check cargo-clippy              rust-web-clippy|rust-clippy clippy           rust-clippy     rust
 check diff                      diffutils               diffutils            diffutils       -
+check rust-macos                conda                   conda                -               -
 check cargo-nextest             conda                   conda                cargo-nextest   cargo-nextest
 check python3                   python3                 python3              python3         python
 check jsonschema-module         python3-jsonschema      python3-jsonschema   py3-jsonschema  -
@@ -91,7 +92,7 @@ is_present() {
     case $1 in
     '<'*) compiles "#include $1" cc -E -I/usr/include/libiberty -I"$brew/include" ;;
     cargo) have cargo || have rustc || have rustup ;; # any Rust of the user's stays the only one
-    rust-1.*) [ -x "$own/$1/bin/rustc" ] ;;
+    rust-*) [ -x "$own/$1/bin/rustc" ] ;;
     glibc-2.28) [ -d "$own/$1/lib/gcc" ] ;;
     static-libc) compiles '' cc -static ;;
     clang-runtime) compiles '' clang -fsanitize=address ;;
@@ -150,6 +151,7 @@ install_from_system() {
 conda_packages() {
     case $1 in
     zig) echo zig=0.15.2 ;;
+    rust-macos) echo "$(conda_packages rust-1.96) rust-std-aarch64-apple-darwin=1.96" ;;
     rust-1.*)
         case $(uname -s) in Darwin) system=apple-darwin ;; *) system=unknown-linux-gnu ;; esac
         cpu=$(uname -m)
@@ -178,7 +180,7 @@ install_from_conda() {
         if [ -n "$client" ]; then
             # shellcheck disable=SC2046 # a list of words
             run "$client" create -q -y -p "$own/$program" -c conda-forge $(conda_packages "$program")
-            case $program in rust-1.* | glibc-*) continue ;; esac
+            case $program in rust-* | glibc-*) continue ;; esac
             run mkdir -p "$own/bin"
             run ln -sf "$own/$program/bin/$program" "$own/bin/$program"
         elif [ "$program" != "${program#rust-1.}" ] && have rustup; then

@@ -43,6 +43,7 @@ enum record_type {
     RECORD_SCHEDULER,
     RECORD_SCRIPT_LINE,
     RECORD_TEST_BINARY,
+    RECORD_MUTEX_STATIC,
     RECORD_TYPE_END
 };
 
@@ -231,6 +232,14 @@ struct record_futex {
     struct record_head head;
     uint32_t lock_word;
     uint32_t step;
+};
+
+/* A sampled word points to this mutex, as in a Rust Mutex on macOS. No tail. */
+struct record_mutex_static {
+    struct record_head head;
+    uint64_t address;
+    uint32_t lifetime;
+    uint32_t lock_word;
 };
 
 /* ---- Threads and order ---- */

@@ -26,9 +26,9 @@ def plain(symbol: str) -> str:
 
 
 def hooks_in_source() -> set:
-    files = [*RUNTIME.glob("hooks_*.c"), *RUNTIME.glob("platform/darwin/hooks_*.c")]
-    return {name for file in files
-            for name in re.findall(r"^INTERPOSE\([^,]+, (\w+)", file.read_text(), re.M)}
+    files = [*RUNTIME.glob("hooks/*.c"), *RUNTIME.glob("platform/darwin/hooks_*.c")]
+    hook = re.compile(r"^INTERPOSE(?:_FILE_CALL)?\([^,]+, (\w+)", re.M)
+    return {name for file in files for name in hook.findall(file.read_text())}
 
 
 def read_table(dylib: str) -> list:

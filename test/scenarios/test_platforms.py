@@ -68,7 +68,8 @@ class ThisMachine(harness.Scenario):
 class CrossMacos(harness.Scenario):
     def test_builds_and_has_its_interpose_table(self):
         harness.require("zig", "llvm-objdump")
-        result = make(f"BUILD={harness.BUILD}", "cross-macos")
+        with harness.locked("macos"):
+            result = make(f"BUILD={harness.BUILD}", "cross-macos")
         for cpu in "arm64", "x86_64":
             self.assertRegex(result.stdout, rf"{cpu}/libenvrace.dylib: \d+ functions interposed")
 

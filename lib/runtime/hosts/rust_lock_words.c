@@ -105,12 +105,18 @@ static void read_pointees(struct pointees *found)
     found->count = count;
 }
 
+/* By its signature. The hooks know who holds it, and its counters would pass for another lock. */
+static bool is_apples_mutex(const uint32_t *words)
+{
+    return (words[0] & ~UINT32_C(2)) == UINT32_C(0x4d555458);
+}
+
 /* False if SAMPLED leads nowhere, as it did at first. */
 static bool pointee_states(const struct pointees *found, const struct sampled_static *sampled,
                            uint32_t *states)
 {
     for (unsigned i = 0; i < found->count; i++) {
-        if (found->sampled_statics[i] != sampled)
+        if (found->sampled_statics[i] != sampled || is_apples_mutex(found->words[i]))
             continue;
         for (unsigned word = 0; word < SAMPLED_MAX_WORDS; word++)
             states[word] = lock_word_state(found->words[i][word]);
@@ -321,6 +327,39 @@ uint32_t lock_words_find(struct thread *self, uintptr_t address)
         }
     }
     return 0;
+}
+
+/* The word of SAMPLED at which BYTES, which stand for it, hold POINTER, plus one; or 0. */
+static uint32_t find_pointer_in(struct thread *self, struct sampled_static *sampled,
+                                const void *bytes, uintptr_t pointer)
+{
+    for (uint32_t at = 0; at + sizeof pointer <= sampled->bytes; at += sizeof pointer) {
+        if (memcmp((const char *)bytes + at, &pointer, sizeof pointer) == 0) {
+            record_sampled(self, sampled);
+            return (uint32_t)(sampled - sampled_statics) * SAMPLED_MAX_WORDS + at / 4 + 1;
+        }
+    }
+    return 0;
+}
+
+uint32_t lock_words_find_pointer(struct thread *self, uintptr_t pointer)
+{
+    unsigned total = atomic_load(&sampled_count);
+    uint32_t found = 0;
+    for (unsigned index = 0; index < total && !found; index++) {
+        struct sampled_static *sampled = &sampled_statics[index];
+        if (!(sampled->flags & SAMPLED_POINTEE))
+            found = find_pointer_in(
+                self, sampled, (const void *)(sampled->object.address + sampled->offset), pointer);
+    }
+    struct pointees pointees = {0};
+    if (total && !found)
+        read_pointees(&pointees);
+    for (unsigned i = 0; i < pointees.count && !found; i++) {
+        if (pointees.sampled_statics[i])
+            found = find_pointer_in(self, pointees.sampled_statics[i], pointees.words[i], pointer);
+    }
+    return found;
 }
 
 void lock_words_record_futex(uintptr_t address, enum futex_step step)

@@ -28,6 +28,9 @@ uintptr_t lock_words_std_lock(void); /* 0 if unknown */
 /* The lock word at ADDRESS plus one, with its sampled static recorded; 0 if it is not sampled. */
 uint32_t lock_words_find(struct thread *self, uintptr_t address);
 
+/* The same for the word at which a sampled static, or what it points to, holds POINTER. */
+uint32_t lock_words_find_pointer(struct thread *self, uintptr_t pointer);
+
 void lock_words_record_futex(uintptr_t address, enum futex_step step);
 void lock_words_after_fork(void);
 

@@ -165,7 +165,7 @@ void *platform_find_symbol(const char *name, size_t *size);
 const char *platform_find_module(uintptr_t address, struct record_module *module);
 
 struct static_object {
-    const char *name; /* mangled; "" for a whole data section of a stripped executable */
+    const char *name; /* mangled; "" for several that have lost their names, as by stripping */
     uintptr_t address;
     size_t size;
 };

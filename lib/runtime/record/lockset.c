@@ -3,6 +3,7 @@
 #include "runtime/core/table.h"
 #include "runtime/core/text.h"
 #include "runtime/hosts/python.h"
+#include "runtime/hosts/rust_mutexes.h"
 #include "trace/hash.h"
 
 enum {
@@ -89,6 +90,8 @@ void lockset_end_lifetime(uintptr_t lock)
     _Atomic uint32_t *ended = table_find(&endings, lock);
     if (ended)
         atomic_fetch_add(ended, 1);
+    if (rust_mutexes_are_hooked())
+        rust_mutexes_note_lifetime(lock);
     clocks_forget(lock);
     clocks_forget(lockset_readers_of(lock));
 }
@@ -112,9 +115,13 @@ uint64_t lockset_settle(struct thread *self)
         /* Closing the descriptor drops a file lock, and close is not hooked. */
         bool is_gone = lock->kind == LOCK_FILE &&
                        (uintptr_t)platform_file_identity(self->held_files[i]) != lock->address;
-        if (is_gone || lock->kind == LOCK_INTERPRETER) {
+        bool is_libtests =
+            self->first_mutex && i == 0 && rust_mutexes_is_libtests(self, (uintptr_t)lock->address);
+        if (is_gone || is_libtests || lock->kind == LOCK_INTERPRETER) {
             remove_at(self, i);
         } else if (find_lifetime(lock)) {
+            if (rust_mutexes_are_hooked())
+                rust_mutexes_record_static(self, lock);
             hash = hash_mix(hash_mix(hash, lock->address + lock->shared), lock->lifetime);
         } else {
             remove_at(self, i);

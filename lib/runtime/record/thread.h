@@ -76,6 +76,7 @@ struct thread {
     struct quiet_lock quiet[QUIET_LOCKS];
     struct held_lock held[RECORD_MAX_LOCKS];
     int held_files[RECORD_MAX_LOCKS];
+    uintptr_t first_mutex; /* that a test has made, on macOS */
     struct stack_bounds bounds;
     uint64_t lineage;
     uint64_t children;

@@ -19,6 +19,7 @@ static const size_t fixed_sizes[RECORD_TYPE_END] = {
     [RECORD_CHILD] = sizeof(struct record_child),
     [RECORD_LOCK_NAME] = sizeof(struct record_lock_name),
     [RECORD_FUTEX] = sizeof(struct record_futex),
+    [RECORD_MUTEX_STATIC] = sizeof(struct record_mutex_static),
     [RECORD_PARTY] = sizeof(struct record_name),
     [RECORD_EXIT] = sizeof(struct record_end),
     [RECORD_SCHEDULER] = sizeof(struct record_scheduler),

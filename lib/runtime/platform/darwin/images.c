@@ -9,7 +9,16 @@
 #include "runtime/platform/darwin/keep_errno.h"
 #include "runtime/platform/darwin/macho.h"
 
-extern const char own_image[] __asm__("___dso_handle") __attribute__((visibility("hidden")));
+/* Not ___dso_handle, which only some linkers put at the header. */
+static const void *own_image(void)
+{
+    static const void *_Atomic header;
+    Dl_info own;
+
+    if (!header && dladdr((const void *)&header, &own))
+        header = own.dli_fbase;
+    return header;
+}
 
 /* The first call comes from the constructor, before the host can change its folder. */
 const char *platform_library_path(void)
@@ -19,7 +28,7 @@ const char *platform_library_path(void)
     static const char *_Atomic known;
     Dl_info own;
 
-    if (!known && dladdr(own_image, &own))
+    if (!known && dladdr(own_image(), &own))
         known =
             own.dli_fname[0] != '/' && realpath(own.dli_fname, resolved) ? resolved : own.dli_fname;
     return known ? known : "";
@@ -66,6 +75,28 @@ void *platform_find_symbol(const char *name, size_t *size)
     return NULL;
 }
 
+bool platform_redirect_import_at(uintptr_t address, const char *name, platform_function replacement)
+{
+    KEEP_ERRNO;
+    Dl_info found;
+
+    return dladdr((const void *)address, &found) && !macho_is_shared(found.dli_fbase) &&
+           macho_redirect_import(found.dli_fbase, name, replacement);
+}
+
+bool platform_redirect_import(const char *name, platform_function replacement)
+{
+    KEEP_ERRNO;
+    bool done = macho_redirect_import(_NSGetMachExecuteHeader(), name, replacement);
+
+    for (uint32_t i = 0; i < images_at_start; i++) {
+        const char *path = _dyld_get_image_name(i);
+        if (path && strstr(path, "/libstd-"))
+            done |= macho_redirect_import(_dyld_get_image_header(i), name, replacement);
+    }
+    return done;
+}
+
 unsigned platform_host_flags(void)
 {
     return macho_host_flags(_NSGetMachExecuteHeader());
@@ -89,7 +120,7 @@ unsigned unwind_stack(const struct caller *caller, const struct stack_bounds *bo
     struct record_module own;
 
     (void)bounds;
-    macho_describe(own_image, &own);
+    macho_describe(own_image(), &own);
     struct backtrace backtrace = {.first_pc = caller->pc,
                                   .own_code_start = own.start,
                                   .own_code_end = own.end,

@@ -1,6 +1,7 @@
 #include "runtime/platform/darwin/macho.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "runtime/platform/common/host_text.h"
 #include "runtime/platform/darwin/macho_format.h"
@@ -95,6 +96,7 @@ struct symbols {
     size_t count;
     const char *names;
     uintptr_t slide;
+    uintptr_t file_start; /* what the offsets of the tables count from */
 };
 
 static struct symbols read_symbols(const void *image)
@@ -104,11 +106,11 @@ static struct symbols read_symbols(const void *image)
     uintptr_t slide = slide_of(image);
 
     if (!table || !tables)
-        return (struct symbols){NULL, 0, NULL, slide};
+        return (struct symbols){.slide = slide};
     uintptr_t file_start = slide + (uintptr_t)(tables->address - tables->file_offset);
     return (struct symbols){(const struct macho_symbol *)(file_start + table->symbols_offset),
                             table->symbol_count, (const char *)(file_start + table->names_offset),
-                            slide};
+                            slide, file_start};
 }
 
 /* 0 for a debugger's entry or an import. */
@@ -168,6 +170,54 @@ void *macho_find_symbol(const void *image, const char *name, size_t *size)
     return NULL;
 }
 
+/* ---- Imports ---- */
+
+static bool holds_imports(const struct macho_section *section)
+{
+    uint32_t type = section->flags & MACHO_SECTION_TYPE_BITS;
+
+    return type == MACHO_SECTION_IMPORTS || type == MACHO_SECTION_LAZY_IMPORTS;
+}
+
+static platform_function *find_slot(const struct symbols *symbols, const uint32_t *imports,
+                                    const struct macho_section *section, const char *name)
+{
+    platform_function *slots = (void *)(symbols->slide + (uintptr_t)section->address);
+
+    for (size_t i = 0; holds_imports(section) && i < section->size / sizeof *slots; i++) {
+        uint32_t index = imports[section->first_import + i];
+        if (index < symbols->count && slots[i] && strcmp(name_of(symbols, index), name) == 0)
+            return &slots[i];
+    }
+    return NULL;
+}
+
+bool macho_redirect_import(const void *image, const char *name, platform_function replacement)
+{
+    const struct macho_linking_tables *tables = next_command(image, NULL, MACHO_LINKING_TABLES);
+    struct symbols symbols = read_symbols(image);
+    bool done = false;
+
+    for (const struct macho_segment *segment = next_segment(image, NULL);
+         tables && symbols.count && segment; segment = next_segment(image, segment)) {
+        const uint32_t *imports = (const void *)(symbols.file_start + tables->imports_offset);
+        const struct macho_section *sections = (const void *)(segment + 1);
+        void *start = (void *)(symbols.slide + (uintptr_t)segment->address);
+        bool is_sealed = segment->flags & MACHO_SEGMENT_READ_ONLY;
+
+        for (uint32_t i = 0; i < segment->section_count; i++) {
+            platform_function *slot = find_slot(&symbols, imports, &sections[i], name);
+            if (!slot || (is_sealed && mprotect(start, segment->size, PROT_READ | PROT_WRITE) != 0))
+                continue;
+            atomic_store((_Atomic platform_function *)slot, replacement);
+            if (is_sealed)
+                mprotect(start, segment->size, PROT_READ);
+            done = true;
+        }
+    }
+    return done;
+}
+
 /* ---- The program ---- */
 
 unsigned macho_host_flags(const void *image)
@@ -182,6 +232,15 @@ unsigned macho_host_flags(const void *image)
         !host_text_shows_rust(find_section(image, "__TEXT", "__cstring")))
         return flags;
     return flags | HOST_RUST | (host_text_shows_libtest(constants) ? HOST_LIBTEST : 0);
+}
+
+/* For arm64, LLVM joins small statics that are used together under one symbol of its own. */
+static const char *own_name_of(const struct symbols *symbols, size_t index)
+{
+    static const char merged[] = "_MergedGlobals";
+    const char *name = name_of(symbols, index);
+
+    return strncmp(name, merged, sizeof merged - 1) == 0 ? "" : name;
 }
 
 /* Mach-O gives no sizes, so one bit for each byte of the section marks where its symbols start. */
@@ -210,7 +269,7 @@ static void visit_section(const struct symbols *symbols, struct host_text sectio
         while (!later)
             later = starts[++word];
         size_t end = word * 64 + (size_t)__builtin_ctzll(later);
-        visit(&(struct static_object){name_of(symbols, i), address, end - offset}, context);
+        visit(&(struct static_object){own_name_of(symbols, i), address, end - offset}, context);
     }
     platform_unmap(starts, word_count * sizeof *starts);
 }

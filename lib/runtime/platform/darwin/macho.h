@@ -12,11 +12,12 @@ void macho_describe(const void *image, struct record_module *module);
 /* Whether the image is one of the system's, in dyld's shared cache. */
 bool macho_is_shared(const void *image);
 
-/* These three are platform_host_flags, platform_each_static and platform_find_symbol for one image.
- * Names lack Mach-O's leading underscore. A size reaches to the next symbol. */
+/* These are the functions of platform.h with like names, for one image. Names lack
+ * Mach-O's leading underscore. A size reaches to the next symbol. */
 unsigned macho_host_flags(const void *image);
 void macho_each_static(const void *image, void (*visit)(const struct static_object *, void *),
                        void *context);
 void *macho_find_symbol(const void *image, const char *name, size_t *size);
+bool macho_redirect_import(const void *image, const char *name, platform_function replacement);
 
 #endif

@@ -19,6 +19,7 @@ enum {
 };
 enum {
     MACHO_SYMBOL_TABLE = 0x02,
+    MACHO_LINKING_TABLES = 0x0b,
     MACHO_SEGMENT = 0x19,
     MACHO_UUID = 0x1b
 };
@@ -26,6 +27,14 @@ enum {
     MACHO_SYMBOL_EXTERNAL = 0x01,
     MACHO_SYMBOL_PRIVATE = 0x10,
     MACHO_SYMBOL_IN_SECTION = 0x0e
+};
+enum {
+    MACHO_SEGMENT_READ_ONLY = 0x10 /* once it is linked */
+};
+enum {
+    MACHO_SECTION_TYPE_BITS = 0xff,
+    MACHO_SECTION_IMPORTS = 0x06,
+    MACHO_SECTION_LAZY_IMPORTS = 0x07
 };
 enum {
     MACHO_NAME_SIZE = 16,
@@ -67,7 +76,10 @@ struct macho_section {
     char segment[MACHO_NAME_SIZE];
     uint64_t address;
     uint64_t size;
-    uint32_t unread[8];
+    uint32_t unread[4];
+    uint32_t flags;
+    uint32_t first_import; /* the index of its first slot among the imports */
+    uint32_t reserved[2];
 };
 
 struct macho_symbol_table {
@@ -76,6 +88,13 @@ struct macho_symbol_table {
     uint32_t symbol_count;
     uint32_t names_offset;
     uint32_t names_size;
+};
+
+struct macho_linking_tables {
+    struct macho_command command;
+    uint32_t unread[12];
+    uint32_t imports_offset; /* of a symbol's index for each slot */
+    uint32_t import_count;
 };
 
 struct macho_symbol {

@@ -1,0 +1,27 @@
+# Mach-O programs and the macOS library, run on Linux: see test/platforms/macos/loader.c.
+# `make check` runs a few cases that way, and `make check-macos-loader` every Rust case.
+
+LOADER_DIR = $(BUILD)/macos/loader
+LOADER_TOOL_SOURCES = $(addprefix test/platforms/macos/,launch.c tools.c)
+LOADER_SOURCES := $(filter-out %/tools.c,$(call sources,test/platforms/macos/*.c))
+LOADER_FLAGS = -DLOADER_PATH='"$(abspath $(LOADER_DIR))/loader"' \
+	-DQEMU_PATH='"$(shell command -v qemu-aarch64)"'
+
+.PHONY: macos-loader check-macos-loader
+macos-loader: $(LOADER_DIR)/loader $(LOADER_DIR)/envrace
+	+@$(call make_for_macos,arm64,-O2) BUILD=$(MACOS_BUILD)/arm64 library
+
+$(LOADER_DIR)/loader: $(addprefix $(SRCDIR)/,$(LOADER_SOURCES)) \
+		$(wildcard $(SRCDIR)/test/platforms/macos/*.h)
+	$(call say,LD,$@) aarch64-linux-gnu-gcc $(WARNINGS) -Werror $(BASE_FLAGS) $(LOADER_FLAGS) -O2 -g \
+		-static -Wl,--wrap=_Unwind_Find_FDE $(filter %.c,$^) -pthread -lm -o $@
+
+$(BUILD)/obj/test/platforms/macos/%.o: TOOL_FLAGS += $(LOADER_FLAGS)
+$(BUILD)/tidy/test/platforms/macos/%: TIDY_FLAGS += $(LOADER_FLAGS)
+
+$(LOADER_DIR)/envrace: $(BUILD)/obj/tools/envrace.o $(LOADER_TOOL_SOURCES:%.c=$(BUILD)/obj/%.o) \
+		$(ARCHIVE)
+	$(link) -Wl,--wrap=system_loader,--defsym=execv=execute,--defsym=execvp=execute
+
+check-macos-loader: all
+	@ALL_LOADER_CASES=1 $(RUN_TESTS) test_macos

@@ -1,0 +1,59 @@
+"""What is particular to macOS, on Mach-O programs under the loader of test/platforms/macos."""
+import harness
+import mach_o
+import test_recorded_calls
+from recording import Recording
+
+SERIAL = "--test-threads=1"
+
+
+class RustStd(mach_o.Scenario, test_recorded_calls.RustStd):
+    test_walks_when_std_is_a_library = None  # the loader maps no library but envrace's
+
+    def run_test(self, name, profile="debug", flags=()):
+        binary = mach_o.build("hosts/std_calls.rs", profile, flags=flags)
+        self.record([binary, "--exact", name], check=True, env={"HOST_VALUE": "here"})
+        return Recording(self.trace)
+
+
+class Statics(mach_o.Scenario):
+    def merged(self, *tests):
+        program = mach_o.build("platform/merged_statics.rs", "release")
+        harness.require("llvm-nm")
+        self.assertNotIn("ENV_RWLOCK", self.call(["llvm-nm", program], check=True).stdout)
+        return [program, SERIAL, "--exact", *tests]
+
+    def test_a_lock_that_has_lost_its_symbol_still_guards(self):
+        command = self.merged("writes_locked", "reads_locked")
+        self.record(command, check=True)
+        self.assert_clean(self.report())
+        report = self.envrace_run(command)
+        self.assert_clean(report)
+        self.assertEqual(report.suspects, [], str(report))
+
+    def test_it_guards_only_those_who_take_it(self):
+        report = self.envrace_run(self.merged("writes_locked", "reads_unlocked"))
+        self.assertEqual(report.summary(), [("value", "APP_MODE")], str(report))
+        self.assertTrue(report.findings[0]["fails"], str(report))
+
+
+class Cargo(mach_o.Scenario):
+    def test_the_runner_brings_the_library_and_keeps_the_search_path(self):
+        """cargo is a Linux program, and so loads no dylib, as if the variable had been dropped."""
+        (self.folder / "Cargo.toml").write_text(
+            "package = { name = 'probe', edition = '2021' }\n"
+            "lib = { path = 'lib.rs', doctest = false }\n")
+        (self.folder / "lib.rs").write_text(
+            (harness.SUBJECTS / "cases/race_far_apart.rs").read_text() + """
+            #[test]
+            fn no_shell_came_between() {
+                assert!(std::env::var("DYLD_FALLBACK_LIBRARY_PATH").is_ok());
+                assert!(std::env::var("DROPPED.BY.SH").is_ok());
+            }""")
+        report = self.envrace_run(
+            [mach_o.CARGO, "test", "--offline", "--", SERIAL],
+            env={**mach_o.CARGO_ENV, "CARGO_TARGET_DIR": "target",
+                 "DYLD_FALLBACK_LIBRARY_PATH": "/usr/lib", "DROPPED.BY.SH": "1"})
+        self.assertIn("no_shell_came_between ... ok", report.result.stdout)
+        self.assertEqual((report.summary(), report.blind_spots), ([("value", "APP_COLOR")], []))
+        self.assertTrue(report.findings[0]["fails"], str(report))
