@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "launch/environment.h"
 #include "launch/process.h"
 #include "launch/system.h"
 

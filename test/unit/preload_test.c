@@ -4,6 +4,7 @@
 
 #include "check.h"
 #include "launch/cargo_runner.h"
+#include "launch/preload.h"
 #include "launch/process.h"
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): macOS declares none */

@@ -5,6 +5,7 @@
 #ifndef ENVRACE_TOOLS_LAUNCH_CARGO_RUNNER_H
 #define ENVRACE_TOOLS_LAUNCH_CARGO_RUNNER_H
 
+#include "launch/environment.h"
 #include "launch/system.h"
 
 /*

@@ -1,4 +1,4 @@
-#include "launch/preload.h"
+#include "launch/environment.h"
 
 #include <string.h>
 

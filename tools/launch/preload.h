@@ -2,21 +2,7 @@
 #ifndef ENVRACE_TOOLS_LAUNCH_PRELOAD_H
 #define ENVRACE_TOOLS_LAUNCH_PRELOAD_H
 
-#include "base/base.h"
-
-/* An environment under construction. Once anything is set, items ends in a NULL past count. */
-struct environment {
-    VEC(char *) entries;
-};
-
-void environment_copy(struct environment *environment, char *const *from);
-void environment_set(struct environment *environment, const char *name, const char *value);
-void environment_unset(struct environment *environment, const char *name);
-const char *environment_get(const struct environment *environment, const char *name);
-
-/* Keep a rerun from adding to the coverage data of the recorded run. */
-void environment_drop_coverage(struct environment *environment);
-void environment_free(struct environment *environment);
+#include "launch/environment.h"
 
 /* The absolute path of the library that belongs to this tool: $ENVRACE_LIBRARY, the one inside it,
  * the one beside it, or the installed one. The caller frees it. */

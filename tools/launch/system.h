@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "launch/preload.h"
+#include "base/base.h"
 
 struct system_process {
     pid_t pid;
