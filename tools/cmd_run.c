@@ -65,6 +65,23 @@ static bool parse_budget(const char *text, double *budget, struct error *error)
     return true;
 }
 
+/* The trace keeps the ending, so that a later report on it says the same. */
+static bool run_to_its_ending(struct run *run, const struct process_request *request,
+                              struct error *error)
+{
+    struct run_ending ending = {ENDING_AWAITED, 0};
+    struct error ignored; /* a trace that the command has spoilt is refused when it is read */
+    trace_store_ending(run->trace, run->number, ending, &ignored);
+    if (!process_run(request, &run->result, error))
+        return false;
+    ending.kind = process_interrupted() ? ENDING_INTERRUPTED
+                  : run->result.signal  ? ENDING_KILLED
+                                        : ENDING_EXITED;
+    ending.status = (uint16_t)run->result.status;
+    trace_store_ending(run->trace, run->number, ending, &ignored);
+    return true;
+}
+
 static bool record(struct run *run, struct error *error)
 {
     struct environment environment = {0};
@@ -82,7 +99,7 @@ static bool record(struct run *run, struct error *error)
                                       .watched_fd = run->confirm ? run->inbox.fd : -1,
                                       .on_readable = run->confirm ? inbox_receive : NULL,
                                       .context = &run->inbox};
-    bool ran = ready && process_run(&request, &run->result, error);
+    bool ran = ready && run_to_its_ending(run, &request, error);
     run->inbox.takes_launches = false;
     environment_free(&environment);
     arena_free(&arena);
@@ -127,7 +144,7 @@ static void store(const struct run *run, struct analysis *analysis, struct repor
 }
 
 static void add_what_the_tool_saw(const struct run *run, const struct recording *recording,
-                                  struct report *report, bool recording_interrupted)
+                                  struct report *report)
 {
     if (!recording->model->images.count) {
         char *cause = preload_explain_absence(run->command);
@@ -135,22 +152,6 @@ static void add_what_the_tool_saw(const struct run *run, const struct recording 
         VEC_PUSH(report->blind_spots, arena_text(&report->arena, cause));
         report->runs.items[0].command = run->command[0];
         free(cause);
-    } else if (recording_interrupted) {
-        report->complete = false;
-        VEC_PUSH(report->blind_spots,
-                 "the command was interrupted, so what it had yet to run was not checked");
-    } else if (run->result.status && !report->threads) {
-        report->complete = false;
-        VEC_PUSH(report->blind_spots,
-                 arena_format(&report->arena,
-                              "the command failed with status %d before it ran anything to check",
-                              run->result.status));
-    } else if (run->result.status) {
-        VEC_PUSH(report->blind_spots,
-                 arena_format(&report->arena,
-                              "the command failed with status %d, so some of it may not have run "
-                              "(cargo test goes on after a failure only with --no-fail-fast)",
-                              run->result.status));
     }
 }
 
@@ -159,13 +160,12 @@ static int analyse(struct run *run, struct error *error)
     struct analysis_options options = reporting_analysis_options(run->reporting);
     options.run = run->number;
     struct analysis *analysis = analysis_new(&options);
-    bool recording_interrupted = process_interrupted();
     int status = STATUS_TROUBLE;
     if (reporting_add_traces(analysis, &(char *){(char *)(uintptr_t)run->trace}, 1, error)) {
         if (run->confirm)
             settle(run, analysis_recording(analysis));
         struct report *report = analysis_report(analysis);
-        add_what_the_tool_saw(run, analysis_recording(analysis), report, recording_interrupted);
+        add_what_the_tool_saw(run, analysis_recording(analysis), report);
         report->command_failed = run->result.status != 0;
         store(run, analysis, report);
         status = reporting_finish(run->reporting, report, stdout, error);
@@ -183,6 +183,8 @@ static int execute(struct run *run)
         reporting_prepare(run->reporting, &error) && (run->scratch = scratch_create(&error)) &&
         record(run, &error))
         status = analyse(run, &error);
+    if (run->number)
+        trace_finish_run(run->trace, run->number);
     inbox_close(&run->inbox);
     scratch_remove(run->scratch);
     if (status == STATUS_TROUBLE)

@@ -74,4 +74,7 @@ void map_free(struct map *map);
 bool starts_with(const char *text, const char *prefix);
 const char *path_base(const char *path);
 
+/* The file that execvp() would run for NAME, given the value of PATH; or NULL. Free it. */
+char *path_search(const char *name, const char *search_path);
+
 #endif

@@ -1,39 +1,12 @@
 /* What a run did not see, and whether that leaves any assurance. */
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "analysis/hosts/libtest_limits.h"
-#include "analysis/model/children.h"
+#include "report/assurance.h"
+#include "report/endings.h"
 #include "report/finding.h"
-#include "symbols/loadable.h"
-
-enum {
-    MOST_BLIND_SPOTS = 40,
-    CARGO_HASH_DIGITS = 16
-};
-
-enum weight {
-    LISTED,
-    VOIDS_ASSURANCE
-};
-
-static PRINTF_LIKE(3) void blind(struct report *report, enum weight weight, const char *format, ...)
-{
-    char line[2 * RECORD_MAX_PATH];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-    bool is_first_cause = weight == VOIDS_ASSURANCE && report->complete;
-    report->complete &= weight == LISTED;
-    VEC_EACH (known, report->blind_spots) {
-        if (strcmp(*known, line) == 0)
-            return;
-    }
-    if (report->blind_spots.count < MOST_BLIND_SPOTS || is_first_cause)
-        VEC_PUSH(report->blind_spots, arena_text(&report->arena, line));
-}
+#include "report/unrecorded.h"
+#include "report/untraced.h"
 
 static void assess_file(struct report *report, const struct recording *recording)
 {
@@ -43,98 +16,75 @@ static void assess_file(struct report *report, const struct recording *recording
     report->lost_events += model->summary.lost + model->records->damaged;
     report->cycled_events += model->summary.cycled;
     if (model->summary.lost)
-        blind(report, VOIDS_ASSURANCE,
-              "%" PRIu64 " events were lost because the trace was full; %s", model->summary.lost,
-              larger);
+        assurance_limit(report, VOIDS_ASSURANCE,
+                        "%" PRIu64 " events were lost because the trace was full; %s",
+                        model->summary.lost, larger);
     if (model->summary.partly_replaced)
-        blind(report, VOIDS_ASSURANCE, "part of this run gave way to a later one; %s", larger);
+        assurance_limit(report, VOIDS_ASSURANCE, "part of this run gave way to a later one; %s",
+                        larger);
     if (model->records->cut)
-        blind(report, VOIDS_ASSURANCE, "%s is cut short, so events are lost; copy it again, whole",
-              recording->path);
+        assurance_limit(report, VOIDS_ASSURANCE,
+                        "%s is cut short, so events are lost; copy it again, whole",
+                        recording->path);
     if (model->records->damaged)
-        blind(report, VOIDS_ASSURANCE,
-              "%s is damaged or altered in %" PRIu64 " place%s; record again", recording->path,
-              model->records->damaged, model->records->damaged == 1 ? "" : "s");
+        assurance_limit(report, VOIDS_ASSURANCE,
+                        "%s is damaged or altered in %" PRIu64 " place%s; record again",
+                        recording->path, model->records->damaged,
+                        model->records->damaged == 1 ? "" : "s");
     if (!model->images.count)
-        blind(report, VOIDS_ASSURANCE,
-              "the library attached to no process; preload it into a dynamically linked program");
+        assurance_limit(
+            report, VOIDS_ASSURANCE,
+            "the library attached to no process; preload it into a dynamically linked program");
 
     VEC_EACH (image, model->images) {
         if (!(*image)->has_gaps || !recording_covers(recording, *image))
             continue;
         VEC_EACH (access, (*image)->accesses) {
             if (access_flags(*access) & ACCESS_READS_CYCLED) {
-                blind(report, VOIDS_ASSURANCE,
-                      "reads in %s were lost to a flood before %s was first written; %s",
-                      path_base((*image)->executable),
-                      *(*access)->name ? (*access)->name : "the environment", larger);
+                assurance_limit(report, VOIDS_ASSURANCE,
+                                "reads in %s were lost to a flood before %s was first written; %s",
+                                path_base((*image)->executable),
+                                *(*access)->name ? (*access)->name : "the environment", larger);
                 break;
             }
         }
     }
 }
 
-/* By its contents; else, for a file that is gone or has no harness, as cargo or rustdoc name one.
- */
-static bool is_test_binary(const char *path)
-{
-    const char *base = path_base(path), *hash = strrchr(base, '-');
-    return strcmp(base, "rust_out") == 0 ||
-           (hash && strlen(hash + 1) == CARGO_HASH_DIGITS && !starts_with(base, "build_script_")) ||
-           executable_holds_libtest(path);
-}
-
-static void assess_untraced(struct report *report, const struct access *start, bool saw_threads)
-{
-    const char *path = access_name(start->record);
-    bool is_test = is_test_binary(path), by_tool = image_is_tool(start->thread->image);
-    /* What a compiler starts is of no interest, unless nothing else was seen either. */
-    if (by_tool && !is_test && saw_threads)
-        return;
-    const char *obstacle = executable_obstacle(path);
-    if (access_flags(start) & ACCESS_CHILD_SPARED)
-        obstacle = "is a system program that the library would kill, so it kept out";
-    else if (access_flags(start) & ACCESS_DROPS_LIBRARY)
-        obstacle = "was started without the library; pass the preload variable and those that "
-                   "start with ENVRACE_ on to it";
-    else if (!obstacle)
-        obstacle = "did not load the library; if it is linked statically, link it dynamically";
-    blind(report, is_test || !saw_threads ? VOIDS_ASSURANCE : LISTED, "%s%s ran untraced: it %s",
-          is_test ? "the test binary " : "", path, obstacle);
-}
-
 static void assess_image(struct report *report, const struct image *image)
 {
     const char *program = path_base(image->executable);
     if (image->record->head.flags & IMAGE_LIBC_UNHOOKED && image->threaded)
-        blind(report, LISTED,
-              "libc's own reads (mktime, getaddrinfo) were not seen in %s, because the "
-              "hook in libc was refused; record without the sandbox that forbids changing code",
-              program);
+        assurance_limit(
+            report, LISTED,
+            "libc's own reads (mktime, getaddrinfo) were not seen in %s, because the "
+            "hook in libc was refused; record without the sandbox that forbids changing code",
+            program);
     if (image->host & HOST_STRIPPED && image->host & HOST_RUST)
-        blind(report, LISTED,
-              "%s has no symbol table, so its locks and lines have no names; build it "
-              "without strip = true",
-              program);
+        assurance_limit(report, LISTED,
+                        "%s has no symbol table, so its locks and lines have no names; build it "
+                        "without strip = true",
+                        program);
     else if (image->host & HOST_SAMPLED_CUT)
-        blind(report, LISTED,
-              "%s has more statics than are sampled, so a lock may be overlooked; put "
-              "LOCK in its name, or let `envrace run` find it",
-              program);
+        assurance_limit(report, LISTED,
+                        "%s has more statics than are sampled, so a lock may be overlooked; put "
+                        "LOCK in its name, or let `envrace run` find it",
+                        program);
     if (image->host & HOST_GO)
-        blind(report, LISTED,
-              "%s is a Go program: os.Getenv reads Go's own copy and is not seen, only "
-              "os.Setenv and C code are",
-              program);
+        assurance_limit(report, LISTED,
+                        "%s is a Go program: os.Getenv reads Go's own copy and is not seen, only "
+                        "os.Setenv and C code are",
+                        program);
     VEC_EACH (access, image->accesses) {
         if ((*access)->unfinished && !image->exit)
-            blind(report, LISTED,
-                  "%s crashed or was killed inside a call on %s; nothing after that is recorded",
-                  program, *(*access)->name ? (*access)->name : "the environment");
+            assurance_limit(
+                report, LISTED,
+                "%s crashed or was killed inside a call on %s; nothing after that is recorded",
+                program, *(*access)->name ? (*access)->name : "the environment");
     }
     const char *unsupported = libtest_obstacle(image);
     if (unsupported)
-        blind(report, VOIDS_ASSURANCE, "%s %s", program, unsupported);
+        assurance_limit(report, VOIDS_ASSURANCE, "%s %s", program, unsupported);
 }
 
 static void note_once(struct report *report, const char *note)
@@ -153,15 +103,14 @@ void coverage_assess(struct report *report, const struct recording *recording)
     assess_file(report, recording);
     VEC_EACH (image, model->images)
         saw_threads |= (*image)->threaded && recording_covers(recording, *image);
+    untraced_assess(report, model, saw_threads);
+    endings_assess(report, model, saw_threads);
     VEC_EACH (each, model->images) {
         const struct image *image = *each;
-        VEC_EACH (access, image->accesses) {
-            if (children_is_untraced(*access) && !image->superseded)
-                assess_untraced(report, *access, saw_threads);
-        }
         if (!recording_covers(recording, image))
             continue;
         assess_image(report, image);
+        unrecorded_assess(report, image);
         bool replaced = image->started_by && image->started_by->record->op == OP_EXEC;
         bool forked_for_tool = image->forked_from && image_is_tool(image->forked_from);
         bool tool_helper = image->started_by && image_is_tool(image->started_by->thread->image);

@@ -8,6 +8,7 @@
 #include "runtime/core/trace_file.h"
 #include "runtime/events/access.h"
 #include "runtime/events/children.h"
+#include "runtime/events/endings.h"
 #include "runtime/events/threads.h"
 #include "runtime/record/fingerprint.h"
 #include "runtime/record/image.h"
@@ -73,7 +74,7 @@ static void *map_trace(void)
         warn("ENVRACE_SIZE", "not a number of MiB, such as 256");
         return NULL;
     }
-    void *memory = trace_file_map(trace_path, true, (size_t)mebibytes << 20, &cause);
+    void *memory = trace_file_map(trace_path, (size_t)mebibytes << 20, &cause);
     if (!memory)
         warn(trace_path, cause);
     return memory;
@@ -87,11 +88,15 @@ static bool join_or_start_run(void)
                    ticket == run_ticket(trace_path, (uint32_t)ticket);
     if (invited && (uint32_t)ticket == 0)
         return false; /* an ancestor has given the one warning */
-    void *memory = map_trace();
-    if (memory && invited && ring_join_run(&runtime.ring, memory, (uint32_t)ticket))
-        return true;
-    bool started =
-        memory && ring_start_run(&runtime.ring, memory, runtime.pid, platform_process_exists);
+    void *memory;
+    bool started;
+    do {
+        memory = map_trace();
+        if (memory && invited && ring_join_run(&runtime.ring, memory, (uint32_t)ticket))
+            return true;
+        started =
+            memory && ring_start_run(&runtime.ring, memory, runtime.pid, platform_process_exists);
+    } while (started && trace_file_unmap_if_replaced(&runtime.ring));
     if (memory && !started)
         warn(trace_path, "too many runs are recording to it");
     pass_on_run(started ? runtime.ring.run_number : 0);
@@ -178,8 +183,5 @@ __attribute__((constructor)) static void construct(void)
 
 __attribute__((destructor)) static void destruct(void)
 {
-    struct thread *self = thread_enter();
-    if (self && PEEK(runtime.threaded) && platform_pid() == runtime.pid)
-        thread_record_end(self, RECORD_EXIT);
-    thread_leave(self);
+    endings_exit();
 }

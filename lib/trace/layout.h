@@ -50,6 +50,20 @@ struct trace_label {
 #define RUN_PARTLY_REPLACED (UINT64_C(1) << 27)
 #define RUN_PID_SHIFT 32
 
+enum ending_kind {
+    ENDING_UNKNOWN, /* no tool started the run */
+    ENDING_AWAITED,
+    ENDING_EXITED,
+    ENDING_KILLED,     /* by a signal */
+    ENDING_INTERRUPTED /* the tool was */
+};
+
+/* What became of the command, as the tool that started it saw. */
+struct run_ending {
+    uint16_t kind;
+    uint16_t status; /* as a shell gives it */
+};
+
 struct trace_run {
     _Atomic uint64_t state;
     _Atomic uint64_t lost;
@@ -59,7 +73,8 @@ struct trace_run {
     _Atomic uint32_t images;
     _Atomic uint32_t kept_chunks;
     _Atomic uint32_t version; /* of its records; 0 stands for 1 */
-    uint32_t unused[3];
+    struct run_ending ending;
+    uint32_t unused[2];
 };
 
 struct trace_header {
@@ -67,7 +82,9 @@ struct trace_header {
     _Atomic uint32_t last_run;
     _Atomic uint32_t chunks_touched; /* chunks from here on have never been used */
     _Atomic uint32_t claims;         /* a clock for the chunks' ages */
-    uint32_t unused[23];
+    uint32_t shrunk_to; /* if not 0, the ring is stored only up to here, and must not be mapped */
+    _Atomic uint32_t is_replaced; /* a shrunk copy is taking, or has taken, this file's name */
+    uint32_t unused[21];
     struct trace_run runs[TRACE_RUN_SLOTS];
 };
 
@@ -155,10 +172,21 @@ static inline size_t chunk_offset(uint32_t chunk_count, uint32_t index)
     return (1 + table_pages) * TRACE_PAGE_BYTES + (size_t)index * CHUNK_BYTES;
 }
 
-/* Where the ring ends and the appendices begin. */
 static inline size_t ring_bytes(uint32_t chunk_count)
 {
     return chunk_offset(chunk_count, chunk_count);
+}
+
+/* Where the stored part of the ring ends and the appendices begin. */
+static inline size_t stored_ring_bytes(uint32_t chunk_count, uint32_t shrunk_to)
+{
+    return shrunk_to ? shrunk_to : ring_bytes(chunk_count);
+}
+
+static inline bool shrunk_size_is_possible(uint32_t chunk_count, uint32_t shrunk_to)
+{
+    size_t size = stored_ring_bytes(chunk_count, shrunk_to);
+    return size >= chunk_offset(chunk_count, 0) && size <= ring_bytes(chunk_count);
 }
 
 /* ---- Seals ---- */

@@ -44,6 +44,9 @@ enum record_type {
     RECORD_SCRIPT_LINE,
     RECORD_TEST_BINARY,
     RECORD_MUTEX_STATIC,
+    RECORD_UNRECORDED,
+    RECORD_DIRECT_EDIT,
+    RECORD_SIGNAL,
     RECORD_TYPE_END
 };
 
@@ -163,12 +166,19 @@ struct record_child {
 
 #define CHILD_PID_UNKNOWN UINT32_MAX
 
-/* The image left through exit(). Tail: struct word_state[lock_word_count]. Also RECORD_THREAD_END.
- */
+/* A signal was sent to another process. Only the first to each target is recorded. No tail. */
+struct record_signal {
+    struct record_head head;
+    int32_t target; /* as kill() takes it */
+    uint32_t unused;
+};
+
+/* An image with threads or tests left of its own accord. Also RECORD_THREAD_END.
+ * Tail: struct word_state[lock_word_count]. */
 struct record_end {
     struct record_head head;
     uint32_t lock_word_count;
-    uint32_t unrecorded; /* RECORD_EXIT: calls made while their thread was already in a hook */
+    uint32_t unused;
 };
 
 /* ---- Locks ---- */
@@ -338,6 +348,7 @@ enum access_flag {
     ACCESS_WORDS_CUT = 1 << 12,      /* lock words after the last one listed have unknown states */
     ACCESS_OVERRIDES_CUT = 1 << 13,  /* the child's environment differs in more names than listed */
     ACCESS_OWN_FOLDER = 1 << 14,     /* the child starts in a folder that is not relative to ours */
+    ACCESS_OTHER_USER = 1 << 15,     /* the child runs as a user who does not own the trace */
 };
 
 /* A value's fingerprint, under a key that only its process knows. */
@@ -370,6 +381,21 @@ struct record_access {
     uint16_t lock_word_count;
     uint16_t name_size;
     uint32_t extra_size;
+};
+
+/* The first such call that came while its thread was inside the library, or after its end. Tail:
+ * the variable's name. */
+struct record_unrecorded {
+    struct record_head head;
+    uint32_t op;
+    uint32_t unused;
+};
+
+/* environ changed with no call, at some time when there were threads. No tail. */
+struct record_direct_edit {
+    struct record_head head;
+    uint32_t since_seq; /* when the first of them started */
+    uint32_t until_seq; /* when the last was joined; 0 if that is still to come */
 };
 
 /* ---- Directed reruns ---- */

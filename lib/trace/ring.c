@@ -87,6 +87,7 @@ bool ring_start_run(struct ring *ring, void *memory, uint32_t root_pid,
     atomic_store(&ring->run->cycled, 0);
     atomic_store(&ring->run->images, 0);
     atomic_store(&ring->run->kept_chunks, 0);
+    ring->run->ending = (struct run_ending){ENDING_UNKNOWN, 0};
     allow_search(ring->run);
     return true;
 }

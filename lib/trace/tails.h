@@ -124,6 +124,11 @@ static inline const char *lock_name_text(const struct record_lock_name *record)
     return (const char *)(record + 1);
 }
 
+static inline const char *unrecorded_name(const struct record_unrecorded *record)
+{
+    return (const char *)(record + 1);
+}
+
 static inline const char *name_text(const struct record_name *record)
 {
     return (const char *)(record + 1);

@@ -243,7 +243,7 @@ class BadTraces(harness.Scenario):
         good = self.recorded("racy")
         for cause, content in (("empty", b""), ("not an envrace trace", b"\x7fELF" * 5000),
                                ("cut", good[:2000]), ("gunzip", b"\x1f\x8b\x08" + good),
-                               ("newer", good[:8] + b"\x02" + good[9:]),
+                               ("newer", good[:8] + b"\x03" + good[9:]),
                                ("damaged", good[:12] + b"\xff" + good[13:])):
             with self.subTest(cause):
                 self.trace.write_bytes(content)

@@ -97,19 +97,9 @@ static char *with_other_preloads(char *entry, const char *others)
 
 static const char *obstacle_of_command(const char *name, const char *search_path)
 {
-    if (strchr(name, '/'))
-        return executable_obstacle(name);
-    const char *obstacle = NULL;
-    char *folders = must_copy(search_path ? search_path : "/usr/bin:/bin"), *rest = folders;
-    for (const char *folder; (folder = strsep(&rest, ":"));) {
-        char *path = must_format("%s/%s", *folder ? folder : ".", name);
-        if (is_file(path, X_OK)) {
-            obstacle = executable_obstacle(path);
-            rest = NULL;
-        }
-        free(path);
-    }
-    free(folders);
+    char *path = path_search(name, search_path);
+    const char *obstacle = path ? executable_obstacle(path) : NULL;
+    free(path);
     return obstacle;
 }
 

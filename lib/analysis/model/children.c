@@ -87,6 +87,13 @@ const struct access *children_final_start(const struct access *start)
     return start;
 }
 
+bool children_serves_test(const struct access *start)
+{
+    while (start && !start->test)
+        start = start->thread->image->started_by;
+    return start != NULL;
+}
+
 const char *children_program(const struct access *start)
 {
     start = children_final_start(start);

@@ -15,6 +15,9 @@ bool children_overrides(const struct access *start, const char *name);
 /* The exec that a forked child made, or START itself. */
 const struct access *children_final_start(const struct access *start);
 
+/* Whether a test made START, or one of the starts that led to it. START may be NULL. */
+bool children_serves_test(const struct access *start);
+
 /* The program that START ran in the end. */
 const char *children_program(const struct access *start);
 

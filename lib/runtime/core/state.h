@@ -35,7 +35,6 @@ struct runtime {
     char *(*foreign_getenv)(const char *);
     _Alignas(64) _Atomic uint32_t seq;
     _Atomic uint32_t threads;
-    _Atomic uint32_t unrecorded;
 };
 
 extern OWN struct runtime runtime;

@@ -7,7 +7,9 @@
 #include "runtime/core/text.h"
 #include "runtime/core/tool_link.h"
 #include "runtime/events/test_spans.h"
+#include "runtime/events/unrecorded.h"
 #include "runtime/hosts/rust_lock_words.h"
+#include "runtime/record/direct_edits.h"
 #include "runtime/record/fingerprint.h"
 #include "runtime/record/process_state.h"
 #include "runtime/record/retention.h"
@@ -164,6 +166,9 @@ char *access_read(const struct caller *caller, enum access_op op, const char *na
     char *value = NULL;
     if (UNLIKELY(!self || self->ignoring > 0 || !name)) {
         uint32_t overlap;
+        /* Another preload's getenv passes each call on to libc's, and so back here. */
+        if (!self && name && !(runtime.foreign_getenv && flags & ACCESS_IN_LIBC))
+            unrecorded_call(op, name, strlen(name));
         value = look_up(name, flags, &overlap);
         thread_leave(self);
         return value;
@@ -182,6 +187,9 @@ char *access_read(const struct caller *caller, enum access_op op, const char *na
         struct access access = {.self = self, .op = op, .flags = flags, .name = name};
         value = record_read(&access, &setting, cached, seen, value);
         cached->key = key;
+        /* Such a getenv may take a lock, which the check would lack. */
+        if (!runtime.foreign_getenv)
+            direct_edits_check(self);
     }
     if (UNLIKELY(runtime.directed))
         scheduler_access(self, op, EFFECT_NONE, name, strlen(name));
@@ -213,15 +221,21 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
                         const char *name, size_t name_length, const char *value, bool overwrite)
 {
     *access = (struct access){.op = op, .name = name, .name_length = name_length};
-    struct thread *self = name_length || op == OP_CLEARENV ? thread_enter_starting() : NULL;
-    if (!self)
+    if (!name_length && op != OP_CLEARENV)
         return;
+    struct thread *self = thread_enter_starting();
+    if (!self) {
+        unrecorded_call(op, name, name_length);
+        return;
+    }
     access->self = self;
     test_span_catch_up(self);
     if (runtime.directed)
         scheduler_before_access(self, name, name_length);
     struct setting setting = access_observe(self, caller);
     latch_take(&writers);
+    self->is_writing = true;
+    direct_edits_before_write(self);
     if (self->ignoring > 0)
         return;
     const char *old = environment_find(*platform_environ(), name, name_length);
@@ -258,6 +272,8 @@ void access_end_write(struct access *access, bool succeeded)
         access->value = access->old_value;
     access_close(access);
     process_state_note_environment();
+    direct_edits_after_write();
+    self->is_writing = false;
     latch_drop(&writers);
     if (runtime.directed && self->ignoring <= 0)
         scheduler_access(self, access->op, access->effect, access->name, access->name_length);
@@ -289,4 +305,5 @@ void access_after_fork(void)
 {
     latch_reset(&writers);
     POKE(write_state, 0);
+    direct_edits_after_fork();
 }

@@ -4,6 +4,7 @@
 
 #include "runtime/core/environment.h"
 #include "runtime/core/text.h"
+#include "runtime/core/trace_file.h"
 #include "runtime/events/access.h"
 #include "runtime/events/files.h"
 #include "runtime/events/test_spans.h"
@@ -136,6 +137,8 @@ void children_starting(struct child_start *start, const struct caller *caller)
             access.flags &= ~(unsigned)ACCESS_SEARCHES_PATH;
         if (start->environment != given)
             access.flags |= ACCESS_CHILD_SPARED;
+        if (!trace_file_is_own())
+            access.flags |= ACCESS_OTHER_USER;
         if (self->child_own_folder)
             access.flags |= ACCESS_OWN_FOLDER;
         self->child_own_folder &= is_exec; /* a search of PATH may try again */
@@ -147,6 +150,7 @@ void children_starting(struct child_start *start, const struct caller *caller)
         access_open(&access, caller, RING_KEPT);
         access_close(&access);
         start->seq = access.seq;
+        self->starts_child = pid == runtime.pid;
         self->starts_shell =
             start->flags & ACCESS_PID_UNKNOWN && runtime.description.libc == LIBC_APPLE;
         if (pid != runtime.pid && access.seq)
@@ -158,6 +162,8 @@ void children_starting(struct child_start *start, const struct caller *caller)
 void children_started(const struct child_start *start, uint32_t pid)
 {
     struct thread *self = thread_enter();
+    if (self)
+        self->starts_child = false;
     if (self && start->flags & ACCESS_PID_UNKNOWN)
         self->starts_shell = false;
     else if (self && start->seq)

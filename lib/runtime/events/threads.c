@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/core/latch.h"
+#include "runtime/events/access.h"
 #include "runtime/events/test_binary.h"
 #include "runtime/events/test_spans.h"
 #include "runtime/hosts/detect.h"
@@ -11,6 +12,7 @@
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/hosts/rust_thread_name.h"
 #include "runtime/record/clocks.h"
+#include "runtime/record/direct_edits.h"
 #include "runtime/record/modules.h"
 #include "runtime/record/stacks.h"
 #include "runtime/scheduler/scheduler.h"
@@ -103,13 +105,13 @@ void thread_record_end(struct thread *self, enum record_type type)
 {
     unsigned lock_words = lock_words_sample(self);
     struct draft draft;
-    struct record_end *end = draft_begin(&draft, type, self->id, runtime_class(RING_KEPT),
-                                         sizeof *end, lock_words * sizeof self->lock_words[0]);
+    enum ring_class kind = type == RECORD_EXIT ? RING_KEPT : runtime_class(RING_KEPT);
+    struct record_end *end = draft_begin(&draft, type, self->id, kind, sizeof *end,
+                                         lock_words * sizeof self->lock_words[0]);
     if (!end)
         return;
     end->head.flags = self->words_cut ? THREAD_WORDS_CUT : 0;
     end->lock_word_count = lock_words;
-    end->unrecorded = type == RECORD_EXIT ? PEEK(runtime.unrecorded) : 0;
     draft_add(&draft, self->lock_words, lock_words * sizeof self->lock_words[0]);
     draft_commit(&draft);
 }
@@ -125,11 +127,23 @@ static void thread_ended(void *value)
     release(self);
 }
 
-static void note_second_thread(uint32_t thread)
+static void count_join(struct thread *self)
+{
+    if (direct_edits_count_join() && access_exclude_writers()) {
+        direct_edits_end_watching(self);
+        access_admit_writers();
+    }
+}
+
+static void note_new_thread(uint32_t thread, bool is_running)
 {
     detect_host(thread);
     if (runtime.host_flags & HOST_LIBTEST)
         test_binary_begin();
+    if (direct_edits_count_start() && access_exclude_writers()) {
+        direct_edits_begin_watching(!is_running);
+        access_admit_writers();
+    }
 }
 
 static struct thread *adopt(void)
@@ -140,7 +154,7 @@ static struct thread *adopt(void)
         return NULL;
     self->parent = 1;
     self->parent_seq = PEEK(runtime.seq);
-    note_second_thread(self->id);
+    note_new_thread(self->id, true);
     platform_at_thread_end(thread_ended, self);
     platform_set_self(self);
     record_start(self, THREAD_ADOPTED);
@@ -166,7 +180,7 @@ struct thread *thread_prepare(const struct caller *caller, const void *attribute
     struct thread *self = thread_enter_starting();
     if (!self)
         return NULL;
-    note_second_thread(self->id);
+    note_new_thread(self->id, false);
     test_span_catch_up(self);
     struct thread *child = allocate();
     if (child) {
@@ -202,6 +216,8 @@ void thread_created(struct thread *child, bool started)
         struct thread *self = thread_enter();
         scheduler_thread_abandoned(child);
         release(child);
+        if (self)
+            count_join(self);
         thread_leave(self);
     }
     if (runtime.directed)
@@ -253,6 +269,7 @@ void thread_joined(uint64_t handle, uint32_t newest)
     struct thread *self = thread_enter();
     if (!self)
         return;
+    count_join(self);
     /* libtest's joins order its tests only by accident. */
     bool is_harness = runtime.host_flags & HOST_LIBTEST && self->id == 1;
     struct draft draft;

@@ -11,7 +11,7 @@
 
 struct io_status {
     bool is_regular;
-    bool is_own; /* belongs to the effective user */
+    uint32_t owner;
     uint64_t size;
     uint64_t allocated;
 };
@@ -21,7 +21,7 @@ int io_open(const char *path);
 int io_create(const char *path); /* mode 0600; -EEXIST if there is one */
 
 int io_status(int fd, struct io_status *status);
-int io_read_start(int fd, void *bytes, size_t size); /* the number of bytes read */
+int io_read_at(int fd, void *bytes, size_t size, size_t offset); /* the number of bytes read */
 int io_write_at(int fd, const void *bytes, size_t size, size_t offset);
 
 /* Reserve disk space for the first SIZE bytes, keeping their contents. -EOPNOTSUPP if the file
@@ -30,8 +30,13 @@ int io_allocate(int fd, size_t size);
 
 /* Give the file DRAFT the name PATH; -EEXIST if that is taken. DRAFT may remain. */
 int io_publish(const char *draft, const char *path);
+int io_replace(const char *draft, const char *path);
 void io_remove(const char *path);
 
+/* flock(), exclusive and without waiting: -EWOULDBLOCK if another has it. */
+int io_lock(int fd);
+
+uint32_t io_user(void);            /* the effective one */
 uint64_t io_size_limit(void);      /* RLIMIT_FSIZE */
 void *io_map(int fd, size_t size); /* shared, writable, without read-ahead; NULL on failure */
 

@@ -60,6 +60,5 @@ void image_after_fork(uint32_t fork_seq)
     POKE(runtime.runs_tests, false);
     POKE(runtime.seq, 0);
     POKE(runtime.threads, 1);
-    POKE(runtime.unrecorded, 0);
     record_image(runtime.image_flags | IMAGE_FORKED, parent, fork_seq);
 }

@@ -57,6 +57,8 @@ struct thread {
     bool is_named;  /* by its creator, in name */
     bool is_forking;
     bool in_once;
+    bool is_writing;       /* inside libc, for a write that is recorded */
+    bool starts_child;     /* likewise, for a spawn or an exec */
     bool starts_shell;     /* inside system or popen, whose own spawn is not another child */
     bool words_cut;        /* in the latest sample */
     bool has_own_files;    /* its folder and umask are not the process's */

@@ -7,19 +7,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "trace/file/load.h"
 #include "trace/file/private.h"
 #include "trace/tails.h"
 
 enum {
     APPENDICES_MAX_BYTES = 256 << 20
 };
-
-/* Where the file system has no locks, checksums still catch a clash. */
-static void lock_file(int fd, int operation)
-{
-    while (flock(fd, operation) != 0 && errno == EINTR)
-        continue;
-}
 
 static size_t stored_size(size_t size)
 {
@@ -51,7 +45,7 @@ static void parse_appendices(struct appendices *appendices, const char *bytes, s
 static bool load_appendices(struct trace *trace)
 {
     struct appendices *appendices = &trace->appendices;
-    size_t start = ring_bytes(trace->chunk_count);
+    size_t start = reader_appendices_start(trace);
     struct stat status;
 
     appendices->loaded = true;
@@ -72,9 +66,9 @@ const char *trace_appendix(struct trace *trace, uint32_t run, enum appendix_kind
                            bool *damaged)
 {
     if (!trace->appendices.loaded) {
-        lock_file(trace->fd, LOCK_SH);
+        reader_lock(trace->fd, LOCK_SH);
         load_appendices(trace);
-        lock_file(trace->fd, LOCK_UN);
+        reader_lock(trace->fd, LOCK_UN);
     }
 
     *size = 0;
@@ -110,10 +104,10 @@ static void area_add(struct area *area, const struct appendix *entry)
     area->size += size;
 }
 
-static bool write_at(int fd, const char *bytes, size_t size, size_t offset)
+bool reader_write_at(int fd, const void *bytes, size_t size, size_t offset)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t put = pwrite(fd, bytes + done, size - done, (off_t)(offset + done));
+        ssize_t put = pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
         if (put < 0 && errno != EINTR)
             return false;
         done += put > 0 ? (size_t)put : 0;
@@ -124,7 +118,7 @@ static bool write_at(int fd, const char *bytes, size_t size, size_t offset)
 /* The growth is written first, so that a full disk leaves the old appendices as they were. */
 static bool write_area(struct trace *trace, const struct area *area, struct error *error)
 {
-    size_t start = ring_bytes(trace->chunk_count);
+    size_t start = reader_appendices_start(trace);
     size_t old = trace->appendices.file_bytes;
     size_t shared = old < area->size ? old : area->size;
     struct rlimit limit;
@@ -135,20 +129,18 @@ static bool write_area(struct trace *trace, const struct area *area, struct erro
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < start + area->size)
         return error_set(error, "would exceed the file size limit (ulimit -f)");
 
-    bool grown = write_at(trace->fd, area->bytes + shared, area->size - shared, start + shared);
+    bool grown =
+        reader_write_at(trace->fd, area->bytes + shared, area->size - shared, start + shared);
     if (!grown)
         error_set(error, "cannot be extended: %s", strerror(errno));
     if (ftruncate(trace->fd, (off_t)(start + (grown ? area->size : old))) != 0 ||
-        (grown && !write_at(trace->fd, area->bytes, shared, start)))
+        (grown && !reader_write_at(trace->fd, area->bytes, shared, start)))
         return error_set(error, "cannot be written: %s", strerror(errno));
     return grown;
 }
 
 static bool store(struct trace *trace, const struct appendix *new, struct error *error)
 {
-    /* The runs are read again under the lock, or a newer run's appendix could be dropped. */
-    lock_file(trace->fd, LOCK_EX);
-    reader_read_at(trace->fd, &trace->header, sizeof trace->header, 0);
     if (!reader_find_run(trace, new->run))
         return error_set(error, "has no run %u", new->run);
     if (!load_appendices(trace))

@@ -2,9 +2,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "trace/file/load.h"
 #include "trace/file/private.h"
 
 /* Bounds the work on a chunk that is full of false seals. */
@@ -61,19 +63,21 @@ static bool read_label(struct trace *trace, struct error *error)
     if (verdict != LABEL_GOOD)
         return error_set(error, "has a damaged header");
     trace->chunk_count = label->chunk_count;
+    trace->chunks = must_allocate(trace->chunk_count, sizeof *trace->chunks);
     return true;
 }
 
-static bool read_tables(struct trace *trace, struct error *error)
+bool reader_read_tables(struct trace *trace, struct error *error)
 {
     size_t table_size = trace->chunk_count * sizeof *trace->chunks;
 
     /* Chunks first: a run takes its slot before any chunk, so none can seem to be ahead of it. */
-    trace->chunks = must_allocate(trace->chunk_count, sizeof *trace->chunks);
     if (reader_read_at(trace->fd, trace->chunks, table_size, sizeof trace->header) != table_size ||
         reader_read_at(trace->fd, &trace->header, sizeof trace->header, 0) != sizeof trace->header)
         return error_set(error, "is cut short inside its header");
 
+    if (!shrunk_size_is_possible(trace->chunk_count, trace->header.shrunk_to))
+        return error_set(error, "has a damaged header");
     for (uint32_t index = 0; index < trace->chunk_count; index++) {
         uint64_t state = trace->chunks[index].state;
         if (chunk_slot(state) >= TRACE_RUN_SLOTS ||
@@ -105,6 +109,7 @@ static bool list_runs(struct trace *trace, struct error *error)
             .number = number,
             .version = run->version ? run->version : TRACE_FIRST_VERSION,
             .marks = run_marks(run->state),
+            .ending = run->ending,
             .lost = run->lost,
             .cycled = run->cycled,
             .partly_replaced = (run->state & RUN_PARTLY_REPLACED) != 0,
@@ -114,10 +119,36 @@ static bool list_runs(struct trace *trace, struct error *error)
     return true;
 }
 
+void reader_lock(int fd, int operation)
+{
+    while (flock(fd, operation) != 0 && errno == EINTR)
+        continue;
+}
+
+static bool has_lost_name(int fd, const char *path)
+{
+    struct stat opened, named;
+    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 &&
+           (opened.st_dev != named.st_dev || opened.st_ino != named.st_ino);
+}
+
+static int open_file(const char *path, int flags)
+{
+    for (;;) {
+        /* O_NONBLOCK, or a FIFO would hang the open. */
+        int fd = open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+        if (fd < 0 || (flags & O_ACCMODE) == O_RDONLY)
+            return fd;
+        reader_lock(fd, LOCK_EX);
+        if (!has_lost_name(fd, path))
+            return fd;
+        close(fd);
+    }
+}
+
 struct trace *reader_open(const char *path, int flags, struct error *error)
 {
-    /* O_NONBLOCK, or a FIFO would hang the open. */
-    int fd = open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    int fd = open_file(path, flags);
     if (fd < 0) {
         bool is_link = errno == ELOOP && flags & O_NOFOLLOW;
         error_set(error, "%s",
@@ -127,7 +158,7 @@ struct trace *reader_open(const char *path, int flags, struct error *error)
 
     struct trace *trace = must_allocate(1, sizeof *trace);
     trace->fd = fd;
-    if (read_label(trace, error) && read_tables(trace, error) && list_runs(trace, error))
+    if (read_label(trace, error) && reader_read_tables(trace, error) && list_runs(trace, error))
         return trace;
     trace_close(trace);
     return NULL;

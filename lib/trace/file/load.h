@@ -3,30 +3,7 @@
 #define ENVRACE_TRACE_FILE_LOAD_H
 
 #include "base/base.h"
-#include "trace/records.h"
-#include "trace/ring.h"
-
-struct run_summary {
-    uint32_t number;
-    unsigned version;     /* of the format that it was recorded in */
-    unsigned marks;       /* enum run_mark */
-    uint64_t lost;        /* events that should have been kept and found no room */
-    uint64_t cycled;      /* cycling events that gave way or found no room */
-    bool partly_replaced; /* some of its kept records gave way to a later run */
-};
-
-struct run_records {
-    /*
-     * Sorted by image, then seq, with no two equal. Each has a known type, nonzero image and seq,
-     * counts within the limits of records.h, enumerations in range and a tail that fits, with
-     * every string terminated. What one record says about another is not checked.
-     */
-    const struct record_head **items;
-    size_t count;
-    uint64_t unfinished; /* reserved by a writer that died, or is still at work */
-    uint64_t damaged;    /* stretches that fail their checksum or the checks above */
-    bool cut;            /* the file ends before some of this run's records */
-};
+#include "trace/file/runs.h"
 
 /* What the tools add to a trace once it is recorded. */
 enum appendix_kind {
@@ -61,5 +38,12 @@ bool trace_store_appendix(const char *path, uint32_t run, enum appendix_kind kin
 /* Start a run in the trace at PATH, which is created with SIZE bytes (0: the default) if missing,
  * on behalf of the calling process. Returns its number, or 0. */
 uint32_t trace_begin_run(const char *path, size_t size, struct error *error);
+
+bool trace_store_ending(const char *path, uint32_t run, struct run_ending ending,
+                        struct error *error);
+
+/* Mark RUN as over and, unless another is still going, shrink the file to its content. The next run
+ * makes it whole again. A trace that cannot be shrunk stays as it is. */
+void trace_finish_run(const char *path, uint32_t run);
 
 #endif

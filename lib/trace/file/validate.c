@@ -24,6 +24,9 @@ static const size_t fixed_sizes[RECORD_TYPE_END] = {
     [RECORD_EXIT] = sizeof(struct record_end),
     [RECORD_SCHEDULER] = sizeof(struct record_scheduler),
     [RECORD_SCRIPT_LINE] = sizeof(struct record_script_line),
+    [RECORD_UNRECORDED] = sizeof(struct record_unrecorded),
+    [RECORD_DIRECT_EDIT] = sizeof(struct record_direct_edit),
+    [RECORD_SIGNAL] = sizeof(struct record_signal),
 };
 
 struct tail {
@@ -131,6 +134,7 @@ bool record_is_sound(const struct record_head *head, size_t size)
     case RECORD_THREAD_NAME:
     case RECORD_PARTY:
     case RECORD_TEST_BINARY:
+    case RECORD_UNRECORDED:
         return take_string(&tail, RECORD_MAX_NAME);
     case RECORD_LOCK_NAME:
         return take_string(&tail, RECORD_MAX_PATH);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -40,15 +41,15 @@ int io_status(int fd, struct io_status *status)
 
     int result = settle(fstat(fd, &file), saved);
     if (result == 0)
-        *status = (struct io_status){S_ISREG(file.st_mode), file.st_uid == geteuid(),
-                                     (uint64_t)file.st_size, (uint64_t)file.st_blocks * 512};
+        *status = (struct io_status){S_ISREG(file.st_mode), file.st_uid, (uint64_t)file.st_size,
+                                     (uint64_t)file.st_blocks * 512};
     return result;
 }
 
-int io_read_start(int fd, void *bytes, size_t size)
+int io_read_at(int fd, void *bytes, size_t size, size_t offset)
 {
     int saved = errno;
-    return settle(pread(fd, bytes, size, 0), saved);
+    return settle(pread(fd, bytes, size, (off_t)offset), saved);
 }
 
 int io_write_at(int fd, const void *bytes, size_t size, size_t offset)
@@ -81,10 +82,27 @@ int io_publish(const char *draft, const char *path)
     return result == 0 || result == -EEXIST ? result : settle(link(draft, path), saved);
 }
 
+int io_replace(const char *draft, const char *path)
+{
+    int saved = errno;
+    return settle(rename(draft, path), saved);
+}
+
+int io_lock(int fd)
+{
+    int saved = errno;
+    return settle(flock(fd, LOCK_EX | LOCK_NB), saved);
+}
+
 void io_remove(const char *path)
 {
     int saved = errno;
     settle(unlink(path), saved);
+}
+
+uint32_t io_user(void)
+{
+    return geteuid();
 }
 
 uint64_t io_size_limit(void)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "runtime/events/access.h"
+#include "runtime/events/endings.h"
 #include "runtime/hooks/children.h"
 #include "runtime/hooks/sync.h"
 
@@ -20,6 +21,12 @@ INTERPOSE(int, clearenv, void)
     int result = NEXT(clearenv)();
     access_end_write(&access, result == 0);
     return result;
+}
+
+INTERPOSE(void, quick_exit, int status)
+{
+    endings_exit();
+    NEXT(quick_exit)(status);
 }
 
 INTERPOSE(int, execvpe, const char *file, char *const arguments[], char *const environment[])

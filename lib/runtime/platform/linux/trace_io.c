@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -32,21 +33,19 @@ int io_status(int fd, struct io_status *status)
 #ifdef SYS_fstat64
     struct stat64 file = {0};
     long result = KERNEL(fstat64, fd, &file);
-    long user = KERNEL(geteuid32);
 #else
     struct stat file = {0};
     long result = KERNEL(fstat, fd, &file);
-    long user = KERNEL(geteuid);
 #endif
 
-    *status = (struct io_status){S_ISREG(file.st_mode), file.st_uid == (uid_t)user,
-                                 (uint64_t)file.st_size, (uint64_t)file.st_blocks * 512};
+    *status = (struct io_status){S_ISREG(file.st_mode), file.st_uid, (uint64_t)file.st_size,
+                                 (uint64_t)file.st_blocks * 512};
     return (int)result;
 }
 
-int io_read_start(int fd, void *bytes, size_t size)
+int io_read_at(int fd, void *bytes, size_t size, size_t offset)
 {
-    return (int)KERNEL(pread64, fd, bytes, size);
+    return (int)KERNEL(pread64, fd, bytes, size, offset);
 }
 
 int io_write_at(int fd, const void *bytes, size_t size, size_t offset)
@@ -76,9 +75,28 @@ int io_publish(const char *draft, const char *path)
     return (int)result;
 }
 
+int io_replace(const char *draft, const char *path)
+{
+    return (int)KERNEL(renameat, AT_FDCWD, draft, AT_FDCWD, path);
+}
+
+int io_lock(int fd)
+{
+    return (int)KERNEL(flock, fd, LOCK_EX | LOCK_NB);
+}
+
 void io_remove(const char *path)
 {
     KERNEL(unlinkat, AT_FDCWD, path);
+}
+
+uint32_t io_user(void)
+{
+#ifdef SYS_geteuid32
+    return (uint32_t)KERNEL(geteuid32);
+#else
+    return (uint32_t)KERNEL(geteuid);
+#endif
 }
 
 uint64_t io_size_limit(void)

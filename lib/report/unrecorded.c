@@ -1,0 +1,53 @@
+#include "report/unrecorded.h"
+
+#include "report/assurance.h"
+
+static bool is_written(const struct image *image, const char *name)
+{
+    const struct variable *variable = image_variable(image, name);
+    return variable && variable->written;
+}
+
+static void assess_call(struct report *report, const struct image *image,
+                        const struct record_unrecorded *call)
+{
+    const char *name = unrecorded_name(call);
+    bool is_read = call->op == OP_GETENV || call->op == OP_SECURE_GETENV;
+    if (!is_read || is_written(image, name))
+        assurance_limit(report, VOIDS_ASSURANCE,
+                        "%s %s %s in a signal handler, a fork handler or a thread's last "
+                        "destructor, where the call could not be checked; move it out of there",
+                        path_base(image->executable), is_read ? "read" : "changed",
+                        *name ? name : "the environment");
+}
+
+static void assess_edit(struct report *report, const struct image *image,
+                        const struct record_direct_edit *edit)
+{
+    VEC_EACH (access, image->accesses) {
+        enum access_op op = (*access)->record->op;
+        bool uses_environment =
+            op != OP_CHDIR && op != OP_PATH && op != OP_UMASK && op != OP_CREATE;
+        if (uses_environment && (*access)->seq > edit->since_seq &&
+            (!edit->until_seq || (*access)->seq <= edit->until_seq)) {
+            assurance_limit(report, VOIDS_ASSURANCE,
+                            "%s changed `environ` itself, with no call to libc, while it had "
+                            "threads and the environment was in use; that can crash a getenv, and "
+                            "cannot be checked; make such changes before the threads start, or "
+                            "after they are joined",
+                            path_base(image->executable));
+            return;
+        }
+    }
+}
+
+void unrecorded_assess(struct report *report, const struct image *image)
+{
+    for (size_t i = 0; i < image->record_count; i++) {
+        const struct record_head *head = image->records[i];
+        if (head->type == RECORD_UNRECORDED)
+            assess_call(report, image, (const void *)head);
+        else if (head->type == RECORD_DIRECT_EDIT)
+            assess_edit(report, image, (const void *)head);
+    }
+}
