@@ -224,6 +224,28 @@ const struct item *lock_module_find(const struct crate *crate)
     return NULL;
 }
 
+static bool imports_all_of(const struct item *module, const char *glob)
+{
+    for (const struct token *at = module->body + 1; at < module->body->partner;
+         at = token_next(at)) {
+        if (tokens_match(at, glob) && !token_is(at - 1, "]"))
+            return true;
+    }
+    return false;
+}
+
+const char *lock_module_path(const struct crate *crate, const struct item *function)
+{
+    const struct item *root = crate->root, *module = function->parent;
+    bool is_linted =
+        crate->lints_paths || tokens_find(root->body, item_opening(root), "unused_qualifications");
+    while (module != root && imports_all_of(module, "use super : : * ;"))
+        module = module->parent;
+    return is_linted && (module == root || imports_all_of(module, "use crate : : * ;"))
+               ? LOCK_MODULE_NAME
+               : "crate::" LOCK_MODULE_NAME;
+}
+
 static struct lock_module read_module(struct arena *arena, const struct item *item)
 {
     const struct token *from = item->body, *to = from->partner;

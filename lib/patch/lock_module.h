@@ -26,6 +26,9 @@ const char *lock_module_literal(struct arena *arena, const char *name);
 /* The module that an earlier patch added to CRATE, or NULL. */
 const struct item *lock_module_find(const struct crate *crate);
 
+/* How FUNCTION names the module: from the crate's root, unless a lint objects to that. */
+const char *lock_module_path(const struct crate *crate, const struct item *function);
+
 /* Add MODULE to CRATE's root file, or widen the earlier one unless someone has edited it. */
 void lock_module_add(struct arena *arena, const struct crate *crate, struct lock_module *module);
 

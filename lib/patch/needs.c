@@ -70,6 +70,7 @@ static struct part describe_part(const struct sighting *sighting, const struct m
         if (strcmp((*access)->party, member->party) != 0)
             continue;
         part.writes |= (*access)->writes;
+        part.overrides |= (*access)->writes && !is_in_once(*access);
         ++*(is_in_temp_env(*access) ? &inside : &outside);
     }
     part.in_temp_env = inside && !outside;

@@ -9,6 +9,7 @@ struct part {
     const char *test;
     item_list functions;
     bool writes;
+    bool overrides;             /* it writes outside a Once */
     bool in_temp_env;           /* every access lay within a call of temp-env */
     VEC(const char *) locks;    /* those that may have been held, strongly enough, at each access */
     bool holds_a_lock_at_times; /* of any kind */

@@ -22,15 +22,16 @@ static const struct token *find_call(const struct item *function, const char *ca
     return tokens_find(function->body, function->last, call);
 }
 
-static void take_lock(struct arena *arena, const struct item *function, bool writes)
+static void take_lock(const struct group *group, const struct item *function, bool writes)
 {
     const struct token *reads = find_call(function, LOCK_MODULE_NAME " : : read");
     if (reads && writes)
         source_edit(function->file, reads[3].text, reads[3].length, "write");
     else if (!reads && !find_call(function, LOCK_MODULE_NAME " : : write"))
-        item_add_first(arena, function,
-                       writes ? "let _env_lock = crate::" LOCK_MODULE_NAME "::write();"
-                              : "let _env_lock = crate::" LOCK_MODULE_NAME "::read();");
+        item_add_first(group->arena, function,
+                       arena_format(group->arena, "let _env_lock = %s::%s();",
+                                    lock_module_path(group->crate, function),
+                                    writes ? "write" : "read"));
 }
 
 /* The first of FUNCTION's tokens that may lead to the Once which sets NEED's variable. */
@@ -65,8 +66,8 @@ static bool save_after_set_up(struct arena *arena, const struct need *need,
     if (!literal || is_kernel_resource(need->resource) || end >= function->last - 1 ||
         find_call(function, arena_format(arena, "save ( %s )", literal)))
         return false;
-    const char *saving =
-        arena_format(arena, "let _env_saved = crate::" LOCK_MODULE_NAME "::save(%s);", literal);
+    const char *saving = arena_format(arena, "let _env_saved = %s::save(%s);",
+                                      lock_module_path(need->crate, function), literal);
     source_add_after(arena, function->file, end, start, saving);
     return true;
 }
@@ -123,14 +124,14 @@ static void edit_group(const group_list *groups, const struct group *group,
                        struct lock_module *module)
 {
     VEC_EACH (member, group->members) {
-        take_lock(group->arena, member->function, writes_anywhere(groups, member->function->body));
+        take_lock(group, member->function, writes_anywhere(groups, member->function->body));
         module->features |= is_called(group->crate, member->function) ? MODULE_NESTING : 0;
     }
     VEC_EACH (need, group->needs) {
         ask_for_restoring(group, *need, module);
         VEC_EACH (part, (*need)->parts) {
             VEC_EACH (function, part->functions) {
-                if ((*need)->kind == RACE_LEAK && (*need)->set_up.count && part->writes &&
+                if ((*need)->set_up.count && part->overrides &&
                     save_after_set_up(group->arena, *need, *function))
                     module->features |= MODULE_VARIABLE;
             }

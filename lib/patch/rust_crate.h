@@ -35,6 +35,7 @@ struct crate {
     int edition;
     bool is_test;            /* an integration test */
     bool has_parallel;       /* its serial_test, if any, offers #[parallel] */
+    bool lints_paths;        /* a manifest names the lint against needlessly long paths */
     const struct item *root; /* NULL until crate_read() has succeeded */
     item_list items;
 };

@@ -34,10 +34,21 @@ static bool offers_parallel(const json_t *package)
     return false;
 }
 
+static bool names_path_lint(const char *manifest)
+{
+    char *text = source_read(manifest);
+    bool found =
+        text && (strstr(text, "unused_qualifications") || strstr(text, "unused-qualifications"));
+    free(text);
+    return found;
+}
+
 static void add_crates(struct workspace *workspace, const json_t *package)
 {
     struct arena *arena = &workspace->sources.arena;
     const char *id = arena_text(arena, text_at(package, "id"));
+    bool lints_paths = names_path_lint(text_at(package, "manifest_path")) ||
+                       names_path_lint(arena_format(arena, "%s/Cargo.toml", workspace->root));
     size_t i;
     const json_t *target;
     json_array_foreach(json_object_get(package, "targets"), i, target)
@@ -48,6 +59,7 @@ static void add_crates(struct workspace *workspace, const json_t *package)
                                 .package = id,
                                 .edition = (int)strtol(text_at(target, "edition"), NULL, 10),
                                 .is_test = kind && strcmp(kind, "test") == 0,
+                                .lints_paths = lints_paths,
                                 .has_parallel = offers_parallel(package)});
     }
 }
