@@ -108,8 +108,7 @@ enum host_flag {
     HOST_MIMIC = 1 << 7, /* libtest-mimic */
     HOST_GTEST = 1 << 8,
     HOST_PYTEST = 1 << 9,
-    HOST_FUTEXES =
-        1 << 10, /* C or C++ that can order its threads with no call, as std::latch does */
+    HOST_FUTEXES = 1 << 10, /* C++ that can order its threads with no call, as std::latch does */
 };
 
 /* What kind of program an image is. Written when it starts its first thread or test, and again if

@@ -15,14 +15,21 @@ enum {
 
 static _Atomic uint64_t recorded[REMEMBERED_LINES];
 
+/* Outwards of these lies only pytest, whose deep stack is costly to read. */
+static bool is_harness_file(const char *file)
+{
+    return strstr(file, "/_pytest/runner.py") || strstr(file, "/pluggy/");
+}
+
 /* The line's address, or 0. It comes from the text, since a freed string's place is soon reused. */
-static uint64_t note_line(struct thread *self, const struct python_frame *frame)
+static uint64_t note_line(struct thread *self, const struct python_frame *frame, bool *is_last)
 {
     char function_bytes[FUNCTION_BYTES], file_bytes[RECORD_MAX_NAME];
     struct text function = text_over(function_bytes, sizeof function_bytes),
                 file = text_over(file_bytes, sizeof file_bytes);
     if (!python_read_string(frame->function, &function) || !python_read_string(frame->file, &file))
         return 0;
+    *is_last = is_harness_file(file_bytes);
     uint64_t hash =
         hash_mix(hash_mix(hash_text(file_bytes), hash_text(function_bytes)), frame->line);
     uint64_t address = SCRIPT_ADDRESS_BIT | hash << 1;
@@ -56,8 +63,10 @@ struct cached_stack *python_stack(struct thread *self, struct cached_stack *nati
     stack->stored_seq = 0;
 
     struct python_frame frame = {.caller = python_innermost_frame()};
-    for (unsigned i = 0; i < MOST_SCRIPT_FRAMES && python_read_frame(frame.caller, &frame); i++) {
-        uint64_t address = frame.line ? note_line(self, &frame) : 0;
+    bool is_last = false;
+    for (unsigned i = 0;
+         i < MOST_SCRIPT_FRAMES && !is_last && python_read_frame(frame.caller, &frame); i++) {
+        uint64_t address = frame.line ? note_line(self, &frame, &is_last) : 0;
         if (address)
             stack->frames[stack->depth++] = address + 1;
     }

@@ -29,15 +29,24 @@ static struct host_text names_of(const struct link_map *object)
     return names.bytes ? names : (struct host_text){NULL, 0};
 }
 
+static bool imports_any(struct host_text names)
+{
+    bool is_cxx =
+        host_text_contains(names, "libstdc++.so") || host_text_contains(names, "libc++.so");
+    for (size_t i = 0; is_cxx && i < sizeof imports / sizeof *imports; i++) {
+        if (host_text_contains(names, imports[i]))
+            return true;
+    }
+    return false;
+}
+
 bool futex_users_are_loaded(void)
 {
     const struct link_map *last = loader_last_at_start();
     for (const struct link_map *object = loader_first(); object;
          object = last && object != last ? object->l_next : NULL) {
-        for (size_t i = 0; !is_the_systems(object) && i < sizeof imports / sizeof *imports; i++) {
-            if (host_text_contains(names_of(object), imports[i]))
-                return true;
-        }
+        if (!is_the_systems(object) && imports_any(names_of(object)))
+            return true;
     }
     return false;
 }

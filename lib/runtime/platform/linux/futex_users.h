@@ -1,4 +1,4 @@
-/* Programs that order threads through futexes, which make no call unless a thread has to sleep. */
+/* C++ that orders threads through futexes, which make no call unless a thread has to sleep. */
 #ifndef ENVRACE_RUNTIME_PLATFORM_FUTEX_USERS_H
 #define ENVRACE_RUNTIME_PLATFORM_FUTEX_USERS_H
 
