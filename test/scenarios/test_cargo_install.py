@@ -76,12 +76,8 @@ class CargoInstall(Example):
         shell("cargo envrace --no-confirm test", RACES, XDG_CACHE_HOME=library)
 
     def test_missing_library_is_named_by_its_package(self):
-        compiler = self.folder / "bin" / "cc"
-        compiler.parent.mkdir()
-        (compiler.parent / "jansson.h").write_text("#include <no/such/header.h>\n")
-        compiler.write_text(f'#!/bin/sh\nexec {shutil.which("cc")} -I"{compiler.parent}" "$@"\n')
-        compiler.chmod(0o755)
-        result = self.install(PATH=f"{compiler.parent}{os.pathsep}{os.environ['PATH']}")
+        (self.folder / "jansson.h").write_text("#include <no/such/header.h>\n")
+        result = self.install(CPATH=self.folder)
         self.assertNotEqual(result.status, 0)
         self.assertRegex(result.stderr, r"be built: install these with .*: \S*jansson\S*\n")
 
