@@ -3,6 +3,7 @@ import signal
 
 import harness
 import test_platforms
+from recording import Recording
 
 MODES = ("kill", "refuse", "allow")
 SERIAL = "--test-threads=1"
@@ -15,7 +16,8 @@ class Seccomp(harness.Scenario):
         self.filter = harness.build("sandbox/filter.c")
 
     def test_the_filter_kills(self):
-        self.assert_status(self.call([self.filter, "kill", "socket"]), -signal.SIGSYS)
+        for mode in "kill", "strict":
+            self.assert_status(self.call([self.filter, mode, "socket"]), -signal.SIGSYS)
 
     def test_the_platform_layer_works_under_each_filter(self):
         for mode in MODES:
@@ -37,6 +39,21 @@ class Seccomp(harness.Scenario):
             self.assertEqual([bool(race["fails"]) for race in racy.findings], [True], str(racy))
             self.assert_clean(clean)
             self.assertEqual(clean.suspects + clean.blind_spots, [], str(clean))
+
+    def test_recording_needs_only_the_documented_calls(self):
+        program = harness.build("hosts/std_calls.rs")
+        self.record([self.filter, "strict", program, SERIAL, "walks", "uses_the_folder"],
+                    check=True)
+        recording = Recording(self.trace)
+        self.assertTrue(recording.of("walk") and recording.of("chdir"), recording.records)
+
+    def test_a_host_that_a_filter_kills_is_not_called_clean(self):
+        """The subject's own pipe is not among the ordinary calls."""
+        program = harness.build("cases/race_child_inherits.rs")
+        report = self.envrace_run([self.filter, "strict", program, SERIAL])
+        self.assertEqual((report.status, report.complete), (128 + signal.SIGSYS, False))
+        self.assert_status(self.record([self.filter, "strict", program, SERIAL]), -signal.SIGSYS)
+        self.assert_status(self.report(), harness.INCOMPLETE)
 
     def test_a_filter_that_the_host_installs_later(self):
         self.record([harness.build("sandbox/own_filter.rs"), SERIAL], check=True)
