@@ -13,6 +13,32 @@ jobs:
         env:
           CI: '' # tests of Linux-only behaviour skip here, and a skip fails when this is set
 
+  # Apart from the rest, and with nothing but jansson installed, so that each verdict can be seen.
+  cases:
+    runs-on: macos-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: make deps all
+      - run: make check TESTS='test_cases test_crates test_macos_loader.Statics'
+        env:
+          CI: '' # the C cases that call functions which macOS lacks skip
+
+  release:
+    runs-on: macos-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: make deps release
+      - name: The archive needs nothing from Homebrew, and finds a race
+        run: |
+          tar -xzf envrace-*-apple-darwin.tar.gz --strip-components=1 -C "$RUNNER_TEMP"
+          otool -L "$RUNNER_TEMP"/bin/* | tee libraries
+          if grep "$(brew --prefix)" libraries; then exit 1; fi
+          "$RUNNER_TEMP/bin/envrace" doctor
+      - uses: actions/upload-artifact@v4
+        with:
+          name: archive
+          path: envrace-*.tar.gz*
+
   uses:
     runs-on: macos-latest
     steps:
