@@ -73,3 +73,7 @@ class Scenario(harness.Scenario):
     def replay(self, finding_id, command, *arguments, env=None, **options):
         return self.call([ENVRACE, "replay", *arguments, finding_id, "--", *command],
                          env={"ENVRACE_LIBRARY": LIBRARY, **(env or {})}, **options)
+
+
+if harness.DARWIN:
+    build, Scenario = harness.build, harness.Scenario  # noqa: F811

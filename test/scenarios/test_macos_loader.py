@@ -17,10 +17,11 @@ class RustStd(mach_o.Scenario, test_recorded_calls.RustStd):
 
 
 class Statics(mach_o.Scenario):
+    flags = ()
+
     def merged(self, *tests):
-        program = mach_o.build("platform/merged_statics.rs", "release")
-        harness.require("llvm-nm")
-        self.assertNotIn("ENV_RWLOCK", self.call(["llvm-nm", program], check=True).stdout)
+        program = mach_o.build("platform/merged_statics.rs", "release", flags=self.flags)
+        self.assertFalse(b"ENV_RWLOCK" in program.read_bytes(), "the statics were not merged")
         return [program, SERIAL, "--exact", *tests]
 
     def test_a_lock_that_has_lost_its_symbol_still_guards(self):
@@ -32,14 +33,24 @@ class Statics(mach_o.Scenario):
         self.assertEqual(report.suspects, [], str(report))
 
     def test_it_guards_only_those_who_take_it(self):
-        report = self.envrace_run(self.merged("writes_locked", "reads_unlocked"))
+        command = self.merged("writes_locked", "reads_unlocked")
+        self.record(command, check=True)
+        report = self.report()
+        # With std's own statics among them, one trace cannot tell a count from a lock.
+        self.assertTrue(report.findings or (self.flags and report.suspects), str(report))
+        report = self.envrace_run(command)
         self.assertEqual(report.summary(), [("value", "APP_MODE")], str(report))
         self.assertTrue(report.findings[0]["fails"], str(report))
+
+
+class StaticsMergedWithStds(Statics):
+    flags = ("-Clto",)
 
 
 class Cargo(mach_o.Scenario):
     def test_the_runner_brings_the_library_and_keeps_the_search_path(self):
         """cargo is a Linux program, and so loads no dylib, as if the variable had been dropped."""
+        mach_o.prepare()
         (self.folder / "Cargo.toml").write_text(
             "package = { name = 'probe', edition = '2021' }\n"
             "lib = { path = 'lib.rs', doctest = false }\n")

@@ -211,9 +211,9 @@ static void choose_statics(void)
 
 void lock_words_during_std_read(void)
 {
-    unsigned stripped_rust = HOST_RUST | HOST_STRIPPED;
+    unsigned needed = HOST_RUST | (runtime.description.libc == LIBC_APPLE ? 0 : HOST_STRIPPED);
     if (sampled_statics || runtime.image_flags & IMAGE_BUILD_TOOL ||
-        (platform_host_flags() & stripped_rust) != stripped_rust)
+        (platform_host_flags() & needed) != needed)
         return;
     choose_statics();
     initial_holds_std_lock = true;
@@ -224,6 +224,7 @@ void lock_words_during_std_read(void)
 static void single_out_std_lock(void)
 {
     uint32_t one_reader = runtime.description.libc == LIBC_APPLE ? 17 : 1;
+    bool is_named = std_lock != 0;
     for (unsigned index = 0; index < chosen; index++) {
         struct sampled_static *sampled = &sampled_statics[index];
         uint32_t before[SAMPLED_MAX_WORDS];
@@ -235,7 +236,7 @@ static void single_out_std_lock(void)
         }
     }
     struct choice choice = {.count = chosen};
-    if (std_lock)
+    if (std_lock && !is_named)
         add_sampled(&choice, &(struct static_object){"", std_lock, 8}, 0, SAMPLED_STD_LOCK);
     chosen = choice.count;
     initial_holds_std_lock = false;

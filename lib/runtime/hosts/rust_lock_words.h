@@ -9,8 +9,8 @@ extern _Atomic unsigned sampled_count;
 /* Choose the words to sample, while there is one thread. False if some had to be left out. */
 bool lock_words_start(void);
 
-/* A stripped binary does not name std's lock, so find it while std holds it for one of the reads
- * that come before a first thread. */
+/* A stripped binary does not name std's lock, nor does one for macOS whose statics were merged. So
+ * find it while std holds it for one of the reads that come before a first thread. */
 void lock_words_during_std_read(void);
 
 unsigned lock_words_take_sample(struct thread *self);

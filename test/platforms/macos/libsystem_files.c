@@ -16,7 +16,8 @@
 #include "libsystem.h"
 
 enum {
-    DARWIN_PATH_MAX = 1024
+    DARWIN_PATH_MAX = 1024,
+    DARWIN_NONBLOCK = 0x4
 };
 
 AS_IN_GLIBC(access);
@@ -72,10 +73,15 @@ static int folder_of(int fd)
 
 static int open_in(int folder, const char *path, int darwins, long mode)
 {
-    static const int flags[][2] = {
-        {0x4, O_NONBLOCK},   {0x8, O_APPEND},         {0x100, O_NOFOLLOW},
-        {0x200, O_CREAT},    {0x400, O_TRUNC},        {0x800, O_EXCL},
-        {0x20000, O_NOCTTY}, {0x100000, O_DIRECTORY}, {0x1000000, O_CLOEXEC}};
+    static const int flags[][2] = {{DARWIN_NONBLOCK, O_NONBLOCK},
+                                   {0x8, O_APPEND},
+                                   {0x100, O_NOFOLLOW},
+                                   {0x200, O_CREAT},
+                                   {0x400, O_TRUNC},
+                                   {0x800, O_EXCL},
+                                   {0x20000, O_NOCTTY},
+                                   {0x100000, O_DIRECTORY},
+                                   {0x1000000, O_CLOEXEC}};
     int own = darwins & O_ACCMODE;
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
         own |= darwins & flags[i][0] ? flags[i][1] : 0;
@@ -125,6 +131,10 @@ STAND_IN(long, fcntl, int fd, int command, ON_THE_STACK, void *argument)
     case F_GETFD:
     case F_SETFD:
         return fcntl(fd, command, argument);
+    case F_GETFL:
+        return fcntl(fd, command) & O_NONBLOCK ? DARWIN_NONBLOCK : 0;
+    case F_SETFL:
+        return fcntl(fd, command, (uintptr_t)argument & DARWIN_NONBLOCK ? O_NONBLOCK : 0);
     case PREALLOCATE:
         return darwin_result(fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, ((off_t *)argument)[2]));
     case GETPATH:

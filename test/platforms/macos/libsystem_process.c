@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -86,6 +87,7 @@ STAND_IN(int, vm_read_overwrite, unsigned task, const void *from, size_t size, v
 
 AS_IN_GLIBC(nanosleep);
 AS_IN_GLIBC(time);
+AS_IN_GLIBC(gettimeofday);
 
 STAND_IN(int, clock_gettime, int clock, struct timespec *now)
 {

@@ -235,17 +235,47 @@ unsigned macho_host_flags(const void *image)
 }
 
 /* For arm64, LLVM joins small statics that are used together under one symbol of its own. */
-static const char *own_name_of(const struct symbols *symbols, size_t index)
+static bool is_merged(const char *name)
 {
     static const char merged[] = "_MergedGlobals";
-    const char *name = name_of(symbols, index);
 
-    return strncmp(name, merged, sizeof merged - 1) == 0 ? "" : name;
+    return strncmp(name, merged, sizeof merged - 1) == 0;
+}
+
+static bool is_of_rusts_std(const char *name)
+{
+    const char *crate = strncmp(name, "_R", 2) == 0 ? strstr(name, "Cs") : NULL;
+
+    crate = crate ? strchr(crate, '_') : NULL;
+    return crate ? strncmp(crate, "_3std", 5) == 0 : strncmp(name, "_ZN3std", 7) == 0;
+}
+
+/*
+ * Where the statics of Rust's std, which is linked after its users, begin in SECTION. Link-time
+ * optimisation mixes them with the user's, and leaves none of them visible to another object.
+ */
+static uintptr_t start_of_std(const struct symbols *symbols, const struct macho_segment *data,
+                              struct host_text section)
+{
+    uintptr_t start = UINTPTR_MAX;
+    bool is_apart = false;
+
+    for (size_t i = 0; i < symbols->count; i++) {
+        uintptr_t address = address_of(symbols, i);
+        if (address - symbols->slide - data->address >= data->size ||
+            !is_of_rusts_std(name_of(symbols, i)))
+            continue;
+        is_apart |= symbols->entries[i].type & (MACHO_SYMBOL_EXTERNAL | MACHO_SYMBOL_PRIVATE);
+        if (address - (uintptr_t)section.bytes < section.size && address < start)
+            start = address;
+    }
+    return is_apart ? start : UINTPTR_MAX;
 }
 
 /* Mach-O gives no sizes, so one bit for each byte of the section marks where its symbols start. */
 static void visit_section(const struct symbols *symbols, struct host_text section,
-                          void (*visit)(const struct static_object *, void *), void *context)
+                          uintptr_t std_start, void (*visit)(const struct static_object *, void *),
+                          void *context)
 {
     size_t word_count = section.size / 64 + 1;
     uint64_t *starts = platform_map(word_count * sizeof *starts);
@@ -269,7 +299,11 @@ static void visit_section(const struct symbols *symbols, struct host_text sectio
         while (!later)
             later = starts[++word];
         size_t end = word * 64 + (size_t)__builtin_ctzll(later);
-        visit(&(struct static_object){own_name_of(symbols, i), address, end - offset}, context);
+        const char *name = name_of(symbols, i);
+        /* std's hold a count of threads, which would pass for a lock's count of readers. */
+        if (!is_merged(name) || address < std_start)
+            visit(&(struct static_object){is_merged(name) ? "" : name, address, end - offset},
+                  context);
     }
     platform_unmap(starts, word_count * sizeof *starts);
 }
@@ -286,6 +320,8 @@ void macho_each_static(const void *image, void (*visit)(const struct static_obje
         if (section.size && stripped)
             visit(&(struct static_object){"", (uintptr_t)section.bytes, section.size}, context);
         else if (section.size)
-            visit_section(&symbols, section, visit, context);
+            visit_section(&symbols, section,
+                          start_of_std(&symbols, find_segment(image, "__DATA"), section), visit,
+                          context);
     }
 }
