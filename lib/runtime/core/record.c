@@ -2,6 +2,21 @@
 
 #include <string.h>
 
+#include "runtime/platform/trace_io.h"
+
+/* An image that has written this much is likely to fill the chunk that it begins. */
+enum {
+    RECORDS_OF_BUSY_IMAGE = 128
+};
+
+static void prepare_chunk(const struct ring_slot *slot)
+{
+    char *seal = (char *)slot->data - SEAL_BYTES;
+    char *chunks = (char *)runtime.ring.header + chunk_offset(runtime.ring.chunk_count, 0);
+    if ((size_t)(seal - chunks) % CHUNK_BYTES == 0)
+        io_prepare(seal, CHUNK_BYTES);
+}
+
 void *draft_begin(struct draft *draft, enum record_type type, uint32_t thread, enum ring_class kind,
                   size_t fixed, size_t tail)
 {
@@ -13,6 +28,8 @@ void *draft_begin(struct draft *draft, enum record_type type, uint32_t thread, e
     size_t size = (fixed + tail + 7) & ~(size_t)7;
     if (!ring_reserve(&runtime.ring, kind, size, &draft->slot))
         return NULL;
+    if (seq > RECORDS_OF_BUSY_IMAGE && kind == RING_KEPT)
+        prepare_chunk(&draft->slot);
     uint64_t *words = draft->slot.data;
     words[size / 8 - 1] = 0;
     memset(words, 0, fixed);

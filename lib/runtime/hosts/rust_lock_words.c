@@ -11,6 +11,7 @@ enum {
     MOST_WORDS = 2048,
     MOST_POINTEES = PLATFORM_MOST_PEEKS,
     LARGEST_WHOLE_STATIC = 4 * SAMPLED_BYTES,
+    ZERO_WORDS_CHOSEN = 1 << SAMPLED_MAX_WORDS,
     LARGEST_RAW_SECTION = 4096,
     LARGEST_POINTER_HOLDER = 24, /* a pointer in a LazyLock or OnceLock */
 };
@@ -22,7 +23,8 @@ struct sampled_static {
     unsigned flags;
     _Atomic bool recorded;
     _Atomic uintptr_t pointee;
-    uintptr_t first_pointer; /* an initialiser's address, not a lock's */
+    _Atomic uint32_t zero_words; /* of a pointee, by bit: those whose initial state is 0 */
+    uintptr_t first_pointer;     /* an initialiser's address, not a lock's */
     uint32_t initial[SAMPLED_MAX_WORDS];
     unsigned char first_bytes[SAMPLED_BYTES]; /* what gave the initial state; never recorded */
 };
@@ -79,6 +81,28 @@ static void read_states(const struct sampled_static *sampled, uintptr_t start, u
         states[done / 4] = lock_word_state(load_word(start + done, sampled->bytes - done));
 }
 
+/* By its signature. The hooks know who holds it, and its counters would pass for another lock. */
+static bool is_apples_mutex(const uint32_t *words)
+{
+    return (words[0] & ~UINT32_C(2)) == UINT32_C(0x4d555458);
+}
+
+/* Words that are 0 when first seen mostly stay so, and would fill every sample. One is listed all
+ * the same, to show that the pointer leads somewhere. */
+static void choose_zero_words(struct sampled_static *sampled, const uint32_t *words)
+{
+    uint32_t unchosen = 0, zeros = 0;
+    for (unsigned word = 0; word < SAMPLED_MAX_WORDS && !is_apples_mutex(words); word++)
+        zeros |= (uint32_t)(words[word] == 0) << word;
+    atomic_compare_exchange_strong(&sampled->zero_words, &unchosen,
+                                   (zeros & (zeros - 1)) | ZERO_WORDS_CHOSEN);
+}
+
+static uint32_t initial_state(const struct sampled_static *sampled, unsigned word)
+{
+    return atomic_load(&sampled->zero_words) >> word & 1 ? 0 : sampled->initial[word];
+}
+
 /* All in one system call, if all are readable. Those that are not are left out. */
 static void read_pointees(struct pointees *found)
 {
@@ -96,8 +120,11 @@ static void read_pointees(struct pointees *found)
         unsigned end = next + platform_peek_pieces(found->words[next], pointers + next,
                                                    count - next, SAMPLED_BYTES);
         for (; next < end; next++) {
-            if (PEEK(found->sampled_statics[next]->pointee) != pointers[next])
-                POKE(found->sampled_statics[next]->pointee, pointers[next]);
+            struct sampled_static *sampled = found->sampled_statics[next];
+            if (atomic_load(&sampled->pointee) == pointers[next])
+                continue;
+            choose_zero_words(sampled, found->words[next]);
+            atomic_store(&sampled->pointee, pointers[next]);
         }
         if (next < count)
             found->sampled_statics[next] = NULL;
@@ -105,13 +132,7 @@ static void read_pointees(struct pointees *found)
     found->count = count;
 }
 
-/* By its signature. The hooks know who holds it, and its counters would pass for another lock. */
-static bool is_apples_mutex(const uint32_t *words)
-{
-    return (words[0] & ~UINT32_C(2)) == UINT32_C(0x4d555458);
-}
-
-/* False if SAMPLED leads nowhere, as it did at first. */
+/* False if SAMPLED has never led anywhere. */
 static bool pointee_states(const struct pointees *found, const struct sampled_static *sampled,
                            uint32_t *states)
 {
@@ -122,7 +143,11 @@ static bool pointee_states(const struct pointees *found, const struct sampled_st
             states[word] = lock_word_state(found->words[i][word]);
         return true;
     }
-    return false;
+    if (!PEEK(sampled->zero_words))
+        return false;
+    for (unsigned word = 0; word < SAMPLED_MAX_WORDS; word++)
+        states[word] = LOCK_WORD_OPAQUE;
+    return true;
 }
 
 static void take_initial(struct sampled_static *sampled)
@@ -268,7 +293,8 @@ static void record_sampled(struct thread *self, struct sampled_static *sampled)
     record->offset = sampled->offset;
     record->index = (uint32_t)(sampled - sampled_statics);
     record->words = word_count(sampled);
-    memcpy(record->initial, sampled->initial, sizeof record->initial);
+    for (unsigned word = 0; word < SAMPLED_MAX_WORDS; word++)
+        record->initial[word] = initial_state(sampled, word);
     draft_add_text(&draft, sampled->object.name, size);
     draft_commit(&draft);
 }
@@ -290,7 +316,7 @@ unsigned lock_words_take_sample(struct thread *self)
         else if (!pointee_states(&pointees, sampled, states))
             continue;
         for (unsigned word = 0; word < word_count(sampled); word++) {
-            if (LIKELY(states[word] == sampled->initial[word]))
+            if (LIKELY(states[word] == initial_state(sampled, word)))
                 continue;
             if (count == RECORD_MAX_LOCK_WORDS) {
                 self->words_cut = true;

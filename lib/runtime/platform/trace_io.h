@@ -40,4 +40,7 @@ uint32_t io_user(void);            /* the effective one */
 uint64_t io_size_limit(void);      /* RLIMIT_FSIZE */
 void *io_map(int fd, size_t size); /* shared, writable, without read-ahead; NULL on failure */
 
+/* Fault in, at one go, a part of that mapping that is about to be written. Only a hint. */
+void io_prepare(void *start, size_t size);
+
 #endif

@@ -71,6 +71,29 @@ static void peeking_stops_at_a_guard(void)
     platform_unmap(pages, 2 * page);
 }
 
+static void pieces_may_overlap_and_come_in_any_order(void)
+{
+    enum {
+        PIECE = 64
+    };
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    unsigned char *pages = platform_map(3 * page), copies[PLATFORM_MOST_PEEKS][PIECE];
+
+    REQUIRE(pages && mprotect(pages + 2 * page, page, PROT_NONE) == 0);
+    for (size_t i = 0; i < 2 * page; i++)
+        pages[i] = (unsigned char)(i % 251);
+    const size_t offsets[] = {200, page + 8, 168, 200,           page - 8,      3000, 900,
+                              0,   1400,     232, 2 * page - 64, 2 * page - 56, 16};
+    const unsigned count = sizeof offsets / sizeof *offsets, readable = count - 2;
+    uintptr_t from[PLATFORM_MOST_PEEKS];
+    for (unsigned i = 0; i < count; i++)
+        from[i] = (uintptr_t)pages + offsets[i];
+    CHECK_EQ(platform_peek_pieces(copies, from, count, PIECE), readable);
+    for (unsigned i = 0; i < readable; i++)
+        CHECK(memcmp(copies[i], pages + offsets[i], PIECE) == 0);
+    platform_unmap(pages, 3 * page);
+}
+
 static void files(void)
 {
     char path[RECORD_MAX_PATH];
@@ -275,6 +298,7 @@ int probe_contract(char **arguments, const void *object, const void *constant)
     }
     RUN(process_facts);
     RUN(peeking_stops_at_a_guard);
+    RUN(pieces_may_overlap_and_come_in_any_order);
     RUN(files);
     RUN(closed_peers_raise_no_signal);
     RUN(threads);

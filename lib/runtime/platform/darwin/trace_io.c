@@ -123,3 +123,10 @@ void *io_map(int fd, size_t size)
     errno = saved;
     return memory == MAP_FAILED ? NULL : memory;
 }
+
+/* There is no advice that maps pages for writing. */
+void io_prepare(void *start, size_t size)
+{
+    (void)start;
+    (void)size;
+}

@@ -14,6 +14,7 @@
 
 enum {
     SMALLEST_PAGE = 4096,
+    STAGED_BYTES = 1536,
     PRIVATE_FUTEX_CMP_REQUEUE = 132 /* from <linux/futex.h>, which a musl toolchain may lack */
 };
 
@@ -76,17 +77,69 @@ static bool is_readable(uintptr_t from, size_t size)
     return true;
 }
 
-/* -1 if the kernel refuses, as qemu-user does. */
-static long copy_as_debugger(void *to, const uintptr_t *from, unsigned count, size_t size)
+/* The bytes copied, or -1 if the kernel refuses, as qemu-user does. */
+static long copy_ranges(void *to, size_t size, const struct iovec *ranges, unsigned count)
 {
-    struct iovec remote[PLATFORM_MOST_PEEKS], local = {to, count * size};
-
-    for (unsigned i = 0; i < count; i++)
-        remote[i] = (struct iovec){(void *)from[i], size};
     /* By thread, since the process ID stops working once the main thread has exited. */
     long thread = KERNEL(gettid);
-    long copied = KERNEL(process_vm_readv, thread, &local, 1, remote, count, 0);
-    return copied >= 0 ? copied / (long)size : copied == -EFAULT ? 0 : -1;
+    struct iovec local = {to, size};
+    long copied = KERNEL(process_vm_readv, thread, &local, 1, ranges, count, 0);
+    return copied >= 0 ? copied : copied == -EFAULT ? 0 : -1;
+}
+
+/* Widen RANGE to hold a piece too, if both lie in one page and that takes at most SPARE bytes. */
+static bool widen(struct iovec *range, uintptr_t piece, size_t size, size_t *spare)
+{
+    uintptr_t low = (uintptr_t)range->iov_base, high = low + range->iov_len;
+    low = piece < low ? piece : low;
+    high = piece + size > high ? piece + size : high;
+    size_t growth = high - low - range->iov_len;
+    if (low / SMALLEST_PAGE != (high - 1) / SMALLEST_PAGE || growth > *spare + size)
+        return false;
+    *spare = *spare + size - growth;
+    *range = (struct iovec){(void *)low, high - low};
+    return true;
+}
+
+/* The kernel pins a page for each range, which costs more than copying what lies between two. */
+__attribute__((noinline)) static long copy_neighbours(char *to, const uintptr_t *from,
+                                                      unsigned count, size_t size)
+{
+    char staged[STAGED_BYTES];
+    struct iovec ranges[PLATFORM_MOST_PEEKS];
+    unsigned range_of[PLATFORM_MOST_PEEKS], range_count = 0;
+    size_t spare = sizeof staged - count * size, starts[PLATFORM_MOST_PEEKS + 1] = {0};
+
+    for (unsigned i = 0; i < count; i++) {
+        unsigned range = 0;
+        while (range < range_count && !widen(&ranges[range], from[i], size, &spare))
+            range++;
+        if (range == range_count)
+            ranges[range_count++] = (struct iovec){(void *)from[i], size};
+        range_of[i] = range;
+    }
+    for (unsigned range = 0; range < range_count; range++)
+        starts[range + 1] = starts[range] + ranges[range].iov_len;
+
+    long copied = copy_ranges(staged, starts[range_count], ranges, range_count), done = 0;
+    for (; done < (long)count && copied >= (long)starts[range_of[done] + 1]; done++, to += size) {
+        unsigned range = range_of[done];
+        memcpy(to, staged + starts[range] + (from[done] - (uintptr_t)ranges[range].iov_base), size);
+    }
+    return copied < 0 ? -1 : done;
+}
+
+/* The number of pieces, or -1 if the kernel refuses. */
+static long copy_as_debugger(char *to, const uintptr_t *from, unsigned count, size_t size)
+{
+    if (count > 1 && count * size <= STAGED_BYTES)
+        return copy_neighbours(to, from, count, size);
+    for (unsigned i = 0; i < count; i++, to += size) {
+        long copied = copy_ranges(to, size, &(struct iovec){(void *)from[i], size}, 1);
+        if (copied != (long)size)
+            return copied < 0 ? -1 : (long)i;
+    }
+    return count;
 }
 
 /* The file shows even protected pages, so it needs the probe too. */

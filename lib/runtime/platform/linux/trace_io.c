@@ -10,7 +10,8 @@
 #include "runtime/platform/linux/kernel.h"
 
 enum {
-    RENAME_WITHOUT_REPLACING = 1
+    RENAME_WITHOUT_REPLACING = 1,
+    ADVICE_POPULATE_WRITE = 23 /* from Linux 5.14 */
 };
 
 int io_open(const char *path)
@@ -119,4 +120,9 @@ void *io_map(int fd, size_t size)
         return NULL;
     KERNEL(madvise, address, size, MADV_RANDOM);
     return (void *)address;
+}
+
+void io_prepare(void *start, size_t size)
+{
+    KERNEL(madvise, start, size, ADVICE_POPULATE_WRITE);
 }
