@@ -1,13 +1,15 @@
 #include <getopt.h>
 #include <stdio.h>
 
-#include "analysis/model/names.h"
 #include "commands.h"
 #include "launch/direction.h"
-#include "launch/process.h"
+#include "launch/go_test.h"
 #include "launch/scratch.h"
+#include "recorded_run.h"
+#include "replay_command.h"
 #include "report_options.h"
-#include "rerun/outcome.h"
+#include "rerun/replay.h"
+#include "rerun/store.h"
 #include "usage.h"
 
 enum {
@@ -17,7 +19,7 @@ enum {
 };
 
 /* Generous, since a replay that gives up too soon fails to fail. */
-#define LEAST_PATIENCE_SECONDS 1.5
+#define LEAST_PATIENCE_NANOSECONDS UINT64_C(1500000000)
 
 static const char command_name[] = "envrace replay";
 
@@ -25,11 +27,12 @@ struct replay {
     const char *trace;
     uint32_t run;
     const char *id;
-    char *const *command;
+    char *const *command; /* NULL: the recorded one */
     struct symbols *symbols;
     struct recording *recording;
     const struct race *race;
     struct schedule schedule;
+    uint64_t patience;
     struct direction direction;
     struct process_result result;
 };
@@ -37,10 +40,11 @@ struct replay {
 static int print_help(void)
 {
     fputs(
-        "usage: envrace replay [OPTION...] ID -- COMMAND...\n"
+        "usage: envrace replay [OPTION...] ID [-- COMMAND...]\n"
         "\n"
         "Run COMMAND with the order of race ID forced on its real threads. A Rust test binary is\n"
         "narrowed to the tests involved. After a fix, it says what now prevents that order.\n"
+        "Without COMMAND it runs the recorded one, and shows only the tests involved.\n"
         "\n"
         "  --trace FILE   the trace that holds ID (default: $ENVRACE_TRACE, or else trace.bin)\n"
         "  --run N        look only in that run; the default is the latest that has ID\n"
@@ -56,16 +60,18 @@ static const struct race *race_with_id(const struct recording *recording, const 
 {
     const struct race *found = NULL;
     VEC_EACH (race, recording->races) {
-        bool fails = (*race)->ruling && (*race)->ruling->fails;
+        const struct verdict *verdict = recording_verdict(recording, *race);
+        bool fails = verdict && verdict->failures.count;
         if (strcasecmp((*race)->id, id) == 0 && (!found || fails))
             found = *race;
     }
     return found;
 }
 
-static bool is_proven(const struct race *race)
+static bool is_proven(const struct recording *recording, const struct race *race)
 {
-    return race && race->ruling && race->ruling->schedule;
+    const struct verdict *verdict = race ? recording_verdict(recording, race) : NULL;
+    return verdict && verdict->schedule;
 }
 
 /* A later run, made after the fix, may no longer have the race, or have it only as a suspect. */
@@ -77,14 +83,15 @@ static bool find_race(struct replay *replay, struct error *error)
         return error_set(error, "%s: %s", replay->trace, cause.message);
     size_t count;
     const struct run_summary *runs = trace_runs(trace, &count);
-    while (count-- > 0 && !is_proven(replay->race)) {
+    while (count-- > 0 && !is_proven(replay->recording, replay->race)) {
         if (replay->run ? runs[count].number != replay->run : !runs[count].marks)
             continue;
         struct recording *recording =
-            recording_open(replay->trace, runs[count].number, false, replay->symbols, &cause);
+            store_open(replay->trace, &(struct recording_options){.run = runs[count].number},
+                       replay->symbols, &cause);
         const struct race *race = recording ? race_with_id(recording, replay->id) : NULL;
-        bool is_better =
-            race && (!replay->race || is_proven(race) || race->state > replay->race->state);
+        bool is_better = race && (!replay->race || is_proven(recording, race) ||
+                                  race->state > replay->race->state);
         recording_close(is_better ? replay->recording : recording);
         replay->recording = is_better ? recording : replay->recording;
         replay->race = is_better ? race : replay->race;
@@ -93,7 +100,7 @@ static bool find_race(struct replay *replay, struct error *error)
     if (!replay->race)
         return error_set(error, "%s holds no race %s; `envrace-report %s` lists those that it does",
                          replay->trace, replay->id, replay->trace);
-    if (!schedule_for_replay(replay->race, &replay->schedule))
+    if (!replay_schedule(replay->recording, replay->race, &replay->schedule))
         return error_set(
             error, "race %s has no order to force: its parties cannot be run again on their own",
             replay->id);
@@ -102,74 +109,145 @@ static bool find_race(struct replay *replay, struct error *error)
 
 static bool perform(struct replay *replay, const char *scratch, struct error *error)
 {
+    const struct image *image = replay->race->among->image;
     struct environment environment = {0};
+    struct arena arena = {0};
     environment_copy(&environment, environ);
     environment_unset(&environment, "ENVRACE_TOOL");
-    replay->schedule.flags |= PLAN_PATIENT;
-    replay->direction.patience = direction_patience(&replay->schedule, LEAST_PATIENCE_SECONDS);
-    bool ran = preload_arrange(&environment, replay->command, scratch, error) &&
-               direction_prepare(&replay->direction, &environment, scratch, &replay->schedule,
-                                 replay->race->name, error);
+    bool is_recorded = !replay->command;
+    bool ran = !is_recorded || (replay->command = replay_command_restore(image, error));
+    replay->patience = LEAST_PATIENCE_NANOSECONDS + 2 * replay->schedule.slowest_party;
+    ran = ran && preload_arrange(&environment, replay->command, scratch, error) &&
+          direction_prepare(&replay->direction, &environment, scratch, &replay->schedule,
+                            path_base(image->executable), replay->patience, error);
     struct process_request request = {
-        .arguments = replay->command, .environment = environment.entries.items, .watched_fd = -1};
+        .arguments = ran ? go_test_arrange(&arena, replay->command, &environment, scratch) : NULL,
+        .environment = environment.entries.items,
+        .watched_fd = -1};
     ran = ran && process_run(&request, &replay->result, error) &&
           direction_load(&replay->direction, replay->symbols, error);
     environment_free(&environment);
+    arena_free(&arena);
     return ran;
 }
 
-static void tell_outcome(const struct replay *replay, struct performance *performance)
+static bool has_file(const struct image *image, const struct symbol_file *file)
 {
-    const struct schedule *schedule = &replay->schedule;
-    struct outcome outcome = {0};
-    struct party *party = schedule->others[0];
-    for (size_t i = 0; i < schedule->other_count; i++) {
-        struct outcome own = performance_outcome(performance, schedule->others[i]);
-        if (own.kind > outcome.kind) {
-            outcome = own;
-            party = schedule->others[i];
-        }
+    VEC_EACH (module, image->modules) {
+        if (module->file == file)
+            return true;
     }
+    return false;
+}
+
+/* Whether NOW has a newer build of a file that RECORDED had. */
+static bool was_rebuilt(const struct image *recorded, const struct image *now)
+{
+    VEC_EACH (module, now->modules) {
+        bool is_known = module->record->head.flags & MODULE_MAIN;
+        VEC_EACH (old, recorded->modules)
+            is_known |= strcmp(module_path(old->record), module_path(module->record)) == 0;
+        if (is_known && !has_file(recorded, module->file))
+            return true;
+    }
+    return recorded->host & HOST_PYTHON;
+}
+
+/* What stands between the parties on RESOURCE in RECORDING, "" if nothing needs to, or NULL if
+ * something may still be wrong. */
+static const char *find_guard(const struct recording *recording, const char *resource)
+{
+    const char *guard = "";
+    VEC_EACH (race, recording->races) {
+        const struct verdict *verdict = recording_verdict(recording, *race);
+        if (strcmp((*race)->name, resource) != 0)
+            continue;
+        if (!verdict || (verdict->kind != VERDICT_GUARDED && verdict->kind != VERDICT_UNNOTICED))
+            return NULL;
+    }
+    VEC_EACH (verdict, recording->verdicts) {
+        if ((*verdict)->guard && strcmp((*verdict)->resource, resource) == 0)
+            guard = (*verdict)->guard;
+    }
+    return guard;
+}
+
+/* One order that no longer comes about proves nothing, so the whole race is settled anew. */
+static void tell_whether_cured(const struct replay *replay)
+{
     const char *id = replay->race->id, *name = replay->race->name;
-    const char *lead = names_party(schedule->lead), *other = names_party(party);
-    if (outcome.kind == OUTCOME_CONFIRMED || outcome.kind == OUTCOME_UNSEEN)
-        complain(command_name, "%s: forced the order of %s and %s on %s; %s", id, lead, other, name,
+    struct recorded_run run = {.command = replay->command,
+                               .budget = DEFAULT_BUDGET_SECONDS,
+                               .will_settle = true,
+                               .is_quiet = true};
+    struct error error;
+    struct recording *recording =
+        recorded_run_record(&run, &error) && !run.result.status
+            ? store_open(
+                  run.trace,
+                  &(struct recording_options){.sequential = replay->recording->options.sequential},
+                  replay->symbols, &error)
+            : NULL;
+    if (recording)
+        recorded_run_settle(&run, recording, &(struct settle_options){.only_resource = name});
+    const char *guard = recording ? find_guard(recording, name) : NULL;
+    if (!guard)
+        complain(command_name,
+                 "%s: that order did not come about, but %s is not shown to be safe; `envrace run` "
+                 "says what is left",
+                 id, name);
+    else if (*guard)
+        complain(command_name, "%s: the order is now prevented by %s, and so is every other on %s",
+                 id, guard, name);
+    else
+        complain(command_name, "%s: the race is gone: nothing races on %s any more", id, name);
+    recording_close(recording);
+    recorded_run_finish(&run);
+}
+
+static const char *party_name(const struct schedule *schedule, size_t index)
+{
+    const struct scheduled_party *party = &schedule->parties.items[index % schedule->parties.count];
+    return party->test && !party->lineage ? party->test : index ? "another" : "one thread";
+}
+
+static void tell_outcome(const struct replay *replay, const struct rerun *rerun,
+                         enum replay_result result)
+{
+    const char *id = replay->race->id, *name = replay->race->name;
+    const char *lead = party_name(&replay->schedule, 0), *rival = party_name(&replay->schedule, 1);
+    if (result == REPLAY_NOT_TRIED)
+        complain(command_name, "%s: the order was not tried: the command did not run %s", id, lead);
+    else if (result == REPLAY_MET || replay->result.status)
+        complain(command_name, "%s: forced the order of %s and %s on %s; %s", id, lead, rival, name,
                  replay->result.status ? "the command failed"
                                        : "the race is still there, but the command passed");
-    else if (outcome.kind == OUTCOME_GUARDED)
-        complain(command_name,
-                 "%s: the order is now prevented by %s: %s waited until %s was done with %s", id,
-                 outcome.guard, other, lead, name);
-    else if (outcome.kind == OUTCOME_LEAD_ABSENT || outcome.kind == OUTCOME_OTHER_ABSENT)
-        complain(command_name,
-                 "%s: the access is gone: %s no longer makes the access to %s that raced", id,
-                 outcome.kind == OUTCOME_LEAD_ABSENT ? lead : other, name);
+    else if (was_rebuilt(replay->race->among->image, rerun->image))
+        tell_whether_cured(replay);
     else
         complain(command_name,
-                 "%s: could not force the order: %s did not get to %s while %s was paused, and no "
-                 "lock shows why",
-                 id, other, name, lead);
+                 "%s: %s and %s did not meet on %s this time, although the program is unchanged",
+                 id, lead, rival, name);
 }
 
 static int conclude(const struct replay *replay)
 {
-    struct model *model = replay->direction.model;
-    struct performance *performance =
-        performance_read(model, replay->race, &replay->schedule, replay->direction.patience);
-    bool tried = performance_was_cast(performance);
-    if (!model->images.count) {
+    struct rerun rerun = {
+        .schedule = &replay->schedule,
+        .execution = {.model = replay->direction.model, .status = replay->result.status},
+        .patience = replay->patience};
+    rerun_read(&rerun, replay->race->among->image);
+    enum replay_result result = replay_judge(&rerun, replay->race);
+    if (!replay->direction.model->images.count) {
         char *cause = preload_explain_absence(replay->command);
         complain(command_name, "%s", cause);
         free(cause);
-    } else if (!tried && !process_interrupted()) {
-        complain(command_name,
-                 "%s: the order was not tried: the command did not run %s, or that is gone",
-                 replay->race->id, names_party(replay->schedule.lead));
     } else if (!process_interrupted()) {
-        tell_outcome(replay, performance);
+        tell_outcome(replay, &rerun, result);
     }
-    performance_free(performance);
-    return replay->result.status || tried ? replay->result.status : STATUS_INCOMPLETE;
+    rerun_forget(&rerun);
+    return replay->result.status || result != REPLAY_NOT_TRIED ? replay->result.status
+                                                               : STATUS_INCOMPLETE;
 }
 
 static int execute(struct replay *replay)
@@ -182,6 +260,7 @@ static int execute(struct replay *replay)
                perform(replay, scratch, &error);
     int status = ran ? conclude(replay) : complain(command_name, "%s", error.message);
     direction_free(&replay->direction);
+    schedule_free(&replay->schedule);
     recording_close(replay->recording);
     symbols_free(replay->symbols);
     scratch_remove(scratch);
@@ -198,26 +277,18 @@ int cmd_replay(int argc, char **argv)
     };
     struct replay replay = {.trace = reporting_default_trace()};
     struct error error;
-    /* Options may stand on either side of the id. */
-    for (;;) {
-        int option = getopt_long(argc, argv, "+:h", options, NULL);
-        if (option == -1 && (replay.id || optind == argc || strcmp(argv[optind - 1], "--") == 0))
-            break;
-        if (option == -1)
-            replay.id = argv[optind++];
-        else if (option == OPTION_HELP || option == 'h')
+    for (int option; (option = next_option_around(argc, argv, options, &replay.id)) != -1;) {
+        if (option == OPTION_HELP || option == 'h')
             return print_help();
-        else if (option == OPTION_TRACE)
+        if (option == OPTION_TRACE)
             replay.trace = optarg;
         else if (option != OPTION_RUN)
             return complain_of_option(command_name, option, argv);
         else if (!reporting_parse_run(optarg, &replay.run, &error))
             return complain(command_name, "%s", error.message);
     }
-    if (!replay.id || optind == argc)
-        return complain(
-            command_name,
-            "needs a race's id and a command, as in `envrace replay 3f9a1c -- cargo test`");
-    replay.command = argv + optind;
+    if (!replay.id)
+        return complain(command_name, "needs a race's id, as in `envrace replay 3f9a1c`");
+    replay.command = optind < argc ? argv + optind : NULL;
     return execute(&replay);
 }

@@ -1,12 +1,9 @@
-#include <math.h>
-#include <unistd.h>
-
 #include "commands.h"
-#include "launch/go_test.h"
-#include "launch/scratch.h"
+#include "launch/preload.h"
+#include "recorded_run.h"
 #include "report/finding.h"
 #include "report_options.h"
-#include "settle.h"
+#include "rerun/store.h"
 #include "usage.h"
 
 enum {
@@ -16,20 +13,11 @@ enum {
     OPTION_BUDGET
 };
 
-#define DEFAULT_BUDGET_SECONDS 120.0
-
 static const char command_name[] = "envrace run";
 
 struct run {
     struct reporting *reporting;
-    char *const *command;
-    const char *trace;
-    double budget;
-    bool confirm;
-    char *scratch;
-    struct inbox inbox;
-    uint32_t number;
-    struct process_result result;
+    struct recorded_run recorded;
 };
 
 static int print_help(void)
@@ -52,79 +40,24 @@ static int print_help(void)
     return finish_stdout(command_name, STATUS_CLEAN);
 }
 
-static bool parse_budget(const char *text, double *budget, struct error *error)
+struct wanting {
+    const struct reporting *reporting;
+    const struct recording *recording;
+};
+
+static bool is_not_accepted(void *context, const struct race *race)
 {
-    char *unit;
-    *budget = strtod(text, &unit);
-    bool in_minutes = strcmp(unit, "m") == 0;
-    if (unit == text || !isfinite(*budget) || *budget < 0 ||
-        (*unit && !in_minutes && strcmp(unit, "s") != 0))
-        return error_set(error, "--budget takes a time in seconds, such as 30, 30s or 2m, not '%s'",
-                         text);
-    *budget *= in_minutes ? 60 : 1;
-    return true;
+    const struct wanting *wanting = context;
+    struct finding finding = describe_race(wanting->recording, race, NULL);
+    return !reporting_accepts(wanting->reporting, &finding);
 }
 
-/* The trace keeps the ending, so that a later report on it says the same. */
-static bool run_to_its_ending(struct run *run, const struct process_request *request,
-                              struct error *error)
+static void settle_races(struct run *run, struct recording *recording)
 {
-    struct run_ending ending = {ENDING_AWAITED, 0};
-    struct error ignored; /* a trace that the command has spoilt is refused when it is read */
-    trace_store_ending(run->trace, run->number, ending, &ignored);
-    if (!process_run(request, &run->result, error))
-        return false;
-    ending.kind = process_interrupted() ? ENDING_INTERRUPTED
-                  : run->result.signal  ? ENDING_KILLED
-                                        : ENDING_EXITED;
-    ending.status = (uint16_t)run->result.status;
-    trace_store_ending(run->trace, run->number, ending, &ignored);
-    return true;
-}
-
-static bool record(struct run *run, struct error *error)
-{
-    struct environment environment = {0};
-    environment_copy(&environment, environ);
-    environment_unset(&environment, "ENVRACE_TOOL");
-    bool ready = preload_arrange(&environment, run->command, run->scratch, error) &&
-                 (!run->confirm || inbox_open(&run->inbox, run->scratch, error)) &&
-                 (run->number = direction_record(&environment, run->trace, error));
-    if (ready && run->confirm)
-        environment_set(&environment, "ENVRACE_TOOL", run->inbox.path);
-    struct arena arena = {0};
-    char *const *command = go_test_arrange(&arena, run->command, &environment, run->scratch);
-    struct process_request request = {.arguments = command,
-                                      .environment = environment.entries.items,
-                                      .watched_fd = run->confirm ? run->inbox.fd : -1,
-                                      .on_readable = run->confirm ? inbox_receive : NULL,
-                                      .context = &run->inbox};
-    bool ran = ready && run_to_its_ending(run, &request, error);
-    run->inbox.takes_launches = false;
-    environment_free(&environment);
-    arena_free(&arena);
-    return ran;
-}
-
-static void settle(struct run *run, struct recording *recording)
-{
-    race_list open = {0};
-    VEC_EACH (race, recording->races) {
-        struct finding finding = describe_race(recording, *race);
-        if (!reporting_accepts(run->reporting, &finding))
-            VEC_PUSH(open, *race);
-    }
-    const char *terminal = getenv("TERM");
-    struct rerunner runner = {.recording = recording,
-                              .inbox = &run->inbox,
-                              .scratch = run->scratch,
-                              .budget = run->budget,
-                              .deadline = rerun_clock() + run->budget,
-                              .command_passed = run->result.status == 0,
-                              .shows_progress = isatty(STDERR_FILENO) &&
-                                                !(terminal && strcmp(terminal, "dumb") == 0)};
-    settle_cases(&runner, open.items, open.count);
-    VEC_FREE(open);
+    struct settle_options options = {.wants = reporting_may_accept(run->reporting) ? is_not_accepted
+                                                                                   : NULL,
+                                     .context = &(struct wanting){run->reporting, recording}};
+    recorded_run_settle(&run->recorded, recording, &options);
 }
 
 /* The report is still worth having if the trace cannot take these. */
@@ -132,25 +65,22 @@ static void store(const struct run *run, struct analysis *analysis, struct repor
 {
     struct error error;
     const struct recording *recording = analysis_recording(analysis);
-    char *rulings = rulings_export(recording);
-    bool stored =
-        !recording->races.count || trace_store_appendix(run->trace, run->number, APPENDIX_VERDICTS,
-                                                        rulings, strlen(rulings), &error);
+    bool stored = (!recording->races.count && !recording->options.sequential) ||
+                  store_verdicts(recording, &error);
     if (!stored || !analysis_pack(analysis, &error))
         VEC_PUSH(report->warnings,
                  arena_format(&report->arena, "%s: the verdicts and symbols were not stored: %s",
-                              run->trace, error.message));
-    free(rulings);
+                              run->recorded.trace, error.message));
 }
 
 static void add_what_the_tool_saw(const struct run *run, const struct recording *recording,
                                   struct report *report)
 {
     if (!recording->model->images.count) {
-        char *cause = preload_explain_absence(run->command);
+        char *cause = preload_explain_absence(run->recorded.command);
         report->blind_spots.count = 0;
         VEC_PUSH(report->blind_spots, arena_text(&report->arena, cause));
-        report->runs.items[0].command = run->command[0];
+        report->runs.items[0].command = run->recorded.command[0];
         free(cause);
     }
 }
@@ -158,15 +88,16 @@ static void add_what_the_tool_saw(const struct run *run, const struct recording 
 static int analyse(struct run *run, struct error *error)
 {
     struct analysis_options options = reporting_analysis_options(run->reporting);
-    options.run = run->number;
+    options.run = run->recorded.number;
     struct analysis *analysis = analysis_new(&options);
     int status = STATUS_TROUBLE;
-    if (reporting_add_traces(analysis, &(char *){(char *)(uintptr_t)run->trace}, 1, error)) {
-        if (run->confirm)
-            settle(run, analysis_recording(analysis));
+    if (reporting_add_traces(analysis, &(char *){(char *)(uintptr_t)run->recorded.trace}, 1,
+                             error)) {
+        if (run->recorded.will_settle)
+            settle_races(run, analysis_recording(analysis));
         struct report *report = analysis_report(analysis);
         add_what_the_tool_saw(run, analysis_recording(analysis), report);
-        report->command_failed = run->result.status != 0;
+        report->command_failed = run->recorded.result.status != 0;
         store(run, analysis, report);
         status = reporting_finish(run->reporting, report, stdout, error);
     }
@@ -179,21 +110,17 @@ static int execute(struct run *run)
     struct error error = {0};
     int status = STATUS_TROUBLE;
     process_catch_interrupts();
-    if (reporting_spares(run->reporting, run->trace, &error) &&
-        reporting_prepare(run->reporting, &error) && (run->scratch = scratch_create(&error)) &&
-        record(run, &error))
+    if (reporting_spares(run->reporting, run->recorded.trace, &error) &&
+        reporting_prepare(run->reporting, &error) && recorded_run_record(&run->recorded, &error))
         status = analyse(run, &error);
-    if (run->number)
-        trace_finish_run(run->trace, run->number);
-    inbox_close(&run->inbox);
-    scratch_remove(run->scratch);
+    recorded_run_finish(&run->recorded);
     if (status == STATUS_TROUBLE)
         return complain(command_name, "%s", error.message);
     if (status == STATUS_RACES)
         return status;
-    return run->result.status      ? run->result.status
-           : process_interrupted() ? 128 + process_interrupted()
-                                   : status;
+    return run->recorded.result.status ? run->recorded.result.status
+           : process_interrupted()     ? 128 + process_interrupted()
+                                       : status;
 }
 
 static int parse_and_execute(struct run *run, int argc, char **argv)
@@ -213,11 +140,11 @@ static int parse_and_execute(struct run *run, int argc, char **argv)
         if (option == '?' || option == ':')
             return complain_of_option(command_name, option, argv);
         if (option == OPTION_TRACE)
-            run->trace = optarg;
+            run->recorded.trace = optarg;
         else if (option == OPTION_NO_CONFIRM)
-            run->confirm = false;
+            run->recorded.will_settle = false;
         else if (option == OPTION_BUDGET
-                     ? !parse_budget(optarg, &run->budget, &error)
+                     ? !recorded_run_parse_budget(optarg, &run->recorded.budget, &error)
                      : !reporting_take_option(run->reporting, option, optarg, &error))
             return complain(command_name, "%s", error.message);
     }
@@ -225,16 +152,16 @@ static int parse_and_execute(struct run *run, int argc, char **argv)
         return complain(command_name, "no command to run; try `envrace run -- cargo test`");
     if (reporting_analysis_options(run->reporting).run)
         return complain(command_name, "--run picks a stored run, so it belongs to envrace-report");
-    run->command = argv + optind;
+    run->recorded.command = argv + optind;
     return execute(run);
 }
 
 int cmd_run(int argc, char **argv)
 {
     struct run run = {.reporting = reporting_new(),
-                      .trace = reporting_default_trace(),
-                      .budget = DEFAULT_BUDGET_SECONDS,
-                      .confirm = true};
+                      .recorded = {.trace = reporting_default_trace(),
+                                   .budget = DEFAULT_BUDGET_SECONDS,
+                                   .will_settle = true}};
     int status = parse_and_execute(&run, argc, argv);
     reporting_free(run.reporting);
     return status;

@@ -12,6 +12,7 @@ enum status {
 int cmd_report(int argc, char **argv);
 int cmd_run(int argc, char **argv);
 int cmd_replay(int argc, char **argv);
+int cmd_why(int argc, char **argv);
 int cmd_fix(int argc, char **argv);
 int cmd_pack(int argc, char **argv);
 int cmd_init(int argc, char **argv);

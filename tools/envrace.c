@@ -18,6 +18,7 @@ static const char help[] =
     "\n"
     "  run     record a command, run the tests involved again to prove each race, and report\n"
     "  replay  force one race's order, to see it fail or to see that a fix holds\n"
+    "  why     say whether the environment can explain one test's flakiness\n"
     "  fix     write the patch that keeps racing Rust tests apart, and prove it\n"
     "  report  report on traces that are already recorded; the same as envrace-report\n"
     "  pack    store symbols in a trace, so that it reports fully on another machine\n"
@@ -36,7 +37,7 @@ static const struct subcommand {
     int (*run)(int argc, char **argv);
 } subcommands[] = {
     {"run", cmd_run},   {"replay", cmd_replay}, {"report", cmd_report}, {"pack", cmd_pack},
-    {"init", cmd_init}, {"doctor", cmd_doctor}, {"fix", cmd_fix},
+    {"init", cmd_init}, {"doctor", cmd_doctor}, {"fix", cmd_fix},       {"why", cmd_why},
 };
 
 static const struct subcommand *find_subcommand(const char *name)

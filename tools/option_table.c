@@ -7,13 +7,14 @@
 
 const struct known_option option_table[] = {
     {"baseline", VALUE_PATH, REPORTING},
-    {"budget", VALUE_WORD, RERUNNING "fix "},
+    {"budget", VALUE_WORD, RERUNNING "fix why "},
     {"build-tools", VALUE_NONE, REPORTING "pack "},
     {"color", VALUE_WORD, REPORTING},
     {"fail-on", VALUE_WORD, REPORTING "fix "},
     {"format", VALUE_WORD, REPORTING},
     {"no-confirm", VALUE_NONE, " run "},
     {"output", VALUE_PATH, REPORTING},
+    {"sequential", VALUE_NONE, REPORTING "why "},
     {"source-root", VALUE_PATH, REPORTING},
     {"suppressions", VALUE_PATH, REPORTING "fix "},
     {"trace", VALUE_PATH, ""}, /* reaches every command as ENVRACE_TRACE */

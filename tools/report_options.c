@@ -19,6 +19,7 @@ enum {
     OPTION_VERBOSE,
     OPTION_COLOR,
     OPTION_BUILD_TOOLS,
+    OPTION_SEQUENTIAL,
     OPTION_VARIABLES,
     OPTION_BASELINE,
     OPTION_WRITE_BASELINE,
@@ -34,6 +35,7 @@ static const struct option shared_options[] = {
     {"run", required_argument, NULL, OPTION_RUN},
     {"verbose", no_argument, NULL, OPTION_VERBOSE},
     {"color", required_argument, NULL, OPTION_COLOR},
+    {"sequential", no_argument, NULL, OPTION_SEQUENTIAL},
     {"build-tools", no_argument, NULL, OPTION_BUILD_TOOLS},
     {"variables", no_argument, NULL, OPTION_VARIABLES},
     {"baseline", required_argument, NULL, OPTION_BASELINE},
@@ -50,6 +52,7 @@ const char reporting_help[] =
     "  --run N                report on run N of the trace, not the latest that ran tests\n"
     "  --verbose              show every party and frame, and suspects in full\n"
     "  --color WHEN           auto (the default), always or never\n"
+    "  --sequential           the suite is meant to run one test at a time\n"
     "  --build-tools          also report on cargo, rustc and linkers\n"
     "  --variables            list who writes and reads each variable, under which lock\n"
     "  --fail-on WHAT         what gives status 66: failing, race (the default) or suspect\n"
@@ -150,6 +153,9 @@ bool reporting_take_option(struct reporting *reporting, int option, const char *
         return true;
     case OPTION_COLOR:
         return report_outputs_set_color(&reporting->outputs, argument, error);
+    case OPTION_SEQUENTIAL:
+        reporting->analysis_options.sequential = true;
+        return true;
     case OPTION_BUILD_TOOLS:
         reporting->analysis_options.build_tools = true;
         return true;
@@ -223,6 +229,12 @@ struct analysis_options reporting_analysis_options(const struct reporting *repor
     struct analysis_options options = reporting->analysis_options;
     options.variables = report_outputs_need_variables(&reporting->outputs);
     return options;
+}
+
+bool reporting_may_accept(const struct reporting *reporting)
+{
+    return reporting->accepting.baseline_paths.count ||
+           reporting->accepting.suppression_paths.count;
 }
 
 bool reporting_accepts(const struct reporting *reporting, const struct finding *finding)

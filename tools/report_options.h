@@ -44,6 +44,9 @@ bool reporting_add_traces(struct analysis *analysis, char *const *paths, size_t 
 
 struct analysis_options reporting_analysis_options(const struct reporting *reporting);
 
+/* Whether there is a baseline or a suppression at all. */
+bool reporting_may_accept(const struct reporting *reporting);
+
 /* Whether a baseline or a suppression sets FINDING aside whatever its reruns would show, so that it
  * needs none. */
 bool reporting_accepts(const struct reporting *reporting, const struct finding *finding);

@@ -36,6 +36,15 @@ int complain_of_option(const char *command, int option, char *const *argv)
     return complain(command, "unknown option %s; see %s --help", word, command);
 }
 
+int next_option_around(int argc, char **argv, const struct option *options, const char **operand)
+{
+    int option = getopt_long(argc, argv, "+:h", options, NULL);
+    if (option != -1 || *operand || optind == argc || strcmp(argv[optind - 1], "--") == 0)
+        return option;
+    *operand = argv[optind++];
+    return getopt_long(argc, argv, "+:h", options, NULL);
+}
+
 int finish_stdout(const char *command, int status)
 {
     if (fflush(stdout) == 0 && !ferror(stdout))

@@ -2,6 +2,8 @@
 #ifndef ENVRACE_TOOLS_USAGE_H
 #define ENVRACE_TOOLS_USAGE_H
 
+#include <getopt.h>
+
 #include "base/base.h"
 
 /* Print "COMMAND: message" on stderr, as inert text. Returns STATUS_TROUBLE. */
@@ -12,6 +14,9 @@ int complain(const char *command, const char *format, ...) PRINTF_LIKE(2);
  * Start its option string with ':' (after any '+'), so that getopt_long itself stays quiet.
  */
 int complain_of_option(const char *command, int option, char *const *argv);
+
+/* getopt_long for a command that takes one word, which goes to *OPERAND, among its options. */
+int next_option_around(int argc, char **argv, const struct option *options, const char **operand);
 
 /* Flush stdout. Returns STATUS, or STATUS_TROUBLE with a complaint if anything was not written. */
 int finish_stdout(const char *command, int status);

@@ -40,7 +40,7 @@ static void assess_file(struct report *report, const struct recording *recording
         if (!(*image)->has_gaps || !recording_covers(recording, *image))
             continue;
         VEC_EACH (access, (*image)->accesses) {
-            if (access_flags(*access) & ACCESS_READS_CYCLED) {
+            if ((*access)->flags & ACCESS_READS_CYCLED) {
                 assurance_limit(report, VOIDS_ASSURANCE,
                                 "reads in %s were lost to a flood before %s was first written; %s",
                                 path_base((*image)->executable),
@@ -87,6 +87,23 @@ static void assess_image(struct report *report, const struct image *image)
         assurance_limit(report, VOIDS_ASSURANCE, "%s %s", program, unsupported);
 }
 
+/* Any tests that were still to come are lost with it. */
+static void assess_unended_test(struct report *report, const struct image *image)
+{
+    bool is_tests_child = image->started_by && image->started_by->test;
+    VEC_EACH (test, image->tests) {
+        if (test_has_ended(*test) || !image->harness->tests_own_threads || is_tests_child ||
+            !image->exit)
+            continue;
+        const struct thread *exiting = image_thread(image, image->exit->head.thread);
+        if (exiting && exiting->test == *test)
+            assurance_limit(report, VOIDS_ASSURANCE,
+                            "the test %s ended %s by calling exit, so the other tests may not have "
+                            "run; make it return, or run it in a child process",
+                            (*test)->name, path_base(image->executable));
+    }
+}
+
 static void note_once(struct report *report, const char *note)
 {
     VEC_EACH (known, report->notes) {
@@ -110,6 +127,13 @@ void coverage_assess(struct report *report, const struct recording *recording)
         if (!recording_covers(recording, image))
             continue;
         assess_image(report, image);
+        assess_unended_test(report, image);
+        if (recording_races_of(recording, image)->histories.are_cut)
+            assurance_limit(
+                report, VOIDS_ASSURANCE,
+                "%s has too many walks and children to pair with every variable that it "
+                "changes; record part of it at a time",
+                path_base(image->executable));
         unrecorded_assess(report, image);
         bool replaced = image->started_by && image->started_by->record->op == OP_EXEC;
         bool forked_for_tool = image->forked_from && image_is_tool(image->forked_from);
@@ -119,7 +143,7 @@ void coverage_assess(struct report *report, const struct recording *recording)
         /* A test that a test starts is its child, not one more test. */
         if (!image->started_by || !image->started_by->test)
             report->tests += image->tests.count;
-        if (image->host & HOST_NEXTEST && image_is_libtest(image))
+        if (image->host & HOST_NEXTEST && image->host & HOST_LIBTEST)
             note_once(report,
                       "nextest runs each test in a process of its own, so tests cannot race on the "
                       "environment there and only threads within a test were checked; "

@@ -18,228 +18,112 @@ static const char *const op_names[OP_END] = {
     "",      "getenv", "secure_getenv", "setenv", "unsetenv", "putenv", "clearenv", "spawn",
     "spawn", "spawn",  "walk",          "chdir",  "path",     "umask",  "create"};
 
-/* One party's part in a race. */
-struct side {
-    struct party *party;
-    bool by_thread;
-    bool writes;
-    size_t rank; /* 1 and 2 for the pair that shows the race best, else 0 */
-    access_list accesses;
-};
-
-struct sides {
-    VEC(struct side *) all;
-    struct map by_party;
-    struct arena arena;
-};
-
-struct report_access describe_access(struct access *access, bool by_thread, bool with_stack)
+struct report_access describe_touch(struct locksets *locksets, const struct touch *touch,
+                                    bool by_thread, bool with_stack)
 {
+    const struct access *access = touch->access;
     const struct thread *thread = access->thread;
     struct arena *arena = &thread->image->model->arena;
     bool is_child = access->kind == ACCESS_KIND_CHILD;
-    struct lock_refs held = describe_locks(access);
+    struct lock_refs held = locksets ? describe_locks(locksets, access) : (struct lock_refs){0};
     struct report_access described = {
-        .op = op_names[access->record->op],
+        .op = op_names[access->op],
         .writes = access->kind == ACCESS_KIND_WRITE,
-        .variable = is_child && access == access->original ? "environ" : access->name,
+        .variable = touch->name,
         .value = !is_child && access->record->extra_size ? access_extra(access->record) : NULL,
-        .test = access->test ? access->test->name : NULL,
+        .test = touch->test ? touch->test->name : NULL,
         .thread = thread->name ? thread->name : arena_format(arena, "thread %" PRIu32, thread->id),
-        .party = names_party(access_party(access, by_thread)),
+        .party = names_party(touch_party(touch, by_thread)),
         .through = is_child ? children_program(access) : names_libc_entry(access),
         .locks = sentences_locks(arena, &held, true),
         .doubtful_locks = sentences_locks(arena, &held, false),
         .held = held,
-        .removes = access->kind == ACCESS_KIND_WRITE && access->value == VALUE_UNSET,
+        .removes = op_writes_variable(access->op) && access->value == VALUE_UNSET,
         .count = access->calls,
-        .crashed = access->unfinished && !thread->image->exit};
+        .crashed = access->unfinished && !thread->image->exit,
+        .possible = touch_is_possible(touch),
+        .outlives_test = touch->test == access->test && access->index != ACCESS_UNRECORDED &&
+                         access_outlives_test(access)};
     if (with_stack)
         described.stack = names_access_stack(access, &described.depth);
     return described;
 }
 
-static struct side *add_to_side(struct sides *sides, struct access *access, bool by_thread)
+static uint64_t likeness(struct locksets *locksets, const struct access *access)
 {
-    struct party *party = access_party(access, by_thread);
-    void **place = map_place(&sides->by_party, &party, sizeof(struct party *));
-    if (!*place) {
-        *place = arena_copy(&sides->arena, &(struct side){.party = party, .by_thread = by_thread},
-                            1, sizeof(struct side));
-        VEC_PUSH(sides->all, *place);
-    }
-    struct side *side = *place;
-    side->writes |= access->kind == ACCESS_KIND_WRITE;
-    if (!side->accesses.count || VEC_LAST(side->accesses) != access)
-        VEC_PUSH(side->accesses, access);
-    return side;
-}
-
-static void free_sides(struct sides *sides)
-{
-    VEC_EACH (side, sides->all)
-        VEC_FREE((*side)->accesses);
-    VEC_FREE(sides->all);
-    map_free(&sides->by_party);
-    arena_free(&sides->arena);
-}
-
-static bool is_scheduled(const struct schedule *schedule, const struct access *access,
-                         bool by_thread)
-{
-    const struct party *party = access_party(access, by_thread);
-    bool found = party == schedule->lead;
-    for (size_t i = 0; !found && i < schedule->other_count; i++)
-        found = party == schedule->others[i];
-    return found;
-}
-
-/* The pair between the parties that a rerun confirmed, if the race has one. */
-static struct pair best_pair(const struct race *race)
-{
-    const struct schedule *schedule = race->ruling ? race->ruling->schedule : NULL;
-    struct pair best = race->pairs.items[0];
-    if (!schedule)
-        return best;
-    struct access *ends[2] = {NULL, NULL};
-    bool by_thread = schedule->casting != CAST_BY_TEST;
-    VEC_EACH (pair, race->pairs) {
-        struct access *ends2[] = {pair->access, pair->partner};
-        const struct party *a = access_party(ends2[0], by_thread),
-                           *b = access_party(ends2[1], by_thread);
-        if ((a == schedule->lead && b == schedule->others[0]) ||
-            (b == schedule->lead && a == schedule->others[0]))
-            return *pair;
-        for (int i = 0; i < 2; i++) {
-            const struct party *party = access_party(ends2[i], by_thread);
-            int end = party == schedule->lead ? 0 : party == schedule->others[0] ? 1 : -1;
-            if (end >= 0 && (!ends[end] || ends2[i]->kind == ACCESS_KIND_WRITE))
-                ends[end] =
-                    ends[end] && ends[end]->kind == ACCESS_KIND_WRITE ? ends[end] : ends2[i];
-        }
-    }
-    if (ends[0] && ends[1] &&
-        (ends[0]->kind == ACCESS_KIND_WRITE || ends[1]->kind == ACCESS_KIND_WRITE))
-        best = (struct pair){
-            .access = ends[1], .partner = ends[0], .status = best.status, .by_thread = by_thread};
-    return best;
-}
-
-static int compare_sides(const void *left, const void *right)
-{
-    struct side *a = *(struct side *const *)left, *b = *(struct side *const *)right;
-    if (a->rank != b->rank)
-        return COMPARE(a->rank - 1, b->rank - 1);
-    if (a->writes != b->writes)
-        return COMPARE(b->writes, a->writes);
-    return strcmp(names_party(a->party), names_party(b->party));
-}
-
-static void gather_sides(struct sides *sides, const struct race *race, const struct pair *best)
-{
-    const struct schedule *schedule = race->ruling ? race->ruling->schedule : NULL;
-    struct access *write = pair_write(best), *other = pair_other(best);
-    add_to_side(sides, write, best->by_thread)->rank = 1;
-    add_to_side(sides, other, best->by_thread)->rank = 2;
-    VEC_EACH (pair, race->pairs) {
-        bool confirmed = schedule && is_scheduled(schedule, pair->access, pair->by_thread);
-        bool counts =
-            pair->status.state == race->state && (!schedule || race->state == PAIR_RACING);
-        if (counts || confirmed)
-            add_to_side(sides, pair->access, pair->by_thread);
-        if (counts || (confirmed && is_scheduled(schedule, pair->partner, pair->by_thread)))
-            add_to_side(sides, pair->partner, pair->by_thread);
-    }
-    VEC_SORT(sides->all, compare_sides);
-}
-
-static uint64_t likeness(struct access *access)
-{
-    uint64_t hash = hash_mix(access->record->op, (uintptr_t)lockset_of(access));
+    uint64_t hash = hash_mix(access->op, (uintptr_t)lockset_of(locksets, access));
     return hash_mix(hash_words(hash, access->frames, access->depth), access->unfinished);
 }
 
 /* Putting the old value back under the same locks adds nothing to the write before it. */
-static bool only_restores(const struct race *race, const struct side *side, struct access *access)
+static bool only_restores(struct locksets *locksets, const struct race_side *side,
+                          const struct touch *touch)
 {
-    if (race->kind == RACE_MEMORY || access->kind != ACCESS_KIND_WRITE ||
-        access != VEC_LAST(side->accesses))
+    const struct access *access = touch->access;
+    if (access->kind != ACCESS_KIND_WRITE || touch != VEC_LAST(side->touches))
         return false;
-    VEC_EACH (earlier, side->accesses) {
-        if ((*earlier)->kind == ACCESS_KIND_WRITE && *earlier != access)
-            return (*earlier)->record->old_value == access->value &&
-                   lockset_of(*earlier) == lockset_of(access);
+    VEC_EACH (each, side->touches) {
+        const struct access *earlier = (*each)->access;
+        if (earlier->kind == ACCESS_KIND_WRITE && earlier != access)
+            return earlier->record->old_value == access->value &&
+                   lockset_of(locksets, earlier) == lockset_of(locksets, access);
     }
     return false;
 }
 
-static void describe_sides(struct finding *finding, const struct sides *sides)
+static void describe_sides(struct finding *finding, struct locksets *locksets,
+                           const struct race_sides *sides)
 {
-    const struct race *race = finding->race;
-    VEC(struct report_access) shown_accesses = {0};
+    VEC(struct report_access) accesses = {0};
     for (size_t i = 0; i < sides->all.count && i < MOST_SHOWN_PARTIES; i++) {
-        struct side *side = sides->all.items[i];
+        const struct race_side *side = sides->all.items[i];
         uint64_t shown[MOST_SHOWN_ACCESSES];
-        size_t count = 0, first = shown_accesses.count;
-        VEC_SORT(side->accesses, compare_accesses);
-        VEC_EACH (access, side->accesses) {
-            if (access > side->accesses.items && access[-1] == *access)
-                continue;
-            uint64_t like = likeness(*access);
+        size_t count = 0, first = accesses.count;
+        VEC_EACH (touch, side->touches) {
+            uint64_t like = likeness(locksets, (*touch)->access);
             size_t twin = 0;
             while (twin < count && shown[twin] != like)
                 twin++;
-            (*access)->racing = true;
             if (twin < count) {
-                shown_accesses.items[first + twin].count += (*access)->calls;
-            } else if (count < MOST_SHOWN_ACCESSES && !only_restores(race, side, *access)) {
+                accesses.items[first + twin].count += (*touch)->access->calls;
+            } else if (count < MOST_SHOWN_ACCESSES &&
+                       (finding->kind == RACE_MEMORY || !only_restores(locksets, side, *touch))) {
                 shown[count++] = like;
-                VEC_PUSH(shown_accesses, describe_access(*access, side->by_thread, true));
+                VEC_PUSH(accesses, describe_touch(locksets, *touch, side->by_thread, true));
             }
         }
     }
-    finding->accesses = arena_copy(&race->image->model->arena, shown_accesses.items,
-                                   shown_accesses.count, sizeof *shown_accesses.items);
-    finding->access_count = shown_accesses.count;
-    VEC_FREE(shown_accesses);
+    finding->accesses = arena_copy(&finding->race->among->image->model->arena, accesses.items,
+                                   accesses.count, sizeof *accesses.items);
+    finding->access_count = accesses.count;
+    VEC_FREE(accesses);
 }
 
-static void name_parties(struct finding *finding, const struct sides *sides, bool by_thread)
+static void name_parties(struct finding *finding, struct locksets *locksets,
+                         const struct race_sides *sides, bool by_thread)
 {
     const struct race *race = finding->race;
-    struct arena *arena = &race->image->model->arena;
+    struct arena *arena = &race->among->image->model->arena;
     text_list parties = {0}, users = {0}, names = {0};
-    struct sides bystanders = {0};
+    struct race_sides bystanders = {0};
     member_list members = {0};
     VEC_EACH (side, sides->all) {
-        VEC_SORT((*side)->accesses, compare_accesses);
-        describe_member(&members, &(*side)->accesses, (*side)->by_thread, true);
+        describe_member(&members, locksets, *side, true);
         VEC_PUSH(parties, names_party((*side)->party));
         VEC_PUSH(users, VEC_LAST(parties));
     }
-    /* Which writer a memory race is pinned on varies from run to run, so all of them count. */
-    const access_list *lists[] = {race->kind == RACE_MEMORY ? &race->image->accesses
-                                                            : &race->variable->accesses,
-                                  race->kind == RACE_MEMORY ? NULL : &race->variable->inherited};
-    for (size_t i = 0; i < COUNT_OF(lists) && lists[i]; i++) {
-        VEC_EACH (access, *lists[i]) {
-            struct party *party = access_party(*access, by_thread);
-            if (access_is_harness(*access) ||
-                (race->kind == RACE_MEMORY && (*access)->kind != ACCESS_KIND_WRITE))
-                continue;
-            if (!map_get(&sides->by_party, &party, sizeof(struct party *)))
-                add_to_side(&bystanders, *access, by_thread);
-        }
-    }
+    sides_gather_bystanders(&bystanders, race, sides, by_thread);
     VEC_EACH (side, bystanders.all) {
         VEC_PUSH(users, names_party((*side)->party));
-        describe_member(&members, &(*side)->accesses, by_thread, false);
+        describe_member(&members, locksets, *side, false);
     }
-    VEC_PUSH(names, race->name);
+    bool is_folded = race->kind != RACE_MEMORY && !race->history;
+    if (!is_folded)
+        VEC_PUSH(names, race->name);
     VEC_EACH (pair, race->pairs) {
-        if (race->kind == RACE_MEMORY && pair->access->kind != ACCESS_KIND_CHILD &&
-            names.count < MOST_VARIABLES)
-            VEC_PUSH(names, pair->access->name);
+        bool is_named = race->kind == RACE_MEMORY && pair->touch->access->kind != ACCESS_KIND_CHILD;
+        if ((is_folded || (is_named && names.count < MOST_VARIABLES)))
+            VEC_PUSH(names, pair->touch->name);
     }
     finding->parties = describe_texts(arena, &parties);
     finding->users = describe_texts(arena, &users);
@@ -247,7 +131,7 @@ static void name_parties(struct finding *finding, const struct sides *sides, boo
     finding->members = arena_copy(arena, members.items, members.count, sizeof *members.items);
     finding->member_count = members.count;
     VEC_FREE(members);
-    free_sides(&bystanders);
+    sides_free(&bystanders);
 }
 
 const char *describe_command(const struct recording *recording)
@@ -284,15 +168,33 @@ static const char *trace_option(const struct recording *recording)
     return arena_format(arena, "--trace '%s' ", option);
 }
 
-static void take_ruling(struct finding *finding, const struct ruling *ruling)
+static void take_verdict(struct finding *finding, const struct verdict *verdict)
 {
-    finding->verdict = ruling->verdict;
-    finding->guard = ruling->guard;
-    finding->reason = ruling->reason;
-    finding->fails = ruling->fails;
-    finding->failing_test = ruling->failing_test;
-    finding->failure = ruling->fails && !ruling->failure ? "" : ruling->failure;
-    if (ruling->verdict == VERDICT_CONFIRMED)
+    struct arena *arena = &verdict->among->image->model->arena;
+    struct failing_test *tests = arena_allocate(arena, verdict->failures.count, sizeof *tests);
+    VEC_EACH (failure, verdict->failures) {
+        tests[finding->failing_test_count++] =
+            (struct failing_test){.test = failure->test,
+                                  .failure = failure->message ? failure->message : "",
+                                  .hangs = failure->hangs,
+                                  .needs_leftover = failure->needs_leftover,
+                                  .trials = failure->trials};
+        finding->trials.forced_runs += failure->trials.forced_runs;
+        finding->trials.forced_failures += failure->trials.forced_failures;
+        finding->trials.control_runs += failure->trials.control_runs;
+        finding->trials.control_failures += failure->trials.control_failures;
+    }
+    finding->failing_tests = tests;
+    finding->fails = verdict->failures.count;
+    finding->failing_test = finding->fails ? tests->test : NULL;
+    finding->failure = finding->fails ? tests->failure : NULL;
+    finding->verdict = verdict->kind;
+    finding->guard = verdict->guard;
+    finding->reason = verdict->reason;
+    finding->latent = verdict->latent;
+    finding->orders_tried = verdict->orders_tried;
+    finding->unfinished = verdict->unfinished;
+    if (verdict->kind == VERDICT_CONFIRMED)
         finding->evidence = EVIDENCE_CONFIRMED;
 }
 
@@ -314,64 +216,74 @@ static enum language language_of(const struct image *image)
     return LANGUAGE_C;
 }
 
-static const struct report_access *keep_access(struct access *access, bool by_thread)
+static const struct report_access *keep_touch(struct locksets *locksets, const struct touch *touch,
+                                              bool by_thread)
 {
-    struct report_access described = describe_access(access, by_thread, true);
-    return arena_copy(&access->thread->image->model->arena, &described, 1, sizeof described);
+    struct report_access described = describe_touch(locksets, touch, by_thread, true);
+    return arena_copy(&touch->access->thread->image->model->arena, &described, 1, sizeof described);
 }
 
 /* What the sentences and the fix are made from. */
-static void describe_pair(struct finding *finding, const struct pair *pair)
+static void describe_pair(struct finding *finding, const struct races *current,
+                          const struct pair *pair, const struct verdict *verdict)
 {
     const struct race *race = finding->race;
     const struct lock *lock = pair->status.lock;
-    struct access *write = pair_write(pair), *other = pair_other(pair);
-    bool spins = race->ruling && race->ruling->demoted;
-    finding->language = language_of(race->image);
+    const struct touch *write = pair_write(pair), *other = pair_other(pair);
+    bool is_undecided = verdict && verdict->kind == VERDICT_UNDECIDED;
+    finding->language = language_of(current->image);
     finding->by_thread = pair->by_thread;
-    finding->write = keep_access(write, pair->by_thread);
-    finding->other = keep_access(other, pair->by_thread);
-    finding->libc = describe_libc(race->image);
-    finding->write_in_std = lockset_has_std_lock(write);
-    finding->other_in_std = lockset_has_std_lock(other);
-    finding->searches_path =
-        race->kind == RACE_INHERIT && !other->child_read && !other->inherited_in_doubt;
-    finding->doubt_kind = spins ? DOUBT_SPIN : pair->status.doubt;
-    finding->doubt_lock = lock && lock->name ? names_lock(race->image, lock->name) : NULL;
-    finding->is_suspect = spins || (finding->verdict != VERDICT_CONFIRMED &&
-                                    race->state != PAIR_RACING && pair->status.doubt != DOUBT_NONE);
-    hazard_assess(finding, pair);
+    finding->write = keep_touch(current->locksets, write, pair->by_thread);
+    finding->other = keep_touch(current->locksets, other, pair->by_thread);
+    finding->libc = describe_libc(current->image);
+    finding->write_in_std = lockset_has_std_lock(current->locksets, write->access);
+    finding->other_in_std = lockset_has_std_lock(current->locksets, other->access);
+    finding->searches_path = race->kind == RACE_INHERIT && !other->child_read && !other->doubt;
+    finding->doubt_kind = is_undecided ? verdict->doubt : pair->status.doubt;
+    finding->doubt_lock = lock && lock->name ? names_lock(current->image, lock->name) : NULL;
+    finding->is_suspect = race_is_suspect(race, verdict);
+    hazard_assess(finding, current, pair);
 }
 
-struct finding describe_race(const struct recording *recording, struct race *race)
+static const struct report_access *describe_child_read(const struct recording *recording,
+                                                       const struct access *read)
 {
-    struct arena *arena = &race->image->model->arena;
+    const struct image *child = read->thread->image;
+    const struct races *races = recording_races_of(recording, child);
+    struct touch touch = touch_of_access(read);
+    struct report_access described =
+        describe_touch(races ? races->locksets : NULL, &touch, false, true);
+    described.through = path_base(child->executable);
+    return arena_copy(&recording->model->arena, &described, 1, sizeof described);
+}
+
+struct finding describe_race(const struct recording *recording, const struct race *race,
+                             const struct verdict *verdict)
+{
+    struct arena *arena = &recording->model->arena;
+    const struct races *current = recording_races_of(recording, race->among->image);
     struct finding finding = {.kind = race->kind,
                               .evidence = race->observed ? EVIDENCE_OBSERVED : EVIDENCE_PREDICTED,
                               .variable = race->name,
-                              .program = race->image->executable,
-                              .package = programs_package(race->image),
+                              .program = current->image->executable,
+                              .package = programs_package(current->image),
                               .race = race};
     memcpy(finding.id, race->id, sizeof finding.id);
-    if (race->ruling)
-        take_ruling(&finding, race->ruling);
+    if (verdict)
+        take_verdict(&finding, verdict);
 
-    struct pair best = best_pair(race);
-    struct sides sides = {0};
-    gather_sides(&sides, race, &best);
-    describe_sides(&finding, &sides);
-    name_parties(&finding, &sides, best.by_thread);
-    free_sides(&sides);
+    struct pair best = sides_best_pair(race, verdict);
+    struct race_sides sides = {0};
+    sides_gather(&sides, race, verdict);
+    describe_sides(&finding, current->locksets, &sides);
+    name_parties(&finding, current->locksets, &sides, best.by_thread);
+    sides_free(&sides);
 
-    const struct access *read = pair_other(&best)->child_read;
-    if (read) {
-        struct report_access described = describe_access(read->original, false, true);
-        described.through = path_base(read->thread->image->executable);
-        finding.child_read = arena_copy(arena, &described, 1, sizeof described);
-    }
-    describe_pair(&finding, &best);
+    if (pair_other(&best)->child_read)
+        finding.child_read = describe_child_read(recording, pair_other(&best)->child_read);
+    describe_pair(&finding, current, &best, verdict);
     sentences_explain(arena, &finding);
-    bool unsettled = !race->ruling && race->state != PAIR_RACING;
+    bool unsettled = finding.is_suspect && (!verdict || race_is_only_possible(race));
     finding.replay = unsettled
                          ? arena_format(arena, "envrace run -- %s", describe_command(recording))
                          : arena_format(arena, "envrace replay %s%s -- %s", trace_option(recording),

@@ -40,9 +40,9 @@ static enum hazard hazard_of(enum libc_family family, const struct access *write
                              const struct access *other)
 {
     enum access_effect effect = write->record->effect;
-    if (other->kind == ACCESS_KIND_CHILD)
+    if (other->kind == ACCESS_KIND_CHILD || other->op == OP_WALK)
         return walk_hazards[family][effect];
-    if (strcmp(write->name, other->name) != 0)
+    if (write->op != OP_CLEARENV && strcmp(write->name, other->name) != 0)
         return lookup_hazards[family][effect];
     if (family == MACOS)
         return effect == EFFECT_ADD ? HAZARD_WRONG_VALUE : HAZARD_CRASH;
@@ -51,48 +51,51 @@ static enum hazard hazard_of(enum libc_family family, const struct access *write
 }
 
 /* Over all that the writing party does, since it usually both adds and removes. */
-static enum hazard worst_hazard(const struct pair *pair, enum libc_family family)
+static enum hazard worst_hazard(const struct races *races, const struct pair *pair,
+                                enum libc_family family)
 {
     enum {
         MOST_LOOKED_AT = 4096
     };
-    struct access *write = pair_write(pair), *other = pair_other(pair);
+    const struct access *write = pair_write(pair)->access, *other = pair_other(pair)->access;
     const struct image *image = write->thread->image;
     enum hazard worst = hazard_of(family, write, other);
-    const struct pairing pairing = {.for_memory = true};
+    const struct pairing pairing = races_pairing(races, true);
     size_t looked = 0;
     VEC_EACH (access, image->accesses) {
         if (worst == HAZARD_CRASH || looked == MOST_LOOKED_AT)
             break;
-        if ((*access)->kind != ACCESS_KIND_WRITE || (*access)->thread != write->thread ||
+        if (!op_writes_variable((*access)->op) || (*access)->thread != write->thread ||
             (*access)->seq < image->threaded)
             continue;
         looked++;
+        struct touch touch = touch_of_access(*access);
         enum hazard hazard = hazard_of(family, *access, other);
         if (hazard > worst &&
-            pairs_judge(&pairing, *access, other, pair->by_thread).state >= PAIR_DOUBTFUL)
+            pairs_judge(&pairing, &touch, pair_other(pair), pair->by_thread).state >= PAIR_DOUBTFUL)
             worst = hazard;
     }
     return worst;
 }
 
-void hazard_assess(struct finding *finding, const struct pair *pair)
+void hazard_assess(struct finding *finding, const struct races *races, const struct pair *pair)
 {
-    const struct image *image = pair_write(pair)->thread->image;
+    const struct image *image = races->image;
     enum libc_family own = family_of(image);
     finding->hazard = HAZARD_WRONG_VALUE;
     /* The folder and the umask are the kernel's, and free nothing. */
     if (finding->kind == RACE_VALUE && !is_kernel_resource(finding->variable))
-        finding->may_crash = !(finding->write_in_std && finding->other_in_std) &&
-                             hazard_of(own, pair_write(pair), pair_other(pair)) == HAZARD_CRASH;
+        finding->may_crash =
+            !(finding->write_in_std && finding->other_in_std) &&
+            hazard_of(own, pair_write(pair)->access, pair_other(pair)->access) == HAZARD_CRASH;
     if (finding->kind != RACE_MEMORY)
         return;
-    finding->hazard = worst_hazard(pair, own);
+    finding->hazard = worst_hazard(races, pair, own);
     struct libc_hazard *others = arena_allocate(&image->model->arena, FAMILIES, sizeof *others);
     for (int family = 0; family < FAMILIES; family++) {
         if (family != (int)own)
             others[finding->other_libc_count++] =
-                (struct libc_hazard){family_names[family], worst_hazard(pair, family)};
+                (struct libc_hazard){family_names[family], worst_hazard(races, pair, family)};
     }
     finding->other_libcs = others;
 }

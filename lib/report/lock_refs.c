@@ -56,9 +56,9 @@ static void classify_hooked(struct lock_ref *ref, const struct access *access,
                          strcmp(stack[i].module, module_path(module->record)) == 0;
 }
 
-struct lock_refs describe_locks(struct access *access)
+struct lock_refs describe_locks(struct locksets *locksets, const struct access *access)
 {
-    const struct lockset *set = lockset_of(access);
+    const struct lockset *set = lockset_of(locksets, access);
     const struct image *image = access->thread->image;
     struct lock_refs refs = {0};
     for (const struct hold *hold = set->holds; hold < set->holds + set->count; hold++) {
@@ -95,21 +95,22 @@ static void count_holder(suite_lock_list *locks, size_t first, const char *progr
 }
 
 /* Each test counts with the locks of its first write that has any. */
-static void add_image_locks(suite_lock_list *locks, const struct image *image)
+static void add_image_locks(suite_lock_list *locks, const struct races *races)
 {
+    const struct image *image = races->image;
     struct map counted = {0};
     size_t first = locks->count;
     VEC_EACH (each, image->accesses) {
-        struct access *access = *each;
+        const struct access *access = *each;
         if (access->kind != ACCESS_KIND_WRITE || !access->test ||
             map_get(&counted, &access->test, sizeof(struct party *)))
             continue;
-        struct lock_refs refs = describe_locks(access);
+        struct lock_refs refs = describe_locks(races->locksets, access);
         for (size_t i = 0; i < refs.count; i++) {
             if (!refs.items[i].certain)
                 continue;
             count_holder(locks, first, image->executable, &refs.items[i]);
-            *map_place(&counted, &access->test, sizeof(struct party *)) = access;
+            *map_place(&counted, &access->test, sizeof(struct party *)) = &counted;
         }
     }
     map_free(&counted);
@@ -122,11 +123,11 @@ void describe_suite_locks(struct report *report, const struct recording *recordi
     for (size_t i = 0; i < report->lock_count; i++)
         VEC_PUSH(locks, report->locks[i]);
     VEC_EACH (race, recording->races) {
-        struct image *image = (*race)->image;
+        const struct image *image = (*race)->among->image;
         void **place = map_place(&surveyed, &image->id, sizeof image->id);
         if (!*place)
-            add_image_locks(&locks, image);
-        *place = image;
+            add_image_locks(&locks, recording_races_of(recording, image));
+        *place = &surveyed;
     }
     report->locks = arena_copy(&report->arena, locks.items, locks.count, sizeof *locks.items);
     report->lock_count = locks.count;

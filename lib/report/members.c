@@ -3,10 +3,11 @@
 #include "report/finding.h"
 #include "report/fix.h"
 
-typedef VEC(struct lock_ref) lock_list;
+typedef VEC(struct lock_ref) lock_ref_list;
 
 /* Fold the locks of one more access into LOCKS. */
-static void add_locks(lock_list *locks, const struct lock_refs *held, bool is_first, bool writes)
+static void add_locks(lock_ref_list *locks, const struct lock_refs *held, bool is_first,
+                      bool writes)
 {
     VEC_EACH (lock, *locks)
         lock->partly |= !fix_find_lock(held, lock);
@@ -24,28 +25,29 @@ static void add_locks(lock_list *locks, const struct lock_refs *held, bool is_fi
     }
 }
 
-void describe_member(member_list *members, const access_list *accesses, bool by_thread, bool racing)
+void describe_member(member_list *members, struct locksets *locksets, const struct race_side *side,
+                     bool racing)
 {
-    struct access *shown = accesses->items[0];
-    struct arena *arena = &shown->thread->image->model->arena;
-    struct member member = {.party = names_party(access_party(shown, by_thread)),
+    const struct touch *shown = side->touches.items[0];
+    struct arena *arena = &shown->access->thread->image->model->arena;
+    struct member member = {.party = names_party(side->party),
                             .test = shown->test ? shown->test->name : NULL,
                             .racing = racing};
-    lock_list locks = {0};
+    lock_ref_list locks = {0};
     text_list changes = {0};
     const struct lockset *previous = NULL;
-    VEC_EACH (each, *accesses) {
-        struct access *access = *each;
+    VEC_EACH (each, side->touches) {
+        const struct access *access = (*each)->access;
         bool writes = access->kind == ACCESS_KIND_WRITE;
         if (writes && !member.writes)
-            shown = access;
+            shown = *each;
         member.writes |= writes;
-        if (writes && (!changes.count || VEC_LAST(changes) != access->name))
-            VEC_PUSH(changes, access->name);
-        if (lockset_of(access) != previous) {
-            struct lock_refs held = describe_locks(access);
+        if (writes && (!changes.count || VEC_LAST(changes) != (*each)->name))
+            VEC_PUSH(changes, (*each)->name);
+        if (lockset_of(locksets, access) != previous) {
+            struct lock_refs held = describe_locks(locksets, access);
             add_locks(&locks, &held, !previous, writes);
-            previous = lockset_of(access);
+            previous = lockset_of(locksets, access);
         }
     }
     member.changes = describe_texts(arena, &changes);
@@ -53,7 +55,7 @@ void describe_member(member_list *members, const access_list *accesses, bool by_
         arena_copy(arena, locks.items, locks.count, sizeof *locks.items), locks.count};
     VEC_FREE(locks);
     if (racing) {
-        struct report_access described = describe_access(shown, by_thread, true);
+        struct report_access described = describe_touch(locksets, shown, side->by_thread, true);
         member.access = arena_copy(arena, &described, 1, sizeof described);
     }
     VEC_PUSH(*members, member);

@@ -53,7 +53,7 @@ static void take_selection(struct report_program *program, const struct image *i
     program->package = program->package ? program->package : programs_package(image);
     if (!record) {
         /* A version 1 trace does not tell. */
-        program->filtered |= image_is_libtest(image) && !program->ran_every_test;
+        program->filtered |= (image->host & HOST_LIBTEST) && !program->ran_every_test;
     } else if (!(image->host & HOST_NEXTEST)) {
         /* nextest gives each process one test, and keeps its own filters to itself. */
         program->ran_every_test |= !(record->flags & TEST_BINARY_FILTERED) && image->exit;

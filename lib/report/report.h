@@ -269,7 +269,7 @@ struct finding {
     const struct report_access *newcomer; /* of the party that makes a listed race new */
     bool accepted_as_latent;              /* so it counts as soon as it fails a test */
 
-    struct race *race; /* the analysis's own notes */
+    const struct race *race; /* the analysis's own notes */
 };
 
 static inline enum severity finding_severity(const struct finding *finding)

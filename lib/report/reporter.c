@@ -2,8 +2,9 @@
 
 #include "report/causes.h"
 #include "report/finding.h"
-#include "report/merge.h"
+#include "report/finding_list.h"
 #include "report/programs.h"
+#include "rerun/store.h"
 
 struct analysis {
     struct analysis_options options;
@@ -45,8 +46,10 @@ void analysis_free(struct analysis *analysis)
 
 bool analysis_add_trace(struct analysis *analysis, const char *path, struct error *error)
 {
-    struct recording *recording = recording_open(
-        path, analysis->options.run, analysis->options.build_tools, analysis->symbols, error);
+    const struct analysis_options *options = &analysis->options;
+    struct recording *recording = store_open(
+        path, &(struct recording_options){options->run, options->build_tools, options->sequential},
+        analysis->symbols, error);
     if (recording)
         VEC_PUSH(analysis->recordings, recording);
     return recording;
@@ -57,16 +60,14 @@ struct recording *analysis_recording(struct analysis *analysis)
     return VEC_LAST(analysis->recordings);
 }
 
-static void describe_cases(struct analysis *analysis)
+static void describe_races(struct analysis *analysis)
 {
-    VEC(struct finding) all = {0};
+    struct finding_list all = {0};
     VEC_EACH (recording, analysis->recordings) {
         programs_describe(&analysis->report, (*recording)->model);
-        VEC_EACH (race, (*recording)->races)
-            VEC_PUSH(all, describe_race(*recording, *race));
+        finding_list_add(&all, *recording);
     }
-    merge_findings(&analysis->report, all.items, all.count);
-    VEC_FREE(all);
+    finding_list_finish(&all, &analysis->report);
 }
 
 static struct report_run describe_run(const struct recording *recording)
@@ -92,7 +93,7 @@ struct report *analysis_report(struct analysis *analysis)
 {
     struct report *report = &analysis->report;
     report->complete = true;
-    describe_cases(analysis);
+    describe_races(analysis);
     VEC_EACH (recording, analysis->recordings) {
         VEC_PUSH(report->runs, describe_run(*recording));
         describe_suite_locks(report, *recording);

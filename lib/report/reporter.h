@@ -7,6 +7,7 @@
 struct analysis_options {
     uint32_t run;     /* 0: the latest that ran tests, else the latest that had threads */
     bool build_tools; /* also report on cargo, rustc, linkers and the like */
+    bool sequential;  /* the tests are meant to run one at a time */
     bool variables;   /* fill report.variables */
 };
 

@@ -9,47 +9,64 @@ enum {
 };
 
 struct lane {
-    struct party *party;
-    access_list accesses;
+    const struct party *party;
+    side_touches touches;
 };
+
+/* What one resource's timeline is made from. */
+struct timeline {
+    const struct races *races;
+    const struct resource *resource;
+    const struct history *history; /* NULL if no party changed it */
+    struct map racing;             /* accesses */
+    size_t stacks;
+    VEC(struct lane *) lanes;
+    struct map lanes_by_party;
+    struct arena arena;
+};
+
+static bool is_racing(const struct timeline *timeline, const struct access *access)
+{
+    return map_get(&timeline->racing, &access, sizeof(struct access *));
+}
 
 static uint64_t since_start(const struct image *image, const struct record_head *head)
 {
     return head->time > image->record->head.time ? head->time - image->record->head.time : 0;
 }
 
-static struct timeline_lane describe_lane(const struct lane *lane, uint64_t initial, size_t *stacks)
+static struct timeline_lane describe_lane(struct timeline *timeline, const struct lane *lane)
 {
     const struct thread *head = lane->party->head;
-    struct image *image = head->image;
-    bool has_own_thread = !lane->party->is_test || image_is_libtest(image);
-    const struct record_head *first = &lane->accesses.items[0]->record->head;
-    const struct record_head *last = &VEC_LAST(lane->accesses)->record->head;
+    const struct image *image = head->image;
+    bool has_own_thread = !lane->party->is_test || image->harness->tests_own_threads;
+    const struct record_head *first = &lane->touches.items[0]->access->record->head;
+    const struct record_head *last = &VEC_LAST(lane->touches)->access->record->head;
     struct timeline_lane described = {
         .party = names_party(lane->party),
         .start = since_start(image, head->start && has_own_thread ? &head->start->head : first),
         .end = since_start(
             image, head->end && has_own_thread && head->end->time > last->time ? head->end : last),
         .event_count =
-            lane->accesses.count < MOST_LANE_EVENTS ? lane->accesses.count : MOST_LANE_EVENTS};
+            lane->touches.count < MOST_LANE_EVENTS ? lane->touches.count : MOST_LANE_EVENTS};
     described.events =
         arena_allocate(&image->model->arena, described.event_count, sizeof *described.events);
-    for (size_t i = 0; i < lane->accesses.count; i++) {
-        struct access *access = lane->accesses.items[i];
+    uint64_t initial = timeline->history ? timeline->history->initial : VALUE_UNKNOWN;
+    for (size_t i = 0; i < lane->touches.count; i++) {
+        const struct access *access = lane->touches.items[i]->access;
         uint64_t time = since_start(image, &access->record->head);
-        if (access->kind == ACCESS_KIND_WRITE && access->value != initial &&
-            !described.changed_from)
+        bool writes = access->kind == ACCESS_KIND_WRITE, racing = is_racing(timeline, access);
+        if (writes && access->value != initial && !described.changed_from)
             described.changed_from = time;
-        if (access->kind == ACCESS_KIND_WRITE && described.changed_from)
+        if (writes && described.changed_from)
             described.changed_until = access->value == initial ? time : described.end;
         if (i >= described.event_count)
             continue;
-        bool with_stack =
-            *stacks <
-            (access->racing || access->kind == ACCESS_KIND_WRITE ? 2 * MOST_STACKS : MOST_STACKS);
-        *stacks += with_stack;
-        described.events[i] = (struct timeline_event){time, access->racing,
-                                                      describe_access(access, false, with_stack)};
+        bool with_stack = timeline->stacks < (racing || writes ? 2 * MOST_STACKS : MOST_STACKS);
+        timeline->stacks += with_stack;
+        described.events[i] = (struct timeline_event){
+            time, racing,
+            describe_touch(timeline->races->locksets, lane->touches.items[i], false, with_stack)};
     }
     return described;
 }
@@ -60,110 +77,143 @@ static int compare_lanes(const void *left, const void *right)
                    ((const struct timeline_lane *)right)->start);
 }
 
-static void describe_lanes(struct variable_use *use, struct image *image,
-                           const struct variable *variable)
+static void add_to_lane(struct timeline *timeline, const struct touch *touch)
 {
-    struct arena scratch = {0};
-    struct map by_party = {0};
-    VEC(struct lane *) lanes = {0};
-    const access_list *lists[] = {&variable->accesses, &variable->inherited};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        VEC_EACH (access, *lists[i]) {
-            if (((*access)->kind == ACCESS_KIND_READ && access_is_harness(*access)) ||
-                (*access)->inherited_in_doubt)
-                continue;
-            struct party *party =
-                access_party(*access, image->tests.count == 1 && image_is_libtest(image));
-            void **place = map_place(&by_party, &party, sizeof(struct party *));
-            if (!*place) {
-                *place =
-                    arena_copy(&scratch, &(struct lane){.party = party}, 1, sizeof(struct lane));
-                VEC_PUSH(lanes, *place);
-            }
-            VEC_PUSH(((struct lane *)*place)->accesses, *access);
-        }
+    const struct image *image = timeline->races->image;
+    const struct party *party =
+        touch_party(touch, image->tests.count == 1 && image->harness->tests_own_threads);
+    void **place = map_place(&timeline->lanes_by_party, &party, sizeof(struct party *));
+    if (!*place) {
+        *place =
+            arena_copy(&timeline->arena, &(struct lane){.party = party}, 1, sizeof(struct lane));
+        VEC_PUSH(timeline->lanes, *place);
     }
-    use->lanes = arena_allocate(&image->model->arena, lanes.count, sizeof *use->lanes);
-    uint64_t initial = pairs_initial_value(&variable->accesses);
-    size_t stacks = variable->written ? 0 : MOST_STACKS - MOST_UNWRITTEN_STACKS;
-    VEC_EACH (lane, lanes) {
-        VEC_SORT((*lane)->accesses, compare_accesses);
-        use->lanes[use->lane_count++] = describe_lane(*lane, initial, &stacks);
-        VEC_FREE((*lane)->accesses);
+    VEC_PUSH(((struct lane *)*place)->touches, touch);
+}
+
+static void describe_lanes(struct variable_use *use, struct timeline *timeline)
+{
+    VEC_EACH (access, timeline->resource->accesses) {
+        struct touch touch = touch_of_access(*access);
+        if ((*access)->kind != ACCESS_KIND_READ || !access_is_harness(*access))
+            add_to_lane(timeline, arena_copy(&timeline->arena, &touch, 1, sizeof touch));
+    }
+    for (size_t i = 0; timeline->history && i < timeline->history->touches.count; i++) {
+        const struct touch *touch = timeline->history->touches.items[i];
+        const struct access *access = touch->access;
+        bool is_wide = access->kind == ACCESS_KIND_CHILD || !*access->name;
+        if (is_wide && touch->test == access->test &&
+            (!touch_is_possible(touch) || is_racing(timeline, access)))
+            add_to_lane(timeline, touch);
+    }
+    use->lanes = arena_allocate(&timeline->races->image->model->arena, timeline->lanes.count,
+                                sizeof *use->lanes);
+    timeline->stacks = timeline->history ? 0 : MOST_STACKS - MOST_UNWRITTEN_STACKS;
+    VEC_EACH (lane, timeline->lanes) {
+        VEC_SORT((*lane)->touches, compare_touches);
+        use->lanes[use->lane_count++] = describe_lane(timeline, *lane);
+        VEC_FREE((*lane)->touches);
     }
     qsort(use->lanes, use->lane_count, sizeof *use->lanes, compare_lanes);
-    VEC_FREE(lanes);
-    map_free(&by_party);
-    arena_free(&scratch);
+    VEC_FREE(timeline->lanes);
+    map_free(&timeline->lanes_by_party);
+    arena_free(&timeline->arena);
 }
 
-static enum variable_state state_of(const struct race *race)
+static enum variable_state state_of(const struct race *race, const struct verdict *verdict)
 {
-    const struct ruling *ruling = race->ruling;
-    if (ruling && ruling->verdict != VERDICT_UNDECIDED)
-        return ruling->verdict == VERDICT_GUARDED ? VARIABLE_GUARDED : VARIABLE_RACY;
-    return race->state == PAIR_RACING && !(ruling && ruling->demoted) ? VARIABLE_RACY
-                                                                      : VARIABLE_SUSPECT;
+    if (verdict && verdict->kind == VERDICT_GUARDED)
+        return VARIABLE_GUARDED;
+    if (verdict && verdict->kind == VERDICT_UNNOTICED)
+        return verdict->guard ? VARIABLE_GUARDED : VARIABLE_PRIVATE;
+    return race_is_suspect(race, verdict) ? VARIABLE_SUSPECT : VARIABLE_RACY;
 }
 
-/* A race with the next one on the same variable. */
+/* A race with the next one on the same resource. */
 struct link {
     const struct race *race;
     const struct link *next;
 };
 
-static struct variable_use judge_variable(struct image *image, const struct variable *variable,
-                                          const struct link *races)
+static void mark_racing(struct timeline *timeline, const struct race *race,
+                        const struct verdict *verdict)
 {
-    struct variable_use use = {.name = variable->name, .program = image->executable};
-    text_list guards = {0};
-    VEC_EACH (access, variable->accesses) {
-        if ((*access)->kind == ACCESS_KIND_WRITE)
-            use.state = variable->guards.count ? VARIABLE_GUARDED : VARIABLE_PRIVATE;
+    struct race_sides sides = {0};
+    sides_gather(&sides, race, verdict);
+    VEC_EACH (side, sides.all) {
+        VEC_EACH (touch, (*side)->touches)
+            *map_place(&timeline->racing, &(*touch)->access, sizeof(struct access *)) = timeline;
     }
-    VEC_EACH (guard, variable->guards)
-        VEC_PUSH(guards, names_lock(image, *guard));
-    for (; races; races = races->next) {
-        const struct race *race = races->race;
-        use.state = state_of(race) > use.state ? state_of(race) : use.state;
-        if (race->ruling && race->ruling->guard)
-            VEC_PUSH(guards, race->ruling->guard);
-        VEC_EACH (pair, race->pairs) {
-            bool racing = state_of(race) > VARIABLE_GUARDED && pair->status.state == race->state;
-            pair->access->racing |= racing;
-            pair->partner->racing |= racing;
-        }
+    sides_free(&sides);
+}
+
+static struct variable_use judge_variable(const struct recording *recording,
+                                          struct timeline *timeline, const struct link *link,
+                                          bool with_lanes)
+{
+    const struct image *image = timeline->races->image;
+    struct variable_use use = {.name = timeline->resource->name, .program = image->executable};
+    const lock_list *locks =
+        map_get(&timeline->races->guards, &timeline->history, sizeof(struct history *));
+    text_list guards = {0};
+    for (size_t i = 0; locks && i < locks->count; i++)
+        VEC_PUSH(guards, names_lock(image, locks->items[i]->name));
+    VEC_EACH (access, timeline->resource->accesses) {
+        if ((*access)->kind == ACCESS_KIND_WRITE)
+            use.state = guards.count ? VARIABLE_GUARDED : VARIABLE_PRIVATE;
+    }
+    for (; link; link = link->next) {
+        const struct verdict *verdict = recording_verdict(recording, link->race);
+        enum variable_state state = state_of(link->race, verdict);
+        use.state = state > use.state ? state : use.state;
+        if (verdict && verdict->guard)
+            VEC_PUSH(guards, verdict->guard);
+        if (with_lanes && state > VARIABLE_GUARDED)
+            mark_racing(timeline, link->race, verdict);
     }
     use.guards = describe_texts(&image->model->arena, &guards);
     return use;
 }
 
+static void describe_image(struct report *report, const struct recording *recording,
+                           const struct races *races, const struct map *links, bool with_lanes)
+{
+    VEC_EACH (resource, races->image->resources) {
+        struct timeline timeline = {.races = races,
+                                    .resource = *resource,
+                                    .history =
+                                        histories_find(&races->histories, (*resource)->name)};
+        /* Nearly every test reads the folder and the umask, which is of interest once one is
+         * changed. */
+        if (!timeline.history && (!with_lanes || !resource_is_variable((*resource)->name)))
+            continue;
+        struct variable_use use = judge_variable(
+            recording, &timeline, map_get(links, resource, sizeof(struct resource *)), with_lanes);
+        report->guarded_variables += use.state == VARIABLE_GUARDED;
+        if (with_lanes)
+            describe_lanes(&use, &timeline);
+        if (use.lane_count)
+            VEC_PUSH(report->variables, use);
+        map_free(&timeline.racing);
+    }
+}
+
 void variables_describe(struct report *report, const struct recording *recording, bool with_lanes)
 {
-    struct map races = {0};
-    struct arena links = {0};
+    struct map links = {0};
+    struct arena arena = {0};
     bool saw_threads = false;
     VEC_EACH (race, recording->races) {
-        void **place = map_place(&races, &(*race)->variable, sizeof(struct variable *));
-        *place = arena_copy(&links, &(struct link){*race, *place}, 1, sizeof(struct link));
+        const struct resource *resource = image_resource((*race)->among->image, (*race)->name);
+        void **place = map_place(&links, &resource, sizeof(struct resource *));
+        *place = arena_copy(&arena, &(struct link){*race, *place}, 1, sizeof(struct link));
     }
-    VEC_EACH (image, recording->model->images)
-        saw_threads |= (*image)->threaded && recording_covers(recording, *image);
-    VEC_EACH (image, recording->model->images) {
-        if (!recording_covers(recording, *image) || (saw_threads && !(*image)->threaded))
-            continue;
-        VEC_EACH (variable, (*image)->variables) {
-            if (!with_lanes && !(*variable)->written)
-                continue;
-            struct variable_use use = judge_variable(
-                *image, *variable, map_get(&races, variable, sizeof(struct variable *)));
-            report->guarded_variables += use.state == VARIABLE_GUARDED;
-            if (with_lanes)
-                describe_lanes(&use, *image, *variable);
-            if (use.lane_count)
-                VEC_PUSH(report->variables, use);
-        }
+    VEC_EACH (races, recording->images)
+        saw_threads |= (*races)->image->threaded != 0;
+    VEC_EACH (races, recording->images) {
+        if (!saw_threads || (*races)->image->threaded)
+            describe_image(report, recording, *races, &links, with_lanes);
     }
-    map_free(&races);
-    arena_free(&links);
+    map_free(&links);
+    arena_free(&arena);
 }

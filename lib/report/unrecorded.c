@@ -4,7 +4,7 @@
 
 static bool is_written(const struct image *image, const char *name)
 {
-    const struct variable *variable = image_variable(image, name);
+    const struct resource *variable = image_resource(image, name);
     return variable && variable->written;
 }
 

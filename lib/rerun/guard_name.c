@@ -12,7 +12,9 @@ static const char *const wait_names[WAIT_KIND_END] = {[WAIT_FUTEX] = "a lock",
                                                       [WAIT_ONCE] = "pthread_once",
                                                       [WAIT_JOIN] = "a join",
                                                       [WAIT_FILE_LOCK] = "a file lock",
-                                                      [WAIT_POLL] = "an async lock"};
+                                                      [WAIT_POLL] = "an async lock",
+                                                      [WAIT_RUST_MUTEX] = "a lock",
+                                                      [WAIT_PARKED] = "a lock"};
 
 /* The static that was waited on, or that points to what was. */
 static const char *static_waited_on(const struct image *image, const struct record_scheduler *wake)
@@ -30,9 +32,8 @@ static const char *static_waited_on(const struct image *image, const struct reco
 }
 
 /* parking_lot and tokio park each thread on a word of its own, which names no lock. */
-static const char *lock_held_at(struct access *point)
+static const char *lock_held_at(const struct lockset *set)
 {
-    const struct lockset *set = lockset_of(point);
     for (size_t i = set->count; i-- > 0;) {
         const struct lock *lock = set->holds[i].lock;
         if (lock->name && lock->doubt == DOUBT_NONE)
@@ -42,7 +43,7 @@ static const char *lock_held_at(struct access *point)
 }
 
 /* "a lock on the heap, released in f (src/lib.rs:9)" */
-static const char *placed(struct image *image, const struct record_scheduler *wake,
+static const char *placed(const struct image *image, const struct record_scheduler *wake,
                           const char *what, const char *verb)
 {
     size_t depth;
@@ -58,35 +59,41 @@ static const char *placed(struct image *image, const struct record_scheduler *wa
     return what;
 }
 
-struct outcome guards_describe(struct image *image, const struct record_scheduler *wake,
-                               struct access *point)
+static unsigned traits_of_wake(const struct rerun *rerun, const struct record_scheduler *wake)
 {
-    struct outcome outcome = {.kind = OUTCOME_GUARDED};
-    unsigned traits =
-        traits_of_stack(image, scheduler_frames(wake), wake->frame_count, wake->head.seq);
-    bool is_anonymous = wake->detail == WAIT_FUTEX || wake->detail == WAIT_POLL;
+    return traits_of_stack(locksets_traits(rerun->locksets), scheduler_frames(wake),
+                           wake->frame_count, wake->head.seq);
+}
+
+bool guard_is_one_way(const struct rerun *rerun, const struct waking *waking)
+{
+    const struct record_scheduler *wake = waking->wake;
+    return waking->is_direct && (traits_of_wake(rerun, wake) & (TRAIT_ONCE | TRAIT_SCOPE) ||
+                                 wake->detail == WAIT_ONCE || wake->detail == WAIT_JOIN);
+}
+
+const char *guard_name(const struct rerun *rerun, const struct record_scheduler *wake,
+                       const struct access *point)
+{
+    const struct image *image = rerun->image;
+    const struct lockset *held = lockset_of(rerun->locksets, point);
+    unsigned traits = traits_of_wake(rerun, wake), kind = wake->detail % WAIT_KIND_END;
+    bool is_futex = kind == WAIT_FUTEX || kind == WAIT_RUST_MUTEX || kind == WAIT_PARKED;
+    bool is_anonymous = kind == WAIT_POLL || (is_futex && kind != WAIT_RUST_MUTEX);
     const char *name = static_waited_on(image, wake);
-    outcome.is_one_way = traits & (TRAIT_ONCE | TRAIT_SCOPE) || wake->detail == WAIT_ONCE ||
-                         wake->detail == WAIT_JOIN;
     if (name)
-        outcome.guard = names_lock(image, name);
-    else if (traits & TRAIT_ONCE)
-        outcome.guard = placed(image, wake, "a Once", "run");
-    else if (traits & TRAIT_CHANNEL)
-        outcome.guard = placed(image, wake, "a channel", "used");
-    else if (traits & TRAIT_SCOPE)
-        outcome.guard = "the end of a thread::scope";
-    else if (is_anonymous && (name = lock_held_at(point)))
-        outcome.guard = names_lock(image, name);
-    else if (is_anonymous && lockset_has_serial_lock(point))
-        outcome.guard = "#[serial]";
-    else if (wake->detail == WAIT_FUTEX)
-        outcome.guard = placed(image, wake, "a lock on the heap", "released");
-    else
-        outcome.guard = placed(image, wake,
-                               wait_names[wake->detail % WAIT_KIND_END]
-                                   ? wait_names[wake->detail % WAIT_KIND_END]
-                                   : "a wait",
-                               "used");
-    return outcome;
+        return names_lock(image, name);
+    if (traits & TRAIT_ONCE)
+        return placed(image, wake, "a Once", "run");
+    if (traits & TRAIT_CHANNEL)
+        return placed(image, wake, "a channel", "used");
+    if (traits & TRAIT_SCOPE)
+        return "the end of a thread::scope";
+    if (is_anonymous && (name = lock_held_at(held)))
+        return names_lock(image, name);
+    if (is_anonymous && lockset_serial_hold(held))
+        return "#[serial]";
+    if (is_futex)
+        return placed(image, wake, "a lock on the heap", "released");
+    return placed(image, wake, wait_names[kind] ? wait_names[kind] : "a wait", "used");
 }

@@ -25,9 +25,10 @@ bool test_output_says_failed(const char *output, const char *test)
     /* A test's captured output can hold a child's summary, but the binary's own comes last. */
     const char *result = last_occurrence(output, "\ntest result: ");
     const char *list = last_occurrence(output, "\nfailures:\n");
-    char *line = must_format("\n    %s\n", test);
-    bool failed =
-        result && starts_with(result, "\ntest result: FAILED") && list && strstr(list, line);
+    char *line = must_format(result ? "\n    %s\n" : "test %s ... FAILED", test);
+    bool failed = result
+                      ? starts_with(result, "\ntest result: FAILED") && list && strstr(list, line)
+                      : strstr(output, line) != NULL;
     free(line);
     return failed;
 }

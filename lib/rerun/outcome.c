@@ -1,81 +1,100 @@
 #include "rerun/outcome.h"
 
-#include "analysis/hosts/rust_frames.h"
-#include "analysis/model/children.h"
-#include "rerun/guard_name.h"
+#include "rerun/harness.h"
 
-/* A party's pause at its point. */
-struct pause {
-    struct access *point;
-    uint32_t from;
-    uint32_t inside_until;   /* it was still in the call */
-    uint32_t adjacent_until; /* it had done nothing since but drop Rust's environment lock */
-    const struct record_scheduler *release;
-};
-
-/* A party as it appears in the rerun. */
-struct part {
-    struct party *party;
-    access_list accesses; /* those that bear on the race */
-    struct pause pause;
-    bool blocked; /* while the lead was paused */
-    const struct record_scheduler
-        *woke; /* the lead's wake that led, perhaps through others, to it */
+struct thread_state {
+    struct outcome *outcome; /* of the party that is this one thread */
+    bool is_blocked;
+    struct waking waking;
     uint32_t woken_at;
-    bool woken_directly;
 };
 
-struct performance {
-    const struct race *race;
-    const struct schedule *schedule;
-    uint64_t patience;
-    struct image *image;
-    struct variable *variable;
-    bool by_thread;
-    struct map parts;      /* by party */
-    struct map by_lineage; /* the others */
-    VEC(struct part *) all;
-    struct part *lead;
-    struct part *last_other;
-    const struct record_scheduler *first_wake;
-    bool gave_up;
+struct reading {
+    struct rerun *rerun;
+    struct map threads;     /* by id */
+    struct map by_identity; /* outcomes, by lineage or a test's hash, with group and form */
+    struct map by_test;
     struct arena arena;
 };
 
-const struct outcome outcome_own_reset = {
-    .kind = OUTCOME_GUARDED, .guard = "its readers' own reset", .is_one_way = true};
-
-static struct part *part_of(struct performance *performance, uint32_t thread_id)
+static struct thread_state *state_of(struct reading *reading, uint32_t thread)
 {
-    struct thread *thread = image_thread(performance->image, thread_id);
-    if (!thread)
-        return NULL;
-    struct party *party = performance->by_thread || !thread->test ? &thread->self : thread->test;
-    void **place = map_place(&performance->parts, &party, sizeof(struct party *));
-    if (!*place) {
-        *place =
-            arena_copy(&performance->arena, &(struct part){.party = party}, 1, sizeof(struct part));
-        VEC_PUSH(performance->all, *place);
-    }
+    void **place = map_place(&reading->threads, &thread, sizeof thread);
+    if (!*place)
+        *place = arena_allocate(&reading->arena, 1, sizeof(struct thread_state));
     return *place;
 }
 
-static bool bears_on_race(const struct performance *performance, const struct access *access)
+static struct outcome *outcome_of(struct reading *reading, uint32_t id)
 {
-    const struct race *race = performance->race;
-    if (access->kind == ACCESS_KIND_CHILD)
-        return race->kind != RACE_VALUE;
-    if (race->kind == RACE_MEMORY && access->kind == ACCESS_KIND_WRITE)
-        return races_write_moves(access);
-    return access->record->op == OP_CLEARENV || strcmp(access->name, race->name) == 0;
+    const struct thread *thread = image_thread(reading->rerun->image, id);
+    struct outcome *own = state_of(reading, id)->outcome;
+    return own || !thread ? own : map_get(&reading->by_test, &thread->test, sizeof(struct party *));
 }
 
-static void take_hold(struct part *part, const struct record_scheduler *note)
+static void **identity_place(struct reading *reading, uint32_t group, uint64_t lineage,
+                             const char *test)
 {
-    struct pause *pause = &part->pause;
+    uint64_t key[] = {group, lineage, lineage || !test ? 0 : hash_text(test)};
+    return map_place(&reading->by_identity, key, sizeof key);
+}
+
+/* The test that THREAD was running at SEQ. */
+static const struct party *test_at(const struct thread *thread, uint32_t seq)
+{
+    const struct party *test = thread->test;
+    for (size_t i = thread->image->tests.count; test && test->began > seq && i-- > 0;) {
+        if (thread->image->tests.items[i]->head == thread)
+            test = thread->image->tests.items[i];
+    }
+    return test;
+}
+
+static void take_join(struct reading *reading, const struct record_scheduler *note)
+{
+    struct rerun *rerun = reading->rerun;
+    const struct thread *thread = image_thread(rerun->image, note->head.thread);
+    if (!thread)
+        return;
+    struct outcome *single =
+        *identity_place(reading, note->peer, party_lineage(&thread->self), NULL);
+    if (rerun->schedule->flags & PLAN_BY_ARRIVAL && note->peer < rerun->schedule->parties.count)
+        single = &rerun->outcomes[note->peer];
+    const struct party *test = test_at(thread, note->head.seq);
+    struct outcome *whole = test ? *identity_place(reading, note->peer, 0, test->name) : NULL;
+    if (single) {
+        single->party = &thread->self;
+        state_of(reading, thread->id)->outcome = single;
+    } else if (whole) {
+        whole->party = test;
+        *map_place(&reading->by_test, &test, sizeof(struct party *)) = whole;
+    }
+}
+
+/* A repeated read has no record of its own, so the latest record may be another call's. */
+static const struct access *point_of_pause(const struct rerun *rerun,
+                                           const struct record_scheduler *hold)
+{
+    if (hold->peer >= rerun->schedule->steps.count)
+        return NULL;
+    const struct step *step = &rerun->schedule->steps.items[hold->peer];
+    const struct image *image = rerun->image;
+    for (size_t i = image->accesses.count; i-- > 0;) {
+        const struct access *access = image->accesses.items[i];
+        if (access->seq < hold->head.seq && access->thread->id == hold->head.thread &&
+            points_passed(image->record->libc, access->op, access->record->effect,
+                          step->resource && strcmp(access->name, step->resource) == 0) &
+                1U << step->point)
+            return access;
+    }
+    return NULL;
+}
+
+static void take_hold(struct rerun *rerun, struct pause *pause, const struct record_scheduler *note)
+{
     uint32_t seq = note->head.seq;
-    if (note->event == SCHEDULER_HOLD && note->detail == HOLD_AT_POINT && part->accesses.count) {
-        *pause = (struct pause){VEC_LAST(part->accesses), seq, UINT32_MAX, UINT32_MAX, NULL};
+    if (note->event == SCHEDULER_HOLD && note->detail == HOLD_AT_POINT) {
+        *pause = (struct pause){point_of_pause(rerun, note), seq, UINT32_MAX, UINT32_MAX, NULL};
         return;
     }
     if (!pause->point || pause->point->thread->id != note->head.thread)
@@ -90,328 +109,219 @@ static void take_hold(struct part *part, const struct record_scheduler *note)
     }
 }
 
-static void take_wake(struct performance *performance, struct part *waker,
-                      const struct record_scheduler *note)
+static void take_block(struct reading *reading, const struct record_scheduler *note)
 {
-    struct part *lead = performance->lead, *sleeper = part_of(performance, note->peer);
-    if (!lead || !lead->pause.release || !sleeper || sleeper == lead || sleeper->woke ||
-        (waker != lead && !waker->woke))
+    const struct outcome *lead = outcome_of(reading, note->head.thread);
+    struct outcome *blocked = outcome_of(reading, note->peer);
+    if (!lead || !lead->pause.point || lead->pause.adjacent_until != UINT32_MAX)
         return;
-    bool is_bystander = !map_get(&performance->by_lineage,
-                                 &(uint64_t){party_lineage(sleeper->party)}, sizeof(uint64_t));
-    /* A lock that a third thread happened to hold could have been taken first another time. */
-    bool is_hooked_lock = note->detail == WAIT_MUTEX || note->detail == WAIT_RWLOCK;
-    if ((!sleeper->blocked && !is_bystander) ||
-        (waker != lead && is_hooked_lock && performance->by_thread))
-        return;
-    sleeper->woken_directly = waker == lead;
-    sleeper->woke = waker == lead ? note : waker->woke;
-    sleeper->woken_at = note->head.seq;
-    if (!performance->first_wake && !is_bystander)
-        performance->first_wake = sleeper->woke;
+    state_of(reading, note->peer)->is_blocked = true;
+    if (blocked)
+        blocked->was_blocked = true;
 }
 
-static void take_note(struct performance *performance, struct part *part,
-                      const struct record_scheduler *note)
+static void take_wake(struct reading *reading, const struct record_scheduler *note)
 {
-    if (note->event == SCHEDULER_JOINED && note->detail == ROLE_LEAD) {
-        performance->lead = part;
-    } else if (note->event == SCHEDULER_JOINED) {
-        *map_place(&performance->by_lineage, &(uint64_t){party_lineage(part->party)},
-                   sizeof(uint64_t)) = part;
-        performance->last_other = part;
-    } else if (note->event == SCHEDULER_BLOCKED && part == performance->lead && part->pause.point) {
-        struct part *blocked = part_of(performance, note->peer);
-        if (blocked)
-            blocked->blocked = true;
-    } else if (note->event == SCHEDULER_WOKE) {
-        take_wake(performance, part, note);
-    } else {
-        performance->gave_up |= note->event == SCHEDULER_GO && note->detail == GO_TIMEOUT;
-        take_hold(part, note);
+    const struct outcome *waker = outcome_of(reading, note->head.thread);
+    struct outcome *woken = outcome_of(reading, note->peer);
+    struct thread_state *sleeper = state_of(reading, note->peer);
+    struct waking waking = state_of(reading, note->head.thread)->waking;
+    if (waker && waker->pause.release && waker != woken) {
+        waking = (struct waking){waker, note, true, true};
+    } else if (waking.lead) {
+        waking.is_direct = false;
+        waking.is_same_gate &= note->object == waking.wake->object;
     }
+    /* A lock that a third thread happened to hold could have been taken first another time. */
+    bool is_hooked_lock = note->detail == WAIT_MUTEX || note->detail == WAIT_RWLOCK;
+    if (!waking.lead || waking.lead == woken || (woken && !sleeper->is_blocked) ||
+        (is_hooked_lock && !waking.is_same_gate))
+        return;
+    sleeper->waking = waking;
+    sleeper->woken_at = note->head.seq;
+    if (woken && !woken->waking.lead)
+        woken->waking = waking;
 }
 
 /* A thread that is created by one that the lead woke has waited for the lead as well. */
-static void take_start(struct performance *performance, struct part *part,
-                       const struct record_thread_start *start)
+static void take_start(struct reading *reading, const struct record_thread_start *start)
 {
-    struct part *parent = part_of(performance, start->parent);
-    if (parent && parent != part && parent->woke && parent->woken_at <= start->parent_seq &&
-        performance->by_thread) {
-        part->woke = parent->woke;
-        part->woken_at = start->head.seq;
-    }
+    const struct thread_state *parent = state_of(reading, start->parent);
+    struct thread_state *own = state_of(reading, start->head.thread);
+    if (!parent->waking.lead || parent->woken_at > start->parent_seq)
+        return;
+    own->waking = (struct waking){parent->waking.lead, parent->waking.wake, false, false};
+    own->woken_at = start->head.seq;
 }
 
-static void read_image(struct performance *performance)
+static void take_note(struct reading *reading, const struct record_scheduler *note)
 {
-    struct image *image = performance->image;
-    for (size_t i = 0; i < image->record_count; i++) {
-        const struct record_head *head = image->records[i];
-        struct part *part = part_of(performance, head->thread);
-        if (!part)
-            continue;
-        struct access *access = head->type == RECORD_ACCESS ? image_access(image, head->seq) : NULL;
-        if (access && bears_on_race(performance, access))
-            VEC_PUSH(part->accesses, access);
-        else if (head->type == RECORD_SCHEDULER)
-            take_note(performance, part, (const void *)head);
-        else if (head->type == RECORD_THREAD_START)
-            take_start(performance, part, (const void *)head);
+    struct thread_state *state = state_of(reading, note->head.thread);
+    if (note->event == SCHEDULER_JOINED) {
+        take_join(reading, note);
+        if (state->outcome && state->waking.lead)
+            state->outcome->waking = state->waking;
+    } else if (note->event == SCHEDULER_BLOCKED) {
+        take_block(reading, note);
+    } else if (note->event == SCHEDULER_WOKE) {
+        take_wake(reading, note);
+    } else if (note->event == SCHEDULER_HOLD || note->event == SCHEDULER_GO) {
+        struct outcome *outcome = outcome_of(reading, note->head.thread);
+        reading->rerun->gave_up |= note->event == SCHEDULER_GO && note->detail == GO_TIMEOUT;
+        if (outcome)
+            take_hold(reading->rerun, &outcome->pause, note);
     }
-    performance->variable = image_variable(image, performance->race->name);
-    if (performance->race->kind == RACE_INHERIT || performance->race->kind == RACE_LEAK)
-        children_find_inheritance(image);
 }
 
 /* How far the plan got in IMAGE. A wrapper script takes it up too, but gets nowhere. */
 static int progress_in(const struct image *image)
 {
     int progress = 0;
-    for (size_t i = 0; i < image->record_count; i++) {
+    for (size_t i = 0; i < image->record_count && progress < 2; i++) {
         const struct record_scheduler *note = (const void *)image->records[i];
-        if (note->head.type != RECORD_SCHEDULER)
-            continue;
-        int reached = note->event == SCHEDULER_HOLD && note->detail == HOLD_AT_POINT ? 2
-                      : note->event == SCHEDULER_JOINED && note->detail == ROLE_LEAD ? 1
-                                                                                     : 0;
-        progress = reached > progress ? reached : progress;
+        if (note->head.type == RECORD_SCHEDULER && note->event == SCHEDULER_JOINED)
+            progress = 1;
+        if (note->head.type == RECORD_SCHEDULER && note->event == SCHEDULER_HOLD &&
+            note->detail == HOLD_AT_POINT)
+            progress = 2;
     }
     return progress;
 }
 
-struct performance *performance_read(struct model *model, const struct race *race,
-                                     const struct schedule *schedule, uint64_t patience)
+/* Returns how many steps began. */
+static size_t read_notes(struct rerun *rerun)
 {
-    struct performance *performance = must_allocate(1, sizeof *performance);
-    *performance = (struct performance){.race = race,
-                                        .schedule = schedule,
-                                        .patience = patience,
-                                        .by_thread = schedule->casting != CAST_BY_TEST};
+    struct reading reading = {.rerun = rerun};
+    size_t steps = 1;
+    for (size_t i = 0; i < rerun->schedule->parties.count; i++) {
+        const struct scheduled_party *party = rerun->outcomes[i].scheduled;
+        *identity_place(&reading, party->group, party->lineage, party->test) = &rerun->outcomes[i];
+    }
+    for (size_t i = 0; i < rerun->image->record_count; i++) {
+        const struct record_scheduler *note = (const void *)rerun->image->records[i];
+        if (note->head.type == RECORD_THREAD_START)
+            take_start(&reading, (const void *)note);
+        if (note->head.type != RECORD_SCHEDULER)
+            continue;
+        steps = note->event == SCHEDULER_STEP ? (size_t)note->peer + 1 : steps;
+        take_note(&reading, note);
+    }
+    map_free(&reading.threads);
+    map_free(&reading.by_identity);
+    map_free(&reading.by_test);
+    arena_free(&reading.arena);
+    return steps;
+}
+
+static bool had_turn(const struct schedule *schedule, uint32_t group, size_t steps)
+{
+    for (size_t i = 0; i < steps && i < schedule->steps.count; i++) {
+        if (schedule->steps.items[i].group == group)
+            return true;
+    }
+    return steps > schedule->steps.count;
+}
+
+static enum result program_result(const struct rerun *rerun)
+{
+    return rerun->execution.timed_out ? RESULT_UNENDED
+           : rerun->execution.status  ? RESULT_FAILED
+                                      : RESULT_PASSED;
+}
+
+static enum result test_result(const struct rerun *rerun, const struct rerun_harness *harness,
+                               const struct outcome *outcome, size_t steps)
+{
+    const char *output = rerun->execution.output, *name = outcome->scheduled->test;
+    if ((rerun->execution.status || !rerun->is_whole) && harness->says_failed(output, name)) {
+        char *message = harness->message(output, name);
+        bool is_poisoned = strstr(message, "PoisonError");
+        free(message);
+        return is_poisoned ? RESULT_POISONED : RESULT_FAILED;
+    }
+    const struct party *test = outcome->party;
+    test = test && !test->is_test ? test->head->test : test;
+    if (rerun->is_whole)
+        return test || outcome->scheduled->lineage ? RESULT_PASSED : RESULT_NOT_RUN;
+    if (test && test_has_ended(test))
+        return RESULT_PASSED;
+    return test && had_turn(rerun->schedule, outcome->scheduled->group, steps) ? RESULT_UNENDED
+                                                                               : RESULT_NOT_RUN;
+}
+
+static void index_uses(struct rerun *rerun)
+{
+    rerun->locksets = locksets_compute(rerun->image, NULL);
+    histories_gather(&rerun->histories, rerun->image, rerun->locksets);
+    VEC_EACH (history, rerun->histories.all) {
+        VEC_EACH (use, (*history)->uses)
+            *map_place(&rerun->uses, (const void *[]){*history, (*use)->test}, 2 * sizeof(void *)) =
+                *use;
+    }
+}
+
+void rerun_read(struct rerun *rerun, const struct image *recorded)
+{
+    const struct schedule *schedule = rerun->schedule;
+    const struct rerun_harness *harness = rerun_harness_of(recorded);
+    rerun->outcomes = must_allocate(schedule->parties.count, sizeof *rerun->outcomes);
+    for (size_t i = 0; i < schedule->parties.count; i++)
+        rerun->outcomes[i].scheduled = &schedule->parties.items[i];
     int best = 0;
-    VEC_EACH (image, model->images) {
-        int progress = progress_in(*image);
-        if (progress > best) {
-            best = progress;
-            performance->image = *image;
-        }
+    VEC_EACH (image, rerun->execution.model->images) {
+        int progress = best < 2 ? progress_in(*image) : 0;
+        rerun->image = progress > best ? *image : rerun->image;
+        best = progress > best ? progress : best;
     }
-    if (performance->image)
-        read_image(performance);
-    return performance;
-}
+    size_t steps = rerun->image ? read_notes(rerun) : 0;
+    if (rerun->image)
+        index_uses(rerun);
 
-void performance_free(struct performance *performance)
-{
-    if (!performance)
-        return;
-    VEC_EACH (part, performance->all)
-        VEC_FREE((*part)->accesses);
-    VEC_FREE(performance->all);
-    map_free(&performance->parts);
-    map_free(&performance->by_lineage);
-    arena_free(&performance->arena);
-    free(performance);
-}
-
-bool performance_was_cast(const struct performance *performance)
-{
-    return performance->lead;
-}
-
-bool performance_gave_up(const struct performance *performance)
-{
-    return performance->gave_up;
-}
-
-bool performance_lead_ran_once(const struct performance *performance)
-{
-    for (size_t i = 0; performance->lead && i < performance->lead->accesses.count; i++) {
-        if (traits_of_access(performance->lead->accesses.items[i]) & TRAIT_ONCE)
-            return true;
+    const char *output = rerun->execution.output;
+    rerun->is_whole = !rerun->execution.timed_out && !rerun->execution.signal &&
+                      (!harness || !output || harness->is_whole(output));
+    for (size_t i = 0; i < schedule->parties.count; i++) {
+        struct outcome *outcome = &rerun->outcomes[i];
+        outcome->result = harness && output && outcome->scheduled->test
+                              ? test_result(rerun, harness, outcome, steps)
+                              : program_result(rerun);
     }
-    return false;
 }
 
-/* As in a recording, one read just before its own write only looks at the old value. */
-static const struct access *opening_write(const struct part *part)
+void rerun_forget(struct rerun *rerun)
 {
-    for (size_t i = 0; i < 2 && i < part->accesses.count; i++) {
-        const struct access *access = part->accesses.items[i];
-        if (access->kind != ACCESS_KIND_READ)
-            return access->kind == ACCESS_KIND_WRITE ? access : NULL;
+    if (rerun->locksets)
+        locksets_free(rerun->locksets);
+    histories_free(&rerun->histories);
+    map_free(&rerun->uses);
+    free(rerun->outcomes);
+}
+
+const struct use *rerun_use(const struct rerun *rerun, const struct outcome *outcome,
+                            const char *resource)
+{
+    const struct party *test = outcome->party;
+    const void *key[] = {histories_find(&rerun->histories, resource),
+                         test && !test->is_test ? test->head->test : test};
+    return map_get(&rerun->uses, key, sizeof key);
+}
+
+enum result rerun_result(const struct rerun *rerun, const char *test)
+{
+    enum result worst = test ? RESULT_NOT_RUN : program_result(rerun);
+    for (size_t i = 0; test && i < rerun->schedule->parties.count; i++) {
+        const struct outcome *outcome = &rerun->outcomes[i];
+        if (outcome->scheduled->test && strcmp(outcome->scheduled->test, test) == 0 &&
+            outcome->result > worst)
+            worst = outcome->result;
     }
-    return NULL;
+    return worst;
 }
 
-bool performance_lead_began_by_removing(const struct performance *performance)
+bool rerun_was_stuck(const struct rerun *rerun, const struct pause *pause,
+                     const struct access *access)
 {
-    const struct access *write = performance->lead ? opening_write(performance->lead) : NULL;
-    return write && write->value == VALUE_UNSET;
-}
-
-static bool conflict(const struct performance *performance, const struct access *a,
-                     const struct access *b)
-{
-    bool both_write = a->kind == ACCESS_KIND_WRITE && b->kind == ACCESS_KIND_WRITE;
-    if (a->kind != ACCESS_KIND_WRITE && b->kind != ACCESS_KIND_WRITE)
-        return false;
-    if (performance->race->kind == RACE_INHERIT)
-        return a->kind == ACCESS_KIND_CHILD || b->kind == ACCESS_KIND_CHILD;
-    if (performance->race->kind == RACE_MEMORY)
-        return !both_write || performance->image->record->libc == LIBC_MUSL;
-    return !both_write || a->value != b->value;
-}
-
-static bool falls_in_pause(const struct performance *performance, const struct pause *pause,
-                           const struct access *access)
-{
-    uint32_t until =
-        performance->race->kind == RACE_MEMORY ? pause->inside_until : pause->adjacent_until;
-    return pause->point && access->seq > pause->from && access->seq < until &&
-           conflict(performance, pause->point, access);
-}
-
-/* What a Once set is meant for all, also when it is put back later. */
-static bool is_set_up(const struct part *user, const struct access *change)
-{
-    VEC_EACH (access, user->accesses) {
-        if ((*access)->kind == ACCESS_KIND_WRITE && (*access)->value == change->value &&
-            traits_of_access(*access) & TRAIT_ONCE)
-            return true;
-    }
-    return false;
-}
-
-/* Whether ACCESS comes between USER's change of the variable and the end of its use. */
-static bool falls_in_use(const struct performance *performance, const struct part *user,
-                         const struct access *access)
-{
-    if (performance->by_thread || performance->race->kind == RACE_MEMORY || !performance->variable)
-        return false;
-    const struct access *change = NULL;
-    size_t next = 0;
-    for (; next < user->accesses.count && user->accesses.items[next]->seq < access->seq; next++)
-        change = user->accesses.items[next]->kind == ACCESS_KIND_WRITE ? user->accesses.items[next]
-                                                                       : change;
-    if (!change || next == user->accesses.count || !conflict(performance, change, access) ||
-        change->value == pairs_initial_value(&performance->variable->accesses) ||
-        is_set_up(user, change))
-        return false;
-    if (access->kind == ACCESS_KIND_WRITE)
-        return user->accesses.items[next]->kind != ACCESS_KIND_WRITE;
-    for (; next < user->accesses.count; next++) {
-        if (user->accesses.items[next]->kind == ACCESS_KIND_WRITE)
-            return access->kind == ACCESS_KIND_CHILD || access->value == change->value;
-    }
-    return false;
-}
-
-/* START ran while the variable was changed. */
-static struct outcome outcome_of_child(const struct performance *performance,
-                                       const struct access *start)
-{
-    if (performance->race->kind == RACE_MEMORY)
-        return (struct outcome){.kind = OUTCOME_CONFIRMED};
-    bool searches =
-        access_flags(start) & ACCESS_SEARCHES_PATH && strcmp(performance->race->name, "PATH") == 0;
-    if (!searches && children_overrides(children_final_start(start), performance->race->name))
-        return (struct outcome){
-            .kind = OUTCOME_GUARDED, .guard = "the child's own environment", .is_one_way = true};
-    for (size_t i = 0; performance->variable && i < performance->variable->inherited.count; i++) {
-        const struct access *copy = performance->variable->inherited.items[i];
-        if (copy->original == start)
-            return (struct outcome){.kind = copy->inherited_in_doubt ? OUTCOME_UNSEEN
-                                                                     : OUTCOME_CONFIRMED};
-    }
-    return (struct outcome){.kind = OUTCOME_OTHER_ABSENT};
-}
-
-static void keep_worse(const struct performance *performance, struct outcome *worst,
-                       const struct access *access)
-{
-    struct outcome outcome = access->kind == ACCESS_KIND_CHILD
-                                 ? outcome_of_child(performance, access)
-                                 : (struct outcome){.kind = OUTCOME_CONFIRMED};
-    bool hides_doubt = outcome.kind == OUTCOME_GUARDED && worst->kind == OUTCOME_UNSEEN;
-    bool adds_doubt = outcome.kind == OUTCOME_UNSEEN && worst->kind == OUTCOME_GUARDED;
-    if ((outcome.kind > worst->kind && !hides_doubt) || adds_doubt)
-        *worst = outcome;
-}
-
-static struct outcome outcome_of_leak(const struct performance *performance,
-                                      const struct part *other)
-{
-    const struct access *last = NULL;
-    VEC_EACH (access, performance->lead->accesses)
-        last = (*access)->kind == ACCESS_KIND_WRITE ? *access : last;
-    struct outcome outcome = {.kind = last ? OUTCOME_OTHER_ABSENT : OUTCOME_LEAD_ABSENT};
-    for (size_t i = 0; last && other && i < other->accesses.count; i++) {
-        const struct access *access = other->accesses.items[i];
-        if (!performance->variable || access->seq < last->seq ||
-            last->value == pairs_initial_value(&performance->variable->accesses))
-            break;
-        bool resets = access->kind == ACCESS_KIND_WRITE || (i == 0 && opening_write(other));
-        if (resets && outcome.kind == OUTCOME_OTHER_ABSENT)
-            return outcome_own_reset;
-        if (access->kind == ACCESS_KIND_WRITE)
-            break;
-        if (access->kind == ACCESS_KIND_CHILD || access->value == last->value)
-            keep_worse(performance, &outcome, access);
-    }
-    return outcome;
-}
-
-/* FIRST is the other's first conflicting access after the pause, or NULL. */
-static struct outcome outcome_of_waiting(const struct performance *performance,
-                                         const struct part *other, const struct access *first)
-{
-    const struct pause *pause = &performance->lead->pause;
-    bool cut_off = performance->schedule->flags & PLAN_STOP_EARLY && other->blocked && !first;
-    const struct record_scheduler *wake = cut_off ? performance->first_wake : other->woke;
-    if (wake && (cut_off || (first && other->woken_at < first->seq))) {
-        struct outcome guarded = guards_describe(performance->image, wake, pause->point);
-        guarded.is_one_way &= other->woken_directly;
-        return guarded;
-    }
-    if (!first || !pause->release)
-        return (struct outcome){.kind = OUTCOME_OTHER_ABSENT};
-    uint64_t released = pause->release->head.time, accessed = first->record->head.time;
-    bool stuck =
-        pause->release->detail == GO_TIMEOUT && accessed < released + performance->patience / 2;
-    return (struct outcome){.kind = stuck ? OUTCOME_STUCK : OUTCOME_UNEXPLAINED};
-}
-
-struct outcome performance_outcome(struct performance *performance, const struct party *party)
-{
-    const struct part *lead = performance->lead;
-    const struct part *other = performance->schedule->casting == CAST_BY_ARRIVAL
-                                   ? performance->last_other
-                                   : map_get(&performance->by_lineage,
-                                             &(uint64_t){party_lineage(party)}, sizeof(uint64_t));
-    if (lead && performance->schedule->steps[0].point == POINT_END)
-        return outcome_of_leak(performance, other);
-    if (!lead || !lead->pause.point)
-        return (struct outcome){.kind = OUTCOME_LEAD_ABSENT};
-    struct outcome met = {.kind = OUTCOME_OTHER_ABSENT};
-    if (!other)
-        return met;
-
-    const struct access *first = NULL;
-    VEC_EACH (access, other->accesses) {
-        if (falls_in_pause(performance, &lead->pause, *access) ||
-            falls_in_use(performance, lead, *access))
-            keep_worse(performance, &met,
-                       lead->pause.point->kind == ACCESS_KIND_CHILD ? lead->pause.point : *access);
-        if (!first && (*access)->seq > lead->pause.from &&
-            conflict(performance, lead->pause.point, *access))
-            first = *access;
-    }
-    VEC_EACH (access, lead->accesses) {
-        if (other->pause.point && (falls_in_pause(performance, &other->pause, *access) ||
-                                   falls_in_use(performance, other, *access)))
-            keep_worse(performance, &met, *access);
-    }
-    return met.kind != OUTCOME_OTHER_ABSENT ? met : outcome_of_waiting(performance, other, first);
+    return pause->release && pause->release->detail == GO_TIMEOUT &&
+           access->seq > pause->release->head.seq &&
+           access->record->head.time < pause->release->head.time + rerun->patience / 2;
 }

@@ -1,46 +1,80 @@
-/* What the trace of a directed run shows about each party that faced the paused one. */
+/* What one rerun showed about each party of its schedule. */
 #ifndef ENVRACE_RERUN_OUTCOME_H
 #define ENVRACE_RERUN_OUTCOME_H
 
-#include "rerun/schedules.h"
+#include "analysis/races/history.h"
+#include "rerun/runner.h"
 
-enum outcome_kind {
-    OUTCOME_LEAD_ABSENT,  /* the lead never made the access that it was to be paused at */
-    OUTCOME_OTHER_ABSENT, /* the other made no conflicting access from then on */
-    OUTCOME_UNEXPLAINED,  /* it did, once the lead had moved on, and nothing shows why it waited */
-    OUTCOME_STUCK,        /* it got nowhere during the pause, and on as soon as that ended */
-    OUTCOME_UNSEEN,  /* a child got the changed value, but whether it reads it cannot be seen */
-    OUTCOME_GUARDED, /* it was blocked until the lead woke it */
-    OUTCOME_CONFIRMED,
+/* A party's pause at the point of its step. */
+struct pause {
+    const struct access *point; /* NULL if it never got there */
+    uint32_t from;
+    uint32_t inside_until;   /* it was still in the call */
+    uint32_t adjacent_until; /* it had done nothing since but drop Rust's environment lock */
+    const struct record_scheduler *release;
+};
+
+/* How a party that was blocked during another's pause came to go on. */
+struct waking {
+    const struct outcome *lead;          /* NULL if nothing shows that */
+    const struct record_scheduler *wake; /* the lead's */
+    bool is_direct;
+    bool is_same_gate; /* direct, or handed on by others who waited for the same thing */
+};
+
+enum result {
+    RESULT_NOT_RUN,
+    RESULT_PASSED,
+    RESULT_FAILED,
+    RESULT_POISONED, /* it only met a mutex that another's panic had poisoned */
+    RESULT_UNENDED   /* the process hung, crashed or exited while it ran */
 };
 
 struct outcome {
-    enum outcome_kind kind;
-    const char *guard; /* lives as long as the rerun's model */
-    bool is_one_way;   /* it would hold the other back whenever that arrived, unlike a lock */
+    const struct scheduled_party *scheduled;
+    const struct party *party; /* in the rerun; NULL if it never appeared */
+    struct pause pause;
+    bool was_blocked; /* while another was paused at its point */
+    struct waking waking;
+    enum result result; /* of its test, or else of the program */
 };
 
-/* A leak does not reach a test that sets or removes the variable first. */
-extern const struct outcome outcome_own_reset;
+struct rerun {
+    const struct schedule *schedule;
+    struct execution execution;
+    uint64_t patience;
+    const struct image *image; /* that took up the plan; may be NULL */
+    struct outcome *outcomes;  /* beside schedule->parties */
+    bool is_whole;             /* the process ran to its proper end */
+    bool gave_up;              /* a pause ended because its time ran out */
+    struct locksets *locksets; /* these two are empty without an image */
+    struct histories histories;
+    struct map uses; /* by history and test */
+};
 
-/* MODEL is a run under SCHEDULE, which was made for RACE; all three must outlive the result. */
-struct performance *performance_read(struct model *model, const struct race *race,
-                                     const struct schedule *schedule, uint64_t patience);
-void performance_free(struct performance *performance);
+/* Fill in the rest of RERUN from its schedule and execution. RECORDED is the process it repeats. */
+void rerun_read(struct rerun *rerun, const struct image *recorded);
+void rerun_forget(struct rerun *rerun);
 
-/* Whether a process took up the plan and found its lead. */
-bool performance_was_cast(const struct performance *performance);
+/* What OUTCOME's test did with RESOURCE, or NULL. */
+const struct use *rerun_use(const struct rerun *rerun, const struct outcome *outcome,
+                            const char *resource);
 
-/* Whether a pause ended because its time ran out. */
-bool performance_gave_up(const struct performance *performance);
+/* TEST's; for NULL, the program's. */
+enum result rerun_result(const struct rerun *rerun, const char *test);
 
-/* Whether the lead used the race's variable inside a Once. */
-bool performance_lead_ran_once(const struct performance *performance);
+static inline bool result_is_failure(enum result result)
+{
+    return result == RESULT_FAILED || result == RESULT_UNENDED;
+}
 
-/* Whether the lead removed the race's variable before it came to depend on it. */
-bool performance_lead_began_by_removing(const struct performance *performance);
+static inline bool pause_holds(const struct pause *pause, const struct access *access)
+{
+    return pause->point && access->seq > pause->from && access->seq < pause->adjacent_until;
+}
 
-/* OTHER is one of the schedule's. */
-struct outcome performance_outcome(struct performance *performance, const struct party *other);
+/* Whether ACCESS came only once PAUSE had run out of time, and at once then: a sign of spinning. */
+bool rerun_was_stuck(const struct rerun *rerun, const struct pause *pause,
+                     const struct access *access);
 
 #endif

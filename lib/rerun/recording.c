@@ -1,50 +1,25 @@
 #include "rerun/recording.h"
 
+#include <stdio.h>
+
+#include "analysis/model/load.h"
 #include "analysis/model/names.h"
 
 bool recording_covers(const struct recording *recording, const struct image *image)
 {
-    return !image->superseded && (recording->build_tools || !image_is_tool(image));
+    return !image->superseded && (recording->options.build_tools || !image_is_tool(image));
 }
 
-static void take_appendix(struct recording *recording, enum appendix_kind kind)
-{
-    struct model *model = recording->model;
-    struct error error = {"they are damaged"};
-    bool damaged = false;
-    size_t size;
-    const char *text =
-        trace_appendix(recording->trace, model->summary.number, kind, &size, &damaged);
-    bool is_symbols = kind == APPENDIX_SYMBOLS;
-    if (text)
-        damaged = is_symbols ? !symbols_import(model->symbols, text, size, &error)
-                             : !rulings_import(recording, text, size, &error);
-    if (damaged)
-        VEC_PUSH(recording->warnings,
-                 arena_format(&model->arena, "%s: the stored %s are not used: %s", recording->path,
-                              is_symbols ? "symbols" : "verdicts", error.message));
-}
-
-struct recording *recording_open(const char *path, uint32_t run, bool build_tools,
-                                 struct symbols *symbols, struct error *error)
+struct recording *recording_new(struct model *model, const struct recording_options *options)
 {
     struct recording *recording = must_allocate(1, sizeof *recording);
-    recording->build_tools = build_tools;
-    recording->trace = trace_open(path, error);
-    recording->model = recording->trace ? model_load(recording->trace, run, symbols, error) : NULL;
-    if (!recording->model) {
-        recording_close(recording);
-        return NULL;
-    }
-    recording->path = arena_text(&recording->model->arena, path);
-    if (recording->model->images.count)
-        symbols_add_workspace(symbols, image_folder(recording->model->images.items[0]->record));
-    take_appendix(recording, APPENDIX_SYMBOLS);
-    VEC_EACH (image, recording->model->images) {
+    recording->model = model;
+    recording->options = *options;
+    VEC_EACH (image, model->images) {
         if (recording_covers(recording, *image))
-            races_find(*image, &recording->races);
+            VEC_PUSH(recording->images, races_find(*image, NULL, options->sequential));
     }
-    take_appendix(recording, APPENDIX_VERDICTS);
+    recording_list_races(recording);
     return recording;
 }
 
@@ -52,55 +27,166 @@ void recording_close(struct recording *recording)
 {
     if (!recording)
         return;
-    races_free(&recording->races);
-    VEC_FREE(recording->corrections);
+    VEC_EACH (races, recording->images)
+        races_free(*races);
+    VEC_EACH (races, recording->outdated)
+        races_free(*races);
+    VEC_EACH (verdict, recording->verdicts)
+        verdict_free(*verdict);
+    VEC_FREE(recording->images);
+    VEC_FREE(recording->outdated);
+    VEC_FREE(recording->races);
+    VEC_FREE(recording->facts);
+    VEC_FREE(recording->verdicts);
     VEC_FREE(recording->warnings);
+    map_free(&recording->verdicts_by_race);
     model_free(recording->model);
     if (recording->trace)
         trace_close(recording->trace);
     free(recording);
 }
 
-struct ruling *recording_rule(struct race *race, enum verdict_kind verdict)
+static struct races **place_of(const struct recording *recording, const struct image *image)
 {
-    race->ruling = arena_allocate(&race->image->model->arena, 1, sizeof *race->ruling);
-    race->ruling->verdict = verdict;
-    return race->ruling;
+    size_t low = 0, high = recording->images.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (recording->images.items[middle]->image == image)
+            return &recording->images.items[middle];
+        if (recording->images.items[middle]->image->id < image->id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
 }
 
-static const char *guard_of(const struct race *race)
+struct races *recording_races_of(const struct recording *recording, const struct image *image)
+{
+    struct races **place = image ? place_of(recording, image) : NULL;
+    return place ? *place : NULL;
+}
+
+/* Six digits can collide, so the resource counts too. */
+static uint64_t key_of(const struct image *image, const char *resource, const char *id)
+{
+    return hash_mix(hash_mix(image->id, hash_text(resource)), hash_text(id));
+}
+
+static uint64_t key_of_race(const struct race *race)
+{
+    return key_of(race->among->image, race->name, race->id);
+}
+
+struct verdict *recording_need_verdict(struct recording *recording, const struct races *among,
+                                       enum race_kind kind, const char *resource, const char *id)
+{
+    uint64_t key = key_of(among->image, resource, id);
+    void **place = map_place(&recording->verdicts_by_race, &key, sizeof key);
+    if (!*place) {
+        struct arena *arena = &recording->model->arena;
+        struct verdict *verdict = *place = arena_allocate(arena, 1, sizeof *verdict);
+        *verdict = (struct verdict){
+            .among = among, .race_kind = kind, .resource = arena_text(arena, resource)};
+        snprintf(verdict->id, sizeof verdict->id, "%s", id);
+        VEC_PUSH(recording->verdicts, verdict);
+    }
+    return *place;
+}
+
+const struct verdict *recording_verdict(const struct recording *recording, const struct race *race)
+{
+    const struct verdict *verdict =
+        map_get(&recording->verdicts_by_race, &(uint64_t){key_of_race(race)}, sizeof(uint64_t));
+    return verdict && verdict->kind != VERDICT_NONE ? verdict : NULL;
+}
+
+static const char *guard_of(const struct race *race, struct locksets *locksets)
 {
     const struct pair *pair = &race->pairs.items[0];
-    struct exclusion_result locks =
-        locksets_exclude(lockset_of(pair->access), lockset_of(pair->partner),
-                         race->kind == RACE_MEMORY, pair->by_thread);
+    struct exclusion_result locks = locksets_exclude(lockset_of(locksets, pair->touch->access),
+                                                     lockset_of(locksets, pair->partner->access),
+                                                     race->kind == RACE_MEMORY, pair->by_thread);
     const struct lock *lock = locks.lock ? locks.lock : pair->status.lock;
-    return lock && lock->name ? names_lock(race->image, lock->name) : "a lock";
+    return lock && lock->name ? names_lock(race->among->image, lock->name) : "a lock";
 }
 
-void recording_apply_corrections(struct recording *recording, struct image *image)
+/* A memory race is named after its first racing read, so it may live on under another id. */
+static bool lives_on(const struct race *race, const struct races *anew)
 {
-    VEC_EACH (correction, recording->corrections) {
-        if (correction->access->thread->image == image)
-            lockset_correct(correction->access, correction->key, correction->held);
+    const struct frame *site = names_site(race->pairs.items[0].touch->access);
+    VEC_EACH (fresh, anew->all) {
+        if (key_of_race(*fresh) == key_of_race(race) ||
+            (race->kind == RACE_MEMORY && (*fresh)->kind == RACE_MEMORY &&
+             names_site((*fresh)->pairs.items[0].touch->access) == site))
+            return true;
     }
-    race_list anew = {0};
-    struct map by_id = {0};
-    races_find(image, &anew);
-    VEC_EACH (race, anew)
-        *map_place(&by_id, (*race)->id, strlen((*race)->id)) = *race;
-    VEC_EACH (each, recording->races) {
-        struct race *race = *each, *fresh = map_get(&by_id, race->id, strlen(race->id));
-        if (race->image != image)
+    return false;
+}
+
+struct races *recording_apply_facts(struct recording *recording, const struct image *image)
+{
+    struct races **place = place_of(recording, image), *old = *place;
+    *place = races_find(image, &recording->facts, recording->options.sequential);
+    VEC_PUSH(recording->outdated, old);
+    size_t gone = 0;
+    VEC_EACH (each, old->all) {
+        struct race *race = *each;
+        if (lives_on(race, *place))
             continue;
-        if (fresh) {
-            struct race old = *race;
-            *race = *fresh;
-            *fresh = old;
-        } else {
-            recording_rule(race, VERDICT_GUARDED)->guard = guard_of(race);
-        }
+        old->all.items[gone++] = race;
+        struct verdict *verdict =
+            recording_need_verdict(recording, *place, race->kind, race->name, race->id);
+        verdict->kind = VERDICT_GUARDED;
+        verdict->guard = guard_of(race, (*place)->locksets);
     }
-    map_free(&by_id);
-    races_free(&anew);
+    old->all.count = gone;
+    return *place;
+}
+
+static struct race *race_of_witnesses(struct recording *recording, const struct verdict *verdict)
+{
+    pair_list pairs = {0};
+    VEC_EACH (witness, verdict->witnesses)
+        VEC_PUSH(pairs, (struct pair){.touch = witness->other,
+                                      .partner = witness->write,
+                                      .status = {verdict->doubt ? PAIR_DOUBTFUL : PAIR_RACING,
+                                                 verdict->doubt, NULL},
+                                      .by_thread = witness->by_thread});
+    struct race *race = race_make(recording_races_of(recording, verdict->among->image),
+                                  verdict->race_kind, verdict->resource, &pairs, NULL);
+    if (race)
+        memcpy(race->id, verdict->id, sizeof race->id);
+    return race;
+}
+
+static void list_once(struct recording *recording, struct map *listed, struct race *race)
+{
+    void **place = map_place(listed, &(uint64_t){key_of_race(race)}, sizeof(uint64_t));
+    if (!*place)
+        VEC_PUSH(recording->races, race);
+    *place = race;
+}
+
+void recording_list_races(struct recording *recording)
+{
+    struct map listed = {0};
+    recording->races.count = 0;
+    VEC_EACH (races, recording->images) {
+        VEC_EACH (race, (*races)->all)
+            list_once(recording, &listed, *race);
+    }
+    VEC_EACH (each, recording->verdicts) {
+        const struct verdict *verdict = *each;
+        uint64_t key = key_of(verdict->among->image, verdict->resource, verdict->id);
+        struct race *race =
+            map_get(&listed, &key, sizeof key) ? NULL : race_of_witnesses(recording, verdict);
+        if (race)
+            list_once(recording, &listed, race);
+    }
+    VEC_EACH (races, recording->outdated) {
+        VEC_EACH (race, (*races)->all)
+            list_once(recording, &listed, *race);
+    }
+    map_free(&listed);
 }

@@ -13,9 +13,10 @@
  */
 #include "symbols/cache.h"
 
-#include <jansson.h>
 #include <limits.h>
 #include <string.h>
+
+#include "base/json_bytes.h"
 
 enum {
     STORE_VERSION = 1,
@@ -28,27 +29,13 @@ struct writer {
     struct arena numbers;
 };
 
-static json_t *bytes_as_json(const char *text)
-{
-    char *encoded = must_allocate(strlen(text) + 1, 2);
-    char *to = encoded;
-    for (const unsigned char *from = (const unsigned char *)text; *from; from++) {
-        if (*from >= 0x80)
-            *to++ = (char)(0xc0 | *from >> 6);
-        *to++ = (char)(*from >= 0x80 ? *from & 0xbf : *from);
-    }
-    json_t *string = json_string(encoded);
-    free(encoded);
-    return string;
-}
-
 static json_int_t text_number(struct writer *writer, const char *text)
 {
     if (!text)
         return 0;
     void **place = map_place(&writer->number_by_text, text, strlen(text));
     if (!*place) {
-        json_array_append_new(writer->strings, bytes_as_json(text));
+        json_array_append_new(writer->strings, json_of_bytes(text));
         json_int_t number = (json_int_t)json_array_size(writer->strings);
         *place = arena_copy(&writer->numbers, &number, 1, sizeof number);
     }
@@ -122,21 +109,8 @@ struct loader {
 
 static bool read_string(struct loader *loader, const json_t *string)
 {
-    const unsigned char *from = (const unsigned char *)json_string_value(string);
-    if (!from)
-        return false;
-    char *text = arena_allocate(&loader->symbols->arena, json_string_length(string) + 1, 1);
-    VEC_PUSH(loader->strings, text);
-    /* jansson has checked the encoding, so a lead byte has its follower. */
-    for (; *from; from++) {
-        if (*from > 0xc3)
-            return false;
-        unsigned byte = *from;
-        if (byte >= 0x80)
-            byte = byte << 6 | (*++from & 0x3fU);
-        *text++ = (char)byte;
-    }
-    return true;
+    VEC_PUSH(loader->strings, bytes_of_json(&loader->symbols->arena, string));
+    return VEC_LAST(loader->strings);
 }
 
 static bool read_text(const struct loader *loader, json_int_t number, const char **text)

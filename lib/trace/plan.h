@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "trace/hash.h"
-#include "trace/records.h"
+#include "trace/points.h"
 
 /*
  * ENVRACE_RUN holds this number in decimal. It names the trace too, so that a command that is
@@ -16,71 +16,76 @@ static inline uint64_t run_ticket(const char *trace_path, uint32_t run)
     return hash_text(trace_path) << 32 | run;
 }
 
-/* ---- A directed schedule: the file that ENVRACE_PLAN names ---- */
+/* ---- A schedule on disk: the file that ENVRACE_PLAN names ---- */
 
-#define PLAN_MAGIC UINT64_C(0x316e616c70766e65)
-enum {
-    PLAN_MAX_PARTIES = 256,
-    PLAN_MAX_STEPS = 3,
-    PLAN_PROGRAM_BYTES = 256
-};
-
-enum role {
-    ROLE_NONE,
-    ROLE_LEAD,
-    ROLE_OTHER,
-    ROLE_END
-};
-
-enum point {
-    POINT_END,   /* every party of the role has ended */
-    POINT_READ,  /* of the plan's variable */
-    POINT_WRITE, /* of the plan's variable */
-    POINT_MOVE,  /* a write of any name that moves the environment */
-    POINT_CHILD,
-    POINT_ARRIVAL, /* just before an access that names the plan's variable */
-    POINT_KINDS
-};
-
-/* ROLE runs, while the other waits, until it has passed POINT for the ORDINALth time. */
-struct plan_step {
-    uint32_t role;
-    uint32_t point;
-    uint32_t ordinal;
-};
-
-enum casting {
-    CAST_BY_TEST,    /* a party is a test with the threads that it starts */
-    CAST_BY_LINEAGE, /* a party is one thread */
-    CAST_BY_ARRIVAL, /* the first thread to reach the first point leads; for thread pools */
-};
+#define PLAN_MAGIC UINT64_C(0x326e616c70766e65)
+#define NO_GROUP UINT32_MAX
 
 enum plan_flag {
     PLAN_PATIENT = 1 << 0,    /* a wait that has a time limit does not count as blocked */
-    PLAN_SERIAL = 1 << 1,     /* run the tests one at a time */
-    PLAN_QUIET = 1 << 2,      /* the tool reads the output, so drop flags that reshape it */
-    PLAN_STOP_EARLY = 1 << 3, /* leave once the lead has ended with all others still shut out */
-    PLAN_LATE_GATE = 1 << 4,  /* in the first step, others run freely up to their own access */
+    PLAN_QUIET = 1 << 1,      /* the tool reads the output, so drop flags that reshape it */
+    PLAN_LATE_GATE = 1 << 2,  /* in the first step, others run freely up to their own access */
+    PLAN_BY_ARRIVAL = 1 << 3, /* whoever passes the first point is group 0, all others group 1 */
+    PLAN_CONTROL = 1 << 4,    /* each group's changes to hidden resources are kept from the rest */
+    PLAN_BLIND = 1 << 5,      /* they are kept from one read of the group's own instead */
 };
 
+/* Texts are offsets from the plan's start. */
 struct plan_party {
-    uint64_t lineage;
-    uint64_t role;
-    char test[RECORD_MAX_NAME]; /* "" outside a test harness */
+    uint64_t lineage; /* of one thread; 0 for a test with the threads that it starts */
+    uint32_t group;
+    uint32_t test; /* "" outside a test harness */
 };
 
+/* GROUP runs, while the others wait, until it has passed POINT for the ORDINALth time. */
+struct plan_step {
+    uint32_t group;
+    uint32_t point;
+    uint32_t ordinal;
+    uint32_t resource;
+    uint32_t under_std_lock; /* Rust's own lock is held at the point, and is dropped first */
+    uint32_t unused;
+};
+
+struct plan_hidden {
+    uint32_t resource;
+    uint32_t set_up_writes; /* its first writes, which are meant for all */
+};
+
+/* Followed by its parties, its steps, its hidden resources and its texts. */
 struct plan {
     uint64_t magic;
     uint64_t patience; /* nanoseconds that a step may take */
+    uint32_t size;
     uint32_t flags;
-    uint32_t casting;
-    uint32_t step_count;
     uint32_t party_count;
-    struct plan_step steps[PLAN_MAX_STEPS];
-    char variable[RECORD_MAX_NAME];
-    char program[PLAN_PROGRAM_BYTES];        /* the executable's base name */
-    _Alignas(8) struct plan_party parties[]; /* also for a 32-bit library */
+    uint32_t step_count;
+    uint32_t hidden_count;
+    uint32_t group_count;
+    uint32_t program; /* the executable's base name */
+    uint32_t unused;
+    struct plan_step blind; /* PLAN_BLIND: the read */
 };
+
+static inline const struct plan_party *plan_parties(const struct plan *plan)
+{
+    return (const struct plan_party *)(plan + 1);
+}
+
+static inline const struct plan_step *plan_steps(const struct plan *plan)
+{
+    return (const struct plan_step *)(plan_parties(plan) + plan->party_count);
+}
+
+static inline const struct plan_hidden *plan_hidden(const struct plan *plan)
+{
+    return (const struct plan_hidden *)(plan_steps(plan) + plan->step_count);
+}
+
+static inline const char *plan_text(const struct plan *plan, uint32_t offset)
+{
+    return (const char *)plan + offset;
+}
 
 /* ---- Messages to the pipe that ENVRACE_TOOL names; they hold secrets, so never a file ---- */
 

@@ -400,14 +400,14 @@ struct record_direct_edit {
 /* ---- Directed reruns ---- */
 
 enum scheduler_event {
-    SCHEDULER_JOINED = 1, /* the thread plays the role in detail */
-    SCHEDULER_STEP,       /* the step in detail begins */
-    SCHEDULER_HOLD,       /* the thread pauses; detail is an enum hold_place */
+    SCHEDULER_JOINED = 1, /* the thread heads a party of the group in peer */
+    SCHEDULER_STEP,       /* the step in peer begins */
+    SCHEDULER_HOLD,       /* the thread pauses; detail is an enum hold_place, peer the step */
     SCHEDULER_GO,         /* it goes on; detail is an enum go_reason */
     SCHEDULER_BLOCKED,    /* peer was found blocked on object; detail is an enum wait_kind */
     SCHEDULER_WOKE,       /* the thread woke peer, blocked on object; detail is an enum wait_kind */
-    SCHEDULER_RESUMED,    /* the thread's wait on object, once found blocked, has ended */
-    SCHEDULER_RELEASED,   /* it wakes whoever waits on object; detail is an enum wait_kind */
+    SCHEDULER_RESUMED,    /* its wait has ended on an object that someone was found blocked on */
+    SCHEDULER_RELEASED, /* it wakes those who wait on such an object; detail is an enum wait_kind */
     SCHEDULER_EVENT_END
 };
 
@@ -434,10 +434,12 @@ enum wait_kind {
     WAIT_JOIN,
     WAIT_FILE_LOCK,
     WAIT_POLL,
+    WAIT_RUST_MUTEX, /* a futex that is used as std's Mutex uses its own */
+    WAIT_PARKED,     /* in parking_lot; the object is the lock, not the thread's own futex */
     WAIT_KIND_END
 };
 
-/* Tail: uint64_t frames[frame_count]: for SCHEDULER_WOKE, the waker's stack. */
+/* Tail: uint64_t frames[frame_count]: for SCHEDULER_WOKE and _RELEASED, the waker's stack. */
 struct record_scheduler {
     struct record_head head;
     uint64_t object;
@@ -446,6 +448,10 @@ struct record_scheduler {
     uint16_t event;
     uint16_t detail;
     uint32_t frame_count;
+};
+
+enum scheduler_flag {
+    SCHEDULER_TIMED = 1 << 0 /* SCHEDULER_BLOCKED: the wait has a time limit */
 };
 
 #endif

@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "analysis/model/load.h"
+
 enum {
     LARGEST_TRACE_MIB = 1 << 20
 };
-
-#define NANOSECONDS 1e9
 
 static char *absolute_path(const char *path)
 {
@@ -51,26 +51,25 @@ uint32_t direction_record(struct environment *environment, const char *path, str
     return run;
 }
 
-static bool write_plan(const char *path, const struct plan *plan, size_t size, struct error *error)
+static bool write_plan(const char *path, const struct plan *plan, struct error *error)
 {
     unlink(path);
-    FILE *race = fopen(path, "wb");
-    bool written = race && fwrite(plan, size, 1, race) == 1;
-    if ((race && fclose(race)) || !written)
+    FILE *file = fopen(path, "wb");
+    bool written = file && fwrite(plan, plan->size, 1, file) == 1;
+    if ((file && fclose(file)) || !written)
         return error_set(error, "cannot write %s: %s", path, strerror(errno));
     return true;
 }
 
 bool direction_prepare(struct direction *direction, struct environment *environment,
-                       const char *scratch, const struct schedule *schedule, const char *variable,
-                       struct error *error)
+                       const char *scratch, const struct schedule *schedule, const char *program,
+                       uint64_t patience, struct error *error)
 {
-    size_t size;
-    struct plan *plan = schedule_to_plan(schedule, variable, direction->patience, &size);
+    struct plan *plan = schedule_to_plan(schedule, program, patience);
     char *plan_path = must_format("%s/plan", scratch);
     direction->trace_path = must_format("%s/rerun.bin", scratch);
     unlink(direction->trace_path);
-    bool ready = write_plan(plan_path, plan, size, error) &&
+    bool ready = write_plan(plan_path, plan, error) &&
                  direction_record(environment, direction->trace_path, error);
     environment_set(environment, "ENVRACE_PLAN", plan_path);
     environment_unset(environment, "ENVRACE_VALUES");
@@ -94,9 +93,4 @@ void direction_free(struct direction *direction)
         trace_close(direction->trace);
     free(direction->trace_path);
     *direction = (struct direction){0};
-}
-
-uint64_t direction_patience(const struct schedule *schedule, double least)
-{
-    return (uint64_t)(least * NANOSECONDS) + 2 * schedule_recorded_time(schedule);
 }

@@ -3,7 +3,7 @@
 #define ENVRACE_TOOLS_LAUNCH_DIRECTION_H
 
 #include "launch/preload.h"
-#include "rerun/schedules.h"
+#include "rerun/schedule.h"
 
 /* Start a run in the trace at PATH and point ENVIRONMENT at it. Returns its number, or 0. */
 uint32_t direction_record(struct environment *environment, const char *path, struct error *error);
@@ -11,21 +11,17 @@ uint32_t direction_record(struct environment *environment, const char *path, str
 /* A directed run: its files in a scratch folder, and then what it recorded. */
 struct direction {
     char *trace_path;
-    uint64_t patience; /* nanoseconds */
     struct trace *trace;
     struct model *model;
 };
 
-/* Point ENVIRONMENT at a fresh trace and at SCHEDULE's plan for VARIABLE, both in SCRATCH. */
+/* Point ENVIRONMENT at a fresh trace and at SCHEDULE's plan for PROGRAM, both in SCRATCH. */
 bool direction_prepare(struct direction *direction, struct environment *environment,
-                       const char *scratch, const struct schedule *schedule, const char *variable,
-                       struct error *error);
+                       const char *scratch, const struct schedule *schedule, const char *program,
+                       uint64_t patience, struct error *error);
 
 /* Read the trace into direction->model. */
 bool direction_load(struct direction *direction, struct symbols *symbols, struct error *error);
 void direction_free(struct direction *direction);
-
-/* What a step may take: LEAST seconds, and twice what the parties took when they were recorded. */
-uint64_t direction_patience(const struct schedule *schedule, double least);
 
 #endif

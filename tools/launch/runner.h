@@ -2,41 +2,23 @@
 #ifndef ENVRACE_TOOLS_LAUNCH_RUNNER_H
 #define ENVRACE_TOOLS_LAUNCH_RUNNER_H
 
-#include "launch/direction.h"
-#include "launch/process.h"
 #include "launch/tool_link.h"
-#include "rerun/outcome.h"
+#include "rerun/runner.h"
 
-/* What all the reruns of one command share. */
-struct rerunner {
-    struct recording *recording;
+struct process_runner {
+    struct runner runner;
     struct inbox *inbox;
     const char *scratch;
-    double budget;   /* seconds */
-    double deadline; /* on rerun_clock() */
-    bool command_passed;
+    double budget;  /* seconds */
+    double started; /* on the monotonic clock */
     bool shows_progress;
-    size_t race_number;
-    size_t race_count;
-    struct error obstacle; /* why the last rerun could not be made */
+    size_t reruns;
+    const struct image *image; /* whose reruns began at image_started */
+    double image_started;
 };
 
-struct rerun {
-    struct schedule schedule;
-    struct direction direction;
-    struct process_result result;
-    struct performance *performance;
-};
-
-double rerun_clock(void);
-
-/*
- * Run RACE's process under SCHEDULE, with PATIENCE times the usual time for a step. Returns NULL,
- * and sets runner->obstacle, if that cannot be done or was cut short by the budget or a signal.
- */
-struct rerun *rerun_perform(struct rerunner *runner, const struct race *race,
-                            const struct schedule *schedule, unsigned patience);
-void rerun_free(struct rerun *rerun);
-void rerun_clear_progress(const struct rerunner *runner);
+/* The budget starts now. */
+struct process_runner runner_begin(struct inbox *inbox, const char *scratch, double budget);
+void runner_end(const struct process_runner *runner);
 
 #endif

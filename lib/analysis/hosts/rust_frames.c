@@ -8,7 +8,7 @@ enum {
 
 static const struct {
     const char *part;
-    enum trait trait;
+    unsigned traits;
 } signs[] = {
     {"::Once::call", TRAIT_ONCE},
     {"::Once>::call", TRAIT_ONCE},
@@ -19,13 +19,13 @@ static const struct {
     {"tokio::runtime::", TRAIT_ASYNC},
     {"async_std::task::", TRAIT_ASYNC},
     {"std::sys::env::", TRAIT_STD},
-    {"std::sys::process::", TRAIT_STD},
+    {"std::sys::process::", TRAIT_STD | TRAIT_SPAWN},
     {"std::sys::pal::unix::os::", TRAIT_STD},
-    {"std::sys::pal::unix::process::", TRAIT_STD},
+    {"std::sys::pal::unix::process::", TRAIT_STD | TRAIT_SPAWN},
     {"std::sys::unix::os::", TRAIT_STD},
-    {"std::sys::unix::process::", TRAIT_STD},
+    {"std::sys::unix::process::", TRAIT_STD | TRAIT_SPAWN},
     {"std::env::", TRAIT_STD},
-    {"std::process::Command", TRAIT_STD},
+    {"std::process::Command", TRAIT_STD | TRAIT_SPAWN},
     {"std::panic::get_backtrace_style", TRAIT_PANIC},
     {"std::backtrace::Backtrace", TRAIT_PANIC},
     {"std::sync::mpmc::", TRAIT_CHANNEL},
@@ -37,71 +37,87 @@ static const struct {
     {"::Packet<", TRAIT_SCOPE},
 };
 
-const char *traits_function(const struct image *image, uint64_t frame, uint32_t seq)
+struct traits {
+    const struct image *image;
+    uint16_t *by_access;
+    struct map known; /* by function, and by stack; TRAIT_KNOWN keeps a value from being NULL */
+};
+
+struct traits *traits_new(const struct image *image)
 {
-    const struct module *module = image_module(image, frame - 1, seq);
-    return module ? symbols_function(module->file, frame - 1 - module->record->bias) : NULL;
+    struct traits *traits = must_allocate(1, sizeof *traits);
+    traits->image = image;
+    traits->by_access = must_allocate(image->accesses.count, sizeof *traits->by_access);
+    return traits;
 }
 
-static unsigned traits_of_function(struct model *model, const char *function)
+void traits_free(struct traits *traits)
+{
+    map_free(&traits->known);
+    free(traits->by_access);
+    free(traits);
+}
+
+static unsigned traits_of_function(struct traits *traits, const char *function)
 {
     /* Names are interned, so the pointer is the key. */
-    void **place = map_place(&model->traits, &function, sizeof function);
+    void **place = map_place(&traits->known, &function, sizeof function);
     if (!*place) {
-        unsigned *traits = arena_allocate(&model->arena, 1, sizeof *traits);
+        uintptr_t found = TRAIT_KNOWN;
         for (size_t i = 0; i < COUNT_OF(signs); i++)
-            *traits |= strstr(function, signs[i].part) ? signs[i].trait : 0;
-        *place = traits;
+            found |= strstr(function, signs[i].part) ? signs[i].traits : 0;
+        *place = (void *)found;
     }
-    return *(unsigned *)*place;
+    return (unsigned)(uintptr_t)*place;
 }
 
-unsigned traits_of_stack(const struct image *image, const uint64_t *frames, size_t depth,
-                         uint32_t seq)
+/* Many accesses have equal stacks, which mean the same until another module is loaded. */
+unsigned traits_of_stack(struct traits *traits, const uint64_t *frames, size_t depth, uint32_t seq)
 {
-    unsigned traits = 0;
+    const struct image *image = traits->image;
+    uint64_t key[] = {image->modules.count, hash_words(0, frames, depth)};
+    while (key[0] && image->modules.items[key[0] - 1].record->head.seq > seq)
+        key[0]--;
+    void **place = map_place(&traits->known, key, sizeof key);
+    if (*place)
+        return (unsigned)(uintptr_t)*place;
+    uintptr_t found = TRAIT_KNOWN;
     for (size_t i = 0; i < depth; i++) {
         const struct module *module = image_module(image, frames[i] - 1, seq);
         if (!module || module->record->head.flags & MODULE_LIBC)
             continue;
         const char *function = symbols_function(module->file, frames[i] - 1 - module->record->bias);
         if (function)
-            traits |= traits_of_function(image->model, function);
+            found |= traits_of_function(traits, function);
     }
-    return traits;
+    *place = (void *)found;
+    return (unsigned)found;
 }
 
-/* Many accesses have equal stacks, which mean the same until another module is loaded. */
-static unsigned traits_of_stored_stack(const struct image *image, const uint64_t *frames,
-                                       size_t depth, uint32_t seq)
+unsigned traits_of_access(struct traits *traits, const struct access *access)
 {
-    struct model *model = image->model;
-    if (!depth)
-        return 0;
-    uint64_t key[] = {image->id, image->modules.count, hash_words(0, frames, depth)};
-    while (key[1] && image->modules.items[key[1] - 1].record->head.seq > seq)
-        key[1]--;
-    void **place = map_place(&model->traits, key, sizeof key);
-    if (!*place) {
-        unsigned traits = traits_of_stack(image, frames, depth, seq);
-        *place = arena_copy(&model->arena, &traits, 1, sizeof traits);
-    }
-    return *(unsigned *)*place;
-}
-
-unsigned traits_of_access(struct access *access)
-{
-    access = access->original;
-    if (access->traits)
-        return access->traits;
+    bool is_recorded = access->index != ACCESS_UNRECORDED;
+    if (is_recorded && traits->by_access[access->index])
+        return traits->by_access[access->index];
     const struct thread *thread = access->thread;
-    unsigned traits =
-        TRAIT_KNOWN | (access_flags(access) & ACCESS_IN_ONCE ? TRAIT_ONCE : 0) |
-        traits_of_stored_stack(thread->image, access->frames, access->depth, access->seq);
+    unsigned found = (access->flags & ACCESS_IN_ONCE ? TRAIT_ONCE : 0) |
+                     traits_of_stack(traits, access->frames, access->depth, access->seq);
     for (int hops = 0; thread->start && hops < DEEPEST_ANCESTRY; hops++, thread = thread->parent) {
-        traits |= (TRAIT_SERIAL | TRAIT_PARALLEL | TRAIT_ASYNC) &
-                  traits_of_stored_stack(thread->image, start_frames(thread->start),
-                                         thread->start->frame_count, thread->start->head.seq);
+        found |= (TRAIT_SERIAL | TRAIT_PARALLEL | TRAIT_ASYNC) &
+                 traits_of_stack(traits, start_frames(thread->start), thread->start->frame_count,
+                                 thread->start->head.seq);
     }
-    return access->traits = traits;
+    if (is_recorded)
+        traits->by_access[access->index] = (uint16_t)found;
+    return found;
+}
+
+uint64_t traits_once_call(struct traits *traits, const struct access *access)
+{
+    uint32_t outermost = 0;
+    for (uint32_t i = 0; i < access->depth; i++) {
+        if (traits_of_stack(traits, access->frames + i, 1, access->seq) & TRAIT_ONCE)
+            outermost = i;
+    }
+    return hash_words(access->thread->id, access->frames + outermost, access->depth - outermost);
 }

@@ -15,15 +15,19 @@ enum trait {
     TRAIT_PANIC = 1 << 7,   /* std's own read of how to report a panic */
     TRAIT_CHANNEL = 1 << 8, /* these two only name what a thread was woken from */
     TRAIT_SCOPE = 1 << 9,
+    TRAIT_SPAWN = 1 << 10, /* inside Command, which walks the environment to copy it */
 };
 
-unsigned traits_of_stack(const struct image *image, const uint64_t *frames, size_t depth,
-                         uint32_t seq);
+/* Remembers its answers about one image. */
+struct traits *traits_new(const struct image *image);
+void traits_free(struct traits *traits);
+
+unsigned traits_of_stack(struct traits *traits, const uint64_t *frames, size_t depth, uint32_t seq);
+
+/* Equal for the accesses that one call of a Once makes. */
+uint64_t traits_once_call(struct traits *traits, const struct access *access);
 
 /* Includes the locks that the thread's creators had on their stacks. */
-unsigned traits_of_access(struct access *access);
-
-/* The function around a return address, or NULL. */
-const char *traits_function(const struct image *image, uint64_t frame, uint32_t seq);
+unsigned traits_of_access(struct traits *traits, const struct access *access);
 
 #endif

@@ -34,7 +34,7 @@ struct sampled_static {
 };
 
 struct survey {
-    struct image *image;
+    const struct image *image;
     struct map by_index;
     VEC(struct sampled_static *) sampled_statics;
     bool at_rest; /* the last sample was taken with no lock held */
@@ -252,18 +252,16 @@ static void add_lock(struct statics *statics, const struct survey *survey,
     const char *type = lock.is_std ? NULL : type_of(survey, record);
     bool says_rwlock = type && strstr(type, "RwLock");
     bool says_mutex = (type && strstr(type, "Mutex")) || starts_with(lock.name, "temp_env::");
-    bool says_counter = type && starts_with(type, "Atomic") && !strcasestr(type, "bool");
+    bool says_atomic = type && strstr(type, "Atomic");
     bool too_small = *sampled_name(record) && room_after(sampled, word) < SMALLEST_RWLOCK;
     lock.byte_mode = says_rwlock && !says_mutex                          ? HOLD_SHARED
                      : (says_mutex && !says_rwlock) || too_small || lane ? HOLD_EXCLUSIVE
                                                                          : HOLD_UNKNOWN;
-    lock.is_plausible = says_mutex || says_rwlock || sampled->lock_words[word].slept_on ||
-                        shape == SHAPE_STD_RWLOCK ||
-                        (sounds_like_a_lock(lock.name) && !says_counter);
-    lock.is_likely =
-        lock.is_plausible || (*sampled_name(record) && record->size >= SMALLEST_MUTEX && !lane &&
-                              !(type && strstr(type, "Atomic")) &&
-                              !has_word(lock.name, counter_words, COUNT_OF(counter_words)));
+    lock.is_proven = says_mutex || says_rwlock || sampled->lock_words[word].slept_on ||
+                     shape == SHAPE_STD_RWLOCK;
+    lock.is_likely = lock.is_proven || (sounds_like_a_lock(lock.name) && !says_atomic) ||
+                     (*sampled_name(record) && record->size >= SMALLEST_MUTEX && !lane &&
+                      !says_atomic && !has_word(lock.name, counter_words, COUNT_OF(counter_words)));
     if (statics->locks.count < MOST_LOCKS)
         VEC_PUSH(statics->locks, lock);
 }
@@ -321,7 +319,7 @@ static void examine_lock_word(struct statics *statics, const struct survey *surv
     }
 }
 
-void statics_find_locks(struct statics *statics, struct image *image)
+void statics_find_locks(struct statics *statics, const struct image *image)
 {
     struct survey survey = {.image = image};
     collect_statics(&survey);

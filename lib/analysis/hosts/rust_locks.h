@@ -28,9 +28,9 @@ struct static_lock {
     enum lock_shape shape;
     enum hold_mode byte_mode; /* what being held means, for SHAPE_BYTE */
     bool has_futex;
-    bool is_std;       /* Rust's own environment lock */
-    bool is_plausible; /* false: it may be a counter or a flag that acts like a lock */
-    bool is_likely;    /* enough to name it in a report, though not to clear a pair */
+    bool is_std;    /* Rust's own environment lock */
+    bool is_proven; /* by its type or a wait on it; else it may be a counter or a flag */
+    bool is_likely; /* enough to name it in a report, though not to clear a pair */
 };
 
 struct statics {
@@ -46,7 +46,7 @@ struct sample {
 /* Empty for a record that has none. */
 struct sample sample_of(const struct record_head *head);
 
-void statics_find_locks(struct statics *statics, struct image *image);
+void statics_find_locks(struct statics *statics, const struct image *image);
 const char *statics_name(const struct image *image, const struct record_sampled *sampled,
                          unsigned word);
 enum hold_mode static_lock_mode(const struct static_lock *lock, struct sample sample);

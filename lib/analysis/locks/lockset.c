@@ -2,19 +2,23 @@
 
 #include <inttypes.h>
 
-#include "analysis/hosts/rust_frames.h"
 #include "analysis/locks/owner.h"
+#include "analysis/model/names.h"
 
 enum {
     MOST_HOLDS = 48
 };
 
-struct lock_table {
+struct locksets {
+    const struct image *image;
+    struct traits *traits;
+    const struct lockset **by_access; /* filled as they are asked for */
+    struct map facts;                 /* by seq and key */
     struct statics statics;
     struct owners *owners;
     struct lock *sampled; /* beside statics.locks */
     const struct static_lock *std_lock;
-    struct map hooked;         /* by address */
+    struct map hooked;         /* by address and lifetime */
     struct map sets;           /* by their holds */
     struct map unlocked_sites; /* callers that std's lock was seen not to cover */
 };
@@ -40,8 +44,9 @@ static uint64_t call_site(const struct access *access, const struct module **mod
     return 0;
 }
 
-static void find_unlocked_sites(struct image *image, struct lock_table *table)
+static void find_unlocked_sites(struct locksets *table)
 {
+    const struct image *image = table->image;
     VEC_EACH (each, image->accesses) {
         const struct access *access = *each;
         enum hold_mode needed = access->kind == ACCESS_KIND_WRITE ? HOLD_EXCLUSIVE : HOLD_SHARED;
@@ -54,20 +59,26 @@ static void find_unlocked_sites(struct image *image, struct lock_table *table)
     }
 }
 
-static struct lock_table *table_of(struct image *image)
+struct locksets *locksets_compute(const struct image *image, const owner_facts *facts)
 {
-    if (image->locks)
-        return image->locks;
-    struct lock_table *table = image->locks = must_allocate(1, sizeof *table);
+    struct locksets *table = must_allocate(1, sizeof *table);
+    table->image = image;
+    table->traits = traits_new(image);
+    table->by_access = must_allocate(image->accesses.count, sizeof(struct lockset *));
+    for (size_t i = 0; facts && i < facts->count; i++) {
+        const struct owner_fact *fact = &facts->items[i];
+        if (fact->image == image->id)
+            *map_place(&table->facts, (uint32_t[]){fact->seq, fact->key}, 2 * sizeof(uint32_t)) =
+                arena_copy(&image->model->arena, fact, 1, sizeof *fact);
+    }
     statics_find_locks(&table->statics, image);
     table->sampled = must_allocate(table->statics.locks.count, sizeof *table->sampled);
     for (size_t i = 0; i < table->statics.locks.count; i++) {
         const struct static_lock *lock = &table->statics.locks.items[i];
-        table->sampled[i] =
-            (struct lock){.name = lock->name,
-                          .doubt = lock->is_plausible ? DOUBT_NONE : DOUBT_NOT_A_LOCK,
-                          .sampled = lock,
-                          .key = lock->lock_word * 4 + lock->lane};
+        table->sampled[i] = (struct lock){.name = lock->name,
+                                          .doubt = lock->is_proven ? DOUBT_NONE : DOUBT_NOT_A_LOCK,
+                                          .sampled = lock,
+                                          .key = lock->lock_word * 4 + lock->lane};
         /* On macOS, once it has waiters, its word no longer tells how it is held. */
         if (lock->is_std)
             table->std_lock = image->record->libc == LIBC_APPLE ? NULL : lock;
@@ -75,31 +86,38 @@ static struct lock_table *table_of(struct image *image)
             table->owners = owners_survey(image);
     }
     if (table->std_lock)
-        find_unlocked_sites(image, table);
+        find_unlocked_sites(table);
     return table;
 }
 
-bool lockset_has_std_lock(struct access *access)
+struct traits *locksets_traits(const struct locksets *table)
 {
-    struct image *image = access->thread->image;
-    struct lock_table *table = table_of(image);
+    return table->traits;
+}
+
+bool lockset_has_std_lock(struct locksets *table, const struct access *access)
+{
+    const struct image *image = table->image;
+    if (!resource_is_variable(access->name))
+        return false;
     const struct module *module;
     uint64_t site = call_site(access, &module);
     bool in_rust_main =
         image->host & HOST_RUST && module && module->record->head.flags & MODULE_MAIN;
-    bool libc_for_itself = access_flags(access) & ACCESS_IN_LIBC;
+    bool libc_for_itself = access->flags & ACCESS_IN_LIBC;
     /* Samples still tell where names do not: in a stripped binary, or with std inlined. */
     if (in_rust_main && table->std_lock && !libc_for_itself)
         return !map_get(&table->unlocked_sites, &site, sizeof site);
-    if (in_rust_main && !traits_function(image, site, access->seq))
+    if (in_rust_main && !names_function(image, site, access->seq))
         return !libc_for_itself;
     if (libc_for_itself)
-        return traits_of_stack(image, &site, 1, access->seq) & TRAIT_STD &&
+        return traits_of_stack(table->traits, &site, 1, access->seq) & TRAIT_STD &&
                strcmp(access->name, "PATH") == 0;
-    return traits_of_access(access) & TRAIT_STD;
+    return traits_of_access(table->traits, access) & TRAIT_STD;
 }
 
-static const char *hooked_lock_name(struct image *image, const struct held_lock *held, uint32_t seq)
+static const char *hooked_lock_name(const struct image *image, const struct held_lock *held,
+                                    uint32_t seq)
 {
     struct arena *arena = &image->model->arena;
     const char *given = map_get(&image->lock_names, &held->address, sizeof held->address);
@@ -118,12 +136,14 @@ static const char *hooked_lock_name(struct image *image, const struct held_lock 
                         held->address);
 }
 
-static const struct lock *hooked_lock(struct image *image, const struct held_lock *held,
+static const struct lock *hooked_lock(struct locksets *table, const struct held_lock *held,
                                       uint32_t seq)
 {
+    const struct image *image = table->image;
     if (held->kind == LOCK_INTERPRETER)
         return &interpreter_lock;
-    void **place = map_place(&image->locks->hooked, &held->address, sizeof held->address);
+    uint64_t key[] = {held->address, held->lifetime};
+    void **place = map_place(&table->hooked, key, sizeof key);
     if (!*place)
         *place =
             arena_copy(&image->model->arena,
@@ -139,10 +159,11 @@ static void gather(struct gathering *gathering, const struct lock *lock, enum ho
         gathering->holds[gathering->count++] = (struct hold){lock, mode, certain};
 }
 
-static const struct lockset *intern(struct image *image, const struct gathering *gathering)
+static const struct lockset *intern(struct locksets *table, const struct gathering *gathering)
 {
+    const struct image *image = table->image;
     size_t size = gathering->count * sizeof gathering->holds[0];
-    void **place = map_place(&image->locks->sets, gathering->holds, size);
+    void **place = map_place(&table->sets, gathering->holds, size);
     if (!*place) {
         struct lockset *set = arena_allocate(&image->model->arena, 1, sizeof *set + size);
         set->count = gathering->count;
@@ -152,78 +173,73 @@ static const struct lockset *intern(struct image *image, const struct gathering 
     return *place;
 }
 
-static void gather_sampled(struct gathering *gathering, const struct lock_table *table,
-                           struct access *access)
+static void gather_sampled(struct gathering *gathering, const struct locksets *table,
+                           const struct access *access)
 {
     struct sample sample = sample_of(&access->record->head);
     for (size_t i = 0; sample.count && i < table->statics.locks.count; i++) {
         const struct static_lock *lock = &table->statics.locks.items[i];
         enum hold_mode mode = lock->is_std ? HOLD_FREE : static_lock_mode(lock, sample);
-        if (mode == HOLD_FREE || owners_rule_out(table->owners, access, lock))
+        if (mode == HOLD_FREE)
             continue;
-        bool shown_by_frame =
-            starts_with(lock->name, "temp_env::") && traits_of_access(access) & TRAIT_TEMP_ENV;
+        const struct owner_fact *fact = map_get(
+            &table->facts, (uint32_t[]){access->seq, table->sampled[i].key}, 2 * sizeof(uint32_t));
+        if (fact ? !fact->held : owners_rule_out(table->owners, access, lock))
+            continue;
+        bool shown_by_frame = starts_with(lock->name, "temp_env::") &&
+                              traits_of_access(table->traits, access) & TRAIT_TEMP_ENV;
         gather(gathering, &table->sampled[i], mode,
-               shown_by_frame || owners_certain(table->owners, access, lock));
+               fact || shown_by_frame || owners_certain(table->owners, access, lock));
     }
 }
 
-static void gather_serial(struct gathering *gathering, const struct lock_table *table,
-                          struct access *access)
+static void gather_serial(struct gathering *gathering, const struct locksets *table,
+                          const struct access *access)
 {
     if (!(access->thread->image->host & HOST_RUST))
         return;
-    unsigned traits = traits_of_access(access);
+    unsigned traits = traits_of_access(table->traits, access);
     if (traits & (TRAIT_SERIAL | TRAIT_PARALLEL))
         gather(gathering, &serial_lock, traits & TRAIT_SERIAL ? HOLD_EXCLUSIVE : HOLD_SHARED, true);
     else if (table->statics.has_serial_test &&
              (traits & TRAIT_ASYNC ||
-              !traits_function(access->thread->image, access->depth ? access->frames[0] : 0,
-                               access->seq)))
+              !names_function(access->thread->image, access->depth ? access->frames[0] : 0,
+                              access->seq)))
         /* Its async wrapper is inlined away, and a rebuilt binary has no names at all. */
         gather(gathering, &serial_lock, HOLD_EXCLUSIVE, false);
 }
 
-const struct lockset *lockset_of(struct access *access)
+const struct lockset *lockset_of(struct locksets *table, const struct access *access)
 {
-    access = access->original;
-    if (access->locks)
-        return access->locks;
-    struct image *image = access->thread->image;
-    struct lock_table *table = table_of(image);
     struct gathering gathering = {0};
+    if (access->index == ACCESS_UNRECORDED)
+        return intern(table, &gathering);
+    if (table->by_access[access->index])
+        return table->by_access[access->index];
     const struct held_lock *held = access_locks(access->record);
     for (size_t i = 0; i < access->record->lock_count; i++)
-        gather(&gathering, hooked_lock(image, &held[i], access->seq),
+        gather(&gathering, hooked_lock(table, &held[i], access->seq),
                held[i].shared ? HOLD_SHARED : HOLD_EXCLUSIVE, true);
-    if (lockset_has_std_lock(access))
+    if (lockset_has_std_lock(table, access))
         gather(&gathering, &rust_lock,
                access->kind == ACCESS_KIND_WRITE ? HOLD_EXCLUSIVE : HOLD_SHARED, true);
     gather_serial(&gathering, table, access);
     gather_sampled(&gathering, table, access);
-    return access->locks = intern(image, &gathering);
+    return table->by_access[access->index] = intern(table, &gathering);
 }
 
-bool lockset_has_serial_lock(struct access *access)
+const struct hold *lockset_find(const struct lockset *set, const struct lock *lock)
 {
-    const struct lockset *set = lockset_of(access);
-    bool found = false;
-    for (size_t i = 0; i < set->count; i++)
-        found |= set->holds[i].lock == &serial_lock;
-    return found;
-}
-
-void lockset_correct(struct access *access, uint32_t key, bool held)
-{
-    const struct lockset *set = lockset_of(access);
-    struct gathering gathering = {0};
-    for (size_t i = 0; i < set->count; i++) {
-        const struct hold *hold = &set->holds[i];
-        bool is_it = hold->lock->sampled && hold->lock->key == key;
-        if (!is_it || held)
-            gather(&gathering, hold->lock, hold->mode, hold->certain || is_it);
+    for (const struct hold *hold = set->holds; hold < set->holds + set->count; hold++) {
+        if (hold->lock == lock)
+            return hold;
     }
-    access->original->locks = intern(access->thread->image, &gathering);
+    return NULL;
+}
+
+const struct hold *lockset_serial_hold(const struct lockset *set)
+{
+    return lockset_find(set, &serial_lock);
 }
 
 static enum doubt doubt_between(const struct hold *a, const struct hold *b, bool by_thread)
@@ -256,11 +272,11 @@ struct exclusion_result locksets_exclude(const struct lockset *one, const struct
     return best;
 }
 
-void locksets_free(struct image *image)
+void locksets_free(struct locksets *table)
 {
-    struct lock_table *table = image->locks;
-    if (!table)
-        return;
+    traits_free(table->traits);
+    free(table->by_access);
+    map_free(&table->facts);
     VEC_FREE(table->statics.locks);
     owners_free(table->owners);
     free(table->sampled);

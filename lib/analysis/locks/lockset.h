@@ -2,6 +2,7 @@
 #ifndef ENVRACE_ANALYSIS_LOCKS_LOCKSET_H
 #define ENVRACE_ANALYSIS_LOCKS_LOCKSET_H
 
+#include "analysis/hosts/rust_frames.h"
 #include "analysis/hosts/rust_locks.h"
 #include "analysis/kinds.h"
 
@@ -31,16 +32,29 @@ struct lockset {
     struct hold holds[];
 };
 
-const struct lockset *lockset_of(struct access *access);
+/* Whether an access's party held a sampled lock, as a rerun without company showed. */
+struct owner_fact {
+    uint32_t image;
+    uint32_t seq;
+    uint32_t key;
+    bool held;
+};
+
+typedef VEC(struct owner_fact) owner_facts;
+
+/* The table for one image. FACTS may be NULL. */
+struct locksets *locksets_compute(const struct image *image, const owner_facts *facts);
+void locksets_free(struct locksets *table);
+struct traits *locksets_traits(const struct locksets *table);
+
+const struct lockset *lockset_of(struct locksets *table, const struct access *access);
 
 /* Whether Rust's own environment lock was held by the thread that made ACCESS. */
-bool lockset_has_std_lock(struct access *access);
+bool lockset_has_std_lock(struct locksets *table, const struct access *access);
 
-/* Whether ACCESS was, or may have been, made under #[serial] or #[parallel]. */
-bool lockset_has_serial_lock(struct access *access);
-
-/* Settle whether ACCESS's party held the sampled lock KEY. */
-void lockset_correct(struct access *access, uint32_t key, bool held);
+/* These two return NULL if it is not held. */
+const struct hold *lockset_find(const struct lockset *set, const struct lock *lock);
+const struct hold *lockset_serial_hold(const struct lockset *set); /* #[serial] or #[parallel] */
 
 enum exclusion {
     EXCLUDES_NOT,
@@ -57,7 +71,5 @@ struct exclusion_result {
 /* BY_THREAD: the two are threads of one party, so a lock of that party's may be neither's. */
 struct exclusion_result locksets_exclude(const struct lockset *one, const struct lockset *other,
                                          bool for_memory, bool by_thread);
-
-void locksets_free(struct image *image);
 
 #endif

@@ -26,7 +26,8 @@ struct wake_key {
 
 struct progress {
     bool live;
-    struct party *party;
+    const struct party *party;
+    uint32_t *live_threads; /* of its party */
     uint32_t last_seq;
     uint32_t futex_records;
     uint32_t asleep_on;
@@ -40,9 +41,10 @@ struct sighting {
 };
 
 struct survey {
-    struct image *image;
+    const struct image *image;
     struct owners *owners;
     struct map progress;
+    struct map live_threads; /* by party */
     VEC(struct progress *) all;
     VEC(struct progress *) sleepers;
     VEC(uint32_t) creations;
@@ -68,7 +70,7 @@ static struct progress *progress_of(struct survey *survey, uint32_t thread)
 /* A helper that outlives its test, and never uses the environment, is taken to hold nothing. */
 static bool could_hold(const struct thread *thread)
 {
-    if (!image_is_libtest(thread->image) || thread->uses_environment)
+    if (!thread->image->harness->tests_own_threads || thread->uses_environment)
         return true;
     return thread->test &&
            (thread->test->head == thread || (thread->end && thread->test->head->end &&
@@ -82,8 +84,12 @@ static void begin(struct survey *survey, struct thread *thread)
         return;
     progress->live = true;
     progress->party =
-        image_is_libtest(survey->image) && thread->test ? thread->test : &thread->self;
-    progress->party->live_threads++;
+        survey->image->harness->tests_own_threads && thread->test ? thread->test : &thread->self;
+    void **count = map_place(&survey->live_threads, &progress->party, sizeof(struct party *));
+    if (!*count)
+        *count = arena_allocate(&survey->owners->arena, 1, sizeof(uint32_t));
+    progress->live_threads = *count;
+    ++*progress->live_threads;
     survey->live++;
 }
 
@@ -92,7 +98,7 @@ static void end(struct survey *survey, struct progress *progress, uint32_t seq)
     if (!progress->live)
         return;
     progress->live = false;
-    progress->party->live_threads--;
+    --*progress->live_threads;
     survey->live--;
     if (survey->last_ended != progress->party)
         survey->last_other_end = survey->last_end;
@@ -172,7 +178,7 @@ static void take_access(struct survey *survey, struct progress *progress,
     if (!progress->live || other_end > progress->last_seq ||
         (repeats && survey->created != survey->started))
         return;
-    size_t others = survey->live - progress->party->live_threads;
+    size_t others = survey->live - *progress->live_threads;
     company->alone = !others;
     if (others && !repeats)
         company->all_wait_on = lock_word_that_all_wait_on(survey, progress->party, others);
@@ -183,7 +189,7 @@ static int compare_seqs(const void *left, const void *right)
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-struct owners *owners_survey(struct image *image)
+struct owners *owners_survey(const struct image *image)
 {
     struct survey survey = {.image = image, .owners = must_allocate(1, sizeof *survey.owners)};
     VEC_EACH (thread, image->threads) {
@@ -191,7 +197,7 @@ struct owners *owners_survey(struct image *image)
             VEC_PUSH(survey.creations, (*thread)->start->parent_seq);
     }
     VEC_SORT(survey.creations, compare_seqs);
-    if (!image_is_libtest(image))
+    if (!image->harness->tests_own_threads)
         begin(&survey, image_thread(image, 1));
 
     for (size_t i = 0; i < image->record_count; i++) {
@@ -220,6 +226,7 @@ struct owners *owners_survey(struct image *image)
     VEC_FREE(survey.sleepers);
     VEC_FREE(survey.creations);
     map_free(&survey.progress);
+    map_free(&survey.live_threads);
     map_free(&survey.last_wake);
     return survey.owners;
 }
@@ -248,7 +255,7 @@ bool owners_rule_out(const struct owners *owners, const struct access *access,
 {
     const struct image *image = access->thread->image;
     const struct party *test = access->test;
-    if (!image_is_libtest(image) || image->record->libc == LIBC_APPLE ||
+    if (!image->harness->tests_own_threads || image->record->libc == LIBC_APPLE ||
         image->model->summary.lost || !test || !test->head->end ||
         owners_may_serve_others(access) || lock->shape != SHAPE_BYTE ||
         lock->byte_mode != HOLD_EXCLUSIVE || !lock->has_futex ||

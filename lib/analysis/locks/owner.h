@@ -4,7 +4,7 @@
 
 #include "analysis/hosts/rust_locks.h"
 
-struct owners *owners_survey(struct image *image);
+struct owners *owners_survey(const struct image *image);
 void owners_free(struct owners *owners);
 
 /* A thread that outlives the test that started it may be a pool's, at work for any test. */

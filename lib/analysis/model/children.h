@@ -1,4 +1,4 @@
-/* Which image each spawn, fork and exec became, and what those children read. */
+/* Which image each spawn, fork and exec became. */
 #ifndef ENVRACE_ANALYSIS_MODEL_CHILDREN_H
 #define ENVRACE_ANALYSIS_MODEL_CHILDREN_H
 
@@ -20,8 +20,5 @@ bool children_serves_test(const struct access *start);
 
 /* The program that START ran in the end. */
 const char *children_program(const struct access *start);
-
-/* Fill in variable->inherited for IMAGE's written variables. */
-void children_find_inheritance(struct image *image);
 
 #endif

@@ -24,15 +24,21 @@ struct knowledge {
     const struct clock *weak;
 };
 
-struct history {
+struct learning {
     VEC(struct knowledge) steps;
+};
+
+struct clocks {
+    const struct image *image;
+    struct knowledge *known; /* by access; NULL until it is needed */
+    struct arena arena;
 };
 
 struct builder {
     struct arena *arena;
     unsigned level;
-    struct map histories;
-    VEC(struct history *) all;
+    struct map learnings;
+    VEC(struct learning *) all;
     struct map last_with_handle; /* to struct user */
 };
 
@@ -91,16 +97,16 @@ static const struct clock *clock_merge(struct arena *arena, const struct clock *
 
 static struct knowledge known_at(const struct builder *builder, uint32_t thread, uint32_t seq)
 {
-    const struct history *history = map_get(&builder->histories, &thread, sizeof thread);
-    size_t low = 0, high = history ? history->steps.count : 0;
+    const struct learning *learning = map_get(&builder->learnings, &thread, sizeof thread);
+    size_t low = 0, high = learning ? learning->steps.count : 0;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (history->steps.items[middle].seq <= seq)
+        if (learning->steps.items[middle].seq <= seq)
             low = middle + 1;
         else
             high = middle;
     }
-    return low ? history->steps.items[low - 1] : (struct knowledge){0};
+    return low ? learning->steps.items[low - 1] : (struct knowledge){0};
 }
 
 static void add_edge(struct builder *builder, const struct record_head *to, uint32_t from,
@@ -117,12 +123,12 @@ static void add_edge(struct builder *builder, const struct record_head *to, uint
         own.strong = alike ? own.weak
                            : clock_raise(arena, clock_merge(arena, own.strong, theirs.strong),
                                          builder->level, from, from_seq);
-    void **place = map_place(&builder->histories, &to->thread, sizeof to->thread);
+    void **place = map_place(&builder->learnings, &to->thread, sizeof to->thread);
     if (!*place) {
-        *place = arena_allocate(arena, 1, sizeof(struct history));
+        *place = arena_allocate(arena, 1, sizeof(struct learning));
         VEC_PUSH(builder->all, *place);
     }
-    VEC_PUSH(((struct history *)*place)->steps, own);
+    VEC_PUSH(((struct learning *)*place)->steps, own);
 }
 
 static void take_start(struct builder *builder, const struct record_thread_start *start)
@@ -154,12 +160,14 @@ static uint32_t highest_thread(const struct image *image)
     return highest;
 }
 
-static void build(struct image *image)
+static void build(struct clocks *clocks)
 {
-    struct builder builder = {.arena = &image->model->arena};
+    const struct image *image = clocks->image;
+    struct builder builder = {.arena = &clocks->arena};
     for (uint32_t rest = highest_thread(image) >> FAN_BITS; rest; rest >>= FAN_BITS)
         builder.level++;
-    struct access **access = image->accesses.items;
+    struct knowledge *known = clocks->known =
+        arena_allocate(&clocks->arena, image->accesses.count, sizeof *known);
     for (size_t i = 0; i < image->record_count; i++) {
         const struct record_head *head = image->records[i];
         const struct record_edge *edge = (const void *)head;
@@ -170,29 +178,40 @@ static void build(struct image *image)
         } else if (head->type == RECORD_EDGE) {
             add_edge(&builder, head, edge->from_thread, edge->from_seq, head->flags & EDGE_WEAK);
         } else if (head->type == RECORD_ACCESS) {
-            struct knowledge known = known_at(&builder, head->thread, head->seq);
-            (*access)->strong = known.strong;
-            (*access++)->weak = known.weak;
+            *known++ = known_at(&builder, head->thread, head->seq);
         }
     }
-    VEC_EACH (history, builder.all)
-        VEC_FREE((*history)->steps);
+    VEC_EACH (learning, builder.all)
+        VEC_FREE((*learning)->steps);
     VEC_FREE(builder.all);
-    map_free(&builder.histories);
+    map_free(&builder.learnings);
     map_free(&builder.last_with_handle);
-    image->has_clocks = true;
 }
 
-enum ordering clocks_order(const struct access *one, const struct access *other)
+struct clocks *clocks_new(const struct image *image)
 {
-    const struct access *first = (one->seq < other->seq ? one : other)->original;
-    const struct access *second = (one->seq < other->seq ? other : one)->original;
-    struct image *image = first->thread->image;
-    if (first->thread == second->thread || first->seq < image->threaded)
+    struct clocks *clocks = must_allocate(1, sizeof *clocks);
+    clocks->image = image;
+    return clocks;
+}
+
+void clocks_free(struct clocks *clocks)
+{
+    arena_free(&clocks->arena);
+    free(clocks);
+}
+
+enum ordering clocks_order(struct clocks *clocks, const struct access *one,
+                           const struct access *other)
+{
+    const struct access *first = one->seq < other->seq ? one : other;
+    const struct access *second = first == one ? other : one;
+    if (first->thread == second->thread || first->seq < clocks->image->threaded)
         return ORDERED;
-    if (!image->has_clocks)
-        build(image);
-    if (clock_get(second->strong, first->thread->id) >= first->seq)
+    if (!clocks->known)
+        build(clocks);
+    const struct knowledge *known = &clocks->known[second->index];
+    if (clock_get(known->strong, first->thread->id) >= first->seq)
         return ORDERED;
-    return clock_get(second->weak, first->thread->id) >= first->seq ? ORDERED_BY_A_LOCK : UNORDERED;
+    return clock_get(known->weak, first->thread->id) >= first->seq ? ORDERED_BY_A_LOCK : UNORDERED;
 }

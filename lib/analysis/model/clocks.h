@@ -10,7 +10,11 @@ enum ordering {
     ORDERED,
 };
 
-/* For two accesses of one image, in either order. */
-enum ordering clocks_order(const struct access *one, const struct access *other);
+struct clocks *clocks_new(const struct image *image);
+void clocks_free(struct clocks *clocks);
+
+/* For two accesses of its image, in either order. */
+enum ordering clocks_order(struct clocks *clocks, const struct access *one,
+                           const struct access *other);
 
 #endif

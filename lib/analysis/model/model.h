@@ -1,13 +1,18 @@
-/* One run of a trace, with its records tied together. Nothing in it is judged yet. */
+/*
+ * One run of a trace, with its records tied together. Nothing in it is judged, and no later stage
+ * changes it: each keeps its results in a table of its own, by an access's index.
+ */
 #ifndef ENVRACE_ANALYSIS_MODEL_MODEL_H
 #define ENVRACE_ANALYSIS_MODEL_MODEL_H
 
+#include "analysis/hosts/harness.h"
 #include "symbols/symbols.h"
 #include "trace/file/load.h"
+#include "trace/libc.h"
 #include "trace/tails.h"
 
-typedef VEC(struct access *) access_list;
-typedef VEC(struct party *) party_list;
+typedef VEC(const struct access *) access_list;
+typedef VEC(const struct party *) party_list;
 
 struct module {
     const struct record_module *record;
@@ -16,12 +21,11 @@ struct module {
 
 /* A test with the threads that it starts, or one thread. */
 struct party {
-    const char *name; /* for a thread, NULL until party_name() */
+    const char *name; /* of a test; see names_party() */
     bool is_test;
-    bool takes_over_once; /* when it goes first, it runs a Once that another ran in this run */
-    struct thread *head;
-    uint32_t swept_at;     /* see sweeps.h */
-    uint32_t live_threads; /* scratch, for passes through the image */
+    const struct thread *head;
+    uint32_t began; /* of a test: the seq at which it got its name */
+    uint32_t ended; /* and at which its thread or its span ended, or 0 */
 };
 
 struct thread {
@@ -34,7 +38,8 @@ struct thread {
     struct party *test; /* the latest, where parties are declared */
     bool uses_environment;
     bool name_is_cut;
-    struct image *image;
+    bool is_joined;
+    const struct image *image;
 };
 
 enum access_kind {
@@ -43,45 +48,32 @@ enum access_kind {
     ACCESS_KIND_CHILD
 };
 
+/* The index of an access that only a rerun showed. */
+#define ACCESS_UNRECORDED UINT32_MAX
+
 struct access {
     const struct record_access *record;
-    struct thread *thread;
-    struct party *test; /* NULL outside a test */
+    const struct thread *thread;
+    const struct party *test; /* NULL outside a test */
     const char *name;
     const uint64_t *frames;
     uint32_t depth;
     uint32_t seq;
+    uint32_t index; /* in its image's accesses */
     uint32_t calls;
     enum access_kind kind;
-    uint16_t flags;  /* the record's, which is far away in memory */
+    uint8_t op; /* these two are the record's, which is far away in memory */
+    uint16_t flags;
     bool unfinished; /* the process ended, or still was, inside the call */
-    uint64_t value;
-
-    /* ACCESS_KIND_CHILD. A copy stands for each variable that the child may inherit. */
     uint32_t child_pid;
-    struct image *child;
-    const struct access *child_read;
-    bool inherited_in_doubt;
-
-    /* Filled in as the analysis goes. */
-    struct access *original; /* itself, unless it is a copy made for one variable */
-    unsigned traits;         /* enum trait */
-    const struct lockset *locks;
-    const struct clock *strong;
-    const struct clock *weak;
-    uint64_t expected; /* what a read finds if no other party interferes */
-    bool racing;
-    bool sweeps; /* a removal by a line that clears what other tests left */
+    uint64_t value;
+    const struct image *child;
 };
 
-struct variable {
+struct resource {
     const char *name;
-    struct access *next_access; /* room for spare_accesses more */
-    size_t spare_accesses;
-    access_list accesses;  /* reads and writes, by seq */
-    access_list inherited; /* copies of ACCESS_KIND_CHILD */
-    bool written;          /* while there were threads */
-    VEC(const char *) guards;
+    access_list accesses; /* those that name it, by seq */
+    bool written;         /* while there were threads */
 };
 
 struct image {
@@ -89,8 +81,7 @@ struct image {
     const struct record_image *record;
     const char *executable;
     uint32_t id;
-    const struct access *stack_owners[16]; /* two caches, for loading */
-    const struct access *recent_stacks[16];
+    const struct harness *harness;
     unsigned host;     /* enum host_flag */
     uint32_t threaded; /* the seq at which it started its first thread, or 0 */
     bool has_gaps;     /* records were lost or cycled out */
@@ -104,14 +95,12 @@ struct image {
     VEC(struct thread *) threads;
     party_list tests;
     access_list accesses;
-    VEC(struct variable *) variables;
+    access_list wide_accesses; /* walks, children and clearenv, which name no resource */
+    VEC(struct resource *) resources;
     struct map threads_by_id;
-    struct map variables_by_name;
+    struct map tests_by_name;
+    struct map resources_by_name;
     struct map lock_names;
-    struct lock_table *locks;
-    bool has_clocks;
-    bool has_inheritance;
-    bool has_sweeps;
 };
 
 struct model {
@@ -119,19 +108,15 @@ struct model {
     const struct run_records *records;
     struct symbols *symbols;
     VEC(struct image *) images; /* by id */
-    struct map traits;
+    struct map thread_names;    /* for names_party(), which needs symbols */
     struct arena arena;
 };
 
-/* Run NUMBER of TRACE, which must outlive it; 0 picks the run that matters most. */
-struct model *model_load(struct trace *trace, uint32_t number, struct symbols *symbols,
-                         struct error *error);
-void model_free(struct model *model);
-
 struct image *model_image(const struct model *model, uint32_t id);
 struct thread *image_thread(const struct image *image, uint32_t id);
-struct access *image_access(const struct image *image, uint32_t seq);
-struct variable *image_variable(const struct image *image, const char *name);
+const struct access *image_access(const struct image *image, uint32_t seq);
+const struct party *image_test(const struct image *image, const char *name);
+const struct resource *image_resource(const struct image *image, const char *name);
 
 /* The module that held ADDRESS at SEQ, or NULL. */
 const struct module *image_module(const struct image *image, uint64_t address, uint32_t seq);
@@ -141,26 +126,58 @@ static inline bool image_is_tool(const struct image *image)
     return image->record->head.flags & IMAGE_BUILD_TOOL;
 }
 
-static inline bool image_is_libtest(const struct image *image)
-{
-    return image->host & HOST_LIBTEST;
-}
-
-/* libtest's own thread, which races with no test. */
+/* The harness's own thread races with no test. */
 static inline bool access_is_harness(const struct access *access)
 {
-    return image_is_libtest(access->thread->image) && access->thread->id == 1;
+    return access->thread->image->harness->tests_own_threads && access->thread->id == 1;
 }
 
-static inline unsigned access_flags(const struct access *access)
+static inline bool access_is_concurrent(const struct access *access)
 {
-    return access->flags;
+    return access->seq > access->thread->image->threaded && !access_is_harness(access);
 }
 
-static inline struct party *access_party(const struct access *access, bool by_thread)
+/* Whether it moves, shifts or frees part of the environment on the recorded libc. */
+static inline bool access_moves(const struct access *access)
+{
+    return access->kind == ACCESS_KIND_WRITE &&
+           libc_call_moves(access->thread->image->record->libc, access->op, access->record->effect);
+}
+
+/* Whether THREAD is a test's own, and not one that the test started. */
+static inline bool thread_is_test(const struct thread *thread)
+{
+    return thread->image->harness->tests_own_threads && thread->test &&
+           thread->test->head == thread;
+}
+
+static inline bool test_has_ended(const struct party *test)
+{
+    return test->ended;
+}
+
+/* Whether ACCESS came from a thread whose test had ended. */
+static inline bool access_outlives_test(const struct access *access)
+{
+    const struct party *test = access->test;
+    return test && test->head != access->thread && thread_is_test(test->head) &&
+           test_has_ended(test) && test->ended < access->seq;
+}
+
+static inline const struct party *access_party(const struct access *access, bool by_thread)
 {
     return by_thread || !access->test ? &access->thread->self : access->test;
 }
+
+static inline bool resource_is_variable(const char *name)
+{
+    return strcmp(name, FOLDER_RESOURCE) != 0 && strcmp(name, UMASK_RESOURCE) != 0;
+}
+
+enum access_kind access_kind_of(enum access_op op);
+
+/* Equal for one stack in any run of the same binaries. */
+uint64_t access_stack_hash(const struct access *access);
 
 int compare_accesses(const void *left, const void *right); /* of two struct access *, by seq */
 

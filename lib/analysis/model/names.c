@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "analysis/hosts/rust_frames.h"
-
 static const struct frame *frames_at(const struct image *image, uint64_t address, uint32_t seq,
                                      size_t *count)
 {
@@ -62,6 +60,12 @@ const struct frame *names_access_stack(const struct access *access, size_t *dept
     return longer;
 }
 
+const char *names_function(const struct image *image, uint64_t frame, uint32_t seq)
+{
+    const struct module *module = image_module(image, frame - 1, seq);
+    return module ? symbols_function(module->file, frame - 1 - module->record->bias) : NULL;
+}
+
 static bool is_in_libc(const struct access *access, uint32_t index)
 {
     const struct module *module =
@@ -90,14 +94,14 @@ const struct frame *names_site(const struct access *access)
 
 const char *names_libc_entry(const struct access *access)
 {
-    if (!(access_flags(access) & ACCESS_IN_LIBC))
+    if (!(access->flags & ACCESS_IN_LIBC))
         return NULL;
     uint32_t outermost = 0;
     while (outermost + 1 < access->depth && is_in_libc(access, outermost + 1))
         outermost++;
     const char *name =
         access->depth && is_in_libc(access, outermost)
-            ? traits_function(access->thread->image, access->frames[outermost], access->seq)
+            ? names_function(access->thread->image, access->frames[outermost], access->seq)
             : NULL;
     if (name && starts_with(name, "__GI_"))
         name += strlen("__GI_");
@@ -125,35 +129,38 @@ static const char *thread_label(const struct thread *thread)
 
 /* All at once, since threads that would share a name are numbered in the order of their creation.
  */
-static void name_threads(struct image *image)
+static void name_threads(const struct image *image)
 {
     struct arena *arena = &image->model->arena;
     struct map counts = {0};
     VEC_EACH (each, image->threads) {
-        struct thread *thread = *each;
-        const struct party *test = image_is_libtest(image) ? thread->test : NULL;
+        const struct thread *thread = *each;
+        const struct party *test = image->harness->tests_own_threads ? thread->test : NULL;
+        void **place = map_place(&image->model->thread_names, each, sizeof(struct thread *));
         const char *label = thread_label(thread);
         if (thread->id == 1 || (test && test->head == thread)) {
-            thread->self.name = test ? test->name : "main thread";
+            *place = arena_text(arena, test ? test->name : "main thread");
             continue;
         }
-        const char *name = arena_format(arena, "%s%sthread%s%s", test ? test->name : "",
-                                        test ? ", " : "", label ? " " : "", label ? label : "");
+        char *name = arena_format(arena, "%s%sthread%s%s", test ? test->name : "", test ? ", " : "",
+                                  label ? " " : "", label ? label : "");
         void **count = map_place(&counts, name, strlen(name));
         if (!*count)
             *count = arena_allocate(arena, 1, sizeof(uint32_t));
         uint32_t number = ++*(uint32_t *)*count;
-        thread->self.name =
-            label && number == 1 ? name : arena_format(arena, "%s #%" PRIu32, name, number);
+        *place = label && number == 1 ? name : arena_format(arena, "%s #%" PRIu32, name, number);
     }
     map_free(&counts);
 }
 
-const char *names_party(struct party *party)
+const char *names_party(const struct party *party)
 {
-    if (!party->name)
-        name_threads(party->head->image);
-    return party->name;
+    const struct image *image = party->head->image;
+    if (party->is_test)
+        return party->name;
+    if (!map_get(&image->model->thread_names, &party->head, sizeof(struct thread *)))
+        name_threads(image);
+    return map_get(&image->model->thread_names, &party->head, sizeof(struct thread *));
 }
 
 const char *names_lock(const struct image *image, const char *name)

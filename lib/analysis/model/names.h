@@ -11,6 +11,9 @@ const struct frame *names_stack(const struct image *image, const uint64_t *frame
                                 uint32_t seq, size_t *depth);
 const struct frame *names_access_stack(const struct access *access, size_t *depth);
 
+/* The function around a return address, from the symbol table alone, or NULL. */
+const char *names_function(const struct image *image, uint64_t frame, uint32_t seq);
+
 /* The user's innermost frame, or failing that the one that called libc. Never NULL. */
 const struct frame *names_site(const struct access *access);
 
@@ -18,7 +21,7 @@ const struct frame *names_site(const struct access *access);
 const char *names_libc_entry(const struct access *access);
 
 /* The same from run to run wherever threads are started in the same order. */
-const char *names_party(struct party *party);
+const char *names_party(const struct party *party);
 
 /* Without the crate's name, as tests are named. */
 const char *names_lock(const struct image *image, const char *name);

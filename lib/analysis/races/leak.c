@@ -1,134 +1,79 @@
-/* A test ends with a variable changed, and another depends on the value that it started with. */
-#include "analysis/hosts/rust_frames.h"
-#include "analysis/races/cleanup.h"
-#include "analysis/races/races.h"
+#include "analysis/races/leak.h"
 
-/* One test's use of the variable. */
-struct use {
-    struct access *dependence; /* a read that comes before any write of its own */
-    struct access *last_write;
-    struct access *set_up; /* its write inside a Once */
-    uint64_t found;        /* the value that it first came upon */
-    size_t reads_before_writing;
-};
+#include "analysis/races/finders.h"
 
-typedef VEC(struct use *) use_list;
-
-static void take_access(struct use *use, struct access *access)
+/* Version 1 took only a single read before a write for a save, and its traces keep their findings.
+ */
+static bool is_version_1_finding(const struct use *reader)
 {
-    bool sets = access->kind == ACCESS_KIND_WRITE && !(access_flags(access) & ACCESS_KEEPS_OLD);
-    if (sets && !use->last_write) {
-        /* A lone read before its own write only saves the old value. */
-        if (use->reads_before_writing == 1 && use->dependence->kind == ACCESS_KIND_READ)
-            use->dependence = NULL;
-        if (use->found == VALUE_PENDING)
-            use->found =
-                access->record->op == OP_CLEARENV ? VALUE_PENDING : access->record->old_value;
-    }
-    if (sets) {
-        if (traits_of_access(access) & TRAIT_ONCE)
-            use->set_up = access;
-        /* Putting back what the Once set leaves only the Once's change behind. */
-        use->last_write = use->set_up && use->set_up->value == access->value ? use->set_up : access;
-    } else if (access->kind != ACCESS_KIND_WRITE && !use->last_write) {
-        if (!use->reads_before_writing++)
-            use->dependence = access;
-        if (access->kind == ACCESS_KIND_READ)
-            use->found = access->value;
-    }
+    return reader->test->head->image->model->summary.version == 1 && reader->touches.count > 1 &&
+           reader->touches.items[1]->access->kind != ACCESS_KIND_WRITE;
 }
 
-static use_list gather_uses(struct arena *arena, const access_list *accesses)
+enum doubt leak_doubt(const struct touch *leftover, const struct use *reader)
 {
-    use_list uses = {0};
-    struct map by_test = {0};
-    VEC_EACH (access, *accesses) {
-        if (!(*access)->test)
-            continue;
-        void **place = map_place(&by_test, &(*access)->test, sizeof(struct party *));
-        if (!*place) {
-            *place =
-                arena_copy(arena, &(struct use){.found = VALUE_PENDING}, 1, sizeof(struct use));
-            VEC_PUSH(uses, *place);
-        }
-        take_access(*place, *access);
-    }
-    map_free(&by_test);
-    return uses;
+    const struct access *read = reader->dependence->access, *write = leftover->access;
+    if (touch_is_possible(reader->dependence))
+        return reader->dependence->doubt;
+    if (touch_is_set_up(leftover))
+        return DOUBT_ONCE;
+    if (reader->writes && !is_version_1_finding(reader))
+        return DOUBT_SAVES;
+    bool saw_a_value = read->seq > write->seq && read->value == write->value && read->value;
+    return reader->walks_first && !saw_a_value ? DOUBT_CLEANUP : DOUBT_NONE;
 }
 
-/* Putting back what it found is no leak, even if that was another test's value. */
-static bool leaks(const struct use *use, uint64_t initial)
+static struct pair pair_of(const struct touch *leftover, const struct use *reader)
 {
-    if (!use->last_write || use->last_write->value == initial)
-        return false;
-    const struct party *test = use->last_write->test;
-    bool cut_short = image_is_libtest(test->head->image) && !test->head->end;
-    return !cut_short && use->last_write->value != use->found;
-}
-
-static struct pair pair_between(struct access *access, struct access *partner, struct access *write,
-                                struct access *read)
-{
-    enum doubt doubt = traits_of_access(write) & TRAIT_ONCE ? DOUBT_ONCE
-                       : read->inherited_in_doubt           ? DOUBT_CHILD
-                                                            : DOUBT_NONE;
-    bool saw_it =
-        read->kind == ACCESS_KIND_READ && read->value == write->value && read->seq > write->seq;
-    if (!doubt && sweeps_may_hide(write, read, saw_it))
-        doubt = DOUBT_CLEANUP;
-    return (struct pair){.access = access,
-                         .partner = partner,
+    const struct access *read = reader->dependence->access, *write = leftover->access;
+    enum doubt doubt = leak_doubt(leftover, reader);
+    return (struct pair){.touch = reader->dependence,
+                         .partner = leftover,
                          .status = {doubt ? PAIR_DOUBTFUL : PAIR_RACING, doubt, NULL},
-                         .observed = saw_it};
+                         .observed = read->kind == ACCESS_KIND_READ && read->op != OP_WALK &&
+                                     read->seq > write->seq && read->value == write->value};
 }
 
-/* The worst pair for ACCESS among the first few of CANDIDATES. */
-static void add_pair(pair_list *pairs, struct access *access, const access_list *candidates)
+static int badness(const struct pair *pair)
 {
-    enum {
-        MOST_TRIED = 16
-    };
-    struct pair best = {0};
-    for (size_t i = 0; i < candidates->count && i < MOST_TRIED; i++) {
-        struct access *partner = candidates->items[i];
-        bool is_write = access->kind == ACCESS_KIND_WRITE;
-        struct pair pair =
-            pair_between(access, partner, is_write ? access : partner, is_write ? partner : access);
-        if (partner->test != access->test &&
-            (pair.status.state * 2 + pair.observed > best.status.state * 2 + best.observed))
-            best = pair;
-    }
-    if (best.access)
-        VEC_PUSH(*pairs, best);
+    return pair->touch
+               ? 4 * (int)pair->status.state + 2 * !touch_is_possible(pair->touch) + pair->observed
+               : 0;
 }
 
-void races_find_leak(struct image *image, struct variable *variable, const access_list *accesses,
-                     pair_list *pairs)
+void find_leaks(struct races *races, const struct history *history)
 {
-    if (!image->tests.count)
-        return;
-    struct arena arena = {0};
-    access_list in_tests = {0}, leaking = {0}, depending = {0};
-    VEC_EACH (access, variable->accesses) {
-        if ((*access)->test)
-            VEC_PUSH(in_tests, *access);
+    touch_list leftovers = {0};
+    VEC_EACH (use, history->uses) {
+        if ((*use)->leftover)
+            VEC_PUSH(leftovers, (*use)->leftover);
+        if ((*use)->set_up && history->resting != history->initial)
+            VEC_PUSH(leftovers, (*use)->set_up);
     }
-    uint64_t initial = pairs_initial_value(&in_tests);
-    use_list uses = gather_uses(&arena, accesses);
-    VEC_EACH (use, uses) {
-        if (leaks(*use, initial))
-            VEC_PUSH(leaking, (*use)->last_write);
-        if ((*use)->dependence)
-            VEC_PUSH(depending, (*use)->dependence);
+    /* Each reader's worst pair, and each leftover's. */
+    struct pair *worst = must_allocate(leftovers.count, sizeof *worst);
+    pair_list pairs = {0};
+    VEC_EACH (use, history->uses) {
+        struct pair own = {0};
+        bool depends = (*use)->dependence && !(*use)->dependence->is_unlikely;
+        for (size_t i = 0; depends && i < leftovers.count; i++) {
+            if (leftovers.items[i]->test == (*use)->test)
+                continue;
+            struct pair pair = pair_of(leftovers.items[i], *use);
+            own = badness(&pair) > badness(&own) ? pair : own;
+            worst[i] = badness(&pair) > badness(&worst[i]) ? pair : worst[i];
+        }
+        if (own.touch)
+            VEC_PUSH(pairs, own);
     }
-    VEC_EACH (write, leaking)
-        add_pair(pairs, *write, &depending);
-    VEC_EACH (read, depending)
-        add_pair(pairs, *read, &leaking);
-    VEC_FREE(uses);
-    VEC_FREE(in_tests);
-    VEC_FREE(leaking);
-    VEC_FREE(depending);
-    arena_free(&arena);
+    for (size_t i = 0; i < leftovers.count; i++) {
+        struct pair pair = worst[i];
+        pair.touch = worst[i].partner;
+        pair.partner = worst[i].touch;
+        if (pair.touch)
+            VEC_PUSH(pairs, pair);
+    }
+    races_add(races, RACE_LEAK, history->name, &pairs, NULL);
+    free(worst);
+    VEC_FREE(leftovers);
 }

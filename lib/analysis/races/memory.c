@@ -1,6 +1,6 @@
 /* A write moves or frees the environment while another party walks it, for any name. */
 #include "analysis/model/names.h"
-#include "analysis/races/races.h"
+#include "analysis/races/finders.h"
 
 /* The pairs of one reading call site. */
 struct site {
@@ -8,77 +8,128 @@ struct site {
     pair_list pairs;
 };
 
-bool races_write_moves(const struct access *write)
-{
-    enum libc_kind libc = write->thread->image->record->libc;
-    bool frees_strings = libc == LIBC_MUSL || libc == LIBC_APPLE;
-    if (write->record->op == OP_CHDIR || write->record->op == OP_UMASK)
-        return false;
-    return write->kind == ACCESS_KIND_WRITE && write->record->effect != EFFECT_NONE &&
-           (write->record->effect != EFFECT_OVERWRITE || frees_strings);
-}
+/* glibc reads for these on their first call only. */
+static const char *const first_call_readers[] = {
+    "localtime or gmtime", "localtime_r", "gmtime_r", "timegm", "res_init", "getaddrinfo"};
 
 static bool walks_environment(const struct access *access)
 {
-    if (access->record->op == OP_PATH || access->record->op == OP_CREATE)
-        return false;
     if (access->kind != ACCESS_KIND_CHILD)
-        return access->kind == ACCESS_KIND_READ;
-    unsigned flags = access_flags(access);
-    return access->record->op != OP_FORK &&
-           (!(flags & ACCESS_OWN_ENVIRONMENT) || flags & ACCESS_SEARCHES_PATH);
+        return access->kind == ACCESS_KIND_READ && resource_is_variable(access->name);
+    return access->op != OP_FORK &&
+           (!(access->flags & ACCESS_OWN_ENVIRONMENT) || access->flags & ACCESS_SEARCHES_PATH);
 }
 
-/* Apple's getenv takes libc's lock, so only a child, or the text of the same name, is at risk. */
-static bool is_at_risk(const struct access *access)
+/* Apple's getenv takes libc's lock, so only a walk, or the text of the same name, is at risk. */
+static bool is_at_risk(const struct races *races, const struct access *access)
 {
-    const struct image *image = access->thread->image;
     if (!walks_environment(access))
         return false;
-    if (image->record->libc != LIBC_APPLE || access->kind == ACCESS_KIND_CHILD)
-        return true;
-    const struct variable *variable = image_variable(image, access->name);
-    return variable && variable->written;
+    return races->image->record->libc != LIBC_APPLE || access->kind == ACCESS_KIND_CHILD ||
+           access->op == OP_WALK || histories_find(&races->histories, access->name);
 }
 
-static access_list select_accesses(struct image *image)
+static touch_list select_touches(struct races *races)
 {
-    access_list accesses = {0};
+    const access_list *accesses = &races->image->accesses;
+    touch_list touches = {0};
     bool moves = false, all_under_std = true;
-    VEC_EACH (access, image->accesses) {
-        if ((*access)->seq > image->threaded && races_write_moves(*access)) {
+    VEC_EACH (access, *accesses) {
+        if (access_is_concurrent(*access) && access_moves(*access)) {
             moves = true;
-            all_under_std = all_under_std && lockset_has_std_lock(*access);
+            all_under_std = all_under_std && lockset_has_std_lock(races->locksets, *access);
         }
     }
-    for (size_t i = 0; moves && i < image->accesses.count; i++) {
-        struct access *access = image->accesses.items[i];
-        if (access->seq > image->threaded &&
-            (races_write_moves(access) ||
-             (is_at_risk(access) && !(all_under_std && lockset_has_std_lock(access)))))
-            VEC_PUSH(accesses, access);
+    for (size_t i = 0; moves && i < accesses->count; i++) {
+        const struct access *access = accesses->items[i];
+        if (!access_is_concurrent(access) ||
+            !(access_moves(access) ||
+              (is_at_risk(races, access) &&
+               !(all_under_std && lockset_has_std_lock(races->locksets, access)))))
+            continue;
+        struct touch touch = touch_of_access(access);
+        if (access->test && access->kind == ACCESS_KIND_WRITE &&
+            traits_of_access(locksets_traits(races->locksets), access) & TRAIT_ONCE)
+            touch.doubt = DOUBT_ONCE;
+        VEC_PUSH(touches, arena_copy(&races->arena, &touch, 1, sizeof touch));
     }
-    return accesses;
+    return touches;
 }
 
 /* The write that ran during the read, or that a reader which never returned must have met. */
-static struct access *write_met_by(const struct access *read, const access_list *accesses)
+static const struct touch *write_met_by(const struct access *read, const touch_list *touches)
 {
-    struct access *write = image_access(read->thread->image, access_result(read->record)->overlaps);
-    for (size_t i = accesses->count; read->unfinished && !read->thread->image->exit && i-- > 0;) {
-        if (accesses->items[i]->kind == ACCESS_KIND_WRITE &&
-            accesses->items[i]->thread != read->thread)
-            return accesses->items[i];
+    uint32_t overlap = access_result(read->record)->overlaps;
+    bool crashed = read->unfinished && !read->thread->image->exit;
+    for (size_t i = touches->count; crashed && i-- > 0;) {
+        const struct access *access = touches->items[i]->access;
+        if (access->kind == ACCESS_KIND_WRITE && access->thread != read->thread)
+            return touches->items[i];
     }
-    return write && races_write_moves(write) ? write : NULL;
+    size_t low = 0, high = overlap ? touches->count : 0;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct touch *touch = touches->items[middle];
+        if (touch->access->seq == overlap)
+            return touch->access->kind == ACCESS_KIND_WRITE ? touch : NULL;
+        if (touch->access->seq < overlap)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
 }
 
-static void mark_observed(struct pair *pair, const access_list *accesses)
+static void mark_observed(const struct pairing *pairing, struct pair *pair,
+                          const touch_list *touches)
 {
-    static const struct pairing pairing = {.for_memory = true};
-    struct access *write = write_met_by(pair->access, accesses);
-    if (write && pairs_judge(&pairing, write, pair->access, pair->by_thread).state >= PAIR_DOUBTFUL)
-        pair_observe(pair, write, (struct pair_status){PAIR_RACING, DOUBT_NONE, NULL});
+    const struct touch *write = write_met_by(pair->touch->access, touches);
+    if (!write || pairs_judge(pairing, write, pair->touch, pair->by_thread).state < PAIR_DOUBTFUL)
+        return;
+    pair->partner = write;
+    pair->status = (struct pair_status){PAIR_RACING, DOUBT_NONE, NULL};
+    pair->observed = true;
+}
+
+bool memory_is_first_call(const struct races *races, const struct access *read)
+{
+    if (traits_of_access(locksets_traits(races->locksets), read) & TRAIT_ONCE)
+        return true;
+    const char *entry = names_libc_entry(read);
+    bool is_listed = false;
+    for (size_t i = 0; entry && i < COUNT_OF(first_call_readers); i++)
+        is_listed |= strcmp(entry, first_call_readers[i]) == 0;
+    const struct resource *resource = is_listed ? image_resource(races->image, read->name) : NULL;
+    for (size_t i = 0; resource && i < resource->accesses.count; i++) {
+        const struct access *other = resource->accesses.items[i];
+        if (other->test != read->test && other->flags & ACCESS_IN_LIBC &&
+            strcmp(names_libc_entry(other), entry) == 0)
+            return false;
+    }
+    return is_listed;
+}
+
+/* A read that only the first caller makes may fall to a test that holds no lock another time. */
+static void add_first_calls(const struct races *races, const touch_list *touches, pair_list *pairs)
+{
+    struct map paired = {0};
+    const struct touch *write = NULL;
+    VEC_EACH (pair, *pairs)
+        *map_place(&paired, &pair->touch, sizeof(struct touch *)) = &paired;
+    VEC_EACH (touch, *touches) {
+        if (!write && (*touch)->test && (*touch)->access->kind == ACCESS_KIND_WRITE)
+            write = *touch;
+    }
+    for (size_t i = 0; write && i < touches->count; i++) {
+        const struct touch *read = touches->items[i];
+        if (read->test && read->access->kind == ACCESS_KIND_READ &&
+            !map_get(&paired, &read, sizeof(struct touch *)) &&
+            memory_is_first_call(races, read->access))
+            VEC_PUSH(*pairs, (struct pair){.touch = read,
+                                           .partner = write,
+                                           .status = {PAIR_DOUBTFUL, DOUBT_FIRST_CALLER, NULL}});
+    }
+    map_free(&paired);
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -87,16 +138,13 @@ static int compare_sites(const void *left, const void *right)
     return COMPARE(a->frame->line, b->frame->line);
 }
 
-static void add_site_race(struct image *image, struct site *site, struct map *taken,
-                          race_list *races)
+static void add_site_race(struct races *races, struct site *site, struct map *taken)
 {
-    struct arena *arena = &image->model->arena;
-    const struct access *first = site->pairs.items[0].access;
+    struct arena *arena = &races->arena;
+    const struct touch *first = site->pairs.items[0].touch;
     VEC_EACH (pair, site->pairs)
-        first = pair->access->seq < first->seq ? pair->access : first;
-    const char *name = first->kind != ACCESS_KIND_CHILD             ? first->name
-                       : access_flags(first) & ACCESS_SEARCHES_PATH ? "PATH"
-                                                                    : "environ";
+        first = pair->touch->access->seq < first->access->seq ? pair->touch : first;
+    const char *name = first->access->flags & ACCESS_SEARCHES_PATH ? "PATH" : first->name;
     const char *identity = site->frame->function ? site->frame->function : "";
 
     /* Two sites in one function that read one name are told apart by their order. */
@@ -106,42 +154,46 @@ static void add_site_race(struct image *image, struct site *site, struct map *ta
         *count = arena_allocate(arena, 1, sizeof(size_t));
     if ((*(size_t *)*count)++)
         identity = arena_format(arena, "%s#%zu", identity, *(size_t *)*count);
-    races_add_race(races, RACE_MEMORY, image, name, &site->pairs, identity);
+    races_add(races, RACE_MEMORY, name, &site->pairs, identity);
 }
 
-void races_find_memory(struct image *image, race_list *races)
+void find_memory_races(struct races *races)
 {
+    const struct image *image = races->image;
+    struct pairing pairing = races_pairing(races, true);
     /* glibc and Apple's libc keep their own writers apart. */
-    struct pairing pairing = {.for_memory = true,
-                              .writes_conflict = image->record->libc == LIBC_MUSL};
-    access_list accesses = select_accesses(image);
+    pairing.writes_conflict = image->record->libc == LIBC_MUSL;
+    touch_list touches = select_touches(races);
     pair_list pairs = {0};
-    pairs_find(&pairing, &accesses, &pairs);
+    pairs_find(&pairing, &touches, &pairs);
+    if (races->tests_overlap && image->tests.count > 1 && image->model->summary.version > 1)
+        add_first_calls(races, &touches, &pairs);
 
     VEC(struct site *) sites = {0};
     struct map by_place = {0}, taken = {0};
     VEC_EACH (pair, pairs) {
-        if (pair->access->kind == ACCESS_KIND_WRITE && pair->partner->kind != ACCESS_KIND_WRITE)
+        if (pair->touch->access->kind == ACCESS_KIND_WRITE &&
+            pair->partner->access->kind != ACCESS_KIND_WRITE)
             continue;
-        mark_observed(pair, &accesses);
-        const struct frame *frame = names_site(pair->access);
+        mark_observed(&pairing, pair, &touches);
+        const struct frame *frame = names_site(pair->touch->access);
         char *key = must_format("%s:%u:%llx", frame->function ? frame->function : "", frame->line,
                                 frame->function ? 0ULL : (unsigned long long)frame->address);
         void **place = map_place(&by_place, key, strlen(key));
         free(key);
         if (!*place) {
-            *place = arena_copy(&image->model->arena, &(struct site){.frame = frame}, 1,
-                                sizeof(struct site));
+            *place =
+                arena_copy(&races->arena, &(struct site){.frame = frame}, 1, sizeof(struct site));
             VEC_PUSH(sites, *place);
         }
         VEC_PUSH(((struct site *)*place)->pairs, *pair);
     }
     VEC_SORT(sites, compare_sites);
     VEC_EACH (site, sites)
-        add_site_race(image, *site, &taken, races);
+        add_site_race(races, *site, &taken);
     VEC_FREE(sites);
     VEC_FREE(pairs);
-    VEC_FREE(accesses);
+    VEC_FREE(touches);
     map_free(&by_place);
     map_free(&taken);
 }

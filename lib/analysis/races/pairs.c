@@ -1,67 +1,31 @@
 #include "analysis/races/pairs.h"
 
-#include "analysis/hosts/rust_frames.h"
-#include "analysis/model/clocks.h"
-
 enum {
     CLASS_MEMBERS = 6,
-    MOST_CLASSES = 256,
-    FRONTIER = 64,
+    MOST_CLASSES = 1024,
+    FRONTIER = 256,
     WRITES_LOOKED_BACK = 64,
     MOST_GUARDS = 8,
 };
 
-#define VALUE_UNKNOWN VALUE_PENDING
-
-/* A few accesses that stand for all with the same locks: for any party and value, one of them
- * differs in both if any of the class does. */
+/* A few touches that stand for all with the same locks and doubt: for any party and value, one of
+ * them differs in both if any of the class does. */
 struct lock_class {
     const struct lockset *locks;
-    bool in_doubt;
+    enum doubt doubt;
     size_t count;
-    struct access *members[CLASS_MEMBERS];
+    const struct touch *members[CLASS_MEMBERS];
 };
 
 typedef VEC(struct lock_class) class_list;
 
-/* setenv without overwrite only looks, unless its party could have found the name unset. */
-static bool writes(const struct access *access)
+static const struct lockset *locks_at(const struct pairing *pairing, const struct touch *touch)
 {
-    return access->kind == ACCESS_KIND_WRITE &&
-           (!(access_flags(access) & ACCESS_KEEPS_OLD) || access->expected == VALUE_UNSET);
+    return lockset_of(pairing->locksets, touch->access);
 }
 
-uint64_t pairs_value(const struct access *access)
-{
-    return writes(access) ? access->value : access->expected;
-}
-
-uint64_t pairs_initial_value(const access_list *accesses)
-{
-    uint64_t first_read = VALUE_UNKNOWN;
-    VEC_EACH (each, *accesses) {
-        const struct access *access = *each;
-        if (access->kind == ACCESS_KIND_CHILD || access->seq < access->thread->image->threaded ||
-            access_is_harness(access))
-            continue;
-        /* Not a read's value: its record can come before the write that it finds. */
-        if (access->kind == ACCESS_KIND_WRITE)
-            return access->record->op == OP_CLEARENV ? first_read : access->record->old_value;
-        if (first_read == VALUE_UNKNOWN)
-            first_read = access->value;
-    }
-    return first_read;
-}
-
-static enum doubt own_doubt(struct access *access)
-{
-    if (access->inherited_in_doubt)
-        return DOUBT_CHILD;
-    return access->kind == ACCESS_KIND_WRITE && traits_of_access(access) & TRAIT_ONCE ? DOUBT_ONCE
-                                                                                      : DOUBT_NONE;
-}
-
-static enum doubt thread_doubt(struct access *write, struct access *other, enum ordering ordering)
+static enum doubt thread_doubt(const struct access *write, const struct access *other,
+                               enum ordering ordering)
 {
     if (ordering == ORDERED_BY_A_LOCK)
         return DOUBT_LOCK_ORDER;
@@ -71,90 +35,112 @@ static enum doubt thread_doubt(struct access *write, struct access *other, enum 
                                                                          : DOUBT_NONE;
 }
 
-struct pair_status pairs_judge(const struct pairing *pairing, struct access *write,
-                               struct access *other, bool by_thread)
+struct pair_status pairs_judge(const struct pairing *pairing, const struct touch *write,
+                               const struct touch *other, bool by_thread)
 {
     struct pair_status clear = {PAIR_CLEAR, DOUBT_NONE, NULL};
-    if (access_party(write, by_thread) == access_party(other, by_thread) ||
-        (!pairing->for_memory && pairs_value(write) == pairs_value(other)))
+    bool in_turn = !by_thread && !pairing->tests_overlap && !access_outlives_test(write->access) &&
+                   !(access_outlives_test(other->access) && other->test == other->access->test);
+    if (in_turn || touch_party(write, by_thread) == touch_party(other, by_thread) ||
+        (!pairing->for_memory && touch_value(write, by_thread) == touch_value(other, by_thread)))
         return clear;
-    struct exclusion_result locks =
-        locksets_exclude(lockset_of(write), lockset_of(other), pairing->for_memory, by_thread);
-    enum ordering ordering = by_thread ? clocks_order(write, other) : UNORDERED;
+    struct exclusion_result locks = locksets_exclude(
+        locks_at(pairing, write), locks_at(pairing, other), pairing->for_memory, by_thread);
+    enum ordering ordering =
+        by_thread ? clocks_order(pairing->clocks, write->access, other->access) : UNORDERED;
     if (ordering == ORDERED)
         return clear;
     if (locks.exclusion == EXCLUDES)
         return (struct pair_status){PAIR_GUARDED, DOUBT_NONE, locks.lock};
     /* Calls that were seen to overlap had nothing between them. */
-    if (access_result(other->record)->overlaps == write->seq)
+    if (access_result(other->access->record)->overlaps == write->access->seq &&
+        !touch_is_possible(other))
         return (struct pair_status){PAIR_RACING, DOUBT_NONE, NULL};
 
-    enum doubt doubt = locks.doubt;
-    if (!doubt && other->inherited_in_doubt)
-        doubt = DOUBT_CHILD;
+    bool is_possible = by_thread ? other->doubt == DOUBT_POSSIBLE_READ : touch_is_possible(other);
+    enum doubt doubt = is_possible ? other->doubt : locks.doubt;
     /* Between threads pthread_once leaves edges, and Rust's Once is one more use of atomics. */
     if (!doubt && by_thread)
-        doubt = thread_doubt(write, other, ordering);
+        doubt = thread_doubt(write->access, other->access, ordering);
     else if (!doubt)
-        doubt = own_doubt(write) ? own_doubt(write) : own_doubt(other);
+        doubt = write->doubt ? write->doubt : other->doubt;
     return (struct pair_status){doubt ? PAIR_DOUBTFUL : PAIR_RACING, doubt, locks.lock};
 }
 
 static void note_guard(const struct pairing *pairing, const struct lock *lock)
 {
-    struct variable *variable = pairing->variable;
-    if (!variable || !lock->name || variable->guards.count == MOST_GUARDS)
+    if (!pairing->guards || !lock->name || pairing->guards->count == MOST_GUARDS)
         return;
-    VEC_EACH (guard, variable->guards) {
-        if (strcmp(*guard, lock->name) == 0)
+    VEC_EACH (guard, *pairing->guards) {
+        if (*guard == lock)
             return;
     }
-    VEC_PUSH(variable->guards, lock->name);
+    VEC_PUSH(*pairing->guards, lock);
 }
 
-/* Judge PAIR's access against PARTNER, and keep the worse. */
-static void try_partner(const struct pairing *pairing, struct pair *pair, struct access *partner)
+/* A doubt about a lock outweighs one about what a reader does with the value. */
+static int badness(struct pair_status status)
 {
-    struct access *access = pair->access;
-    struct pair_status status = writes(partner)
-                                    ? pairs_judge(pairing, partner, access, pair->by_thread)
-                                    : pairs_judge(pairing, access, partner, pair->by_thread);
+    bool is_possible = status.doubt == DOUBT_POSSIBLE_READ || status.doubt == DOUBT_WORKER;
+    return 2 * (int)status.state - is_possible;
+}
+
+/* Judge PAIR's touch against PARTNER, and keep the worse. */
+static void try_partner(const struct pairing *pairing, struct pair *pair,
+                        const struct touch *partner)
+{
+    struct pair_status status = touch_writes(partner, pair->by_thread)
+                                    ? pairs_judge(pairing, partner, pair->touch, pair->by_thread)
+                                    : pairs_judge(pairing, pair->touch, partner, pair->by_thread);
     if (status.state == PAIR_GUARDED)
         note_guard(pairing, status.lock);
-    if (status.state > pair->status.state) {
+    if (badness(status) > badness(pair->status)) {
         pair->status = status;
         pair->partner = partner;
     }
 }
 
+/* ONE could not be compared with all the rest, so it is left in doubt against OTHER. */
+static void add_limit(pair_list *pairs, const struct touch *one, const struct touch *other,
+                      bool by_thread)
+{
+    if (touch_writes(one, by_thread) || touch_writes(other, by_thread))
+        VEC_PUSH(*pairs, (struct pair){.touch = one,
+                                       .partner = other,
+                                       .status = {PAIR_DOUBTFUL, DOUBT_LIMIT, NULL},
+                                       .by_thread = by_thread});
+}
+
 /* ---- Tests, of which any two may run at once ---- */
 
-static void add_to_class(class_list *classes, struct access *access)
+/* False if there is no room for its class. */
+static bool add_to_class(const struct pairing *pairing, class_list *classes,
+                         const struct touch *touch)
 {
-    struct lock_class wanted = {.locks = lockset_of(access), .in_doubt = own_doubt(access)},
-                      *group = NULL;
+    struct lock_class wanted = {.locks = locks_at(pairing, touch), .doubt = touch->doubt};
+    struct lock_class *group = NULL;
     for (size_t i = 0; !group && i < classes->count; i++) {
-        if (classes->items[i].locks == wanted.locks &&
-            classes->items[i].in_doubt == wanted.in_doubt)
+        if (classes->items[i].locks == wanted.locks && classes->items[i].doubt == wanted.doubt)
             group = &classes->items[i];
     }
     if (!group && classes->count == MOST_CLASSES)
-        return;
+        return false;
     if (!group) {
         VEC_PUSH(*classes, wanted);
         group = &VEC_LAST(*classes);
     }
     size_t same_party = 0, same_value = 0;
     for (size_t i = 0; i < group->count; i++) {
-        bool party = access_party(group->members[i], false) == access_party(access, false);
-        bool value = pairs_value(group->members[i]) == pairs_value(access);
+        bool party = group->members[i]->test == touch->test;
+        bool value = touch_value(group->members[i], false) == touch_value(touch, false);
         if (party && value)
-            return;
+            return true;
         same_party += party;
         same_value += value;
     }
     if (same_party < 2 && same_value < 2 && group->count < CLASS_MEMBERS)
-        group->members[group->count++] = access;
+        group->members[group->count++] = touch;
+    return true;
 }
 
 static void try_classes(const struct pairing *pairing, struct pair *pair, const class_list *classes)
@@ -165,117 +151,147 @@ static void try_classes(const struct pairing *pairing, struct pair *pair, const 
     }
 }
 
-static void expect_within_tests(const access_list *accesses)
-{
-    struct map latest = {0};
-    uint64_t initial = pairs_initial_value(accesses);
-    VEC_EACH (access, *accesses) {
-        const struct party *party = access_party(*access, false);
-        void **own = map_place(&latest, &party, sizeof(struct party *));
-        (*access)->expected = *own ? ((struct access *)*own)->value : initial;
-        if (writes(*access))
-            *own = *access;
-    }
-    map_free(&latest);
-}
-
-static void find_between_tests(const struct pairing *pairing, const access_list *accesses,
+static void find_between_tests(const struct pairing *pairing, const touch_list *touches,
                                pair_list *pairs)
 {
     class_list writers = {0}, readers = {0};
-    VEC_EACH (access, *accesses)
-        add_to_class(writes(*access) ? &writers : &readers, *access);
-    VEC_EACH (access, *accesses) {
-        struct pair pair = {.access = *access};
-        if (writes(*access))
+    touch_list in_tests = {0};
+    VEC_EACH (touch, *touches) {
+        /* No lock helps a cached value, so those are a kind of their own. */
+        if ((*touch)->test && (*touch)->doubt != DOUBT_CACHED)
+            VEC_PUSH(in_tests, *touch);
+    }
+    VEC_EACH (touch, in_tests) {
+        bool writes = touch_writes(*touch, false);
+        /* A reader that has no class is still compared with every class of writers. */
+        if (!add_to_class(pairing, writes ? &writers : &readers, *touch) && writes)
+            add_limit(pairs, *touch, writers.items[0].members[0], false);
+    }
+    VEC_EACH (touch, in_tests) {
+        struct pair pair = {.touch = *touch};
+        bool writes = touch_writes(*touch, false);
+        if (writes)
             try_classes(pairing, &pair, &readers);
-        if (!writes(*access) || pairing->writes_conflict)
+        if (!writes || pairing->writes_conflict)
             try_classes(pairing, &pair, &writers);
         if (pair.status.state >= PAIR_DOUBTFUL)
             VEC_PUSH(*pairs, pair);
     }
+    VEC_FREE(in_tests);
     VEC_FREE(writers);
     VEC_FREE(readers);
 }
 
 /* ---- Threads, which clocks order ---- */
 
-static void expect_by_order(const access_list *accesses, uint64_t initial)
+static enum ordering order_of(const struct pairing *pairing, const struct touch *one,
+                              const struct touch *other)
 {
-    access_list earlier = {0};
-    VEC_EACH (access, *accesses) {
+    return clocks_order(pairing->clocks, one->access, other->access);
+}
+
+/* Before its own first write, a test's threads find what any test would. */
+static void expect_by_order(const struct pairing *pairing, const touch_list *touches)
+{
+    touch_list earlier = {0};
+    VEC_EACH (touch, *touches) {
         size_t looked = 0, i = earlier.count;
         while (i && looked++ < WRITES_LOOKED_BACK &&
-               clocks_order(earlier.items[i - 1], *access) != ORDERED)
+               order_of(pairing, earlier.items[i - 1], *touch) != ORDERED)
             i--;
-        if (looked > WRITES_LOOKED_BACK)
-            (*access)->expected = VALUE_UNKNOWN;
-        else
-            (*access)->expected = i ? earlier.items[i - 1]->value : initial;
-        if (writes(*access))
-            VEC_PUSH(earlier, *access);
+        (*touch)->expected[true] = looked > WRITES_LOOKED_BACK ? VALUE_UNKNOWN
+                                   : i                         ? earlier.items[i - 1]->access->value
+                                                               : pairing->initial;
+        if (touch_writes(*touch, true))
+            VEC_PUSH(earlier, *touch);
     }
     VEC_FREE(earlier);
 }
 
 /* The nearest writes of each thread and set of locks, two with different values, nearest first. If
- * those are ordered against an access, so are the thread's further ones. */
+ * those are ordered against a touch, so are the thread's further ones. */
 struct frontier {
     size_t count;
     struct pair *writes[FRONTIER];
+    const struct touch *dropped; /* a write that gave way, and that no other stands for */
 };
 
-static void advance_frontier(struct frontier *frontier, struct pair *write)
+static void drop_furthest(const struct pairing *pairing, struct frontier *frontier)
 {
+    const struct touch *furthest = frontier->writes[--frontier->count]->touch;
+    for (size_t i = frontier->count; i-- > 0;) {
+        const struct touch *nearer = frontier->writes[i]->touch;
+        if (locks_at(pairing, nearer) == locks_at(pairing, furthest) &&
+            order_of(pairing, nearer, furthest) == ORDERED)
+            return;
+    }
+    frontier->dropped = furthest;
+}
+
+static void advance_frontier(const struct pairing *pairing, struct frontier *frontier,
+                             struct pair *write)
+{
+    const struct access *access = write->touch->access;
     size_t replaced = frontier->count, alike = 0;
     for (size_t i = 0; i < frontier->count && replaced == frontier->count; i++) {
-        struct access *old = frontier->writes[i]->access;
-        if (old->thread == write->access->thread && lockset_of(old) == lockset_of(write->access) &&
-            (old->value == write->access->value || ++alike == 2))
+        const struct touch *old = frontier->writes[i]->touch;
+        if (old->access->thread == access->thread &&
+            locks_at(pairing, old) == locks_at(pairing, write->touch) &&
+            (old->access->value == access->value || ++alike == 2))
             replaced = i;
     }
-    if (replaced == FRONTIER)
+    if (replaced == FRONTIER) {
+        drop_furthest(pairing, frontier);
         replaced--;
-    else if (replaced == frontier->count)
-        frontier->count++;
+    }
+    frontier->count += replaced == frontier->count;
     memmove(frontier->writes + 1, frontier->writes, replaced * sizeof(struct pair *));
     frontier->writes[0] = write;
 }
 
-static void sweep(const struct pairing *pairing, struct pair *pairs, size_t count, bool forward)
+static void scan(const struct pairing *pairing, struct pair *pairs, size_t count, bool forward)
 {
     struct frontier frontier = {0};
     for (size_t i = 0; i < count; i++) {
         struct pair *pair = &pairs[forward ? i : count - 1 - i];
-        bool is_write = writes(pair->access);
-        for (size_t f = 0; f < frontier.count && (!is_write || pairing->writes_conflict); f++) {
+        bool is_write = touch_writes(pair->touch, true);
+        bool conflicts = !is_write || pairing->writes_conflict;
+        for (size_t f = 0; f < frontier.count && conflicts; f++) {
             struct pair *write = frontier.writes[f];
             if (pair->status.state != PAIR_RACING)
-                try_partner(pairing, pair, write->access);
+                try_partner(pairing, pair, write->touch);
             if (write->status.state != PAIR_RACING)
-                try_partner(pairing, write, pair->access);
+                try_partner(pairing, write, pair->touch);
+        }
+        /* Only a lock that the dropped write held as well rules out those dropped before it. */
+        if (frontier.dropped && conflicts && pair->status.state < PAIR_DOUBTFUL &&
+            locksets_exclude(locks_at(pairing, frontier.dropped), locks_at(pairing, pair->touch),
+                             pairing->for_memory, true)
+                    .exclusion != EXCLUDES) {
+            pair->partner = frontier.dropped;
+            pair->status = (struct pair_status){PAIR_DOUBTFUL, DOUBT_LIMIT, NULL};
         }
         if (is_write)
-            advance_frontier(&frontier, pair);
+            advance_frontier(pairing, &frontier, pair);
     }
 }
 
-static void find_between_threads(const struct pairing *pairing, const access_list *accesses,
-                                 uint64_t initial, pair_list *pairs)
+static void find_between_threads(const struct pairing *pairing, const touch_list *touches,
+                                 pair_list *pairs)
 {
     bool several = false;
-    VEC_EACH (access, *accesses)
-        several |= (*access)->thread != accesses->items[0]->thread;
+    VEC_EACH (touch, *touches)
+        several |= (*touch)->access->thread != touches->items[0]->access->thread;
     if (!several)
         return;
     if (!pairing->for_memory)
-        expect_by_order(accesses, initial);
-    struct pair *all = must_allocate(accesses->count, sizeof *all);
-    for (size_t i = 0; i < accesses->count; i++)
-        all[i] = (struct pair){.access = accesses->items[i], .by_thread = true};
-    sweep(pairing, all, accesses->count, true);
-    sweep(pairing, all, accesses->count, false);
-    for (size_t i = 0; i < accesses->count; i++) {
+        expect_by_order(pairing, touches);
+    struct pair *all = must_allocate(touches->count, sizeof *all);
+    for (size_t i = 0; i < touches->count; i++)
+        all[i] = (struct pair){.touch = touches->items[i], .by_thread = true};
+    scan(pairing, all, touches->count, true);
+    scan(pairing, all, touches->count, false);
+    for (size_t i = 0; i < touches->count; i++) {
         if (all[i].status.state >= PAIR_DOUBTFUL)
             VEC_PUSH(*pairs, all[i]);
     }
@@ -284,67 +300,50 @@ static void find_between_threads(const struct pairing *pairing, const access_lis
 
 static int compare_by_test(const void *left, const void *right)
 {
-    const struct access *a = *(struct access *const *)left, *b = *(struct access *const *)right;
-    uint32_t one = access_party(a, false)->head->id, other = access_party(b, false)->head->id;
-    return one != other ? COMPARE(one, other) : COMPARE(a->seq, b->seq);
+    const struct touch *a = *(struct touch *const *)left, *b = *(struct touch *const *)right;
+    uint32_t one = touch_party(a, false)->head->id, other = touch_party(b, false)->head->id;
+    return one != other ? COMPARE(one, other) : compare_touches(left, right);
 }
 
-static void find_within_tests(const struct pairing *pairing, access_list *accesses,
-                              uint64_t initial, pair_list *pairs)
+static void find_within_tests(const struct pairing *pairing, touch_list *touches, pair_list *pairs)
 {
-    VEC_SORT(*accesses, compare_by_test);
-    for (size_t first = 0, end = 0; first < accesses->count; first = end) {
-        while (end < accesses->count && access_party(accesses->items[end], false) ==
-                                            access_party(accesses->items[first], false))
+    VEC_SORT(*touches, compare_by_test);
+    for (size_t first = 0, end = 0; first < touches->count; first = end) {
+        const struct party *test = touch_party(touches->items[first], false);
+        while (end < touches->count && touch_party(touches->items[end], false) == test)
             end++;
-        find_between_threads(pairing, &(access_list){accesses->items + first, end - first, 0},
-                             initial, pairs);
+        find_between_threads(pairing, &(touch_list){touches->items + first, end - first, 0}, pairs);
     }
-    VEC_SORT(*accesses, compare_accesses);
 }
 
-/* Under another harness, named tests may run at once like libtest's; other threads keep clocks. */
-static void find_among_named(const struct pairing *pairing, const access_list *accesses,
-                             uint64_t initial, pair_list *pairs)
+/* Where tests share threads, clocks order all but two tests that may run at once. */
+static void find_across_tests(const struct pairing *pairing, const touch_list *touches,
+                              pair_list *pairs)
 {
     size_t kept = pairs->count;
-    find_between_threads(pairing, accesses, initial, pairs);
+    find_between_threads(pairing, touches, pairs);
     for (size_t i = kept; i < pairs->count; i++) {
-        const struct party *one = pairs->items[i].access->test;
+        const struct party *one = pairs->items[i].touch->test;
         const struct party *other = pairs->items[i].partner->test;
-        if (!one || !other || one == other)
+        if (!one || !other || one == other || !pairing->tests_overlap)
             pairs->items[kept++] = pairs->items[i];
     }
     pairs->count = kept;
-
-    access_list in_tests = {0};
-    VEC_EACH (access, *accesses) {
-        if ((*access)->test)
-            VEC_PUSH(in_tests, *access);
-    }
-    if (!pairing->for_memory)
-        expect_within_tests(&in_tests);
-    find_between_tests(pairing, &in_tests, pairs);
-    VEC_FREE(in_tests);
 }
 
-void pairs_find(const struct pairing *pairing, const access_list *accesses, pair_list *pairs)
+void pairs_find(const struct pairing *pairing, const touch_list *touches, pair_list *pairs)
 {
-    access_list concurrent = {0};
-    VEC_EACH (access, *accesses) {
-        if ((*access)->seq > (*access)->thread->image->threaded && !access_is_harness(*access))
-            VEC_PUSH(concurrent, *access);
+    if (!touches->count)
+        return;
+    touch_list own = {0};
+    VEC_EACH (touch, *touches) {
+        if ((*touch)->test == (*touch)->access->test)
+            VEC_PUSH(own, *touch);
     }
-    uint64_t initial = pairs_initial_value(&concurrent);
-    if (concurrent.count && image_is_libtest(concurrent.items[0]->thread->image)) {
-        find_within_tests(pairing, &concurrent, initial, pairs);
-        if (!pairing->for_memory)
-            expect_within_tests(&concurrent);
-        find_between_tests(pairing, &concurrent, pairs);
-    } else if (concurrent.count && concurrent.items[0]->thread->image->tests.count) {
-        find_among_named(pairing, &concurrent, initial, pairs);
-    } else {
-        find_between_threads(pairing, &concurrent, initial, pairs);
-    }
-    VEC_FREE(concurrent);
+    if (touches->items[0]->access->thread->image->harness->tests_own_threads)
+        find_within_tests(pairing, &own, pairs);
+    else
+        find_across_tests(pairing, &own, pairs);
+    find_between_tests(pairing, touches, pairs);
+    VEC_FREE(own);
 }

@@ -1,8 +1,9 @@
-/* Finding, for each access, a write that it races with, without comparing all pairs. */
+/* Finding, for each touch, a write that it races with, without comparing all pairs. */
 #ifndef ENVRACE_ANALYSIS_RACES_PAIRS_H
 #define ENVRACE_ANALYSIS_RACES_PAIRS_H
 
-#include "analysis/locks/lockset.h"
+#include "analysis/model/clocks.h"
+#include "analysis/races/use.h"
 
 enum pair_state {
     PAIR_CLEAR,
@@ -17,47 +18,45 @@ struct pair_status {
     const struct lock *lock; /* that guards the pair, or that the doubt is about */
 };
 
-/* An access with the partner that it fares worst against. One of the two is a write. */
+/* A touch with the partner that it fares worst against. One of the two is a write. */
 struct pair {
-    struct access *access;
-    struct access *partner;
+    const struct touch *touch;
+    const struct touch *partner;
     struct pair_status status;
     bool by_thread; /* the parties are threads, not tests */
-    bool observed;
-    uint8_t weight; /* these two are for sorting, which would else visit accesses at random */
+    bool observed;  /* the run itself showed the two meeting */
+    uint8_t weight; /* these two are for sorting, which would else visit touches at random */
     uint32_t seq;
 };
 
 typedef VEC(struct pair) pair_list;
-
-/* The run itself showed PAIR's access meeting PARTNER. */
-static inline void pair_observe(struct pair *pair, struct access *partner,
-                                struct pair_status status)
-{
-    pair->partner = partner;
-    pair->status = status;
-    pair->observed = true;
-}
+typedef VEC(const struct lock *) lock_list;
 
 struct pairing {
-    bool for_memory;           /* names and values do not matter */
-    bool writes_conflict;      /* with each other, and not only with the rest */
-    struct variable *variable; /* gets the guards that are found; may be NULL */
+    struct locksets *locksets;
+    struct clocks *clocks;
+    bool tests_overlap;
+    bool for_memory;      /* names and values do not matter */
+    bool writes_conflict; /* with each other, and not only with the rest */
+    uint64_t initial;
+    lock_list *guards; /* gets the locks that guard a pair; may be NULL */
 };
 
-/* A read's value here is the one that it expects. */
-uint64_t pairs_value(const struct access *access);
+struct pair_status pairs_judge(const struct pairing *pairing, const struct touch *write,
+                               const struct touch *other, bool by_thread);
 
-struct pair_status pairs_judge(const struct pairing *pairing, struct access *write,
-                               struct access *other, bool by_thread);
+/* Add a pair for each of TOUCHES, which are sorted, that is doubtful or racing. Unless for_memory,
+ * they belong to one resource. */
+void pairs_find(const struct pairing *pairing, const touch_list *touches, pair_list *pairs);
 
-/*
- * Add a pair for each of ACCESSES, which are sorted, that is doubtful or racing. Unless for_memory,
- * they belong to one variable, and its reads get their expected values.
- */
-void pairs_find(const struct pairing *pairing, const access_list *accesses, pair_list *pairs);
+static inline const struct touch *pair_write(const struct pair *pair)
+{
+    return pair->touch->access->kind == ACCESS_KIND_WRITE ? pair->touch : pair->partner;
+}
 
-/* What the variable held before any test changed it. */
-uint64_t pairs_initial_value(const access_list *accesses);
+static inline const struct touch *pair_other(const struct pair *pair)
+{
+    return pair->touch->access->kind == ACCESS_KIND_WRITE ? pair->partner : pair->touch;
+}
 
 #endif

@@ -1,9 +1,9 @@
-/* Narrowing a libtest binary to a plan's tests, whichever way cargo or a runner started it. */
+#include "runtime/hosts/libtest.h"
+
 #include <string.h>
 
 #include "runtime/core/environment.h"
 #include "runtime/core/text.h"
-#include "runtime/scheduler/state.h"
 
 enum {
     ADDED_ARGUMENTS = 4
@@ -15,7 +15,7 @@ static const char select_tests[] = "--skip* --test-threads* --exact --ignored --
 static const char reshape_output[] =
     "--logfile* --format* --color* -q --quiet --nocapture --no-capture --show-output";
 
-void scheduler_narrow(const struct plan *plan)
+void libtest_narrow(const struct plan *plan)
 {
     char **given = platform_arguments();
     size_t total = 0, count = 1;
@@ -43,13 +43,13 @@ void scheduler_narrow(const struct plan *plan)
     static char exact[] = "--exact", include_ignored[] = "--include-ignored", threads[32];
     struct text text = text_over(threads, sizeof threads);
     text_add(&text, "--test-threads=");
-    text_add_number(&text, plan->flags & PLAN_SERIAL ? 1 : plan->party_count);
+    text_add_number(&text, plan->party_count);
     arguments[count++] = threads;
     arguments[count++] = exact;
     if (runs_ignored)
         arguments[count++] = include_ignored;
     for (uint32_t i = 0; i < plan->party_count; i++)
-        arguments[count++] = (char *)(uintptr_t)plan->parties[i].test;
+        arguments[count++] = (char *)(uintptr_t)plan_text(plan, plan_parties(plan)[i].test);
     environment_set_own("ENVRACE_NARROWED", "1");
     platform_execute(runtime.executable, arguments, *platform_environ());
 }

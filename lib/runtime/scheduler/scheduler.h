@@ -2,9 +2,9 @@
  * Directed schedules, for `envrace run` and `envrace replay`. Without ENVRACE_PLAN nothing here
  * pauses a thread.
  *
- * In each step of a plan one role has the turn. Threads of the other role wait at every hook, and
- * go on only while those with the turn cannot: so a thread that is paused holding a lock hands it
- * over, and pauses again in the very call that wakes the waiter.
+ * In each step of a plan one group of parties has the turn. Threads of the others wait at every
+ * hook, and go on only while those with the turn cannot: so a thread that is paused holding a lock
+ * hands it over, and pauses again in the very call that wakes the waiter.
  */
 #ifndef ENVRACE_RUNTIME_SCHEDULER_SCHEDULER_H
 #define ENVRACE_RUNTIME_SCHEDULER_SCHEDULER_H
@@ -19,6 +19,7 @@ void scheduler_thread_prepared(struct thread *self, struct thread *child);
 void scheduler_thread_abandoned(struct thread *child);
 void scheduler_thread_begins(struct thread *self);
 void scheduler_test_begins(struct thread *self, const char *name);
+void scheduler_test_ends(struct thread *self); /* only where the thread goes on to another test */
 void scheduler_thread_ends(struct thread *self);
 void scheduler_after_fork(struct thread *self);
 
@@ -32,6 +33,7 @@ uint32_t scheduler_moment(void);
 
 /* These need runtime.directed, and do nothing when called from inside the runtime. */
 void scheduler_wait_begins(uintptr_t object, enum wait_kind kind, bool timed);
+void scheduler_park_begins(uintptr_t word, uintptr_t lock, bool timed); /* on a word of its own */
 void scheduler_wait_ends(void);
 void scheduler_wake_begins(const struct caller *caller, uintptr_t object, enum wait_kind kind);
 void scheduler_wake_ends(void);

@@ -1,86 +1,113 @@
-/* What the stage's files share. */
+/* What the scheduler's files share. */
 #ifndef ENVRACE_RUNTIME_SCHEDULER_STATE_H
 #define ENVRACE_RUNTIME_SCHEDULER_STATE_H
 
+#include <string.h>
+
 #include "runtime/core/latch.h"
-#include "runtime/scheduler/scheduler.h"
+#include "runtime/record/thread.h"
 #include "trace/plan.h"
 
 enum {
-    MOST_ACTORS = 4096
+    MOST_ACTORS = 16384,
+    MOST_GATES = 256
 };
 
 enum actor_state {
     ACTOR_ABSENT,
     ACTOR_RUNNING,
     ACTOR_WAITING,
-    ACTOR_HELD
+    ACTOR_HELD,
+    ACTOR_UNBEGUN /* a test that waits for its first turn */
 };
+
 enum wake {
     WAKE_OTHER,
     WAKE_STD_WAITER,
-    WAKE_STD_NOBODY
+    WAKE_STD_NOBODY,
+    WAKE_EARLY /* of a waiter that would only go back to sleep if the waker paused now */
 };
 
 /* A thread, as other threads see it. */
 struct actor {
     _Atomic int state;
-    _Atomic int role;
-    _Atomic uintptr_t object; /* what it waits on */
+    _Atomic uint32_t group;
+    _Atomic uintptr_t word;   /* what it waits on */
+    _Atomic uintptr_t object; /* what it waits for: the same, unless it is parked */
     _Atomic int wait_kind;
     _Atomic bool timed;
     _Atomic bool wake_noted; /* for this wait */
     _Atomic bool block_noted;
+    struct actor *_Atomic early_waker;
     _Atomic uint64_t os_id;
     uint32_t thread;
 
     /* Only for its own thread. */
     bool heads_party;
-    bool reached_variable;
-    bool handing_over;   /* it has left its point only to drop Rust's environment lock */
+    bool passes_group_on;
+    bool reached_resource;
+    bool point_is_due;   /* it has passed its point, and pauses once it has dropped Rust's lock */
+    bool handing_over;   /* it has left its point only to drop that lock */
     enum wake wake;      /* the one that it is making */
     uint32_t stalled_at; /* the progress at which it last found the others stalled, plus one */
 };
 
-struct stage {
+struct group {
+    _Atomic uint32_t parties_left;
+    _Atomic uint32_t parties_running;
+    _Atomic uint32_t has_had_turn;
+};
+
+struct scheduler {
     const struct plan *plan;
     struct latch latch;
     struct actor *actors;
+    struct group *groups;
+    uint32_t *passes; /* by step: how often its group has passed its point */
     _Atomic uint32_t actor_count;
     _Atomic uint32_t step;
     _Atomic uint32_t renewals; /* of this step's deadline */
     _Atomic uint64_t deadline;
+    _Atomic uint64_t turn_moved_at;
     _Atomic uint32_t progress;
     _Atomic uint32_t moment;
     _Atomic uint32_t held;
-    _Atomic uint32_t counts[ROLE_END][POINT_KINDS];
-    _Atomic uint32_t parties_left[ROLE_END];
-    _Atomic bool stopping;
+    _Atomic bool has_silent_gate; /* a file lock, which is dropped with no call that shows it */
+    _Atomic uint32_t gate_count;
+    _Atomic uintptr_t gates[MOST_GATES]; /* the objects that someone was found blocked on */
 };
 
-extern struct stage stage;
+extern struct scheduler scheduler;
 
-/* ROLE_NONE once the plan has run out. */
-static inline enum role scheduler_turn(void)
+/* NO_GROUP once the plan has run out. */
+static inline uint32_t scheduler_turn(void)
 {
-    uint32_t step = atomic_load(&stage.step);
-    return step < stage.plan->step_count ? (enum role)stage.plan->steps[step].role : ROLE_NONE;
+    uint32_t step = atomic_load(&scheduler.step);
+    return step < scheduler.plan->step_count ? plan_steps(scheduler.plan)[step].group : NO_GROUP;
 }
 
-static inline bool scheduler_must_yield(const struct actor *actor)
+static inline bool actor_must_yield(const struct actor *actor)
 {
-    enum role turn = scheduler_turn(), role = (enum role)atomic_load(&actor->role);
-    return turn != ROLE_NONE && role != ROLE_NONE && role != turn;
+    uint32_t turn = scheduler_turn(), group = atomic_load(&actor->group);
+    return turn != NO_GROUP && group != NO_GROUP && group != turn &&
+           atomic_load(&scheduler.groups[group].parties_left);
 }
 
-/* SUBJECT is the thread that it concerns, or NULL; CALLER gives the record a stack, or is NULL. */
-void scheduler_note(struct thread *self, enum scheduler_event event, unsigned detail,
-                    const struct actor *subject, const struct caller *caller);
+struct note {
+    enum scheduler_event event;
+    unsigned detail;
+    unsigned flags;
+    uint32_t peer;
+    uintptr_t object;
+    const struct caller *caller; /* gives the record a stack; may be NULL */
+};
 
-/* Wait until it is this thread's turn, or until those with the turn cannot go on without it. */
-void scheduler_yield(struct thread *self, enum hold_place place, bool in_call);
+void scheduler_note(struct thread *self, struct note note);
 
-/* Start the test binary anew with only the plan's tests, unless it only lists them. */
-void scheduler_narrow(const struct plan *plan);
+static inline bool plan_names(uint32_t text, const char *name, size_t length)
+{
+    const char *own = plan_text(scheduler.plan, text);
+    return length && strncmp(own, name, length) == 0 && !own[length];
+}
 
 #endif

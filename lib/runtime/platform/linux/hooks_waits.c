@@ -5,6 +5,7 @@
 
 #include "runtime/hooks/mimic.h"
 #include "runtime/hooks/sync.h"
+#include "runtime/hosts/parking_lot.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/platform/linux/hooks_syscalls.h"
 #include "runtime/platform/linux/peek.h"
@@ -20,12 +21,26 @@ enum {
 
 enum {
     SYSCALL_ARGUMENTS = 6,
-    ALL_POLLERS = 1
+    MOST_DESCRIPTORS = 4096,
+    MUTEX_CONTENDED = 2
 };
+
+/* By descriptor: the epoll descriptor that it was added to, plus one. */
+static _Atomic uint16_t pollers[MOST_DESCRIPTORS];
 
 static long forward(long number, const long a[SYSCALL_ARGUMENTS])
 {
     return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+static void begin_wait(uintptr_t word, uint32_t expected, bool timed)
+{
+    uintptr_t lock = parking_lot_lock_of(word, expected);
+    if (lock)
+        scheduler_park_begins(word, lock, timed);
+    else
+        scheduler_wait_begins(
+            word, expected == MUTEX_CONTENDED && !timed ? WAIT_RUST_MUTEX : WAIT_FUTEX, timed);
 }
 
 INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a4, long a5)
@@ -44,12 +59,19 @@ INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a
     long operation = a1 & OP_MASK;
     if (operation == OP_WAKE || operation == OP_WAKE_BITSET) {
         lock_words_record_futex(word, FUTEX_STEP_WAKE);
-        return WAKING(word, WAIT_FUTEX, forward(number, arguments));
+        uint32_t state = 1;
+        bool frees_mutex =
+            runtime.directed && (int)a2 == 1 && platform_peek(&state, word, sizeof state) && !state;
+        return WAKING(word, frees_mutex ? WAIT_RUST_MUTEX : WAIT_FUTEX, forward(number, arguments));
     }
     if (operation != OP_WAIT && operation != OP_WAIT_BITSET)
         return forward(number, arguments);
     lock_words_record_futex(word, FUTEX_STEP_SLEEP);
-    long result = WAITING(word, WAIT_FUTEX, a3 != 0, forward(number, arguments));
+    if (UNLIKELY(runtime.directed))
+        begin_wait(word, (uint32_t)a2, a3 != 0);
+    long result = forward(number, arguments);
+    if (UNLIKELY(runtime.directed))
+        scheduler_wait_ends();
     lock_words_record_futex(word, FUTEX_STEP_RESUME);
     return result;
 }
@@ -57,7 +79,15 @@ INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a
 /* A poll may be waiting for the outside world, so it always counts as having a time limit. */
 INTERPOSE(int, epoll_wait, int fd, struct epoll_event *events, int count, int timeout)
 {
-    return WAITING(ALL_POLLERS, WAIT_POLL, true, NEXT(epoll_wait)(fd, events, count, timeout));
+    return WAITING(fd + 1, WAIT_POLL, true, NEXT(epoll_wait)(fd, events, count, timeout));
+}
+
+INTERPOSE(int, epoll_ctl, int poller, int operation, int fd, struct epoll_event *event)
+{
+    if (UNLIKELY(runtime.directed) && operation == EPOLL_CTL_ADD && fd >= 0 &&
+        fd < MOST_DESCRIPTORS)
+        POKE(pollers[fd], (uint16_t)(poller + 1));
+    return NEXT(epoll_ctl)(poller, operation, fd, event);
 }
 
 /* An async runtime wakes its poller by adding one to an eventfd. */
@@ -70,8 +100,8 @@ INTERPOSE(ssize_t, write, int fd, const void *bytes, size_t size)
             mimic_after_output(bytes, (size_t)written);
         return written;
     }
-    if (LIKELY(!runtime.directed) || size != sizeof increment ||
+    if (LIKELY(!runtime.directed) || size != sizeof increment || fd < 0 || fd >= MOST_DESCRIPTORS ||
         !platform_peek(&increment, (uintptr_t)bytes, size) || increment != 1)
         return NEXT(write)(fd, bytes, size);
-    return WAKING(ALL_POLLERS, WAIT_POLL, NEXT(write)(fd, bytes, size));
+    return WAKING(PEEK(pollers[fd]), WAIT_POLL, NEXT(write)(fd, bytes, size));
 }

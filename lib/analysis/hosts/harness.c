@@ -1,0 +1,19 @@
+#include "analysis/hosts/harness.h"
+
+#include "base/base.h"
+#include "trace/records.h"
+
+static const struct harness known[] = {
+    {.name = "libtest", .host = HOST_LIBTEST, .tests_overlap = true, .tests_own_threads = true},
+};
+
+static const struct harness declared = {.name = "envrace.h", .tests_overlap = true};
+
+const struct harness *harness_of(unsigned host)
+{
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (host & known[i].host)
+            return &known[i];
+    }
+    return &declared;
+}

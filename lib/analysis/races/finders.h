@@ -1,0 +1,25 @@
+/* One finder for each kind of race. Each adds to races->all. */
+#ifndef ENVRACE_ANALYSIS_RACES_FINDERS_H
+#define ENVRACE_ANALYSIS_RACES_FINDERS_H
+
+#include "analysis/races/race.h"
+
+void find_value_races(struct races *races, const struct history *history);
+void find_inherit_races(struct races *races, const struct history *history);
+void find_leaks(struct races *races, const struct history *history);
+void find_cached_values(struct races *races, const struct history *history);
+void find_edited_buffer(struct races *races, const struct resource *resource);
+void find_memory_races(struct races *races);
+
+/* Whether READ is made only for the first test that comes to it. */
+bool memory_is_first_call(const struct races *races, const struct access *read);
+
+static inline void races_add(struct races *races, enum race_kind kind, const char *name,
+                             pair_list *pairs, const char *identity)
+{
+    struct race *race = race_make(races, kind, name, pairs, identity);
+    if (race)
+        VEC_PUSH(races->all, race);
+}
+
+#endif

@@ -1,0 +1,87 @@
+#include "report/finding_list.h"
+
+#include "report/finding.h"
+#include "report/merge.h"
+
+enum {
+    MOST_NAMED = 3
+};
+
+/* Version 1 traces keep their ids. */
+static bool is_folded(const struct recording *recording, const struct race *race,
+                      const struct verdict *verdict)
+{
+    return race_is_only_possible(race) && recording->model->summary.version > 1 &&
+           (!verdict || (verdict->kind == VERDICT_UNDECIDED && verdict->doubt));
+}
+
+/* One suspect for each possible reader in POSSIBLE, which are of one image. Empties it. */
+static void add_folded(struct finding_list *list, const struct recording *recording,
+                       race_list *possible)
+{
+    if (!possible->count)
+        return;
+    struct races *races = recording_races_of(recording, possible->items[0]->among->image);
+    race_list folded = races_fold_by_reader(races, possible);
+    VEC_EACH (race, folded) {
+        /* Each reader stands on the worst verdict among its variables. */
+        struct verdict shared = {0};
+        VEC_EACH (part, *possible) {
+            const struct verdict *own = recording_verdict(recording, *part);
+            if (own && ((*race)->history == (*part)->history || !(*race)->history) &&
+                (!shared.kind || own->unfinished))
+                shared = (struct verdict){.among = own->among,
+                                          .kind = own->kind,
+                                          .doubt = (*race)->pairs.items[0].status.doubt,
+                                          .reason = own->reason,
+                                          .unfinished = own->unfinished};
+        }
+        VEC_PUSH(list->all, describe_race(recording, *race, shared.kind ? &shared : NULL));
+    }
+    VEC_FREE(folded);
+    VEC_FREE(*possible);
+}
+
+void finding_list_add(struct finding_list *list, const struct recording *recording)
+{
+    race_list possible = {0};
+    VEC_EACH (race, recording->races) {
+        const struct verdict *verdict = recording_verdict(recording, *race);
+        if (possible.count && possible.items[0]->among->image != (*race)->among->image)
+            add_folded(list, recording, &possible);
+        if (verdict && verdict->kind == VERDICT_UNNOTICED) {
+            VEC_PUSH(list->unnoticed, (*race)->name);
+            list->unnoticed_orders += verdict->orders_tried;
+        } else if (is_folded(recording, *race, verdict)) {
+            VEC_PUSH(possible, *race);
+        } else {
+            VEC_PUSH(list->all, describe_race(recording, *race, verdict));
+        }
+    }
+    add_folded(list, recording, &possible);
+}
+
+static const char *name_some(struct arena *arena, struct texts names)
+{
+    const char *text = names.items[0];
+    for (size_t i = 1; i < names.count && i < MOST_NAMED; i++)
+        text = arena_format(arena, "%s, %s", text, names.items[i]);
+    return names.count > MOST_NAMED
+               ? arena_format(arena, "%s and %zu more", text, names.count - MOST_NAMED)
+               : text;
+}
+
+void finding_list_finish(struct finding_list *list, struct report *report)
+{
+    merge_findings(report, list->all.items, list->all.count);
+    VEC_FREE(list->all);
+    struct texts names = describe_texts(&report->arena, &list->unnoticed);
+    if (names.count)
+        VEC_PUSH(
+            report->notes,
+            arena_format(&report->arena,
+                         "a walk, a shell, a cache or a test that saves the old value may read "
+                         "another test's %s, but no test noticed in %zu forced order%s",
+                         name_some(&report->arena, names), list->unnoticed_orders,
+                         list->unnoticed_orders == 1 ? "" : "s"));
+}

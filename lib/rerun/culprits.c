@@ -1,0 +1,225 @@
+#include "rerun/culprits.h"
+
+static bool needs_value(const struct suspicion *suspicion)
+{
+    return suspicion->harmless.parties.count;
+}
+
+static void append_hiding(const struct suspicion *suspicion, const bool *hides,
+                          struct schedule *schedule)
+{
+    schedule_append(schedule, needs_value(suspicion) ? &suspicion->harmless : &suspicion->forced);
+    schedule->flags |= suspicion->blind.ordinal ? PLAN_BLIND : PLAN_CONTROL;
+    schedule->blind = suspicion->blind;
+    for (size_t i = 0; i < suspicion->hidden.count; i++) {
+        if (hides[i])
+            VEC_PUSH(schedule->hidden, suspicion->hidden.items[i]);
+    }
+}
+
+/*
+ * Hide some resources, and see whose result that turns: to a pass, or for a victim that needs a
+ * value, to a failure. TURNS lies beside the victims. False if it turns none that is open.
+ */
+static bool hide(struct settler *settler, const struct suspicion *suspicion, const bool *hides,
+                 bool *turns)
+{
+    struct schedule schedule = {0};
+    append_hiding(suspicion, hides, &schedule);
+    struct rerun *rerun =
+        settler_run(settler, &schedule, 1, suspicion->hangs ? LIMIT_SHORT : LIMIT_SURE);
+    bool any = false;
+    for (size_t i = 0; i < suspicion->victims.count; i++) {
+        const struct victim *victim = &suspicion->victims.items[i];
+        enum result result = rerun ? rerun_result(rerun, victim->test) : RESULT_NOT_RUN;
+        turns[i] = victim->state == VICTIM_OPEN &&
+                   (needs_value(suspicion) ? result_is_failure(result) : result == RESULT_PASSED);
+        any |= turns[i];
+    }
+    settler_release(settler, rerun);
+    schedule_free(&schedule);
+    return any;
+}
+
+struct search {
+    struct settler *settler;
+    struct suspicion *suspicion;
+    bool *hides;
+    bool *turns;
+};
+
+static struct search search_begin(struct settler *settler, struct suspicion *suspicion)
+{
+    return (struct search){settler, suspicion, must_allocate(suspicion->hidden.count, sizeof(bool)),
+                           must_allocate(suspicion->victims.count, sizeof(bool))};
+}
+
+static void search_end(struct search *search)
+{
+    free(search->hides);
+    free(search->turns);
+}
+
+/* Hide the resources from FIRST up to END, or for !INSIDE all the others. */
+static bool hide_range(struct search *search, size_t first, size_t end, bool inside)
+{
+    for (size_t i = 0; i < search->suspicion->hidden.count; i++)
+        search->hides[i] = (i >= first && i < end) == inside;
+    return hide(search->settler, search->suspicion, search->hides, search->turns);
+}
+
+static void mark(struct victim *victim, size_t hidden)
+{
+    VEC_EACH (culprit, victim->culprits)
+        culprit->matters |= culprit->hidden == hidden;
+}
+
+static bool has_mark(const struct victim *victim, bool only_new)
+{
+    VEC_EACH (culprit, victim->culprits) {
+        if (culprit->matters && !(only_new && verdict_blames(culprit->verdict, victim->test)))
+            return true;
+    }
+    return false;
+}
+
+/* Those without which there is no failure. */
+static void find_necessary(struct search *search, size_t first, size_t end)
+{
+    if (!hide_range(search, first, end, true))
+        return;
+    size_t middle = first + (end - first) / 2;
+    if (middle > first) {
+        find_necessary(search, first, middle);
+        find_necessary(search, middle, end);
+        return;
+    }
+    for (size_t i = 0; i < search->suspicion->victims.count; i++) {
+        if (search->turns[i])
+            mark(&search->suspicion->victims.items[i], first);
+    }
+}
+
+/* Those that cause the failure by themselves, twice over, for the victims in WANTING. */
+static void find_sufficient(struct search *search, const bool *wanting, size_t first, size_t end)
+{
+    struct suspicion *suspicion = search->suspicion;
+    size_t middle = first + (end - first) / 2;
+    bool *still = must_allocate(suspicion->victims.count, sizeof *still), any = true;
+    memcpy(still, wanting, suspicion->victims.count * sizeof *still);
+    for (int runs = middle > first ? 1 : 2; runs > 0 && any; runs--) {
+        hide_range(search, first, end, false);
+        any = false;
+        for (size_t i = 0; i < suspicion->victims.count; i++)
+            any |= still[i] &= !search->turns[i] && search->settler->stop == RUN_MADE;
+    }
+    if (any && middle > first) {
+        find_sufficient(search, still, first, middle);
+        find_sufficient(search, still, middle, end);
+    }
+    for (size_t i = 0; middle == first && i < suspicion->victims.count; i++) {
+        if (still[i])
+            mark(&suspicion->victims.items[i], first);
+    }
+    free(still);
+}
+
+bool culprits_may_be_new(struct settler *settler, struct suspicion *suspicion)
+{
+    struct search search = search_begin(settler, suspicion);
+    bool has_known = false, has_open = false;
+    VEC_EACH (victim, suspicion->victims) {
+        VEC_EACH (culprit, victim->culprits) {
+            if (victim->state == VICTIM_OPEN && verdict_blames(culprit->verdict, victim->test))
+                has_known = search.hides[culprit->hidden] = true;
+        }
+    }
+    if (has_known)
+        hide(settler, suspicion, search.hides, search.turns);
+    for (size_t i = 0; i < suspicion->victims.count; i++) {
+        struct victim *victim = &suspicion->victims.items[i];
+        bool is_explained = search.turns[i];
+        VEC_EACH (culprit, victim->culprits)
+            is_explained &=
+                !search.hides[culprit->hidden] || verdict_blames(culprit->verdict, victim->test);
+        victim->state = is_explained ? VICTIM_DISMISSED : victim->state;
+        has_open |= victim->state == VICTIM_OPEN;
+    }
+    search_end(&search);
+    return has_open;
+}
+
+/* Dismiss those whose result does not turn with all resources hidden. False if none is left. */
+static bool keep_turning(struct search *search)
+{
+    struct suspicion *suspicion = search->suspicion;
+    size_t count = suspicion->victims.count;
+    /* A needed value has no other proof, so it must show twice; a pass may be missed by chance. */
+    bool needs = needs_value(suspicion), any = false;
+    bool *kept = must_allocate(count, sizeof *kept), again = true;
+    for (int run = 0; run < 2 && again; run++) {
+        hide_range(search, 0, suspicion->hidden.count, true);
+        again = false;
+        for (size_t i = 0; i < count; i++) {
+            kept[i] = run && needs ? kept[i] && search->turns[i] : kept[i] || search->turns[i];
+            again |= suspicion->victims.items[i].state == VICTIM_OPEN && kept[i] == needs;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!kept[i] && search->settler->stop == RUN_MADE)
+            suspicion->victims.items[i].state = VICTIM_DISMISSED;
+        any |= kept[i];
+    }
+    free(kept);
+    return any;
+}
+
+static void find_among_several(struct search *search)
+{
+    struct suspicion *suspicion = search->suspicion;
+    size_t count = suspicion->hidden.count;
+    find_necessary(search, 0, count / 2);
+    find_necessary(search, count / 2, count);
+    bool *wanting = must_allocate(suspicion->victims.count, sizeof *wanting), any = false;
+    for (size_t i = 0; i < suspicion->victims.count; i++) {
+        const struct victim *victim = &suspicion->victims.items[i];
+        any |= wanting[i] = victim->state == VICTIM_OPEN && !has_mark(victim, false);
+    }
+    if (any) {
+        find_sufficient(search, wanting, 0, count / 2);
+        find_sufficient(search, wanting, count / 2, count);
+    }
+    free(wanting);
+}
+
+void culprits_find(struct settler *settler, struct suspicion *suspicion)
+{
+    bool has_open = false, is_single = suspicion->hidden.count == 1;
+    VEC_EACH (victim, suspicion->victims)
+        has_open |= victim->state == VICTIM_OPEN;
+    struct search search = search_begin(settler, suspicion);
+    if (has_open && (!is_single || needs_value(suspicion)) && keep_turning(&search) && !is_single)
+        find_among_several(&search);
+    search_end(&search);
+    VEC_EACH (victim, suspicion->victims) {
+        if (is_single)
+            mark(victim, 0);
+        if (!has_mark(victim, true) && settler->stop == RUN_MADE)
+            victim->state = VICTIM_DISMISSED;
+    }
+}
+
+void culprits_control(const struct suspicion *suspicion, struct schedule *schedule)
+{
+    if (needs_value(suspicion)) {
+        schedule_append(schedule, &suspicion->harmless);
+        return;
+    }
+    bool *hides = must_allocate(suspicion->hidden.count, sizeof *hides);
+    VEC_EACH (victim, suspicion->victims) {
+        VEC_EACH (culprit, victim->culprits)
+            hides[culprit->hidden] |= culprit->matters;
+    }
+    append_hiding(suspicion, hides, schedule);
+    free(hides);
+}

@@ -1,0 +1,171 @@
+#include "rerun/experiment.h"
+
+enum {
+    MOST_PARTIES = 192,
+    MOST_MISFITS = 256 /* in a row, before a process is taken to be full */
+};
+
+typedef VEC(struct experiment *) pack;
+
+/* What the experiments of one process have taken up. */
+struct claims {
+    struct map tests;
+    struct map left_changed; /* histories */
+    struct map at_risk;      /* those that a failure or a race could leave changed */
+    size_t parties;
+};
+
+static bool needs_own_process(const struct experiment *experiment)
+{
+    bool has_thread = false;
+    VEC_EACH (party, experiment->schedule.parties)
+        has_thread |= party->lineage != 0;
+    return has_thread || experiment->is_alone || experiment->expects_hang ||
+           experiment->patience > 1 || experiment->schedule.flags & PLAN_BLIND;
+}
+
+static bool has(const struct map *map, const void *key)
+{
+    return map_get(map, &key, sizeof key);
+}
+
+static void add(struct map *map, const void *key)
+{
+    *map_place(map, &key, sizeof key) = map;
+}
+
+static bool fits(struct settler *settler, const struct claims *claims,
+                 const struct experiment *first, const struct experiment *experiment)
+{
+    const struct schedule *schedule = &experiment->schedule;
+    if (schedule->flags != first->schedule.flags || needs_own_process(experiment) ||
+        claims->parties + schedule->parties.count > MOST_PARTIES)
+        return false;
+    VEC_EACH (party, schedule->parties) {
+        const struct party *test = image_test(settler->image, party->test);
+        if (has(&claims->tests, test))
+            return false;
+        VEC_EACH (use, *settler_uses(settler, test)) {
+            if (has(&claims->left_changed, (*use)->history) ||
+                ((*use)->writes && has(&claims->at_risk, (*use)->history)))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void claim(struct settler *settler, struct claims *claims,
+                  const struct experiment *experiment)
+{
+    claims->parties += experiment->schedule.parties.count;
+    VEC_EACH (party, experiment->schedule.parties) {
+        const struct party *test = image_test(settler->image, party->test);
+        add(&claims->tests, test);
+        VEC_EACH (use, *settler_uses(settler, test)) {
+            if ((*use)->leftover)
+                add(&claims->left_changed, (*use)->history);
+            if ((*use)->writes && (!experiment->is_tidy || experiment->schedule.hidden.count))
+                add(&claims->at_risk, (*use)->history);
+        }
+    }
+}
+
+/* Move into TAKEN the first of WAITING, and the later ones that can share its process. */
+static void take_pack(struct settler *settler, struct experiment **waiting, size_t count,
+                      pack *taken)
+{
+    struct claims claims = {0};
+    bool is_shared = !needs_own_process(waiting[0]);
+    for (size_t i = 0, misfits = 0; i < count && misfits < MOST_MISFITS && (!i || is_shared); i++) {
+        if (!waiting[i])
+            continue;
+        if (i && !fits(settler, &claims, taken->items[0], waiting[i])) {
+            misfits++;
+            continue;
+        }
+        misfits = 0;
+        if (is_shared)
+            claim(settler, &claims, waiting[i]);
+        VEC_PUSH(*taken, waiting[i]);
+        waiting[i] = NULL;
+    }
+    map_free(&claims.tests);
+    map_free(&claims.left_changed);
+    map_free(&claims.at_risk);
+}
+
+static void note_order(struct settler *settler, const struct experiment *experiment,
+                       const struct outcome *outcomes)
+{
+    struct settle_options *options = settler->options;
+    for (size_t i = 0; experiment->description && i < experiment->schedule.parties.count; i++) {
+        const char *test = outcomes[i].scheduled->test;
+        if (test && strcmp(test, options->only_test) == 0) {
+            VEC_PUSH(options->orders,
+                     (struct order_tried){experiment->description, outcomes[i].result});
+            break;
+        }
+    }
+}
+
+/* The first experiment with a test that did not end. */
+static size_t first_unended(struct experiment *const *experiments, size_t count,
+                            const struct outcome *outcome)
+{
+    for (size_t i = 0; i + 1 < count; i++) {
+        for (size_t left = experiments[i]->schedule.parties.count; left > 0; left--, outcome++) {
+            if (outcome->result == RESULT_UNENDED || outcome->result == RESULT_NOT_RUN)
+                return i;
+        }
+    }
+    return count - 1;
+}
+
+static void run_pack(struct settler *settler, struct experiment *const *experiments, size_t count)
+{
+    if (!count)
+        return;
+    struct schedule whole = {0};
+    for (size_t i = 0; i < count; i++)
+        schedule_append(&whole, &experiments[i]->schedule);
+    const struct experiment *first = experiments[0];
+    settler->resource = first->resource;
+    struct rerun *rerun = settler_run(settler, &whole, first->patience ? first->patience : 1,
+                                      first->expects_hang || count > 1 ? LIMIT_SHORT : LIMIT_SURE);
+    bool splits = rerun && !rerun->is_whole && count > 1;
+    size_t culprit = splits ? first_unended(experiments, count, rerun->outcomes) : 0;
+    for (size_t i = 0, party = 0; rerun && !splits && i < count; i++) {
+        note_order(settler, experiments[i], rerun->outcomes + party);
+        experiments[i]->is_alone |= count == 1;
+        experiments[i]->conclude(settler, experiments[i], rerun, rerun->outcomes + party);
+        party += experiments[i]->schedule.parties.count;
+        settler->orders_done++;
+    }
+    settler_release(settler, rerun);
+    schedule_free(&whole);
+    if (splits) {
+        run_pack(settler, experiments, culprit);
+        run_pack(settler, experiments + culprit, 1);
+        run_pack(settler, experiments + culprit + 1, count - culprit - 1);
+    }
+}
+
+void experiments_run(struct settler *settler, experiment_list *experiments)
+{
+    pack waiting = {0}, taken = {0};
+    VEC_EACH (experiment, *experiments)
+        VEC_PUSH(waiting, experiment);
+    settler->orders_planned += waiting.count;
+    for (size_t next = 0; next < waiting.count && settler->stop == RUN_MADE; next++) {
+        if (!waiting.items[next])
+            continue;
+        taken.count = 0;
+        take_pack(settler, waiting.items + next, waiting.count - next, &taken);
+        run_pack(settler, taken.items, taken.count);
+    }
+    VEC_EACH (experiment, *experiments)
+        schedule_free(&experiment->schedule);
+    VEC_FREE(*experiments);
+    VEC_FREE(waiting);
+    VEC_FREE(taken);
+}

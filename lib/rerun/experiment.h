@@ -1,0 +1,37 @@
+/* Running many small schedules in few processes. Those that share a process run one after another.
+ */
+#ifndef ENVRACE_RERUN_EXPERIMENT_H
+#define ENVRACE_RERUN_EXPERIMENT_H
+
+#include "rerun/settler.h"
+
+enum {
+    MOST_RIVALS = 64 /* that run side by side */
+};
+
+struct experiment {
+    struct schedule schedule; /* its last steps see every party to its end */
+    const char *resource;
+    const char *description; /* of the order, if settle_options.only_test is set; may be NULL */
+    unsigned patience;       /* a multiple of the usual; 0 is 1 */
+    bool is_alone;           /* it needs a process of its own */
+    bool is_tidy;            /* its tests are expected to undo what they normally undo */
+    bool expects_hang;
+
+    /* Not called if the reruns stop first. OUTCOMES lie beside its own parties. */
+    void (*conclude)(struct settler *settler, const struct experiment *experiment,
+                     const struct rerun *rerun, const struct outcome *outcomes);
+    void *context;
+};
+
+typedef VEC(struct experiment) experiment_list;
+
+/* Conclude each of EXPERIMENTS, and empty the list. */
+void experiments_run(struct settler *settler, experiment_list *experiments);
+
+/* As arena_format(), but NULL if nobody asked for descriptions. */
+#define DESCRIBE_ORDER(settler, ...)                                                               \
+    ((settler)->options->only_test ? arena_format(&(settler)->image->model->arena, __VA_ARGS__)    \
+                                   : NULL)
+
+#endif

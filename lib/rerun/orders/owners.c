@@ -1,0 +1,139 @@
+#include "rerun/experiment.h"
+#include "rerun/orders/orders.h"
+
+enum {
+    MOST_IN_TURN = 512
+};
+
+/* The accesses of a rerun that one recorded access could be. */
+struct twin {
+    const struct access *access;
+    struct twin *next;
+};
+
+static bool has_doubtful_hold(struct locksets *locksets, const struct access *access)
+{
+    const struct lockset *set = lockset_of(locksets, access);
+    for (size_t i = 0; i < set->count; i++) {
+        if (set->holds[i].lock->sampled && !set->holds[i].certain)
+            return access->test;
+    }
+    return false;
+}
+
+static uint64_t twin_key(const struct access *access, bool with_name)
+{
+    return hash_mix(hash_text(access->test->name),
+                    with_name ? access_signature(access)
+                              : hash_mix(access->op, access_stack_hash(access)));
+}
+
+static struct map index_twins(const struct image *image)
+{
+    struct map twins = {0};
+    VEC_EACH (access, image->accesses) {
+        for (int with_name = 0; (*access)->test && with_name < 2; with_name++) {
+            void **place =
+                map_place(&twins, &(uint64_t){twin_key(*access, with_name)}, sizeof(uint64_t));
+            *place = arena_copy(&image->model->arena, &(struct twin){*access, *place}, 1,
+                                sizeof(struct twin));
+        }
+    }
+    return twins;
+}
+
+/* A loop over whatever is set may meet other names in the rerun. */
+static const struct twin *twins_of(const struct map *twins, const struct access *access)
+{
+    const struct twin *same = map_get(twins, &(uint64_t){twin_key(access, true)}, sizeof(uint64_t));
+    return same ? same : map_get(twins, &(uint64_t){twin_key(access, false)}, sizeof(uint64_t));
+}
+
+static void learn(struct settler *settler, const struct rerun *rerun, const struct access *access,
+                  const struct twin *twins)
+{
+    const struct lockset *set = lockset_of(settler->races->locksets, access);
+    for (const struct hold *hold = set->holds; twins && hold < set->holds + set->count; hold++) {
+        if (!hold->lock->sampled || hold->certain)
+            continue;
+        bool always = true, never = true;
+        for (const struct twin *twin = twins; twin; twin = twin->next) {
+            const struct lockset *seen = lockset_of(rerun->locksets, twin->access);
+            const struct hold *same = NULL;
+            for (size_t i = 0; i < seen->count; i++) {
+                if (seen->holds[i].lock->sampled && seen->holds[i].lock->key == hold->lock->key)
+                    same = &seen->holds[i];
+            }
+            /* A reader of a write-held lock was not its owner, whatever it holds when alone. */
+            always &= same && !access_outlives_test(twin->access) &&
+                      !(same->mode == HOLD_SHARED && hold->mode == HOLD_EXCLUSIVE);
+            never &= !same;
+        }
+        if (always || never)
+            VEC_PUSH(settler->recording->facts,
+                     (struct owner_fact){settler->image->id, access->seq, hold->lock->key, always});
+    }
+}
+
+static void conclude(struct settler *settler, const struct experiment *experiment,
+                     const struct rerun *rerun, const struct outcome *outcomes)
+{
+    (void)outcomes;
+    if (!rerun->image || rerun->gave_up)
+        return;
+    struct map twins = index_twins(rerun->image);
+    VEC_EACH (access, *(const access_list *)experiment->context)
+        learn(settler, rerun, *access, twins_of(&twins, *access));
+    map_free(&twins);
+}
+
+static bool is_first(struct map *seen, const void *item)
+{
+    void **place = map_place(seen, &item, sizeof item);
+    bool is_new = !*place;
+    *place = seen;
+    return is_new;
+}
+
+static void gather(struct settler *settler, const struct race *race, struct map *seen,
+                   access_list *doubtful, party_list *tests)
+{
+    VEC_EACH (pair, race->pairs) {
+        const struct access *ends[] = {pair->touch->access, pair->partner->access};
+        for (size_t end = 0; end < COUNT_OF(ends) && !pair->by_thread; end++) {
+            if (!is_first(seen, ends[end]) ||
+                !has_doubtful_hold(settler->races->locksets, ends[end]))
+                continue;
+            VEC_PUSH(*doubtful, ends[end]);
+            if (is_first(seen, ends[end]->test))
+                VEC_PUSH(*tests, ends[end]->test);
+        }
+    }
+}
+
+void settle_owners(struct settler *settler)
+{
+    struct map seen = {0};
+    party_list tests = {0};
+    access_list doubtful = {0};
+    VEC_EACH (race, settler->races->all) {
+        if (settler_wants_race(settler, *race) && (*race)->kind != RACE_CACHED)
+            gather(settler, *race, &seen, &doubtful, &tests);
+    }
+    experiment_list experiments = {0};
+    for (size_t i = 0; i < tests.count; i++) {
+        if (i % MOST_IN_TURN == 0)
+            VEC_PUSH(experiments, (struct experiment){.resource = doubtful.items[0]->name,
+                                                      .is_alone = true,
+                                                      .conclude = conclude,
+                                                      .context = &doubtful});
+        schedule_add_turn(&VEC_LAST(experiments).schedule, tests.items[i]);
+    }
+    size_t known = settler->recording->facts.count;
+    experiments_run(settler, &experiments);
+    if (settler->recording->facts.count > known)
+        settler_take_races(settler, recording_apply_facts(settler->recording, settler->image));
+    VEC_FREE(tests);
+    VEC_FREE(doubtful);
+    map_free(&seen);
+}

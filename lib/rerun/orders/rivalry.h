@@ -1,0 +1,63 @@
+/* Two tests that use one resource, of which one or both change it for a while. */
+#ifndef ENVRACE_RERUN_ORDERS_RIVALRY_H
+#define ENVRACE_RERUN_ORDERS_RIVALRY_H
+
+#include "rerun/settler.h"
+
+enum rivalry_state {
+    RIVALRY_OPEN,
+    RIVALRY_MET,      /* one got in while the other depended on the resource */
+    RIVALRY_APART,    /* each was shut out wherever the other needs that */
+    RIVALRY_ABSENT,   /* a possible read did not come about */
+    RIVALRY_UNSETTLED /* it could not be tried, or need not be */
+};
+
+/* One test's part in it. */
+struct side {
+    const struct use *use;
+    touch_list needs; /* where the other must be shut out: its windows, and touches with no lock */
+    size_t next;      /* the first of those that no rerun has covered */
+    bool has_window;
+    bool was_shown; /* the other saw its change, or changed the resource under it */
+};
+
+struct rivalry {
+    const struct history *history;
+    enum race_kind kind; /* RACE_VALUE or RACE_INHERIT */
+    struct verdict *verdict;
+    struct side sides[2];      /* the first has a window */
+    struct pair_status status; /* the worst that the recording shows */
+    struct witness witness;    /* and its touches */
+    bool is_possible;          /* all that it rests on is a possible read */
+    bool is_unlikely;
+    enum rivalry_state state;
+    const char *guard;
+    const char *reason;
+    enum doubt doubt;
+};
+
+typedef VEC(struct rivalry *) rivalry_list;
+
+/* They live as long as SETTLER, once rivalries_free() has freed their parts. */
+rivalry_list rivalries_find(struct settler *settler);
+
+/* Tell each one's verdict how it ended. */
+void rivalries_conclude(struct settler *settler, const rivalry_list *rivalries);
+void rivalries_free(rivalry_list *rivalries);
+
+/* Whether TOUCH has a part in a rivalry of KIND. */
+bool rivalry_counts(enum race_kind kind, const struct touch *touch);
+
+/* Whether TOUCH is a write that its test makes for itself. */
+static inline bool touch_changes(const struct touch *touch)
+{
+    return touch_writes(touch, false) && !touch_is_set_up(touch);
+}
+
+/* What USE's test has made of its resource once it has passed the access at SEQ. */
+uint64_t use_value_after(const struct use *use, uint32_t seq);
+
+/* The touch of RECORDED that SEEN, of a rerun, repeats; else one of its sort; else NULL. */
+const struct touch *use_counterpart(const struct use *recorded, const struct touch *seen);
+
+#endif

@@ -1,0 +1,178 @@
+/* Choosing, round by round, where each test is paused next and whom it faces there. */
+#include "rerun/orders/exposure.h"
+#include "rerun/orders/orders.h"
+#include "rerun/orders/splits.h"
+
+enum {
+    GROWTH = 6 /* of the leads in a round; the first few show the locks that the rest take */
+};
+
+static bool is_locked(const struct rivalry *rivalry)
+{
+    return rivalry->status.state == PAIR_GUARDED;
+}
+
+static bool side_is_done(const struct side *side)
+{
+    return side->next == side->needs.count;
+}
+
+/* Pass over what other reruns have settled. Returns STAKE's next need, if it is due. */
+static struct call *next_need(struct scripts *scripts, struct gates *gates,
+                              const struct stake *stake)
+{
+    struct rivalry *rivalry = stake->rivalry;
+    struct side *side = stake_side(stake), *other = &rivalry->sides[1 - stake->side];
+    const char *gate = rivalry->state == RIVALRY_OPEN ? gates_between(gates, rivalry) : NULL;
+    if (gate) {
+        rivalry->state = RIVALRY_APART;
+        rivalry->guard = gate;
+        rivalry->reason = NULL;
+    }
+    if (rivalry->state == RIVALRY_OPEN && rivalry->status.state == PAIR_RACING &&
+        rivalry->verdict->failures.count && other->use->writes)
+        rivalry->state = RIVALRY_UNSETTLED;
+    for (; rivalry->state == RIVALRY_OPEN && !side_is_done(side); side->next++) {
+        struct call *call = scripts_call(scripts, side->needs.items[side->next]);
+        if (call->is_absent && !touch_is_possible(call->touch))
+            rivalry->reason = arena_format(&scripts->settler->arena,
+                                           "%s did not repeat its access when it was run again",
+                                           side->use->test->name);
+        /* The writer leads first, as that most often settles it. */
+        if (!call->is_absent &&
+            !(is_locked(rivalry) && gates_span(gates, call, rivalry->status.lock)))
+            return side->has_window || side_is_done(other) ? call : NULL;
+    }
+    if (rivalry->state == RIVALRY_OPEN && side_is_done(other))
+        rivalry->state = rivalry->reason ? RIVALRY_UNSETTLED : RIVALRY_APART;
+    return NULL;
+}
+
+struct wish {
+    struct contest *contest;
+    struct call *call;
+    bool expects_block;
+    const struct lock *lock; /* if only the length of its holds is in question */
+};
+
+static struct wish wish_of(struct scripts *scripts, struct gates *gates, struct contest *contest)
+{
+    struct wish wish = {.contest = contest};
+    bool all_are_locked = true;
+    VEC_EACH (stake, contest->stakes) {
+        struct call *call = next_need(scripts, gates, stake);
+        if (!call)
+            continue;
+        all_are_locked &=
+            is_locked(stake->rivalry) && (!wish.lock || wish.lock == stake->rivalry->status.lock);
+        wish.lock = stake->rivalry->status.lock;
+        wish.expects_block |= wish.lock || contest->was_blocked || stake->rivalry->guard;
+        if (!wish.call || call->touch->access->seq < wish.call->touch->access->seq)
+            wish.call = call;
+    }
+    wish.lock = all_are_locked && !contest->lead->was_probed ? wish.lock : NULL;
+    struct call *state = contest_next_state(scripts, contest);
+    return state ? (struct wish){.contest = contest, .call = state} : wish;
+}
+
+typedef VEC(struct wish) wish_list;
+
+/* One rival is enough to show how long a known lock is held. Leads take turns among them. */
+static void keep_one_probe(wish_list *wishes, const struct lock *lock, size_t turn)
+{
+    size_t probes = 0, kept = 0;
+    VEC_EACH (wish, *wishes)
+        probes += wish->lock == lock;
+    size_t chosen = turn % probes;
+    VEC_EACH (wish, *wishes) {
+        if (wish->lock == lock && chosen--)
+            continue;
+        wishes->items[kept] = *wish;
+        wishes->items[kept++].lock = wish->lock == lock ? NULL : wish->lock;
+    }
+    wishes->count = kept;
+}
+
+/* False if LEAD has nothing left to try. */
+static bool plan_lead(struct scripts *scripts, struct gates *gates, struct script *lead,
+                      size_t turn, exposure_list *exposures)
+{
+    wish_list wishes = {0};
+    struct call *earliest = NULL;
+    VEC_EACH (contest, lead->contests) {
+        struct wish wish = wish_of(scripts, gates, *contest);
+        if (!wish.call)
+            continue;
+        VEC_PUSH(wishes, wish);
+        if (wish.expects_block && !(*contest)->attempts &&
+            (!earliest || wish.call->touch->access->seq < earliest->touch->access->seq))
+            earliest = wish.call;
+    }
+    for (size_t i = 0; i < wishes.count; i++) {
+        if (!wishes.items[i].lock)
+            continue;
+        lead->was_probed = true;
+        keep_one_probe(&wishes, wishes.items[i].lock, turn);
+        i = (size_t)-1;
+    }
+    size_t first = exposures->count;
+    VEC_EACH (wish, wishes) {
+        /* Those that will be shut out are so from the earliest call on. */
+        bool waits = wish->expects_block && !wish->contest->attempts;
+        struct exposure wanted = {.scripts = scripts,
+                                  .gates = gates,
+                                  .lead = lead,
+                                  .call = waits ? earliest : wish->call,
+                                  .expects_block = wish->expects_block};
+        exposures_add(exposures, first, wanted, wish->contest, wanted.call == wish->call);
+    }
+    bool has_work = wishes.count;
+    VEC_FREE(wishes);
+    return has_work;
+}
+
+static void leave_states_open(struct scripts *scripts, struct contest *contest)
+{
+    struct settler *settler = scripts->settler;
+    contest->next_state = 0;
+    bool is_cut_short = settler->stop != RUN_MADE && contest_next_state(scripts, contest);
+    VEC_EACH (stake, contest->stakes) {
+        struct rivalry *rivalry = stake->rivalry;
+        if (rivalry->state != RIVALRY_MET || rivalry->is_unlikely || !stake_side(stake)->has_window)
+            continue;
+        if (is_cut_short)
+            settler_leave_untried(settler, rivalry->verdict, rivalry->witness,
+                                  rivalry->status.doubt);
+        else if (contest->lead->has_more_states)
+            verdict_leave_open(rivalry->verdict, rivalry->witness, rivalry->status.doubt,
+                               "a writer passes through too many states to try them all");
+    }
+}
+
+void settle_rivalries(struct settler *settler)
+{
+    rivalry_list rivalries = rivalries_find(settler);
+    struct scripts scripts;
+    scripts_build(&scripts, settler, &rivalries);
+    struct gates *gates = gates_new(&scripts);
+    bool has_work = true;
+    for (size_t most = 1; has_work; most = most < scripts.all.count ? most * GROWTH : most) {
+        exposure_list exposures = {0};
+        size_t leads = 0;
+        bool can_run = settler->stop == RUN_MADE;
+        for (size_t i = 0; i < scripts.all.count && (leads < most || !can_run); i++)
+            leads += plan_lead(&scripts, gates, scripts.all.items[i], i, &exposures);
+        exposures_run(settler, &exposures);
+        gates_survey(gates);
+        has_work = leads && can_run;
+    }
+    splits_run(&scripts, &rivalries);
+    VEC_EACH (script, scripts.all) {
+        VEC_EACH (contest, (*script)->contests)
+            leave_states_open(&scripts, *contest);
+    }
+    rivalries_conclude(settler, &rivalries);
+    gates_free(gates);
+    scripts_free(&scripts);
+    rivalries_free(&rivalries);
+}

@@ -1,0 +1,80 @@
+/* The calls at which one test can be paused, and the rivals that it has yet to face at each. */
+#ifndef ENVRACE_RERUN_ORDERS_SCRIPT_H
+#define ENVRACE_RERUN_ORDERS_SCRIPT_H
+
+#include "rerun/orders/rivalry.h"
+
+struct call {
+    const struct touch *touch;
+    struct step step;
+    uint64_t signature;
+    size_t changes; /* how many resources its test has changed by then */
+    unsigned misses;
+    bool is_absent; /* its test does not make it when it is run again */
+};
+
+/* One side of a rivalry. */
+struct stake {
+    struct rivalry *rivalry;
+    int side;
+};
+
+/* All that one test, as the lead, has at stake against another. */
+struct contest {
+    struct script *lead;
+    struct script *rival;
+    VEC(struct stake) stakes;
+    size_t next_state;
+    unsigned attempts; /* in a row that showed nothing */
+    unsigned times_stuck;
+    bool was_blocked;
+};
+
+struct script {
+    const struct party *test;
+    VEC(struct call *) states; /* its writes that leave something changed, the fullest first */
+    VEC(struct contest *) contests;
+    bool has_more_states;
+    bool has_worker; /* a thread that it starts may serve other tests, so it leads alone */
+    bool was_probed; /* one rival has stood for all that take the same known lock */
+    bool is_racing;
+};
+
+struct scripts {
+    struct settler *settler;
+    VEC(struct script *) all; /* the likeliest to fail a test first */
+    struct map by_test;
+    struct map calls; /* by access */
+    struct map faced; /* by contest and view */
+};
+
+void scripts_build(struct scripts *scripts, struct settler *settler, const rivalry_list *rivalries);
+void scripts_free(struct scripts *scripts);
+
+struct script *scripts_of(struct scripts *scripts, const struct party *test);
+struct call *scripts_call(struct scripts *scripts, const struct touch *touch);
+
+/* Add SCRIPT's test to SCHEDULE as a new group, which is returned. */
+uint32_t script_enter(const struct script *script, struct schedule *schedule);
+
+/*
+ * Whether OUTCOME's test paused at CALL. If not, the call is mended for another try, or is found
+ * absent. A test that runs a Once, or finds no leftover, counts its calls otherwise.
+ */
+bool call_check(struct call *call, const struct rerun *rerun, const struct outcome *outcome,
+                bool was_alone);
+
+/* The next state that CONTEST's rival has yet to be shown, or NULL. */
+struct call *contest_next_state(struct scripts *scripts, struct contest *contest);
+void contest_note_state(struct scripts *scripts, const struct contest *contest,
+                        const struct call *call);
+
+static inline struct side *stake_side(const struct stake *stake)
+{
+    return &stake->rivalry->sides[stake->side];
+}
+
+/* Whether its side has the resource changed once it has passed CALL. */
+bool stake_is_changed_at(const struct stake *stake, const struct call *call);
+
+#endif

@@ -1,0 +1,251 @@
+#include "rerun/orders/splits.h"
+
+#include "rerun/blame.h"
+#include "rerun/orders/meeting.h"
+
+enum {
+    MOST_CUTS = 3,        /* of one test, for one resource */
+    MOST_SPLITTERS = 2,   /* the writers that get in at each */
+    MOST_SPLIT_TESTS = 24 /* in one order */
+};
+
+/* Each test is paused at its cut, the writer comes to its state, and then they all go on. */
+struct split {
+    struct script *writer;
+    struct call *state;
+    VEC(struct stake) stakes; /* on the side that is cut */
+    VEC(struct step) cuts;
+    use_list followers; /* run last, to find a stale value that the writer put back */
+};
+
+typedef VEC(struct split *) split_list;
+
+struct call *script_fullest_state(const struct script *writer, const struct use *use)
+{
+    VEC_EACH (state, writer->states) {
+        if (!(*state)->is_absent &&
+            use_value_after(use, (*state)->touch->access->seq) != use->history->resting)
+            return *state;
+    }
+    return NULL;
+}
+
+static void conclude(struct settler *settler, const struct experiment *experiment,
+                     const struct rerun *rerun, const struct outcome *outcomes)
+{
+    const struct split *split = experiment->context;
+    const struct outcome *writer = &outcomes[split->stakes.count];
+    struct suspicion *suspicion = NULL;
+    for (size_t i = 0; i < split->stakes.count; i++) {
+        const struct stake *stake = &split->stakes.items[i];
+        const struct outcome *sides[2];
+        sides[stake->side] = &outcomes[i];
+        sides[1 - stake->side] = writer;
+        struct meeting meeting =
+            meeting_observe(stake->rivalry, rerun, sides, &experiment->schedule);
+        for (int side = 0; side < 2; side++) {
+            if (result_is_failure(sides[side]->result) &&
+                (rerun->is_whole || split->stakes.count == 1))
+                meeting_accuse(settler, &suspicion, &experiment->schedule, rerun, stake->rivalry,
+                               meeting, side);
+        }
+    }
+    const struct rivalry *rivalry = split->stakes.items[0].rivalry;
+    for (size_t i = 0; i < split->followers.count; i++) {
+        if (writer[i + 1].result != RESULT_FAILED)
+            continue;
+        suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
+        suspicion_accuse(suspicion, split->followers.items[i]->test->name, rivalry->verdict,
+                         rivalry->witness, rerun_set_up_writes(rerun, rivalry->history->name));
+    }
+}
+
+static struct experiment experiment_of(struct settler *settler, struct split *split)
+{
+    struct experiment experiment = {.resource = split->stakes.items[0].rivalry->history->name,
+                                    .is_alone = split->state->misses > 0,
+                                    .conclude = conclude,
+                                    .context = split};
+    struct schedule *schedule = &experiment.schedule;
+    schedule->flags = PLAN_PATIENT;
+    for (size_t i = 0; i < split->stakes.count; i++) {
+        const struct stake *stake = &split->stakes.items[i];
+        schedule_add_step(schedule,
+                          schedule_add_party(schedule, NEW_GROUP, stake_side(stake)->use->test),
+                          split->cuts.items[i]);
+        schedule->flags = stake->rivalry->status.lock ? 0 : schedule->flags;
+    }
+    schedule_add_step(schedule, script_enter(split->writer, schedule), split->state->step);
+    for (uint32_t group = 0; group <= split->stakes.count; group++)
+        schedule_run_to_end(schedule, group);
+    uint32_t followers = NEW_GROUP;
+    VEC_EACH (use, split->followers)
+        followers = schedule_add_party(schedule, followers, (*use)->test);
+    if (split->followers.count)
+        schedule_run_to_end(schedule, followers);
+    experiment.description = DESCRIBE_ORDER(
+        settler, "%s wrote %s in the middle of %s%s", split->writer->test->name,
+        experiment.resource,
+        split->stakes.count == 1 ? stake_side(split->stakes.items)->use->test->name : "its rivals",
+        split->followers.count ? ", and the readers followed" : "");
+    return experiment;
+}
+
+struct planner {
+    struct scripts *scripts;
+    split_list splits;
+    struct map splitters; /* by use: how many writers have got in */
+    struct map open;      /* by state and cut number: the split that takes more readers */
+    struct map followed;  /* uses */
+};
+
+static struct split *new_split(struct planner *planner, struct script *writer, struct call *state)
+{
+    struct split *split = must_allocate(1, sizeof *split);
+    *split = (struct split){.writer = writer, .state = state};
+    VEC_PUSH(planner->splits, split);
+    return split;
+}
+
+static bool has_test(const struct split *split, const struct party *test)
+{
+    VEC_EACH (stake, split->stakes) {
+        if (stake_side(stake)->use->test == test)
+            return true;
+    }
+    return false;
+}
+
+static void add_cut(struct planner *planner, struct stake stake, struct script *writer,
+                    struct call *state, struct step cut, size_t number)
+{
+    const struct party *test = stake_side(&stake)->use->test;
+    bool only_reads =
+        !scripts_of(planner->scripts, test)->states.count && !stake.rivalry->status.lock;
+    void **open =
+        map_place(&planner->open, (uintptr_t[]){(uintptr_t)state, number}, 2 * sizeof(uintptr_t));
+    struct split *split = *open;
+    if (!only_reads || !split || split->stakes.count == MOST_SPLIT_TESTS || has_test(split, test))
+        split = new_split(planner, writer, state);
+    *open = only_reads ? split : *open;
+    VEC_PUSH(split->stakes, stake);
+    VEC_PUSH(split->cuts, cut);
+}
+
+/* The tests that a stale value would reach, although they never meet its writer. */
+static void add_followers(struct split *split, const struct rivalry *rivalry, const struct map *met)
+{
+    VEC_EACH (each, rivalry->history->uses) {
+        const struct use *use = *each;
+        if (use->dependence && !use->dependence->is_unlikely && !use->writes &&
+            !map_get(met, each, sizeof(struct use *)) && split->followers.count < MOST_RIVALS)
+            VEC_PUSH(split->followers, use);
+    }
+}
+
+/* The writer saves what STAKE's test has set, and puts that back once the test has ended. */
+static void plan_stale_value(struct planner *planner, struct stake stake, struct script *writer,
+                             struct call *state, const struct map *met)
+{
+    const struct side *side = stake_side(&stake), *other = &stake.rivalry->sides[1 - stake.side];
+    void **is_followed = map_place(&planner->followed, &side->use, sizeof(struct use *));
+    struct call *own =
+        script_fullest_state(scripts_of(planner->scripts, side->use->test), side->use);
+    if (*is_followed || !own || !side->was_shown || !other->use->dependence)
+        return;
+    *is_followed = planner;
+    struct split found = {0};
+    add_followers(&found, stake.rivalry, met);
+    if (!found.followers.count)
+        return;
+    struct split *split = new_split(planner, writer, state);
+    split->followers = found.followers;
+    VEC_PUSH(split->stakes, stake);
+    VEC_PUSH(split->cuts, own->step);
+}
+
+static void plan_cuts(struct planner *planner, struct stake stake, struct script *writer,
+                      struct call *state)
+{
+    const struct rivalry *rivalry = stake.rivalry;
+    const struct use *use = stake_side(&stake)->use;
+    bool is_unshown = !rivalry->sides[1 - stake.side].was_shown;
+    /* Reading a variable twice seldom matters, but a relative path is used to find a file again. */
+    bool is_plain = !use->writes && !is_unshown && resource_is_variable(rivalry->history->name);
+    void **splitters = map_place(&planner->splitters, &use, sizeof(struct use *));
+    if (!is_unshown && (uintptr_t)*splitters >= (use->writes ? MOST_SPLITTERS : 1))
+        return;
+    *splitters = (void *)((uintptr_t)*splitters + 1);
+    size_t cuts = 0;
+    const struct touch *last = NULL;
+    VEC_EACH (each, use->touches) {
+        const struct touch *touch = *each;
+        if (touch->doubt == DOUBT_WORKER || touch->doubt == DOUBT_CACHED || touch_is_set_up(touch))
+            continue;
+        bool reads = touch->access->kind != ACCESS_KIND_WRITE &&
+                     rivalry_counts(rivalry->kind, touch) &&
+                     !(is_plain && touch_is_possible(touch));
+        const struct touch *cut = !reads                     ? NULL
+                                  : last                     ? last
+                                  : touch->access->calls > 1 ? touch
+                                                             : NULL;
+        last = touch;
+        if (cuts == (is_plain ? 1 : MOST_CUTS))
+            break;
+        if (cut)
+            add_cut(planner, stake, writer, state, scripts_call(planner->scripts, cut)->step,
+                    cuts++);
+        /* One that holds Rust's lock at its read cannot be kept waiting there. */
+        else if (reads && is_unshown && touch->access->kind == ACCESS_KIND_READ &&
+                 *touch->access->name &&
+                 !lockset_has_std_lock(planner->scripts->settler->races->locksets, touch->access))
+            add_cut(planner, stake, writer, state, step_before(touch->access, false), cuts++);
+    }
+}
+
+void splits_run(struct scripts *scripts, const rivalry_list *rivalries)
+{
+    struct planner planner = {.scripts = scripts};
+    struct map met = {0};
+    VEC_EACH (rivalry, *rivalries) {
+        if ((*rivalry)->state == RIVALRY_MET && (*rivalry)->sides[0].was_shown)
+            *map_place(&met, &(*rivalry)->sides[1].use, sizeof(struct use *)) = &met;
+    }
+    VEC_EACH (each, *rivalries) {
+        struct rivalry *rivalry = *each;
+        if (rivalry->state != RIVALRY_MET || rivalry->is_unlikely ||
+            rivalry->verdict->failures.count)
+            continue;
+        for (int side = 0; side < 2; side++) {
+            const struct side *other = &rivalry->sides[1 - side];
+            struct script *writer = scripts_of(scripts, other->use->test);
+            struct call *state =
+                other->has_window ? script_fullest_state(writer, other->use) : NULL;
+            if (!state)
+                continue;
+            plan_cuts(&planner, (struct stake){rivalry, side}, writer, state);
+            plan_stale_value(&planner, (struct stake){rivalry, side}, writer, state, &met);
+        }
+    }
+    experiment_list experiments = {0};
+    VEC_EACH (split, planner.splits)
+        VEC_PUSH(experiments, experiment_of(scripts->settler, *split));
+    experiments_run_and_blame(scripts->settler, &experiments);
+    VEC_EACH (each, planner.splits) {
+        struct split *split = *each;
+        for (size_t i = 0; scripts->settler->stop != RUN_MADE && i < split->stakes.count; i++) {
+            const struct rivalry *rivalry = split->stakes.items[i].rivalry;
+            settler_leave_untried(scripts->settler, rivalry->verdict, rivalry->witness,
+                                  rivalry->status.doubt);
+        }
+        VEC_FREE(split->stakes);
+        VEC_FREE(split->cuts);
+        VEC_FREE(split->followers);
+        free(split);
+    }
+    VEC_FREE(planner.splits);
+    map_free(&planner.splitters);
+    map_free(&planner.open);
+    map_free(&planner.followed);
+    map_free(&met);
+}

@@ -1,0 +1,89 @@
+#include "rerun/replay.h"
+
+#include "rerun/experiment.h"
+#include "rerun/harness.h"
+#include "rerun/orders/duel.h"
+
+static bool only_reads(const struct race *race, const struct party *test)
+{
+    VEC_EACH (use, race->history->uses) {
+        if ((*use)->test == test)
+            return !(*use)->writes;
+    }
+    return false;
+}
+
+/* No rerun has shown which of a writer's readers would fail, so it faces them all. */
+static void add_readers(const struct race *race, struct schedule *schedule)
+{
+    struct map known = {0};
+    VEC_EACH (party, schedule->parties)
+        *map_place(&known, &party->test, sizeof party->test) = schedule;
+    VEC_EACH (pair, race->pairs) {
+        const struct party *test = pair_other(pair)->test;
+        if (pair->by_thread || !test || schedule->parties.count > MOST_RIVALS)
+            continue;
+        void **place = map_place(&known, &test->name, sizeof test->name);
+        if (!*place && only_reads(race, test))
+            schedule_add_party(schedule, 1, test);
+        *place = schedule;
+    }
+    map_free(&known);
+}
+
+bool replay_schedule(const struct recording *recording, const struct race *race,
+                     struct schedule *schedule)
+{
+    const struct verdict *verdict = recording_verdict(recording, race);
+    if (verdict && verdict->schedule) {
+        schedule_append(schedule, verdict->schedule);
+        return true;
+    }
+    const struct pair *pair = &race->pairs.items[0];
+    const struct touch *write = pair_write(pair), *other = pair_other(pair);
+    if (pair->status.doubt == DOUBT_EDITED_BUFFER ||
+        (!pair->by_thread && !rerun_harness_of(race->among->image)) ||
+        touch_party(write, pair->by_thread) == touch_party(other, pair->by_thread))
+        return false;
+    if (race->kind == RACE_LEAK) {
+        schedule_add_turn(schedule, write->test);
+        schedule_add_turn(schedule, other->test);
+    } else {
+        schedule_list harmful = {0};
+        pair_schedules_harmful(race, write, other, pair->by_thread, &harmful);
+        schedule_append(schedule, &harmful.items[0]);
+        schedules_free(&harmful);
+    }
+    schedule->flags |= PLAN_PATIENT;
+    if (race->kind != RACE_MEMORY && !pair->by_thread && schedule->steps.count == 2 &&
+        schedule->parties.items[0].test == write->test->name && only_reads(race, other->test))
+        add_readers(race, schedule);
+    return true;
+}
+
+static bool has_race(const struct rerun *rerun, const struct race *race)
+{
+    struct races *races = races_find(rerun->image, NULL, false);
+    bool found = false;
+    VEC_EACH (seen, races->all)
+        found |= (*seen)->kind == race->kind && strcmp((*seen)->name, race->name) == 0 &&
+                 (*seen)->observed;
+    races_free(races);
+    return found;
+}
+
+enum replay_result replay_judge(const struct rerun *rerun, const struct race *race)
+{
+    size_t count = rerun->schedule->parties.count;
+    if (!rerun->image || (!rerun->outcomes[0].party && !(rerun->schedule->flags & PLAN_BY_ARRIVAL)))
+        return REPLAY_NOT_TRIED;
+    for (size_t lead = 0; lead < count; lead++) {
+        for (size_t rival = 0; rerun->outcomes[lead].pause.point && rival < count; rival++) {
+            if (rival != lead &&
+                duel_judge(rerun, race, &rerun->outcomes[lead], &rerun->outcomes[rival]).kind >=
+                    DUEL_MET_POSSIBLY)
+                return REPLAY_MET;
+        }
+    }
+    return has_race(rerun, race) ? REPLAY_MET : REPLAY_NOT_MET;
+}

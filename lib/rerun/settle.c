@@ -1,0 +1,91 @@
+#include "rerun/settle.h"
+
+#include "rerun/harness.h"
+#include "rerun/orders/orders.h"
+
+/* No experiment speaks for RACE: it stays what it was. */
+static bool is_beyond_reruns(const struct settler *settler, const struct pair *pair)
+{
+    return pair->status.doubt == DOUBT_EDITED_BUFFER ||
+           (!pair->by_thread && !rerun_harness_of(settler->image));
+}
+
+static bool was_tried(const struct verdict *verdict)
+{
+    return verdict->guard || verdict->reason || verdict->met || verdict->met_possibly ||
+           verdict->failures.count;
+}
+
+static void conclude_race(struct settler *settler, const struct race *race)
+{
+    struct verdict *verdict = recording_need_verdict(settler->recording, settler->races, race->kind,
+                                                     race->name, race->id);
+    const struct pair *worst = &race->pairs.items[0];
+    VEC_EACH (pair, race->pairs) {
+        if (is_beyond_reruns(settler, pair))
+            verdict_leave_open(verdict, (struct witness){0}, pair->status.doubt,
+                               "its parties cannot be run again on their own");
+    }
+    if (!was_tried(verdict) && settler->options->only_test)
+        return;
+    if (!was_tried(verdict) && !race_is_only_possible(race))
+        verdict_leave_open(verdict, (struct witness){0}, worst->status.doubt,
+                           "no order of its parties could be forced");
+    verdict_conclude(verdict, race);
+}
+
+static void settle_image(struct settler *settler)
+{
+    size_t first_verdict = settler->recording->verdicts.count;
+    if (rerun_harness_of(settler->image)) {
+        if (settler->races->tests_overlap) {
+            settle_owners(settler);
+            settle_rivalries(settler);
+        }
+        settle_leaks(settler);
+        settle_set_ups(settler);
+        settle_strays(settler);
+        settle_cached_values(settler);
+    }
+    settle_pairs(settler);
+    VEC_EACH (race, settler->races->all) {
+        if (settler_wants_race(settler, *race))
+            conclude_race(settler, *race);
+    }
+    for (size_t i = first_verdict; i < settler->recording->verdicts.count; i++) {
+        struct verdict *verdict = settler->recording->verdicts.items[i];
+        if (verdict->kind == VERDICT_NONE)
+            verdict_conclude(verdict, NULL);
+    }
+}
+
+static bool has_finding(const struct races *races)
+{
+    VEC_EACH (race, races->all) {
+        if ((*race)->state == PAIR_RACING)
+            return true;
+    }
+    return false;
+}
+
+void settle(struct recording *recording, struct runner *runner, struct settle_options *options)
+{
+    /* Findings first, in case the budget runs out. */
+    VEC(struct races *) images = {0};
+    for (int with_finding = 1; with_finding >= 0; with_finding--) {
+        VEC_EACH (races, recording->images) {
+            if (has_finding(*races) == with_finding &&
+                ((*races)->all.count || (*races)->histories.all.count))
+                VEC_PUSH(images, *races);
+        }
+    }
+    VEC_EACH (races, images) {
+        struct settler settler = {
+            .recording = recording, .runner = runner, .options = options, .image = (*races)->image};
+        settler_take_races(&settler, *races);
+        settle_image(&settler);
+        settler_free(&settler);
+    }
+    VEC_FREE(images);
+    recording_list_races(recording);
+}

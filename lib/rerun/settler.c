@@ -1,0 +1,157 @@
+#include "rerun/settler.h"
+
+#define NANOSECONDS 1e9
+#define LEAST_PATIENCE_SECONDS 0.25
+#define STARTING_SECONDS 1.0
+
+enum {
+    SLOWDOWN_ALLOWED = 3,
+    SURE_FACTOR = 4
+};
+
+static struct rerun_request request_for(const struct settler *settler,
+                                        const struct schedule *schedule, unsigned patience)
+{
+    double step =
+        patience * (LEAST_PATIENCE_SECONDS + 2 * (double)schedule->slowest_party / NANOSECONDS);
+    /* The pauses of one order can each use their time up, but those of many seldom all do. */
+    double pauses = schedule->steps.count < 4 ? 2 : 4;
+    return (struct rerun_request){.image = settler->image,
+                                  .schedule = schedule,
+                                  .patience = (uint64_t)(step * NANOSECONDS),
+                                  .time_limit = STARTING_SECONDS + pauses * step +
+                                                SLOWDOWN_ALLOWED * (double)schedule->all_parties /
+                                                    NANOSECONDS,
+                                  .resource = settler->resource,
+                                  .orders_done = settler->orders_done,
+                                  .orders_planned = settler->orders_planned};
+}
+
+struct rerun *settler_run(struct settler *settler, const struct schedule *schedule,
+                          unsigned patience, enum time_limit limit)
+{
+    struct rerun_request request = request_for(settler, schedule, patience);
+    request.time_limit *= limit == LIMIT_SURE ? SURE_FACTOR : 1;
+    struct execution execution = {0};
+    if (settler->stop == RUN_MADE)
+        settler->stop =
+            settler->runner->run(settler->runner, &request, &execution, &settler->obstacle);
+    if (settler->stop != RUN_MADE)
+        return NULL;
+    settler->recording->reruns++;
+    struct rerun *rerun = must_allocate(1, sizeof *rerun);
+    *rerun =
+        (struct rerun){.schedule = schedule, .execution = execution, .patience = request.patience};
+    rerun_read(rerun, settler->image);
+    return rerun;
+}
+
+void settler_release(struct settler *settler, struct rerun *rerun)
+{
+    if (!rerun)
+        return;
+    rerun_forget(rerun);
+    settler->runner->release(settler->runner, &rerun->execution);
+    free(rerun);
+}
+
+static use_list *uses_of(struct settler *settler, const struct party *test)
+{
+    void **place = map_place(&settler->uses_by_test, &test, sizeof(struct party *));
+    if (!*place)
+        *place = arena_allocate(&settler->arena, 1, sizeof(use_list));
+    return *place;
+}
+
+const use_list *settler_uses(struct settler *settler, const struct party *test)
+{
+    return uses_of(settler, test);
+}
+
+static void forget_races(struct settler *settler)
+{
+    VEC_EACH (test, settler->image->tests) {
+        use_list *uses = map_get(&settler->uses_by_test, test, sizeof(struct party *));
+        if (uses)
+            VEC_FREE(*uses);
+    }
+    map_free(&settler->uses_by_test);
+    map_free(&settler->verdicts);
+    map_free(&settler->is_settled);
+}
+
+void settler_take_races(struct settler *settler, struct races *races)
+{
+    forget_races(settler);
+    settler->races = races;
+    VEC_EACH (history, races->histories.all) {
+        VEC_EACH (use, (*history)->uses)
+            VEC_PUSH(*uses_of(settler, (*use)->test), *use);
+    }
+    struct map wanted = {0};
+    VEC_EACH (race, races->all) {
+        const struct history *history = (*race)->kind == RACE_MEMORY ? NULL : (*race)->history;
+        void **is_wanted = map_place(&wanted, &history, sizeof(struct history *));
+        if (!*is_wanted && history && settler_wants_race(settler, *race))
+            *is_wanted = settler;
+        *map_place(&settler->is_settled, &history, sizeof(struct history *)) =
+            *is_wanted ? NULL : settler;
+    }
+    map_free(&wanted);
+}
+
+void settler_free(struct settler *settler)
+{
+    forget_races(settler);
+    VEC_FREE(settler->suspicions);
+    map_free(&settler->dismissals);
+    arena_free(&settler->arena);
+}
+
+struct verdict *settler_verdict(struct settler *settler, enum race_kind kind,
+                                const struct history *history)
+{
+    uintptr_t key[] = {(uintptr_t)history, kind};
+    void **place = map_place(&settler->verdicts, key, sizeof key);
+    if (!*place) {
+        char id[RACE_ID_BYTES];
+        race_make_id(settler->races, kind, history->name, NULL, id);
+        *place =
+            recording_need_verdict(settler->recording, settler->races, kind, history->name, id);
+    }
+    return *place;
+}
+
+static bool wants_resource(const struct settler *settler, const char *name)
+{
+    const char *only = settler->options->only_resource;
+    return !only || strcmp(only, name) == 0;
+}
+
+bool settler_wants_race(const struct settler *settler, const struct race *race)
+{
+    const struct settle_options *options = settler->options;
+    return wants_resource(settler, race->name) &&
+           (!options->wants || options->wants(options->context, race));
+}
+
+bool settler_wants_history(const struct settler *settler, const struct history *history)
+{
+    return wants_resource(settler, history->name) &&
+           !map_get(&settler->is_settled, &history, sizeof(struct history *));
+}
+
+bool settler_wants_tests(const struct settler *settler, const struct party *one,
+                         const struct party *other)
+{
+    const char *only = settler->options->only_test;
+    return !only || (one && strcmp(one->name, only) == 0) ||
+           (other && strcmp(other->name, only) == 0);
+}
+
+void settler_leave_untried(struct settler *settler, struct verdict *verdict, struct witness witness,
+                           enum doubt doubt)
+{
+    verdict->unfinished |= settler->stop == RUN_OUT_OF_TIME;
+    verdict_leave_open(verdict, witness, doubt, settler->obstacle.message);
+}

@@ -1,0 +1,81 @@
+/* What the experiments on one recorded process share. */
+#ifndef ENVRACE_RERUN_SETTLER_H
+#define ENVRACE_RERUN_SETTLER_H
+
+#include "rerun/outcome.h"
+#include "rerun/recording.h"
+
+struct order_tried {
+    const char *description;
+    enum result result;
+};
+
+struct settle_options {
+    bool command_failed;
+
+    /* False for a race that needs no verdict. May be NULL. */
+    bool (*wants)(void *context, const struct race *race);
+    void *context;
+
+    const char *only_resource; /* may be NULL */
+    const char *only_test;     /* may be NULL; ORDERS then gets those that it took part in */
+    VEC(struct order_tried) orders;
+};
+
+typedef VEC(const struct use *) use_list;
+
+struct settler {
+    struct recording *recording;
+    struct runner *runner;
+    struct settle_options *options;
+    const struct image *image;
+    struct races *races;
+
+    enum run_result stop; /* RUN_MADE while reruns can be made */
+    struct error obstacle;
+    const char *resource; /* these three are for showing progress */
+    size_t orders_done;
+    size_t orders_planned;
+
+    VEC(struct suspicion *) suspicions; /* failures that wait for their controls */
+    struct map dismissals;              /* by test */
+    struct map uses_by_test;
+    struct map verdicts;   /* by history and kind */
+    struct map is_settled; /* by history: whether it has recorded races, and none is wanted */
+    struct arena arena;
+};
+
+/* Whether a hang needs a long run to be believed. */
+enum time_limit {
+    LIMIT_SHORT,
+    LIMIT_SURE
+};
+
+/*
+ * Run the process under SCHEDULE, with PATIENCE times the usual time for a step. NULL once no more
+ * reruns can be made.
+ */
+struct rerun *settler_run(struct settler *settler, const struct schedule *schedule,
+                          unsigned patience, enum time_limit limit);
+void settler_release(struct settler *settler, struct rerun *rerun);
+
+/* Take up RACES, in place of any earlier ones of the same process. */
+void settler_take_races(struct settler *settler, struct races *races);
+void settler_free(struct settler *settler);
+
+const use_list *settler_uses(struct settler *settler, const struct party *test);
+struct verdict *settler_verdict(struct settler *settler, enum race_kind kind,
+                                const struct history *history);
+
+bool settler_wants_race(const struct settler *settler, const struct race *race);
+bool settler_wants_history(const struct settler *settler, const struct history *history);
+
+/* Whether an order between the two, either of which may be NULL, was asked for. */
+bool settler_wants_tests(const struct settler *settler, const struct party *one,
+                         const struct party *other);
+
+/* WITNESS was not settled because the reruns had to stop. */
+void settler_leave_untried(struct settler *settler, struct verdict *verdict, struct witness witness,
+                           enum doubt doubt);
+
+#endif

@@ -1,0 +1,310 @@
+#include "rerun/store.h"
+
+#include "analysis/model/load.h"
+#include "base/json_bytes.h"
+#include "rerun/schedule_json.h"
+
+/* Version 1 has one failure, with no trials, and its schedules name recorded threads. */
+enum {
+    VERDICTS_VERSION = 2
+};
+
+/* ---- Writing ---- */
+
+static json_t *touch_to_json(const struct touch *touch)
+{
+    const struct access *access = touch->access;
+    json_t *frames = json_array();
+    for (size_t i = 0; access->index == ACCESS_UNRECORDED && i < access->depth; i++)
+        json_array_append_new(frames, json_integer((json_int_t)access->frames[i]));
+    return json_pack("[Ioo]", (json_int_t)access->seq,
+                     json_of_bytes(touch->test ? touch->test->name : NULL), frames);
+}
+
+static json_t *failure_to_json(const struct failure *failure)
+{
+    const struct trials *trials = &failure->trials;
+    return json_pack("{so so sb sb s[iiii]}", "test", json_of_bytes(failure->test), "message",
+                     json_of_bytes(failure->message), "hangs", failure->hangs, "needs_leftover",
+                     failure->needs_leftover, "trials", trials->forced_runs,
+                     trials->forced_failures, trials->control_runs, trials->control_failures);
+}
+
+static json_t *verdict_to_json(const struct verdict *verdict)
+{
+    json_t *failures = json_array(), *witnesses = json_array(), *cleared = json_array();
+    VEC_EACH (failure, verdict->failures)
+        json_array_append_new(failures, failure_to_json(failure));
+    VEC_EACH (witness, verdict->witnesses)
+        json_array_append_new(witnesses,
+                              json_pack("[oob]", touch_to_json(witness->write),
+                                        touch_to_json(witness->other), witness->by_thread));
+    VEC_EACH (test, verdict->cleared)
+        json_array_append_new(cleared, json_of_bytes((*test)->name));
+    return json_pack("{sI ss si so si si so so sb sb sI so so so so}", "image",
+                     (json_int_t)verdict->among->image->id, "id", verdict->id, "kind",
+                     (int)verdict->race_kind, "resource", json_of_bytes(verdict->resource),
+                     "verdict", (int)verdict->kind, "doubt", (int)verdict->doubt, "guard",
+                     json_of_bytes(verdict->guard), "reason", json_of_bytes(verdict->reason),
+                     "latent", verdict->latent, "unfinished", verdict->unfinished, "orders",
+                     (json_int_t)verdict->orders_tried, "failures", failures, "witnesses",
+                     witnesses, "cleared", cleared, "schedule",
+                     schedule_to_json(verdict->schedule));
+}
+
+bool store_verdicts(const struct recording *recording, struct error *error)
+{
+    json_t *owners = json_array(), *verdicts = json_array();
+    VEC_EACH (fact, recording->facts)
+        json_array_append_new(owners,
+                              json_pack("[IIIb]", (json_int_t)fact->image, (json_int_t)fact->seq,
+                                        (json_int_t)fact->key, fact->held));
+    VEC_EACH (verdict, recording->verdicts) {
+        if ((*verdict)->kind != VERDICT_NONE)
+            json_array_append_new(verdicts, verdict_to_json(*verdict));
+    }
+    json_t *root = json_pack("{si sI sb so so}", "version", VERDICTS_VERSION, "reruns",
+                             (json_int_t)recording->reruns, "sequential",
+                             recording->options.sequential, "holders", owners, "cases", verdicts);
+    char *text = json_dumps(root, JSON_COMPACT);
+    json_decref(root);
+    bool stored = text ? trace_store_appendix(recording->path, recording->model->summary.number,
+                                              APPENDIX_VERDICTS, text, strlen(text), error)
+                       : error_set(error, "out of memory");
+    free(text);
+    return stored;
+}
+
+/* ---- Reading, which trusts nothing ---- */
+
+static json_int_t number_in(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static const char *text_in(const struct verdict *verdict, const json_t *object, const char *key)
+{
+    return bytes_of_json(&verdict->among->image->model->arena, json_object_get(object, key));
+}
+
+static void import_owners(struct recording *recording, json_t *owners)
+{
+    struct map images = {0};
+    for (size_t i = 0; i < json_array_size(owners); i++) {
+        json_int_t image, seq, key;
+        int held;
+        if (json_unpack(json_array_get(owners, i), "[IIIb]", &image, &seq, &key, &held))
+            continue;
+        VEC_PUSH(recording->facts,
+                 (struct owner_fact){(uint32_t)image, (uint32_t)seq, (uint32_t)key, held});
+        *map_place(&images, &VEC_LAST(recording->facts).image, sizeof(uint32_t)) = recording;
+    }
+    VEC_EACH (races, recording->images) {
+        if (map_get(&images, &(*races)->image->id, sizeof(uint32_t)))
+            recording_apply_facts(recording, (*races)->image);
+    }
+    map_free(&images);
+}
+
+static const struct touch *recorded_touch(const struct verdict *verdict, uint32_t seq,
+                                          const struct party *test)
+{
+    const struct image *image = verdict->among->image;
+    const struct access *access = image_access(image, seq);
+    const struct history *history = histories_find(&verdict->among->histories, verdict->resource);
+    if (!access)
+        return NULL;
+    const struct touch *found =
+        history && verdict->race_kind != RACE_MEMORY ? history_touch(history, access, test) : NULL;
+    struct touch bare = touch_of_access(access);
+    return found ? found : arena_copy(&image->model->arena, &bare, 1, sizeof bare);
+}
+
+static const struct touch *touch_from_json(const struct verdict *verdict, json_t *json)
+{
+    const struct image *image = verdict->among->image;
+    const char *name = bytes_of_json(&image->model->arena, json_array_get(json, 1));
+    const struct party *test = name ? image_test(image, name) : NULL;
+    const struct touch *touch =
+        recorded_touch(verdict, (uint32_t)json_integer_value(json_array_get(json, 0)), test);
+    json_t *stored = json_array_get(json, 2);
+    uint64_t frames[RECORD_MAX_FRAMES];
+    size_t depth = 0;
+    for (; depth < json_array_size(stored) && depth < RECORD_MAX_FRAMES; depth++)
+        frames[depth] = (uint64_t)json_integer_value(json_array_get(stored, depth));
+    return touch && test && depth ? touch_unrecorded(touch, test, frames, depth) : touch;
+}
+
+static void import_failure(struct verdict *verdict, json_t *json)
+{
+    struct failure failure = {text_in(verdict, json, "test"),
+                              text_in(verdict, json, "message"),
+                              json_is_true(json_object_get(json, "hangs")),
+                              json_is_true(json_object_get(json, "needs_leftover")),
+                              {0}};
+    struct trials *trials = &failure.trials;
+    json_unpack(json_object_get(json, "trials"), "[iiii]", &trials->forced_runs,
+                &trials->forced_failures, &trials->control_runs, &trials->control_failures);
+    VEC_PUSH(verdict->failures, failure);
+}
+
+static void import_details(struct verdict *verdict, json_t *json)
+{
+    const struct image *image = verdict->among->image;
+    json_int_t doubt = number_in(json, "doubt");
+    verdict->doubt = doubt > DOUBT_NONE && doubt <= DOUBT_SPIN ? (enum doubt)doubt : DOUBT_NONE;
+    verdict->latent = json_is_true(json_object_get(json, "latent"));
+    verdict->unfinished = json_is_true(json_object_get(json, "unfinished"));
+    verdict->orders_tried = (uint32_t)number_in(json, "orders");
+    verdict->schedule = schedule_from_json(&image->model->arena, json_object_get(json, "schedule"));
+    size_t i;
+    json_t *item;
+    json_array_foreach(json_object_get(json, "failures"), i, item) import_failure(verdict, item);
+    json_array_foreach(json_object_get(json, "witnesses"), i, item)
+    {
+        struct witness witness = {touch_from_json(verdict, json_array_get(item, 0)),
+                                  touch_from_json(verdict, json_array_get(item, 1)),
+                                  json_is_true(json_array_get(item, 2))};
+        if (witness.write && witness.other && witness.write->access->kind == ACCESS_KIND_WRITE)
+            VEC_PUSH(verdict->witnesses, witness);
+    }
+    json_array_foreach(json_object_get(json, "cleared"), i, item)
+    {
+        const char *name = bytes_of_json(&image->model->arena, item);
+        if (name && image_test(image, name))
+            VEC_PUSH(verdict->cleared, image_test(image, name));
+    }
+}
+
+static void import_version_1(struct verdict *verdict, const struct race *race, json_t *json)
+{
+    if (json_is_true(json_object_get(json, "fails")))
+        VEC_PUSH(verdict->failures, (struct failure){.test = text_in(verdict, json, "failing_test"),
+                                                     .message = text_in(verdict, json, "failure")});
+    bool is_suspect = verdict->kind == VERDICT_UNDECIDED && race->state != PAIR_RACING;
+    verdict->doubt = json_is_true(json_object_get(json, "demoted")) ? DOUBT_SPIN
+                     : is_suspect ? race->pairs.items[0].status.doubt
+                                  : DOUBT_NONE;
+    struct witness witness = {0};
+    verdict->schedule = schedule_from_version_1(race, json_object_get(json, "schedule"), &witness);
+    if (witness.write)
+        VEC_PUSH(verdict->witnesses, witness);
+}
+
+static const struct race *race_with_id(const struct races *among, const char *id)
+{
+    VEC_EACH (race, among->all) {
+        if (strcmp((*race)->id, id) == 0)
+            return *race;
+    }
+    return NULL;
+}
+
+static void import_verdict(struct recording *recording, json_t *json, json_int_t version)
+{
+    const struct races *among = recording_races_of(
+        recording, model_image(recording->model, (uint32_t)number_in(json, "image")));
+    const char *id = json_string_value(json_object_get(json, "id"));
+    json_int_t kind = number_in(json, "verdict");
+    if (!among || !id || kind <= VERDICT_NONE || kind > VERDICT_UNNOTICED)
+        return;
+    const struct race *race = version == 1 ? race_with_id(among, id) : NULL;
+    json_int_t race_kind = race ? race->kind : number_in(json, "kind");
+    const char *resource =
+        race ? race->name
+             : bytes_of_json(&recording->model->arena, json_object_get(json, "resource"));
+    if (!resource || race_kind < 0 || race_kind >= RACE_KINDS)
+        return;
+    struct verdict *verdict =
+        recording_need_verdict(recording, among, (enum race_kind)race_kind, resource, id);
+    verdict->kind = (enum verdict_kind)kind;
+    verdict->guard = text_in(verdict, json, "guard");
+    verdict->reason = text_in(verdict, json, "reason");
+    if (kind == VERDICT_UNDECIDED && !verdict->reason)
+        verdict->reason = "no reason was stored";
+    if (race)
+        import_version_1(verdict, race, json);
+    else
+        import_details(verdict, json);
+}
+
+static void warn(struct recording *recording, const char *what, const char *cause)
+{
+    VEC_PUSH(recording->warnings,
+             arena_format(&recording->model->arena, "%s: the stored %s are not used: %s",
+                          recording->path, what, cause));
+}
+
+/* NULL if there are none. ERROR is set if there are some that cannot be used. */
+static json_t *load_verdicts(struct trace *trace, uint32_t run, struct error *error)
+{
+    bool damaged = false;
+    size_t size;
+    json_error_t problem;
+    const char *text = trace_appendix(trace, run, APPENDIX_VERDICTS, &size, &damaged);
+    json_t *root = text ? json_loadb(text, size, 0, &problem) : NULL;
+    json_int_t version = number_in(root, "version");
+    if (root && version >= 1 && version <= VERDICTS_VERSION)
+        return root;
+    if (text || damaged)
+        error_set(error, "%s",
+                  root   ? "a newer envrace wrote them"
+                  : text ? problem.text
+                         : "they are damaged");
+    json_decref(root);
+    return NULL;
+}
+
+static void load_symbols(struct trace *trace, const struct model *model, struct error *error)
+{
+    bool damaged = false;
+    size_t size;
+    const char *text =
+        trace_appendix(trace, model->summary.number, APPENDIX_SYMBOLS, &size, &damaged);
+    if (text)
+        symbols_import(model->symbols, text, size, error);
+    else if (damaged)
+        error_set(error, "they are damaged");
+}
+
+struct recording *store_open(const char *path, const struct recording_options *options,
+                             struct symbols *symbols, struct error *error)
+{
+    struct trace *trace = trace_open(path, error);
+    struct model *model = trace ? model_load(trace, options->run, symbols, error) : NULL;
+    if (!model) {
+        if (trace)
+            trace_close(trace);
+        return NULL;
+    }
+    struct error of_symbols = {0}, of_verdicts = {0};
+    if (model->images.count)
+        symbols_add_workspace(symbols, image_folder(model->images.items[0]->record));
+    load_symbols(trace, model, &of_symbols);
+    json_t *root = load_verdicts(trace, model->summary.number, &of_verdicts);
+
+    /* Verdicts hold only for the question that was asked. */
+    struct recording_options own = *options;
+    bool was_sequential = json_is_true(json_object_get(root, "sequential"));
+    own.sequential |= was_sequential;
+    struct recording *recording = recording_new(model, &own);
+    recording->trace = trace;
+    recording->path = arena_text(&model->arena, path);
+    if (root && own.sequential != was_sequential) {
+        error_set(&of_verdicts, "they were reached without --sequential");
+    } else if (root) {
+        recording->reruns = (uint32_t)number_in(root, "reruns");
+        import_owners(recording, json_object_get(root, "holders"));
+        size_t i;
+        json_t *item;
+        json_array_foreach(json_object_get(root, "cases"), i, item)
+            import_verdict(recording, item, number_in(root, "version"));
+        recording_list_races(recording);
+    }
+    json_decref(root);
+    if (*of_symbols.message)
+        warn(recording, "symbols", of_symbols.message);
+    if (*of_verdicts.message)
+        warn(recording, "verdicts", of_verdicts.message);
+    return recording;
+}

@@ -1,0 +1,63 @@
+/* A failure in a forced order, which no control has yet pinned on a race. */
+#ifndef ENVRACE_RERUN_SUSPICION_H
+#define ENVRACE_RERUN_SUSPICION_H
+
+#include "rerun/settler.h"
+
+struct culprit {
+    struct verdict *verdict;
+    struct witness witness;
+    size_t hidden; /* its resource, among the suspicion's */
+    bool matters;
+};
+
+enum victim_state {
+    VICTIM_OPEN,
+    VICTIM_PROVEN,
+    VICTIM_DISMISSED
+};
+
+struct victim {
+    const char *test; /* NULL: the program */
+    VEC(struct culprit) culprits;
+
+    /* While it is being tried. */
+    enum victim_state state;
+    enum result results[2]; /* of the latest forced run and control */
+    struct trials trials;
+    double odds; /* against its failures being chance */
+    char *message;
+    bool hangs;
+};
+
+struct suspicion {
+    struct schedule forced;
+
+    /* If it has parties, the victim is thought to need a value that this order gives it. */
+    struct schedule harmless;
+
+    /* If its ordinal is set, a value is hidden from this one read, not from other groups. */
+    struct step blind;
+
+    VEC(struct hidden) hidden;
+    VEC(struct victim) victims;
+    bool hangs;
+    bool is_alone;
+};
+
+/* Adds one to settler->suspicions. RERUN ran FORCED, perhaps among other schedules. */
+struct suspicion *suspicion_new(struct settler *settler, const struct schedule *forced,
+                                const struct rerun *rerun);
+void suspicion_free(struct suspicion *suspicion);
+
+/* TEST may have failed through VERDICT's race. Its first SET_UP_WRITES are meant for all. */
+void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verdict *verdict,
+                      struct witness witness, uint32_t set_up_writes);
+
+/* How many writes of RESOURCE in RERUN came before the first that a test made for itself. */
+uint32_t rerun_set_up_writes(const struct rerun *rerun, const char *resource);
+
+/* How many came before SEQ. */
+uint32_t rerun_writes_before(const struct rerun *rerun, const char *resource, uint32_t seq);
+
+#endif

@@ -1,0 +1,137 @@
+#include "rerun/verdict.h"
+
+static struct arena *arena_of(const struct verdict *verdict)
+{
+    return &verdict->among->image->model->arena;
+}
+
+void verdict_note_meeting(struct verdict *verdict, struct witness witness,
+                          const struct schedule *schedule)
+{
+    if (!verdict->met && !verdict->failures.count)
+        verdict->schedule = schedule_keep(arena_of(verdict), schedule);
+    verdict->met = true;
+    VEC_PUSH(verdict->witnesses, witness);
+}
+
+void verdict_leave_open(struct verdict *verdict, struct witness witness, enum doubt doubt,
+                        const char *reason)
+{
+    if (verdict->reason && (doubt != DOUBT_NONE || verdict->doubt == DOUBT_NONE))
+        return;
+    verdict->reason = arena_text(arena_of(verdict), reason);
+    verdict->doubt = doubt;
+    verdict->open = witness;
+}
+
+void verdict_note_guard(struct verdict *verdict, const char *guard)
+{
+    if (!verdict->guard)
+        verdict->guard = arena_text(arena_of(verdict), guard);
+}
+
+void verdict_note_failure(struct verdict *verdict, struct failure failure, struct witness witness,
+                          const struct schedule *schedule)
+{
+    if (verdict_blames(verdict, failure.test))
+        return;
+    VEC_PUSH(verdict->witnesses, witness);
+    if (!verdict->failures.count) {
+        verdict->schedule = schedule_keep(arena_of(verdict), schedule);
+        VEC_LAST(verdict->witnesses) = verdict->witnesses.items[0];
+        verdict->witnesses.items[0] = witness;
+    }
+    VEC_PUSH(verdict->failures, failure);
+}
+
+bool verdict_blames(const struct verdict *verdict, const char *test)
+{
+    VEC_EACH (failure, verdict->failures) {
+        if (!test || !failure->test ? test == failure->test : strcmp(test, failure->test) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Calls that were seen to meet cannot be explained away by what a rerun fails to repeat. */
+static bool was_observed(const struct race *race)
+{
+    const struct pair *pair = race ? &race->pairs.items[0] : NULL;
+    return pair && pair->observed && race->state == PAIR_RACING &&
+           (race->kind == RACE_MEMORY || (!pair->by_thread && race->kind != RACE_LEAK));
+}
+
+void verdict_conclude(struct verdict *verdict, const struct race *race)
+{
+    if (verdict->met || verdict->failures.count) {
+        verdict->kind = VERDICT_CONFIRMED;
+        verdict->latent =
+            !verdict->failures.count && !verdict->reason && verdict->race_kind != RACE_MEMORY;
+        verdict->doubt = DOUBT_NONE;
+        verdict->guard = verdict->reason = NULL;
+        return;
+    }
+    if (was_observed(race))
+        verdict_leave_open(verdict, (struct witness){0}, DOUBT_NONE,
+                           "it happened in the recorded run, but no rerun could repeat it");
+    if (verdict->reason) {
+        verdict->kind = VERDICT_UNDECIDED;
+        verdict->guard = NULL;
+        if (verdict->open.write)
+            VEC_PUSH(verdict->witnesses, verdict->open);
+    } else if (race) {
+        verdict->kind =
+            verdict->guard && !verdict->met_possibly ? VERDICT_GUARDED : VERDICT_UNNOTICED;
+    }
+}
+
+void verdict_free(struct verdict *verdict)
+{
+    VEC_FREE(verdict->failures);
+    VEC_FREE(verdict->witnesses);
+    VEC_FREE(verdict->cleared);
+}
+
+const struct touch *touch_unrecorded(const struct touch *like, const struct party *test,
+                                     const uint64_t *frames, size_t depth)
+{
+    struct arena *arena = &test->head->image->model->arena;
+    struct access *access = arena_copy(arena, like->access, 1, sizeof *access);
+    access->index = ACCESS_UNRECORDED;
+    access->thread = test->head;
+    access->test = test;
+    access->frames = arena_copy(arena, frames, depth, sizeof *frames);
+    access->depth = (uint32_t)depth;
+    access->calls = 1;
+    struct touch *touch = arena_copy(arena, like, 1, sizeof *touch);
+    touch->access = access;
+    touch->test = test;
+    return touch;
+}
+
+/* ADDRESS of SEEN's image, where RECORDED has the same module; else 0. */
+static uint64_t as_recorded(const struct image *recorded, const struct access *seen,
+                            uint64_t address)
+{
+    const struct module *own = image_module(seen->thread->image, address - 1, seen->seq);
+    VEC_EACH (module, recorded->modules) {
+        if (own && module->file == own->file)
+            return address - own->record->bias + module->record->bias;
+    }
+    return 0;
+}
+
+const struct touch *touch_as_seen(const struct touch *like, const struct access *seen)
+{
+    const struct image *recorded = like->access->thread->image;
+    const struct party *test = seen->test ? image_test(recorded, seen->test->name) : NULL;
+    if (!test || test == like->access->test)
+        return like;
+    uint64_t frames[RECORD_MAX_FRAMES];
+    size_t depth = 0;
+    for (size_t i = 0; i < seen->depth; i++) {
+        frames[depth] = as_recorded(recorded, seen, seen->frames[i]);
+        depth += frames[depth] != 0;
+    }
+    return touch_unrecorded(like, test, frames, depth);
+}

@@ -1,0 +1,80 @@
+/* What all reruns showed about one race. */
+#ifndef ENVRACE_RERUN_VERDICT_H
+#define ENVRACE_RERUN_VERDICT_H
+
+#include "analysis/races/race.h"
+#include "rerun/schedule.h"
+
+struct failure {
+    const char *test; /* NULL for a plain program */
+    const char *message;
+    bool hangs;
+    bool needs_leftover;
+    struct trials trials;
+};
+
+/* Two touches that a rerun brought together, or could not keep apart. One may be unrecorded. */
+struct witness {
+    const struct touch *write;
+    const struct touch *other;
+    bool by_thread;
+};
+
+struct verdict {
+    const struct races *among;
+    char id[RACE_ID_BYTES];
+    enum race_kind race_kind;
+    const char *resource;
+
+    enum verdict_kind kind;
+    enum doubt doubt; /* VERDICT_UNDECIDED: why it is only a suspect, if it is */
+    const char *guard;
+    const char *reason; /* why some pair was not settled */
+    bool latent;
+    bool unfinished;
+    size_t orders_tried;
+    VEC(struct failure) failures;
+    VEC(struct witness) witnesses;   /* the most telling first */
+    party_list cleared;              /* the tests that are kept apart from all the others */
+    const struct schedule *schedule; /* VERDICT_CONFIRMED: the order that shows the race best */
+
+    /* While it is being reached. */
+    bool met;
+    bool met_possibly;
+    struct witness open;
+};
+
+/* A rerun under SCHEDULE brought WITNESS's touches together. */
+void verdict_note_meeting(struct verdict *verdict, struct witness witness,
+                          const struct schedule *schedule);
+
+/* WITNESS's touches were neither brought together nor kept apart. DOUBT_NONE: they stay a finding.
+ */
+void verdict_leave_open(struct verdict *verdict, struct witness witness, enum doubt doubt,
+                        const char *reason);
+
+void verdict_note_guard(struct verdict *verdict, const char *guard);
+void verdict_note_failure(struct verdict *verdict, struct failure failure, struct witness witness,
+                          const struct schedule *schedule);
+bool verdict_blames(const struct verdict *verdict, const char *test);
+
+/* Decide its kind. RACE is the recorded one, or NULL. */
+void verdict_conclude(struct verdict *verdict, const struct race *race);
+void verdict_free(struct verdict *verdict);
+
+/* Whether RACE, unless its VERDICT clears it, is a suspect and no finding. VERDICT may be NULL. */
+static inline bool race_is_suspect(const struct race *race, const struct verdict *verdict)
+{
+    if (verdict && verdict->kind == VERDICT_UNDECIDED)
+        return verdict->doubt != DOUBT_NONE;
+    return race->state != PAIR_RACING && !(verdict && verdict->kind == VERDICT_CONFIRMED);
+}
+
+/* A touch like LIKE that only a rerun showed: made by TEST, with a stack in the recorded image. */
+const struct touch *touch_unrecorded(const struct touch *like, const struct party *test,
+                                     const uint64_t *frames, size_t depth);
+
+/* The same for SEEN, an access of a rerun. LIKE itself if SEEN's test made both. */
+const struct touch *touch_as_seen(const struct touch *like, const struct access *seen);
+
+#endif

@@ -1,0 +1,28 @@
+#include "runtime/hosts/rust_env_lock.h"
+
+#include "runtime/hosts/rust_lock_words.h"
+#include "trace/lock_words.h"
+
+#define READERS_WAITING (UINT32_C(1) << 30)
+#define WRITERS_WAITING (UINT32_C(1) << 31)
+
+static _Atomic uint32_t *lock_state(void)
+{
+    return runtime.description.libc == LIBC_APPLE ? NULL : (void *)lock_words_std_lock();
+}
+
+bool rust_env_lock_ask_for_wake(void)
+{
+    _Atomic uint32_t *state = lock_state();
+    uint32_t seen = state ? atomic_load(state) : 0, count = seen & LOCK_WORD_COUNT_MASK;
+    if (count != 1 && count != LOCK_WORD_WRITE_LOCKED)
+        return false;
+    return atomic_compare_exchange_strong(state, &seen,
+                                          seen | (count == 1 ? WRITERS_WAITING : READERS_WAITING));
+}
+
+bool rust_env_lock_owes_wake(void)
+{
+    _Atomic uint32_t *state = lock_state();
+    return state && atomic_load(state) == READERS_WAITING;
+}

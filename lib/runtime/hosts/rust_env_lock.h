@@ -1,0 +1,16 @@
+/*
+ * A hook runs inside Rust's own environment lock, where a pause would stop every other thread too.
+ * Marking that lock as waited for makes std call futex as it lets go, and the pause can come there.
+ */
+#ifndef ENVRACE_RUNTIME_HOSTS_RUST_ENV_LOCK_H
+#define ENVRACE_RUNTIME_HOSTS_RUST_ENV_LOCK_H
+
+#include <stdbool.h>
+
+/* False unless the lock is a futex with one holder. A waiter that is not there is harmless. */
+bool rust_env_lock_ask_for_wake(void);
+
+/* Whether std, having just made one futex call on it, has still to wake its readers. */
+bool rust_env_lock_owes_wake(void);
+
+#endif

@@ -1,0 +1,18 @@
+/*
+ * Controls: the same order as a rerun that failed, with each group's changes kept from the others.
+ * Whoever runs finds the hidden resources as its own group left them, and so do its children.
+ */
+#ifndef ENVRACE_RUNTIME_SCHEDULER_CONTROLS_H
+#define ENVRACE_RUNTIME_SCHEDULER_CONTROLS_H
+
+#include "runtime/scheduler/state.h"
+
+/* Each does nothing unless the plan is a control. The calling thread is busy. */
+bool controls_start(void);
+
+/* GROUP is about to run. */
+void controls_switch(uint32_t group);
+
+void controls_after_access(uint32_t group, enum access_op op, const char *name, size_t length);
+
+#endif

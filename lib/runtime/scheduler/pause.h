@@ -1,0 +1,34 @@
+/* Pausing a thread, and telling when the others cannot go on without it. SELF is busy. */
+#ifndef ENVRACE_RUNTIME_SCHEDULER_PAUSE_H
+#define ENVRACE_RUNTIME_SCHEDULER_PAUSE_H
+
+#include "runtime/scheduler/state.h"
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare */
+#define EACH_ACTOR(actor)                                                                          \
+    for (struct actor *actor = scheduler.actors,                                                   \
+                      *actors_end = actor + atomic_load(&scheduler.actor_count);                   \
+         actor < actors_end; actor++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline bool actor_is_waiting(const struct actor *actor)
+{
+    return atomic_load(&actor->state) == ACTOR_WAITING;
+}
+
+/*
+ * Wait until it is this thread's turn, or until those with the turn cannot go on without it.
+ * IN_CALL: it may hold Rust's environment lock. A point that is due is reached first.
+ */
+void pause_here(struct thread *self, enum hold_place place, bool in_call);
+
+/* A test that has not begun holds nothing, so it waits for its turn whatever happens. */
+void pause_until_first_turn(struct thread *self);
+
+/* Give the thread that has just woken this one the time to let go of its lock. */
+void pause_for_waker(struct actor *actor);
+
+/* Whether someone has been found blocked on OBJECT. */
+bool pause_is_gate(uintptr_t object);
+
+#endif

@@ -1,0 +1,196 @@
+/* Taking up a plan, sorting threads into its groups, and following their accesses. */
+#include "runtime/scheduler/scheduler.h"
+
+#include "runtime/core/environment.h"
+#include "runtime/core/text.h"
+#include "runtime/hosts/libtest.h"
+#include "runtime/hosts/rust_env_lock.h"
+#include "runtime/scheduler/controls.h"
+#include "runtime/scheduler/pause.h"
+#include "runtime/scheduler/steps.h"
+
+static const struct plan *map_plan(const char *path)
+{
+    size_t size;
+    const struct plan *plan = path && *path ? platform_map_file(path, &size) : NULL;
+    bool is_whole = plan && size >= sizeof *plan && plan->magic == PLAN_MAGIC && plan->size == size;
+    return is_whole && plan->party_count ? plan : NULL;
+}
+
+/* The command itself counts too, since a rebuild may have given it another name. */
+static bool is_meant_for_this_process(const struct plan *plan)
+{
+    if (*plan_text(plan, plan_parties(plan)[0].test) && platform_host_flags() & HOST_LIBTEST) {
+        if (!environment_get("ENVRACE_NARROWED")) {
+            libtest_narrow(plan);
+            return false;
+        }
+    } else if (strcmp(text_base_name(runtime.executable), plan_text(plan, plan->program)) != 0) {
+        return runtime.image == 1;
+    }
+    environment_set_own("ENVRACE_PLAN", "");
+    return true;
+}
+
+void scheduler_load(void)
+{
+    const struct plan *plan = map_plan(environment_get("ENVRACE_PLAN"));
+    if (!plan || runtime.image_flags & IMAGE_BUILD_TOOL || !is_meant_for_this_process(plan))
+        return;
+    scheduler.plan = plan;
+    scheduler.actors = platform_map(MOST_ACTORS * sizeof *scheduler.actors);
+    scheduler.groups = platform_map((plan->group_count + 1) * sizeof *scheduler.groups);
+    scheduler.passes = platform_map((plan->step_count + 1) * sizeof *scheduler.passes);
+    if (!scheduler.actors || !scheduler.groups || !scheduler.passes || !controls_start())
+        return;
+    steps_start();
+    runtime.directed = true;
+}
+
+uint32_t scheduler_moment(void)
+{
+    return PEEK(scheduler.moment);
+}
+
+static void add_actor(struct thread *thread, uint32_t group)
+{
+    latch_take(&scheduler.latch);
+    uint32_t count = PEEK(scheduler.actor_count), index = 0;
+    while (index < count && PEEK(scheduler.actors[index].state) != ACTOR_ABSENT)
+        index++;
+    thread->actor = index < MOST_ACTORS ? &scheduler.actors[index] : NULL;
+    if (thread->actor) {
+        *thread->actor = (struct actor){.state = ACTOR_RUNNING,
+                                        .group = group,
+                                        .thread = thread->id,
+                                        .passes_group_on = group != NO_GROUP};
+        atomic_store(&scheduler.actor_count, index == count ? count + 1 : count);
+    }
+    atomic_fetch_add(&scheduler.progress, 1);
+    latch_drop(&scheduler.latch);
+}
+
+/* Make SELF the head of the party with its lineage, or else with the name TEST, if there is one. */
+static bool join_group(struct thread *self, const char *test)
+{
+    const struct plan *plan = scheduler.plan;
+    for (uint32_t i = 0; i < plan->party_count; i++) {
+        const struct plan_party *party = &plan_parties(plan)[i];
+        if (party->group == NO_GROUP || self->actor->heads_party ||
+            (party->lineage ? party->lineage != self->lineage
+                            : !test || strcmp(plan_text(plan, party->test), test) != 0))
+            continue;
+        atomic_fetch_add(&scheduler.groups[party->group].parties_running, 1);
+        atomic_store(&self->actor->group, party->group);
+        self->actor->heads_party = true;
+        self->actor->passes_group_on = !party->lineage;
+        scheduler_note(self, (struct note){SCHEDULER_JOINED, .peer = party->group});
+        return !party->lineage;
+    }
+    return false;
+}
+
+void scheduler_thread_prepared(struct thread *self, struct thread *child)
+{
+    if (!runtime.directed)
+        return;
+    bool inherits = self->actor && self->actor->passes_group_on;
+    add_actor(child, inherits ? PEEK(self->actor->group) : NO_GROUP);
+}
+
+void scheduler_thread_abandoned(struct thread *child)
+{
+    if (runtime.directed && child->actor)
+        atomic_store(&child->actor->state, ACTOR_ABSENT);
+}
+
+void scheduler_thread_begins(struct thread *self)
+{
+    if (runtime.directed && !self->actor)
+        add_actor(self, NO_GROUP);
+    if (!runtime.directed || !self->actor)
+        return;
+    atomic_store(&self->actor->os_id, platform_thread_id());
+    join_group(self, NULL);
+    pause_here(self, HOLD_ELSEWHERE, false);
+}
+
+void scheduler_test_begins(struct thread *self, const char *name)
+{
+    if (!runtime.directed || !self->actor)
+        return;
+    if (join_group(self, name))
+        pause_until_first_turn(self);
+    pause_here(self, HOLD_ELSEWHERE, false);
+    controls_switch(PEEK(self->actor->group));
+}
+
+void scheduler_test_ends(struct thread *self)
+{
+    struct actor *actor = runtime.directed ? self->actor : NULL;
+    if (actor && actor->point_is_due)
+        pause_here(self, HOLD_AT_POINT, false);
+    if (!actor || !actor->heads_party)
+        return;
+    steps_end_party(self);
+    actor->heads_party = actor->passes_group_on = false;
+    atomic_store(&actor->group, NO_GROUP);
+}
+
+void scheduler_thread_ends(struct thread *self)
+{
+    struct actor *actor = runtime.directed ? self->actor : NULL;
+    if (!actor)
+        return;
+    thread_leave(self);
+    scheduler_wake_begins(NULL, (uintptr_t)platform_thread_handle(), WAIT_JOIN);
+    self->busy = true;
+    scheduler_test_ends(self);
+    atomic_fetch_add(&scheduler.progress, 1);
+    atomic_store(&actor->state, ACTOR_ABSENT);
+}
+
+void scheduler_after_fork(struct thread *self)
+{
+    if (runtime.directed && self->actor)
+        atomic_store(&self->actor->os_id, platform_thread_id());
+}
+
+static bool names_a_steps_resource(const char *name, size_t length)
+{
+    for (uint32_t i = 0; i < scheduler.plan->step_count; i++) {
+        if (plan_names(plan_steps(scheduler.plan)[i].resource, name, length))
+            return true;
+    }
+    return false;
+}
+
+void scheduler_before_access(struct thread *self, const char *name, size_t length)
+{
+    struct actor *actor = self->actor;
+    if (!actor)
+        return;
+    if (scheduler.plan->flags & PLAN_LATE_GATE)
+        actor->reached_resource |= names_a_steps_resource(name, length);
+    actor->point_is_due |= steps_count(self, 1U << POINT_ARRIVAL, 0, name, length);
+    pause_here(self, HOLD_ELSEWHERE, true);
+    controls_switch(PEEK(actor->group));
+}
+
+void scheduler_access(struct thread *self, enum access_op op, enum access_effect effect,
+                      const char *name, size_t length)
+{
+    struct actor *actor = self->actor;
+    if (!actor)
+        return;
+    enum libc_kind libc = runtime.description.libc;
+    controls_after_access(PEEK(actor->group), op, name, length);
+    if (steps_count(self, points_passed(libc, op, effect, true),
+                    points_passed(libc, op, effect, false), name, length)) {
+        actor->point_is_due = true;
+        if (plan_steps(scheduler.plan)[PEEK(scheduler.step)].under_std_lock &&
+            rust_env_lock_ask_for_wake())
+            return;
+    }
+    pause_here(self, HOLD_ELSEWHERE, true);
+}

@@ -1,0 +1,132 @@
+/* What the scheduler does around a call that may block, or that may wake another thread. */
+#include "runtime/hosts/python.h"
+#include "runtime/hosts/rust_env_lock.h"
+#include "runtime/hosts/rust_lock_words.h"
+#include "runtime/scheduler/pause.h"
+#include "runtime/scheduler/scheduler.h"
+
+enum {
+    MOST_RENEWALS = 4
+};
+
+static struct thread *enter_actor(void)
+{
+    struct thread *self = thread_enter();
+    if (self && self->actor)
+        return self;
+    thread_leave(self);
+    return NULL;
+}
+
+static void begin_wait(uintptr_t word, uintptr_t object, enum wait_kind kind, bool timed)
+{
+    struct thread *self = python_owns(object) ? NULL : enter_actor();
+    if (!self)
+        return;
+    struct actor *actor = self->actor;
+    if (actor->point_is_due)
+        pause_here(self, HOLD_AT_POINT, true);
+    POKE(actor->word, word);
+    POKE(actor->object, object);
+    POKE(actor->wait_kind, (int)kind);
+    POKE(actor->timed, timed);
+    POKE(actor->wake_noted, false);
+    POKE(actor->block_noted, false);
+    atomic_store(&actor->state, ACTOR_WAITING);
+    thread_leave(self);
+}
+
+void scheduler_wait_begins(uintptr_t object, enum wait_kind kind, bool timed)
+{
+    begin_wait(object, object, kind, timed);
+}
+
+void scheduler_park_begins(uintptr_t word, uintptr_t lock, bool timed)
+{
+    begin_wait(word, lock, WAIT_PARKED, timed);
+}
+
+void scheduler_wait_ends(void)
+{
+    struct thread *self = enter_actor();
+    struct actor *actor = self ? self->actor : NULL;
+    if (actor && actor_is_waiting(actor)) {
+        if (!actor_must_yield(actor))
+            atomic_fetch_add(&scheduler.progress, 1);
+        atomic_store(&actor->state, ACTOR_RUNNING);
+        pause_for_waker(actor);
+        if (pause_is_gate(PEEK(actor->object)))
+            scheduler_note(self, (struct note){SCHEDULER_RESUMED, (unsigned)PEEK(actor->wait_kind),
+                                               .object = PEEK(actor->object)});
+        pause_here(self, HOLD_ELSEWHERE, false);
+    }
+    thread_leave(self);
+}
+
+static void note_wake(struct thread *self, struct actor *sleeper, const struct caller *caller)
+{
+    bool yields = actor_must_yield(self->actor);
+    if (atomic_exchange(&sleeper->wake_noted, true) ||
+        (PEEK(sleeper->group) == NO_GROUP && PEEK(self->actor->group) == NO_GROUP &&
+         !PEEK(sleeper->block_noted)))
+        return;
+    scheduler_note(self,
+                   (struct note){SCHEDULER_WOKE, (unsigned)PEEK(sleeper->wait_kind), 0,
+                                 sleeper->thread, PEEK(sleeper->object), yields ? caller : NULL});
+    if (yields && !actor_must_yield(sleeper) &&
+        atomic_fetch_add(&scheduler.renewals, 1) < MOST_RENEWALS)
+        atomic_store(&scheduler.deadline, 0);
+}
+
+void scheduler_wake_begins(const struct caller *caller, uintptr_t word, enum wait_kind kind)
+{
+    struct thread *self = python_owns(word) ? NULL : enter_actor();
+    if (!self)
+        return;
+    struct actor *waker = self->actor;
+    bool is_std_lock = lock_words_is_std_lock(word), woke = false;
+    uintptr_t object = word;
+    waker->wake = WAKE_OTHER;
+    EACH_ACTOR (actor) {
+        if (!actor_is_waiting(actor) || PEEK(actor->word) != word)
+            continue;
+        woke = true;
+        object = PEEK(actor->object);
+        kind = object != word ? WAIT_PARKED : kind;
+        if (!is_std_lock)
+            note_wake(self, actor, caller);
+        /* serial_test wakes before it unlocks, and a waiter that is too quick sleeps a second. */
+        if (object != word && PEEK(actor->timed) && pause_is_gate(object)) {
+            atomic_store(&actor->early_waker, waker);
+            waker->wake = WAKE_EARLY;
+        }
+    }
+    if (woke)
+        atomic_fetch_add(&scheduler.progress, 1);
+    if (is_std_lock)
+        waker->wake = woke ? WAKE_STD_WAITER : WAKE_STD_NOBODY;
+    else if (pause_is_gate(object))
+        scheduler_note(self, (struct note){SCHEDULER_RELEASED, kind, .object = object,
+                                           .caller = actor_must_yield(waker) ? caller : NULL});
+    if (waker->wake == WAKE_STD_WAITER && waker->handing_over)
+        scheduler_note(self, (struct note){SCHEDULER_HOLD, .detail = HOLD_HANDED_OVER});
+    thread_leave(self);
+}
+
+void scheduler_wake_ends(void)
+{
+    struct thread *self = enter_actor();
+    if (!self)
+        return;
+    struct actor *actor = self->actor;
+    enum wake wake = actor->wake;
+    actor->wake = WAKE_OTHER;
+    /* If std finds no writer to wake, it has still to wake the readers. */
+    bool is_last_wake =
+        wake == WAKE_STD_WAITER ||
+        (wake == WAKE_STD_NOBODY && actor->point_is_due && !rust_env_lock_owes_wake());
+    if (wake == WAKE_OTHER || is_last_wake)
+        pause_here(self, is_last_wake && actor->handing_over ? HOLD_HANDED_OVER : HOLD_ELSEWHERE,
+                   false);
+    thread_leave(self);
+}

@@ -1,0 +1,86 @@
+#include "recorded_run.h"
+
+#include <math.h>
+
+#include "launch/direction.h"
+#include "launch/go_test.h"
+#include "launch/runner.h"
+#include "launch/scratch.h"
+#include "rerun/settle.h"
+
+bool recorded_run_parse_budget(const char *text, double *budget, struct error *error)
+{
+    char *unit;
+    *budget = strtod(text, &unit);
+    bool in_minutes = strcmp(unit, "m") == 0;
+    if (unit == text || !isfinite(*budget) || *budget < 0 ||
+        (*unit && !in_minutes && strcmp(unit, "s") != 0))
+        return error_set(error, "--budget takes a time in seconds, such as 30, 30s or 2m, not '%s'",
+                         text);
+    *budget *= in_minutes ? 60 : 1;
+    return true;
+}
+
+/* The trace keeps the ending, so that a later report on it says the same. */
+static bool run_to_its_ending(struct recorded_run *run, const struct process_request *request,
+                              struct error *error)
+{
+    struct run_ending ending = {ENDING_AWAITED, 0};
+    struct error ignored; /* a trace that the command has spoilt is refused when it is read */
+    trace_store_ending(run->trace, run->number, ending, &ignored);
+    if (!process_run(request, &run->result, error))
+        return false;
+    ending.kind = process_interrupted() ? ENDING_INTERRUPTED
+                  : run->result.signal  ? ENDING_KILLED
+                                        : ENDING_EXITED;
+    ending.status = (uint16_t)run->result.status;
+    trace_store_ending(run->trace, run->number, ending, &ignored);
+    return true;
+}
+
+bool recorded_run_record(struct recorded_run *run, struct error *error)
+{
+    run->scratch = scratch_create(error);
+    if (!run->scratch)
+        return false;
+    if (!run->trace)
+        run->trace = arena_format(&run->arena, "%s/trace.bin", run->scratch);
+    struct environment environment = {0};
+    environment_copy(&environment, environ);
+    environment_unset(&environment, "ENVRACE_TOOL");
+    bool ready = preload_arrange(&environment, run->command, run->scratch, error) &&
+                 (!run->will_settle || inbox_open(&run->inbox, run->scratch, error)) &&
+                 (run->number = direction_record(&environment, run->trace, error));
+    if (ready && run->will_settle)
+        environment_set(&environment, "ENVRACE_TOOL", run->inbox.path);
+    char *const *command = go_test_arrange(&run->arena, run->command, &environment, run->scratch);
+    struct process_request request = {.arguments = command,
+                                      .environment = environment.entries.items,
+                                      .quiet = run->is_quiet,
+                                      .watched_fd = run->will_settle ? run->inbox.fd : -1,
+                                      .on_readable = run->will_settle ? inbox_receive : NULL,
+                                      .context = &run->inbox};
+    bool ran = ready && run_to_its_ending(run, &request, error);
+    run->inbox.takes_launches = false;
+    environment_free(&environment);
+    return ran;
+}
+
+void recorded_run_settle(struct recorded_run *run, struct recording *recording,
+                         struct settle_options *options)
+{
+    struct process_runner runner = runner_begin(&run->inbox, run->scratch, run->budget);
+    options->command_failed = run->result.status != 0;
+    settle(recording, &runner.runner, options);
+    runner_end(&runner);
+}
+
+void recorded_run_finish(struct recorded_run *run)
+{
+    if (run->number)
+        trace_finish_run(run->trace, run->number);
+    inbox_close(&run->inbox);
+    scratch_remove(run->scratch);
+    free(run->result.output);
+    arena_free(&run->arena);
+}

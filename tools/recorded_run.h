@@ -1,0 +1,38 @@
+/* Recording a command and settling its races: what `run`, `why` and `replay` share. */
+#ifndef ENVRACE_TOOLS_RECORDED_RUN_H
+#define ENVRACE_TOOLS_RECORDED_RUN_H
+
+#include "launch/process.h"
+#include "launch/tool_link.h"
+#include "rerun/settler.h"
+
+#define DEFAULT_BUDGET_SECONDS 120.0
+
+struct recorded_run {
+    char *const *command;
+    const char *trace;
+    double budget;
+    bool will_settle;
+    bool is_quiet;
+
+    char *scratch;
+    struct inbox inbox;
+    uint32_t number; /* of the run in the trace, once it has begun */
+    struct process_result result;
+    struct arena arena;
+};
+
+/* The value of --budget. */
+bool recorded_run_parse_budget(const char *text, double *budget, struct error *error);
+
+/* Run the command. A trace of NULL is kept in the scratch folder. */
+bool recorded_run_record(struct recorded_run *run, struct error *error);
+
+/* RECORDING is its run. */
+void recorded_run_settle(struct recorded_run *run, struct recording *recording,
+                         struct settle_options *options);
+
+/* Shrink the trace, and remove the scratch folder. */
+void recorded_run_finish(struct recorded_run *run);
+
+#endif
