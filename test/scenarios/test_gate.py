@@ -47,10 +47,10 @@ class Workspace(harness.Scenario):
             f'[package]\nname = "{crate}"\nversion = "0.0.0"\nedition = "2021"\n')
         return path
 
-    def gate(self, status, option="--baseline", cargo=(), threads=1):
+    def gate(self, status, option="--baseline", cargo=(), options=(), threads=1):
         """Tests that run side by side may fail by the races themselves, hence one thread."""
         report = self.envrace_run(
-            ["cargo", "test", "--offline", "--tests", *cargo], option, self.baseline,
+            ["cargo", "test", "--offline", "--tests", *cargo], option, self.baseline, *options,
             env={"RUST_TEST_THREADS": str(threads), "CARGO_TARGET_DIR": self.folder / "target",
                  "RUSTFLAGS": "-Awarnings"})
         self.assertEqual(report.status, status, str(report) + "\n".join(report.json["notes"]))
@@ -92,6 +92,16 @@ class Regressions(Workspace):
             self.assertEqual(report.summary(), [("value", "APP_SOCKET")])
             self.assert_noted(report, f"{test} no longer holds ENV_LOCK")
             self.assert_points_at(marker)
+            self.gate(RACES, threads=8)
+
+    def test_a_latent_race_starts_to_fail_a_test(self):
+        self.assertEqual(self.listed("outcome"), ["latent", "fails"])
+        self.source.write_text(edited(SETTINGS, 'println!("{level:?}")', "assert!(level.is_err())"))
+        report = self.gate(RACES)
+        self.assertEqual(report.summary(), [("value", "APP_LEVEL")])
+        self.assert_noted(report, "it was latent and now fails logs_level")
+        self.assert_points_at("let level =")
+        self.gate(harness.INCOMPLETE, options=("--budget", "0"))
 
     def test_the_same_race_in_a_second_crate(self):
         self.write("twin/src/lib.rs", SETTINGS)
@@ -170,3 +180,24 @@ class Rewriting(Workspace):
         self.gate(CLEAN, "--prune-baseline")
         self.assertEqual(json.loads(self.baseline.read_text()),
                          {**noted, "races": noted["races"][1:]})
+
+
+class Unchanged(harness.Scenario):
+    def assert_steady(self, suite, options, listed, thread_counts):
+        written = self.envrace_run([suite, "--test-threads=1"], *options, "--write-baseline=known")
+        self.assertEqual([race["variable"] for race in written.json["accepted"]], listed)
+        for seed, threads in enumerate(thread_counts):
+            order = [f"--test-threads={threads}", "-Zunstable-options", f"--shuffle-seed={seed}"]
+            report = self.envrace_run([suite, *order], *options, "--baseline", "known",
+                                      env={"RUSTC_BOOTSTRAP": "1"})
+            self.assert_status(report, CLEAN)
+            self.assertNotRegex(" ".join(report.json["notes"]), "baseline")
+
+    def test_a_harmless_first_caller_at_any_thread_count(self):
+        suite, counts = harness.build("gate/first_caller.rs"), (1, 1, 2, 5, 16)
+        self.assert_steady(suite, [], [], counts)
+        self.assert_steady(suite, ["--no-confirm", "--fail-on=suspect"], ["APP_LOG"], counts)
+
+    def test_a_failing_first_caller_in_any_order(self):
+        suite = harness.build("gate/first_caller.rs", flags=("--cfg=strict",))
+        self.assert_steady(suite, [], ["APP_LOG"], [1] * 6)

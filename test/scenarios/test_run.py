@@ -204,12 +204,13 @@ class Coverage(harness.Scenario):
         for pattern in (None, "own-%p.profraw"):
             report = self.envrace_run([suite, SERIAL], env={"LLVM_PROFILE_FILE": pattern})
             self.assertGreater(report.json["summary"]["reruns"], 0)
+            self.replay(report.findings[0]["id"], [suite], env={"LLVM_PROFILE_FILE": pattern})
             [profile] = self.folder.glob("*.profraw")
             profile.unlink()
 
     def test_reruns_add_nothing_to_gcovs_counts(self):
         harness.require("gcc", "gcov")
-        source = harness.SUBJECTS / "cases" / "race_mktime.c"
+        source = harness.SUBJECTS / "cases" / "race_unrelated_mutex.c"
         program = harness.compile_to(self.folder / "race", source, compiler="gcc",
                                      flags=("--coverage",))
         self.assertGreater(self.envrace_run([program]).json["summary"]["reruns"], 0)

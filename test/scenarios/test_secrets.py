@@ -65,6 +65,7 @@ class Quoted(harness.Scenario):
                 ("VAULT_printed", "<part of VAULT_printed>"),
                 ("VAULT_inherited", r'refused Ok\("<value of DEPLOY_KEY>"\)'),
                 ("VAULT_long", r"far too much: \[123456, 123456, .* \[... \d+ bytes cut\]"),
+                ("<cwd>", "lost in <value of <cwd>>"),
                 ("WIDGET_SHAPE", r'left: "<value 1 of WIDGET_SHAPE>"\n +right: "<value 2 of')):
             self.assertRegex(failures[variable], expected)
         self.assertIn("quoted_failures.rs:", failures["VAULT_long"])
