@@ -2,8 +2,8 @@
 #ifndef ENVRACE_SYMBOLS_CACHE_H
 #define ENVRACE_SYMBOLS_CACHE_H
 
+#include "symbols/frame.h"
 #include "symbols/object.h"
-#include "symbols/symbols.h"
 
 enum question {
     ASK_FRAMES,

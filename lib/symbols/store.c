@@ -17,6 +17,7 @@
 #include <string.h>
 
 #include "base/json_bytes.h"
+#include "symbols/symbols.h"
 
 enum {
     STORE_VERSION = 1,

@@ -1,6 +1,8 @@
-#include "symbols/cache.h"
+#include "symbols/symbols.h"
 
 #include <string.h>
+
+#include "symbols/cache.h"
 
 struct symbols *symbols_new(void)
 {

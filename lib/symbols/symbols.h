@@ -3,24 +3,8 @@
 #define ENVRACE_SYMBOLS_SYMBOLS_H
 
 #include "base/base.h"
+#include "symbols/frame.h"
 #include "trace/records.h"
-
-struct frame {
-    const char *function; /* demangled, without Rust's hash; NULL if unknown */
-    const char *file;     /* as the debug information has it, made absolute; NULL if unknown */
-    unsigned line;        /* 0 if unknown */
-    unsigned column;
-    const char *module; /* path; NULL if the address is in none */
-    uint64_t address;   /* in the module's file */
-    bool inlined;
-    bool is_user; /* not libc, a language's runtime, a test harness or a fetched dependency */
-};
-
-struct data_symbol {
-    const char *name; /* demangled */
-    uint64_t offset;  /* of the address within it */
-    uint64_t size;
-};
 
 /* All that the functions below return lives until symbols_free(). */
 struct symbols *symbols_new(void);

@@ -4,6 +4,7 @@
 #include "check.h"
 #include "symbols/atos.h"
 #include "symbols/cache.h"
+#include "symbols/symbols.h"
 
 static void demangles_without_hashes(void)
 {

@@ -1,0 +1,25 @@
+/* What an address is found to mean. */
+#ifndef ENVRACE_SYMBOLS_FRAME_H
+#define ENVRACE_SYMBOLS_FRAME_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct frame {
+    const char *function; /* demangled, without Rust's hash; NULL if unknown */
+    const char *file;     /* as the debug information has it, made absolute; NULL if unknown */
+    unsigned line;        /* 0 if unknown */
+    unsigned column;
+    const char *module; /* path; NULL if the address is in none */
+    uint64_t address;   /* in the module's file */
+    bool inlined;
+    bool is_user; /* not libc, a language's runtime, a test harness or a fetched dependency */
+};
+
+struct data_symbol {
+    const char *name; /* demangled */
+    uint64_t offset;  /* of the address within it */
+    uint64_t size;
+};
+
+#endif
