@@ -6,6 +6,7 @@
 #include "launch/go_test.h"
 #include "launch/runner.h"
 #include "launch/scratch.h"
+#include "launch/test_list.h"
 #include "rerun/settle.h"
 
 bool recorded_run_parse_budget(const char *text, double *budget, struct error *error)
@@ -69,6 +70,9 @@ bool recorded_run_record(struct recorded_run *run, struct error *error)
 void recorded_run_settle(struct recorded_run *run, struct recording *recording,
                          struct settle_options *options)
 {
+    /* A command that failed may have stopped short of some tests. */
+    if (!run->result.status)
+        test_list_check(recording, &run->inbox);
     struct process_runner runner = runner_begin(&run->inbox, run->scratch, run->budget);
     options->command_failed = run->result.status != 0;
     settle(recording, &runner.runner, options);

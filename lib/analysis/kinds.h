@@ -32,6 +32,7 @@ enum doubt {
     DOUBT_LOCK_SPAN,     /* the lock may be dropped in the middle of the change */
     DOUBT_LIMIT,         /* a limit was reached, so not every pair was judged */
     DOUBT_SPIN,          /* in a rerun, one party seemed to spin until the other was done */
+    DOUBT_NAMES,         /* the binary's tests are not all known by their names */
 };
 
 enum verdict_kind {

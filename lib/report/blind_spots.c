@@ -1,7 +1,6 @@
 /* What a run did not see, and whether that leaves any assurance. */
 #include <inttypes.h>
 
-#include "analysis/hosts/libtest_limits.h"
 #include "report/assurance.h"
 #include "report/endings.h"
 #include "report/finding.h"
@@ -82,9 +81,6 @@ static void assess_image(struct report *report, const struct image *image)
                 "%s crashed or was killed inside a call on %s; nothing after that is recorded",
                 program, *(*access)->name ? (*access)->name : "the environment");
     }
-    const char *unsupported = libtest_obstacle(image);
-    if (unsupported)
-        assurance_limit(report, VOIDS_ASSURANCE, "%s %s", program, unsupported);
 }
 
 /* Any tests that were still to come are lost with it. */
@@ -127,6 +123,9 @@ void coverage_assess(struct report *report, const struct recording *recording)
         if (!recording_covers(recording, image))
             continue;
         assess_image(report, image);
+        if (recording_obstacle(recording, image))
+            assurance_limit(report, VOIDS_ASSURANCE, "%s %s", path_base(image->executable),
+                            recording_obstacle(recording, image));
         assess_unended_test(report, image);
         if (recording_races_of(recording, image)->histories.are_cut)
             assurance_limit(

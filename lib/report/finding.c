@@ -282,6 +282,10 @@ struct finding describe_race(const struct recording *recording, const struct rac
     if (pair_other(&best)->child_read)
         finding.child_read = describe_child_read(recording, pair_other(&best)->child_read);
     describe_pair(&finding, current, &best, verdict);
+    if (recording_obstacle(recording, current->image) && finding.verdict != VERDICT_CONFIRMED) {
+        finding.is_suspect = true;
+        finding.doubt_kind = DOUBT_NAMES;
+    }
     sentences_explain(arena, &finding);
     bool unsettled = finding.is_suspect && (!verdict || race_is_only_possible(race));
     finding.replay = unsettled

@@ -240,6 +240,8 @@ static const char *explain_doubt(struct arena *arena, const struct finding *find
         return "a limit was reached, so not every pair of accesses was judged";
     case DOUBT_SPIN:
         return "one seems to spin until the other is done";
+    case DOUBT_NAMES:
+        return "the tests are not all known by their names, so reruns cannot be trusted with it";
     case DOUBT_NONE:
         break;
     }

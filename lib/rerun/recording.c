@@ -2,12 +2,26 @@
 
 #include <stdio.h>
 
+#include "analysis/hosts/libtest_limits.h"
 #include "analysis/model/load.h"
 #include "analysis/model/names.h"
 
 bool recording_covers(const struct recording *recording, const struct image *image)
 {
     return !image->superseded && (recording->options.build_tools || !image_is_tool(image));
+}
+
+const char *recording_obstacle(const struct recording *recording, const struct image *image)
+{
+    return map_get(&recording->obstacles, &image->id, sizeof image->id);
+}
+
+void recording_set_obstacle(struct recording *recording, const struct image *image,
+                            const char *obstacle)
+{
+    if (obstacle)
+        *map_place(&recording->obstacles, &image->id, sizeof image->id) =
+            arena_text(&recording->model->arena, obstacle);
 }
 
 struct recording *recording_new(struct model *model, const struct recording_options *options)
@@ -19,6 +33,8 @@ struct recording *recording_new(struct model *model, const struct recording_opti
         if (recording_covers(recording, *image))
             VEC_PUSH(recording->images, races_find(*image, NULL, options->sequential));
     }
+    VEC_EACH (races, recording->images)
+        recording_set_obstacle(recording, (*races)->image, libtest_obstacle((*races)->image));
     recording_list_races(recording);
     return recording;
 }
@@ -40,6 +56,7 @@ void recording_close(struct recording *recording)
     VEC_FREE(recording->verdicts);
     VEC_FREE(recording->warnings);
     map_free(&recording->verdicts_by_race);
+    map_free(&recording->obstacles);
     model_free(recording->model);
     if (recording->trace)
         trace_close(recording->trace);

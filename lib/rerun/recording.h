@@ -22,6 +22,7 @@ struct recording {
     owner_facts facts;
     VEC(struct verdict *) verdicts;
     struct map verdicts_by_race;
+    struct map obstacles; /* by image id */
     size_t reruns;
     VEC(const char *) warnings;
 };
@@ -31,6 +32,11 @@ struct recording *recording_new(struct model *model, const struct recording_opti
 void recording_close(struct recording *recording);
 
 bool recording_covers(const struct recording *recording, const struct image *image);
+
+/* Why IMAGE's tests are not known by their names, to follow the program's name; or NULL. */
+const char *recording_obstacle(const struct recording *recording, const struct image *image);
+void recording_set_obstacle(struct recording *recording, const struct image *image,
+                            const char *obstacle);
 
 /* NULL if it does not cover IMAGE. */
 struct races *recording_races_of(const struct recording *recording, const struct image *image);

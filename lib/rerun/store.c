@@ -52,6 +52,18 @@ static json_t *verdict_to_json(const struct verdict *verdict)
                      schedule_to_json(verdict->schedule));
 }
 
+static json_t *obstacles_to_json(const struct recording *recording)
+{
+    json_t *obstacles = json_array();
+    VEC_EACH (races, recording->images) {
+        const char *obstacle = recording_obstacle(recording, (*races)->image);
+        if (obstacle)
+            json_array_append_new(obstacles, json_pack("[Io]", (json_int_t)(*races)->image->id,
+                                                       json_of_bytes(obstacle)));
+    }
+    return obstacles;
+}
+
 bool store_verdicts(const struct recording *recording, struct error *error)
 {
     json_t *owners = json_array(), *verdicts = json_array();
@@ -66,6 +78,7 @@ bool store_verdicts(const struct recording *recording, struct error *error)
     json_t *root = json_pack("{si sI sb so so}", "version", VERDICTS_VERSION, "reruns",
                              (json_int_t)recording->reruns, "sequential",
                              recording->options.sequential, "holders", owners, "cases", verdicts);
+    json_object_set_new(root, "obstacles", obstacles_to_json(recording));
     char *text = json_dumps(root, JSON_COMPACT);
     json_decref(root);
     bool stored = text ? trace_store_appendix(recording->path, recording->model->summary.number,
@@ -104,6 +117,19 @@ static void import_owners(struct recording *recording, json_t *owners)
             recording_apply_facts(recording, (*races)->image);
     }
     map_free(&images);
+}
+
+static void import_obstacles(struct recording *recording, const json_t *obstacles)
+{
+    for (size_t i = 0; i < json_array_size(obstacles); i++) {
+        const json_t *entry = json_array_get(obstacles, i);
+        const struct image *image =
+            model_image(recording->model, (uint32_t)json_integer_value(json_array_get(entry, 0)));
+        if (image)
+            recording_set_obstacle(
+                recording, image,
+                bytes_of_json(&recording->model->arena, json_array_get(entry, 1)));
+    }
 }
 
 static const struct touch *recorded_touch(const struct verdict *verdict, uint32_t seq,
@@ -290,6 +316,7 @@ struct recording *store_open(const char *path, const struct recording_options *o
     struct recording *recording = recording_new(model, &own);
     recording->trace = trace;
     recording->path = arena_text(&model->arena, path);
+    import_obstacles(recording, json_object_get(root, "obstacles"));
     if (root && own.sequential != was_sequential) {
         error_set(&of_verdicts, "they were reached without --sequential");
     } else if (root) {

@@ -80,6 +80,16 @@ class Unsupported(harness.Scenario):
             self.assertIn("5 passed", report.result.stdout)
             self.assert_refused(report, "ran tests that cannot be told apart")
 
+    def test_names_that_are_not_those_listed(self):
+        if harness.DARWIN:
+            harness.skip("the subject replaces a function of Linux")
+        suite = harness.build("toolchains/renamed.rs")
+        self.assert_clean(self.envrace_run([suite]))
+        renaming = {"RENAME": "1"}
+        reason = "lists the test reads_under_the_lock, but none was recorded"
+        self.assert_refused(self.envrace_run([suite], env=renaming), reason)
+        self.assert_refused(self.report(), reason)
+
 
 class Layouts(Example):
     def users_files(self, report):
