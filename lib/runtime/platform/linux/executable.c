@@ -144,6 +144,11 @@ static bool is_rust(const struct executable *executable)
 
 unsigned platform_host_flags(void)
 {
+    /* Searching a program as large as cargo takes a millisecond. */
+    static _Atomic unsigned rust_flags;
+    if (atomic_load(&rust_flags))
+        return atomic_load(&rust_flags);
+
     struct executable executable = read_executable();
     unsigned flags = find_section(&executable, ".symtab") ? 0 : HOST_STRIPPED;
 
@@ -156,6 +161,7 @@ unsigned platform_host_flags(void)
         flags |= HOST_LIBTEST;
     else if (constants_show(&executable, host_text_shows_mimic))
         flags |= HOST_MIMIC;
+    atomic_store(&rust_flags, flags | HOST_RUST);
     return flags | HOST_RUST;
 }
 
