@@ -197,6 +197,10 @@ class Awkward(HostScenario):
     def test_descriptors_signals_and_errno(self):
         self.compare_subject("process_state.c", flags=("-ldl",))
 
+    def test_exits_and_signals_to_others(self):
+        self.compare_subject("leaving.c")
+        self.assertEqual(self.report().blind_spots, [])
+
     def test_the_smallest_thread_stack(self):
         self.compare_subject("smallest_stack.c")
 
