@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure what envrace costs, and print the tables of docs/performance.md."""
+"""Measure what envrace costs, and compare that with its targets."""
 import argparse
 import gzip
 import json
@@ -13,6 +13,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import figures
 import subjects
 import suites
 
@@ -28,7 +29,6 @@ WRAPPERS = {"helgrind": ["valgrind", "--tool=helgrind", "--log-file=/dev/null"],
             "ltrace": ["ltrace", "-f", "-o", "/dev/null", "-e",
                        "getenv+setenv+unsetenv+pthread_mutex_lock+pthread_mutex_unlock"]}
 MIB = 1 << 20
-FIGURES = "## Figures\n"
 
 
 @dataclass
@@ -63,7 +63,6 @@ def resident_bytes(memory_map):
 class Bench:
     def __init__(self, options):
         self.options = options
-        self.load = os.getloadavg()[0]
         self.build = options.build.resolve()
         self.folder = self.build / "bench"
         self.folder.mkdir(exist_ok=True)
@@ -140,16 +139,16 @@ class Bench:
         settings = {"TSAN_OPTIONS": "report_bugs=0"} if tool == "ThreadSanitizer" else {}
         return self.run([*WRAPPERS.get(tool, ()), *command], settings, **options)
 
-    def loop(self, title, targets, work, threads):
+    def loop(self, title, targets, work, threads, turns=3_000_000, rivals=RIVALS):
         def measure(tool):
             flags = ["-fsanitize=thread"] if tool == "ThreadSanitizer" else []
-            count = {"ltrace": 2_000, "helgrind": 50_000}.get(tool, 3_000_000)
+            count = {"ltrace": 2_000, "helgrind": 50_000}.get(tool, turns)
             command = [self.subjects.c("loops", *flags), work, str(threads), str(count)]
             cost = self.under(tool, command)
             if self.options.cpu and tool != "helgrind":  # whose start-up would outweigh its loop
                 return cost.seconds / count
             return float(cost.output.split()[-1])
-        self.compare(title, targets, 41, measure)
+        self.compare(title, targets, 41, measure, rivals)
 
     def row_getenv(self):
         self.loop("`getenv` that misses among 50 variables, 10 frames deep", (2.5, 1.5),
@@ -158,6 +157,10 @@ class Bench:
 
     def row_mutex(self):
         self.loop("uncontended `pthread_mutex_lock` and unlock", (2, 1.3), "mutex", 1)
+
+    def row_paths(self):
+        self.loop("`access` of a relative path, in a program that runs no tests", (1.05, 1.01),
+                  "paths", 1, 100_000, ())
 
     def suite(self, title, statics, rivals):
         text = subjects.locking_suite(statics)
@@ -342,26 +345,12 @@ class Bench:
                  f"{peaks[1] / MIB:.0f} MiB", f"twice the {peaks[0] / MIB:.0f} MiB for one",
                  met(peaks[1] <= 2 * peaks[0]))
 
-    def tables(self):
+    def machine(self):
         model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
         rust = " ".join(self.subjects.run("rustc", "--version").split()[:2])
-        lines = [f"Measured on {model[1] if model else platform.machine()}, {os.cpu_count()} cores,"
-                 f" {' '.join(platform.libc_ver())}, {rust},",
-                 f"in {'CPU' if self.options.cpu else 'wall-clock'} time; the load average was"
-                 f" {self.load:.1f} at the start."]
-        for table, heading in TABLES.items():
-            if self.rows[table]:
-                lines += ["", f"### {table.capitalize()}", ""]
-                lines += [f"| {' | '.join(cells)} |"
-                          for cells in (heading, ["---"] * len(heading), *self.rows[table])]
-        return "\n".join(lines)
-
-
-def update_page(tables):
-    page = subjects.HERE.parents[1] / "docs" / "performance.md"
-    before, rest = page.read_text().split(FIGURES, 1)
-    after = rest[rest.index("\n## "):]
-    page.write_text(f"{before}{FIGURES}\n{tables}\n{after}")
+        return (f"Measured on {model[1] if model else platform.machine()}, {os.cpu_count()} cores,"
+                f" {' '.join(platform.libc_ver())}, {rust},"
+                f" in {'CPU' if self.options.cpu else 'wall-clock'} time.")
 
 
 def main():
@@ -375,8 +364,6 @@ def main():
     parser.add_argument("--crate", type=Path, help="a crate of your own for the cargo row")
     parser.add_argument("--update", action="store_true", help="write to docs/performance.md")
     options = parser.parse_args()
-    if options.update and options.rows:
-        parser.error("--update needs all rows")
     if set(options.rows) - set(rows):
         parser.error(f"the rows are: {' '.join(rows)}")
     if sys.platform != "linux":
@@ -391,9 +378,10 @@ def main():
             print(f"bench: {row}: {failure}", file=sys.stderr)
             status = 1
     bench.trace.unlink(missing_ok=True)
-    print(bench.tables())
+    print(f"The load average is {os.getloadavg()[0]:.1f}.")
+    print(figures.render(bench.machine(), TABLES, bench.rows))
     if options.update and status == 0:
-        update_page(bench.tables())
+        figures.update_page(bench.machine(), TABLES, bench.rows)
     return status
 
 

@@ -51,6 +51,13 @@ static void *lock(void *unused)
     return unused;
 }
 
+static void *look_for_file(void *unused)
+{
+    for (long i = 0; i < count; i++)
+        sink = access("missing", F_OK);
+    return unused;
+}
+
 /* No two of these accesses are alike, and they race. Overwriting cannot crash glibc's readers. */
 static void *overwrite_and_read(void *thread)
 {
@@ -113,11 +120,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void *(*run)(void *);
-    } works[] = {{"getenv", miss},
-                 {"mutex", lock},
-                 {"writes", overwrite_and_read},
-                 {"names", read_new_names},
-                 {"threads", start_threads}};
+    } works[] = {{"getenv", miss},          {"mutex", lock},
+                 {"paths", look_for_file},  {"writes", overwrite_and_read},
+                 {"names", read_new_names}, {"threads", start_threads}};
     void *(*work)(void *) = NULL;
     for (size_t i = 0; argc == 4 && i < sizeof works / sizeof works[0]; i++)
         work = strcmp(argv[1], works[i].name) == 0 ? works[i].run : work;
