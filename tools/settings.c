@@ -31,9 +31,12 @@ struct settings {
 
 static void read_flags(struct settings *settings, int argc, char **argv)
 {
-    bool command_follows = strstr(" run fix ", settings->command);
+    /* The words before a command, whose options are its own: a test's name, or a race's id. */
+    int own_words = strstr(" run fix ", settings->command)      ? 0
+                    : strstr(" why replay ", settings->command) ? 1
+                                                                : argc;
     for (int at = 1; at < argc && strcmp(argv[at], "--") != 0; at++) {
-        if (argv[at][0] != '-' && command_follows)
+        if (argv[at][0] != '-' && own_words-- == 0)
             return;
         const char *word = strcmp(argv[at], "-h") == 0 ? "--help" : argv[at];
         if (option_table_find(word))

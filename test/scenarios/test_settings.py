@@ -61,6 +61,8 @@ class Settings(harness.Scenario):
         self.assertTrue(json.loads(written)["findings"])
         self.assertIn("<testsuite", self.envrace("report", "--format=junit").stdout)
         self.assertEqual((self.folder / "out.json").read_text(), written)
+        self.settings("budget = 'soon'")
+        self.assertIn("'soon'", self.envrace("why", "a_test", "true", "--budget=1").stderr)
 
     def test_several_outputs_go_where_cargo_builds(self):
         self.settings('format = ["text", "junit"]\noutput = ["-", "target/e/report"]\n'

@@ -39,6 +39,16 @@ class Toolchain:
             self.assertIn(f"---- {READER} ", self.replay(finding["id"], command).stdout)
             self.assert_clean(self.envrace_run([self.suite(profile), "--skip", READER]))
 
+    def test_walks_and_relative_paths_are_blamed_after_controls(self):
+        for profile in harness.PROFILES:
+            command = [self.suite(profile, "toolchains/unnamed_reads.rs"), "--test-threads=1"]
+            report = self.envrace_run(command)
+            failing = {finding["variable"]: finding["failing_tests"]
+                       for finding in report.findings}
+            self.assertEqual(failing, {"APP_MODE": ["racy_walk"], "<cwd>": ["racy_look"]},
+                             str(report))
+            self.assert_clean(self.envrace_run([*command, "--skip", "racy"]))
+
     def test_names_are_those_that_the_binary_lists(self):
         listed = re.findall(r"(?m)^(.*): test$", self.call([self.suite(), "--list"]).stdout)
         self.record([self.suite(), "--test-threads=4"])
