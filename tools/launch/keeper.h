@@ -7,7 +7,7 @@
 
 #include <signal.h>
 
-#include "launch/process.h"
+#include "launch/process_request.h"
 #include "launch/system.h"
 
 enum keeper_event {

@@ -1,3 +1,5 @@
+#include "launch/process.h"
+
 #include "launch/keeper.h"
 #include "rerun/mask.h"
 

@@ -1,0 +1,30 @@
+/* What to start, and how. */
+#ifndef ENVRACE_TOOLS_LAUNCH_PROCESS_REQUEST_H
+#define ENVRACE_TOOLS_LAUNCH_PROCESS_REQUEST_H
+
+#include "base/base.h"
+
+extern char **environ; /* NOLINT(readability-redundant-declaration): macOS declares none */
+
+struct process_request {
+    const char *program; /* NULL: search PATH for arguments[0] */
+    char *const *arguments;
+    char *const *environment;
+    const char *folder; /* NULL: the current one */
+
+    /*
+     * A quiet command gets no input and a process group of its own; the first and last of its
+     * output are kept in memory, and whatever it leaves running is ended. Any other shares this
+     * tool's descriptors and terminal, and behaves as if the shell had started it.
+     */
+    bool quiet;
+    int output_fd;     /* for one that is not quiet: takes its stdout and stderr, unless it is 0 */
+    double time_limit; /* seconds from its start; 0: none. on_readable may change it */
+
+    /* While the command runs, ON_READABLE is called whenever watched_fd has input. */
+    int watched_fd;
+    void (*on_readable)(void *context);
+    void *context;
+};
+
+#endif
