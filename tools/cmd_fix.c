@@ -30,6 +30,7 @@ static const struct option options[] = {
     {"output", required_argument, NULL, OPTION_PATCH_FILE},
     {"budget", required_argument, NULL, OPTION_FOR_RUN},
     {"fail-on", required_argument, NULL, OPTION_FOR_REPORT},
+    {"sequential", no_argument, NULL, OPTION_FOR_REPORT},
     {"baseline", required_argument, NULL, OPTION_FOR_REPORT},
     {"suppressions", required_argument, NULL, OPTION_FOR_REPORT},
     {0},
@@ -55,6 +56,7 @@ static int print_help(void)
           "  --output FILE          write the patch to FILE\n"
           "  --budget SECONDS       time for the reruns of each round, as for `envrace run`\n"
           "  --fail-on WHAT         which races to cure: failing, race (the default) or suspect\n"
+          "  --sequential           the suite is meant to run one test at a time\n"
           "  --baseline FILE        leave the races listed in FILE alone\n"
           "  --suppressions FILE    leave the races that match the patterns in FILE alone\n"
           "  --help\n"

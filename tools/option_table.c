@@ -14,7 +14,7 @@ const struct known_option option_table[] = {
     {"format", VALUE_WORD, REPORTING},
     {"no-confirm", VALUE_NONE, " run "},
     {"output", VALUE_PATH, REPORTING},
-    {"sequential", VALUE_NONE, REPORTING "why "},
+    {"sequential", VALUE_NONE, REPORTING "why fix "},
     {"source-root", VALUE_PATH, REPORTING},
     {"suppressions", VALUE_PATH, REPORTING "fix "},
     {"trace", VALUE_PATH, ""}, /* reaches every command as ENVRACE_TRACE */

@@ -71,7 +71,8 @@ _envrace() {
         ;;
     :report:-*) _envrace_offer -W "$reporting --help --version" ;;
     :replay:-*) _envrace_offer -W '--trace --run --help' ;;
-    :fix:*) _envrace_offer -W '--apply --output --budget --fail-on --baseline --suppressions --help' ;;
+    :fix:*) _envrace_offer -W '--apply --output --budget --fail-on --sequential --baseline
+        --suppressions --help' ;;
     :pack:-*) _envrace_offer -W '--run --build-tools --help' ;;
     :init:*) _envrace_offer -W '--action --help' ;;
     :doctor:*) _envrace_offer -W --help ;;

@@ -90,6 +90,16 @@ fn sets_tone() {
         self.assertEqual(self.first_line("writes"), WRITE)
         self.assertNotEqual(self.first_line("sets_tone"), WRITE)
 
+    def test_what_no_lock_cures(self):
+        self.write(RACE + (harness.SUBJECTS / "run" / "beyond_locks.rs").read_text())
+        result = self.fix("--apply")
+        self.assert_says(result, RACES)
+        for variable, reason in (("ROOT", "read once"), ("JOURNAL", "after its test has ended"),
+                                 ("UNCHECKED", "what another leaves behind")):
+            self.assertRegex(result.stderr, f"left alone: .*{variable}.*\n.*{reason}.*\n +by hand")
+        self.assertEqual(self.first_line("writes"), WRITE)
+        self.assertEqual(self.source.read_text().count("let _env_lock"), 2)
+
     def test_a_file_outside_the_workspace(self):
         (self.folder / "outside.rs").write_text(RACE)
         (self.source.parent / "linked.rs").symlink_to(self.folder / "outside.rs")
@@ -136,6 +146,14 @@ fn reads_late() {{
         self.assert_status(self.fix("--apply"), CLEAN)
         self.assertRegex(self.source.read_text(), r'\[&str; 2\] = \[\s+"MODE",\s+"TONE",\s+\]')
         self.assertEqual(self.first_line("hums"), WRITE)
+
+    def test_a_strict_crate_that_shares_a_file_with_another(self):
+        (self.source.parent / "shared.rs").write_text(RACE)
+        (self.source.parent / "main.rs").write_text("mod shared;\nfn main() {}\n")
+        self.write("#![deny(unused_qualifications)]\nmod shared;\n" + RACE)
+        self.assert_status(self.fix("--apply"), CLEAN)
+        self.assertEqual(self.first_line("reads"), READ.replace("crate::", ""))
+        self.call(["cargo", "test", "--offline", "--bins"], check=True)
 
     def test_a_test_that_fails_by_itself_vetoes_nothing(self):
         self.write(RACE + "#[test]\nfn is_broken() {\n    panic!();\n}\n")

@@ -21,6 +21,11 @@ FIRST_LINES = {
     "edition_2021/src/config/colour.rs": {"has_no_colour": READ, "calls_another_test": WRITE},
     "edition_2021/src/elsewhere/checks.rs": {"child_has_no_proxy": READ, "sets_proxy": WRITE},
     "edition_2021/tests/memory.rs": {"asks_libc": READ, "grows_the_environment": WRITE},
+    "edition_2021/tests/once.rs": {"removes_its_own_config": WRITE},
+    "edition_2021/tests/walk.rs": {"finds_no_setting": READ, "sets_a_setting": WRITE},
+    "edition_2024/src/process_state.rs": {
+        "finds_the_manifest": READ, "leaves_the_folder": WRITE,
+        "makes_a_writable_file": READ, "tightens_the_umask": WRITE},
     "edition_2024/src/main.rs": {"has_no_token": READ, "leaves_token_set": WRITE},
     "with_crates/tests/attributes.rs": {"falls_back_to": READ, "awaits_with_port_set": WRITE},
 }
@@ -110,6 +115,18 @@ class Shapes(unittest.TestCase):
                          ['temp_env::with_vars_unset([""; 0], || {',
                           'assert!(env::var_os("ZONE").is_none());', "});"])
         self.assertNotIn("test_env_lock", text)
+
+    def test_what_a_once_sets_is_saved_after_it(self):
+        self.assertEqual(
+            body_of(self.text("edition_2021/tests/once.rs"), "removes_its_own_config")[1:3],
+            ["set_up();", 'let _env_saved = crate::test_env_lock::save("CONFIG");'])
+
+    def test_a_fixtures_lock_is_used_but_never_crossed(self):
+        printed = self.call([harness.ENVRACE, "fix", "--", *TEST[:5], "--test", "fixtures",
+                             *TEST[-2:]])
+        self.assertEqual([line for line in printed.stdout.splitlines()[3:] if line[0] in "+-"],
+                         ["+    let _env_lock = ENV_LOCK.lock();"], str(printed))
+        self.assertRegex(printed.stderr, "left alone: .*WIDTH.*\n.*could deadlock")
 
     def test_the_suite_passes_whole_in_any_order(self):
         tests = self.call([*TEST, "--list"], check=True).stdout.count(": test\n")
