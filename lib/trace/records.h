@@ -254,11 +254,13 @@ struct record_mutex_static {
 /* ---- Threads and order ---- */
 
 enum thread_flag {
-    THREAD_ADOPTED = 1 << 0,  /* its creation was not seen */
-    THREAD_WORDS_CUT = 1 << 1 /* as ACCESS_WORDS_CUT; also for a struct record_end */
+    THREAD_ADOPTED = 1 << 0,   /* its creation was not seen */
+    THREAD_WORDS_CUT = 1 << 1, /* these two are for a struct record_end; as ACCESS_WORDS_CUT */
+    THREAD_UNSAMPLED = 1 << 2  /* nothing is known of its lock words */
 };
 
-/* Tail: uint64_t frames[frame_count] (the creator's stack), struct word_state[lock_word_count]. */
+/* Tail: uint64_t frames[frame_count] (the creator's stack), struct word_state[lock_word_count].
+ * Only version 1 has lock words here. */
 struct record_thread_start {
     struct record_head head;
     uint64_t routine;

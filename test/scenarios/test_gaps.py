@@ -76,6 +76,10 @@ class Endings(GapScenario):
         report = self.recorded(["sh", "-c", '"$0" --exact is_killed; true', suite])
         self.assert_gap(report, INCOMPLETE, "children crashed, was killed")
 
+    def test_a_crash_makes_no_race_of_locked_tests(self):
+        self.record([harness.build("gaps/killed_late.rs"), "--test-threads=1"])
+        self.assert_gap(self.report(), INCOMPLETE, "killed_late crashed, was killed")
+
     def test_a_helper_that_its_test_kills(self):
         self.assert_no_gap(self.recorded([harness.build("gaps/children.rs"), "kills_its_helper"]))
 

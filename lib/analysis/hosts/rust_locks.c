@@ -167,7 +167,8 @@ static void collect_states(struct survey *survey)
             (lock_word = find_lock_word(
                  survey, ((const struct record_futex *)(const void *)head)->lock_word)))
             lock_word->slept_on = true;
-        if (head->type == RECORD_THREAD_END || head->type == RECORD_EXIT)
+        bool is_end = head->type == RECORD_THREAD_END || head->type == RECORD_EXIT;
+        if (is_end && !(head->flags & THREAD_UNSAMPLED))
             last = sample;
     }
     survey->at_rest = image->exit;

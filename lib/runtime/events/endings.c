@@ -12,7 +12,7 @@ static void record_bare_exit(void)
     struct draft draft;
     if (!draft_begin(&draft, RECORD_EXIT, 1, RING_KEPT, sizeof(struct record_end), 0))
         return;
-    draft.head->flags = THREAD_WORDS_CUT;
+    draft.head->flags = THREAD_UNSAMPLED;
     draft_commit(&draft);
 }
 

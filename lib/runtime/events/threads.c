@@ -81,36 +81,33 @@ static void release(struct thread *thread)
 static void record_start(struct thread *self, unsigned flags)
 {
     size_t frames = self->creator_depth * sizeof self->creator_frames[0];
-    unsigned lock_words = lock_words_sample(self);
     struct draft draft;
-    struct record_thread_start *start =
-        draft_begin(&draft, RECORD_THREAD_START, self->id, runtime_class(RING_KEPT), sizeof *start,
-                    frames + lock_words * sizeof self->lock_words[0]);
+    struct record_thread_start *start = draft_begin(
+        &draft, RECORD_THREAD_START, self->id, runtime_class(RING_KEPT), sizeof *start, frames);
     if (!start)
         return;
-    start->head.flags = (uint16_t)(flags | (self->words_cut ? THREAD_WORDS_CUT : 0));
+    start->head.flags = (uint16_t)flags;
     start->routine = (uintptr_t)self->routine;
     start->handle = platform_thread_handle();
     start->lineage = self->lineage;
     start->parent = self->parent;
     start->parent_seq = self->parent_seq;
     start->frame_count = self->creator_depth;
-    start->lock_word_count = lock_words;
     draft_add(&draft, self->creator_frames, frames);
-    draft_add(&draft, self->lock_words, lock_words * sizeof self->lock_words[0]);
     draft_commit(&draft);
 }
 
 void thread_record_end(struct thread *self, enum record_type type)
 {
-    unsigned lock_words = lock_words_sample(self);
+    bool is_sampled = type == RECORD_EXIT || lock_words_want_thread_end();
+    unsigned lock_words = is_sampled ? lock_words_sample(self) : 0;
     struct draft draft;
     enum ring_class kind = type == RECORD_EXIT ? RING_KEPT : runtime_class(RING_KEPT);
     struct record_end *end = draft_begin(&draft, type, self->id, kind, sizeof *end,
                                          lock_words * sizeof self->lock_words[0]);
     if (!end)
         return;
-    end->head.flags = self->words_cut ? THREAD_WORDS_CUT : 0;
+    end->head.flags = !is_sampled ? THREAD_UNSAMPLED : self->words_cut ? THREAD_WORDS_CUT : 0;
     end->lock_word_count = lock_words;
     draft_add(&draft, self->lock_words, lock_words * sizeof self->lock_words[0]);
     draft_commit(&draft);

@@ -11,6 +11,7 @@ enum {
     MOST_WORDS = 2048,
     MOST_POINTEES = PLATFORM_MOST_PEEKS,
     LARGEST_WHOLE_STATIC = 4 * SAMPLED_BYTES,
+    THREAD_ENDS_PER_SAMPLE = 16,
     ZERO_WORDS_CHOSEN = 1 << SAMPLED_MAX_WORDS,
     LARGEST_RAW_SECTION = 4096,
     LARGEST_POINTER_HOLDER = 24, /* a pointer in a LazyLock or OnceLock */
@@ -52,6 +53,7 @@ static unsigned chosen;
 static bool all_chosen;
 static bool initial_holds_std_lock;
 static uintptr_t std_lock;
+static _Atomic uint32_t thread_ends; /* since a static was last recorded */
 
 static unsigned word_count(const struct sampled_static *sampled)
 {
@@ -98,9 +100,9 @@ static void choose_zero_words(struct sampled_static *sampled, const uint32_t *wo
                                    (zeros & (zeros - 1)) | ZERO_WORDS_CHOSEN);
 }
 
-static uint32_t initial_state(const struct sampled_static *sampled, unsigned word)
+static uint32_t initial_state(const struct sampled_static *sampled, uint32_t zeros, unsigned word)
 {
-    return atomic_load(&sampled->zero_words) >> word & 1 ? 0 : sampled->initial[word];
+    return zeros >> word & 1 ? 0 : sampled->initial[word];
 }
 
 /* All in one system call, if all are readable. Those that are not are left out. */
@@ -281,6 +283,7 @@ static void record_sampled(struct thread *self, struct sampled_static *sampled)
 {
     if (PEEK(sampled->recorded) || atomic_exchange(&sampled->recorded, true))
         return;
+    POKE(thread_ends, 0);
     size_t size = draft_text_size(sampled->object.name, RECORD_MAX_NAME);
     struct draft draft;
     struct record_sampled *record =
@@ -294,7 +297,7 @@ static void record_sampled(struct thread *self, struct sampled_static *sampled)
     record->index = (uint32_t)(sampled - sampled_statics);
     record->words = word_count(sampled);
     for (unsigned word = 0; word < SAMPLED_MAX_WORDS; word++)
-        record->initial[word] = initial_state(sampled, word);
+        record->initial[word] = initial_state(sampled, atomic_load(&sampled->zero_words), word);
     draft_add_text(&draft, sampled->object.name, size);
     draft_commit(&draft);
 }
@@ -315,8 +318,9 @@ unsigned lock_words_take_sample(struct thread *self)
             read_states(sampled, sampled->object.address + sampled->offset, states);
         else if (!pointee_states(&pointees, sampled, states))
             continue;
-        for (unsigned word = 0; word < word_count(sampled); word++) {
-            if (LIKELY(states[word] == initial_state(sampled, word)))
+        uint32_t zeros = atomic_load(&sampled->zero_words);
+        for (unsigned word = 0, words = word_count(sampled); word < words; word++) {
+            if (LIKELY(states[word] == initial_state(sampled, zeros, word)))
                 continue;
             if (count == RECORD_MAX_LOCK_WORDS) {
                 self->words_cut = true;
@@ -328,6 +332,12 @@ unsigned lock_words_take_sample(struct thread *self)
         }
     }
     return count;
+}
+
+bool lock_words_want_thread_end(void)
+{
+    uint32_t ends = atomic_fetch_add(&thread_ends, 1);
+    return ends < THREAD_ENDS_PER_SAMPLE || ends % THREAD_ENDS_PER_SAMPLE == 0;
 }
 
 uintptr_t lock_words_std_lock(void)

@@ -21,6 +21,10 @@ static inline unsigned lock_words_sample(struct thread *self)
     return PEEK(sampled_count) ? lock_words_take_sample(self) : 0;
 }
 
+/* The sample at exit shows each word at rest. Those at the ends of threads only stand in for it
+ * after a crash, so few are needed. */
+bool lock_words_want_thread_end(void);
+
 /* Whether a futex at ADDRESS belongs to Rust's own environment lock. */
 bool lock_words_is_std_lock(uintptr_t address);
 uintptr_t lock_words_std_lock(void); /* 0 if unknown */
