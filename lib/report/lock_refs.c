@@ -32,6 +32,13 @@ static void classify_sampled(struct lock_ref *ref, const struct access *access,
     }
 }
 
+static void classify_rust_mutex(struct lock_ref *ref, const struct access *access,
+                                const struct mutex_static *home)
+{
+    ref->style = home->has_symbol ? STYLE_MUTEX : STYLE_ANONYMOUS;
+    ref->is_users = home->has_symbol && is_users_path(access, home->name);
+}
+
 static void classify_hooked(struct lock_ref *ref, const struct access *access,
                             const struct held_lock *held)
 {
@@ -75,6 +82,8 @@ struct lock_refs describe_locks(struct locksets *locksets, const struct access *
                                      hold->certain && (!lock->sampled || lock->sampled->is_likely)};
         if (lock->sampled)
             classify_sampled(ref, access, lock->sampled);
+        else if (lock->home)
+            classify_rust_mutex(ref, access, lock->home);
         else if (lock->hooked)
             classify_hooked(ref, access, lock->hooked);
     }

@@ -19,6 +19,7 @@ struct locksets {
     struct lock *sampled; /* beside statics.locks */
     const struct static_lock *std_lock;
     struct map hooked;         /* by address and lifetime */
+    struct map mutex_statics;  /* likewise */
     struct map sets;           /* by their holds */
     struct map unlocked_sites; /* callers that std's lock was seen not to cover */
 };
@@ -72,6 +73,7 @@ struct locksets *locksets_compute(const struct image *image, const owner_facts *
                 arena_copy(&image->model->arena, fact, 1, sizeof *fact);
     }
     statics_find_locks(&table->statics, image);
+    rust_mutexes_find_statics(&table->mutex_statics, image);
     table->sampled = must_allocate(table->statics.locks.count, sizeof *table->sampled);
     for (size_t i = 0; i < table->statics.locks.count; i++) {
         const struct static_lock *lock = &table->statics.locks.items[i];
@@ -144,11 +146,12 @@ static const struct lock *hooked_lock(struct locksets *table, const struct held_
         return &interpreter_lock;
     uint64_t key[] = {held->address, held->lifetime};
     void **place = map_place(&table->hooked, key, sizeof key);
-    if (!*place)
-        *place =
-            arena_copy(&image->model->arena,
-                       &(struct lock){.name = hooked_lock_name(image, held, seq), .hooked = held},
-                       1, sizeof(struct lock));
+    if (!*place) {
+        struct lock lock = {.hooked = held,
+                            .home = map_get(&table->mutex_statics, key, sizeof key)};
+        lock.name = lock.home ? lock.home->name : hooked_lock_name(image, held, seq);
+        *place = arena_copy(&image->model->arena, &lock, 1, sizeof lock);
+    }
     return *place;
 }
 
@@ -281,6 +284,7 @@ void locksets_free(struct locksets *table)
     owners_free(table->owners);
     free(table->sampled);
     map_free(&table->hooked);
+    map_free(&table->mutex_statics);
     map_free(&table->sets);
     map_free(&table->unlocked_sites);
     free(table);

@@ -4,6 +4,7 @@
 
 #include "analysis/hosts/rust_frames.h"
 #include "analysis/hosts/rust_locks.h"
+#include "analysis/hosts/rust_mutexes.h"
 #include "analysis/kinds.h"
 
 enum lock_reach {
@@ -16,8 +17,9 @@ struct lock {
     enum lock_reach reach;
     enum doubt doubt; /* that holding it leaves, however certainly */
     const struct static_lock *sampled;
-    uint32_t key;                   /* of a sampled lock, the same in every run of one binary */
-    const struct held_lock *hooked; /* its first hold, if the library saw it taken */
+    uint32_t key;                    /* of a sampled lock, the same in every run of one binary */
+    const struct held_lock *hooked;  /* its first hold, if the library saw it taken */
+    const struct mutex_static *home; /* of a hooked lock that is a Rust static */
 };
 
 struct hold {

@@ -8,6 +8,8 @@
 /* Kept apart so that the common path sets up nothing for a directed run. */
 __attribute__((noinline, cold)) static int lock_directed(pthread_mutex_t *mutex)
 {
+    if (rust_mutexes_are_hooked() && NEXT(pthread_mutex_trylock)(mutex) == 0)
+        return 0; /* as on Linux, where only a contended Mutex calls anything */
     return WAITING(mutex, WAIT_MUTEX, false, NEXT(pthread_mutex_lock)(mutex));
 }
 
@@ -78,7 +80,7 @@ INTERPOSE(int, pthread_cond_wait, pthread_cond_t *condition, pthread_mutex_t *mu
 {
     sync_condition_waiting(&CALLER, mutex);
     int result =
-        WAITING(condition, WAIT_CONDITION, false, NEXT(pthread_cond_wait)(condition, mutex));
+        WAITING_ON_CONDITION(condition, mutex, false, NEXT(pthread_cond_wait)(condition, mutex));
     sync_condition_returned(condition, mutex, result == 0);
     return result;
 }
@@ -87,8 +89,8 @@ INTERPOSE(int, pthread_cond_timedwait, pthread_cond_t *condition, pthread_mutex_
           const struct timespec *until)
 {
     sync_condition_waiting(&CALLER, mutex);
-    int result = WAITING(condition, WAIT_CONDITION, true,
-                         NEXT(pthread_cond_timedwait)(condition, mutex, until));
+    int result = WAITING_ON_CONDITION(condition, mutex, true,
+                                      NEXT(pthread_cond_timedwait)(condition, mutex, until));
     sync_condition_returned(condition, mutex, result == 0);
     return result;
 }

@@ -5,15 +5,21 @@
 #include <errno.h>
 
 #include "runtime/events/threads.h"
+#include "runtime/hosts/parking_lot.h"
+#include "runtime/hosts/rust_mutexes.h"
 #include "runtime/record/lockset.h"
 #include "runtime/scheduler/scheduler.h"
 
 /* Evaluate CALL, which may block on OBJECT, so that a directed schedule knows of the wait. */
 #define WAITING(object, kind, timed, call)                                                         \
+    WAITING_AFTER(scheduler_wait_begins((uintptr_t)(object), kind, timed), call)
+#define WAITING_ON_CONDITION(condition, mutex, timed, call)                                        \
+    WAITING_AFTER(sync_condition_wait_begins(condition, mutex, timed), call)
+#define WAITING_AFTER(begin, call)                                                                 \
     (__extension__({                                                                               \
         bool waiting_is_directed = UNLIKELY(runtime.directed);                                     \
         if (waiting_is_directed)                                                                   \
-            scheduler_wait_begins((uintptr_t)(object), kind, timed);                               \
+            (begin);                                                                               \
         __typeof__(call) waiting_result = (call);                                                  \
         if (waiting_is_directed)                                                                   \
             scheduler_wait_ends();                                                                 \
@@ -62,7 +68,8 @@ static inline void sync_unlocking(const volatile void *lock)
 static inline void sync_condition_returned(const void *condition, const void *mutex, bool signalled)
 {
     sync_locked(mutex, LOCK_MUTEX, false, 0);
-    if (signalled)
+    /* Rust's crates wait so for any contended lock, which orders nothing for another run. */
+    if (signalled && !rust_mutexes_are_hooked())
         clocks_acquire((uintptr_t)condition, ORDER_STRONG);
 }
 
@@ -71,6 +78,17 @@ static inline void sync_condition_waiting(const struct caller *caller, const voi
     sync_unlocking(mutex);
     if (UNLIKELY(runtime.directed))
         scheduler_wake_begins(caller, (uintptr_t)mutex, WAIT_MUTEX);
+}
+
+static inline void sync_condition_wait_begins(const void *condition, const void *mutex, bool timed)
+{
+    uintptr_t lock = rust_mutexes_are_hooked()
+                         ? parking_lot_lock_of_condition((uintptr_t)condition, (uintptr_t)mutex)
+                         : 0;
+    if (lock)
+        scheduler_park_begins((uintptr_t)condition, lock, timed);
+    else
+        scheduler_wait_begins((uintptr_t)condition, WAIT_CONDITION, timed);
 }
 
 /* After a wait on a semaphore that returned RESULT. Returns RESULT. */

@@ -7,4 +7,7 @@
 /* The lock that the calling thread waits for by sleeping on WORD, or 0 if that is no parker's. */
 uintptr_t parking_lot_lock_of(uintptr_t word, uint32_t expected);
 
+/* The same on macOS, where a parker is a mutex and a condition. */
+uintptr_t parking_lot_lock_of_condition(uintptr_t condition, uintptr_t mutex);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "runtime/core/record.h"
 #include "runtime/hosts/rust_lock_words.h"
+#include "runtime/hosts/rust_mutexes.h"
 #include "runtime/record/stacks.h"
 
 struct scheduler scheduler;
@@ -11,6 +12,8 @@ void scheduler_note(struct thread *self, struct note note)
     const struct cached_stack *stack = note.caller ? stacks_capture(self, note.caller) : NULL;
     size_t frames = stack ? stack->depth * sizeof stack->frames[0] : 0;
     uint32_t lock_word = note.object ? lock_words_find(self, note.object) : 0;
+    if (note.object && !lock_word && note.detail == WAIT_MUTEX && rust_mutexes_are_hooked())
+        lock_word = lock_words_find_pointer(self, note.object);
     if (note.object)
         modules_note(self, note.object);
 

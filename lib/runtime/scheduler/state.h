@@ -25,7 +25,8 @@ enum wake {
     WAKE_OTHER,
     WAKE_STD_WAITER,
     WAKE_STD_NOBODY,
-    WAKE_EARLY /* of a waiter that would only go back to sleep if the waker paused now */
+    WAKE_SILENT, /* on macOS, a call that Rust would not make on Linux */
+    WAKE_EARLY   /* of a waiter that would only go back to sleep if the waker paused now */
 };
 
 /* A thread, as other threads see it. */
@@ -48,6 +49,7 @@ struct actor {
     bool reached_resource;
     bool point_is_due;   /* it has passed its point, and pauses once it has dropped Rust's lock */
     bool handing_over;   /* it has left its point only to drop that lock */
+    bool owes_pause;     /* for a wake that it made under the sleeper's own mutex */
     enum wake wake;      /* the one that it is making */
     uint32_t stalled_at; /* the progress at which it last found the others stalled, plus one */
 };

@@ -2,6 +2,7 @@
 #include "runtime/hosts/python.h"
 #include "runtime/hosts/rust_env_lock.h"
 #include "runtime/hosts/rust_lock_words.h"
+#include "runtime/hosts/rust_mutexes.h"
 #include "runtime/scheduler/pause.h"
 #include "runtime/scheduler/scheduler.h"
 
@@ -78,6 +79,17 @@ static void note_wake(struct thread *self, struct actor *sleeper, const struct c
         atomic_store(&scheduler.deadline, 0);
 }
 
+/*
+ * On macOS every Mutex inside std and its crates is hooked, and a pause at each would hold threads
+ * up for nothing. There parking_lot also signals under a mutex that the sleeper needs to go on.
+ */
+static bool is_silent(struct actor *waker, enum wait_kind kind, bool concerns_others)
+{
+    bool owed = waker->owes_pause;
+    waker->owes_pause = kind == WAIT_PARKED;
+    return kind == WAIT_PARKED || (kind == WAIT_MUTEX && !concerns_others && !owed);
+}
+
 void scheduler_wake_begins(const struct caller *caller, uintptr_t word, enum wait_kind kind)
 {
     struct thread *self = python_owns(word) ? NULL : enter_actor();
@@ -103,6 +115,9 @@ void scheduler_wake_begins(const struct caller *caller, uintptr_t word, enum wai
     }
     if (woke)
         atomic_fetch_add(&scheduler.progress, 1);
+    if (rust_mutexes_are_hooked() && waker->wake == WAKE_OTHER &&
+        is_silent(waker, kind, woke || pause_is_gate(object)))
+        waker->wake = WAKE_SILENT;
     if (is_std_lock)
         waker->wake = woke ? WAKE_STD_WAITER : WAKE_STD_NOBODY;
     else if (pause_is_gate(object))

@@ -8,7 +8,7 @@
 #include "runtime/platform/darwin/queue_lock.h"
 
 enum {
-    MOST_STD_WAITERS = 256,
+    MOST_LOCK_WAITERS = 1024,
     ALL_POLLERS = 1
 };
 
@@ -32,46 +32,81 @@ INTERPOSE(int, pthread_cond_timedwait_relative_np, pthread_cond_t *condition,
 
 /* ---- Dispatch semaphores ---- */
 
-/* The semaphores of threads that are parked for std's environment lock. To a directed schedule
- * their waits look as they do on Linux: a futex wait at that lock's address. */
-static _Atomic uintptr_t std_waiters[MOST_STD_WAITERS];
+/* The threads that are parked for an RwLock. To the scheduler their waits look as they do on Linux:
+ * a futex wait at that lock's address. */
+static struct lock_waiter {
+    _Atomic uintptr_t semaphore;
+    _Atomic uintptr_t lock;
+} lock_waiters[MOST_LOCK_WAITERS];
 
-static bool replace_std_waiter(uintptr_t old, uintptr_t replacement)
+/* Replace the entry of OLD, where 0 is a free one. Returns it, or NULL. */
+static struct lock_waiter *replace_waiter(uintptr_t old, uintptr_t replacement)
 {
-    for (size_t i = 0; i < MOST_STD_WAITERS; i++) {
+    for (struct lock_waiter *each = lock_waiters; each < lock_waiters + MOST_LOCK_WAITERS; each++) {
         uintptr_t expected = old;
-        if (PEEK(std_waiters[i]) == old &&
-            atomic_compare_exchange_strong(&std_waiters[i], &expected, replacement))
-            return true;
+        if (PEEK(each->semaphore) == old &&
+            atomic_compare_exchange_strong(&each->semaphore, &expected, replacement))
+            return each;
+    }
+    return NULL;
+}
+
+static uintptr_t lock_of_waiter(uintptr_t semaphore)
+{
+    for (size_t i = 0; i < MOST_LOCK_WAITERS; i++) {
+        if (atomic_load(&lock_waiters[i].semaphore) == semaphore)
+            return atomic_load(&lock_waiters[i].lock);
+    }
+    return 0;
+}
+
+/* A thread that has emptied a lock's queue wakes its waiters one by one. */
+static bool has_more_to_wake(uintptr_t lock)
+{
+    for (size_t i = 0; i < MOST_LOCK_WAITERS; i++) {
+        if (PEEK(lock_waiters[i].semaphore) && PEEK(lock_waiters[i].lock) == lock)
+            return !queue_lock_has_queue(lock);
     }
     return false;
 }
 
-static bool parks_for_std_lock(void)
+/* The RwLock for which the calling thread is about to park, or 0. */
+__attribute__((noinline)) static uintptr_t awaited_lock(void)
 {
-    struct stack_bounds live = {(uintptr_t)__builtin_frame_address(0),
+    uintptr_t innermost = 0;
+    struct stack_bounds live = {(uintptr_t)&innermost,
                                 (uintptr_t)pthread_get_stackaddr_np(pthread_self())};
 
-    return runtime.directed && queue_lock_has_waiter(lock_words_std_lock(), live);
+    __builtin_unwind_init(); /* the lock's address may be in a register */
+    return queue_lock_has_waiter(lock_words_std_lock(), live) ? lock_words_std_lock()
+                                                              : queue_lock_find_awaited(live);
 }
 
-/* Rust parks on a semaphore for any contended lock, which orders nothing for another run. */
-static bool semaphores_give_order(void)
+/* Rust parks on a semaphore for anything, which orders nothing for another run. */
+static bool semaphores_are_parkers(void)
 {
-    return !(runtime.host_flags & HOST_RUST);
+    return runtime.host_flags & HOST_RUST;
+}
+
+static enum wait_kind kind_of_wait(void)
+{
+    return semaphores_are_parkers() ? WAIT_FUTEX : WAIT_SEMAPHORE;
 }
 
 INTERPOSE(intptr_t, dispatch_semaphore_wait, dispatch_semaphore_t semaphore, dispatch_time_t until)
 {
     uintptr_t object = (uintptr_t)semaphore;
-    bool for_std = parks_for_std_lock() && replace_std_waiter(0, object);
-    intptr_t result =
-        WAITING(for_std ? lock_words_std_lock() : object, for_std ? WAIT_FUTEX : WAIT_SEMAPHORE,
-                until != DISPATCH_TIME_FOREVER, NEXT(dispatch_semaphore_wait)(semaphore, until));
+    bool is_timed = until != DISPATCH_TIME_FOREVER;
+    uintptr_t lock = runtime.directed && semaphores_are_parkers() && !is_timed ? awaited_lock() : 0;
+    struct lock_waiter *waiter = lock ? replace_waiter(0, object) : NULL;
 
-    if (for_std)
-        replace_std_waiter(object, 0);
-    if (result == 0 && semaphores_give_order())
+    if (waiter)
+        atomic_store(&waiter->lock, lock);
+    intptr_t result = WAITING(waiter ? lock : object, kind_of_wait(), is_timed,
+                              NEXT(dispatch_semaphore_wait)(semaphore, until));
+    if (waiter)
+        replace_waiter(object, 0);
+    if (result == 0 && !semaphores_are_parkers())
         clocks_acquire(object, ORDER_STRONG);
     return result;
 }
@@ -79,12 +114,15 @@ INTERPOSE(intptr_t, dispatch_semaphore_wait, dispatch_semaphore_t semaphore, dis
 INTERPOSE(intptr_t, dispatch_semaphore_signal, dispatch_semaphore_t semaphore)
 {
     uintptr_t object = (uintptr_t)semaphore;
-    bool for_std = runtime.directed && replace_std_waiter(object, 0);
+    uintptr_t lock = runtime.directed ? lock_of_waiter(object) : 0;
 
-    if (semaphores_give_order())
+    if (!semaphores_are_parkers())
         clocks_release(object, ORDER_STRONG);
-    return WAKING(for_std ? lock_words_std_lock() : object, for_std ? WAIT_FUTEX : WAIT_SEMAPHORE,
-                  NEXT(dispatch_semaphore_signal)(semaphore));
+    if (lock && replace_waiter(object, 0) && has_more_to_wake(lock)) {
+        scheduler_wake_begins(&CALLER, lock, WAIT_FUTEX); /* the pause comes after the last */
+        return NEXT(dispatch_semaphore_signal)(semaphore);
+    }
+    return WAKING(lock ? lock : object, kind_of_wait(), NEXT(dispatch_semaphore_signal)(semaphore));
 }
 
 /* A new one may lie where an old one did. */

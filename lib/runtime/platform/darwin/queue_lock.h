@@ -11,4 +11,9 @@
 /* Whether the thread whose live frames lie within STACK has queued on the lock at LOCK. */
 bool queue_lock_has_waiter(uintptr_t lock, struct stack_bounds stack);
 
+bool queue_lock_has_queue(uintptr_t lock);
+
+/* The lock that has such a waiter, among those that STACK's innermost words point to; or 0. */
+uintptr_t queue_lock_find_awaited(struct stack_bounds stack);
+
 #endif
