@@ -248,38 +248,23 @@ static void keep_groups(struct digest *digest, struct maker *maker)
     }
 }
 
-struct failure_draft {
-    struct failing_test test;
-    name_list variables;
-};
-
 static void gather_failures(struct digest *digest, struct labels *labels)
 {
-    name_list blamed = {0};
-    VEC(struct failure_draft) drafts = {0};
+    VEC(struct failing_test) all = {0};
     for (size_t r = 0; r < digest->race_count; r++) {
-        const struct finding *race = digest->races[r];
         size_t count;
-        const struct failing_test *tests = labels_failing_tests(labels, race, &count);
-        for (const struct failing_test *test = tests; test && test < tests + count; test++) {
-            size_t at = 0;
-            while (at < drafts.count && !same_text(drafts.items[at].test.test, test->test))
-                at++;
-            if (at == drafts.count)
-                VEC_PUSH(drafts, (struct failure_draft){.test = *test});
-            add_name(&drafts.items[at].variables, race->variable);
-            add_name(&blamed, race->variable);
+        const struct failing_test *tests = labels_failing_tests(labels, digest->races[r], &count);
+        for (size_t i = 0; i < count; i++) {
+            bool is_known = false;
+            VEC_EACH (known, all)
+                is_known |= same_text(known->test, tests[i].test);
+            if (!is_known)
+                VEC_PUSH(all, tests[i]);
         }
     }
-    digest->failures = arena_allocate(&labels->arena, drafts.count, sizeof *digest->failures);
-    VEC_EACH (draft, drafts) {
-        if (draft->variables.count == blamed.count)
-            VEC_FREE(draft->variables);
-        digest->failures[digest->failure_count++] =
-            (struct digest_failure){draft->test, keep_names(labels, &draft->variables)};
-    }
-    VEC_FREE(drafts);
-    VEC_FREE(blamed);
+    digest->failures = arena_copy(&labels->arena, all.items, all.count, sizeof *all.items);
+    digest->failure_count = all.count;
+    VEC_FREE(all);
 }
 
 struct digest digest_make(struct labels *labels, const struct finding *const *races, size_t count,
@@ -298,7 +283,7 @@ struct digest digest_make(struct labels *labels, const struct finding *const *ra
     gather_failures(&digest, labels);
 
     for (size_t i = 0; i < digest.failure_count; i++) {
-        const char *test = digest.failures[i].test.test;
+        const char *test = digest.failures[i].test;
         struct draft *draft = test ? map_get(&maker.by_party, test, strlen(test)) : NULL;
         if (draft)
             draft->fails = true;
@@ -321,20 +306,21 @@ struct digest digest_make(struct labels *labels, const struct finding *const *ra
     return digest;
 }
 
-const char *digest_failure_text(struct labels *labels, const struct digest_failure *failure)
+const char *digest_failure_text(struct labels *labels, const struct failing_test *test,
+                                bool is_first)
 {
-    const struct failing_test *test = &failure->test;
-    const struct trials *trials = &test->trials;
-    const char *text = arena_format(
-        &labels->arena, "%s%s %s", test->test ? test->test : "the program",
-        test->hangs ? " hangs" : ",",
-        test->needs_leftover ? "unless the other has run first" : "when this order is forced");
-    if (failure->variables.count)
-        text = arena_format(&labels->arena, "%s, through %s", text,
-                            labels_list(labels, &failure->variables, MOST_LINE_VARIABLES));
-    if (!trials->forced_runs)
+    const char *when = test->needs_leftover ? " unless the other has run first"
+                       : is_first           ? " when this order is forced"
+                                            : "";
+    const char *text =
+        arena_format(&labels->arena, "%s%s%s", test->test ? test->test : "the program",
+                     test->hangs ? " hangs"
+                     : *when     ? ","
+                                 : "",
+                     when);
+    if (!test->trials.forced_runs)
         return text;
-    return arena_format(&labels->arena, "%s  (%s)", text, labels_trials(labels, trials));
+    return arena_format(&labels->arena, "%s  (%s)", text, labels_trials(labels, &test->trials));
 }
 
 const char *digest_remarks(struct labels *labels, const struct digest_line *line, bool with_locks)
@@ -354,6 +340,8 @@ const char *digest_remarks(struct labels *labels, const struct digest_line *line
                          strcmp(access->op, "spawn") == 0 ? "starts" : "inside", access->through);
     if (access->outlives_test)
         items[remarks.count++] = "in a thread that outlives its test";
+    else if (access->for_client)
+        items[remarks.count++] = "in a thread that serves several tests";
     if (with_locks)
         items[remarks.count++] = labels_locks(labels, access);
     if (access->crashed)

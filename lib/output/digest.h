@@ -18,18 +18,13 @@ struct digest_group {
     size_t line_count;
 };
 
-struct digest_failure {
-    struct failing_test test;
-    struct texts variables; /* empty if it fails through all that any test fails through */
-};
-
 struct digest {
     const struct finding *const *races; /* the worst first */
     size_t race_count;
     struct digest_group *groups; /* writers first, and of each sort the most telling first */
     size_t group_count;
     bool is_folded;
-    struct digest_failure *failures; /* one for each test */
+    struct failing_test *failures; /* one for each test */
     size_t failure_count;
 };
 
@@ -37,8 +32,10 @@ struct digest {
 struct digest digest_make(struct labels *labels, const struct finding *const *races, size_t count,
                           bool may_fold);
 
-/* "a_test, when this order is forced (5 of 5 runs; 0 of 5 controls)" */
-const char *digest_failure_text(struct labels *labels, const struct digest_failure *failure);
+/* "a_test, when this order is forced  (5 of 5 runs; 0 of 5 controls)". Unless IS_FIRST, it leaves
+ * out what is the same for all. */
+const char *digest_failure_text(struct labels *labels, const struct failing_test *test,
+                                bool is_first);
 
 /* What sets LINE apart, beyond its place: "TZ, inside mktime, holds no lock", or "". */
 const char *digest_remarks(struct labels *labels, const struct digest_line *line, bool with_locks);

@@ -125,13 +125,13 @@ static json_t *from_failures(struct page *page, const struct digest *digest)
 {
     json_t *failures = json_array();
     for (size_t i = 0; i < digest->failure_count; i++) {
-        const struct digest_failure *failure = &digest->failures[i];
+        const struct failing_test *failure = &digest->failures[i];
         size_t count;
-        const char **lines = inert_lines(&page->labels.arena, failure->test.failure, &count);
-        json_array_append_new(
-            failures, json_pack("{so so so}", "test", text(page, failure->test.test), "text",
-                                text(page, digest_failure_text(&page->labels, failure)), "message",
-                                texts(page, lines, count)));
+        const char **lines = inert_lines(&page->labels.arena, failure->failure, &count);
+        json_array_append_new(failures,
+                              json_pack("{so so so}", "test", text(page, failure->test), "text",
+                                        text(page, digest_failure_text(&page->labels, failure, !i)),
+                                        "message", texts(page, lines, count)));
     }
     return failures;
 }

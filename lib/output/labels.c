@@ -71,7 +71,7 @@ const char *labels_verb(const struct report_access *access)
 {
     static const char *const verbs[][2] = {
         {"getenv", "read"},    {"secure_getenv", "read"}, {"setenv", "set"}, {"putenv", "put"},
-        {"unsetenv", "unset"}, {"clearenv", "clear"},     {"path", "use"},
+        {"unsetenv", "unset"}, {"clearenv", "clear"},     {"path", "use"},   {"create", "make"},
     };
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
         if (strcmp(access->op, verbs[i][0]) == 0)
@@ -324,6 +324,8 @@ static const char *lock_list(struct labels *labels, const struct report_access *
 
 const char *labels_locks(struct labels *labels, const struct report_access *access)
 {
+    if (access->only_in_rerun)
+        return "seen only in a rerun";
     const char *held = lock_list(labels, access, &access->locks, true);
     const char *doubtful = lock_list(labels, access, &access->doubtful_locks, false);
     if (*held && *doubtful)

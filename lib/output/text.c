@@ -5,7 +5,8 @@
 enum {
     MOST_FULL_CAUSES = 3, /* unless more than that fail a test or can crash */
     MOST_ONE_LINERS = 12,
-    MOST_SUSPECTS = 8,
+    MOST_SUSPECTS = 6,
+    MOST_PLAIN_SUSPECTS = 2, /* more are folded by their reason */
     MOST_VARIABLES = 3
 };
 
@@ -38,19 +39,19 @@ static void write_hidden(struct text_page *page, size_t count, size_t most)
         fprintf(page->out, "and %zu more; --verbose lists them\n", count - most);
 }
 
-/* Where the change is made, which is short where tests' names are not. */
-static const char *changed_at(struct labels *labels, const struct finding *race)
+/* Where the change is made, which is short where tests' names are not. Past ROOM characters, a
+ * path loses its outer folders. */
+static const char *changed_at(struct labels *labels, const struct finding *race, size_t room)
 {
-    for (size_t i = 0; i < race->access_count; i++) {
-        if (!race->accesses[i].writes)
-            continue;
-        struct shown_frames frames = labels_frames(labels, &race->accesses[i]);
-        const struct frame *frame = frames.count ? frames.items[0] : NULL;
-        return frame && frame->is_user && frame->line
-                   ? arena_format(&labels->arena, " at %s", labels_place(labels, frame))
-                   : arena_format(&labels->arena, " by %s", race->accesses[i].party);
-    }
-    return "";
+    struct shown_frames frames = labels_frames(labels, race->write);
+    const struct frame *frame = frames.count ? frames.items[0] : NULL;
+    if (!frame || !frame->is_user || !frame->line)
+        return arena_format(&labels->arena, "by %s", race->write->party);
+    const char *place = labels_place(labels, frame), *start = place;
+    while (strlen("at .../") + strlen(start) > room && strchr(start, '/') &&
+           strlen("at ") + strlen(place) > room)
+        start = strchr(start, '/') + 1;
+    return arena_format(&labels->arena, "at %s%s", start == place ? "" : ".../", start);
 }
 
 static void write_brief_cause(struct text_page *page, const struct cause *cause)
@@ -63,20 +64,23 @@ static void write_brief_cause(struct text_page *page, const struct cause *cause)
     const char *text = race->variable;
     if (cause->resources.count > 1)
         text = arena_format(&labels->arena, "%s and %zu more", text, cause->resources.count - 1);
-    text = arena_format(&labels->arena, "%s, %s%s", text,
-                        race->kind == RACE_MEMORY ? "read beside a change"
-                        : race->kind == RACE_LEAK ? "left changed"
-                                                  : "changed",
-                        changed_at(labels, race));
-    if (cause->severity == SEVERITY_LATENT)
-        write_one_liner(page, YELLOW, "latent", race,
-                        arena_format(&labels->arena, "%s; %s tried", text,
-                                     labels_count(labels, orders, "order")));
-    else
-        write_one_liner(page, RED, "race", race,
-                        arena_format(&labels->arena, "%s  [%s%s]", text,
-                                     labels_evidence(race->evidence),
-                                     race->unfinished ? ", unfinished" : ""));
+    text = arena_format(&labels->arena, "%s, %s", text,
+                        race->kind == RACE_MEMORY   ? "read beside a change"
+                        : race->kind == RACE_LEAK   ? "left changed"
+                        : race->kind == RACE_CACHED ? "cached, and changed"
+                                                    : "changed");
+    bool is_latent = cause->severity == SEVERITY_LATENT;
+    const char *standing =
+        is_latent
+            ? arena_format(&labels->arena, "; %s tried", labels_count(labels, orders, "order"))
+            : arena_format(&labels->arena, "  [%s%s]", labels_evidence(race->evidence),
+                           race->unfinished ? ", unfinished" : "");
+    size_t used = strlen("latent 123456:  ") + strlen(text) + strlen(standing);
+    write_one_liner(
+        page, is_latent ? YELLOW : RED, is_latent ? "latent" : "race", race,
+        arena_format(&labels->arena, "%s %s%s", text,
+                     changed_at(labels, race, page->width > used ? page->width - used : 0),
+                     standing));
 }
 
 /* Returns how many took only a line. */
@@ -98,33 +102,80 @@ static size_t write_causes(struct text_page *page)
     return brief;
 }
 
-static const char *suspect_line(struct labels *labels, const struct finding *suspect)
+static const char *why_suspect(struct labels *labels, const struct finding *suspect)
 {
-    const char *why = suspect->doubt ? suspect->doubt : suspect->title;
     if (suspect->verdict == VERDICT_UNDECIDED && suspect->reason)
-        why = arena_format(&labels->arena, "undecided: %s", suspect->reason);
-    const char *names = suspect->kind != RACE_MEMORY && suspect->variables.count > 1
-                            ? labels_list(labels, &suspect->variables, MOST_VARIABLES)
-                            : suspect->variable;
-    return arena_format(&labels->arena, "%s (%s): %s", names,
-                        labels_list(labels, &suspect->parties, 2), why);
+        return arena_format(&labels->arena, "undecided: %s", suspect->reason);
+    return suspect->doubt ? suspect->doubt : suspect->title;
+}
+
+/* Suspects that are in doubt for one reason. */
+struct suspect_line {
+    const struct finding *first;
+    const char *why;
+    size_t count;
+    VEC(const char *) variables;
+};
+
+static void write_suspect_line(struct text_page *page, const struct suspect_line *line)
+{
+    struct labels *labels = page->labels;
+    const struct finding *first = line->first;
+    const char *text =
+        labels_list(labels, &(struct texts){line->variables.items, line->variables.count},
+                    line->variables.count == 2 ? 2 : 1);
+    if (line->count > 1)
+        text = arena_format(&labels->arena, "%s, in %zu suspects", text, line->count);
+    else if (first->other->possible)
+        text = arena_format(&labels->arena, "%s (%s)", text, first->other->party);
+    else
+        text =
+            arena_format(&labels->arena, "%s (%s)", text, labels_list(labels, &first->parties, 2));
+    write_one_liner(page, YELLOW, "suspect", first,
+                    arena_format(&labels->arena, "%s: %s", text, line->why));
+}
+
+static bool is_new(struct map *seen, const char *key)
+{
+    void **place = map_place(seen, key, strlen(key));
+    bool was_missing = !*place;
+    *place = seen;
+    return was_missing;
 }
 
 static size_t write_suspects(struct text_page *page)
 {
     struct labels *labels = page->labels;
-    struct map seen = {0};
-    size_t lines = 0;
+    bool folds = labels->report->suspects.count > MOST_PLAIN_SUSPECTS;
+    VEC(struct suspect_line) lines = {0};
+    struct map seen = {0}, named = {0};
     VEC_EACH (suspect, labels->report->suspects) {
-        const char *key = labels_suspect_key(labels, suspect);
-        void **place = map_place(&seen, key, strlen(key));
-        if (!*place && lines++ < MOST_SUSPECTS)
-            write_one_liner(page, YELLOW, "suspect", suspect, suspect_line(labels, suspect));
-        *place = &seen;
+        if (!is_new(&seen, labels_suspect_key(labels, suspect)))
+            continue;
+        const char *why = why_suspect(labels, suspect);
+        size_t at = folds ? 0 : lines.count;
+        while (at < lines.count && strcmp(lines.items[at].why, why) != 0)
+            at++;
+        if (at == lines.count)
+            VEC_PUSH(lines, (struct suspect_line){.first = suspect, .why = why});
+        lines.items[at].count++;
+        for (size_t i = 0; i < suspect->variables.count; i++) {
+            const char *name = suspect->variables.items[i];
+            if (is_new(&named, arena_format(&labels->arena, "%zu %s", at, name)))
+                VEC_PUSH(lines.items[at].variables, name);
+        }
     }
-    write_hidden(page, lines, MOST_SUSPECTS);
+    size_t count = 0;
+    VEC_EACH (line, lines) {
+        if (count++ < MOST_SUSPECTS)
+            write_suspect_line(page, line);
+        VEC_FREE(line->variables);
+    }
+    write_hidden(page, count, MOST_SUSPECTS);
+    VEC_FREE(lines);
     map_free(&seen);
-    return lines;
+    map_free(&named);
+    return count;
 }
 
 static const char *guard_of(struct labels *labels, const struct finding *finding)
@@ -152,15 +203,13 @@ static size_t write_guarded(struct text_page *page)
     VEC_EACH (finding, labels->report->guarded) {
         const char *guard = guard_of(labels, finding);
         const char *key = arena_format(&labels->arena, "%s=%s", finding->variable, guard);
-        void **place = map_place(&seen, key, strlen(key));
         size_t at = 0;
         while (at < lines.count && strcmp(lines.items[at].guard, guard) != 0)
             at++;
         if (at == lines.count)
             VEC_PUSH(lines, (struct guard_line){.first = finding, .guard = guard});
-        if (!*place)
+        if (is_new(&seen, key))
             VEC_PUSH(lines.items[at].variables, finding->variable);
-        *place = &seen;
     }
     size_t count = 0, most = page_limit(page, MOST_ONE_LINERS);
     VEC_EACH (line, lines) {

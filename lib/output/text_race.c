@@ -3,14 +3,12 @@
 #include "output/text.h"
 
 enum {
-    MOST_WRITER_GROUPS = 3,
-    MOST_READER_GROUPS = 3,
+    MOST_CROWD_LINES = 3, /* of writers, and as many of readers */
     MOST_ACCESS_LINES = 4,
-    MOST_FAILING_TESTS = 6,
+    MOST_FAILING_TESTS = 8,
     MOST_FAILURE_LINES = 8,
     MOST_NAMES = 3,
     MOST_VARIABLES = 8,
-    MOST_RACES = 4,
     PARTY_COLUMN = 38,
     WIDEST_PARTY_COLUMN = 62,
     PATH_COLUMN = 10,
@@ -146,12 +144,12 @@ static void write_rest(struct text_page *page, const struct digest *digest, cons
 static void write_parties(struct text_page *page, const struct digest *digest)
 {
     bool *shown = arena_allocate(&page->labels->arena, digest->group_count, sizeof *shown);
-    size_t writers = 0, readers = 0;
+    size_t lines[2] = {0};
     for (size_t i = 0; i < digest->group_count; i++) {
         const struct digest_group *group = &digest->groups[i];
-        shown[i] = !digest->is_folded ||
-                   (group->line_count && (group->writes ? writers++ < MOST_WRITER_GROUPS
-                                                        : readers++ < MOST_READER_GROUPS));
+        shown[i] =
+            !digest->is_folded || (group->line_count && lines[group->writes] < MOST_CROWD_LINES);
+        lines[group->writes] += group->line_count;
     }
     size_t column = party_column(page, digest, shown);
     for (int writes = 1; writes >= 0; writes--) {
@@ -197,13 +195,13 @@ static void write_failures(struct text_page *page, const struct digest *digest)
     struct labels *labels = page->labels;
     size_t most = page_limit(page, MOST_FAILING_TESTS);
     for (size_t i = 0; i < digest->failure_count && i < most; i++) {
-        const struct digest_failure *failure = &digest->failures[i];
+        const struct failing_test *failure = &digest->failures[i];
         size_t count = 0;
         const char **lines = !i || labels->options->verbose
-                                 ? inert_lines(&labels->arena, failure->test.failure, &count)
+                                 ? inert_lines(&labels->arena, failure->failure, &count)
                                  : NULL;
-        write_row(page, "fails",
-                  arena_format(&labels->arena, "%s%s", digest_failure_text(labels, failure),
+        write_row(page, i ? "" : "fails",
+                  arena_format(&labels->arena, "%s%s", digest_failure_text(labels, failure, !i),
                                count ? ":" : ""));
         write_quote(page, lines, count);
     }
@@ -212,28 +210,39 @@ static void write_failures(struct text_page *page, const struct digest *digest)
                 labels_count(labels, digest->failure_count - most, "more test"));
 }
 
-/* A row for each severity: "fail a test: 55aa19 A,  91ba3a B (inherit)". */
-static void write_races(struct text_page *page, const struct digest *digest)
+/* As many as fit in a line: "failing: 55aa19 A  91ba3a B (inherit)  and 2 more". */
+static void write_race_row(struct text_page *page, const struct digest *digest, size_t first,
+                           size_t end)
 {
     struct labels *labels = page->labels;
-    for (size_t first = 0, end; first < digest->race_count; first = end) {
-        enum severity severity = finding_severity(digest->races[first]);
-        const char *row = "";
-        for (end = first;
-             end < digest->race_count && finding_severity(digest->races[end]) == severity; end++) {
-            const struct finding *race = digest->races[end];
-            if (end - first >= MOST_RACES)
-                continue;
-            row = arena_format(&labels->arena, "%s%s%s %s", row, *row ? "  " : "", race->id,
-                               race->variable);
-            if (race->kind != digest->races[0]->kind)
-                row = arena_format(&labels->arena, "%s (%s)", row, labels_kind(race->kind));
+    enum severity severity = finding_severity(digest->races[first]);
+    begin_row(page, first ? "" : "races");
+    if (severity != SEVERITY_UNPROVEN || end - first < digest->race_count)
+        page_put(page, NULL, arena_format(&labels->arena, "%s: ", labels_severity(severity)));
+    for (size_t i = first; i < end; i++) {
+        const struct finding *race = digest->races[i];
+        const char *item = arena_format(&labels->arena, "%s%s %s", i > first ? "  " : "", race->id,
+                                        race->variable);
+        if (race->kind != digest->races[0]->kind)
+            item = arena_format(&labels->arena, "%s (%s)", item, labels_kind(race->kind));
+        size_t rest = i + 1 < end ? strlen("  and 999 more") : 0;
+        if (i > first && page->column + strlen(item) + rest > page->width) {
+            page_put(page, NULL, arena_format(&labels->arena, "  and %zu more", end - i));
+            break;
         }
-        if (end - first > MOST_RACES)
-            row = arena_format(&labels->arena, "%s  and %zu more", row, end - first - MOST_RACES);
-        if (severity != SEVERITY_UNPROVEN || end - first < digest->race_count)
-            row = arena_format(&labels->arena, "%s: %s", labels_severity(severity), row);
-        write_row(page, first ? "" : "races", row);
+        page_put(page, NULL, item);
+    }
+    page_end_line(page);
+}
+
+static void write_races(struct text_page *page, const struct digest *digest)
+{
+    for (size_t first = 0, end = 1; end <= digest->race_count; end++) {
+        if (end == digest->race_count ||
+            finding_severity(digest->races[end]) != finding_severity(digest->races[first])) {
+            write_race_row(page, digest, first, end);
+            first = end;
+        }
     }
 }
 

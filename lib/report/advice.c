@@ -115,21 +115,26 @@ static const char *advise_restore(const struct advice *advice)
                                        [LANGUAGE_SCRIPT] = ""};
     bool has_way = strcmp(advice->race->variable, RESOURCE_UMASK) != 0 ||
                    advice->race->language == LANGUAGE_RUST;
+    const char *way = has_way ? ways[advice->race->language] : "";
+    if (advice->race->write->removes)
+        way = phrase_join(advice, ", to the value that it had", "", way);
+    const struct lock_ref *lock = advice->fix->lock;
+    if (lock && lock->is_users && fix_find_lock(&advice->race->write->held, lock))
+        way = arena_format(advice->arena, "%s; save and restore under %s", way, lock->name);
     return arena_format(advice->arena, "restore %s before %s end%s%s%s",
                         texts_resources(advice->arena, &advice->resources),
                         phrase_parties(advice, has_need),
-                        phrase_count(advice, has_need) == 1 ? "s" : "",
-                        has_way ? ways[advice->race->language] : "", helper_remark(advice));
+                        phrase_count(advice, has_need) == 1 ? "s" : "", way, helper_remark(advice));
 }
 
 static const char *advise_own_setup(const struct advice *advice)
 {
     const char *needy = phrase_parties(advice, has_need);
-    return arena_format(
-        advice->arena,
-        "set %s in %s on every run, not once or in another test, and restore it there",
-        texts_resources(advice->arena, &advice->resources),
-        needy ? needy : "each test that needs it");
+    return arena_format(advice->arena, "set %s in %s, rather than %s, and restore it there",
+                        texts_resources(advice->arena, &advice->resources),
+                        needy ? needy : "each test that needs it",
+                        advice->race->doubt_kind == DOUBT_ONCE ? "once for all"
+                                                               : "rely on another test");
 }
 
 /* Reading it on every use is no cure by itself: that leaves a race on the value. */
@@ -168,11 +173,12 @@ static const char *advise_lock_clients(const struct advice *advice)
     const char *name = !lock || lock->style == STYLE_TEMP_ENV ? "one lock"
                        : lock->style == STYLE_SERIAL          ? advice_attribute(advice, false)
                                                               : lock->name;
-    return arena_format(
-        advice->arena,
-        "hold %s in every test that changes %s or gives that thread work, until the "
-        "work is done; do not lock in the thread itself",
-        name, texts_resources(advice->arena, &advice->resources));
+    const char *clients = phrase_parties(advice, has_need);
+    return arena_format(advice->arena,
+                        "hold %s in %s%sany %stest that gives the thread work, until that is "
+                        "done; do not lock in the thread itself",
+                        name, clients ? clients : "", clients ? ", and in " : "",
+                        clients ? "other " : "");
 }
 
 static const char *advise_copy_buffer(const struct advice *advice)

@@ -142,10 +142,10 @@ static const char *hold_lock(const struct advice *advice)
         text = phrase_join(advice, text, "", other_lock_remark(advice));
     text = phrase_join(advice, text, "; ",
                        phrase_clause(advice, exclusively, needs_exclusive, ", not for reading"));
-    return phrase_join(advice, text, "; ",
-                       phrase_clause(advice, arena_format(arena, "keep %s held in", lock->name),
-                                     needs_longer,
-                                     " from before the first access until after the last"));
+    return phrase_join(
+        advice, text, "; ",
+        phrase_clause(advice, arena_format(arena, "take %s just once in", lock->name), needs_longer,
+                      ", before the first access, and keep it until after the last"));
 }
 
 static const char *add_lock(const struct advice *advice)

@@ -139,12 +139,12 @@ static int compare_causes(const void *left, const void *right)
 }
 
 /* Its own parties' share of FIX. */
-static void advise(struct arena *arena, struct finding *finding, const struct fix *fix)
+static void advise(struct report *report, struct finding *finding, const struct fix *fix)
 {
     const struct finding *race = finding;
     struct arena scratch = {0};
-    struct fix share = fix_plan(&scratch, fix->kind, fix->lock, &race, 1);
-    finding->fix = advice_for(arena, &share, &race, 1);
+    struct fix share = fix_plan(&scratch, report, fix->kind, fix->lock, &race, 1);
+    finding->fix = advice_for(&report->arena, &share, &race, 1);
     arena_free(&scratch);
 }
 
@@ -169,9 +169,10 @@ static struct cause gather_cause(struct report *report, struct grouping *groupin
     cause.severity = finding_severity(cause.races[0]);
     const struct lock_ref *lock = fix_choose_lock(report, cause.races, cause.race_count);
     enum fix_kind kind = root->fix.kind == FIX_ADD_LOCK && lock ? FIX_USE_LOCK : root->fix.kind;
-    cause.fix = fix_plan(arena, kind, lock, cause.races, cause.race_count);
+    cause.fix = fix_plan(arena, report, kind, lock, cause.races, cause.race_count);
     for (size_t i = 0; i < cause.race_count; i++)
-        advise(arena, grouping->nodes[cause.races[i] - report->findings.items].finding, &cause.fix);
+        advise(report, grouping->nodes[cause.races[i] - report->findings.items].finding,
+               &cause.fix);
     cause.advice = advice_for(arena, &cause.fix, cause.races, cause.race_count);
     cause.title = sentences_cause_title(arena, &cause);
     return cause;
@@ -203,7 +204,7 @@ void causes_find(struct report *report)
 
     VEC_EACH (suspect, report->suspects) {
         struct fix fix = fix_choose(&grouping.arena, report, suspect);
-        advise(arena, suspect, &fix);
+        advise(report, suspect, &fix);
     }
     map_free(&grouping.first_by_tie);
     arena_free(&grouping.arena);

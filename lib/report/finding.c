@@ -42,6 +42,8 @@ struct report_access describe_touch(struct locksets *locksets, const struct touc
         .count = access->calls,
         .crashed = access->unfinished && !thread->image->exit,
         .possible = touch_is_possible(touch),
+        .for_client = touch->test != access->test,
+        .only_in_rerun = access->index == ACCESS_UNRECORDED,
         .outlives_test = touch->test == access->test && access->index != ACCESS_UNRECORDED &&
                          access_outlives_test(access)};
     if (with_stack)

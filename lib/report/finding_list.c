@@ -3,10 +3,6 @@
 #include "report/finding.h"
 #include "report/merge.h"
 
-enum {
-    MOST_NAMED = 3
-};
-
 /* Version 1 traces keep their ids. */
 static bool is_folded(const struct recording *recording, const struct race *race,
                       const struct verdict *verdict)
@@ -61,16 +57,6 @@ void finding_list_add(struct finding_list *list, const struct recording *recordi
     add_folded(list, recording, &possible);
 }
 
-static const char *name_some(struct arena *arena, struct texts names)
-{
-    const char *text = names.items[0];
-    for (size_t i = 1; i < names.count && i < MOST_NAMED; i++)
-        text = arena_format(arena, "%s, %s", text, names.items[i]);
-    return names.count > MOST_NAMED
-               ? arena_format(arena, "%s and %zu more", text, names.count - MOST_NAMED)
-               : text;
-}
-
 void finding_list_finish(struct finding_list *list, struct report *report)
 {
     merge_findings(report, list->all.items, list->all.count);
@@ -80,8 +66,8 @@ void finding_list_finish(struct finding_list *list, struct report *report)
         VEC_PUSH(
             report->notes,
             arena_format(&report->arena,
-                         "a walk, a shell, a cache or a test that saves the old value may read "
-                         "another test's %s, but no test noticed in %zu forced order%s",
-                         name_some(&report->arena, names), list->unnoticed_orders,
+                         "%s may be read unseen (by a walk, a shell, a cache or a test that saves "
+                         "the old value), but no test noticed in %zu forced order%s",
+                         texts_resources(&report->arena, &names), list->unnoticed_orders,
                          list->unnoticed_orders == 1 ? "" : "s"));
 }

@@ -62,7 +62,7 @@ static size_t suite_holders(const struct report *report, const struct finding *f
     for (size_t i = 0; report && i < report->lock_count; i++) {
         const struct suite_lock *known = &report->locks[i];
         if (strcmp(known->program, finding->program) == 0 && fix_same_lock(&known->lock, lock))
-            holders += known->holders;
+            holders += known->holders.count;
     }
     return holders;
 }
@@ -187,7 +187,7 @@ static enum fix_kind choose_kind(const struct finding *finding, const struct loc
                                                                                 : FIX_RESTORE;
     if (finding->write->outlives_test || finding->other->outlives_test)
         return FIX_JOIN;
-    if (finding->doubt_kind == DOUBT_WORKER)
+    if (finding->doubt_kind == DOUBT_WORKER || finding->other->for_client)
         return FIX_LOCK_CLIENTS;
     if (troubles_many(finding, lock))
         return FIX_CHANGE_WRITER;
@@ -198,7 +198,7 @@ struct fix fix_choose(struct arena *arena, const struct report *report,
                       const struct finding *finding)
 {
     const struct lock_ref *lock = fix_choose_lock(report, &finding, 1);
-    return fix_plan(arena, choose_kind(finding, lock), lock, &finding, 1);
+    return fix_plan(arena, report, choose_kind(finding, lock), lock, &finding, 1);
 }
 
 /* Whether MEMBER races with one who surely has LOCK to itself, and so cannot be holding it. */
@@ -309,6 +309,24 @@ static int compare_sites(const void *left, const void *right)
     return order ? order : strcmp(a->party, b->party);
 }
 
+/* A test that holds the lock around other variables would deadlock if it took it again. */
+static void spare_holders(const struct report *report, const char *program, struct fix *fix)
+{
+    bool can_nest = fix->lock->style == STYLE_SERIAL || fix->lock->style == STYLE_TEMP_ENV;
+    for (size_t i = 0; report && !can_nest && i < report->lock_count; i++) {
+        const struct suite_lock *known = &report->locks[i];
+        if (strcmp(known->program, program) != 0 || !fix_same_lock(&known->lock, fix->lock))
+            continue;
+        for (struct fix_site *site = fix->sites; site < fix->sites + fix->site_count; site++) {
+            bool lacks_it = site->need == NEED_LOCK || site->need == NEED_SAME_LOCK;
+            if (lacks_it && texts_sorted_have(&known->holders, site->party)) {
+                site->need = NEED_LONGER;
+                site->other = NULL;
+            }
+        }
+    }
+}
+
 /* All hold the lock and still race, so a writer lets go of it while its change lasts. */
 static void blame_the_span(struct fix *fix)
 {
@@ -322,8 +340,8 @@ static void blame_the_span(struct fix *fix)
     }
 }
 
-struct fix fix_plan(struct arena *arena, enum fix_kind kind, const struct lock_ref *lock,
-                    const struct finding *const *races, size_t count)
+struct fix fix_plan(struct arena *arena, const struct report *report, enum fix_kind kind,
+                    const struct lock_ref *lock, const struct finding *const *races, size_t count)
 {
     struct fix fix = {.kind = kind, .lock = lock};
     VEC(struct draft *) drafts = {0};
@@ -352,8 +370,10 @@ struct fix fix_plan(struct arena *arena, enum fix_kind kind, const struct lock_r
         site->line = entry ? entry->line : 0;
     }
     vec_sort(fix.sites, fix.site_count, sizeof *fix.sites, compare_sites);
-    if (fix_is_locking(kind) && lock)
+    if (fix_is_locking(kind) && lock) {
+        spare_holders(report, races[0]->program, &fix);
         blame_the_span(&fix);
+    }
     VEC_FREE(drafts);
     map_free(&by_party);
     arena_free(&scratch);

@@ -13,8 +13,8 @@ const struct lock_ref *fix_choose_lock(const struct report *report,
                                        const struct finding *const *races, size_t count);
 
 /* One fix of KIND, with LOCK if it is not NULL, for all of RACES. */
-struct fix fix_plan(struct arena *arena, enum fix_kind kind, const struct lock_ref *lock,
-                    const struct finding *const *races, size_t count);
+struct fix fix_plan(struct arena *arena, const struct report *report, enum fix_kind kind,
+                    const struct lock_ref *lock, const struct finding *const *races, size_t count);
 
 /* Whether holding one lock at every site cures the races of a fix of KIND. */
 bool fix_is_locking(enum fix_kind kind);

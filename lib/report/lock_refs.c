@@ -92,37 +92,52 @@ struct lock_refs describe_locks(struct locksets *locksets, const struct access *
 
 typedef VEC(struct suite_lock) suite_lock_list;
 
-static void count_holder(suite_lock_list *locks, size_t first, const char *program,
-                         const struct lock_ref *ref)
+struct held_by {
+    struct lock_ref lock;
+    text_list tests;
+    bool guards_a_write;
+};
+
+typedef VEC(struct held_by) held_by_list;
+
+static void note_holder(held_by_list *all, const struct lock_ref *lock, const struct access *access)
 {
-    size_t at = first;
-    while (at < locks->count && !fix_same_lock(&locks->items[at].lock, ref))
+    size_t at = 0;
+    while (at < all->count && !fix_same_lock(&all->items[at].lock, lock))
         at++;
-    if (at == locks->count)
-        VEC_PUSH(*locks, (struct suite_lock){program, *ref, 0});
-    locks->items[at].holders++;
+    if (at == all->count)
+        VEC_PUSH(*all, (struct held_by){.lock = *lock});
+    VEC_PUSH(all->items[at].tests, access->test->name);
+    all->items[at].guards_a_write |= access->kind == ACCESS_KIND_WRITE;
 }
 
-/* Each test counts with the locks of its first write that has any. */
-static void add_image_locks(suite_lock_list *locks, const struct races *races)
+/* The locks under which some test writes, each with all tests that hold it at any access. */
+static void add_image_locks(suite_lock_list *locks, struct arena *arena, const struct races *races)
 {
-    const struct image *image = races->image;
-    struct map counted = {0};
-    size_t first = locks->count;
-    VEC_EACH (each, image->accesses) {
+    held_by_list all = {0};
+    struct map seen = {0};
+    VEC_EACH (each, races->image->accesses) {
         const struct access *access = *each;
-        if (access->kind != ACCESS_KIND_WRITE || !access->test ||
-            map_get(&counted, &access->test, sizeof(struct party *)))
+        if (!access->test)
             continue;
-        struct lock_refs refs = describe_locks(races->locksets, access);
+        uintptr_t key[] = {(uintptr_t)access->test, (uintptr_t)lockset_of(races->locksets, access),
+                           access->kind};
+        void **is_seen = map_place(&seen, key, sizeof key);
+        struct lock_refs refs =
+            *is_seen ? (struct lock_refs){0} : describe_locks(races->locksets, access);
+        *is_seen = &seen;
         for (size_t i = 0; i < refs.count; i++) {
-            if (!refs.items[i].certain)
-                continue;
-            count_holder(locks, first, image->executable, &refs.items[i]);
-            *map_place(&counted, &access->test, sizeof(struct party *)) = &counted;
+            if (refs.items[i].certain)
+                note_holder(&all, &refs.items[i], access);
         }
     }
-    map_free(&counted);
+    VEC_EACH (held, all) {
+        struct texts tests = describe_texts(arena, &held->tests);
+        if (held->guards_a_write)
+            VEC_PUSH(*locks, (struct suite_lock){races->image->executable, held->lock, tests});
+    }
+    VEC_FREE(all);
+    map_free(&seen);
 }
 
 void describe_suite_locks(struct report *report, const struct recording *recording)
@@ -135,7 +150,7 @@ void describe_suite_locks(struct report *report, const struct recording *recordi
         const struct image *image = (*race)->among->image;
         void **place = map_place(&surveyed, &image->id, sizeof image->id);
         if (!*place)
-            add_image_locks(&locks, recording_races_of(recording, image));
+            add_image_locks(&locks, &report->arena, recording_races_of(recording, image));
         *place = &surveyed;
     }
     report->locks = arena_copy(&report->arena, locks.items, locks.count, sizeof *locks.items);

@@ -106,6 +106,8 @@ struct report_access {
     bool crashed;       /* the process ended inside this call */
     bool possible;      /* a read whose use cannot be seen: a walk, a shell, a cached value */
     bool outlives_test; /* made by a thread that its test had not joined by its end */
+    bool for_client;    /* made by another test's thread, which may be working for this one */
+    bool only_in_rerun; /* the recording lacks it, so its locks are not known */
 };
 
 struct failing_test {
@@ -203,7 +205,7 @@ struct cause {
 struct suite_lock {
     const char *program;
     struct lock_ref lock;
-    size_t holders;
+    struct texts holders; /* the tests, sorted */
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */

@@ -45,6 +45,23 @@ static const char *verb_of(const struct finding *finding)
     return finding->kind != RACE_MEMORY && finding->variables.count > 1 ? "are" : "is";
 }
 
+/* A lock that each party of the race holds at some access, or NULL. */
+static const struct lock_ref *lock_of_all(const struct finding *finding)
+{
+    const struct lock_refs *first = &finding->members[0].locks;
+    for (size_t l = 0; l < first->count; l++) {
+        const struct lock_ref *lock = &first->items[l];
+        bool all = lock->is_users && !lock->shared;
+        for (size_t i = 0; all && i < finding->member_count; i++) {
+            const struct lock_ref *held = fix_find_lock(&finding->members[i].locks, lock);
+            all = !finding->members[i].racing || (held && held->certain);
+        }
+        if (all)
+            return lock;
+    }
+    return NULL;
+}
+
 /* What follows "NAME is". */
 static const char *sharing(struct arena *arena, const struct finding *finding)
 {
@@ -58,10 +75,13 @@ static const char *sharing(struct arena *arena, const struct finding *finding)
         return "changed by a thread that outlives its test";
     if (finding->other->outlives_test)
         return "changed by one test and used by a thread that outlives another";
-    if (finding->doubt_kind == DOUBT_WORKER)
+    if (finding->doubt_kind == DOUBT_WORKER || finding->other->for_client)
         return "changed by one test while a shared thread uses it for another";
     if (finding->doubt_kind == DOUBT_LOCK_SPAN)
         return arena_format(arena, "still changed when one %s lets go of the lock", noun);
+    if (!finding->is_suspect && lock_of_all(finding))
+        return arena_format(arena, "used by %ss that hold %s, but not throughout", noun,
+                            lock_of_all(finding)->name);
     if (is_op(finding->other, "walk"))
         return arena_format(arena, "changed by one %s while another reads the whole environment",
                             noun);
@@ -181,7 +201,7 @@ static void explain_inherit(struct arena *arena, struct finding *finding)
 
 static void explain_cached(struct arena *arena, struct finding *finding)
 {
-    finding->title = arena_format(arena, "%s %s read once and kept, and one %s changes it",
+    finding->title = arena_format(arena, "%s %s read once and kept, but a %s changes it",
                                   subject_of(arena, finding), verb_of(finding), noun_of(finding));
     finding->risk = arena_format(
         arena, "the %s that comes first decides the value for all; a lock does not help",
@@ -268,9 +288,11 @@ void sentences_explain(struct arena *arena, struct finding *finding)
 /* What follows "A and B are". */
 static const char *cause_predicate(struct arena *arena, const struct cause *cause)
 {
-    size_t parties = 0, writers = 0;
+    size_t parties = 0, writers = 0, lacking = 0;
     for (size_t i = 0; i < cause->fix.site_count; i++) {
         parties += cause->fix.sites[i].racing;
+        lacking +=
+            cause->fix.sites[i].need != NEED_NOTHING && cause->fix.sites[i].need != NEED_LONGER;
         writers += cause->fix.sites[i].racing && cause->fix.sites[i].writes;
     }
     const char *noun = noun_of(cause->races[0]);
@@ -292,6 +314,9 @@ static const char *cause_predicate(struct arena *arena, const struct cause *caus
     case FIX_COPY_BUFFER:
         return "edited in a buffer that was given to putenv";
     default:
+        if (!lacking && cause->fix.lock)
+            return arena_format(arena, "used by %ss that hold %s, but not throughout", noun,
+                                lock_label(arena, cause->fix.lock));
         return parties <= 2
                    ? arena_format(arena, "used by two %ss that share no lock", noun)
                    : arena_format(arena, "used by %zu %ss with no common lock", parties, noun);

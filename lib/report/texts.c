@@ -39,6 +39,12 @@ bool texts_have(const struct texts *texts, const char *text)
     return false;
 }
 
+bool texts_sorted_have(const struct texts *texts, const char *text)
+{
+    return texts->count && bsearch((const void *)&text, (const void *)texts->items, texts->count,
+                                   sizeof text, compare_texts);
+}
+
 const char *texts_phrase(struct arena *arena, const struct texts *texts, size_t most)
 {
     /* "and 1 more" is no shorter than the name. */

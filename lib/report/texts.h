@@ -13,6 +13,7 @@ struct texts describe_texts(struct arena *arena, text_list *list);
 struct texts texts_unite(struct arena *arena, struct texts one, struct texts other);
 
 bool texts_have(const struct texts *texts, const char *text);
+bool texts_sorted_have(const struct texts *texts, const char *text);
 
 /* "a", "a and b", "a, b and c", or past MOST names "a, b and 3 more". */
 const char *texts_phrase(struct arena *arena, const struct texts *texts, size_t most);

@@ -1,7 +1,7 @@
 """Edits a Rust suite as a report's `fix` sentence says, knowing nothing but that sentence."""
 import re
 
-NAMES = r"((?:[\w:]+, )*(?:[\w:]+ and )?[\w:]+)"
+NAMES = r"((?:(?:[\w:]+, )*[\w:]+ and )?[\w:]*\w)"
 RESOURCE = r"(\w+|the working folder|the umask)"
 SAVED = """
 struct Saved(&'static str, Option<std::ffi::OsString>);
@@ -58,10 +58,25 @@ class Suite:
     def restore(self, variable, names):
         self.files[0] += SAVED
         for test in split(names):
-            locks = re.match(r"(?: *let _\w+ = .*\n)*", self.find(test)["body"])[0]
+            locks = re.match(r"(?:(?:.*\n)* *let _\w+ = .*\n)?", self.find(test)["body"])[0]
             rest = self.find(test)["body"][len(locks):]
             self.edit(test, "body", f'{locks}let _saved = Saved("{variable}", '
                                     f'std::env::var_os("{variable}"));\n{rest}')
+
+    def lock_once(self, lock, names):
+        self.files[0] = re.sub(rf" *let _\w+ = {lock}\.lock.*\n", "", self.files[0])
+        self.hold(lock, None, names)
+
+    def set_up(self, variable, names):
+        setting = re.search(rf'env::set_var\("{variable}".*\n', self.files[0])[0]
+        self.edit(names, "body", f"{setting}...")
+        self.restore(variable, names)
+
+    def join(self, names):
+        """The subject starts its thread in a statement of its own."""
+        for test in split(names):
+            self.edit(test, "body", re.sub(r"(start_\w+\(\));", r"\1.join().unwrap();",
+                                           self.find(test)["body"]))
 
     def move_out(self, names):
         tests = re.findall(r"#\[test\]\nfn (\w+)", self.files[0])
@@ -76,6 +91,9 @@ class Suite:
 STEPS = [
     (rf"hold one static Mutex in (?:both )?{NAMES}", Suite.add_lock),
     (rf"hold ([\w:]+)(?: for (reading|writing))? in {NAMES}", Suite.hold),
+    (rf"take (\w+) just once in {NAMES}", Suite.lock_once),
+    (rf"set (\w+) in {NAMES}, rather than .* restore it there", Suite.set_up),
+    (rf"join the thread before {NAMES} ends", Suite.join),
     (rf"mark {NAMES} #\[(.*?)\]", Suite.mark),
     (rf"wrap the body of {NAMES} in (temp_env::.*?\.\.\.\))", Suite.wrap),
     (rf"restore (\w+) before {NAMES} ends?", Suite.restore),

@@ -69,6 +69,47 @@ class Locks(Following):
                                              "rather than lock 7 readers")
 
 
+class Families(Following):
+    def test_a_lock_for_each_call_is_taken_once(self):
+        report = self.check("cases/race_lock_per_call.rs",
+                            "take ENV_LOCK just once in high_level and low_level,")
+        self.assertIn("hold ENV_LOCK, but not throughout", report.findings[0]["title"])
+
+    def test_a_lock_held_around_another_variable_is_not_taken_twice(self):
+        self.check("advice/lock_let_go.rs", "take ENV_LOCK just once in dims_then_checks_power,")
+
+    def test_a_leftover_is_restored(self):
+        self.check("cases/race_leaked_value.rs", "restore APP_OFFLINE before flag_goes_offline")
+
+    def test_a_set_up_that_was_undone_is_restored(self):
+        self.check("cases/race_once_undone.rs",
+                   "restore VOLE_CONFIG before own_config_wins ends, to the value that it had")
+
+    def test_a_test_that_needs_a_leftover_sets_it_itself(self):
+        self.check("cases/race_needs_leftover.rs", "set OTTER_UNCHECKED in renames_a_den,",
+                   "hold one static Mutex in both")
+
+    def test_a_cached_value_gets_no_lock(self):
+        report = self.check("cases/race_cached_root.rs",
+                            "stop changing KILN_HOME in evicts_inside_scratch_root:")
+        self.assertIn("a lock does not help", report.findings[0]["risk"])
+
+    def test_a_stray_thread_is_joined(self):
+        self.check("cases/race_detached_worker.rs", "join the thread before schedules_a_flush ends")
+
+    def test_a_shared_threads_client_is_named(self):
+        self.check("cases/race_shared_worker.rs", "hold ENV_LOCK in has_no_home, and in any other")
+
+    def test_a_walk_is_locked(self):
+        self.check("cases/race_prefix_scan.rs", "hold ENV_LOCK in cache_is_off_by_default,")
+
+    def test_the_working_folder_is_locked(self):
+        self.check("cases/race_relative_file.rs", "hold CWD_LOCK in reads_relative_file, or use")
+
+    def test_the_umask_is_locked(self):
+        self.check("cases/race_tight_umask.rs", "hold one static Mutex in both")
+
+
 class Crates(Following):
     """On a copy of test_crates.py's workspace, with the dependencies that it has built."""
 

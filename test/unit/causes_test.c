@@ -66,7 +66,8 @@ static void groups_by_the_change_that_cures(void)
     add_race(report, "E", writer("sets_e"), reader("reads_d"));
     add_race(report, "A", writer("sets_a"), reader("reads_a"))->kind = RACE_LEAK;
     add_race(report, "C", writer("sets_c_and_d"), reader("reads_c"))->program = "/app/other";
-    report->locks = &(struct suite_lock){.program = "/app/target/app", .lock = lock, .holders = 2};
+    report->locks = &(struct suite_lock){
+        .program = "/app/target/app", .lock = lock, .holders = TEXTS("sets_a", "sets_b")};
     report->lock_count = 1;
     sample_word(report);
 
@@ -101,7 +102,7 @@ static void never_advises_a_lock_that_is_held_or_out_of_reach(void)
 
     struct report *report = sample_clean_report();
     add_race(report, "A", holding(report, writer("w"), lock), holding(report, reader("r"), lock));
-    CHECK_CONTAINS(advice(report), "keep ENV_LOCK held in w from before");
+    CHECK_CONTAINS(advice(report), "take ENV_LOCK just once in w, before");
     report->findings.count = 0;
     add_race(report, "A", writer("w"), holding(report, reader("r"), doubtful));
     CHECK_CONTAINS(advice(report), "hold ENV_LOCK in w, and check that r holds it");
@@ -226,11 +227,31 @@ static void shows_what_fails_first_and_the_latent_in_a_line(void)
     CHECK_CONTAINS(text,
                    "  fails   reads_b, when this order is forced  (5 of 5 runs; 0 of 5 controls):\n"
                    "          | left: 1\n"
-                   "  fails   waits_for_b hangs when this order is forced  (5 of 6 runs; 0 of 6");
+                   "          waits_for_b hangs  (5 of 6 runs; 0 of 6 controls)\n");
     CHECK_CONTAINS(text, "it may yet fail a test: the reruns ended early\n");
     CHECK_CONTAINS(text, "\nlatent 000001: A, changed at src/runner.rs:11; 3 orders tried\n");
     CHECK(!strstr(text, "reads_a"));
     CHECK_CONTAINS(text, "3 causes: 1 failing, 1 unproven, 1 latent");
+    sample_free(report);
+}
+
+static void folds_suspects_by_their_reason(void)
+{
+    struct report *report = sample_clean_report();
+    for (int i = 0; i < 5; i++) {
+        struct finding *race =
+            add_race(report, arena_format(&report->arena, "V%d", i), writer("w"), reader("r"));
+        race->is_suspect = true;
+        race->doubt_kind = i ? DOUBT_ATOMICS : DOUBT_SAVES;
+        VEC_PUSH(report->suspects, *race);
+    }
+    report->findings.count = 0;
+    sample_word(report);
+    const char *text = sample_print(report, text_write, plain);
+    CHECK_CONTAINS(text, "suspect 000001: V0 (r, w): the reader then writes");
+    CHECK_CONTAINS(text, "suspect 000002: V1 and 3 more, in 4 suspects: the threads may");
+    CHECK_CONTAINS(sample_print(report, text_write, (struct output_options){.verbose = true}),
+                   "suspect 000005: V4 ");
     sample_free(report);
 }
 
@@ -279,6 +300,7 @@ int main(void)
     RUN(speaks_each_language);
     RUN(hints_at_the_profile_in_use);
     RUN(shows_what_fails_first_and_the_latent_in_a_line);
+    RUN(folds_suspects_by_their_reason);
     RUN(every_format_has_the_standing);
     RUN(fits_the_terminal);
     return check_status();
