@@ -39,8 +39,8 @@ static void leave(int way)
 static void send_signals(int (*send)(pid_t, int))
 {
     pid_t child = fork();
-    while (child == 0)
-        pause();
+    if (child == 0)
+        _exit(pause());
     MUST(setpgid(child, child) == 0);
     const int numbers[] = {0, -1, SIGKILL};
     for (int i = 0; i < 3; i++) {

@@ -41,3 +41,23 @@ fn d_writes_under_the_lock() {
     set_for_a_moment("QUOTING_STYLE", "literal");
     env::set_var("SAMPLE_LEAKED", "d");
 }
+
+// The tests from here on came with version 2.
+
+#[test]
+fn e_opens_a_relative_path() {
+    assert!(std::fs::metadata("sample.rs").is_ok());
+}
+
+#[test]
+fn f_walks() {
+    assert!(env::vars_os().all(|(name, _)| name != "SAMPLE_WALKED"));
+}
+
+#[test]
+fn g_moves_and_adds() {
+    let folder = env::current_dir().unwrap();
+    env::set_current_dir("/").unwrap();
+    env::set_current_dir(folder).unwrap();
+    set_for_a_moment("SAMPLE_WALKED", "g");
+}
