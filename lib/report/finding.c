@@ -30,7 +30,9 @@ struct report_access describe_touch(struct locksets *locksets, const struct touc
         .op = op_names[access->op],
         .writes = access->kind == ACCESS_KIND_WRITE,
         .variable = touch->name,
-        .value = !is_child && access->record->extra_size ? access_extra(access->record) : NULL,
+        .value = !is_child && access->index != ACCESS_UNRECORDED && access->record->extra_size
+                     ? access_extra(access->record)
+                     : NULL,
         .test = touch->test ? touch->test->name : NULL,
         .thread = thread->name ? thread->name : arena_format(arena, "thread %" PRIu32, thread->id),
         .party = names_party(touch_party(touch, by_thread)),

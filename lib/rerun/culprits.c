@@ -10,6 +10,7 @@ static void append_hiding(const struct suspicion *suspicion, const bool *hides,
 {
     schedule_append(schedule, needs_value(suspicion) ? &suspicion->harmless : &suspicion->forced);
     schedule->flags |= suspicion->blind.ordinal ? PLAN_BLIND : PLAN_CONTROL;
+    schedule->flags |= suspicion->hides_briefly ? PLAN_BRIEF : 0;
     schedule->blind = suspicion->blind;
     for (size_t i = 0; i < suspicion->hidden.count; i++) {
         if (hides[i])
@@ -124,11 +125,27 @@ static void find_sufficient(struct search *search, const bool *wanting, size_t f
     free(still);
 }
 
+/* The same failure in the same state of the same lead, whichever rival it met. */
+static void **explanation_of(struct settler *settler, const struct suspicion *suspicion,
+                             const struct victim *victim)
+{
+    const struct step *step = &suspicion->forced.steps.items[0];
+    uint64_t key[] = {(uintptr_t)victim->test, (uintptr_t)suspicion->forced.parties.items[0].test,
+                      (uintptr_t)step->resource, step->ordinal, 0};
+    VEC_EACH (culprit, victim->culprits)
+        key[COUNT_OF(key) - 1] +=
+            hash_mix((uintptr_t)culprit->verdict, touch_value(culprit->witness.write, false) ^
+                                                      touch_value(culprit->witness.other, false));
+    return map_place(&settler->explained, key, sizeof key);
+}
+
 bool culprits_may_be_new(struct settler *settler, struct suspicion *suspicion)
 {
     struct search search = search_begin(settler, suspicion);
     bool has_known = false, has_open = false;
     VEC_EACH (victim, suspicion->victims) {
+        if (*explanation_of(settler, suspicion, victim))
+            victim->state = VICTIM_DISMISSED;
         VEC_EACH (culprit, victim->culprits) {
             if (victim->state == VICTIM_OPEN && verdict_blames(culprit->verdict, victim->test))
                 has_known = search.hides[culprit->hidden] = true;
@@ -142,6 +159,8 @@ bool culprits_may_be_new(struct settler *settler, struct suspicion *suspicion)
         VEC_EACH (culprit, victim->culprits)
             is_explained &=
                 !search.hides[culprit->hidden] || verdict_blames(culprit->verdict, victim->test);
+        if (is_explained)
+            *explanation_of(settler, suspicion, victim) = settler;
         victim->state = is_explained ? VICTIM_DISMISSED : victim->state;
         has_open |= victim->state == VICTIM_OPEN;
     }

@@ -22,8 +22,11 @@ uint64_t party_recorded_time(const struct party *party)
 {
     const struct thread *head = party->head;
     const struct image *image = head->image;
-    uint64_t start = head->start ? head->start->head.time : image->record->head.time;
-    uint64_t end = head->end ? head->end->time : image->records[image->record_count - 1]->time;
+    uint32_t ended = party->is_test ? party->ended : head->end ? head->end->seq : 0;
+    uint64_t start = image_time_at(image, party->is_test ? party->began
+                                          : head->start  ? head->start->head.seq
+                                                         : 0);
+    uint64_t end = image_time_at(image, ended ? ended : UINT32_MAX);
     return end > start ? end - start : 0;
 }
 

@@ -28,7 +28,7 @@ static void conclude_race(struct settler *settler, const struct race *race)
     }
     if (!was_tried(verdict) && settler->options->only_test)
         return;
-    if (!was_tried(verdict) && !race_is_only_possible(race))
+    if (!was_tried(verdict))
         verdict_leave_open(verdict, (struct witness){0}, worst->status.doubt,
                            "no order of its parties could be forced");
     verdict_conclude(verdict, race);
@@ -54,7 +54,8 @@ static void settle_image(struct settler *settler)
     }
     for (size_t i = first_verdict; i < settler->recording->verdicts.count; i++) {
         struct verdict *verdict = settler->recording->verdicts.items[i];
-        if (verdict->kind == VERDICT_NONE)
+        /* A race that the owners' locks had cleared may still have met. */
+        if (verdict->kind == VERDICT_NONE || verdict->kind == VERDICT_GUARDED)
             verdict_conclude(verdict, NULL);
     }
 }

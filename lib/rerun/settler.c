@@ -105,6 +105,7 @@ void settler_free(struct settler *settler)
     forget_races(settler);
     VEC_FREE(settler->suspicions);
     map_free(&settler->dismissals);
+    map_free(&settler->explained);
     arena_free(&settler->arena);
 }
 

@@ -39,6 +39,7 @@ struct settler {
 
     VEC(struct suspicion *) suspicions; /* failures that wait for their controls */
     struct map dismissals;              /* by test */
+    struct map explained; /* failures that known races explain, by test and culprits */
     struct map uses_by_test;
     struct map verdicts;   /* by history and kind */
     struct map is_settled; /* by history: whether it has recorded races, and none is wanted */

@@ -17,8 +17,9 @@ static json_t *touch_to_json(const struct touch *touch)
     json_t *frames = json_array();
     for (size_t i = 0; access->index == ACCESS_UNRECORDED && i < access->depth; i++)
         json_array_append_new(frames, json_integer((json_int_t)access->frames[i]));
-    return json_pack("[Ioo]", (json_int_t)access->seq,
-                     json_of_bytes(touch->test ? touch->test->name : NULL), frames);
+    return json_pack("[Iooib]", (json_int_t)access->seq,
+                     json_of_bytes(touch->test ? touch->test->name : NULL), frames, (int)access->op,
+                     access->value == VALUE_UNSET);
 }
 
 static json_t *failure_to_json(const struct failure *failure)
@@ -158,7 +159,17 @@ static const struct touch *touch_from_json(const struct verdict *verdict, json_t
     size_t depth = 0;
     for (; depth < json_array_size(stored) && depth < RECORD_MAX_FRAMES; depth++)
         frames[depth] = (uint64_t)json_integer_value(json_array_get(stored, depth));
-    return touch && test && depth ? touch_unrecorded(touch, test, frames, depth) : touch;
+    json_int_t op = json_integer_value(json_array_get(json, 3));
+    if (!touch || !test || !depth || op < OP_GETENV || op >= OP_END)
+        return touch;
+    uint64_t value = json_is_true(json_array_get(json, 4)) ? VALUE_UNSET : VALUE_UNKNOWN;
+    struct touch *seen =
+        touch_unrecorded(touch, &(struct sighting){test, verdict->resource, (enum access_op)op,
+                                                   value, frames, depth});
+    seen->doubt = verdict->race_kind == RACE_CACHED && seen->access->kind == ACCESS_KIND_READ
+                      ? DOUBT_CACHED
+                      : DOUBT_NONE;
+    return seen;
 }
 
 static void import_failure(struct verdict *verdict, json_t *json)

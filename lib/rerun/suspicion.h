@@ -41,6 +41,7 @@ struct suspicion {
 
     VEC(struct hidden) hidden;
     VEC(struct victim) victims;
+    bool hides_briefly; /* a thread may rightly get the value once the writer has gone on */
     bool hangs;
     bool is_alone;
 };

@@ -92,21 +92,30 @@ void verdict_free(struct verdict *verdict)
     VEC_FREE(verdict->cleared);
 }
 
-const struct touch *touch_unrecorded(const struct touch *like, const struct party *test,
-                                     const uint64_t *frames, size_t depth)
+struct touch *touch_unrecorded(const struct touch *like, const struct sighting *sighting)
 {
+    const struct party *test = sighting->test;
     struct arena *arena = &test->head->image->model->arena;
-    struct access *access = arena_copy(arena, like->access, 1, sizeof *access);
-    access->index = ACCESS_UNRECORDED;
-    access->thread = test->head;
-    access->test = test;
-    access->frames = arena_copy(arena, frames, depth, sizeof *frames);
-    access->depth = (uint32_t)depth;
-    access->calls = 1;
-    struct touch *touch = arena_copy(arena, like, 1, sizeof *touch);
-    touch->access = access;
-    touch->test = test;
-    return touch;
+    struct access access = {
+        .record = like->access->record,
+        .thread = test->head,
+        .test = test,
+        .name = arena_text(arena, sighting->name),
+        .frames = arena_copy(arena, sighting->frames, sighting->depth, sizeof(uint64_t)),
+        .depth = (uint32_t)sighting->depth,
+        .seq = like->access->seq,
+        .index = ACCESS_UNRECORDED,
+        .calls = 1,
+        .kind = access_kind_of(sighting->op),
+        .op = (uint8_t)sighting->op,
+        .flags = sighting->op == like->access->op ? like->access->flags : 0,
+        .value = sighting->value};
+    struct touch touch = {.access = arena_copy(arena, &access, 1, sizeof access),
+                          .name = access.name,
+                          .test = test,
+                          .expected = {like->expected[0], like->expected[1]},
+                          .doubt = like->doubt == DOUBT_CACHED ? DOUBT_CACHED : DOUBT_NONE};
+    return arena_copy(arena, &touch, 1, sizeof touch);
 }
 
 /* ADDRESS of SEEN's image, where RECORDED has the same module; else 0. */
@@ -121,17 +130,20 @@ static uint64_t as_recorded(const struct image *recorded, const struct access *s
     return 0;
 }
 
-const struct touch *touch_as_seen(const struct touch *like, const struct access *seen)
+struct touch *touch_as_seen(const struct touch *like, const struct touch *seen)
 {
     const struct image *recorded = like->access->thread->image;
-    const struct party *test = seen->test ? image_test(recorded, seen->test->name) : NULL;
-    if (!test || test == like->access->test)
-        return like;
+    const struct access *access = seen->access;
     uint64_t frames[RECORD_MAX_FRAMES];
-    size_t depth = 0;
-    for (size_t i = 0; i < seen->depth; i++) {
-        frames[depth] = as_recorded(recorded, seen, seen->frames[i]);
-        depth += frames[depth] != 0;
+    struct sighting sighting = {.test =
+                                    access->test ? image_test(recorded, access->test->name) : NULL,
+                                .name = seen->name,
+                                .op = access->op,
+                                .value = access->value == VALUE_UNSET ? VALUE_UNSET : VALUE_UNKNOWN,
+                                .frames = frames};
+    for (size_t i = 0; i < access->depth; i++) {
+        frames[sighting.depth] = as_recorded(recorded, access, access->frames[i]);
+        sighting.depth += frames[sighting.depth] != 0;
     }
-    return touch_unrecorded(like, test, frames, depth);
+    return sighting.test ? touch_unrecorded(like, &sighting) : NULL;
 }

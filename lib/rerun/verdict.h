@@ -70,11 +70,20 @@ static inline bool race_is_suspect(const struct race *race, const struct verdict
     return race->state != PAIR_RACING && !(verdict && verdict->kind == VERDICT_CONFIRMED);
 }
 
-/* A touch like LIKE that only a rerun showed: made by TEST, with a stack in the recorded image. */
-const struct touch *touch_unrecorded(const struct touch *like, const struct party *test,
-                                     const uint64_t *frames, size_t depth);
+/* A touch that only a rerun showed. Its stack is in terms of the recorded image. */
+struct sighting {
+    const struct party *test;
+    const char *name;
+    enum access_op op;
+    uint64_t value;
+    const uint64_t *frames;
+    size_t depth;
+};
 
-/* The same for SEEN, an access of a rerun. LIKE itself if SEEN's test made both. */
-const struct touch *touch_as_seen(const struct touch *like, const struct access *seen);
+/* What SIGHTING does not tell is taken from LIKE. */
+struct touch *touch_unrecorded(const struct touch *like, const struct sighting *sighting);
+
+/* The same for SEEN, a touch of a rerun. NULL if its test is not in the recording. */
+struct touch *touch_as_seen(const struct touch *like, const struct touch *seen);
 
 #endif

@@ -28,6 +28,7 @@ enum plan_flag {
     PLAN_BY_ARRIVAL = 1 << 3, /* whoever passes the first point is group 0, all others group 1 */
     PLAN_CONTROL = 1 << 4,    /* each group's changes to hidden resources are kept from the rest */
     PLAN_BLIND = 1 << 5,      /* they are kept from one read of the group's own instead */
+    PLAN_BRIEF = 1 << 6,      /* a control ends when the last thread to reach a point goes on */
 };
 
 /* Texts are offsets from the plan's start. */

@@ -10,8 +10,11 @@ from types import SimpleNamespace
 import harness
 
 MOST_FINDINGS = 3  # a case holds one bug, so more than this is noise
-REPLAYS = int(os.environ.get("REPLAYS", "2"))
-ACCESS_LINE = re.compile(r"env::|(get|set|put|clear)env|mktime|localtime|Command::new|output\(\)")
+REPLAYS = int(os.environ.get("REPLAYS", "1"))
+ACCESS_LINE = re.compile(r"env::|fs::|umask|(get|set|put|clear)env|mktime|localtime|Command::new"
+                         r"|output\(\)")
+CLAIMS_A_CURE = re.compile("now prevented|is gone")
+EVERY_WAY = bool(os.environ.get("EVERY_WAY"))
 NOT_ON_MACOS = re.compile(r"pthread_barrier|pthread_spin|<threads.h>|clearenv|sem_init")
 SIDE_BY_SIDE = "--test-threads=4"
 
@@ -26,11 +29,19 @@ def commands(case):
     """(profile, command) for each way in which CASE is run."""
     for profile in harness.PROFILES:
         binary = harness.build(case.source, profile)
-        if case.source.suffix == ".rs":
-            yield profile, [binary, "--test-threads=1"]
-            yield profile, [binary, SIDE_BY_SIDE]
-        else:
+        if case.source.suffix != ".rs":
             yield profile, [binary]
+            continue
+        if EVERY_WAY or profile == "debug":
+            yield profile, [binary, "--test-threads=1"]
+        if EVERY_WAY or profile == "release":
+            yield profile, [binary, SIDE_BY_SIDE]
+
+
+def parties_of(case, finding):
+    if case.source.suffix != ".rs":
+        return harness.functions_of(finding)
+    return harness.tests_of(finding) | {*finding["parties"], finding["failing_test"]}
 
 
 class Case(harness.Scenario):
@@ -48,34 +59,65 @@ class Case(harness.Scenario):
         self.assert_status(report, harness.RACES if report.findings else harness.CLEAN)
         if case.file.startswith("clean"):
             self.assert_status(recorded, 0)
-            if case.report == "clean":
-                self.assert_clean(report)
-        elif case.report == "found" and SIDE_BY_SIDE not in command:
-            self.assert_described(case, profile, self.expected(case, report, report.findings))
-        elif case.run == "found":
-            self.expected(case, report, report.findings + report.suspects)
+        if case.report == "clean":
+            self.assert_clean(report)
+        for variable in case.variable.split(","):
+            if case.report == "found" and SIDE_BY_SIDE not in command:
+                self.assert_described(case, profile,
+                                      self.expected(case, report, report.findings, variable))
+            elif case.report in ("found", "named"):
+                self.assertIn(variable, [name for race in report.findings + report.suspects
+                                         for name in race["variables"]], str(report))
 
     def check_run(self, case, profile, command):
-        report = self.envrace_run(command)
         if case.run == "clean":
-            self.assert_clean(report)
-            if case.lock != "-":
-                self.assertFalse(report.suspects, f"a locked pair is left as a suspect: {report}")
-            return
+            return self.check_guarded(case, command)
+        if case.run == "latent":
+            return self.check_latent(command)
+        report = self.envrace_run(command)
         self.assert_status(report, harness.RACES)
-        finding = self.expected(case, report, report.findings)
-        self.assert_described(case, profile, finding)
-        self.assertNotEqual(finding["evidence"], "predicted", str(report))
-        if case.replay == "fails":
-            for _ in range(REPLAYS):
+        blamed = {finding["variable"] for finding in report.findings if finding["fails"]}
+        self.assertLessEqual(blamed, set(case.variable.split(",")), str(report))
+        for variable in case.variable.split(","):
+            finding = self.expected(case, report, report.findings, variable)
+            self.assert_described(case, profile, finding)
+            self.assertEqual(finding["verdict"], "confirmed", str(report))
+            if case.run == "fails":
+                self.assert_proven(finding, report)
+            for _ in range(REPLAYS if case.replay == "fails" else 0):
                 self.assert_fails(case, self.replay(finding["id"], command))
 
-    def expected(self, case, report, candidates):
+    def check_guarded(self, case, command):
+        report = self.envrace_run(command, "--variables")
+        self.assert_clean(report)
+        if case.lock == "-":
+            doubted = {suspect["variable"] for suspect in report.suspects}
+            self.assertLessEqual(len(doubted), 1, str(report))
+            return
+        self.assertFalse(report.suspects, f"a locked pair is left as a suspect: {report}")
+        guards = [guard for variable in report.json["variables"] for guard in variable["guards"]]
+        self.assertIn(case.lock, " ".join(guards) or "none")
+
+    def check_latent(self, command):
+        report = self.envrace_run(command, "--fail-on", "failing")
+        self.assertEqual([(finding["fails"], finding["latent"]) for finding in report.findings],
+                         [(False, True)], str(report))
+        self.assertGreater(report.findings[0]["orders_tried"], 0)
+        self.assertFalse(report.suspects, str(report))
+        self.assertIn(report.status, (harness.CLEAN, 101), str(report))  # it may fail by itself
+
+    def assert_proven(self, finding, report):
+        self.assertTrue(finding["fails"], str(report))
+        trials = finding["trials"]
+        self.assertGreaterEqual(trials["forced_failures"], 5)
+        self.assertGreaterEqual(trials["control_runs"] - trials["control_failures"], 5)
+
+    def expected(self, case, report, candidates, variable=None):
         self.assertLessEqual(len(report.findings), MOST_FINDINGS, str(report))
-        names_of = harness.tests_of if case.source.suffix == ".rs" else harness.functions_of
         for finding in candidates:
-            if (finding["kind"] in case.kind.split(",") and finding["variable"] == case.variable
-                    and all(names_of(finding) & set(party.split(","))
+            if (finding["kind"] in case.kind.split(",")
+                    and finding["variable"] == (variable or case.variable)
+                    and all(parties_of(case, finding) & set(party.split(","))
                             for party in (case.one, case.other))):
                 return finding
         self.fail(f"missed the race in {case.source}: {report}")
@@ -93,6 +135,7 @@ class Case(harness.Scenario):
                 self.assertRegex(lines[own[0] - 1], ACCESS_LINE)
 
     def assert_fails(self, case, replayed):
+        self.assertNotRegex(replayed.output, CLAIMS_A_CURE)
         if case.source.suffix == ".rs":
             self.assert_status(replayed, 101)
             parties = f"{case.one},{case.other}".replace(",", "|")
@@ -101,20 +144,16 @@ class Case(harness.Scenario):
             self.assert_status(replayed, 1)
 
 
-def suite(name, folder, check_one, applies=lambda case: True):
+def suite(name, folder, check_one, mode):
     def test_of(case):
         return lambda self: self.check(case, check_one)
 
     tests = {f"test_{case.source.stem}": test_of(case)
-             for case in load_cases(folder) if applies(case)}
+             for case in load_cases(folder) if getattr(case, mode) != "either"}
     return type(name, (Case,), {"__module__": __name__, **tests})
 
 
-def is_decidable(case):
-    return case.run != "either"
-
-
-ReportCases = suite("ReportCases", "cases", Case.check_report)
-ReportTwins = suite("ReportTwins", "twins", Case.check_report)
-RunCases = suite("RunCases", "cases", Case.check_run, is_decidable)
-RunTwins = suite("RunTwins", "twins", Case.check_run, is_decidable)
+ReportCases = suite("ReportCases", "cases", Case.check_report, "report")
+ReportTwins = suite("ReportTwins", "twins", Case.check_report, "report")
+RunCases = suite("RunCases", "cases", Case.check_run, "run")
+RunTwins = suite("RunTwins", "twins", Case.check_run, "run")

@@ -49,6 +49,14 @@ const struct resource *image_resource(const struct image *image, const char *nam
     return map_get(&image->resources_by_name, name, strlen(name));
 }
 
+uint64_t image_time_at(const struct image *image, uint32_t seq)
+{
+    size_t at = seq < image->record_count ? seq : image->record_count - 1;
+    while (at && image->records[at]->seq > seq)
+        at--;
+    return image->records[at]->time;
+}
+
 const struct module *image_module(const struct image *image, uint64_t address, uint32_t seq)
 {
     for (; image; seq = image->record->parent_seq, image = image->forked_from) {

@@ -118,6 +118,9 @@ const struct access *image_access(const struct image *image, uint32_t seq);
 const struct party *image_test(const struct image *image, const char *name);
 const struct resource *image_resource(const struct image *image, const char *name);
 
+/* When the record at SEQ, or the last before it, was made. */
+uint64_t image_time_at(const struct image *image, uint32_t seq);
+
 /* The module that held ADDRESS at SEQ, or NULL. */
 const struct module *image_module(const struct image *image, uint64_t address, uint32_t seq);
 

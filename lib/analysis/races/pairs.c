@@ -13,6 +13,7 @@ enum {
 struct lock_class {
     const struct lockset *locks;
     enum doubt doubt;
+    bool closes;
     size_t count;
     const struct touch *members[CLASS_MEMBERS];
 };
@@ -35,6 +36,14 @@ static enum doubt thread_doubt(const struct access *write, const struct access *
                                                                          : DOUBT_NONE;
 }
 
+static bool values_agree(const struct touch *write, const struct touch *other, bool by_thread)
+{
+    uint64_t value = touch_value(other, by_thread);
+    bool exposes_change = !by_thread && write->closes && write->expected[false] != value &&
+                          other->access->kind != ACCESS_KIND_WRITE;
+    return touch_value(write, by_thread) == value && !exposes_change;
+}
+
 struct pair_status pairs_judge(const struct pairing *pairing, const struct touch *write,
                                const struct touch *other, bool by_thread)
 {
@@ -42,7 +51,7 @@ struct pair_status pairs_judge(const struct pairing *pairing, const struct touch
     bool in_turn = !by_thread && !pairing->tests_overlap && !access_outlives_test(write->access) &&
                    !(access_outlives_test(other->access) && other->test == other->access->test);
     if (in_turn || touch_party(write, by_thread) == touch_party(other, by_thread) ||
-        (!pairing->for_memory && touch_value(write, by_thread) == touch_value(other, by_thread)))
+        (!pairing->for_memory && values_agree(write, other, by_thread)))
         return clear;
     struct exclusion_result locks = locksets_exclude(
         locks_at(pairing, write), locks_at(pairing, other), pairing->for_memory, by_thread);
@@ -117,10 +126,12 @@ static void add_limit(pair_list *pairs, const struct touch *one, const struct to
 static bool add_to_class(const struct pairing *pairing, class_list *classes,
                          const struct touch *touch)
 {
-    struct lock_class wanted = {.locks = locks_at(pairing, touch), .doubt = touch->doubt};
+    struct lock_class wanted = {
+        .locks = locks_at(pairing, touch), .doubt = touch->doubt, .closes = touch->closes};
     struct lock_class *group = NULL;
     for (size_t i = 0; !group && i < classes->count; i++) {
-        if (classes->items[i].locks == wanted.locks && classes->items[i].doubt == wanted.doubt)
+        if (classes->items[i].locks == wanted.locks && classes->items[i].doubt == wanted.doubt &&
+            classes->items[i].closes == wanted.closes)
             group = &classes->items[i];
     }
     if (!group && classes->count == MOST_CLASSES)

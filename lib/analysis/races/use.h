@@ -15,7 +15,8 @@ struct touch {
     const struct access *child_read;
     uint64_t expected[2]; /* what it finds if no other test, or no other thread, interferes */
     enum doubt doubt;     /* that it leaves, whatever it is paired with */
-    bool is_unlikely;     /* a child that was not seen to read it: only reruns try those */
+    bool closes;      /* a write that ends its test's own change, and so stands for that change */
+    bool is_unlikely; /* a child that was not seen to read it: only reruns try those */
 };
 
 typedef VEC(struct touch *) touch_list;

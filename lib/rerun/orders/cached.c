@@ -83,8 +83,9 @@ static const struct touch *cached_read_in(const struct rerun *rerun, const struc
 
 static struct witness witness_of(const struct filling *filling, const struct touch *seen)
 {
-    return (struct witness){
-        filling->write, seen ? touch_as_seen(filling->read, seen->access) : filling->read, false};
+    bool is_recorded = strcmp(seen->test->name, filling->read->test->name) == 0;
+    const struct touch *read = is_recorded ? NULL : touch_as_seen(filling->read, seen);
+    return (struct witness){filling->write, read ? read : filling->read, false};
 }
 
 static struct step blind_step(const struct touch *seen, uint32_t group, const char *resource)

@@ -8,6 +8,7 @@ enum {
     EXPOSURES_LOOKED_BACK = 12,
     MOST_ATTEMPTS = 3,
     LONGER_PATIENCE = 3,
+    SLOW_NANOSECONDS = 100000000,
     USED = 1,
     WRITTEN = 2
 };
@@ -67,20 +68,23 @@ static void cover(const struct facing *facing, const struct stake *stake)
     struct side *side = stake_side(stake);
     const struct use *use = rerun_use(facing->rerun, facing->lead, stake->rivalry->history->name);
     const struct record_scheduler *wake = facing->rival->waking.wake;
-    uint32_t from = facing->lead->pause.point->seq;
-    if (side->next == side->needs.count ||
-        side->needs.items[side->next]->access->seq < facing->exposure->call->touch->access->seq)
+    const struct call *call = facing->exposure->call;
+    const struct site *need =
+        side->next < side->needs.count ? &side->needs.items[side->next] : NULL;
+    if (!need ||
+        call_precedes(scripts_call(facing->exposure->scripts, need->touch, need->repeat), call))
         return;
-    size_t covered = side->next + (side->needs.items[side->next]->access ==
-                                   facing->exposure->call->touch->access);
+    uint32_t passed = 0;
+    bool is_done = use;
     for (size_t i = 0; use && i < use->touches.count; i++) {
-        const struct access *access = use->touches.items[i]->access;
-        if (access->seq >= from && access->seq < wake->head.seq && covered < side->needs.count &&
-            access_signature(access) == access_signature(side->needs.items[covered]->access))
-            covered++;
+        const struct touch *touch = use->touches.items[i];
+        is_done &= !touch_is_own(touch) || touch->access->seq < wake->head.seq;
+        passed += is_done && touch_is_own(touch) ? touch->access->calls : 0;
     }
-    bool is_done_by_then = use && VEC_LAST(use->touches)->access->seq < wake->head.seq;
-    side->next = is_done_by_then ? side->needs.count : covered;
+    side->next += stake_is_due_at(stake, call);
+    while (side->next < side->needs.count &&
+           (is_done || side->needs.items[side->next].position < passed))
+        side->next++;
     if (!stake->rivalry->guard)
         stake->rivalry->guard =
             arena_text(&facing->exposure->scripts->settler->arena,
@@ -90,9 +94,7 @@ static void cover(const struct facing *facing, const struct stake *stake)
 static void give_up(const struct facing *facing, const struct stake *stake, const char *format)
 {
     struct rivalry *rivalry = stake->rivalry;
-    struct side *side = stake_side(stake);
-    side->next += side->next < side->needs.count &&
-                  side->needs.items[side->next]->access == facing->exposure->call->touch->access;
+    stake_side(stake)->next += stake_is_due_at(stake, facing->exposure->call);
     rivalry->doubt = facing->contest->times_stuck > 1 ? DOUBT_SPIN : DOUBT_NONE;
     rivalry->reason =
         arena_format(&facing->exposure->scripts->settler->arena, "%s %s %s was paused",
@@ -102,10 +104,8 @@ static void give_up(const struct facing *facing, const struct stake *stake, cons
 /* Whether the exposure was about STAKE. */
 static bool is_tested(const struct facing *facing, const struct stake *stake)
 {
-    const struct side *side = stake_side(stake);
     return stake_is_changed_at(stake, facing->exposure->call) ||
-           (side->next < side->needs.count &&
-            side->needs.items[side->next]->access == facing->exposure->call->touch->access);
+           stake_is_due_at(stake, facing->exposure->call);
 }
 
 /* The rival ran freely, and did not get at the resource. */
@@ -114,9 +114,10 @@ static void note_absence(const struct facing *facing, const struct stake *stake)
     struct rivalry *rivalry = stake->rivalry;
     if (rivalry->state != RIVALRY_OPEN || !is_tested(facing, stake))
         return;
-    if (rivalry->is_possible)
+    if (rivalry->is_possible) {
         rivalry->state = RIVALRY_ABSENT;
-    else
+        rivalry->verdict->orders_tried++;
+    } else
         give_up(facing, stake,
                 facing->rival->result == RESULT_PASSED ? "did not repeat its access while"
                                                        : "failed before its access while");
@@ -174,6 +175,8 @@ static void conclude_contest(const struct experiment *experiment, struct facing 
     facing->was_shut_out = waking->lead == facing->lead && (waking->is_same_gate || is_only_rival);
     facing->ran_in_pause = ran_in_pause(facing->lead, facing->rival);
     bool has_met = false;
+    if (facing->ran_in_pause)
+        scripts_reveal(exposure->scripts, facing->rerun, facing->rival);
     VEC_EACH (stake, contest->stakes) {
         struct rivalry *rivalry = stake->rivalry;
         const struct outcome *outcomes[2];
@@ -200,6 +203,14 @@ static void conclude_contest(const struct experiment *experiment, struct facing 
             note_absence(facing, stake);
     }
     contest->was_blocked |= facing->was_shut_out;
+    if (facing->ran_in_pause && !is_unclear) {
+        const struct thread *head = facing->rival->party->head;
+        uint64_t since = image_time_at(head->image, facing->lead->pause.from);
+        contest->rival->is_slow =
+            party_recorded_time(contest->rival->test) > SLOW_NANOSECONDS &&
+            image_time_at(head->image, facing->rival->party->ended) - since > SLOW_NANOSECONDS;
+        contest_note_values(exposure->scripts, contest, exposure->call);
+    }
     bool is_answered = facing->was_shut_out || facing->ran_in_pause ||
                        (has_met && (!facing->rerun->gave_up || contest->attempts));
     if (is_answered && !is_unclear) {
@@ -241,7 +252,7 @@ static struct experiment experiment_of(struct settler *settler, struct exposure 
                                     .conclude = conclude,
                                     .context = exposure};
     struct schedule *schedule = &experiment.schedule;
-    uint32_t lead = script_enter(exposure->lead, schedule), rivals = NEW_GROUP;
+    uint32_t lead = script_enter(exposure->lead, exposure->call, schedule), rivals = NEW_GROUP;
     unsigned attempts = 0;
     VEC_EACH (contest, exposure->contests) {
         rivals = schedule_add_party(schedule, rivals, (*contest)->rival->test);

@@ -28,12 +28,14 @@ static void conclude(struct settler *settler, const struct experiment *experimen
     size_t known = census->found.count;
     for (size_t i = 0; rerun->image && i < rerun->image->accesses.count; i++) {
         const struct access *access = rerun->image->accesses.items[i];
-        const struct touch *touch = is_same_read(census->read->access, access)
-                                        ? touch_as_seen(census->read, access)
-                                        : census->read;
+        struct touch seen = touch_of_access(access);
+        struct touch *touch =
+            is_same_read(census->read->access, access) ? touch_as_seen(census->read, &seen) : NULL;
+        if (!touch)
+            continue;
         void **place = map_place(&census->cleared, &touch->test, sizeof(struct party *));
         if (!*place)
-            VEC_PUSH(census->found, (struct touch *)(uintptr_t)touch);
+            VEC_PUSH(census->found, touch);
         *place = census;
     }
     for (size_t i = 0; census->found.count == known && i < experiment->schedule.parties.count;

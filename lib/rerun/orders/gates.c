@@ -192,24 +192,19 @@ static bool bracket_holds(const struct rerun *rerun, const struct bracket *brack
                               : bracket->until != 0;
 }
 
-static bool counts(const struct touch *touch)
-{
-    return !touch_is_set_up(touch) && touch->doubt != DOUBT_CACHED && touch->doubt != DOUBT_WORKER;
-}
-
 static bool is_covered(const struct rerun *rerun, const struct bracket *bracket,
                        const struct use *recorded, const struct use *use)
 {
     size_t repeated = 0, wanted = 0;
     VEC_EACH (touch, use->touches) {
-        if (counts(*touch) && !bracket_holds(rerun, bracket, (*touch)->access))
+        if (touch_is_own(*touch) && !bracket_holds(rerun, bracket, (*touch)->access))
             return false;
-        repeated += counts(*touch) ? (*touch)->access->calls : 0;
+        repeated += touch_is_own(*touch) ? (*touch)->access->calls : 0;
     }
     VEC_EACH (touch, recorded->touches) {
         if ((*touch)->doubt == DOUBT_WORKER)
             return false;
-        wanted += counts(*touch) ? (*touch)->access->calls : 0;
+        wanted += touch_is_own(*touch) ? (*touch)->access->calls : 0;
     }
     return repeated >= wanted;
 }

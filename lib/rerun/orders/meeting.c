@@ -74,6 +74,24 @@ static struct witness witness_of(const struct rivalry *rivalry, struct meeting m
     return witness.write && witness.other ? witness : rivalry->witness;
 }
 
+/* It may well not do that in the recording, where the first read found nothing. */
+static void note_rereads(struct side *side, const struct use *use, const struct touch *first)
+{
+    uint32_t calls = 0;
+    VEC_EACH (touch, use->touches) {
+        const struct access *access = (*touch)->access;
+        if (access->seq >= first->access->seq && access->op == first->access->op &&
+            access->value == first->access->value)
+            calls += access->calls;
+    }
+    if (calls < 2 || first->access->kind != ACCESS_KIND_READ || touch_is_possible(first) ||
+        side->rereads[0])
+        return;
+    side->rereads[0] = step_after(NULL, first->access, first->name, false).ordinal;
+    side->rereads[1] =
+        calls > 2 && resource_is_variable(first->name) ? side->rereads[0] + calls - 2 : 0;
+}
+
 struct meeting meeting_observe(struct rivalry *rivalry, const struct rerun *rerun,
                                const struct outcome *const outcomes[2],
                                const struct schedule *schedule)
@@ -86,6 +104,8 @@ struct meeting meeting_observe(struct rivalry *rivalry, const struct rerun *reru
             find(rivalry->kind, uses[side], &outcomes[side]->pause, uses[1 - side]);
         meeting.owner = side;
         rivalry->sides[side].was_shown |= meeting.kind == MEETING_IN_WINDOW;
+        if (meeting.kind == MEETING_IN_WINDOW)
+            note_rereads(&rivalry->sides[1 - side], uses[1 - side], meeting.other);
         best = weight_of(meeting) > weight_of(best) ? meeting : best;
     }
     if (best.kind <= MEETING_LEFTOVER)
@@ -94,10 +114,11 @@ struct meeting meeting_observe(struct rivalry *rivalry, const struct rerun *reru
     bool is_possible = touch_is_possible(best.other) || rivalry->is_possible;
     verdict->orders_tried++;
     verdict->met_possibly |= is_possible && !rivalry->is_unlikely;
+    if (rivalry->state != RIVALRY_MET)
+        rivalry->reason = NULL;
     if (!is_possible && (rivalry->state != RIVALRY_MET || !verdict->met))
         verdict_note_meeting(verdict, witness_of(rivalry, best), schedule);
     rivalry->state = RIVALRY_MET;
-    rivalry->reason = NULL;
     return best;
 }
 

@@ -7,6 +7,7 @@
 struct claim {
     struct need *needs;
     size_t count;
+    experiment_list *reversals;
 };
 
 static struct witness witness_of(const struct need *need)
@@ -33,13 +34,87 @@ void needs_accuse(struct settler *settler, const struct rerun *rerun, const stru
     }
 }
 
+/* ---- A test that sets only what is unset leaves something of its own when it comes first ---- */
+
+struct reversal {
+    const struct touch *leftover; /* unrecorded */
+    const struct history *history;
+};
+
+static void conclude_reversal(struct settler *settler, const struct experiment *experiment,
+                              const struct rerun *rerun, const struct outcome *outcomes)
+{
+    const struct reversal *reversal = experiment->context;
+    struct verdict *verdict = settler_verdict(settler, RACE_LEAK, reversal->history);
+    struct suspicion *suspicion = NULL;
+    VEC_EACH (use, reversal->history->uses) {
+        const char *test = (*use)->test->name;
+        enum result result = (*use)->dependence && test != outcomes->scheduled->test
+                                 ? rerun_result(rerun, test)
+                                 : RESULT_NOT_RUN;
+        verdict->orders_tried += result != RESULT_NOT_RUN;
+        if (result != RESULT_FAILED)
+            continue;
+        suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
+        suspicion_accuse(suspicion, test, verdict,
+                         (struct witness){reversal->leftover, (*use)->dependence, false},
+                         rerun_set_up_writes(rerun, verdict->resource));
+    }
+}
+
+static void add_reversals(struct settler *settler, const struct need *need,
+                          const struct touch *seen, experiment_list *experiments)
+{
+    const struct history *history = need->heir->history;
+    struct reversal reversal = {touch_as_seen(need->given, seen), history};
+    size_t first = experiments->count;
+    VEC_EACH (use, history->uses) {
+        if (*use == need->heir || !(*use)->dependence || (*use)->dependence->is_unlikely)
+            continue;
+        if (experiments->count == first ||
+            VEC_LAST(*experiments).schedule.parties.count > MOST_RIVALS) {
+            VEC_PUSH(*experiments,
+                     (struct experiment){
+                         .resource = history->name,
+                         .description = DESCRIBE_ORDER(settler, "%s ran first, and left %s changed",
+                                                       need->heir->test->name, history->name),
+                         .is_alone = true,
+                         .conclude = conclude_reversal,
+                         .context = arena_copy(&settler->arena, &reversal, 1, sizeof reversal)});
+            schedule_add_turn(&VEC_LAST(*experiments).schedule, need->heir->test);
+        }
+        schedule_add_turn(&VEC_LAST(*experiments).schedule, (*use)->test);
+    }
+}
+
+/* ---- Running without the giver ---- */
+
+/* Whether an earlier order in the same process left the resource changed. */
+static bool found_a_leftover(const struct use *use)
+{
+    for (size_t i = 0; use && i < use->history->uses.count; i++) {
+        const struct touch *leftover = use->history->uses.items[i]->leftover;
+        if (leftover && leftover->access->seq < use->touches.items[0]->access->seq)
+            return true;
+    }
+    return false;
+}
+
 static void conclude(struct settler *settler, const struct experiment *experiment,
                      const struct rerun *rerun, const struct outcome *outcomes)
 {
     const struct claim *claim = experiment->context;
-    if (outcomes->result == RESULT_POISONED && !experiment->is_alone)
+    bool is_disturbed = outcomes->result == RESULT_POISONED;
+    for (size_t i = 0; i < claim->count; i++)
+        is_disturbed |=
+            found_a_leftover(rerun_use(rerun, outcomes, claim->needs[i].heir->history->name));
+    if (is_disturbed && !experiment->is_alone)
         return;
     for (size_t i = 0; i < claim->count; i++) {
+        const struct use *use = rerun_use(rerun, outcomes, claim->needs[i].heir->history->name);
+        if (use && use->leftover && !claim->needs[i].heir->leftover &&
+            outcomes->result == RESULT_PASSED)
+            add_reversals(settler, &claim->needs[i], use->leftover, claim->reversals);
         claim->needs[i].was_tried = true;
         settler_verdict(settler, RACE_LEAK, claim->needs[i].heir->history)->orders_tried++;
     }
@@ -56,14 +131,14 @@ static int compare_needs(const void *left, const void *right)
 
 static void run_round(struct settler *settler, need_list *needs, bool is_retry)
 {
-    experiment_list experiments = {0};
+    experiment_list experiments = {0}, reversals = {0};
     for (size_t first = 0, end = 0; first < needs->count; first = end) {
         const struct use *heir = needs->items[first].heir;
         while (end < needs->count && needs->items[end].heir->test == heir->test)
             end++;
         if (needs->items[first].was_tried)
             continue;
-        struct claim claim = {needs->items + first, end - first};
+        struct claim claim = {needs->items + first, end - first, &reversals};
         struct experiment experiment = {
             .resource = heir->history->name,
             .description =
@@ -77,6 +152,7 @@ static void run_round(struct settler *settler, need_list *needs, bool is_retry)
         VEC_PUSH(experiments, experiment);
     }
     experiments_run_and_blame(settler, &experiments);
+    experiments_run_and_blame(settler, &reversals);
 }
 
 void needs_try(struct settler *settler, need_list *needs)

@@ -246,13 +246,15 @@ static void conclude_attempt(struct settler *settler, const struct experiment *e
     uint32_t from =
         point->kind == ACCESS_KIND_WRITE || !duel.write_seq ? point->seq : duel.write_seq;
     uint32_t set_up = rerun_writes_before(rerun, race->name, from);
-    suspicion_accuse(suspicion_new(settler, &experiment->schedule, rerun),
-                     outcomes[0].scheduled->test, verdict, witness, set_up);
+    struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
+    const struct access *last = outcomes[1].pause.point ? outcomes[1].pause.point : point;
+    suspicion->hides_briefly = last->kind == ACCESS_KIND_WRITE;
+    suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, set_up);
     if (point->kind == ACCESS_KIND_WRITE)
         return;
 
     /* The reader came first, and may have needed the write. */
-    struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
+    suspicion = suspicion_new(settler, &experiment->schedule, rerun);
     suspicion->harmless = pair_schedule(touch_party(witness.write, witness.by_thread),
                                         pair_step(race, witness.write, 0, witness.by_thread),
                                         touch_party(witness.other, witness.by_thread));

@@ -5,14 +5,15 @@
 
 enum {
     MOST_RIVALRIES = 400000,
-    VALUES_PER_SAMPLE = 2
+    VALUES_PER_SAMPLE = 2,
+    FIRST_ITERATIONS = 4 /* of a loop; with its last, they stand for all that hold the same locks */
 };
 
 /* What one use needs for being compared with many others. */
 struct summary {
     const struct use *use;
     touch_list samples; /* enough touches to stand for all in judging a pair */
-    touch_list sites;   /* one of each call site and lockset, but none inside a window */
+    site_list sites;    /* outside its windows, or opening one */
     bool has_window;
 };
 
@@ -55,7 +56,7 @@ static void add_sample(struct locksets *locksets, touch_list *samples, struct to
     VEC_EACH (each, *samples) {
         const struct touch *known = *each;
         if (known->access->kind != touch->access->kind || known->doubt != touch->doubt ||
-            known->is_unlikely != touch->is_unlikely ||
+            known->is_unlikely != touch->is_unlikely || known->closes != touch->closes ||
             lockset_of(locksets, known->access) != lockset_of(locksets, touch->access))
             continue;
         if (touch_value(known, false) == touch_value(touch, false) || ++alike == VALUES_PER_SAMPLE)
@@ -64,31 +65,59 @@ static void add_sample(struct locksets *locksets, touch_list *samples, struct to
     VEC_PUSH(*samples, touch);
 }
 
+/* The calls that one line makes under one set of locks. */
+struct loop {
+    size_t listed;
+    size_t last; /* in the list of sites */
+};
+
+static void add_site(site_list *sites, struct loop *loop, struct site site)
+{
+    if (loop->listed++ > FIRST_ITERATIONS)
+        sites->items[loop->last].touch = NULL;
+    loop->last = sites->count;
+    VEC_PUSH(*sites, site);
+}
+
 static struct summary summarise(struct locksets *locksets, const struct use *use)
 {
     struct summary summary = {.use = use};
-    struct map sites = {0};
+    struct map loops = {0};
     uint64_t resting = use->history->resting, own = resting;
+    uint32_t position = 0;
+    size_t kept = 0;
     VEC_EACH (each, use->touches) {
         struct touch *touch = *each;
         const struct access *access = touch->access;
-        if (touch_is_set_up(touch) || touch->doubt == DOUBT_CACHED)
+        if (touch_is_own(touch) || touch->doubt == DOUBT_WORKER)
+            add_sample(locksets, &summary.samples, touch);
+        if (!touch_is_own(touch))
             continue;
-        add_sample(locksets, &summary.samples, touch);
         bool in_window = own != resting;
         own = touch_changes(touch) ? access->value : own;
         summary.has_window |= own != resting;
-        /* A thread that outlives its test is not paused with it. */
-        if (in_window || touch->doubt == DOUBT_WORKER || touch->is_unlikely)
+        position += access->calls;
+        if (in_window || touch->is_unlikely)
             continue;
         uint64_t key[] = {access_signature(access), (uintptr_t)lockset_of(locksets, access),
                           own != resting};
-        void **seen = map_place(&sites, key, sizeof key);
-        if (!*seen)
-            VEC_PUSH(summary.sites, touch);
-        *seen = touch;
+        void **loop = map_place(&loops, key, sizeof key);
+        *loop = *loop ? *loop : arena_allocate(&loops.entries, 1, sizeof(struct loop));
+        /* Not every call on the folder or the umask is counted, so only the first can be found
+         * again. */
+        uint32_t calls = resource_is_variable(touch->name) ? access->calls : 1;
+        for (uint32_t call = 0; call < calls; call++) {
+            call = call < FIRST_ITERATIONS ? call : calls - 1;
+            add_site(&summary.sites, *loop,
+                     (struct site){touch, call, position - access->calls + call});
+        }
     }
-    map_free(&sites);
+    VEC_EACH (site, summary.sites) {
+        if (site->touch)
+            summary.sites.items[kept++] = *site;
+    }
+    summary.sites.count = kept;
+    map_free(&loops);
     return summary;
 }
 
@@ -142,14 +171,14 @@ static void find_needs(const struct pairing *pairing, struct rivalry *rivalry, s
     bool is_child_side = rivalry->kind == RACE_INHERIT && side == &rivalry->sides[1];
     side->use = own->use;
     side->has_window = own->has_window && !is_child_side;
-    VEC_EACH (each, own->sites) {
-        struct touch *touch = *each;
+    VEC_EACH (site, own->sites) {
+        const struct touch *touch = site->touch;
         bool opens = touch_changes(touch) && touch->access->value != rivalry->history->resting;
         bool is_child = touch->access->kind == ACCESS_KIND_CHILD;
         bool is_exposed = rivalry->kind == RACE_INHERIT ? is_child_side && is_child : !is_child;
         if (opens ? side->has_window
                   : is_exposed && other->has_window && is_unguarded(pairing, touch, other))
-            VEC_PUSH(side->needs, touch);
+            VEC_PUSH(side->needs, *site);
     }
 }
 
@@ -233,6 +262,38 @@ rivalry_list rivalries_find(struct settler *settler)
     return finder.all;
 }
 
+void rivalries_reveal(struct settler *settler, rivalry_list *rivalries,
+                      const struct history *history, const struct touch *seen)
+{
+    struct use *use = NULL;
+    VEC_EACH (writer, history->uses) {
+        const struct touch *change = NULL;
+        VEC_EACH (touch, (*writer)->touches) {
+            if (!change && touch_changes(*touch) && (*touch)->access->value != history->resting)
+                change = *touch;
+        }
+        struct touch *read = change && !use ? touch_as_seen(change, seen) : NULL;
+        if (read) {
+            read->expected[false] = history->resting;
+            struct use fresh = {.test = read->test, .history = history, .dependence = read};
+            fresh.touches =
+                (touch_list){arena_copy(&settler->arena, &read, 1, sizeof(struct touch *)), 1, 1};
+            use = arena_copy(&settler->arena, &fresh, 1, sizeof fresh);
+        }
+        if (!change || !use)
+            continue;
+        /* Nothing is held against it until a rerun shows the two meeting. */
+        struct rivalry rivalry = {.history = history,
+                                  .kind = RACE_VALUE,
+                                  .verdict = settler_verdict(settler, RACE_VALUE, history),
+                                  .sides = {{.use = *writer, .has_window = true}, {.use = use}},
+                                  .status = {PAIR_RACING, DOUBT_NONE, NULL},
+                                  .witness = {change, use->dependence, false},
+                                  .state = RIVALRY_ABSENT};
+        VEC_PUSH(*rivalries, arena_copy(&settler->arena, &rivalry, 1, sizeof rivalry));
+    }
+}
+
 /* What keeps it from being a finding, as far as the recording goes. */
 static enum doubt recorded_doubt(const struct rivalry *rivalry)
 {
@@ -256,6 +317,8 @@ static void conclude(struct settler *settler, const struct rivalry *rivalry)
         verdict_leave_open(verdict, rivalry->witness,
                            rivalry->doubt ? rivalry->doubt : recorded_doubt(rivalry),
                            rivalry->reason);
+    else if (rivalry->state == RIVALRY_ABSENT && rivalry->is_possible)
+        verdict->met_possibly = true;
     else if (rivalry->state == RIVALRY_MET && !sides[0].was_shown && !sides[1].was_shown)
         verdict_leave_open(verdict, rivalry->witness, recorded_doubt(rivalry),
                            "one test got in beside the other, but could not be shown its value");

@@ -12,11 +12,21 @@ enum rivalry_state {
     RIVALRY_UNSETTLED /* it could not be tried, or need not be */
 };
 
+/* One call of a touch. */
+struct site {
+    const struct touch *touch;
+    uint32_t repeat;   /* which of its calls, from 0 */
+    uint32_t position; /* among all calls of its use that touch_is_own() */
+};
+
+typedef VEC(struct site) site_list;
+
 /* One test's part in it. */
 struct side {
     const struct use *use;
-    touch_list needs; /* where the other must be shut out: its windows, and touches with no lock */
-    size_t next;      /* the first of those that no rerun has covered */
+    site_list needs; /* where the other must be shut out: its windows, and touches with no lock */
+    size_t next;     /* the first of those that no rerun has covered */
+    uint32_t rereads[2]; /* after which of its reads, in a rerun, it read a changed value again */
     bool has_window;
     bool was_shown; /* the other saw its change, or changed the resource under it */
 };
@@ -41,12 +51,22 @@ typedef VEC(struct rivalry *) rivalry_list;
 /* They live as long as SETTLER, once rivalries_free() has freed their parts. */
 rivalry_list rivalries_find(struct settler *settler);
 
+/* SEEN, a rerun's, is a read that the recording lacks. Add its rivalries with HISTORY's writers. */
+void rivalries_reveal(struct settler *settler, rivalry_list *rivalries,
+                      const struct history *history, const struct touch *seen);
+
 /* Tell each one's verdict how it ended. */
 void rivalries_conclude(struct settler *settler, const rivalry_list *rivalries);
 void rivalries_free(rivalry_list *rivalries);
 
 /* Whether TOUCH has a part in a rivalry of KIND. */
 bool rivalry_counts(enum race_kind kind, const struct touch *touch);
+
+/* Whether its test makes TOUCH in every run, whichever others run. */
+static inline bool touch_is_own(const struct touch *touch)
+{
+    return !touch_is_set_up(touch) && touch->doubt != DOUBT_CACHED && touch->doubt != DOUBT_WORKER;
+}
 
 /* Whether TOUCH is a write that its test makes for itself. */
 static inline bool touch_changes(const struct touch *touch)

@@ -1,10 +1,11 @@
 /* Choosing, round by round, where each test is paused next and whom it faces there. */
 #include "rerun/orders/exposure.h"
 #include "rerun/orders/orders.h"
+#include "rerun/orders/overlaps.h"
 #include "rerun/orders/splits.h"
 
 enum {
-    GROWTH = 6 /* of the leads in a round; the first few show the locks that the rest take */
+    GROWTH = 3 /* of the leads in a round; the first few show the locks that the rest take */
 };
 
 static bool is_locked(const struct rivalry *rivalry)
@@ -33,7 +34,8 @@ static struct call *next_need(struct scripts *scripts, struct gates *gates,
         rivalry->verdict->failures.count && other->use->writes)
         rivalry->state = RIVALRY_UNSETTLED;
     for (; rivalry->state == RIVALRY_OPEN && !side_is_done(side); side->next++) {
-        struct call *call = scripts_call(scripts, side->needs.items[side->next]);
+        const struct site *need = &side->needs.items[side->next];
+        struct call *call = scripts_call(scripts, need->touch, need->repeat);
         if (call->is_absent && !touch_is_possible(call->touch))
             rivalry->reason = arena_format(&scripts->settler->arena,
                                            "%s did not repeat its access when it was run again",
@@ -67,7 +69,7 @@ static struct wish wish_of(struct scripts *scripts, struct gates *gates, struct 
             is_locked(stake->rivalry) && (!wish.lock || wish.lock == stake->rivalry->status.lock);
         wish.lock = stake->rivalry->status.lock;
         wish.expects_block |= wish.lock || contest->was_blocked || stake->rivalry->guard;
-        if (!wish.call || call->touch->access->seq < wish.call->touch->access->seq)
+        if (!wish.call || call_precedes(call, wish.call))
             wish.call = call;
     }
     wish.lock = all_are_locked && !contest->lead->was_probed ? wish.lock : NULL;
@@ -95,7 +97,7 @@ static void keep_one_probe(wish_list *wishes, const struct lock *lock, size_t tu
 
 /* False if LEAD has nothing left to try. */
 static bool plan_lead(struct scripts *scripts, struct gates *gates, struct script *lead,
-                      size_t turn, exposure_list *exposures)
+                      size_t turn, size_t most, exposure_list *exposures)
 {
     wish_list wishes = {0};
     struct call *earliest = NULL;
@@ -105,7 +107,7 @@ static bool plan_lead(struct scripts *scripts, struct gates *gates, struct scrip
             continue;
         VEC_PUSH(wishes, wish);
         if (wish.expects_block && !(*contest)->attempts &&
-            (!earliest || wish.call->touch->access->seq < earliest->touch->access->seq))
+            (!earliest || call_precedes(wish.call, earliest)))
             earliest = wish.call;
     }
     for (size_t i = 0; i < wishes.count; i++) {
@@ -117,6 +119,10 @@ static bool plan_lead(struct scripts *scripts, struct gates *gates, struct scrip
     }
     size_t first = exposures->count;
     VEC_EACH (wish, wishes) {
+        /* The first few that need a rerun each may make the rest needless. */
+        if (!wish->expects_block && wish->contest->rival->states.count &&
+            exposures->count - first > most)
+            continue;
         /* Those that will be shut out are so from the earliest call on. */
         bool waits = wish->expects_block && !wish->contest->attempts;
         struct exposure wanted = {.scripts = scripts,
@@ -161,12 +167,13 @@ void settle_rivalries(struct settler *settler)
         size_t leads = 0;
         bool can_run = settler->stop == RUN_MADE;
         for (size_t i = 0; i < scripts.all.count && (leads < most || !can_run); i++)
-            leads += plan_lead(&scripts, gates, scripts.all.items[i], i, &exposures);
+            leads += plan_lead(&scripts, gates, scripts.all.items[i], i, most, &exposures);
         exposures_run(settler, &exposures);
         gates_survey(gates);
         has_work = leads && can_run;
     }
     splits_run(&scripts, &rivalries);
+    overlaps_run(&scripts);
     VEC_EACH (script, scripts.all) {
         VEC_EACH (contest, (*script)->contests)
             leave_states_open(&scripts, *contest);

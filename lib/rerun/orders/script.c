@@ -5,15 +5,18 @@ enum {
     MOST_MISSES = 3
 };
 
-struct call *scripts_call(struct scripts *scripts, const struct touch *touch)
+struct call *scripts_call(struct scripts *scripts, const struct touch *touch, uint32_t repeat)
 {
     struct settler *settler = scripts->settler;
-    void **place = map_place(&scripts->calls, &touch->access, sizeof(struct access *));
+    uintptr_t key[] = {(uintptr_t)touch->access, repeat};
+    void **place = map_place(&scripts->calls, key, sizeof key);
     if (!*place) {
-        struct call call = {
-            .touch = touch,
-            .step = step_after(settler->races->locksets, touch->access, touch->name, false),
-            .signature = access_signature(touch->access)};
+        struct call call = {.touch = touch,
+                            .repeat = repeat,
+                            .step = step_after(settler->races->locksets, touch->access, touch->name,
+                                               access_outlives_test(touch->access)),
+                            .signature = access_signature(touch->access)};
+        call.step.ordinal += repeat;
         *place = arena_copy(&settler->arena, &call, 1, sizeof call);
     }
     return *place;
@@ -63,11 +66,11 @@ static void find_states(struct scripts *scripts, struct script *script)
         script->has_more_states |= script->states.count == MOST_STATES;
         if (script->has_more_states)
             break;
-        VEC_PUSH(script->states, scripts_call(scripts, write));
+        VEC_PUSH(script->states, scripts_call(scripts, write, 0));
         VEC_LAST(script->states)->changes = changes;
     }
     VEC_SORT(script->states, compare_states);
-    script->has_worker = is_on_own_thread && writes.count;
+    script->writes_on_own_thread = is_on_own_thread && writes.count;
     map_free(&seen);
     VEC_FREE(writes);
 }
@@ -99,37 +102,76 @@ static int compare_contests(const void *left, const void *right)
     return order ? order : strcmp(a->rival->test->name, b->rival->test->name);
 }
 
-void scripts_build(struct scripts *scripts, struct settler *settler, const rivalry_list *rivalries)
+struct contest *scripts_contest(const struct scripts *scripts, const struct script *lead,
+                                const struct script *rival)
 {
-    *scripts = (struct scripts){.settler = settler};
-    struct map contests = {0}, with_worker = {0};
-    VEC_EACH (each, *rivalries) {
-        struct rivalry *rivalry = *each;
-        struct script *ends[] = {scripts_of(scripts, rivalry->sides[0].use->test),
-                                 scripts_of(scripts, rivalry->sides[1].use->test)};
-        for (int side = 0; side < 2; side++) {
-            struct script *lead = ends[side];
-            struct contest fresh = {.lead = lead, .rival = ends[1 - side]};
-            lead->is_racing |= rivalry->status.state == PAIR_RACING;
-            if (rivalry->witness.other->doubt == DOUBT_WORKER)
-                *map_place(&with_worker, &lead, sizeof(struct script *)) = lead;
-            if (!rivalry->sides[side].needs.count && !rivalry->sides[side].has_window)
-                continue;
-            void **place = map_place(&contests, (void *[]){lead, fresh.rival}, 2 * sizeof(void *));
-            if (!*place) {
-                *place = arena_copy(&settler->arena, &fresh, 1, sizeof fresh);
-                VEC_PUSH(lead->contests, *place);
-            }
-            VEC_PUSH(((struct contest *)*place)->stakes, (struct stake){rivalry, side});
+    return map_get(&scripts->contests, (const void *[]){lead, rival}, 2 * sizeof(void *));
+}
+
+static void add_stakes(struct scripts *scripts, struct rivalry *rivalry)
+{
+    struct script *ends[] = {scripts_of(scripts, rivalry->sides[0].use->test),
+                             scripts_of(scripts, rivalry->sides[1].use->test)};
+    for (int side = 0; side < 2; side++) {
+        struct script *lead = ends[side];
+        struct contest fresh = {.lead = lead, .rival = ends[1 - side]};
+        lead->is_racing |= rivalry->status.state == PAIR_RACING;
+        lead->has_worker |=
+            lead->writes_on_own_thread && rivalry->witness.other->doubt == DOUBT_WORKER;
+        if (!rivalry->sides[side].needs.count && !rivalry->sides[side].has_window)
+            continue;
+        void **place =
+            map_place(&scripts->contests, (void *[]){lead, fresh.rival}, 2 * sizeof(void *));
+        if (!*place) {
+            *place = arena_copy(&scripts->settler->arena, &fresh, 1, sizeof fresh);
+            VEC_PUSH(lead->contests, *place);
         }
+        struct contest *contest = *place;
+        VEC_PUSH(contest->stakes, (struct stake){rivalry, side});
+        contest->next_state = 0;
     }
-    VEC_EACH (script, scripts->all) {
-        (*script)->has_worker &= map_get(&with_worker, script, sizeof(struct script *)) != NULL;
+}
+
+void scripts_build(struct scripts *scripts, struct settler *settler, rivalry_list *rivalries)
+{
+    *scripts = (struct scripts){.settler = settler, .rivalries = rivalries};
+    VEC_EACH (rivalry, *rivalries)
+        add_stakes(scripts, *rivalry);
+    VEC_EACH (script, scripts->all)
         VEC_SORT((*script)->contests, compare_contests);
-    }
     VEC_SORT(scripts->all, compare_scripts);
-    map_free(&contests);
-    map_free(&with_worker);
+}
+
+void scripts_reveal(struct scripts *scripts, const struct rerun *rerun,
+                    const struct outcome *outcome)
+{
+    struct settler *settler = scripts->settler;
+    const struct party *seen = outcome->party;
+    const struct party *test = seen ? image_test(settler->image, seen->name) : NULL;
+    for (size_t i = 0; test && i < rerun->image->accesses.count; i++) {
+        const struct access *access = rerun->image->accesses.items[i];
+        const struct history *history =
+            access->test == seen && access->kind == ACCESS_KIND_READ
+                ? histories_find(&settler->races->histories, access->name)
+                : NULL;
+        void **is_known = history ? map_place(&scripts->revealed, (const void *[]){test, history},
+                                              2 * sizeof(void *))
+                                  : NULL;
+        if (!is_known || *is_known)
+            continue;
+        *is_known = scripts;
+        bool is_recorded =
+            !settler_wants_history(settler, history) ||
+            traits_of_access(locksets_traits(rerun->locksets), access) & (TRAIT_ONCE | TRAIT_PANIC);
+        VEC_EACH (use, *settler_uses(settler, test))
+            is_recorded |= (*use)->history == history;
+        size_t first = scripts->rivalries->count;
+        struct touch read = touch_of_access(access);
+        if (!is_recorded)
+            rivalries_reveal(settler, scripts->rivalries, history, &read);
+        for (; first < scripts->rivalries->count; first++)
+            add_stakes(scripts, scripts->rivalries->items[first]);
+    }
 }
 
 void scripts_free(struct scripts *scripts)
@@ -143,11 +185,18 @@ void scripts_free(struct scripts *scripts)
     VEC_FREE(scripts->all);
     map_free(&scripts->by_test);
     map_free(&scripts->calls);
+    map_free(&scripts->contests);
+    map_free(&scripts->revealed);
     map_free(&scripts->faced);
+    map_free(&scripts->shown);
 }
 
-uint32_t script_enter(const struct script *script, struct schedule *schedule)
+uint32_t script_enter(const struct script *script, const struct call *call,
+                      struct schedule *schedule)
 {
+    const struct access *access = call->touch->access;
+    if (access_outlives_test(access))
+        return schedule_add_party(schedule, NEW_GROUP, &access->thread->self);
     return schedule_add_party(schedule, NEW_GROUP,
                               script->has_worker ? &script->test->head->self : script->test);
 }
@@ -159,8 +208,7 @@ static const struct access *find_call(const struct call *call, const struct part
     size_t earlier = 0;
     VEC_EACH (access, recorded->thread->image->accesses) {
         earlier += (*access)->test == recorded->test && (*access)->seq < recorded->seq &&
-                   (*access)->kind == ACCESS_KIND_WRITE &&
-                   access_signature(*access) == call->signature;
+                   (*access)->op == recorded->op && access_signature(*access) == call->signature;
     }
     VEC_EACH (access, test->head->image->accesses) {
         if ((*access)->test != test || access_signature(*access) != call->signature)
@@ -185,7 +233,8 @@ bool call_check(struct call *call, const struct rerun *rerun, const struct outco
     if (point && !own && !(traits_of_access(locksets_traits(rerun->locksets), point) & TRAIT_ONCE))
         return true;
     if (own)
-        call->step.ordinal = step_after(NULL, own, call->step.resource, !party->is_test).ordinal;
+        call->step.ordinal =
+            step_after(NULL, own, call->step.resource, !party->is_test).ordinal + call->repeat;
     call->is_absent = ++call->misses == MOST_MISSES || (!own && was_alone);
     return false;
 }
@@ -220,12 +269,48 @@ static uint64_t view_at(const struct contest *contest, const struct call *call)
     return is_worth_it ? view : 0;
 }
 
+static void **shown_place(struct scripts *scripts, const struct contest *contest,
+                          const struct stake *stake, const struct call *call)
+{
+    uint64_t key[] = {(uintptr_t)contest->rival, (uintptr_t)stake->rivalry->history,
+                      use_value_after(stake_side(stake)->use, call->touch->access->seq)};
+    return map_place(&scripts->shown, key, sizeof key);
+}
+
+/* A slow test that only possibly reads is shown every value, but not every mix of them. */
+static bool has_seen_each_value(struct scripts *scripts, const struct contest *contest,
+                                const struct call *call)
+{
+    bool has_seen = contest->rival->is_slow;
+    for (size_t i = 0; has_seen && i < contest->stakes.count; i++) {
+        const struct stake *stake = &contest->stakes.items[i];
+        has_seen = !stake_is_changed_at(stake, call) ||
+                   (stake->rivalry->is_possible && *shown_place(scripts, contest, stake, call));
+    }
+    for (size_t i = 0; has_seen && i < contest->stakes.count; i++) {
+        struct rivalry *rivalry = contest->stakes.items[i].rivalry;
+        if (!stake_is_changed_at(&contest->stakes.items[i], call))
+            continue;
+        stake_side(&contest->stakes.items[i])->was_shown = true;
+        rivalry->state = rivalry->state == RIVALRY_OPEN ? RIVALRY_UNSETTLED : rivalry->state;
+    }
+    return has_seen;
+}
+
+void contest_note_values(struct scripts *scripts, const struct contest *contest,
+                         const struct call *call)
+{
+    VEC_EACH (stake, contest->stakes)
+        *shown_place(scripts, contest, stake, call) = scripts;
+}
+
 struct call *contest_next_state(struct scripts *scripts, struct contest *contest)
 {
     for (; contest->next_state < contest->lead->states.count; contest->next_state++) {
         struct call *call = contest->lead->states.items[contest->next_state];
         uint64_t key[] = {(uintptr_t)contest, call->is_absent ? 0 : view_at(contest, call)};
-        if (key[1] && !map_get(&scripts->faced, key, sizeof key))
+        if (key[1] && !map_get(&scripts->faced, key, sizeof key) &&
+            !has_seen_each_value(scripts, contest, call))
             return call;
     }
     return NULL;

@@ -6,6 +6,7 @@
 
 struct call {
     const struct touch *touch;
+    uint32_t repeat;
     struct step step;
     uint64_t signature;
     size_t changes; /* how many resources its test has changed by then */
@@ -35,27 +36,42 @@ struct script {
     VEC(struct call *) states; /* its writes that leave something changed, the fullest first */
     VEC(struct contest *) contests;
     bool has_more_states;
+    bool writes_on_own_thread;
     bool has_worker; /* a thread that it starts may serve other tests, so it leads alone */
     bool was_probed; /* one rival has stood for all that take the same known lock */
     bool is_racing;
+    bool is_slow; /* even in a rerun, with nothing to wait for */
 };
 
 struct scripts {
     struct settler *settler;
+    rivalry_list *rivalries;
     VEC(struct script *) all; /* the likeliest to fail a test first */
     struct map by_test;
-    struct map calls; /* by access */
-    struct map faced; /* by contest and view */
+    struct map contests; /* by lead and rival */
+    struct map revealed; /* by test and history */
+    struct map calls;    /* by access and repeat */
+    struct map faced;    /* by contest and view */
+    struct map shown;    /* by rival, history and value */
 };
 
-void scripts_build(struct scripts *scripts, struct settler *settler, const rivalry_list *rivalries);
+void scripts_build(struct scripts *scripts, struct settler *settler, rivalry_list *rivalries);
 void scripts_free(struct scripts *scripts);
 
-struct script *scripts_of(struct scripts *scripts, const struct party *test);
-struct call *scripts_call(struct scripts *scripts, const struct touch *touch);
+/* Take up what the test of OUTCOME read in RERUN, but not in the recording. */
+void scripts_reveal(struct scripts *scripts, const struct rerun *rerun,
+                    const struct outcome *outcome);
 
-/* Add SCRIPT's test to SCHEDULE as a new group, which is returned. */
-uint32_t script_enter(const struct script *script, struct schedule *schedule);
+/* NULL if LEAD has nothing at stake against RIVAL. */
+struct contest *scripts_contest(const struct scripts *scripts, const struct script *lead,
+                                const struct script *rival);
+
+struct script *scripts_of(struct scripts *scripts, const struct party *test);
+struct call *scripts_call(struct scripts *scripts, const struct touch *touch, uint32_t repeat);
+
+/* Add SCRIPT's test to SCHEDULE as a new group that can be paused at CALL. Returns it. */
+uint32_t script_enter(const struct script *script, const struct call *call,
+                      struct schedule *schedule);
 
 /*
  * Whether OUTCOME's test paused at CALL. If not, the call is mended for another try, or is found
@@ -69,9 +85,28 @@ struct call *contest_next_state(struct scripts *scripts, struct contest *contest
 void contest_note_state(struct scripts *scripts, const struct contest *contest,
                         const struct call *call);
 
+/* The rival ran from start to end in the state at CALL. */
+void contest_note_values(struct scripts *scripts, const struct contest *contest,
+                         const struct call *call);
+
 static inline struct side *stake_side(const struct stake *stake)
 {
     return &stake->rivalry->sides[stake->side];
+}
+
+/* Whether its side's next need is CALL. */
+static inline bool stake_is_due_at(const struct stake *stake, const struct call *call)
+{
+    const struct side *side = stake_side(stake);
+    const struct site *need =
+        side->next < side->needs.count ? &side->needs.items[side->next] : NULL;
+    return need && need->touch->access == call->touch->access && need->repeat == call->repeat;
+}
+
+static inline bool call_precedes(const struct call *call, const struct call *other)
+{
+    uint32_t own = call->touch->access->seq, others = other->touch->access->seq;
+    return own < others || (own == others && call->repeat < other->repeat);
 }
 
 /* Whether its side has the resource changed once it has passed CALL. */

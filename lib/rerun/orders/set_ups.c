@@ -33,8 +33,7 @@ static const struct touch *write_of(const struct user *user, const struct use *u
 static const struct touch *first_touch(const struct use *use)
 {
     VEC_EACH (touch, use->touches) {
-        if (!touch_is_set_up(*touch) && (*touch)->doubt != DOUBT_CACHED && !(*touch)->is_unlikely &&
-            (*touch)->doubt != DOUBT_WORKER)
+        if (touch_is_own(*touch) && !(*touch)->is_unlikely)
             return *touch;
     }
     return NULL;

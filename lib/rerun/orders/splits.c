@@ -15,6 +15,7 @@ struct split {
     struct call *state;
     VEC(struct stake) stakes; /* on the side that is cut */
     VEC(struct step) cuts;
+    bool closes;        /* the writer comes first instead, and ends before the others go on */
     use_list followers; /* run last, to find a stale value that the writer put back */
 };
 
@@ -68,15 +69,18 @@ static struct experiment experiment_of(struct settler *settler, struct split *sp
                                     .context = split};
     struct schedule *schedule = &experiment.schedule;
     schedule->flags = PLAN_PATIENT;
-    for (size_t i = 0; i < split->stakes.count; i++) {
-        const struct stake *stake = &split->stakes.items[i];
-        schedule_add_step(schedule,
-                          schedule_add_party(schedule, NEW_GROUP, stake_side(stake)->use->test),
-                          split->cuts.items[i]);
+    VEC_EACH (stake, split->stakes) {
+        schedule_add_party(schedule, NEW_GROUP, stake_side(stake)->use->test);
         schedule->flags = stake->rivalry->status.lock ? 0 : schedule->flags;
     }
-    schedule_add_step(schedule, script_enter(split->writer, schedule), split->state->step);
-    for (uint32_t group = 0; group <= split->stakes.count; group++)
+    uint32_t writer = script_enter(split->writer, split->state, schedule);
+    if (split->closes)
+        schedule_add_step(schedule, writer, split->state->step);
+    for (uint32_t group = 0; group < writer; group++)
+        schedule_add_step(schedule, group, split->cuts.items[group]);
+    schedule_add_step(schedule, writer,
+                      split->closes ? (struct step){.point = POINT_END} : split->state->step);
+    for (uint32_t group = 0; group < writer + !split->closes; group++)
         schedule_run_to_end(schedule, group);
     uint32_t followers = NEW_GROUP;
     VEC_EACH (use, split->followers)
@@ -96,6 +100,7 @@ struct planner {
     split_list splits;
     struct map splitters; /* by use: how many writers have got in */
     struct map open;      /* by state and cut number: the split that takes more readers */
+    struct map reread;    /* uses */
     struct map followed;  /* uses */
 };
 
@@ -128,6 +133,7 @@ static void add_cut(struct planner *planner, struct stake stake, struct script *
     if (!only_reads || !split || split->stakes.count == MOST_SPLIT_TESTS || has_test(split, test))
         split = new_split(planner, writer, state);
     *open = only_reads ? split : *open;
+    split->closes = number >= MOST_CUTS;
     VEC_PUSH(split->stakes, stake);
     VEC_PUSH(split->cuts, cut);
 }
@@ -180,7 +186,7 @@ static void plan_cuts(struct planner *planner, struct stake stake, struct script
     const struct touch *last = NULL;
     VEC_EACH (each, use->touches) {
         const struct touch *touch = *each;
-        if (touch->doubt == DOUBT_WORKER || touch->doubt == DOUBT_CACHED || touch_is_set_up(touch))
+        if (!touch_is_own(touch))
             continue;
         bool reads = touch->access->kind != ACCESS_KIND_WRITE &&
                      rivalry_counts(rivalry->kind, touch) &&
@@ -193,7 +199,7 @@ static void plan_cuts(struct planner *planner, struct stake stake, struct script
         if (cuts == (is_plain ? 1 : MOST_CUTS))
             break;
         if (cut)
-            add_cut(planner, stake, writer, state, scripts_call(planner->scripts, cut)->step,
+            add_cut(planner, stake, writer, state, scripts_call(planner->scripts, cut, 0)->step,
                     cuts++);
         /* One that holds Rust's lock at its read cannot be kept waiting there. */
         else if (reads && is_unshown && touch->access->kind == ACCESS_KIND_READ &&
@@ -201,6 +207,27 @@ static void plan_cuts(struct planner *planner, struct stake stake, struct script
                  !lockset_has_std_lock(planner->scripts->settler->races->locksets, touch->access))
             add_cut(planner, stake, writer, state, step_before(touch->access, false), cuts++);
     }
+}
+
+static void plan_rereads(struct planner *planner, struct stake stake, struct script *writer,
+                         struct call *state)
+{
+    const struct side *side = stake_side(&stake);
+    void **is_planned =
+        side->rereads[0] ? map_place(&planner->reread, &side->use, sizeof(struct use *)) : NULL;
+    if (!is_planned || *is_planned)
+        return;
+    *is_planned = planner;
+    const struct access *read =
+        (side->use->dependence ? side->use->dependence : side->use->touches.items[0])->access;
+    for (size_t i = 0; i < COUNT_OF(side->rereads) && side->rereads[i]; i++)
+        add_cut(planner, stake, writer, state,
+                (struct step){.point = POINT_READ,
+                              .ordinal = side->rereads[i],
+                              .resource = stake.rivalry->history->name,
+                              .under_std_lock = lockset_has_std_lock(
+                                  planner->scripts->settler->races->locksets, read)},
+                MOST_CUTS + i);
 }
 
 void splits_run(struct scripts *scripts, const rivalry_list *rivalries)
@@ -224,6 +251,7 @@ void splits_run(struct scripts *scripts, const rivalry_list *rivalries)
             if (!state)
                 continue;
             plan_cuts(&planner, (struct stake){rivalry, side}, writer, state);
+            plan_rereads(&planner, (struct stake){rivalry, side}, writer, state);
             plan_stale_value(&planner, (struct stake){rivalry, side}, writer, state, &met);
         }
     }
@@ -247,5 +275,6 @@ void splits_run(struct scripts *scripts, const rivalry_list *rivalries)
     map_free(&planner.splitters);
     map_free(&planner.open);
     map_free(&planner.followed);
+    map_free(&planner.reread);
     map_free(&met);
 }

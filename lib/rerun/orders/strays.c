@@ -21,8 +21,15 @@ static void conclude(struct settler *settler, const struct experiment *experimen
         const struct access *access = history->touches.items[i]->access;
         has_met |= access->thread == outcomes[1].party->head && pause_holds(&writer->pause, access);
     }
-    if (!has_met)
+    if (!has_met) {
+        /* A pool's worker reads only when it is asked to, which the orders of its clients try. */
+        const struct thread *thread = outcomes[1].party ? outcomes[1].party->head : NULL;
+        if (thread && thread->uses_environment && thread->end)
+            verdict_leave_open(
+                stray->verdict, stray->witness, DOUBT_WORKER,
+                "the thread could not be held back until the other test had written");
         return;
+    }
     stray->verdict->orders_tried++;
     stray->verdict->met_possibly = true;
     if (result_is_failure(writer->result))

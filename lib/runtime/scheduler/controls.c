@@ -24,6 +24,7 @@ static struct latch latch;
 static struct view *views; /* by group, then resource; the last row is the common one */
 static uint32_t *writes;   /* by resource, counted up to the end of its set-up */
 static uint32_t active = NO_GROUP;
+static _Atomic bool has_ended;
 
 /* Never freed, since another thread may be paused in the middle of an old array. */
 static void *lasting_memory(size_t size)
@@ -153,8 +154,19 @@ static void activate(uint32_t group)
 
 void controls_switch(uint32_t group)
 {
-    if (scheduler.plan->flags & PLAN_CONTROL && group != NO_GROUP)
+    if (scheduler.plan->flags & PLAN_CONTROL && group != NO_GROUP && !atomic_load(&has_ended))
         activate(group);
+}
+
+void controls_after_pause(uint32_t group, uint32_t step)
+{
+    const struct plan *plan = scheduler.plan;
+    bool is_last = plan->flags & PLAN_BRIEF;
+    while (is_last && ++step < plan->step_count)
+        is_last = plan_steps(plan)[step].point == POINT_END;
+    controls_switch(group);
+    if (is_last)
+        atomic_store(&has_ended, true);
 }
 
 static bool names_hidden(uint32_t resource, const char *name, size_t length)

@@ -13,6 +13,9 @@ bool controls_start(void);
 /* GROUP is about to run. */
 void controls_switch(uint32_t group);
 
+/* GROUP goes on from the point of STEP. */
+void controls_after_pause(uint32_t group, uint32_t step);
+
 void controls_after_access(uint32_t group, enum access_op op, const char *name, size_t length);
 
 #endif

@@ -154,8 +154,12 @@ static enum go_reason hold(struct actor *actor, bool in_call, bool at_point)
     }
 }
 
-static bool is_worth_a_pause(const struct actor *actor)
+static bool is_worth_a_pause(const struct actor *actor, bool in_call)
 {
+    /* A test's other threads may serve its rivals too, so they wait only where they make an access.
+     */
+    if (!in_call && !actor->heads_party && !actor->has_reached_point)
+        return false;
     if (scheduler.plan->flags & PLAN_LATE_GATE && !atomic_load(&scheduler.step) &&
         !actor->reached_resource)
         return false;
@@ -172,10 +176,12 @@ void pause_here(struct thread *self, enum hold_place place, bool in_call)
     actor->handing_over = false;
     if (actor->point_is_due) {
         actor->point_is_due = false;
+        actor->has_reached_point = true;
+        actor->point_step = PEEK(scheduler.step);
         place = HOLD_AT_POINT;
         steps_reach_point(self);
     } else if (place == HOLD_ELSEWHERE) {
-        if (!is_worth_a_pause(actor))
+        if (!is_worth_a_pause(actor, in_call))
             return;
         scheduler_note(self, (struct note){SCHEDULER_HOLD, place, .peer = PEEK(scheduler.step)});
     }
@@ -189,7 +195,9 @@ void pause_here(struct thread *self, enum hold_place place, bool in_call)
     atomic_store(&actor->state, ACTOR_RUNNING);
     atomic_fetch_sub(&scheduler.held, 1);
     actor->handing_over = reason == GO_HAND_OVER && place == HOLD_AT_POINT;
-    if (reason != GO_HAND_OVER)
+    if (reason != GO_HAND_OVER && place != HOLD_ELSEWHERE)
+        controls_after_pause(PEEK(actor->group), actor->point_step);
+    else if (reason != GO_HAND_OVER)
         controls_switch(PEEK(actor->group));
 }
 

@@ -47,10 +47,12 @@ struct actor {
     bool heads_party;
     bool passes_group_on;
     bool reached_resource;
-    bool point_is_due;   /* it has passed its point, and pauses once it has dropped Rust's lock */
-    bool handing_over;   /* it has left its point only to drop that lock */
-    bool owes_pause;     /* for a wake that it made under the sleeper's own mutex */
-    enum wake wake;      /* the one that it is making */
+    bool has_reached_point;
+    bool point_is_due; /* it has passed its point, and pauses once it has dropped Rust's lock */
+    bool handing_over; /* it has left its point only to drop that lock */
+    bool owes_pause;   /* for a wake that it made under the sleeper's own mutex */
+    enum wake wake;    /* the one that it is making */
+    uint32_t point_step;
     uint32_t stalled_at; /* the progress at which it last found the others stalled, plus one */
 };
 
