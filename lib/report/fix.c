@@ -16,7 +16,8 @@ bool fix_is_locking(enum fix_kind kind)
 bool fix_same_lock(const struct lock_ref *one, const struct lock_ref *other)
 {
     return strcmp(one->name, other->name) == 0 &&
-           (!one->key || !other->key || strcmp(one->key, other->key) == 0);
+           (!one->key || !other->key || strcmp(one->key, other->key) == 0) &&
+           (!one->instance || !other->instance || one->instance == other->instance);
 }
 
 struct lock_ref *fix_find_lock(const struct lock_refs *locks, const struct lock_ref *lock)
@@ -127,6 +128,17 @@ static size_t common_modules(const char *one, const char *other)
     return count;
 }
 
+/* Such as two files' statics, or a mutex that is destroyed and made again: no sentence could say
+ * which is meant. */
+static bool has_namesake(const claim_list *claims, const struct lock_ref *lock)
+{
+    VEC_EACH (claim, *claims) {
+        if (claim->lock->instance != lock->instance && strcmp(claim->lock->name, lock->name) == 0)
+            return true;
+    }
+    return false;
+}
+
 const struct lock_ref *fix_choose_lock(const struct report *report,
                                        const struct finding *const *races, size_t count)
 {
@@ -145,7 +157,9 @@ const struct lock_ref *fix_choose_lock(const struct report *report,
         claim->nearness = common_modules(claim->lock->name, finding->write->party);
     }
     VEC_SORT(claims, compare_claims);
-    const struct lock_ref *lock = claims.count ? claims.items[0].lock : NULL;
+    const struct lock_ref *lock = NULL;
+    for (size_t i = 0; !lock && i < claims.count; i++)
+        lock = has_namesake(&claims, claims.items[i].lock) ? NULL : claims.items[i].lock;
     VEC_FREE(claims);
     return lock;
 }

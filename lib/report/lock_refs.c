@@ -2,6 +2,7 @@
 #include "analysis/model/names.h"
 #include "report/finding.h"
 #include "report/fix.h"
+#include "trace/hash.h"
 
 /* Whether NAME lies in the program's own crate, or in one that the user's frames belong to. */
 static bool is_users_path(const struct access *access, const char *name)
@@ -55,6 +56,7 @@ static void classify_hooked(struct lock_ref *ref, const struct access *access,
         ref->style = STYLE_ANONYMOUS;
         return;
     }
+    ref->instance = hash_mix(held->address - module->record->bias, held->lifetime);
     /* A module is the user's if a frame of the user's lies in it. */
     size_t depth;
     const struct frame *stack = names_access_stack(access, &depth);

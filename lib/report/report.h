@@ -62,6 +62,7 @@ struct lock_ref {
     bool certain;        /* else it may have been another party's, or no lock at all */
     bool partly;         /* of a member: missing at some of its accesses */
     bool is_users;       /* defined in the user's own code, so that a test can take it */
+    uint64_t instance;   /* tells apart locks of one name; 0 if not known */
 };
 
 /* "ENV_LOCK", "ENV_LOCK (for reading)", "#[serial(env)]", "#[parallel]". */

@@ -193,10 +193,12 @@ static void explain_inherit(struct arena *arena, struct finding *finding)
                      verb_of(finding), noun_of(finding),
                      searches ? "finds a program through it" : "starts a child that inherits it");
     if (searches)
-        finding->risk =
-            arena_format(arena, "%s is not found, or another program is", child_of(finding));
+        finding->risk = arena_format(arena, "the search for %s finds nothing, or another program",
+                                     child_of(finding));
     else
-        finding->risk = arena_format(arena, "%s in %s", wrong_result(finding), child_of(finding));
+        finding->risk =
+            arena_format(arena, is_kernel_resource(finding->variable) ? "%s, in %s" : "%s in %s",
+                         wrong_result(finding), child_of(finding));
 }
 
 static void explain_cached(struct arena *arena, struct finding *finding)

@@ -109,6 +109,15 @@ static void never_advises_a_lock_that_is_held_or_out_of_reach(void)
     report->findings.count = 0;
     add_race(report, "A", writer("w"), holding(report, reader("r"), foreign));
     CHECK_CONTAINS(advice(report), "hold one static Mutex in both w and r");
+
+    struct lock_ref namesake = lock;
+    lock.instance = 1;
+    namesake.instance = 2;
+    report->findings.count = 0;
+    add_race(report, "A", holding(report, writer("w"), lock),
+             holding(report, reader("r"), namesake));
+    CHECK_CONTAINS(advice(report), "hold one static Mutex in both w and r");
+    CHECK_CONTAINS(report->causes->title, "share no lock");
     sample_free(report);
 }
 
