@@ -118,8 +118,8 @@ static bool perform(struct replay *replay, const char *scratch, struct error *er
     bool ran = !is_recorded || (replay->command = replay_command_restore(image, error));
     replay->patience = LEAST_PATIENCE_NANOSECONDS + 2 * replay->schedule.slowest_party;
     ran = ran && preload_arrange(&environment, replay->command, scratch, error) &&
-          direction_prepare(&replay->direction, &environment, scratch, &replay->schedule,
-                            path_base(image->executable), replay->patience, error);
+          direction_prepare(&replay->direction, &environment, scratch, &replay->schedule, image,
+                            replay->patience, error);
     struct process_request request = {
         .arguments = ran ? go_test_arrange(&arena, replay->command, &environment, scratch) : NULL,
         .environment = environment.entries.items,

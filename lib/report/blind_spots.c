@@ -5,6 +5,7 @@
 #include "report/endings.h"
 #include "report/finding.h"
 #include "report/unrecorded.h"
+#include "report/untold_tests.h"
 #include "report/untraced.h"
 
 static void assess_file(struct report *report, const struct recording *recording)
@@ -88,10 +89,11 @@ static void assess_unended_test(struct report *report, const struct image *image
 {
     bool is_tests_child = image->started_by && image->started_by->test;
     VEC_EACH (test, image->tests) {
-        if (test_has_ended(*test) || !image->harness->tests_own_threads || is_tests_child ||
+        if (test_has_ended(*test) || !thread_is_test((*test)->head) || is_tests_child ||
             !image->exit)
             continue;
-        const struct thread *exiting = image_thread(image, image->exit->head.thread);
+        const struct thread *exiting =
+            image_thread_at(image, image->exit->head.thread, image->exit->head.seq);
         if (exiting && exiting->test == *test)
             assurance_limit(report, VOIDS_ASSURANCE,
                             "the test %s ended %s by calling exit, so the other tests may not have "
@@ -127,6 +129,7 @@ void coverage_assess(struct report *report, const struct recording *recording)
             assurance_limit(report, VOIDS_ASSURANCE, "%s %s", path_base(image->executable),
                             recording_obstacle(recording, image));
         assess_unended_test(report, image);
+        untold_tests_assess(report, image);
         if (recording_races_of(recording, image)->histories.are_cut)
             assurance_limit(
                 report, VOIDS_ASSURANCE,

@@ -10,8 +10,7 @@ enum {
     CARGO_HASH_DIGITS = 16
 };
 
-/* By its contents; else, if it is gone or has no harness, as cargo or rustdoc name one. */
-static bool is_test_binary(const char *path)
+bool untraced_is_test_binary(const char *path)
 {
     const char *base = path_base(path), *hash = strrchr(base, '-');
     return strcmp(base, "rust_out") == 0 ||
@@ -71,7 +70,7 @@ static void assess_start(struct report *report, const struct access *start, cons
                          const struct map *signals, bool saw_threads)
 {
     const char *name = access_name(start->record), *obstacle = find_obstacle(start, path);
-    bool is_test = is_test_binary(path);
+    bool is_test = untraced_is_test_binary(path);
     /* What a compiler starts is of no interest, unless nothing else was seen either. */
     if (image_is_tool(start->thread->image) && !is_test && saw_threads)
         return;

@@ -50,6 +50,8 @@ static char *message_of(const struct settler *settler, const struct rerun *rerun
     if (execution->timed_out)
         return must_copy("");
     char *lines = test ? must_copy("") : test_output_message(execution->output, NULL);
+    if (*lines && !execution->status)
+        return lines;
     char *message = must_format("%s%s%s %d", lines, *lines ? "\n" : "",
                                 execution->signal ? "killed by signal" : "exit status",
                                 execution->signal ? execution->signal : execution->status);

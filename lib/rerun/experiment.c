@@ -1,5 +1,7 @@
 #include "rerun/experiment.h"
 
+#include "rerun/harness.h"
+
 enum {
     MOST_PARTIES = 192,
     MOST_MISFITS = 256 /* in a row, before a process is taken to be full */
@@ -75,7 +77,8 @@ static void take_pack(struct settler *settler, struct experiment **waiting, size
                       pack *taken)
 {
     struct claims claims = {0};
-    bool is_shared = !needs_own_process(waiting[0]);
+    const struct rerun_harness *harness = rerun_harness_of(settler->image);
+    bool is_shared = !needs_own_process(waiting[0]) && !(harness && harness->limits_orders);
     for (size_t i = 0, misfits = 0; i < count && misfits < MOST_MISFITS && (!i || is_shared); i++) {
         if (!waiting[i])
             continue;

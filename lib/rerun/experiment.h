@@ -9,6 +9,12 @@ enum {
     MOST_RIVALS = 64 /* that run side by side */
 };
 
+/* Tests that run one at a time need no thread each, and their harness may be slow to start. */
+static inline size_t most_rivals_in(const struct image *image)
+{
+    return image->harness->tests_overlap ? MOST_RIVALS : 16 * MOST_RIVALS;
+}
+
 struct experiment {
     struct schedule schedule; /* its last steps see every party to its end */
     const char *resource;

@@ -93,6 +93,10 @@ const char *guard_name(const struct rerun *rerun, const struct record_scheduler 
         return names_lock(image, name);
     if (is_anonymous && lockset_serial_hold(held))
         return "#[serial]";
+    if (image->host & HOST_PYTHON && kind == WAIT_SEMAPHORE)
+        return "a lock, an event or a queue of Python's";
+    if (is_futex && image->host & HOST_FUTEXES)
+        return placed(image, wake, "a promise, a latch or the like", "used");
     if (is_futex)
         return placed(image, wake, "a lock on the heap", "released");
     return placed(image, wake, wait_names[kind] ? wait_names[kind] : "a wait", "used");

@@ -1,9 +1,13 @@
 #include "rerun/harness.h"
 
+#include "rerun/hosts/hosts.h"
 #include "rerun/libtest_output.h"
 
 static const struct rerun_harness known[] = {
-    {HOST_LIBTEST, test_output_is_whole, test_output_says_failed, test_output_message},
+    {HOST_LIBTEST, test_output_is_whole, test_output_says_failed, test_output_message, false},
+    {HOST_MIMIC, test_output_is_whole, mimic_says_failed, mimic_message, false},
+    {HOST_GTEST, gtest_is_whole, gtest_says_failed, gtest_message, true},
+    {HOST_PYTEST, pytest_is_whole, pytest_says_failed, pytest_message, false},
 };
 
 const struct rerun_harness *rerun_harness_of(const struct image *image)

@@ -15,6 +15,9 @@ struct rerun_harness {
 
     /* Why TEST failed. The caller frees it. */
     char *(*message)(const char *output, const char *test);
+
+    /* It cannot be made to run tests in every order, and the more steps, the fewer. */
+    bool limits_orders;
 };
 
 /* NULL if IMAGE can only be run whole. */

@@ -1,6 +1,7 @@
 #include "rerun/outcome.h"
 
 #include "rerun/harness.h"
+#include "rerun/test_order.h"
 
 struct thread_state {
     struct outcome *outcome; /* of the party that is this one thread */
@@ -14,6 +15,7 @@ struct reading {
     struct map threads;     /* by id */
     struct map by_identity; /* outcomes, by lineage or a test's hash, with group and form */
     struct map by_test;
+    uint32_t seq; /* of the record in hand */
     struct arena arena;
 };
 
@@ -27,7 +29,7 @@ static struct thread_state *state_of(struct reading *reading, uint32_t thread)
 
 static struct outcome *outcome_of(struct reading *reading, uint32_t id)
 {
-    const struct thread *thread = image_thread(reading->rerun->image, id);
+    const struct thread *thread = image_thread_at(reading->rerun->image, id, reading->seq);
     struct outcome *own = state_of(reading, id)->outcome;
     return own || !thread ? own : map_get(&reading->by_test, &thread->test, sizeof(struct party *));
 }
@@ -39,33 +41,23 @@ static void **identity_place(struct reading *reading, uint32_t group, uint64_t l
     return map_place(&reading->by_identity, key, sizeof key);
 }
 
-/* The test that THREAD was running at SEQ. */
-static const struct party *test_at(const struct thread *thread, uint32_t seq)
-{
-    const struct party *test = thread->test;
-    for (size_t i = thread->image->tests.count; test && test->began > seq && i-- > 0;) {
-        if (thread->image->tests.items[i]->head == thread)
-            test = thread->image->tests.items[i];
-    }
-    return test;
-}
-
 static void take_join(struct reading *reading, const struct record_scheduler *note)
 {
     struct rerun *rerun = reading->rerun;
-    const struct thread *thread = image_thread(rerun->image, note->head.thread);
+    const struct thread *thread = image_thread_at(rerun->image, note->head.thread, note->head.seq);
     if (!thread)
         return;
     struct outcome *single =
         *identity_place(reading, note->peer, party_lineage(&thread->self), NULL);
     if (rerun->schedule->flags & PLAN_BY_ARRIVAL && note->peer < rerun->schedule->parties.count)
         single = &rerun->outcomes[note->peer];
-    const struct party *test = test_at(thread, note->head.seq);
+    const struct party *test = thread->test;
     struct outcome *whole = test ? *identity_place(reading, note->peer, 0, test->name) : NULL;
     if (single) {
         single->party = &thread->self;
         state_of(reading, thread->id)->outcome = single;
     } else if (whole) {
+        state_of(reading, thread->id)->outcome = NULL; /* that of its last span */
         whole->party = test;
         *map_place(&reading->by_test, &test, sizeof(struct party *)) = whole;
     }
@@ -199,6 +191,7 @@ static size_t read_notes(struct rerun *rerun)
     }
     for (size_t i = 0; i < rerun->image->record_count; i++) {
         const struct record_scheduler *note = (const void *)rerun->image->records[i];
+        reading.seq = note->head.seq;
         if (note->head.type == RECORD_THREAD_START)
             take_start(&reading, (const void *)note);
         if (note->head.type != RECORD_SCHEDULER)
@@ -224,9 +217,13 @@ static bool had_turn(const struct schedule *schedule, uint32_t group, size_t ste
 
 static enum result program_result(const struct rerun *rerun)
 {
-    return rerun->execution.timed_out ? RESULT_UNENDED
-           : rerun->execution.status  ? RESULT_FAILED
-                                      : RESULT_PASSED;
+    if (rerun->execution.timed_out)
+        return RESULT_UNENDED;
+    /* Python only prints an exception that ends a thread. */
+    const char *output = rerun->execution.output;
+    bool thread_failed = rerun->image && rerun->image->host & HOST_PYTHON && output &&
+                         strstr(output, "Exception in thread ");
+    return rerun->execution.status || thread_failed ? RESULT_FAILED : RESULT_PASSED;
 }
 
 static enum result test_result(const struct rerun *rerun, const struct rerun_harness *harness,
@@ -247,6 +244,27 @@ static enum result test_result(const struct rerun *rerun, const struct rerun_har
         return RESULT_PASSED;
     return test && had_turn(rerun->schedule, outcome->scheduled->group, steps) ? RESULT_UNENDED
                                                                                : RESULT_NOT_RUN;
+}
+
+/* A test that the harness ran too early shows nothing about the order that was wanted. */
+static void discount_early_tests(struct rerun *rerun)
+{
+    ranked_list order = test_order_of(rerun->schedule);
+    uint32_t latest = 0, latest_of_earlier_ranks = 0;
+    VEC_EACH (ranked, order) {
+        const struct party *test = image_test(rerun->image, ranked->name);
+        if (ranked > order.items && ranked[-1].rank != ranked->rank)
+            latest_of_earlier_ranks = latest;
+        if (!test)
+            continue;
+        latest = test->began > latest ? test->began : latest;
+        for (size_t i = 0;
+             test->began < latest_of_earlier_ranks && i < rerun->schedule->parties.count; i++) {
+            if (rerun->outcomes[i].party == test)
+                rerun->outcomes[i].result = RESULT_NOT_RUN;
+        }
+    }
+    VEC_FREE(order);
 }
 
 static void index_uses(struct rerun *rerun)
@@ -286,6 +304,8 @@ void rerun_read(struct rerun *rerun, const struct image *recorded)
                               ? test_result(rerun, harness, outcome, steps)
                               : program_result(rerun);
     }
+    if (rerun->image && !recorded->harness->tests_overlap)
+        discount_early_tests(rerun);
 }
 
 void rerun_forget(struct rerun *rerun)

@@ -9,6 +9,16 @@ enum {
     SURE_FACTOR = 4
 };
 
+/* pytest may take long to collect its tests, however few of them are to run. */
+static double seconds_before_tests(const struct image *image)
+{
+    const struct record_head *first =
+        image->tests.count ? image->tests.items[0]->head->span_start : NULL;
+    return first && first->time > image->record->head.time
+               ? (double)(first->time - image->record->head.time) / NANOSECONDS
+               : 0;
+}
+
 static struct rerun_request request_for(const struct settler *settler,
                                         const struct schedule *schedule, unsigned patience)
 {
@@ -16,15 +26,16 @@ static struct rerun_request request_for(const struct settler *settler,
         patience * (LEAST_PATIENCE_SECONDS + 2 * (double)schedule->slowest_party / NANOSECONDS);
     /* The pauses of one order can each use their time up, but those of many seldom all do. */
     double pauses = schedule->steps.count < 4 ? 2 : 4;
-    return (struct rerun_request){.image = settler->image,
-                                  .schedule = schedule,
-                                  .patience = (uint64_t)(step * NANOSECONDS),
-                                  .time_limit = STARTING_SECONDS + pauses * step +
-                                                SLOWDOWN_ALLOWED * (double)schedule->all_parties /
-                                                    NANOSECONDS,
-                                  .resource = settler->resource,
-                                  .orders_done = settler->orders_done,
-                                  .orders_planned = settler->orders_planned};
+    return (struct rerun_request){
+        .image = settler->image,
+        .schedule = schedule,
+        .patience = (uint64_t)(step * NANOSECONDS),
+        .time_limit = STARTING_SECONDS + SLOWDOWN_ALLOWED * seconds_before_tests(settler->image) +
+                      pauses * step +
+                      SLOWDOWN_ALLOWED * (double)schedule->all_parties / NANOSECONDS,
+        .resource = settler->resource,
+        .orders_done = settler->orders_done,
+        .orders_planned = settler->orders_planned};
 }
 
 struct rerun *settler_run(struct settler *settler, const struct schedule *schedule,

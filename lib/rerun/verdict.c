@@ -1,5 +1,7 @@
 #include "rerun/verdict.h"
 
+#include "analysis/model/script_lines.h"
+
 static struct arena *arena_of(const struct verdict *verdict)
 {
     return &verdict->among->image->model->arena;
@@ -122,6 +124,8 @@ struct touch *touch_unrecorded(const struct touch *like, const struct sighting *
 static uint64_t as_recorded(const struct image *recorded, const struct access *seen,
                             uint64_t address)
 {
+    if (script_lines_frame(recorded->model, address - 1))
+        return address;
     const struct module *own = image_module(seen->thread->image, address - 1, seen->seq);
     VEC_EACH (module, recorded->modules) {
         if (own && module->file == own->file)

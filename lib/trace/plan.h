@@ -64,6 +64,8 @@ struct plan {
     uint32_t hidden_count;
     uint32_t group_count;
     uint32_t program; /* the executable's base name */
+    uint32_t harness; /* its host flag, if tests are named and are spans of a thread; else 0 */
+    uint32_t seed;    /* of GoogleTest's shuffle; 0 for none */
     uint32_t unused;
     struct plan_step blind; /* PLAN_BLIND: the read */
 };

@@ -109,6 +109,7 @@ enum host_flag {
     HOST_GTEST = 1 << 8,
     HOST_PYTEST = 1 << 9,
     HOST_FUTEXES = 1 << 10, /* C++ that can order its threads with no call, as std::latch does */
+    HOST_TESTS_UNTOLD = 1 << 11, /* a harness's worker made a call, for a test that is not known */
 };
 
 /* What kind of program an image is. Written when it starts its first thread or test, and again if

@@ -1,4 +1,5 @@
 """One race and its corrected twin in each of C++, Python and Go."""
+import os
 import sys
 
 import harness
@@ -43,10 +44,38 @@ class Cxx(Twins, harness.Scenario):
         self.assertIn("app::Settings::verify", functions)
         self.assertEqual(harness.locks_of(finding), {"app::env_lock"})
 
+    def test_promises_latches_and_semaphores_are_suspects_at_most(self):
+        program = harness.build("languages/signals.cpp", flags=("-std=c++20",))
+        for means in ("promise", "latch", "semaphore"):
+            with self.subTest(means):
+                self.record([program, means], check=True)
+                self.assert_clean(self.report())
+                report = self.envrace_run([program, means])
+                self.assert_clean(report)
+                self.assertEqual(report.suspects, [], str(report))
+        self.assertEqual(self.envrace_run([program, "none"]).summary(), THE_RACE)
+
 
 class Python(Twins, harness.Scenario):
     def command(self, twin):
         return [sys.executable, LANGUAGES / "settings.py", twin]
+
+    def test_a_thread_is_paused_without_the_interpreters_lock(self):
+        """ENVRACE_TEST_PYTHONS may list other interpreters, as PATH does folders."""
+        for python in os.environ.get("ENVRACE_TEST_PYTHONS", sys.executable).split(os.pathsep):
+            with self.subTest(python):
+                command = [python, LANGUAGES / "zone.py"]
+                report = self.envrace_run([*command, "racy"])
+                self.assertEqual(report.summary(), [("value", "TZ")], str(report))
+                [race] = report.findings
+                self.assertTrue(race["fails"], str(report))
+                self.assertEqual({access["thread"] for access in race["accesses"]},
+                                 {"the réader", "a writer with a long name"})
+                self.assertLessEqual({"switch", "convert"}, harness.functions_of(race))
+                self.assertIn("AssertionError", self.replay(race["id"], [*command, "racy"]).stderr)
+                twin = self.envrace_run([*command, "fixed"])
+                self.assert_clean(twin)
+                self.assertEqual(twin.suspects, [], str(twin))
 
 
 class Go(Twins, harness.Scenario):
@@ -60,3 +89,23 @@ class Go(Twins, harness.Scenario):
 
     def command(self, twin):
         return [self.program, twin]
+
+    def go_test(self, pattern, cached=False):
+        options = {"cwd": harness.SUBJECTS / "harnesses" / "go",
+                   "env": {"CGO_ENABLED": "1", "ENVRACE_TRACE": self.trace}}
+        command = ["go", "test", "-vet=off", "-run", pattern, "."]
+        if cached:
+            harness.call(command, timeout=600, check=True, **options)
+        return self.envrace_run(command, **options)
+
+    def test_go_test_is_rerun_and_shows_its_lines(self):
+        report = self.go_test("TestRacy")
+        self.assertIn(THE_RACE[0], report.summary(), str(report))
+        [race] = [finding for finding in report.findings if finding["kind"] == "value"]
+        self.assertNotEqual(race["evidence"], "predicted", str(report))
+        self.assertLessEqual({"settings.override", "mode_is_odd"}, harness.functions_of(race))
+
+    def test_go_test_is_silent_on_the_twin_and_passes_its_cached_result_over(self):
+        report = self.go_test("TestFixed", cached=True)
+        self.assert_clean(report)
+        self.assertNotIn("(cached)", report.result.stdout)

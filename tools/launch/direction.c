@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analysis/model/load.h"
+#include "launch/test_choice.h"
 
 enum {
     LARGEST_TRACE_MIB = 1 << 20
@@ -62,14 +63,15 @@ static bool write_plan(const char *path, const struct plan *plan, struct error *
 }
 
 bool direction_prepare(struct direction *direction, struct environment *environment,
-                       const char *scratch, const struct schedule *schedule, const char *program,
-                       uint64_t patience, struct error *error)
+                       const char *scratch, const struct schedule *schedule,
+                       const struct image *image, uint64_t patience, struct error *error)
 {
-    struct plan *plan = schedule_to_plan(schedule, program, patience);
+    struct plan *plan = schedule_to_plan(schedule, path_base(image->executable), patience);
     char *plan_path = must_format("%s/plan", scratch);
     direction->trace_path = must_format("%s/rerun.bin", scratch);
     unlink(direction->trace_path);
-    bool ready = write_plan(plan_path, plan, error) &&
+    bool ready = test_choice_arrange(plan, environment, scratch, image, schedule, error) &&
+                 write_plan(plan_path, plan, error) &&
                  direction_record(environment, direction->trace_path, error);
     environment_set(environment, "ENVRACE_PLAN", plan_path);
     environment_unset(environment, "ENVRACE_VALUES");

@@ -15,10 +15,11 @@ struct direction {
     struct model *model;
 };
 
-/* Point ENVIRONMENT at a fresh trace and at SCHEDULE's plan for PROGRAM, both in SCRATCH. */
+/* Point ENVIRONMENT at a fresh trace and at SCHEDULE's plan for IMAGE's program, both in SCRATCH.
+ */
 bool direction_prepare(struct direction *direction, struct environment *environment,
-                       const char *scratch, const struct schedule *schedule, const char *program,
-                       uint64_t patience, struct error *error);
+                       const char *scratch, const struct schedule *schedule,
+                       const struct image *image, uint64_t patience, struct error *error);
 
 /* Read the trace into direction->model. */
 bool direction_load(struct direction *direction, struct symbols *symbols, struct error *error);

@@ -59,8 +59,8 @@ static bool execute(const struct process_runner *runner, const struct rerun_requ
     struct schedule quiet = *request->schedule;
     quiet.flags |= PLAN_QUIET;
     double left = time_left(runner);
-    bool ran = direction_prepare(direction, &environment, runner->scratch, &quiet,
-                                 path_base(request->image->executable), request->patience, error);
+    bool ran = direction_prepare(direction, &environment, runner->scratch, &quiet, request->image,
+                                 request->patience, error);
     struct process_request process = {
         .program = launch->executable,
         .arguments = launch->arguments,

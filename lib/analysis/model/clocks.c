@@ -206,7 +206,7 @@ enum ordering clocks_order(struct clocks *clocks, const struct access *one,
 {
     const struct access *first = one->seq < other->seq ? one : other;
     const struct access *second = first == one ? other : one;
-    if (first->thread == second->thread || first->seq < clocks->image->threaded)
+    if (first->thread->id == second->thread->id || first->seq < clocks->image->threaded)
         return ORDERED;
     if (!clocks->known)
         build(clocks);

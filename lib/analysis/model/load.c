@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/model/children.h"
+#include "analysis/model/script_lines.h"
 #include "trace/hash.h"
 
 enum {
@@ -68,7 +69,23 @@ static void take_start(struct image *image, const struct record_thread_start *st
         return;
     thread->start = start;
     thread->parent = need_thread(image, start->parent);
-    thread->test = thread->parent->test;
+    thread->test = image_thread_at(image, start->parent, start->parent_seq)->test;
+}
+
+static void take_span(struct image *image, struct thread *thread, const struct record_name *record)
+{
+    struct thread *span = thread->spans;
+    if (span && !span->end) {
+        span->end = &record->head;
+        end_test(span, record->head.seq);
+    }
+    if (!*name_text(record))
+        return;
+    span = arena_copy(&image->model->arena, thread, 1, sizeof *thread);
+    span->self.head = span;
+    span->span_start = &record->head;
+    thread->spans = span;
+    begin_test(image, span, name_text(record), record->head.seq);
 }
 
 static void take_name(struct image *image, const struct record_name *record)
@@ -80,6 +97,8 @@ static void take_name(struct image *image, const struct record_name *record)
         thread->name_is_cut = record->head.flags & NAME_CUT;
         if (record->head.flags & NAME_OF_TEST)
             begin_test(image, thread, name, record->head.seq);
+    } else if (image->harness->tests_are_spans) {
+        take_span(image, thread, record);
     } else if (!image->harness->tests_own_threads) {
         end_test(thread, record->head.seq);
         thread->test = NULL;
@@ -132,7 +151,8 @@ static void take_access(struct loader *loader, const struct record_access *recor
     const struct access_result *result = access_result(record);
     const struct access *twin =
         record->frame_count ? NULL : owner_of_stack(loader, record->stack_of);
-    struct thread *thread = need_thread(image, record->head.thread);
+    need_thread(image, record->head.thread)->uses_environment = true;
+    struct thread *thread = image_thread_at(image, record->head.thread, record->head.seq);
     enum access_kind kind = access_kind_of(record->op);
     bool is_wide = kind == ACCESS_KIND_CHILD || record->op == OP_CLEARENV || record->op == OP_WALK;
     struct growing_resource *growing = is_wide ? NULL : need_resource(image, access_name(record));
@@ -156,7 +176,6 @@ static void take_access(struct loader *loader, const struct record_access *recor
     if (!twin)
         share_stack(loader, access);
     VEC_PUSH(image->accesses, access);
-    thread->uses_environment = true;
     if (!growing) {
         VEC_PUSH(image->wide_accesses, access);
         return;
@@ -221,6 +240,9 @@ static void take_record(struct loader *loader, const struct record_head *head)
     case RECORD_LOCK_NAME:
         *map_place(&image->lock_names, &((const struct record_lock_name *)record)->address,
                    sizeof(uint64_t)) = arena_text(&image->model->arena, lock_name_text(record));
+        break;
+    case RECORD_SCRIPT_LINE:
+        script_lines_note(image->model, record);
         break;
     case RECORD_EXIT:
         image->exit = record;
@@ -356,6 +378,7 @@ void model_free(struct model *model)
         free_image(*image);
     VEC_FREE(model->images);
     map_free(&model->thread_names);
+    map_free(&model->script_frames);
     arena_free(&model->arena);
     free(model);
 }

@@ -24,6 +24,14 @@ struct image *model_image(const struct model *model, uint32_t id)
     return NULL;
 }
 
+struct thread *image_thread_at(const struct image *image, uint32_t id, uint32_t seq)
+{
+    struct thread *thread = image_thread(image, id), *span = thread ? thread->spans : NULL;
+    while (span && span->span_start->seq > seq)
+        span = span->spans;
+    return span && (!span->end || span->end->seq > seq) ? span : thread;
+}
+
 struct thread *image_thread(const struct image *image, uint32_t id)
 {
     return map_get(&image->threads_by_id, &id, sizeof id);
@@ -83,7 +91,8 @@ uint64_t access_stack_hash(const struct access *access)
     for (uint32_t i = 0; i < access->depth; i++) {
         const struct module *module =
             image_module(access->thread->image, access->frames[i] - 1, access->seq);
-        hash = hash_mix(hash, module ? access->frames[i] - module->record->bias : 0);
+        uint64_t line = access->frames[i] & SCRIPT_ADDRESS_BIT ? access->frames[i] : 0;
+        hash = hash_mix(hash, module ? access->frames[i] - module->record->bias : line);
     }
     return hash;
 }

@@ -28,6 +28,7 @@ struct party {
     uint32_t ended; /* and at which its thread or its span ended, or 0 */
 };
 
+/* Where tests are spans of a thread, each span is one more of these, with that thread's id. */
 struct thread {
     uint32_t id;
     const struct record_thread_start *start; /* NULL for the main thread */
@@ -35,7 +36,9 @@ struct thread {
     const char *name;
     struct thread *parent;
     struct party self;
-    struct party *test; /* the latest, where parties are declared */
+    struct party *test;                   /* the latest, where parties are declared */
+    const struct record_head *span_start; /* of a span */
+    struct thread *spans;                 /* a thread's latest span, or a span's previous one */
     bool uses_environment;
     bool name_is_cut;
     bool is_joined;
@@ -108,12 +111,16 @@ struct model {
     const struct run_records *records;
     struct symbols *symbols;
     VEC(struct image *) images; /* by id */
+    struct map script_frames;   /* by address */
     struct map thread_names;    /* for names_party(), which needs symbols */
     struct arena arena;
 };
 
 struct image *model_image(const struct model *model, uint32_t id);
 struct thread *image_thread(const struct image *image, uint32_t id);
+/* The span that thread ID was in at SEQ, or else the thread itself. */
+struct thread *image_thread_at(const struct image *image, uint32_t id, uint32_t seq);
+
 const struct access *image_access(const struct image *image, uint32_t seq);
 const struct party *image_test(const struct image *image, const char *name);
 const struct resource *image_resource(const struct image *image, const char *name);
@@ -150,7 +157,7 @@ static inline bool access_moves(const struct access *access)
 /* Whether THREAD is a test's own, and not one that the test started. */
 static inline bool thread_is_test(const struct thread *thread)
 {
-    return thread->image->harness->tests_own_threads && thread->test &&
+    return (thread->span_start || thread->image->harness->tests_own_threads) && thread->test &&
            thread->test->head == thread;
 }
 
@@ -159,12 +166,20 @@ static inline bool test_has_ended(const struct party *test)
     return test->ended;
 }
 
-/* Whether ACCESS came from a thread whose test had ended. */
+/* Whether ACCESS only stands for the reads that its test may make with no call. */
+static inline bool access_is_presumed(const struct access *access)
+{
+    return access->op == OP_WALK && access->thread->image->harness->reads_unseen;
+}
+
+/* Whether ACCESS came from a thread whose test had ended. Where tests run one at a time, that is a
+ * thread like any other, which clocks order. */
 static inline bool access_outlives_test(const struct access *access)
 {
     const struct party *test = access->test;
     return test && test->head != access->thread && thread_is_test(test->head) &&
-           test_has_ended(test) && test->ended < access->seq;
+           test->head->image->harness->tests_overlap && test_has_ended(test) &&
+           test->ended < access->seq;
 }
 
 static inline const struct party *access_party(const struct access *access, bool by_thread)

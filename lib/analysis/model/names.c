@@ -1,6 +1,10 @@
 #include "analysis/model/names.h"
 
+#include "analysis/model/script_lines.h"
+
 #include <inttypes.h>
+
+static const struct frame presumed_site = {.function = "os.environ, which any test may read"};
 
 static const struct frame *frames_at(const struct image *image, uint64_t address, uint32_t seq,
                                      size_t *count)
@@ -9,8 +13,10 @@ static const struct frame *frames_at(const struct image *image, uint64_t address
     if (module)
         return symbols_frames(module->file, address - module->record->bias, count);
     *count = 1;
-    return arena_copy(&image->model->arena, &(struct frame){.address = address}, 1,
-                      sizeof(struct frame));
+    const struct frame *line = script_lines_frame(image->model, address);
+    return line ? line
+                : arena_copy(&image->model->arena, &(struct frame){.address = address}, 1,
+                             sizeof(struct frame));
 }
 
 const struct frame *names_stack(const struct image *image, const uint64_t *frames, size_t count,
@@ -32,6 +38,10 @@ const struct frame *names_stack(const struct image *image, const uint64_t *frame
 
 const struct frame *names_access_stack(const struct access *access, size_t *depth)
 {
+    if (access_is_presumed(access)) {
+        *depth = 1;
+        return &presumed_site;
+    }
     const struct thread *thread = access->thread;
     const struct image *image = thread->image;
     const struct frame *stack =
@@ -76,6 +86,8 @@ static bool is_in_libc(const struct access *access, uint32_t index)
 const struct frame *names_site(const struct access *access)
 {
     static const struct frame nowhere;
+    if (access_is_presumed(access))
+        return &presumed_site;
     const struct frame *caller = NULL;
     for (uint32_t i = 0; i < access->depth; i++) {
         if (is_in_libc(access, i))
@@ -135,7 +147,9 @@ static void name_threads(const struct image *image)
     struct map counts = {0};
     VEC_EACH (each, image->threads) {
         const struct thread *thread = *each;
-        const struct party *test = image->harness->tests_own_threads ? thread->test : NULL;
+        const struct harness *harness = image->harness;
+        const struct party *test =
+            harness->tests_own_threads || harness->tests_are_spans ? thread->test : NULL;
         void **place = map_place(&image->model->thread_names, each, sizeof(struct thread *));
         const char *label = thread_label(thread);
         if (thread->id == 1 || (test && test->head == thread)) {
@@ -158,6 +172,8 @@ const char *names_party(const struct party *party)
     const struct image *image = party->head->image;
     if (party->is_test)
         return party->name;
+    if (party->head->span_start)
+        return party->head->test->name;
     if (!map_get(&image->model->thread_names, &party->head, sizeof(struct thread *)))
         name_threads(image);
     return map_get(&image->model->thread_names, &party->head, sizeof(struct thread *));

@@ -94,6 +94,9 @@ static void add_histories(struct gatherer *gatherer)
         is_cleared |= (*access)->op == OP_CLEARENV && access_is_concurrent(*access);
     VEC_EACH (each, gatherer->image->resources) {
         const struct resource *resource = *each;
+        const char *harness_variable = gatherer->image->harness->own_variable;
+        if (harness_variable && strcmp(resource->name, harness_variable) == 0)
+            continue;
         if (!resource->written &&
             !(is_cleared && resource_is_variable(resource->name) && was_ever_set(resource)))
             continue;
@@ -114,7 +117,7 @@ static void add_wide_access(struct gatherer *gatherer, const struct access *acce
     bool is_child = access->kind == ACCESS_KIND_CHILD;
     if (is_child)
         family_survey(&family, access);
-    void **first_walk = access->op == OP_WALK
+    void **first_walk = access->op == OP_WALK && !access_is_presumed(access)
                             ? map_place(&gatherer->first_walks, &access->test, sizeof(void *))
                             : NULL;
     if (first_walk && !*first_walk)

@@ -102,7 +102,7 @@ static bool changed_just_before(const struct access *start, const char *name)
     }
     while (low-- > 0 && resource->accesses.items[low]->seq > since) {
         if (resource->accesses.items[low]->kind == ACCESS_KIND_WRITE)
-            return resource->accesses.items[low]->thread != start->thread;
+            return resource->accesses.items[low]->thread->id != start->thread->id;
     }
     return false;
 }

@@ -57,7 +57,10 @@ void find_leaks(struct races *races, const struct history *history)
         struct pair own = {0};
         bool depends = (*use)->dependence && !(*use)->dependence->is_unlikely;
         for (size_t i = 0; depends && i < leftovers.count; i++) {
-            if (leftovers.items[i]->test == (*use)->test)
+            /* That a test may read anything is no reason to doubt what a fixture sets for all. */
+            bool is_presumed_user = touch_is_set_up(leftovers.items[i]) &&
+                                    access_is_presumed((*use)->dependence->access);
+            if (leftovers.items[i]->test == (*use)->test || is_presumed_user)
                 continue;
             struct pair pair = pair_of(leftovers.items[i], *use);
             own = badness(&pair) > badness(&own) ? pair : own;

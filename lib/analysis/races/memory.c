@@ -15,7 +15,8 @@ static const char *const first_call_readers[] = {
 static bool walks_environment(const struct access *access)
 {
     if (access->kind != ACCESS_KIND_CHILD)
-        return access->kind == ACCESS_KIND_READ && resource_is_variable(access->name);
+        return access->kind == ACCESS_KIND_READ && resource_is_variable(access->name) &&
+               !access_is_presumed(access);
     return access->op != OP_FORK &&
            (!(access->flags & ACCESS_OWN_ENVIRONMENT) || access->flags & ACCESS_SEARCHES_PATH);
 }
@@ -63,7 +64,7 @@ static const struct touch *write_met_by(const struct access *read, const touch_l
     bool crashed = read->unfinished && !read->thread->image->exit;
     for (size_t i = touches->count; crashed && i-- > 0;) {
         const struct access *access = touches->items[i]->access;
-        if (access->kind == ACCESS_KIND_WRITE && access->thread != read->thread)
+        if (access->kind == ACCESS_KIND_WRITE && access->thread->id != read->thread->id)
             return touches->items[i];
     }
     size_t low = 0, high = overlap ? touches->count : 0;

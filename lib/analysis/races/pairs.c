@@ -32,8 +32,9 @@ static enum doubt thread_doubt(const struct access *write, const struct access *
         return DOUBT_LOCK_ORDER;
     const struct record_thread_start *a = write->thread->start, *b = other->thread->start;
     bool adopted = (a && a->head.flags & THREAD_ADOPTED) || (b && b->head.flags & THREAD_ADOPTED);
-    return adopted || write->thread->image->host & (HOST_RUST | HOST_GO) ? DOUBT_ATOMICS
-                                                                         : DOUBT_NONE;
+    return adopted || write->thread->image->host & (HOST_RUST | HOST_GO | HOST_FUTEXES)
+               ? DOUBT_ATOMICS
+               : DOUBT_NONE;
 }
 
 static bool values_agree(const struct touch *write, const struct touch *other, bool by_thread)
@@ -246,7 +247,7 @@ static void advance_frontier(const struct pairing *pairing, struct frontier *fro
     size_t replaced = frontier->count, alike = 0;
     for (size_t i = 0; i < frontier->count && replaced == frontier->count; i++) {
         const struct touch *old = frontier->writes[i]->touch;
-        if (old->access->thread == access->thread &&
+        if (old->access->thread->id == access->thread->id &&
             locks_at(pairing, old) == locks_at(pairing, write->touch) &&
             (old->access->value == access->value || ++alike == 2))
             replaced = i;
@@ -292,7 +293,7 @@ static void find_between_threads(const struct pairing *pairing, const touch_list
 {
     bool several = false;
     VEC_EACH (touch, *touches)
-        several |= (*touch)->access->thread != touches->items[0]->access->thread;
+        several |= (*touch)->access->thread->id != touches->items[0]->access->thread->id;
     if (!several)
         return;
     if (!pairing->for_memory)

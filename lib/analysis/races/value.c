@@ -74,7 +74,8 @@ static void find_kind(struct races *races, const struct history *history, enum r
     VEC_EACH (touch, history->touches) {
         enum access_kind own = (*touch)->access->kind;
         bool bears = own == (kind == RACE_INHERIT ? ACCESS_KIND_CHILD : ACCESS_KIND_READ);
-        if ((bears || own == ACCESS_KIND_WRITE) && !(*touch)->is_unlikely) {
+        if ((bears || own == ACCESS_KIND_WRITE) && !(*touch)->is_unlikely &&
+            !access_is_presumed((*touch)->access)) {
             VEC_PUSH(touches, *touch);
             has_child |= own == ACCESS_KIND_CHILD;
         }
@@ -113,7 +114,8 @@ void find_edited_buffer(struct races *races, const struct resource *resource)
         const struct access *access = resource->accesses.items[i];
         if (access->op == OP_PUTENV)
             ends[0] = access;
-        if (ends[0] && access->flags & ACCESS_BUFFER_EDITED && access->thread != ends[0]->thread)
+        if (ends[0] && access->flags & ACCESS_BUFFER_EDITED &&
+            access->thread->id != ends[0]->thread->id)
             ends[1] = access;
     }
     if (!ends[1])

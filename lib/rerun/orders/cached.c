@@ -1,5 +1,6 @@
 /* A value that is read once is filled in each state of each writer, and before the writer runs. */
 #include "rerun/blame.h"
+#include "rerun/orders/lone_reads.h"
 #include "rerun/orders/orders.h"
 #include "rerun/orders/splits.h"
 
@@ -24,6 +25,21 @@ static void add_user(struct cache *cache, const struct party *test)
     if (!*place)
         VEC_PUSH(cache->users, test);
     *place = cache;
+}
+
+static const struct touch *cached_read_in(const struct rerun *rerun, const struct touch *recorded)
+{
+    const struct history *history = histories_find(&rerun->histories, recorded->name);
+    for (size_t i = 0; history && i < history->touches.count; i++) {
+        const struct touch *touch = history->touches.items[i];
+        if (touch->access->kind == ACCESS_KIND_READ && touch->test == touch->access->test &&
+            touch->access->op == recorded->access->op && touch->test &&
+            (recorded->doubt == DOUBT_CACHED
+                 ? traits_of_access(locksets_traits(rerun->locksets), touch->access) & TRAIT_ONCE
+                 : lone_read_place(touch->access) == lone_read_place(recorded->access)))
+            return touch;
+    }
+    return NULL;
 }
 
 /* ---- Who uses it: only the first caller shows in a trace, but the others wait for that one ----
@@ -66,20 +82,39 @@ static void find_users(struct settler *settler, struct cache *cache)
     experiments_run(settler, &experiments);
 }
 
-/* ---- Filling it ---- */
-
-static const struct touch *cached_read_in(const struct rerun *rerun, const struct touch *recorded)
+static void conclude_writer(struct settler *settler, const struct experiment *experiment,
+                            const struct rerun *rerun, const struct outcome *outcomes)
 {
-    const struct history *history = histories_find(&rerun->histories, recorded->name);
-    for (size_t i = 0; history && i < history->touches.count; i++) {
-        const struct touch *touch = history->touches.items[i];
-        if (touch->access->kind == ACCESS_KIND_READ && touch->test == touch->access->test &&
-            touch->access->op == recorded->access->op &&
-            traits_of_access(locksets_traits(rerun->locksets), touch->access) & TRAIT_ONCE)
-            return touch;
-    }
-    return NULL;
+    struct cache *cache = experiment->context;
+    if (cached_read_in(rerun, cache->first_read))
+        add_user(cache, image_test(settler->image, outcomes->scheduled->test));
 }
+
+/* Where tests run one at a time none can wait, so any may use it. Only a writer is asked, alone. */
+static void find_users_in_turn(struct settler *settler, struct cache *cache)
+{
+    experiment_list experiments = {0};
+    add_user(cache, cache->first_read->test);
+    VEC_EACH (test, settler->image->tests) {
+        bool writes = false;
+        VEC_EACH (use, *settler_uses(settler, *test)) {
+            VEC_EACH (read, cache->reads)
+                writes |= (*use)->writes && strcmp((*use)->history->name, (*read)->name) == 0;
+        }
+        if (!writes || *test == cache->first_read->test) {
+            add_user(cache, *test);
+            continue;
+        }
+        VEC_PUSH(experiments, (struct experiment){.resource = cache->first_read->name,
+                                                  .is_alone = true,
+                                                  .conclude = conclude_writer,
+                                                  .context = cache});
+        schedule_add_turn(&VEC_LAST(experiments).schedule, *test);
+    }
+    experiments_run(settler, &experiments);
+}
+
+/* ---- Filling it ---- */
 
 static struct witness witness_of(const struct filling *filling, const struct touch *seen)
 {
@@ -121,7 +156,8 @@ static void add_in_window(struct settler *settler, struct filling filling, struc
 {
     const struct party *writer = filling.write->test;
     const party_list *users = &filling.cache->users;
-    for (size_t first = 0; first < users->count; first += MOST_RIVALS) {
+    size_t most = most_rivals_in(settler->image);
+    for (size_t first = 0; first < users->count; first += most) {
         struct experiment experiment = {
             .resource = filling.read->name,
             .description =
@@ -132,7 +168,7 @@ static void add_in_window(struct settler *settler, struct filling filling, struc
             .context = arena_copy(&settler->arena, &filling, 1, sizeof filling)};
         struct schedule *schedule = &experiment.schedule;
         uint32_t lead = schedule_add_party(schedule, NEW_GROUP, writer), rest = NEW_GROUP;
-        for (size_t i = first; i < users->count && i < first + MOST_RIVALS; i++) {
+        for (size_t i = first; i < users->count && i < first + most; i++) {
             if (users->items[i] != writer)
                 rest = schedule_add_party(schedule, rest, users->items[i]);
         }
@@ -193,8 +229,11 @@ static void add_too_late(struct settler *settler, struct filling filling,
     /* Others than the recorded caller may only have waited for a lock, so several get their turn.
      */
     size_t most = filling.cache->users.items[0] == writer ? MOST_FILLERS : 1;
+    bool takes_all = most > 1 && !settler->image->harness->tests_overlap;
     VEC_EACH (user, filling.cache->users) {
-        if (*user != writer && experiment.schedule.parties.count < most)
+        if (*user != writer && takes_all && experiment.schedule.parties.count)
+            schedule_add_party(&experiment.schedule, 0, *user);
+        else if (*user != writer && experiment.schedule.parties.count < most)
             schedule_add_turn(&experiment.schedule, *user);
     }
     if (!experiment.schedule.parties.count)
@@ -226,7 +265,8 @@ static void add_fillings(struct settler *settler, const struct cache *cache,
                 settler->races->tests_overlap
                     ? step_after(settler->races->locksets, (*write)->access, read->name, false)
                     : (struct step){.point = POINT_END};
-            if (!*is_tried)
+            if (!*is_tried &&
+                (is_user || (*use)->leftover || settler->image->harness->tests_overlap))
                 add_in_window(settler, filling, state, experiments);
             *is_tried = settler;
         }
@@ -236,7 +276,10 @@ static void add_fillings(struct settler *settler, const struct cache *cache,
 
 static void settle_cache(struct settler *settler, struct cache *cache)
 {
-    find_users(settler, cache);
+    if (settler->image->harness->tests_overlap)
+        find_users(settler, cache);
+    else
+        find_users_in_turn(settler, cache);
     const char *only = settler->options->only_test;
     const struct party *wanted = only ? image_test(settler->image, only) : NULL;
     experiment_list experiments = {0};
@@ -280,6 +323,13 @@ void settle_cached_values(struct settler *settler)
             *is_listed = *place;
         }
     }
+    touch_list lone = lone_reads_that_cache(settler);
+    VEC_EACH (read, lone) {
+        VEC_PUSH(caches, arena_copy(&settler->arena, &(struct cache){.first_read = *read}, 1,
+                                    sizeof(struct cache)));
+        VEC_PUSH(VEC_LAST(caches)->reads, *read);
+    }
+    VEC_FREE(lone);
     VEC_EACH (cache, caches)
         settle_cache(settler, *cache);
     VEC_FREE(caches);

@@ -150,7 +150,7 @@ static struct map find_brackets(struct arena *arena, const struct image *image,
         if (note->head.type != RECORD_SCHEDULER || note->object != wake->object ||
             note->head.seq <= wake->head.seq)
             continue;
-        const struct thread *thread = image_thread(image, note->head.thread);
+        const struct thread *thread = image_thread_at(image, note->head.thread, note->head.seq);
         struct bracket *bracket =
             thread ? map_get(&by_test, &thread->test, sizeof(struct party *)) : NULL;
         if (thread && note->event == SCHEDULER_RESUMED && note->detail == wake->detail)

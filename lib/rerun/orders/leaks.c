@@ -159,7 +159,7 @@ static void plan_leaver(const struct leaver *leaver, succession_list *succession
             if (heir->writes != writers || is_answered(heir) || heir->attempts >= MOST_ATTEMPTS)
                 continue;
             struct succession *own = heir->attempts ? NULL : shared;
-            if (!own || own->heirs.count == MOST_RIVALS) {
+            if (!own || own->heirs.count == most_rivals_in(leaver->test->head->image)) {
                 own = must_allocate(1, sizeof *own);
                 own->leaver = leaver;
                 VEC_PUSH(*successions, own);

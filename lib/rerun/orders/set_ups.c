@@ -33,7 +33,7 @@ static const struct touch *write_of(const struct user *user, const struct use *u
 static const struct touch *first_touch(const struct use *use)
 {
     VEC_EACH (touch, use->touches) {
-        if (touch_is_own(*touch) && !(*touch)->is_unlikely)
+        if (touch_is_own(*touch) && !(*touch)->is_unlikely && !access_is_presumed((*touch)->access))
             return *touch;
     }
     return NULL;

@@ -8,6 +8,7 @@
 #include "runtime/core/tool_link.h"
 #include "runtime/events/test_spans.h"
 #include "runtime/events/unrecorded.h"
+#include "runtime/hosts/pytest.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/record/direct_edits.h"
 #include "runtime/record/fingerprint.h"
@@ -230,6 +231,7 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
     }
     access->self = self;
     test_span_catch_up(self);
+    access->flags = test_span_write_flags(self, caller, name, name_length);
     if (runtime.directed)
         scheduler_before_access(self, name, name_length);
     struct setting setting = access_observe(self, caller);
@@ -243,7 +245,7 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
     access->effect = effect_of(op, old, value, overwrite);
     access->old_value = fingerprint_of(old);
     access->value = fingerprint_of(value);
-    access->flags = keeps_old ? ACCESS_KEEPS_OLD : 0;
+    access->flags |= keeps_old ? ACCESS_KEEPS_OLD : 0;
     keep_value_text(access, value);
 
     struct text terminated = text_over(self->name, sizeof self->name);
@@ -254,7 +256,8 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
         POKE(putenv_buffer_for(value)->fingerprint, access->value);
         POKE(putenv_buffer_for(value)->value, (uintptr_t)value);
     }
-    if (runtime.directed && value)
+    /* A test's name is no secret, and masking it would spoil every message. */
+    if (runtime.directed && value && !(self->span && pytest_is_own_variable(name, name_length)))
         tool_link_send_value(self->name, value);
     access_open_in(access, &setting, runtime_class(RING_KEPT));
     self->epoch++;

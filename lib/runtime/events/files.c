@@ -101,8 +101,10 @@ static void begin_write(struct access *access, const struct caller *caller, enum
                               .name_length = strlen(name),
                               .value = VALUE_PENDING};
     struct thread *self = PEEK(runtime.runs_tests) && !is_vfork_child() ? thread_enter() : NULL;
-    if (self)
+    if (self) {
         test_span_catch_up(self);
+        access->flags = test_span_write_flags(self, caller, name, access->name_length);
+    }
     if (self && runtime.directed && self->ignoring <= 0 && !self->has_own_files)
         scheduler_before_access(self, name, access->name_length);
     if (!self || self->has_own_files || !latch_take_or_lose(&writers)) {
@@ -113,7 +115,7 @@ static void begin_write(struct access *access, const struct caller *caller, enum
     if (self->ignoring > 0)
         return;
     access->old_value = PEEK(*value);
-    access->flags = retention_note_write(hash_text(name)) ? ACCESS_READS_CYCLED : 0;
+    access->flags |= retention_note_write(hash_text(name)) ? ACCESS_READS_CYCLED : 0;
     access_open(access, caller, RING_KEPT);
     self->epoch++;
 }

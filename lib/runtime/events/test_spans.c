@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "runtime/hosts/detect.h"
 #include "runtime/hosts/mimic.h"
+#include "runtime/hosts/pytest.h"
+#include "runtime/hosts/python.h"
 #include "runtime/scheduler/scheduler.h"
 #include "trace/hash.h"
 
@@ -10,6 +13,7 @@ void test_span_end(struct thread *self)
 {
     if (!self->span)
         return;
+    scheduler_test_ends(self);
     self->span = 0;
     thread_record_name(self, RECORD_PARTY, "", 0);
     self->epoch++;
@@ -19,7 +23,7 @@ void test_span_begin(struct thread *self, const char *name)
 {
     test_span_end(self);
     ring_mark_run(&runtime.ring, RUN_RAN_TESTS);
-    self->span = hash_text(name) | 1;
+    self->span = hash_text(name);
     self->span_children = 0;
     /* These limits are meant for one test. */
     self->futex_records = 0;
@@ -29,9 +33,21 @@ void test_span_begin(struct thread *self, const char *name)
     scheduler_test_begins(self, name);
 }
 
+/* pytest runs a class's or a module's fixture as part of its first and its last test. */
+unsigned test_span_write_flags(const struct thread *self, const struct caller *caller,
+                               const char *name, size_t length)
+{
+    bool is_for_all = self->span && runtime.host_flags & HOST_PYTEST &&
+                      python_is_interpreter(caller->pc) && !pytest_is_own_variable(name, length) &&
+                      pytest_is_in_shared_fixture();
+    return is_for_all ? ACCESS_IN_ONCE : 0;
+}
+
 void test_span_follow_worker(struct thread *self)
 {
     const char *trial = mimic_new_trial(self);
     if (trial)
         test_span_begin(self, trial);
+    else if (!self->span)
+        detect_more(self->id, HOST_TESTS_UNTOLD);
 }

@@ -8,6 +8,10 @@
 void test_span_begin(struct thread *self, const char *name);
 void test_span_end(struct thread *self);
 
+/* The access flags of a write of NAME that CALLER is about to make. No latch may be held. */
+unsigned test_span_write_flags(const struct thread *self, const struct caller *caller,
+                               const char *name, size_t length);
+
 void test_span_follow_worker(struct thread *self);
 
 /* Before anything that a test does is recorded or paused. */

@@ -43,12 +43,14 @@ void libtest_narrow(const struct plan *plan)
     static char exact[] = "--exact", include_ignored[] = "--include-ignored", threads[32];
     struct text text = text_over(threads, sizeof threads);
     text_add(&text, "--test-threads=");
-    text_add_number(&text, plan->party_count);
+    /* libtest-mimic would run a lone trial on its main thread. */
+    text_add_number(&text, plan->party_count + (plan->harness == HOST_MIMIC));
     arguments[count++] = threads;
     arguments[count++] = exact;
     if (runs_ignored)
         arguments[count++] = include_ignored;
-    for (uint32_t i = 0; i < plan->party_count; i++)
+    /* It also takes only one name, so its trials are chosen once it has listed them. */
+    for (uint32_t i = 0; plan->harness != HOST_MIMIC && i < plan->party_count; i++)
         arguments[count++] = (char *)(uintptr_t)plan_text(plan, plan_parties(plan)[i].test);
     environment_set_own("ENVRACE_NARROWED", "1");
     platform_execute(runtime.executable, arguments, *platform_environ());

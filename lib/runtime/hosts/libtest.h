@@ -1,4 +1,4 @@
-/* Narrowing a libtest binary to a plan's tests, whichever way cargo or a runner started it. */
+/* Narrowing a binary of libtest or libtest-mimic to a plan's tests, whatever started it. */
 #ifndef ENVRACE_RUNTIME_HOSTS_LIBTEST_H
 #define ENVRACE_RUNTIME_HOSTS_LIBTEST_H
 

@@ -14,7 +14,8 @@ enum {
 struct known_trial {
     struct rust_string original; /* the harness's own copy, which it frees */
     const char *name;
-    uint64_t hash; /* of the original */
+    uint64_t hash;          /* of the original */
+    _Atomic bool is_unseen; /* it is to run, and has made no call so far */
 };
 
 static struct known_trial *trials;
@@ -85,7 +86,8 @@ bool mimic_take_list(const struct trial_list *list)
         struct text name = text_over(names, RECORD_MAX_NAME);
         trial_list_describe(list, i, &name);
         struct rust_string original = trial_list_name(list, i);
-        trials[i] = (struct known_trial){original, names, rust_string_hash(original)};
+        trials[i] = (struct known_trial){original, names, rust_string_hash(original),
+                                         trial_list_runs_by_default(list, i)};
         names += name.length + 1;
         if (original.length)
             *number_slot(original.bytes) = (uint32_t)i + 1;
@@ -125,6 +127,7 @@ const char *mimic_new_trial(struct thread *self)
     if (latest == self->trial)
         return NULL;
     self->trial = latest;
+    POKE(trials[latest - 1].is_unseen, false);
     return trials[latest - 1].name;
 }
 
@@ -140,15 +143,27 @@ static bool announces(const char *line, size_t size, const char *name)
     return !*name && size - at == sizeof end - 1 && begins_with(line + at, size - at, end);
 }
 
+static bool is_summary(const char *line, size_t size)
+{
+    return begins_with(line, size, "test result: ") ||
+           begins_with(line, size, "{ \"type\": \"suite\"");
+}
+
+void mimic_each_unseen_trial(const char *line, size_t size, struct thread *self,
+                             void (*visit)(struct thread *, const char *name))
+{
+    for (size_t i = 0; has_workers && i < trial_count && is_summary(line, size); i++) {
+        if (atomic_exchange(&trials[i].is_unseen, false))
+            visit(self, trials[i].name);
+    }
+}
+
 const char *mimic_announced_trial(const char *line, size_t size)
 {
     if (has_workers || !trial_count)
         return NULL;
     if (announced == trial_count)
-        return begins_with(line, size, "test result: ") ||
-                       begins_with(line, size, "{ \"type\": \"suite\"")
-                   ? ""
-                   : NULL;
+        return is_summary(line, size) ? "" : NULL;
     return announces(line, size, trials[announced].name) ||
                    begins_with(line, size, "{ \"type\": \"test\", \"event\": \"started\"")
                ? trials[announced++].name

@@ -28,4 +28,8 @@ const char *mimic_new_trial(struct thread *self);
 /* The trial that the main thread begins by printing LINE; "" if it has run its last; or NULL. */
 const char *mimic_announced_trial(const char *line, size_t size);
 
+/* If LINE is the harness's summary, visit the trials that workers ran without any call. */
+void mimic_each_unseen_trial(const char *line, size_t size, struct thread *self,
+                             void (*visit)(struct thread *, const char *name));
+
 #endif

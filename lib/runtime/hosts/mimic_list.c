@@ -61,33 +61,54 @@ static bool is_trial(const struct trial_list *list, const struct trial *trial)
            is_string(list, name + STRING_WORDS) && is_closure(trial->words + closure_word(list));
 }
 
-static bool holds_trials(const struct trial_list *list)
+static bool has_trial_at(const struct trial_list *list, uintptr_t address)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        struct trial trial;
-        if (!platform_peek(&trial, (uintptr_t)trial_at(list, i), sizeof trial) ||
-            !is_trial(list, &trial))
+    struct trial trial;
+    return platform_peek(&trial, address, sizeof trial) && is_trial(list, &trial);
+}
+
+/* Filtering leaves stale trials behind the list's end, and stale pointers to them. */
+static bool begins_list(const struct trial_list *list)
+{
+    for (size_t i = 1; i < list->count; i++) {
+        if (!has_trial_at(list, (uintptr_t)trial_at(list, i)))
             return false;
     }
-    return true;
+    return !has_trial_at(list, list->address - sizeof(struct trial));
 }
 
 bool trial_list_find(struct trial_list *list, size_t count, const uintptr_t *from,
                      const uintptr_t *to)
 {
-    for (const uintptr_t *word = from; word < to; word++) {
+    bool is_found = false;
+    for (const uintptr_t *word = from; word + 2 < to; word++) {
         struct trial first;
+        /* A Vec or a slice has its length close by, unless that is in a register. */
+        bool has_length = word[1] == count || word[2] == count;
         /* The stack holds copies of single trials, never the list. */
-        if (*word % sizeof *word || (*word >= (uintptr_t)from && *word < (uintptr_t)to) ||
+        if ((is_found && !has_length) || *word % sizeof *word ||
+            (*word >= (uintptr_t)from && *word < (uintptr_t)to) ||
             !platform_peek(&first, *word, sizeof first))
             continue;
         for (unsigned layout = 0; layout < 4; layout++) {
-            *list = (struct trial_list){*word, count, layout / 2 * CLOSURE_WORDS, layout % 2};
-            if (is_trial(list, &first) && holds_trials(list))
+            struct trial_list found = {*word, count, layout / 2 * CLOSURE_WORDS, layout % 2};
+            if (!is_trial(&found, &first) || !begins_list(&found))
+                continue;
+            *list = found;
+            is_found = true;
+            if (has_length)
                 return true;
+            break;
         }
     }
-    return false;
+    return is_found;
+}
+
+bool trial_list_runs_by_default(const struct trial_list *list, size_t index)
+{
+    const unsigned char *flags =
+        (const unsigned char *)(trial_at(list, index)->words + list->name_word + FLAGS_WORD);
+    return !flags[0] && !flags[1];
 }
 
 struct rust_string trial_list_name(const struct trial_list *list, size_t index)

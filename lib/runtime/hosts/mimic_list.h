@@ -44,6 +44,9 @@ bool trial_list_find(struct trial_list *list, size_t count, const uintptr_t *fro
 
 struct rust_string trial_list_name(const struct trial_list *list, size_t index);
 
+/* Whether it is neither ignored nor a benchmark. */
+bool trial_list_runs_by_default(const struct trial_list *list, size_t index);
+
 /* Of its last bytes, which need not be readable. */
 uint64_t rust_string_hash(struct rust_string string);
 

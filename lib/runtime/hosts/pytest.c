@@ -43,20 +43,29 @@ bool pytest_begins_test(const char *value, struct text *test)
     return true;
 }
 
+/* In pytest 7 and 8; in 9, where a closure shares the variable `self`; and before 7. */
+static bool is_shared(uintptr_t definition)
+{
+    static const char *const paths[][4] = {
+        {"_scope", "_value_"}, {"cell_contents", "_scope", "_value_"}, {"scope"}};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        char bytes[sizeof "function"];
+        struct text scope = text_over(bytes, sizeof bytes);
+        if (python_read_attribute(definition, paths[i], &scope))
+            return strcmp(bytes, "function") != 0;
+    }
+    return false;
+}
+
 bool pytest_is_in_shared_fixture(void)
 {
     struct python_frame frame = {.caller = python_innermost_frame()};
     for (unsigned i = 0; i < FRAMES_IN_FIXTURE && python_read_frame(frame.caller, &frame); i++) {
         if (python_frame_runs(&frame, "runner.py", "pytest_runtest_call"))
             break;
-        if (!python_frame_runs(&frame, "fixtures.py", "execute") &&
-            !python_frame_runs(&frame, "fixtures.py", "finish"))
-            continue;
-        char bytes[sizeof "function"];
-        struct text scope = text_over(bytes, sizeof bytes);
-        return python_read_attribute(frame.first_local, (const char *[]){"_scope", "_value_", NULL},
-                                     &scope) &&
-               strcmp(bytes, "function") != 0;
+        if (python_frame_runs(&frame, "fixtures.py", "execute") ||
+            python_frame_runs(&frame, "fixtures.py", "finish"))
+            return is_shared(frame.first_local);
     }
     return false;
 }

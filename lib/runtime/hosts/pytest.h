@@ -13,7 +13,7 @@ bool pytest_is_announcing(void);
 bool pytest_begins_test(const char *value, struct text *test);
 
 /* Whether the calling thread, inside a built-in function, is setting up or tearing down a fixture
- * that serves several tests. Known from pytest 7 on. */
+ * that serves several tests.  */
 bool pytest_is_in_shared_fixture(void);
 
 #endif

@@ -6,17 +6,19 @@
 static uintptr_t state;
 static size_t state_size;
 static uintptr_t code_start, code_size;
-static int (*holds_lock)(void);
+static void *(*own_state)(void), *(*running_state)(void);
 
 bool python_find(void)
 {
-    if (holds_lock)
+    if (running_state)
         return true;
-    if (!FIND_FUNCTION(holds_lock, "PyGILState_Check"))
+    if (!FIND_FUNCTION(own_state, "PyGILState_GetThisThreadState") ||
+        (!FIND_FUNCTION(running_state, "PyThreadState_GetUnchecked") &&
+         !FIND_FUNCTION(running_state, "_PyThreadState_UncheckedGet")))
         return false;
     state = (uintptr_t)platform_find_symbol("_PyRuntime", &state_size);
     struct record_module module;
-    if (platform_find_module((uintptr_t)holds_lock, &module)) {
+    if (platform_find_module((uintptr_t)own_state, &module)) {
         code_start = (uintptr_t)module.start;
         code_size = (uintptr_t)(module.end - module.start);
     }
@@ -36,26 +38,46 @@ bool python_is_interpreter(uintptr_t code)
 
 uintptr_t python_held_lock(void)
 {
-    return holds_lock && holds_lock() ? state : 0;
+    /* Not PyGILState_Check(), which always says yes once there is a second interpreter. */
+    void *running = running_state ? running_state() : NULL;
+    return running && running == own_state() ? state : 0;
+}
+
+static struct {
+    int (*enter)(void);
+    void (*leave)(int entry);
+    uintptr_t (*attribute_of)(uintptr_t object, const char *name);
+    uintptr_t (*pending_error)(void);
+    void (*forget_error)(void);
+    void (*release)(uintptr_t object);
+} api;
+
+static bool read_path(uintptr_t object, const char *const *path, struct text *text)
+{
+    if (!*path)
+        return python_read_string(object, text);
+    uintptr_t value = api.attribute_of(object, *path);
+    if (!value) {
+        api.forget_error();
+        return false;
+    }
+    bool is_read = read_path(value, path + 1, text);
+    api.release(value);
+    return is_read;
 }
 
 /* Where an object keeps its attributes differs in every version, so the interpreter is asked. */
 bool python_read_attribute(uintptr_t object, const char *const *path, struct text *text)
 {
-    uintptr_t (*attribute_of)(uintptr_t object, const char *name), (*pending_error)(void);
-    void (*release)(uintptr_t object), (*forget_error)(void);
-    if (!object || !python_held_lock() || !FIND_FUNCTION(attribute_of, "PyObject_GetAttrString") ||
-        !FIND_FUNCTION(release, "Py_DecRef") || !FIND_FUNCTION(forget_error, "PyErr_Clear") ||
-        !FIND_FUNCTION(pending_error, "PyErr_Occurred") || pending_error())
+    if (!object || !FIND_FUNCTION(api.enter, "PyGILState_Ensure") ||
+        !FIND_FUNCTION(api.leave, "PyGILState_Release") ||
+        !FIND_FUNCTION(api.attribute_of, "PyObject_GetAttrString") ||
+        !FIND_FUNCTION(api.pending_error, "PyErr_Occurred") ||
+        !FIND_FUNCTION(api.forget_error, "PyErr_Clear") || !FIND_FUNCTION(api.release, "Py_DecRef"))
         return false;
-    uintptr_t value = attribute_of(object, *path);
-    if (!value) {
-        forget_error();
-        return false;
-    }
-    bool is_read =
-        path[1] ? python_read_attribute(value, path + 1, text) : python_read_string(value, text);
-    release(value);
+    int entry = api.enter();
+    bool is_read = !api.pending_error() && read_path(object, path, text);
+    api.leave(entry);
     return is_read;
 }
 
@@ -63,7 +85,7 @@ bool python_name_new_thread(char *name, size_t size)
 {
     struct python_frame frame;
     struct text text = text_over(name, size);
-    return python_read_frame(python_innermost_frame(), &frame) &&
+    return python_held_lock() && python_read_frame(python_innermost_frame(), &frame) &&
            python_frame_runs(&frame, "threading.py", "start") &&
            python_read_attribute(frame.first_local, (const char *[]){"_name", NULL}, &text) &&
            *name;

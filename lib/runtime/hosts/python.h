@@ -18,7 +18,7 @@ uintptr_t python_held_lock(void);
 /*
  * Add the str that the attributes in PATH, which ends in NULL, lead to from OBJECT. This allocates,
  * so it is only for a hook that a built-in function has called, and only for plain attributes,
- * which run no Python code. False unless the calling thread holds the lock.
+ * which run no Python code. It takes the lock if that function has dropped it.
  */
 bool python_read_attribute(uintptr_t object, const char *const *path, struct text *text);
 

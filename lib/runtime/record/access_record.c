@@ -1,8 +1,6 @@
 #include "runtime/record/access_record.h"
 
 #include "runtime/hosts/go_stack.h"
-#include "runtime/hosts/pytest.h"
-#include "runtime/hosts/python.h"
 #include "runtime/hosts/python_stack.h"
 
 static unsigned flags_of_thread(const struct thread *self)
@@ -14,22 +12,11 @@ static unsigned flags_of_thread(const struct thread *self)
            (self->unlisted_locks || lacks_interpreter ? ACCESS_LOCKS_CUT : 0);
 }
 
-/* pytest runs a class's or a module's fixture as part of its first and its last test. */
-static bool is_shared_set_up(const struct access *access, const struct cached_stack *native)
-{
-    bool writes = access->op == OP_SETENV || access->op == OP_UNSETENV || access->op == OP_PUTENV ||
-                  access->op == OP_CHDIR || access->op == OP_UMASK;
-    return writes && access->self->span && python_is_interpreter((uintptr_t)native->frames[0]) &&
-           !pytest_is_own_variable(access->name, access->name_length) &&
-           pytest_is_in_shared_fixture();
-}
-
 void access_open_in(struct access *access, const struct setting *setting, enum ring_class kind)
 {
     struct thread *self = access->self;
     struct cached_stack *stack = setting->stack;
-    if (UNLIKELY(runtime.host_flags & HOST_PYTEST) && is_shared_set_up(access, stack))
-        access->flags |= ACCESS_IN_ONCE;
+
     if (UNLIKELY(runtime.host_flags & (HOST_PYTHON | HOST_GO)))
         stack = runtime.host_flags & HOST_GO ? go_stack(self, stack) : python_stack(self, stack);
     for (unsigned i = 0; i < self->held_count; i++)

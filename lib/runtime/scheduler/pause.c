@@ -1,6 +1,7 @@
 #include "runtime/scheduler/pause.h"
 
 #include "runtime/hosts/python.h"
+#include "runtime/hosts/python_pause.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/scheduler/controls.h"
 #include "runtime/scheduler/steps.h"
@@ -48,7 +49,7 @@ static enum standstill standstill_in_hooks(void)
 {
     bool timed = false, runner_waits = false, bystander_unknown = false;
     EACH_ACTOR (actor) {
-        bool is_harness = runtime.host_flags & HOST_LIBTEST && actor->thread == 1;
+        bool is_harness = runtime.host_flags & (HOST_LIBTEST | HOST_MIMIC) && actor->thread == 1;
         if (is_out_of_play(actor))
             continue;
         if (actor_is_waiting(actor)) {
@@ -165,14 +166,51 @@ static bool is_worth_a_pause(const struct actor *actor, bool in_call)
         return false;
     bool nothing_moved = actor->stalled_at == atomic_load(&scheduler.progress) + 1 &&
                          !PEEK(scheduler.has_silent_gate);
-    /* Pausing with the interpreter's lock would stop every other Python thread. */
-    return actor_must_yield(actor) && !nothing_moved && !is_overdue(platform_now()) &&
-           !python_held_lock();
+    return actor_must_yield(actor) && !nothing_moved && !is_overdue(platform_now());
+}
+
+static bool is_due_in_python(void)
+{
+    const struct thread *self = thread_idle();
+    return self && self->actor && self->actor->pauses_in_python;
+}
+
+static void pause_in_python(void)
+{
+    struct thread *self = thread_enter();
+    self->actor->pauses_in_python = false;
+    pause_here(self, HOLD_ELSEWHERE, false);
+    thread_leave(self);
+}
+
+void pause_for_python(struct thread *self)
+{
+    static const struct python_pauser pauser = {is_due_in_python, pause_in_python};
+    struct actor *actor = self->actor;
+    if (!python_held_lock() || PEEK(actor->group) == NO_GROUP)
+        return;
+    /* Ahead of need, so that the very call that passes a point ends in an event. */
+    if (!actor->is_followed_in_python)
+        actor->is_followed_in_python = python_pause_follow(&pauser);
+    actor->pauses_in_python = actor->point_is_due || is_worth_a_pause(actor, false);
+}
+
+void pause_miss_in_python(struct thread *self)
+{
+    if (self->actor->point_is_due && python_held_lock()) {
+        self->actor->point_is_due = false;
+        steps_miss_point(self);
+    }
 }
 
 void pause_here(struct thread *self, enum hold_place place, bool in_call)
 {
     struct actor *actor = self->actor;
+    if (python_held_lock()) {
+        if (in_call)
+            pause_for_python(self);
+        return;
+    }
     actor->handing_over = false;
     if (actor->point_is_due) {
         actor->point_is_due = false;

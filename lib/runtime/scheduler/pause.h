@@ -22,6 +22,15 @@ static inline bool actor_is_waiting(const struct actor *actor)
  */
 void pause_here(struct thread *self, enum hold_place place, bool in_call);
 
+/*
+ * pause_here() does nothing on a thread that holds Python's lock, but for this if IN_CALL: have it
+ * pause as soon as the interpreter can change threads. Not for a hook that an allocator may call.
+ */
+void pause_for_python(struct thread *self);
+
+/* Before a write or an unlock: a pause that is still put off would no longer be at its point. */
+void pause_miss_in_python(struct thread *self);
+
 /* A test that has not begun holds nothing, so it waits for its turn whatever happens. */
 void pause_until_first_turn(struct thread *self);
 

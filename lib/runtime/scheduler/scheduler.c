@@ -3,6 +3,7 @@
 
 #include "runtime/core/environment.h"
 #include "runtime/core/text.h"
+#include "runtime/hosts/gtest_narrow.h"
 #include "runtime/hosts/libtest.h"
 #include "runtime/hosts/rust_env_lock.h"
 #include "runtime/scheduler/controls.h"
@@ -20,13 +21,19 @@ static const struct plan *map_plan(const char *path)
 /* The command itself counts too, since a rebuild may have given it another name. */
 static bool is_meant_for_this_process(const struct plan *plan)
 {
-    if (*plan_text(plan, plan_parties(plan)[0].test) && platform_host_flags() & HOST_LIBTEST) {
+    bool names_tests = plan->harness || *plan_text(plan, plan_parties(plan)[0].test);
+    if (names_tests && platform_host_flags() & (HOST_LIBTEST | HOST_MIMIC)) {
         if (!environment_get("ENVRACE_NARROWED")) {
             libtest_narrow(plan);
             return false;
         }
     } else if (strcmp(text_base_name(runtime.executable), plan_text(plan, plan->program)) != 0) {
-        return runtime.image == 1;
+        return runtime.image == 1 && !plan->harness;
+    } else if (plan->harness == HOST_GTEST && !environment_get("ENVRACE_NARROWED")) {
+        gtest_narrow(plan);
+        return false;
+    } else if (plan->harness == HOST_PYTEST) {
+        return true; /* it may be only a wrapper, so the plug-in withdraws the plan */
     }
     environment_set_own("ENVRACE_PLAN", "");
     return true;
@@ -77,7 +84,7 @@ static bool join_group(struct thread *self, const char *test)
     for (uint32_t i = 0; i < plan->party_count; i++) {
         const struct plan_party *party = &plan_parties(plan)[i];
         if (party->group == NO_GROUP || self->actor->heads_party ||
-            (party->lineage ? party->lineage != self->lineage
+            (party->lineage ? party->lineage != (self->span ? self->span : self->lineage)
                             : !test || strcmp(plan_text(plan, party->test), test) != 0))
             continue;
         atomic_fetch_add(&scheduler.groups[party->group].parties_running, 1);
@@ -115,11 +122,27 @@ void scheduler_thread_begins(struct thread *self)
     pause_here(self, HOLD_ELSEWHERE, false);
 }
 
+bool scheduler_plans_trials(void)
+{
+    return runtime.directed && scheduler.plan->harness == HOST_MIMIC;
+}
+
+const char *scheduler_planned_test(const char *name)
+{
+    for (uint32_t i = 0; i < scheduler.plan->party_count; i++) {
+        uint32_t test = plan_parties(scheduler.plan)[i].test;
+        if (plan_names(test, name, strlen(name)))
+            return plan_text(scheduler.plan, test);
+    }
+    return NULL;
+}
+
 void scheduler_test_begins(struct thread *self, const char *name)
 {
     if (!runtime.directed || !self->actor)
         return;
-    if (join_group(self, name))
+    /* Where tests run one at a time, no other could take its turn meanwhile. */
+    if (join_group(self, name) && !(runtime.host_flags & (HOST_GTEST | HOST_PYTEST)))
         pause_until_first_turn(self);
     pause_here(self, HOLD_ELSEWHERE, false);
     controls_switch(PEEK(self->actor->group));
@@ -128,6 +151,8 @@ void scheduler_test_begins(struct thread *self, const char *name)
 void scheduler_test_ends(struct thread *self)
 {
     struct actor *actor = runtime.directed ? self->actor : NULL;
+    if (actor)
+        pause_miss_in_python(self);
     if (actor && actor->point_is_due)
         pause_here(self, HOLD_AT_POINT, false);
     if (!actor || !actor->heads_party)
@@ -184,6 +209,8 @@ void scheduler_access(struct thread *self, enum access_op op, enum access_effect
     if (!actor)
         return;
     enum libc_kind libc = runtime.description.libc;
+    if (point_of_op(op) == POINT_WRITE)
+        pause_miss_in_python(self);
     controls_after_access(PEEK(actor->group), op, name, length);
     if (steps_count(self, points_passed(libc, op, effect, true),
                     points_passed(libc, op, effect, false), name, length)) {

@@ -28,6 +28,10 @@ void scheduler_before_access(struct thread *self, const char *name, size_t lengt
 void scheduler_access(struct thread *self, enum access_op op, enum access_effect effect,
                       const char *name, size_t length);
 
+/* Whether the plan chooses among libtest-mimic's trials; and then its own copy of NAME, or NULL. */
+bool scheduler_plans_trials(void);
+const char *scheduler_planned_test(const char *name);
+
 /* Changes whenever a thread pauses or goes on, so that reads on either side do not collapse. */
 uint32_t scheduler_moment(void);
 

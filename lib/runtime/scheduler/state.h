@@ -25,8 +25,9 @@ enum wake {
     WAKE_OTHER,
     WAKE_STD_WAITER,
     WAKE_STD_NOBODY,
-    WAKE_SILENT, /* on macOS, a call that Rust would not make on Linux */
-    WAKE_EARLY   /* of a waiter that would only go back to sleep if the waker paused now */
+    WAKE_INTERPRETER, /* within the passing on of Python's lock, where a pause would stop all */
+    WAKE_SILENT,      /* on macOS, a call that Rust would not make on Linux */
+    WAKE_EARLY        /* of a waiter that would only go back to sleep if the waker paused now */
 };
 
 /* A thread, as other threads see it. */
@@ -47,6 +48,8 @@ struct actor {
     bool heads_party;
     bool passes_group_on;
     bool reached_resource;
+    bool is_followed_in_python;
+    bool pauses_in_python; /* at the interpreter's next event */
     bool has_reached_point;
     bool point_is_due; /* it has passed its point, and pauses once it has dropped Rust's lock */
     bool handing_over; /* it has left its point only to drop that lock */

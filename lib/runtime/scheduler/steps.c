@@ -106,6 +106,14 @@ void steps_reach_point(struct thread *self)
     latch_drop(&scheduler.latch);
 }
 
+void steps_miss_point(struct thread *self)
+{
+    latch_take(&scheduler.latch);
+    point_is_due = false;
+    advance_from(self, PEEK(scheduler.step));
+    latch_drop(&scheduler.latch);
+}
+
 void steps_end_party(struct thread *self)
 {
     struct group *group = &scheduler.groups[PEEK(self->actor->group)];

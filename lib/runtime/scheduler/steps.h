@@ -11,6 +11,7 @@ void steps_start(void);
 bool steps_count(struct thread *self, unsigned named_points, unsigned other_points,
                  const char *name, size_t length);
 void steps_reach_point(struct thread *self);
+void steps_miss_point(struct thread *self); /* in its place, if the thread cannot pause there */
 
 void steps_end_party(struct thread *self);
 

@@ -92,10 +92,15 @@ static bool is_silent(struct actor *waker, enum wait_kind kind, bool concerns_ot
 
 void scheduler_wake_begins(const struct caller *caller, uintptr_t word, enum wait_kind kind)
 {
-    struct thread *self = python_owns(word) ? NULL : enter_actor();
+    struct thread *self = enter_actor();
     if (!self)
         return;
     struct actor *waker = self->actor;
+    if (python_owns(word)) {
+        waker->wake = WAKE_INTERPRETER;
+        thread_leave(self);
+        return;
+    }
     bool is_std_lock = lock_words_is_std_lock(word), woke = false;
     uintptr_t object = word;
     waker->wake = WAKE_OTHER;
@@ -118,6 +123,10 @@ void scheduler_wake_begins(const struct caller *caller, uintptr_t word, enum wai
     if (rust_mutexes_are_hooked() && waker->wake == WAKE_OTHER &&
         is_silent(waker, kind, woke || pause_is_gate(object)))
         waker->wake = WAKE_SILENT;
+    pause_miss_in_python(self);
+    /* Python's locks and events are semaphores, or end in one. */
+    if (kind == WAIT_SEMAPHORE)
+        pause_for_python(self);
     if (is_std_lock)
         waker->wake = woke ? WAKE_STD_WAITER : WAKE_STD_NOBODY;
     else if (pause_is_gate(object))

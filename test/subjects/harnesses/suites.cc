@@ -1,6 +1,7 @@
 // GoogleTest suites, each chosen by a filter. All pass in the order in which they are written.
 #include <gtest/gtest.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <string>
 #include <thread>
@@ -96,22 +97,49 @@ static void override_briefly()
     setenv("APP_MODE", "usual", 1);
 }
 
-static void read_mode()
+static bool mode_is_usual()
 {
-    EXPECT_NE(getenv("APP_MODE"), nullptr);
+    return getenv("APP_MODE") == std::string("usual");
+}
+
+static const int mode_is_set = setenv("APP_MODE", "usual", 1);
+
+// The sleep only makes a plain run pass; nothing orders the read.
+static void read_mode_later(bool *was_usual)
+{
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    *was_usual = mode_is_usual();
 }
 
 TEST(Unjoined, Overrides)
 {
-    setenv("APP_MODE", "usual", 1);
-    std::thread reader(read_mode);
+    bool was_usual = false;
+    std::thread reader(read_mode_later, &was_usual);
     override_briefly();
     reader.join();
+    EXPECT_TRUE(was_usual);
 }
 
 TEST(Joined, Overrides)
 {
-    setenv("APP_MODE", "usual", 1);
-    std::thread(read_mode).join();
+    bool was_usual = false;
+    std::thread(read_mode_later, &was_usual).join();
     override_briefly();
+    EXPECT_TRUE(was_usual);
+}
+
+static std::thread stray;
+static bool stray_saw_usual = true;
+
+TEST(Stray, Starts)
+{
+    stray = std::thread(read_mode_later, &stray_saw_usual);
+}
+
+TEST(Stray, Overrides)
+{
+    override_briefly();
+    if (stray.joinable())
+        stray.join();
+    EXPECT_TRUE(stray_saw_usual);
 }

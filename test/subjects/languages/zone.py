@@ -19,8 +19,7 @@ def switch():
 
 def convert():
     with zone_lock if sys.argv[1] == "fixed" else contextlib.nullcontext():
-        if time.mktime((1970, 1, 2, 0, 0, 0, 0, 0, 0)) != 86400:
-            os._exit(1)
+        assert time.mktime((1970, 1, 2, 0, 0, 0, 0, 0, 0)) == 86400
 
 
 os.environ["TZ"] = "UTC"

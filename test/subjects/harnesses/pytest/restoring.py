@@ -12,8 +12,11 @@ def midnight():
 
 @pytest.fixture(scope="class")
 def tokyo():
+    folder = os.getcwd()
+    os.chdir("/")
     with mock.patch.dict(os.environ, TZ="JST-9"):
         yield
+    os.chdir(folder)
 
 
 def test_epoch():
@@ -40,4 +43,11 @@ class TestInTokyo:
 
 
 def test_epoch_again():
+    assert os.getcwd() != "/"
     assert midnight() == 86400
+
+
+@pytest.fixture(scope="session", autouse=True)
+def set_up_for_all():
+    """Not put back, but no test runs without it."""
+    os.environ["APP_STAGE"] = "test"

@@ -3,6 +3,8 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+os.environ["TZ"] = "UTC"
+
 
 def midnight():
     return time.mktime((1970, 1, 2, 0, 0, 0, 0, 0, 0))

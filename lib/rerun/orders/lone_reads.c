@@ -1,0 +1,123 @@
+#include "rerun/orders/lone_reads.h"
+
+#include "analysis/model/names.h"
+#include "rerun/experiment.h"
+
+struct lone_read {
+    struct touch *touch;
+    bool has_moved;
+};
+
+typedef VEC(struct lone_read) lone_list;
+
+uint64_t lone_read_place(const struct access *read)
+{
+    const char *entry = names_libc_entry(read);
+    const struct module *module =
+        read->depth ? image_module(read->thread->image, read->frames[0] - 1, read->seq) : NULL;
+    return entry ? hash_text(entry) : module ? read->frames[0] - module->record->bias : 0;
+}
+
+static bool is_variable_read(const struct access *access)
+{
+    return access->op == OP_GETENV || access->op == OP_SECURE_GETENV;
+}
+
+static void add_lone_reads(const struct image *image, const struct history *history,
+                           lone_list *reads)
+{
+    static char several;
+    struct map by_place = {0};
+    VEC_EACH (access, image_resource(image, history->name)->accesses) {
+        uint64_t key = is_variable_read(*access) ? lone_read_place(*access) : 0;
+        void **place = map_place(&by_place, &key, sizeof key);
+        *place = *place || (*access)->calls > 1 || !key ? (void *)&several : (void *)reads;
+    }
+    VEC_EACH (touch, history->touches) {
+        const struct access *access = (*touch)->access;
+        uint64_t key = is_variable_read(access) ? lone_read_place(access) : 0;
+        if (access->test && !(*touch)->doubt && map_get(&by_place, &key, sizeof key) == reads)
+            VEC_PUSH(*reads, (struct lone_read){*touch, false});
+    }
+    map_free(&by_place);
+}
+
+static bool is_changed(const struct history *history)
+{
+    VEC_EACH (use, history->uses) {
+        if ((*use)->writes)
+            return true;
+    }
+    return false;
+}
+
+static void conclude(struct settler *settler, const struct experiment *experiment,
+                     const struct rerun *rerun, const struct outcome *outcomes)
+{
+    (void)settler, (void)outcomes;
+    VEC_EACH (read, *(lone_list *)experiment->context) {
+        const struct access *recorded = read->touch->access;
+        const struct resource *resource =
+            rerun->image ? image_resource(rerun->image, recorded->name) : NULL;
+        for (size_t i = 0; resource && i < resource->accesses.count; i++) {
+            const struct access *seen = resource->accesses.items[i];
+            read->has_moved |= is_variable_read(seen) && seen->test &&
+                               strcmp(seen->test->name, recorded->test->name) != 0 &&
+                               lone_read_place(seen) == lone_read_place(recorded);
+        }
+    }
+}
+
+/* One rerun has the tests that made no such read; another has those that did, backwards. */
+static void move_reads(struct settler *settler, lone_list *reads)
+{
+    struct experiment others = {.resource = reads->items[0].touch->name,
+                                .is_alone = true,
+                                .conclude = conclude,
+                                .context = reads},
+                      callers = others;
+    struct map is_caller = {0};
+    VEC_EACH (read, *reads)
+        *map_place(&is_caller, &read->touch->test, sizeof(struct party *)) = reads;
+    const party_list *tests = &settler->image->tests;
+    for (size_t i = 0; i < tests->count; i++) {
+        const struct party *early = tests->items[i], *late = tests->items[tests->count - 1 - i];
+        if (map_get(&is_caller, &late, sizeof(struct party *)))
+            schedule_add_turn(&callers.schedule, late);
+        if (map_get(&is_caller, &early, sizeof(struct party *)))
+            continue;
+        if (others.schedule.parties.count)
+            schedule_add_party(&others.schedule, 0, early);
+        else
+            schedule_add_turn(&others.schedule, early);
+    }
+    experiment_list experiments = {0};
+    if (others.schedule.parties.count)
+        VEC_PUSH(experiments, others);
+    if (callers.schedule.parties.count > 1)
+        VEC_PUSH(experiments, callers);
+    else
+        schedule_free(&callers.schedule);
+    experiments_run(settler, &experiments);
+    map_free(&is_caller);
+}
+
+touch_list lone_reads_that_cache(struct settler *settler)
+{
+    lone_list reads = {0};
+    touch_list caching = {0};
+    if (settler->image->harness->tests_overlap)
+        return caching;
+    VEC_EACH (history, settler->races->histories.all) {
+        if (settler_wants_history(settler, *history) && is_changed(*history))
+            add_lone_reads(settler->image, *history, &reads);
+    }
+    if (reads.count)
+        move_reads(settler, &reads);
+    VEC_EACH (read, reads) {
+        if (read->has_moved)
+            VEC_PUSH(caching, read->touch);
+    }
+    VEC_FREE(reads);
+    return caching;
+}

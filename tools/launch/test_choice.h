@@ -1,0 +1,13 @@
+/* What GoogleTest and pytest need, beside the plan, to run a schedule's tests in its order. */
+#ifndef ENVRACE_TOOLS_LAUNCH_TEST_CHOICE_H
+#define ENVRACE_TOOLS_LAUNCH_TEST_CHOICE_H
+
+#include "launch/environment.h"
+#include "rerun/schedule.h"
+
+/* Complete PLAN, and ENVIRONMENT, for running IMAGE's program under SCHEDULE. */
+bool test_choice_arrange(struct plan *plan, struct environment *environment, const char *scratch,
+                         const struct image *image, const struct schedule *schedule,
+                         struct error *error);
+
+#endif
