@@ -9,6 +9,9 @@ static bool is_part_of_recorded_call(const struct thread *self, enum access_op o
 {
     if (op != OP_GETENV && op != OP_SECURE_GETENV)
         return self->is_writing;
+    /* musl's setenv asks getenv whether the name is set. */
+    if (self->is_writing)
+        return strncmp(name, self->name, sizeof self->name - 1) == 0;
     return self->starts_child && strcmp(name, "PATH") == 0;
 }
 
