@@ -9,13 +9,14 @@ enum {
 };
 
 /* Whether only a rerun can show that USER has not become part of the race. */
-static bool needs_rerun(const struct user *user, struct place place)
+static bool needs_rerun(const struct match *match, const struct user *user, struct place place)
 {
     if (user->possible_locks.count > user->locks.count)
         return true;
     if (!place.user)
         return !user->locks.count;
-    return place.user->guarded && !user->locks.count && place.entry->outcome != LISTED_UNTRIED;
+    return match->has_steady_parties && place.user->guarded && !user->locks.count &&
+           place.entry->outcome != LISTED_UNTRIED;
 }
 
 bool baseline_settles(const struct baseline *baseline, const struct finding *finding)
@@ -27,7 +28,7 @@ bool baseline_settles(const struct baseline *baseline, const struct finding *fin
     const struct match *match = matching.matches;
     bool settles = matching_accepts(match) && matching_outcome(match) != LISTED_LATENT;
     for (size_t i = 0; settles && i < match->now->users.count; i++)
-        settles = !needs_rerun(match->now->users.items[i], match->places[i]);
+        settles = !needs_rerun(match, match->now->users.items[i], match->places[i]);
     matching_free(&matching);
     return settles;
 }
@@ -211,6 +212,7 @@ void baseline_judge(const struct baseline *baseline, const struct judging *judgi
 {
     struct matching matching;
     text_list renames = {0};
+    bool has_new_race = false;
     struct map listed = listed_names(baseline);
     matching_find(&matching, baseline, judging);
     for (size_t i = 0; i < judging->count; i++) {
@@ -221,6 +223,8 @@ void baseline_judge(const struct baseline *baseline, const struct judging *judgi
             continue;
         race->finding->accepted_as_latent =
             race->accepted && matching_outcome(match) == LISTED_LATENT;
+        has_new_race |= !race->accepted && race->finding->language == LANGUAGE_RUST &&
+                        !race->finding->is_suspect && baseline->entries.count;
         if (race->accepted)
             add_renames(&renames, &judging->report->arena, match);
         else if (is_listed_here(match))
@@ -230,6 +234,11 @@ void baseline_judge(const struct baseline *baseline, const struct judging *judgi
         else
             point_at_stranger(&judging->report->arena, &listed, match, race->finding);
     }
+    if (has_new_race && judging->report->command_failed)
+        VEC_PUSH(
+            judging->report->notes,
+            "a test that fails takes other paths and may skip its cleanup, so an accepted race "
+            "that struck in this run can show as a new one; RUST_TEST_THREADS=1 rules that out");
     if (reviews_entries)
         review_entries(&matching, baseline, &renames);
     VEC_FREE(renames);

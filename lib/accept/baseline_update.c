@@ -43,6 +43,9 @@ static struct entry *list_race(struct update *update, const struct match *match)
         if (!old && update->change == BASELINE_PRUNE && !user->locks.count)
             continue;
         struct user updated = updated_user(&update->result->arena, user, old);
+        /* Reruns that were cut short have not shown that it is kept apart. */
+        if (update->matching.was_cut_short && !updated.locks.count)
+            updated.guarded &= old && old->guarded;
         entry_add_user(update->result, entry, &updated);
     }
     if (entry->outcome == LISTED_UNTRIED)
@@ -146,6 +149,10 @@ size_t baseline_update(const struct baseline *old, const struct judging *judging
             update.listed[i] = list_race(&update, match);
     }
     carry_over(&update, old);
+    if (update.matching.was_cut_short && change == BASELINE_ACCEPT)
+        VEC_PUSH(judging->report->notes,
+                 "the reruns were cut short, so the baseline does not know every race that is "
+                 "latent; for that, write it with a larger --budget");
     size_t entries = baseline_write(update.result, out);
     free((void *)update.listed);
     baseline_free(update.result);

@@ -130,8 +130,7 @@ static struct change change_from(const struct match *match, struct place place,
     const char *lock = lost_lock(match->now, place.user, user);
     if (lock)
         return (struct change){CHANGE_LOST_LOCK, lock};
-    /* Only reruns give the same parties every time, and they do not for a memory race. */
-    bool is_steady = match->finding->kind != RACE_MEMORY;
+    bool is_steady = match->has_steady_parties;
     if (is_steady && place.user->role == ROLE_READS && user->role == ROLE_WRITES)
         return (struct change){CHANGE_WRITES, NULL};
     if (is_steady && place.user->guarded && !place.user->locks.count &&
@@ -305,11 +304,17 @@ static void choose_memory_entries(struct matching *matching, const struct baseli
 void matching_find(struct matching *matching, const struct baseline *baseline,
                    const struct judging *judging)
 {
-    *matching = (struct matching){
-        judging, must_allocate(judging->count, sizeof(struct match)), baseline_new(), {0}};
+    *matching = (struct matching){.judging = judging,
+                                  .matches = must_allocate(judging->count, sizeof(struct match)),
+                                  .present = baseline_new()};
+    for (size_t i = 0; i < judging->count; i++)
+        matching->was_cut_short |= judging->races[i].finding->unfinished;
     for (size_t i = 0; i < judging->count; i++) {
         struct match *match = &matching->matches[i];
         match->finding = judging->races[i].finding;
+        match->has_steady_parties = !matching->was_cut_short &&
+                                    match->finding->kind != RACE_MEMORY &&
+                                    match->finding->kind != RACE_LEAK;
         match->now = entry_from_finding(matching->present, match->finding, judging->tree);
         VEC_EACH (entry, baseline->entries) {
             if (match->finding->kind != RACE_MEMORY && same_race(*entry, match->now))

@@ -48,13 +48,17 @@ struct match {
     const struct entry *now;           /* the finding, as it would be listed */
     VEC(const struct entry *) entries; /* of its kind and resource, in any program */
     struct place *places;              /* one for each of now's users */
+    /* Whether another run would give each user the same part. In a memory race or a leak, and when
+     * the reruns were cut short, that depends on which orders happened to be tried. */
+    bool has_steady_parties;
 };
 
 struct matching {
     const struct judging *judging;
     struct match *matches; /* one for each of the judging's races */
     struct baseline *present;
-    struct map taken; /* from a listed user to the name of the party in its place */
+    bool was_cut_short; /* the budget ended the reruns */
+    struct map taken;   /* from a listed user to the name of the party in its place */
 };
 
 void matching_find(struct matching *matching, const struct baseline *baseline,

@@ -164,6 +164,27 @@ static void a_reader_that_begins_to_write_counts(void)
     CHECK_CONTAINS(under(as_reader).notes, "talks_to_daemon now writes");
 }
 
+static void a_guard_without_a_name_counts_only_where_reruns_are_steady(void)
+{
+    static const struct {
+        enum race_kind kind;
+        bool cut_when_written, cut_when_checked, accepted;
+    } cases[] = {{RACE_VALUE, false, false, false},
+                 {RACE_VALUE, true, false, true},
+                 {RACE_VALUE, false, true, true},
+                 {RACE_LEAK, false, false, true}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        begin();
+        race->kind = cases[i].kind;
+        race->unfinished = cases[i].cut_when_written;
+        locked_reader->locks.count = 0;
+        const char *written = under("{\"envrace_baseline\": 1, \"races\": []}").written;
+        race->unfinished = cases[i].cut_when_checked;
+        locked_reader->racing = true;
+        CHECK_EQ(under(written).accepted, cases[i].accepted);
+    }
+}
+
 static void a_latent_race_is_rerun_and_counts_once_it_fails(void)
 {
     begin();
@@ -238,6 +259,7 @@ int main(void)
     RUN(a_lock_that_is_lost_or_weakened_counts);
     RUN(a_lock_in_doubt_is_left_to_the_reruns);
     RUN(a_reader_that_begins_to_write_counts);
+    RUN(a_guard_without_a_name_counts_only_where_reruns_are_steady);
     RUN(a_latent_race_is_rerun_and_counts_once_it_fails);
     RUN(only_a_whole_run_shows_a_fix);
     RUN(a_baseline_reads_back_whatever_the_names);
