@@ -215,6 +215,12 @@ class Awkward(HostScenario):
     def test_a_null_or_replaced_environ(self):
         self.compare_subject("odd_environ.c")
 
+    def test_a_forked_child_frees_the_environ_that_it_inherited(self):
+        for parent in "alone", "threaded":
+            with self.subTest(parent):
+                self.compare_subject("freed_environ.c", parent)
+                self.assertEqual(self.output, "status 0\n")
+
     def test_another_library_at_the_same_address(self):
         linux_only()
         plugins = [harness.build("hosts/plugin.c", flags=(*LIBRARY_FLAGS, f"-DREADER={name}"))

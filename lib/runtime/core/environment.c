@@ -105,6 +105,24 @@ void environment_set_own(const char *name, const char *value)
     append_entry(entry, count);
 }
 
+char **environment_copy(void)
+{
+    char **entries = *platform_environ();
+    size_t count = 0, bytes = 0;
+    for (; entries && entries[count]; count++)
+        bytes += strlen(entries[count]) + 1;
+    char **copy = platform_map((count + 1) * sizeof *copy + bytes);
+    if (!copy)
+        return NULL;
+    char *text = (char *)(copy + count + 1);
+    for (size_t i = 0; i < count; i++) {
+        size_t size = strlen(entries[i]) + 1;
+        copy[i] = memcpy(text, entries[i], size);
+        text += size;
+    }
+    return copy;
+}
+
 static bool is_separator(char byte)
 {
     return byte == ':' || (byte == ' ' && runtime.description.libc != LIBC_APPLE);

@@ -21,4 +21,7 @@ void environment_anchor_preload(void);
 
 bool environment_preloads_library(char *const *entries);
 
+/* The environment with its texts, in memory that is never freed; or NULL. Only with one thread. */
+char **environment_copy(void);
+
 #endif

@@ -299,6 +299,11 @@ uint32_t access_latest_write(void)
     return (uint32_t)(PEEK(write_state) / 2);
 }
 
+bool access_is_being_written(void)
+{
+    return PEEK(writers.state) != LATCH_FREE;
+}
+
 bool access_has_written(void)
 {
     return PEEK(write_state) != 0;

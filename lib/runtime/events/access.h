@@ -22,6 +22,9 @@ void access_admit_writers(void);
 /* Changes with every write to the environment. */
 uint32_t access_latest_write(void);
 
+/* Whether a thread is inside a write. For a forked child, in which that thread is gone. */
+bool access_is_being_written(void);
+
 /* Whether this image has changed its environment through libc. */
 bool access_has_written(void);
 

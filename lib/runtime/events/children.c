@@ -18,10 +18,24 @@
 /* In a forked child: the array that it inherited, which Rust replaces before it calls execvp. */
 static char **inherited_environ;
 
-/* Once the child has changed its environment through libc, that array may have been freed. */
-static char **intact_inherited_environ(void)
+/* The array itself is never read again: bash and Perl free it with no call to libc. */
+static char **inherited_copy;
+static bool inherited_is_unknown;
+
+/* Once the child has changed its environment through libc, its own records tell what it passes on.
+ */
+static char **unchanged_inherited_environ(void)
 {
     return access_has_written() ? NULL : inherited_environ;
+}
+
+static void remember_inherited_environ(void)
+{
+    bool matters = !(runtime.image_flags & IMAGE_BUILD_TOOL);
+    inherited_environ = *platform_environ();
+    /* A write that the fork cut short may have left environ pointing to freed memory. */
+    inherited_copy = matters && !access_is_being_written() ? environment_copy() : NULL;
+    inherited_is_unknown = matters && !inherited_copy;
 }
 
 static void add_name(struct text *names, const char *entry, size_t length)
@@ -75,7 +89,7 @@ size_t children_scratch_count(char *const *environment)
 static void describe_environment(struct access *access, char *const *environment)
 {
     struct thread *self = access->self;
-    char **inherited = intact_inherited_environ();
+    char **inherited = unchanged_inherited_environ();
     char **parent = inherited ? inherited : *platform_environ();
     bool is_own = environment != parent;
     if (!access_exclude_writers()) {
@@ -86,9 +100,11 @@ static void describe_environment(struct access *access, char *const *environment
     if (is_own) {
         struct text names = text_over(self->overrides, sizeof self->overrides);
         access->flags |= ACCESS_OWN_ENVIRONMENT;
-        if (!(runtime.image_flags & IMAGE_BUILD_TOOL) && (inherited || PEEK(runtime.threaded)))
-            list_differences(&names, inherited ? inherited : *platform_environ(), environment);
-        if (names.cut)
+        if (inherited && inherited_copy)
+            list_differences(&names, inherited_copy, environment);
+        else if (!(runtime.image_flags & IMAGE_BUILD_TOOL) && PEEK(runtime.threaded))
+            list_differences(&names, *platform_environ(), environment);
+        if (names.cut || (inherited && inherited_is_unknown))
             access->flags |= ACCESS_OVERRIDES_CUT;
         access->extra = names.bytes;
         access->extra_size = names.length;
@@ -223,7 +239,7 @@ void children_after_fork_in_child(void)
         thread_after_fork(NULL);
         return;
     }
-    inherited_environ = *platform_environ();
+    remember_inherited_environ();
     access_after_fork();
     files_after_fork();
     modules_after_fork();
