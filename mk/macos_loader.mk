@@ -23,5 +23,5 @@ $(LOADER_DIR)/envrace: $(BUILD)/obj/tools/envrace.o $(LOADER_TOOL_SOURCES:%.c=$(
 		$(ARCHIVE)
 	$(link) -Wl,--wrap=system_loader,--defsym=execv=execute,--defsym=execvp=execute
 
-check-macos-loader: all
+check-macos-loader: all unit-tests
 	@ALL_LOADER_CASES=1 $(RUN_TESTS) test_macos

@@ -19,7 +19,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: make deps all
-      - run: make check TESTS='test_cases test_crates test_macos_loader.Statics'
+      - run: make check TESTS='test_cases test_crates test_macos_loader.Statics test_macos_loader.Mutexes'
         env:
           CI: '' # the C cases that call functions which macOS lacks skip
 

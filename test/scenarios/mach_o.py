@@ -19,7 +19,8 @@ BUILD_TIME_LIMIT = 800
 
 CARGO = RUST / "bin" / "cargo"
 CARGO_ENV = {"RUSTC": RUST / "bin" / "rustc", "SDKROOT": SDK, "CARGO_BUILD_TARGET": TARGET,
-             "RUSTFLAGS": " ".join(LINKER), "CARGO_TARGET_DIR": harness.CACHE / "target-macos"}
+             "RUSTFLAGS": " ".join(LINKER), "CARGO_PROFILE_DEV_DEBUG": "false",
+             "CARGO_TARGET_DIR": harness.CACHE / "target-macos"}
 
 
 @functools.cache

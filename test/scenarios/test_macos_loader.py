@@ -16,6 +16,23 @@ class RustStd(mach_o.Scenario, test_recorded_calls.RustStd):
         return Recording(self.trace)
 
 
+class Mutexes(mach_o.Scenario):
+    def report_on(self, *tests):
+        self.record([mach_o.build("platform/mutexes.rs"), SERIAL, *tests], check=True)
+        return self.report()
+
+    def test_each_is_named_after_its_static_and_libtests_is_left_out(self):
+        report = self.report_on("writes", "reads")
+        self.assertEqual({race["variable"]: harness.locks_of(race) for race in report.findings},
+                         {f"UNDER_{name}": {name} for name in ("PLAIN", "LAZY", "SHARED")})
+
+    def test_two_at_one_address_are_not_one(self):
+        report = self.report_on("own_")
+        self.assertEqual(report.summary(), [("value", "UNDER_OWN")], str(report))
+        self.assertEqual(len(report.findings[0]["parties"]), 6)
+        self.assertLess(len(harness.locks_of(report.findings[0])), 6, "no address was reused")
+
+
 class Statics(mach_o.Scenario):
     flags = ()
 

@@ -47,6 +47,15 @@ class Seccomp(harness.Scenario):
         recording = Recording(self.trace)
         self.assertTrue(recording.of("walk") and recording.of("chdir"), recording.records)
 
+    def test_reruns_and_controls_need_no_others(self):
+        """The filter is linked in, since a rerun starts the test binary by itself."""
+        installer = harness.build("sandbox/filter.c", flags=("-DON_LOAD", "-c", "-fPIC"))
+        program = harness.build("sandbox/every_resource.rs", flags=(f"-Clink-arg={installer}",))
+        report = self.envrace_run([program, SERIAL])
+        self.assertEqual(sorted(race["variable"] for race in report.findings if race["fails"]),
+                         ["<cwd>", "<umask>", "APP_MODE"], str(report))
+        self.assertEqual(report.blind_spots, [])
+
     def test_a_host_that_a_filter_kills_is_not_called_clean(self):
         """The subject's own pipe is not among the ordinary calls."""
         program = harness.build("cases/race_child_inherits.rs")

@@ -50,6 +50,7 @@ AS_IN_GLIBC(memcpy);
 AS_IN_GLIBC(memmove);
 AS_IN_GLIBC(memset);
 AS_IN_GLIBC(posix_memalign);
+AS_IN_GLIBC(pow);
 AS_IN_GLIBC(realloc);
 AS_IN_GLIBC(strlen);
 PROVIDE(bzero, explicit_bzero);
