@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "patch/set_up.h"
+
 typedef VEC(const struct report_access *) access_refs;
 
 /* One finding with all that the report shows of its resources. */
@@ -143,7 +145,36 @@ static void decide_on_restoring(const struct sighting *sighting, struct need *ne
         if (access->writes && is_in_once(access))
             note_set_up(sighting, need, access);
     }
-    need->put_back = (plain_write || need->kind == RACE_LEAK) && !need->set_up.count;
+    need->put_back = need->kind != RACE_MEMORY && (plain_write || need->kind == RACE_LEAK) &&
+                     !need->set_up.count;
+}
+
+static struct part *part_of(struct need *need, const struct item *function)
+{
+    VEC_EACH (part, need->parts) {
+        if (part->functions.items[0] == function)
+            return part;
+    }
+    VEC_PUSH(need->parts, (struct part){.test = function->path});
+    VEC_PUSH(VEC_LAST(need->parts).functions, function);
+    return &VEC_LAST(need->parts);
+}
+
+/* A lock can keep a Once's write from moving the environment, but the value stays for all. */
+static bool covers_set_up(const struct sighting *sighting, struct need *need)
+{
+    bool covered = false;
+    item_list callers = {0};
+    if (need->kind == RACE_MEMORY)
+        set_up_find_callers(need->crate, &need->set_up, &callers);
+    VEC_EACH (caller, callers) {
+        if (workspace_holds(sighting->workspace, (*caller)->file))
+            covered = part_of(need, *caller)->writes = true;
+    }
+    VEC_EACH (part, need->parts)
+        covered |= part->overrides;
+    VEC_FREE(callers);
+    return covered;
 }
 
 static void note_suite_locks(const struct sighting *sighting, struct need *need)
@@ -178,12 +209,15 @@ static void add_sighting(struct needs *needs, struct crate *crate, const struct 
                               .party_count = finding->parties.count};
         VEC_PUSH(needs->all, need);
         note_suite_locks(sighting, need);
-        if (finding->kind != RACE_MEMORY)
-            decide_on_restoring(sighting, need);
+        decide_on_restoring(sighting, need);
     }
     for (size_t i = 0; i < finding->member_count; i++)
         need->grew |= add_part(sighting, need, &finding->members[i]);
     need->parties_left += finding->parties.count;
+    if (need->set_up.count && !covers_set_up(sighting, need)) {
+        need->remedy = REMEDY_NONE;
+        need->obstacle = "it is set once for the whole suite, by whichever test comes first";
+    }
 }
 
 static void choose_next_remedy(struct need *need)

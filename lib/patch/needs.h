@@ -28,8 +28,8 @@ struct need {
     enum race_kind kind;
     const char *resource;
     VEC(struct part) parts;
-    bool put_back;            /* a writer's guard should restore the resource */
-    VEC(const char *) set_up; /* the functions through which a Once sets it for the whole suite */
+    bool put_back;    /* a writer's guard should restore the resource */
+    text_list set_up; /* the functions through which a Once sets it for the whole suite */
     VEC(const char *) suite_locks; /* those that other tests hold while they use the environment */
     enum remedy remedy;
     const char *obstacle; /* why no lock was added after all, or NULL */

@@ -4,6 +4,7 @@
 
 #include "patch/lock_module.h"
 #include "patch/reach.h"
+#include "patch/set_up.h"
 
 /* A file that two crates compile has a function in each, with one body. */
 static bool writes_anywhere(const group_list *groups, const struct token *body)
@@ -34,32 +35,13 @@ static void take_lock(const struct group *group, const struct item *function, bo
                                     writes ? "write" : "read"));
 }
 
-/* The first of FUNCTION's tokens that may lead to the Once which sets NEED's variable. */
-static const struct token *find_set_up(const struct need *need, const struct item *function)
-{
-    const struct token *first = function->last;
-    VEC_EACH (item, need->crate->items) {
-        bool sets_up = false;
-        VEC_EACH (name, need->set_up)
-            sets_up |= strcmp((*item)->name, *name) == 0;
-        if (!sets_up || !(*item)->body || (*item)->is_test || (*item)->kind != ITEM_FUNCTION ||
-            !(find_call(*item, "call_once") || find_call(*item, "get_or_init")))
-            continue;
-        struct reach reach =
-            reach_find(need->crate, (*item)->parent->kind == ITEM_IMPL ? (*item)->parent : *item);
-        for (const struct token *at = function->body; at < first; at++)
-            first = reach_named_by(&reach, function, at) ? at : first;
-        VEC_FREE(reach.items);
-    }
-    return first;
-}
-
 /* What a Once sets is saved after the test's call of it, so that the set-up is what comes back. */
 static bool save_after_set_up(struct arena *arena, const struct need *need,
                               const struct item *function)
 {
     const char *literal = lock_module_literal(arena, need->resource);
-    const struct token *call = find_set_up(need, function), *start = function->body + 1;
+    const struct token *call = set_up_find_call(need->crate, &need->set_up, function),
+                       *start = function->body + 1;
     while (token_statement_end(start) < call)
         start = token_statement_end(start) + 1;
     const struct token *end = token_statement_end(start);
@@ -75,7 +57,8 @@ static bool save_after_set_up(struct arena *arena, const struct need *need,
 static bool has_set_up(const struct group *group, const char *resource)
 {
     VEC_EACH (need, group->needs) {
-        if ((*need)->set_up.count && strcmp((*need)->resource, resource) == 0)
+        if ((*need)->kind != RACE_MEMORY && (*need)->set_up.count &&
+            strcmp((*need)->resource, resource) == 0)
             return true;
     }
     return false;
@@ -131,7 +114,7 @@ static void edit_group(const group_list *groups, const struct group *group,
         ask_for_restoring(group, *need, module);
         VEC_EACH (part, (*need)->parts) {
             VEC_EACH (function, part->functions) {
-                if ((*need)->set_up.count && part->overrides &&
+                if ((*need)->kind != RACE_MEMORY && (*need)->set_up.count && part->overrides &&
                     save_after_set_up(group->arena, *need, *function))
                     module->features |= MODULE_VARIABLE;
             }

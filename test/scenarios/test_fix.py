@@ -95,8 +95,9 @@ fn sets_tone() {
         result = self.fix("--apply")
         self.assert_says(result, RACES)
         for variable, reason in (("ROOT", "read once"), ("JOURNAL", "after its test has ended"),
-                                 ("UNCHECKED", "what another leaves behind")):
-            self.assertRegex(result.stderr, f"left alone: .*{variable}.*\n.*{reason}.*\n +by hand")
+                                 ("UNCHECKED", "what another leaves behind"),
+                                 ("VERBOSE", "set once for the whole suite")):
+            self.assertRegex(result.stderr, f"left alone: .*{variable}.*\n.*{reason}")
         self.assertEqual(self.first_line("writes"), WRITE)
         self.assertEqual(self.source.read_text().count("let _env_lock"), 2)
 

@@ -20,7 +20,8 @@ FIRST_LINES = {
     "edition_2021/src/lib.rs": {"reads_level": READ, "refuses_high_level": WRITE},
     "edition_2021/src/config/colour.rs": {"has_no_colour": READ, "calls_another_test": WRITE},
     "edition_2021/src/elsewhere/checks.rs": {"child_has_no_proxy": READ, "sets_proxy": WRITE},
-    "edition_2021/tests/memory.rs": {"asks_libc": READ, "grows_the_environment": WRITE},
+    "edition_2021/tests/memory.rs": {"asks_libc": READ, "grows_the_environment": WRITE,
+                                     "sets_up_first": WRITE, "sets_up_second": WRITE},
     "edition_2021/tests/once.rs": {"removes_its_own_config": WRITE},
     "edition_2021/tests/walk.rs": {"finds_no_setting": READ, "sets_a_setting": WRITE},
     "edition_2024/src/process_state.rs": {

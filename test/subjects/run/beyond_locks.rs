@@ -1,4 +1,4 @@
-// Three races that no lock in a test's first line cures.
+// Races that no lock in a test's first line cures.
 
 mod cached {
     use std::{env, sync::OnceLock};
@@ -32,6 +32,25 @@ mod leftover {
     #[test]
     fn renames() {
         assert!(env::var_os("UNCHECKED").is_some());
+    }
+}
+
+mod once {
+    use std::{env, sync::Once};
+
+    fn set_up() {
+        static DONE: Once = Once::new();
+        DONE.call_once(|| env::set_var("VERBOSE", "1"));
+    }
+
+    #[test]
+    fn is_quiet() {
+        assert!(env::var_os("VERBOSE").is_none());
+    }
+
+    #[test]
+    fn sets_up() {
+        set_up();
     }
 }
 

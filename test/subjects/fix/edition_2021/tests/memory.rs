@@ -14,3 +14,18 @@ fn grows_the_environment() {
     env::set_var("PLUGIN", "1");
     env::remove_var("PLUGIN");
 }
+
+fn set_up() {
+    static DONE: std::sync::Once = std::sync::Once::new();
+    DONE.call_once(|| env::set_var("APP_LOG", "debug"));
+}
+
+#[test]
+fn sets_up_first() {
+    set_up();
+}
+
+#[test]
+fn sets_up_second() {
+    set_up();
+}
