@@ -26,8 +26,9 @@ _envrace_offer_command() {
 
 _envrace() {
     local current=${COMP_WORDS[COMP_CWORD]} program=${COMP_WORDS[0]##*/}
-    local subcommands='run replay fix report pack init doctor' subcommand=run at=1 pending='' id=''
-    local reporting='--format --output --run --verbose --color --build-tools --variables
+    local subcommands='run replay why fix report pack init doctor'
+    local subcommand=run at=1 pending='' id=''
+    local reporting='--format --output --run --verbose --color --build-tools --variables --sequential
         --fail-on --baseline --write-baseline --prune-baseline --suppressions --source-root'
     COMPREPLY=()
 
@@ -41,10 +42,11 @@ _envrace() {
         case $pending:${COMP_WORDS[at]} in
         ?*:=) ;; # bash splits --format=json at the sign
         ?*:*) pending='' ;;
-        :--apply | :--verbose | :--build-tools | :--variables | :--no-confirm | :--help | :--version) ;;
+        :--apply | :--verbose | :--build-tools | :--variables | :--no-confirm) ;;
+        :--sequential | :--help | :--version) ;;
         :--?*) pending=${COMP_WORDS[at]} ;;
         :--)
-            [[ $subcommand == run || $subcommand == replay || $subcommand == fix ]] || continue
+            [[ " run replay why fix init " == *" $subcommand "* ]] || continue
             _envrace_offer_command $((at + 1))
             return
             ;;
@@ -63,7 +65,7 @@ _envrace() {
     --fail-on:*) _envrace_offer -W 'failing race suspect' ;;
     --color:*) _envrace_offer -W 'auto always never' ;;
     --source-root:*) _envrace_offer_files -d ;;
-    --run:* | --budget:*) ;;
+    --run:* | --budget:* | --action:*) ;;
     -*) _envrace_offer_files ;;
     :run:-*)
         _envrace_offer -W "$reporting --trace --no-confirm --budget --help"
@@ -71,12 +73,13 @@ _envrace() {
         ;;
     :report:-*) _envrace_offer -W "$reporting --help --version" ;;
     :replay:-*) _envrace_offer -W '--trace --run --help' ;;
+    :why:-*) _envrace_offer -W '--trace --budget --sequential --help' ;;
     :fix:*) _envrace_offer -W '--apply --output --budget --fail-on --sequential --baseline
         --suppressions --help' ;;
     :pack:-*) _envrace_offer -W '--run --build-tools --help' ;;
     :init:*) _envrace_offer -W '--action --help' ;;
     :doctor:*) _envrace_offer -W --help ;;
-    :replay:*) [[ -z $id ]] || _envrace_offer -W -- ;;
+    :replay:* | :why:*) [[ -z $id ]] || _envrace_offer -W -- ;;
     :run:*)
         ((COMP_CWORD > 1)) || _envrace_offer -W "$subcommands"
         if [[ $program == cargo-envrace ]]; then
