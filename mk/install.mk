@@ -4,7 +4,7 @@ INSTALL = install
 pkgconfigdir = $(libdir)/pkgconfig
 bashcompletiondir = $(datarootdir)/bash-completion/completions
 zshcompletiondir = $(datarootdir)/zsh/site-functions
-DOCUMENTS = README.md COPYING $(call sources,docs/*.md)
+DOCUMENTS = README.md COPYING $(call sources,docs/*.md docs/internals/*.md)
 
 # Each entry is MODE:SOURCE:FOLDER_VARIABLE:NAME; the mode "link" makes a symbolic link.
 INSTALLED = \
@@ -57,7 +57,7 @@ install: all
 
 uninstall:
 	rm -f $(foreach entry,$(INSTALLED),$(call destination,$(subst :, ,$(entry))))
-	@rmdir "$(DESTDIR)$(docdir)/docs" "$(DESTDIR)$(docdir)" 2>/dev/null || :
+	@rmdir $(foreach folder,/docs/internals /docs /,"$(DESTDIR)$(docdir)$(folder)") 2>/dev/null || :
 	$(refresh_loader)
 
 configure: $(SRCDIR)/configure.ac $(SRCDIR)/VERSION
