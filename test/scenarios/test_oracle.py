@@ -1,11 +1,20 @@
-"""The analysis against a brute-force search. ORACLE_SEEDS=FIRST:END tries other programs."""
+"""Verdicts on random programs against the truth. ORACLE_SEEDS=FIRST:END tries other programs."""
 import os
 import re
 
 import harness
 import oracle
+import rust_oracle
+from rust_oracle import Section, Test
 
-SEEDS = range(*map(int, os.environ.get("ORACLE_SEEDS", "0:150").split(":")))
+
+def seeds_or(default):
+    return range(*map(int, os.environ.get("ORACLE_SEEDS", default).split(":")))
+
+
+SEEDS = seeds_or("0:150")
+USUAL_SUITES = 16
+RUST_SEEDS = seeds_or(f"0:{USUAL_SUITES}")
 
 
 def threads_in(finding):
@@ -61,3 +70,77 @@ class Oracle(harness.Scenario):
                 racy += len(races)
                 confirmed += sum(item["evidence"] == "confirmed" for item in report.findings)
         self.assertGreaterEqual(confirmed, 0.9 * racy)
+
+
+class RustOracle(harness.Scenario):
+    def run_suite(self, seed, tests):
+        """Seeds take turns through both profiles, on one test thread and on four."""
+        source = self.folder / str(seed) / "suite.rs"
+        source.parent.mkdir()
+        source.write_text(rust_oracle.source(tests))
+        binary = harness.compile_to(source.with_suffix(""), source, harness.PROFILES[seed % 2])
+        self.trace.unlink(missing_ok=True)
+        report = self.envrace_run([binary, f"--test-threads={(1, 4)[seed // 2 % 2]}"],
+                                  "--variables")
+        binary.unlink()
+        return report
+
+    def assert_race(self, finding, truth, tests):
+        self.assertEqual((finding["verdict"], finding["fails"]), ("confirmed", bool(truth.victims)))
+        self.assertLessEqual(harness.tests_of(finding), truth.racers)
+        blamed = set(finding["failing_tests"])
+        self.assertLessEqual(blamed, truth.victims)
+        # Once a race fails a test, writers are no longer tried against each other.
+        readers = {test.name for test in tests for section in test.sections
+                   if section.variable == finding["variable"] and not section.writes}
+        self.assertLessEqual(truth.victims & readers, blamed)
+        # A flaky test's failures may leave it open whether any test notices.
+        if truth.victims or not any(test.pattern and test.name in truth.racers for test in tests):
+            self.assertEqual(finding["latent"], not truth.victims)
+
+    def assert_agrees(self, report, tests):
+        truths = rust_oracle.truths(tests)
+        racy = sorted(name for name, truth in truths.items() if truth.racers)
+        self.assertEqual(report.summary(), [("value", name) for name in racy])
+        self.assertEqual(report.suspects, [])
+        for finding in report.findings:
+            self.assert_race(finding, truths[finding["variable"]], tests)
+        guarded = {variable["name"] for variable in report.json["variables"]
+                   if variable["state"] == "guarded"}
+        self.assertEqual(guarded, set(truths) - set(racy))
+        fails_at_first = any(test.pattern.startswith("1") for test in tests)
+        self.assert_status(report, harness.RACES if racy else 101 * fails_at_first)
+
+    def test_truths_of_simple_suites(self):
+        def verdict(writer_holds, **other):
+            tests = [Test("one", [Section("A", writes=True, holds=writer_holds)]),
+                     Test("other", [Section("A", **other)])]
+            return rust_oracle.truths(tests)["A"].verdict
+
+        mutex, shared = {"FIRST": "lock"}, {"THIRD": "read"}
+        self.assertEqual(verdict(mutex, sensitive=True), "fails")
+        self.assertEqual(verdict(mutex, sensitive=True, holds={"SECOND": "lock"}), "fails")
+        self.assertEqual(verdict(shared, sensitive=True, holds=shared), "fails")
+        self.assertEqual(verdict(mutex), "latent")
+        self.assertEqual(verdict(mutex, writes=True), "latent")
+        self.assertEqual(verdict(mutex, sensitive=True, holds=mutex), "guarded")
+        self.assertEqual(verdict({"THIRD": "write"}, sensitive=True, holds=shared), "guarded")
+
+    def test_the_usual_seeds_hold_every_verdict_with_and_without_a_flaky_test(self):
+        seen = set()
+        for tests in map(rust_oracle.generate, range(USUAL_SUITES)):
+            flaky = {section.variable for test in tests if test.pattern
+                     for section in test.sections}
+            seen |= {(truth.verdict, name in flaky)
+                     for name, truth in rust_oracle.truths(tests).items()}
+        self.assertEqual(len(seen), 6, seen)
+
+    def test_run_tells_failing_latent_and_guarded_apart(self):
+        for seed in RUST_SEEDS:
+            with self.subTest(seed=seed):
+                tests = rust_oracle.generate(seed)
+                report = self.run_suite(seed, tests)
+                try:
+                    self.assert_agrees(report, tests)
+                except AssertionError as cause:
+                    raise AssertionError(f"{rust_oracle.source(tests)}{report}") from cause
