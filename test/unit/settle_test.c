@@ -1,0 +1,314 @@
+/*
+ * Verdicts on a suite of one writer and one reader. Its runner acts out any schedule, so these
+ * tests do not depend on which reruns are made. Every suite has the same recording, which shows no
+ * lock.
+ */
+#include "records_fixture.h"
+#include "rerun/settle.h"
+
+enum reader {
+    READER_HARMLESS,
+    READER_SENSITIVE, /* it fails if it finds the writer's value */
+    READER_HANGS,     /* or hangs */
+    READER_IMPATIENT, /* it fails if the writer is paused, whatever it finds */
+    READER_FLAKY      /* it fails in two runs of three */
+};
+
+struct suite {
+    struct runner runner;
+    enum reader reader;
+    bool locks;
+    unsigned budget; /* in reruns */
+    unsigned reruns;
+};
+
+enum action {
+    END,
+    LOCK,
+    UNLOCK,
+    CHANGE,
+    RESTORE,
+    READ
+};
+
+struct test {
+    const enum action *next;
+    uint32_t thread; /* 0 if it is left out */
+    uint32_t group;
+    unsigned passed[POINT_KINDS];
+    bool is_paused;
+    bool is_blocked;
+    bool has_ended;
+};
+
+/* One rerun. */
+struct process {
+    struct suite *suite;
+    const struct schedule *schedule;
+    struct records *records;
+    struct test writer;
+    struct test reader;
+    const struct test *owner; /* of the lock */
+    bool reader_fails;
+    bool hangs;
+};
+
+static void read_variable(struct process *process)
+{
+    const struct schedule *schedule = process->schedule;
+    bool is_hidden = schedule->flags & PLAN_CONTROL && schedule->hidden.count &&
+                     process->reader.group != process->writer.group;
+    uint64_t value = is_hidden ? USUAL : process->records->value;
+    records_access(process->records, process->reader.thread, OP_GETENV, value);
+    enum reader reader = process->suite->reader;
+    process->hangs = reader == READER_HANGS && value != USUAL;
+    process->reader_fails = (reader == READER_SENSITIVE && value != USUAL) ||
+                            (reader == READER_IMPATIENT && process->writer.is_paused) ||
+                            (reader == READER_FLAKY && process->suite->reruns % 3);
+}
+
+/* Returns the point that the action passes. */
+static enum point act(struct process *process, struct test *test)
+{
+    struct records *records = process->records;
+    struct test *other = test == &process->writer ? &process->reader : &process->writer;
+    enum action action = *test->next++;
+    if (action == READ) {
+        read_variable(process);
+        return POINT_READ;
+    }
+    if (action == CHANGE || action == RESTORE) {
+        records_write(records, test->thread, action == CHANGE ? ODD : USUAL);
+        return POINT_WRITE;
+    }
+    if (action == END) {
+        records_end(records, test->thread);
+        test->has_ended = true;
+    } else if (action == LOCK && process->owner) {
+        records_note(records, other->thread, SCHEDULER_BLOCKED, WAIT_RUST_MUTEX, test->thread);
+        test->is_blocked = true;
+        test->next--;
+    } else if (action == LOCK) {
+        process->owner = process->suite->locks ? test : NULL;
+    } else {
+        if (other->is_blocked)
+            records_note(records, test->thread, SCHEDULER_WOKE, WAIT_RUST_MUTEX, other->thread);
+        other->is_blocked = false;
+        process->owner = NULL;
+    }
+    return POINT_END;
+}
+
+/* TEST runs until it blocks, ends, or passes the point of STEP, which may be NULL. */
+static void take_turn(struct process *process, struct test *test, const struct step *step)
+{
+    if (!test->thread || process->hangs || (step && step->group != test->group))
+        return;
+    if (test->is_paused)
+        records_note(process->records, test->thread, SCHEDULER_GO, GO_TURN, 0);
+    test->is_paused = false;
+    while (!test->has_ended && !test->is_blocked && !test->is_paused && !process->hangs) {
+        enum point point = act(process, test);
+        test->passed[point]++;
+        test->is_paused = step && point != POINT_END && point == step->point &&
+                          test->passed[point] == step->ordinal;
+    }
+    if (test->is_paused)
+        records_note(process->records, test->thread, SCHEDULER_HOLD, HOLD_AT_POINT,
+                     (uint32_t)(step - process->schedule->steps.items));
+}
+
+static void act_out(struct process *process)
+{
+    const struct schedule *schedule = process->schedule;
+    VEC_EACH (party, schedule->parties) {
+        struct test *test =
+            strcmp(party->test, "writer") == 0 ? &process->writer : &process->reader;
+        test->thread = records_test(process->records, party->test);
+        test->group = party->group;
+        records_note(process->records, test->thread, SCHEDULER_JOINED, 0, party->group);
+    }
+    for (uint32_t i = 0; i < schedule->steps.count && !process->hangs; i++) {
+        records_note(process->records, MAIN_THREAD, SCHEDULER_STEP, 0, i);
+        take_turn(process, &process->writer, &schedule->steps.items[i]);
+        take_turn(process, &process->reader, &schedule->steps.items[i]);
+    }
+    take_turn(process, &process->writer, NULL);
+    take_turn(process, &process->reader, NULL);
+    take_turn(process, &process->writer, NULL);
+}
+
+static enum run_result run(struct runner *runner, const struct rerun_request *request,
+                           struct execution *execution, struct error *error)
+{
+    static const enum action writes[] = {LOCK, CHANGE, RESTORE, UNLOCK, END};
+    static const enum action reads[] = {LOCK, READ, UNLOCK, END};
+    struct suite *suite = (struct suite *)runner;
+    if (suite->reruns == suite->budget) {
+        error_set(error, "the budget ran out");
+        return RUN_OUT_OF_TIME;
+    }
+    suite->reruns++;
+    struct process process = {.suite = suite,
+                              .schedule = request->schedule,
+                              .records = records_new(RUST_TESTS),
+                              .writer.next = writes,
+                              .reader.next = reads};
+    act_out(&process);
+    const char *output = process.hangs ? ""
+                         : process.reader_fails
+                             ? "\n---- reader stdout ----\nwrong URL\n\nfailures:\n    reader\n"
+                               "\ntest result: FAILED.\n"
+                             : "\ntest result: ok.\n";
+    *execution = (struct execution){.model = records_image(process.records)->model,
+                                    .output = arena_text(&process.records->arena, output),
+                                    .status = process.reader_fails ? 101 : 0,
+                                    .timed_out = process.hangs,
+                                    .own = process.records};
+    return RUN_MADE;
+}
+
+static void release(struct runner *runner, struct execution *execution)
+{
+    (void)runner;
+    records_free(execution->own);
+}
+
+static char *mask(struct runner *runner, const struct image *image, const char *resource,
+                  const char *text)
+{
+    (void)runner, (void)image, (void)resource;
+    return must_format("masked: %s", text);
+}
+
+struct settled {
+    struct records *records;
+    struct recording *recording;
+    const struct verdict *verdict;
+    unsigned reruns;
+};
+
+enum {
+    AMPLE = 1000
+};
+
+static struct settled settle_suite(enum reader kind, bool locks, unsigned budget)
+{
+    struct records *records = records_new(RUST_TESTS);
+    uint32_t reader = records_test(records, "reader");
+    records_read(records, reader);
+    records_end(records, reader);
+    uint32_t writer = records_test(records, "writer");
+    records_write(records, writer, ODD);
+    records_write(records, writer, USUAL);
+    records_end(records, writer);
+    struct recording *recording =
+        recording_new(records_image(records)->model, &(struct recording_options){0});
+    records->model = NULL;
+    REQUIRE(recording->races.count == 1);
+    const struct race *race = recording->races.items[0];
+
+    struct suite suite = {.runner = {.run = run, .release = release, .mask = mask},
+                          .reader = kind,
+                          .locks = locks,
+                          .budget = budget};
+    settle(recording, &suite.runner, &(struct settle_options){0});
+    const struct verdict *verdict = recording_verdict(recording, race);
+    REQUIRE(verdict);
+    CHECK_EQ(recording->races.count, 1);
+    return (struct settled){records, recording, verdict, suite.reruns};
+}
+
+static void forget(struct settled settled)
+{
+    recording_close(settled.recording);
+    records_free(settled.records);
+}
+
+static void a_failure_whose_controls_pass_is_blamed(void)
+{
+    for (int hangs = 0; hangs < 2; hangs++) {
+        struct settled settled =
+            settle_suite(hangs ? READER_HANGS : READER_SENSITIVE, false, AMPLE);
+        const struct verdict *verdict = settled.verdict;
+        CHECK_EQ(verdict->kind, VERDICT_CONFIRMED);
+        CHECK(!verdict->latent && !verdict->unfinished && verdict->schedule);
+        REQUIRE(verdict->failures.count == 1);
+        const struct failure *failure = verdict->failures.items;
+        CHECK_STR(failure->test, "reader");
+        CHECK_STR(failure->message, hangs ? "masked: " : "masked: wrong URL");
+        CHECK_EQ(failure->hangs, hangs);
+        CHECK(failure->trials.forced_failures >= 5 && failure->trials.control_runs >= 5);
+        CHECK_EQ(failure->trials.control_failures, 0);
+        forget(settled);
+    }
+}
+
+static void check_not_blamed(enum reader reader)
+{
+    struct settled settled = settle_suite(reader, false, AMPLE);
+    CHECK_EQ(settled.verdict->kind, VERDICT_CONFIRMED);
+    CHECK_EQ(settled.verdict->failures.count, 0);
+    CHECK(!settled.verdict->unfinished);
+    forget(settled);
+}
+
+static void a_test_that_fails_in_its_controls_too_is_not_blamed(void)
+{
+    check_not_blamed(READER_IMPATIENT);
+}
+
+static void a_flaky_test_is_not_blamed(void)
+{
+    check_not_blamed(READER_FLAKY);
+}
+
+static void a_race_that_no_test_notices_is_latent(void)
+{
+    struct settled settled = settle_suite(READER_HARMLESS, false, AMPLE);
+    CHECK_EQ(settled.verdict->kind, VERDICT_CONFIRMED);
+    CHECK(settled.verdict->latent && settled.verdict->orders_tried > 0);
+    CHECK_EQ(settled.verdict->failures.count, 0);
+    forget(settled);
+}
+
+static void a_wait_for_the_writer_shows_a_guard(void)
+{
+    struct settled settled = settle_suite(READER_SENSITIVE, true, AMPLE);
+    CHECK_EQ(settled.verdict->kind, VERDICT_GUARDED);
+    CHECK_STR(settled.verdict->guard, "a lock on the heap");
+    CHECK(!settled.verdict->unfinished);
+    forget(settled);
+}
+
+static void a_budget_that_ends_at_any_rerun_leaves_it_unfinished(void)
+{
+    static const struct {
+        enum reader reader;
+        bool locks;
+    } suites[] = {{READER_SENSITIVE, false}, {READER_HARMLESS, false}, {READER_SENSITIVE, true}};
+    for (size_t i = 0; i < COUNT_OF(suites); i++) {
+        struct settled whole = settle_suite(suites[i].reader, suites[i].locks, AMPLE);
+        CHECK(whole.reruns > 0);
+        for (unsigned budget = 0; budget < whole.reruns; budget++) {
+            struct settled cut = settle_suite(suites[i].reader, suites[i].locks, budget);
+            const struct verdict *verdict = cut.verdict;
+            CHECK(verdict->unfinished);
+            CHECK(verdict->kind == VERDICT_UNDECIDED || verdict->kind == VERDICT_CONFIRMED);
+            CHECK(!verdict->latent && !verdict->failures.count);
+            forget(cut);
+        }
+        forget(whole);
+    }
+}
+
+int main(void)
+{
+    RUN(a_failure_whose_controls_pass_is_blamed);
+    RUN(a_test_that_fails_in_its_controls_too_is_not_blamed);
+    RUN(a_flaky_test_is_not_blamed);
+    RUN(a_race_that_no_test_notices_is_latent);
+    RUN(a_wait_for_the_writer_shows_a_guard);
+    RUN(a_budget_that_ends_at_any_rerun_leaves_it_unfinished);
+    return check_status();
+}
