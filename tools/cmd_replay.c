@@ -4,9 +4,11 @@
 #include "commands.h"
 #include "launch/direction.h"
 #include "launch/go_test.h"
+#include "launch/preload.h"
+#include "launch/process.h"
 #include "launch/scratch.h"
-#include "recorded_run.h"
 #include "replay_command.h"
+#include "replay_cure.h"
 #include "report_options.h"
 #include "rerun/replay.h"
 #include "rerun/store.h"
@@ -131,80 +133,6 @@ static bool perform(struct replay *replay, const char *scratch, struct error *er
     return ran;
 }
 
-static bool has_file(const struct image *image, const struct symbol_file *file)
-{
-    VEC_EACH (module, image->modules) {
-        if (module->file == file)
-            return true;
-    }
-    return false;
-}
-
-/* Whether NOW has a newer build of a file that RECORDED had. */
-static bool was_rebuilt(const struct image *recorded, const struct image *now)
-{
-    VEC_EACH (module, now->modules) {
-        bool is_known = module->record->head.flags & MODULE_MAIN;
-        VEC_EACH (old, recorded->modules)
-            is_known |= strcmp(module_path(old->record), module_path(module->record)) == 0;
-        if (is_known && !has_file(recorded, module->file))
-            return true;
-    }
-    return recorded->host & HOST_PYTHON;
-}
-
-/* What stands between the parties on RESOURCE in RECORDING, "" if nothing needs to, or NULL if
- * something may still be wrong. */
-static const char *find_guard(const struct recording *recording, const char *resource)
-{
-    const char *guard = "";
-    VEC_EACH (race, recording->races) {
-        const struct verdict *verdict = recording_verdict(recording, *race);
-        if (strcmp((*race)->name, resource) != 0)
-            continue;
-        if (!verdict || (verdict->kind != VERDICT_GUARDED && verdict->kind != VERDICT_UNNOTICED))
-            return NULL;
-    }
-    VEC_EACH (verdict, recording->verdicts) {
-        if ((*verdict)->guard && strcmp((*verdict)->resource, resource) == 0)
-            guard = (*verdict)->guard;
-    }
-    return guard;
-}
-
-/* One order that no longer comes about proves nothing, so the whole race is settled anew. */
-static void tell_whether_cured(const struct replay *replay)
-{
-    const char *id = replay->race->id, *name = replay->race->name;
-    struct recorded_run run = {.command = replay->command,
-                               .budget = DEFAULT_BUDGET_SECONDS,
-                               .will_settle = true,
-                               .is_quiet = true};
-    struct error error;
-    struct recording *recording =
-        recorded_run_record(&run, &error) && !run.result.status
-            ? store_open(
-                  run.trace,
-                  &(struct recording_options){.sequential = replay->recording->options.sequential},
-                  replay->symbols, &error)
-            : NULL;
-    if (recording)
-        recorded_run_settle(&run, recording, &(struct settle_options){.only_resource = name});
-    const char *guard = recording ? find_guard(recording, name) : NULL;
-    if (!guard)
-        complain(command_name,
-                 "%s: that order did not come about, but %s is not shown to be safe; `envrace run` "
-                 "says what is left",
-                 id, name);
-    else if (*guard)
-        complain(command_name, "%s: the order is now prevented by %s, and so is every other on %s",
-                 id, guard, name);
-    else
-        complain(command_name, "%s: the race is gone: nothing races on %s any more", id, name);
-    recording_close(recording);
-    recorded_run_finish(&run);
-}
-
 static const char *party_name(const struct schedule *schedule, size_t index)
 {
     const struct scheduled_party *party = &schedule->parties.items[index % schedule->parties.count];
@@ -222,8 +150,9 @@ static void tell_outcome(const struct replay *replay, const struct rerun *rerun,
         complain(command_name, "%s: forced the order of %s and %s on %s; %s", id, lead, rival, name,
                  replay->result.status ? "the command failed"
                                        : "the race is still there, but the command passed");
-    else if (was_rebuilt(replay->race->among->image, rerun->image))
-        tell_whether_cured(replay);
+    else if (cure_is_possible(replay->race, rerun->image))
+        cure_tell(command_name, replay->race, replay->command,
+                  replay->recording->options.sequential);
     else
         complain(command_name,
                  "%s: %s and %s did not meet on %s this time, although the program is unchanged",

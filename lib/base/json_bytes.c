@@ -24,6 +24,8 @@ char *bytes_of_json(struct arena *arena, const json_t *json)
         return NULL;
     for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
         unsigned lead = *byte;
+        if (lead > 0xc3)
+            return NULL;
         *end++ = (char)(lead >= 0xc0 && byte[1] ? lead << 6 | (*++byte & 0x3fU) : lead);
     }
     *end = '\0';

@@ -6,7 +6,7 @@
 
 #include "base/base.h"
 
-/* NULL is null, and whatever is no string is NULL. */
+/* NULL is null, and whatever is no such string is NULL. */
 json_t *json_of_bytes(const char *text);
 char *bytes_of_json(struct arena *arena, const json_t *json);
 

@@ -104,13 +104,20 @@ static struct claim *claim_of(claim_list *claims, const struct lock_ref *lock)
     return &VEC_LAST(*claims);
 }
 
+static bool has_shared_thread(const struct finding *finding)
+{
+    return finding->doubt_kind == DOUBT_WORKER || finding->other->for_client;
+}
+
 static void add_claims(claim_list *claims, const struct finding *finding)
 {
     for (size_t m = 0; m < finding->member_count; m++) {
         const struct member *member = &finding->members[m];
         for (size_t i = 0; i < member->locks.count; i++) {
             const struct lock_ref *lock = &member->locks.items[i];
-            if (!lock_can_serve(lock) || is_disproved(finding, lock))
+            /* One that a shared thread merely sees held may be that of its queue. */
+            if (!lock_can_serve(lock) || is_disproved(finding, lock) ||
+                (!lock->certain && has_shared_thread(finding)))
                 continue;
             struct claim *claim = claim_of(claims, lock);
             claim->writers += lock->certain && member->writes;
@@ -201,7 +208,7 @@ static enum fix_kind choose_kind(const struct finding *finding, const struct loc
                                                                                 : FIX_RESTORE;
     if (finding->write->outlives_test || finding->other->outlives_test)
         return FIX_JOIN;
-    if (finding->doubt_kind == DOUBT_WORKER || finding->other->for_client)
+    if (has_shared_thread(finding))
         return FIX_LOCK_CLIENTS;
     if (troubles_many(finding, lock))
         return FIX_CHANGE_WRITER;

@@ -116,7 +116,8 @@ void merge_findings(struct report *report, const struct finding *findings, size_
 {
     VEC(struct finding *) all = {0};
     struct map by_id = {0};
-    for (const struct finding *finding = findings; finding < findings + count; finding++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct finding *finding = &findings[i];
         const char *key = arena_format(&report->arena, "%s\n%s", race_key(&report->arena, finding),
                                        program_title(&report->arena, finding));
         void **place = map_place(&by_id, key, strlen(key));

@@ -160,6 +160,7 @@ class QueuedLock(harness.Scenario):
     def test_its_states_are_read_as_a_read_write_lock(self):
         guarded = self.report_as_if_from_a_mac()
         self.assert_clean(guarded)
-        self.assertEqual(guarded.suspects, [], str(guarded))
+        self.assertEqual([harness.locks_of(race) for race in guarded.suspects],
+                         [{"ENV_LOCK", "ENV_LOCK (for reading)"}], "its type is not a known lock's")
         careless = self.report_as_if_from_a_mac(CARELESS="1")
         self.assertEqual(careless.summary(), [("value", "APP_MODE")], str(careless))

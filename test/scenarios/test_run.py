@@ -79,7 +79,8 @@ class Reruns(Witnessed):
         report = self.envrace_run([harness.build("run/many_readers.rs"), SERIAL])
         self.assertEqual(report.summary(), [("value", "APP_MODE")], str(report))
         self.assertEqual(report.findings[0]["evidence"], "confirmed")
-        self.assertLessEqual(len(set(self.journal.read_text().split())), 12)
+        self.assertEqual(len(report.findings[0]["failing_tests"]), 40)
+        self.assertLessEqual(len(set(self.journal.read_text().split())), 20)  # with 10 trials
 
 
 class Statuses(Witnessed):
@@ -123,6 +124,11 @@ def is_running(pid):
     return bool(state) and not state.startswith("Z")
 
 
+def heed_interrupts():
+    """A script's background job ignores them, and so would all that it starts."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Hanging(Witnessed):
     def start_and_await_hang(self, *arguments, after, **variables):
         """The tool's process, and the ids of a test process that now hangs and of its child."""
@@ -134,7 +140,8 @@ class Hanging(Witnessed):
         with open(self.folder / "output", "w") as output:
             tool = subprocess.Popen([harness.ENVRACE, "run", *arguments, "--", *self.witness],
                                     cwd=self.folder, env=harness.environment(variables),
-                                    stdout=output, stderr=output, start_new_session=True)
+                                    stdout=output, stderr=output, start_new_session=True,
+                                    preexec_fn=heed_interrupts)
         self.addCleanup(tool.wait)
         self.addCleanup(tool.kill)
         self.assertTrue(select.select([fifo], [], [], harness.TIME_LIMIT)[0], "no test hung")

@@ -35,6 +35,7 @@ static char *ask(const struct launch *launch, char *extra)
     struct environment environment = {0};
     environment_copy(&environment, launch->environment);
     environment_unset(&environment, system_loader.variable);
+    environment_drop_coverage(&environment);
     struct process_request request = {.program = launch->executable,
                                       .arguments = arguments.items,
                                       .environment = environment.entries.items,

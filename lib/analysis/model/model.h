@@ -182,6 +182,13 @@ static inline bool access_outlives_test(const struct access *access)
            test->ended < access->seq;
 }
 
+/* Among tests with a thread each, one that no test has started, such as a constructor's. */
+static inline bool access_is_outsiders(const struct access *access)
+{
+    const struct thread *thread = access->thread;
+    return !access->test && thread->id != 1 && thread->image->harness->tests_own_threads;
+}
+
 static inline const struct party *access_party(const struct access *access, bool by_thread)
 {
     return by_thread || !access->test ? &access->thread->self : access->test;

@@ -49,7 +49,7 @@ static void push_touch(struct gatherer *gatherer, struct history *history,
     VEC_PUSH(history->touches, arena_copy(&gatherer->histories->arena, touch, 1, sizeof *touch));
 }
 
-/* Nothing shows whom a thread works for once its own test has ended: any that was running. */
+/* Nothing shows whom a thread works for if it has no test, or no longer: any that was running. */
 static void add_clients(struct gatherer *gatherer, struct history *history, struct touch touch)
 {
     const struct access *access = touch.access;
@@ -72,7 +72,8 @@ static void add_touch(struct gatherer *gatherer, struct history *history, struct
     if (doubt && (doubt != DOUBT_LIMIT || !touch.doubt))
         touch.doubt = doubt;
     push_touch(gatherer, history, &touch);
-    if (access->kind != ACCESS_KIND_WRITE && access_outlives_test(access) &&
+    if (access->kind != ACCESS_KIND_WRITE &&
+        (access_outlives_test(access) || access_is_outsiders(access)) &&
         gatherer->image->model->summary.version > 1)
         add_clients(gatherer, history, touch);
 }

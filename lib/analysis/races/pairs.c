@@ -343,6 +343,31 @@ static void find_across_tests(const struct pairing *pairing, const touch_list *t
     pairs->count = kept;
 }
 
+/* The main thread's reads are the harness's own, and an outsider's count for the running tests. */
+static void find_beside_tests(const struct pairing *pairing, const touch_list *touches,
+                              pair_list *pairs)
+{
+    touch_list others = {0};
+    bool has_outsider = false;
+    VEC_EACH (touch, *touches) {
+        has_outsider |= access_is_outsiders((*touch)->access);
+        if ((*touch)->access->thread->id != 1 || touch_writes(*touch, true))
+            VEC_PUSH(others, *touch);
+    }
+    size_t kept = pairs->count;
+    if (has_outsider && touches->items[0]->access->thread->image->model->summary.version > 1)
+        find_between_threads(pairing, &others, pairs);
+    for (size_t i = kept; i < pairs->count; i++) {
+        const struct pair *pair = &pairs->items[i];
+        const struct touch *outside = pair->touch->test ? pair->partner : pair->touch;
+        const struct touch *other = pair->touch->test ? pair->touch : pair->partner;
+        if (!outside->test && (!other->test || touch_writes(outside, true) || pairing->for_memory))
+            pairs->items[kept++] = *pair;
+    }
+    pairs->count = kept;
+    VEC_FREE(others);
+}
+
 void pairs_find(const struct pairing *pairing, const touch_list *touches, pair_list *pairs)
 {
     if (!touches->count)
@@ -352,10 +377,12 @@ void pairs_find(const struct pairing *pairing, const touch_list *touches, pair_l
         if ((*touch)->test == (*touch)->access->test)
             VEC_PUSH(own, *touch);
     }
-    if (touches->items[0]->access->thread->image->harness->tests_own_threads)
+    if (touches->items[0]->access->thread->image->harness->tests_own_threads) {
+        find_beside_tests(pairing, &own, pairs);
         find_within_tests(pairing, &own, pairs);
-    else
+    } else {
         find_across_tests(pairing, &own, pairs);
+    }
     find_between_tests(pairing, touches, pairs);
     VEC_FREE(own);
 }
