@@ -110,7 +110,7 @@ class Cures(Suite):
         self.assertIn("not shown to be safe", self.replay_after("locked", "exits").stderr)
 
     def test_an_unchanged_program_is_never_called_cured(self):
-        command = [harness.build("twins/clean_heap_lock.rs"), SERIAL]
+        command = [harness.build("twins/clean_token_channel.rs"), SERIAL]
         self.record(command)
         report = self.report()
         [race] = report.findings + report.suspects
