@@ -22,7 +22,8 @@ static int print_help(const char *command)
            "%s"
            "  --help, --version\n"
            "\n"
-           "Exit status: 0 clean, 66 races found, 3 incomplete recording, 2 bad usage or input.\n",
+           "Exit status: 0 clean, 66 races found, 3 incomplete recording or unfinished proof,\n"
+           "2 bad usage or input.\n",
            command, command, reporting_help);
     return finish_stdout(command, STATUS_CLEAN);
 }

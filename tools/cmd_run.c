@@ -34,8 +34,8 @@ static int print_help(void)
            "%s"
            "  --help\n"
            "\n"
-           "Exit status: 66 races found; else COMMAND's own if it failed; else 3 incomplete\n"
-           "recording, or 0. 2 for bad usage.\n",
+           "Exit status: 66 races found; else COMMAND's own if it failed; else 3 if the recording\n"
+           "is incomplete or a proof unfinished, or 0. 2 for bad usage.\n",
            DEFAULT_BUDGET_SECONDS, reporting_help);
     return finish_stdout(command_name, STATUS_CLEAN);
 }

@@ -29,8 +29,8 @@ static const char help[] =
     "`envrace --version` gives the version. Their defaults can be set in Cargo.toml, under\n"
     "[workspace.metadata.envrace] or [package.metadata.envrace].\n"
     "\n"
-    "Exit status: 0 clean, 66 races found, 3 incomplete recording, 2 bad usage or input;\n"
-    "otherwise that of a COMMAND that failed.\n";
+    "Exit status: 0 clean, 66 races found, 3 incomplete recording or unfinished proof,\n"
+    "2 bad usage or input; otherwise that of a COMMAND that failed.\n";
 
 static const struct subcommand {
     const char *name;
@@ -60,6 +60,25 @@ static int run_cargo_fix(const struct subcommand *fix, int count, char **words)
     char **whole = cmd_fix_spell_out(&count, words);
     int status = run_subcommand(fix, count, whole);
     free(whole);
+    return status;
+}
+
+/* `cargo envrace why TEST` is short for `envrace why TEST -- cargo test`. */
+static int run_cargo_why(const struct subcommand *why, int count, char **words)
+{
+    static char separator[] = "--", cargo[] = "cargo", test[] = "test";
+    char *rest[] = {separator, cargo, test};
+    VEC(char *) whole = {0};
+    bool has_command = false;
+    for (int i = 0; i < count; i++) {
+        has_command |= strcmp(words[i], separator) == 0;
+        VEC_PUSH(whole, words[i]);
+    }
+    for (size_t i = 0; !has_command && i < COUNT_OF(rest); i++)
+        VEC_PUSH(whole, rest[i]);
+    VEC_PUSH(whole, NULL);
+    int status = run_subcommand(why, (int)whole.count - 1, whole.items);
+    VEC_FREE(whole);
     return status;
 }
 
@@ -123,6 +142,8 @@ int main(int argc, char **argv)
     const struct subcommand *subcommand = find_subcommand(words[0]);
     if (through_cargo && subcommand && subcommand->run == cmd_fix)
         return run_cargo_fix(subcommand, count, words);
+    if (through_cargo && subcommand && subcommand->run == cmd_why)
+        return run_cargo_why(subcommand, count, words);
     return subcommand ? run_subcommand(subcommand, count, words)
                       : run_short_form(count, words, through_cargo);
 }

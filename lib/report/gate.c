@@ -4,6 +4,7 @@
 struct open_races {
     size_t cut_short;
     size_t never_rerun;
+    size_t unproven;
 };
 
 static void add_open_race(struct open_races *open, const struct report *report,
@@ -13,6 +14,8 @@ static void add_open_race(struct open_races *open, const struct report *report,
         open->cut_short++;
     else if (report->fail_on == FAIL_ON_FAILING && !race->doubt && race->verdict == VERDICT_NONE)
         open->never_rerun++;
+    else if (!race->is_suspect && race->reason)
+        open->unproven++;
 }
 
 static void explain_open_races(struct report *report, const struct open_races *open)
@@ -29,6 +32,11 @@ static void explain_open_races(struct report *report, const struct open_races *o
                               "%zu race%s not rerun, and only reruns show what --fail-on failing "
                               "counts; use `envrace run`, without --no-confirm",
                               open->never_rerun, open->never_rerun == 1 ? " was" : "s were"));
+    if (open->unproven)
+        VEC_PUSH(report->blind_spots,
+                 arena_format(&report->arena,
+                              "%zu race%s not forced in every order, and may yet fail a test",
+                              open->unproven, open->unproven == 1 ? " was" : "s were"));
 }
 
 enum gate_result gate_judge(struct report *report)
@@ -49,7 +57,7 @@ enum gate_result gate_judge(struct report *report)
     }
     VEC_EACH (accepted, report->accepted)
         open.cut_short += accepted->accepted_as_latent && accepted->unfinished;
-    report->unfinished = open.cut_short || open.never_rerun;
+    report->unfinished = open.cut_short || open.never_rerun || open.unproven;
     explain_open_races(report, &open);
 
     if (counted)

@@ -74,11 +74,13 @@ static const char *lines_hint(struct report *report)
     }
 }
 
-static bool can_be_patched(const struct cause *cause)
+static bool can_be_patched(struct arena *arena, const struct cause *cause)
 {
     const struct finding *race = cause->races[0];
-    return race->language == LANGUAGE_RUST && !race->by_thread && race->write->test &&
-           (fix_is_locking(cause->fix.kind) || cause->fix.kind == FIX_RESTORE);
+    bool is_cargos_test = false;
+    profile_folder(arena, race->program, &is_cargos_test);
+    return is_cargos_test && race->language == LANGUAGE_RUST && !race->by_thread &&
+           race->write->test && (fix_is_locking(cause->fix.kind) || cause->fix.kind == FIX_RESTORE);
 }
 
 static void set_next(struct report *report, const char *purpose, const char *verb)
@@ -92,7 +94,7 @@ static void choose_next(struct report *report)
 {
     bool patchable = false, untried = false, unsettled = false;
     for (size_t i = 0; i < report->cause_count; i++)
-        patchable |= can_be_patched(&report->causes[i]);
+        patchable |= can_be_patched(&report->arena, &report->causes[i]);
     VEC_EACH (finding, report->findings)
         untried |= finding->verdict == VERDICT_NONE;
     VEC_EACH (suspect, report->suspects)

@@ -187,13 +187,14 @@ static void run_trial(struct settler *settler, const suspicion_list *suspicions,
     experiments_run(settler, &experiments);
 }
 
-static void dismiss(struct settler *settler, struct victim *victim)
+static void dismiss(struct settler *settler, struct victim *victim, bool is_sole)
 {
     const struct trials *trials = &victim->trials;
     struct dismissals *dismissals = dismissals_of(settler, victim);
     victim->state = VICTIM_DISMISSED;
+    victim->failed_control = trials->control_failures;
     dismissals->all++;
-    dismissals->hopeless += trials->control_failures == trials->control_runs;
+    dismissals->hopeless += is_sole && trials->control_failures == trials->control_runs;
     if (trials->control_failures || trials->forced_failures < 2)
         return;
     VEC_EACH (culprit, victim->culprits) {
@@ -207,7 +208,7 @@ static void dismiss(struct settler *settler, struct victim *victim)
     }
 }
 
-static void weigh(struct settler *settler, struct victim *victim)
+static void weigh(struct settler *settler, struct victim *victim, bool is_sole)
 {
     if (victim->results[FORCED] == RESULT_NOT_RUN || victim->results[CONTROL] == RESULT_NOT_RUN)
         return;
@@ -226,7 +227,7 @@ static void weigh(struct settler *settler, struct victim *victim)
         victim->state = VICTIM_PROVEN;
     else if (runs == MOST_TRIALS || runs - trials->forced_failures >= 2 + runs / 4 ||
              (trials->control_failures >= HOPELESS_CONTROLS && 2 * trials->control_failures > runs))
-        dismiss(settler, victim);
+        dismiss(settler, victim, is_sole);
 }
 
 static void run_trials(struct settler *settler, const suspicion_list *suspicions)
@@ -241,7 +242,7 @@ static void run_trials(struct settler *settler, const suspicion_list *suspicions
         VEC_EACH (suspicion, *suspicions) {
             VEC_EACH (victim, (*suspicion)->victims) {
                 if (victim->state == VICTIM_OPEN && settler->stop == RUN_MADE)
-                    weigh(settler, victim);
+                    weigh(settler, victim, (*suspicion)->victims.count == 1);
             }
             any_open |= is_open(*suspicion);
         }
@@ -301,6 +302,15 @@ static void drop_needless_victims(struct settler *settler, struct suspicion *sus
     }
 }
 
+/* Two victims may have failed through each other, over a port or a file, so each is tried alone. */
+static void retry_alone(struct settler *settler, const struct suspicion *suspicion)
+{
+    VEC_EACH (victim, suspicion->victims) {
+        if (victim->failed_control && suspicion->victims.count > 1)
+            suspicion_single_out(settler, suspicion, victim);
+    }
+}
+
 /* Try the suspicions that do not overlap, and leave the others waiting. */
 static void blame_some(struct settler *settler)
 {
@@ -324,6 +334,7 @@ static void blame_some(struct settler *settler)
     VEC_EACH (suspicion, chosen) {
         VEC_EACH (victim, (*suspicion)->victims)
             pass_verdicts(settler, *suspicion, victim);
+        retry_alone(settler, *suspicion);
         suspicion_free(*suspicion);
     }
     VEC_FREE(chosen);

@@ -185,8 +185,11 @@ static bool keep_turning(struct search *search)
         }
     }
     for (size_t i = 0; i < count; i++) {
-        if (!kept[i] && search->settler->stop == RUN_MADE)
-            suspicion->victims.items[i].state = VICTIM_DISMISSED;
+        struct victim *victim = &suspicion->victims.items[i];
+        if (!kept[i] && search->settler->stop == RUN_MADE) {
+            victim->failed_control = victim->state == VICTIM_OPEN && !needs;
+            victim->state = VICTIM_DISMISSED;
+        }
         any |= kept[i];
     }
     free(kept);

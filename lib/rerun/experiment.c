@@ -156,8 +156,11 @@ static void run_pack(struct settler *settler, struct experiment *const *experime
 void experiments_run(struct settler *settler, experiment_list *experiments)
 {
     pack waiting = {0}, taken = {0};
-    VEC_EACH (experiment, *experiments)
+    VEC_EACH (experiment, *experiments) {
+        if (!settler->races->tests_overlap && settler->image->harness->tests_overlap)
+            experiment->schedule.flags |= PLAN_IN_TURN;
         VEC_PUSH(waiting, experiment);
+    }
     settler->orders_planned += waiting.count;
     for (size_t next = 0; next < waiting.count && settler->stop == RUN_MADE; next++) {
         if (!waiting.items[next])

@@ -155,6 +155,8 @@ static void take_note(struct reading *reading, const struct record_scheduler *no
             state->outcome->waking = state->waking;
     } else if (note->event == SCHEDULER_BLOCKED) {
         take_block(reading, note);
+    } else if (note->event == SCHEDULER_GATE_OPEN && outcome_of(reading, note->head.thread)) {
+        outcome_of(reading, note->head.thread)->left_gate_open = true;
     } else if (note->event == SCHEDULER_WOKE) {
         take_wake(reading, note);
     } else if (note->event == SCHEDULER_HOLD || note->event == SCHEDULER_GO) {

@@ -34,7 +34,8 @@ struct outcome {
     const struct scheduled_party *scheduled;
     const struct party *party; /* in the rerun; NULL if it never appeared */
     struct pause pause;
-    bool was_blocked; /* while another was paused at its point */
+    bool was_blocked;    /* while another was paused at its point */
+    bool left_gate_open; /* it used its point's resource again without what had blocked others */
     struct waking waking;
     enum result result; /* of its test, or else of the program */
 };

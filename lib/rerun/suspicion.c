@@ -40,6 +40,21 @@ void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verd
              (struct culprit){verdict, witness, hidden, false});
 }
 
+void suspicion_single_out(struct settler *settler, const struct suspicion *suspicion,
+                          const struct victim *victim)
+{
+    struct suspicion *single = must_allocate(1, sizeof *single);
+    *single = (struct suspicion){.blind = suspicion->blind,
+                                 .hides_briefly = suspicion->hides_briefly,
+                                 .hangs = suspicion->hangs};
+    schedule_append(&single->forced, &suspicion->forced);
+    schedule_append(&single->harmless, &suspicion->harmless);
+    VEC_EACH (culprit, victim->culprits)
+        suspicion_accuse(single, victim->test, culprit->verdict, culprit->witness,
+                         suspicion->hidden.items[culprit->hidden].set_up_writes);
+    VEC_PUSH(settler->suspicions, single);
+}
+
 uint32_t rerun_writes_before(const struct rerun *rerun, const char *resource, uint32_t seq)
 {
     const struct resource *named = rerun->image ? image_resource(rerun->image, resource) : NULL;

@@ -28,6 +28,7 @@ struct victim {
     double odds; /* against its failures being chance */
     char *message;
     bool hangs;
+    bool failed_control;
 };
 
 struct suspicion {
@@ -50,6 +51,10 @@ struct suspicion {
 struct suspicion *suspicion_new(struct settler *settler, const struct schedule *forced,
                                 const struct rerun *rerun);
 void suspicion_free(struct suspicion *suspicion);
+
+/* Adds one like SUSPICION that has only VICTIM, untried. */
+void suspicion_single_out(struct settler *settler, const struct suspicion *suspicion,
+                          const struct victim *victim);
 
 /* TEST may have failed through VERDICT's race. Its first SET_UP_WRITES are meant for all. */
 void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verdict *verdict,

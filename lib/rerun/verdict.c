@@ -70,7 +70,8 @@ void verdict_conclude(struct verdict *verdict, const struct race *race)
         verdict->latent =
             !verdict->failures.count && !verdict->reason && verdict->race_kind != RACE_MEMORY;
         verdict->doubt = DOUBT_NONE;
-        verdict->guard = verdict->reason = NULL;
+        verdict->guard = NULL;
+        verdict->reason = verdict->failures.count ? NULL : verdict->reason;
         return;
     }
     if (was_observed(race))

@@ -29,6 +29,7 @@ enum plan_flag {
     PLAN_CONTROL = 1 << 4,    /* each group's changes to hidden resources are kept from the rest */
     PLAN_BLIND = 1 << 5,      /* they are kept from one read of the group's own instead */
     PLAN_BRIEF = 1 << 6,      /* a control ends when the last thread to reach a point goes on */
+    PLAN_IN_TURN = 1 << 7,    /* the tests of one group run one at a time */
 };
 
 /* Texts are offsets from the plan's start. */

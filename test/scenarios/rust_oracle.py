@@ -87,7 +87,8 @@ def random_section(rng, variable, home_lock, care, is_flaky):
     return section
 
 
-def random_suite(rng):
+def generate(seed):
+    rng = random.Random(seed)
     habits = {variable: (rng.choice(LOCKS), rng.choice((0.3, 0.7, 1))) for variable in VARIABLES}
     tests = []
     for index in range(rng.randint(4, 6)):
@@ -95,22 +96,6 @@ def random_suite(rng):
         sections = [random_section(rng, variable, *habits[variable], bool(pattern))
                     for variable in rng.sample(VARIABLES, rng.randint(1, 2))]
         tests.append(Test(f"t{index}", sections, pattern))
-    return tests
-
-
-def waits_then_races(tests):
-    """Whether a test must pass a writer's lock on its way to a race with that writer. envrace
-    finds such a race, but cannot force it: the paused writer keeps the test from getting there."""
-    return any(write.writes and write.variable == later.variable
-               and write.excludes(earlier) and not write.excludes(later)
-               for writer, other in itertools.permutations(tests, 2) for write in writer.sections
-               for earlier, later in itertools.combinations(other.sections, 2))
-
-
-def generate(seed):
-    rng = random.Random(seed)
-    while waits_then_races(tests := random_suite(rng)):
-        pass
     return tests
 
 

@@ -27,6 +27,12 @@ class Running(Example):
             self.assert_status(result, harness.RACES)
             self.assertRegex(result.stdout, r"(?s)test result: ok\..*APP_SOCKET.*confirmed")
 
+    def test_cargo_envrace_why_supplies_the_command(self):
+        path = f"{harness.BUILD}{os.pathsep}{os.environ['PATH']}"
+        result = self.call(["cargo", "envrace", "why", "uses_default_socket"], env={"PATH": path})
+        self.assert_status(result, harness.RACES)
+        self.assertIn("it reads APP_SOCKET", result.stdout)
+
     def test_filter_that_leaves_one_party_is_clean(self):
         self.assert_clean(self.envrace_run([*CARGO_TEST, "server::"]))
         self.assert_clean(self.envrace_run([*CARGO_TEST, "--", "--skip", "runner::"]))

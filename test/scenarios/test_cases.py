@@ -1,6 +1,7 @@
 """Small racy programs and their correct twins, through report, run and replay.
 
-Each folder's expected.tsv holds model-labelled verdicts; docs/internals/testing.md explains the columns.
+Each folder's expected.tsv holds model-labelled verdicts. docs/internals/testing.md explains the
+columns.
 """
 import csv
 import os

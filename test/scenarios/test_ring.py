@@ -32,7 +32,7 @@ class Sanitized(harness.Scenario):
     def test_writers_have_no_data_race(self):
         library = harness.ROOT / "lib"
         sources = [*library.glob("trace/*.c"), *library.glob("trace/file/*.c"),
-                   *library.glob("base/*.c")]
+                   *set(library.glob("base/*.c")) - {library / "base/json_bytes.c"}]
         flags = ["-O1", "-fsanitize=thread", "-D_GNU_SOURCE", f"-I{library}", *sources]
         program = harness.compile_to(self.folder / "writers",
                                      harness.ROOT / "test/unit/ring_writers_test.c", flags=flags)

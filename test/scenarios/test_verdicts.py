@@ -45,6 +45,14 @@ class Blame(Suite):
                           for race in self.envrace_run(leaky, "--sequential").findings],
                          [("leak", True)])
 
+    def test_two_victims_that_cannot_run_together_are_tried_apart(self):
+        command = [harness.build("verdicts/one_port.rs"), SERIAL]
+        for options, overlaps in (["--sequential"], False), ([], True):
+            report = self.envrace_run(command, *options)
+            [leak] = [race for race in report.findings if race["kind"] == "leak"]
+            self.assertEqual(leak["failing_tests"], ["a_serves", "b_serves"], str(report))
+            self.assertEqual((self.folder / "overlapped").exists(), overlaps)
+
 
 class Why(Suite):
     def why(self, test, *options, flags=(), **more):
@@ -68,6 +76,11 @@ class Why(Suite):
     def test_clears_a_locked_test_and_one_that_reads_nothing(self):
         self.assert_status(self.why("needs_default", flags=("locked",)), harness.CLEAN)
         self.assert_status(self.why("unrelated"), harness.CLEAN)
+
+    def test_finds_a_caller_that_was_not_the_first(self):
+        command = [harness.build("cases/race_second_caller.rs"), SERIAL]
+        self.assert_status(self.call([harness.ENVRACE, "why", "b_stamps_a_receipt", "--", *command]),
+                           harness.RACES)
 
     def test_does_not_clear_without_its_reruns(self):
         self.assert_status(self.why("needs_default", "--budget=0"), harness.INCOMPLETE)
@@ -133,6 +146,12 @@ class Unfinished(Suite):
             self.assert_status(self.envrace_run(command, "--budget=0", "--fail-on", level),
                                harness.INCOMPLETE)
             self.assert_status(self.report("--fail-on", level, self.trace), harness.INCOMPLETE)
+
+    def test_fail_on_failing_does_not_pass_a_race_that_could_not_be_forced(self):
+        command = [harness.build("verdicts/reads_once.rs"), SERIAL]
+        report = self.envrace_run(command, "--fail-on=failing")
+        self.assert_status(report, harness.INCOMPLETE)
+        self.assertIn("did not repeat", report.findings[0]["reason"])
 
     def test_an_edited_putenv_buffer_stays_a_suspect(self):
         for flags, doubted in ((), ["APP_MODE"]), (("-DUNEDITED",), []):

@@ -62,7 +62,7 @@ static void shows_locks_by_line_when_they_differ(void)
 static void falls_back_to_names_and_then_addresses(void)
 {
     static const struct frame named[] = {{.module = "/lib/libc.so.6"}, {.function = "load"}};
-    static const struct frame raw[] = {{.module = "/app/target/app", .address = 0x1f0},
+    static const struct frame raw[] = {{.module = "/app/target/debug/deps/app", .address = 0x1f0},
                                        {.function = "__libc_start_main"}};
     struct report *report = sample_report();
     struct report_access *accesses = report->findings.items->accesses;

@@ -21,7 +21,7 @@ static const struct frame sample_set[] = {
     {.function = "std::env::set_var", .file = "/rustc/library/std/src/env.rs", .line = 358},
     {"app::server::talks_to_daemon", "/app/src/server.rs", 20, 5, .is_user = true},
     {"app::server::talks_to_daemon::{{closure}}", "/app/src/server.rs", 19, 21, .is_user = true},
-    {.function = "test::run_test", .module = "/app/target/app"},
+    {.function = "test::run_test", .module = "/app/target/debug/deps/app"},
 };
 static const struct frame sample_read[] = {
     {"app::config::socket_path", "/app/src/config.rs", 3, 9, .is_user = true},
@@ -98,7 +98,7 @@ static inline struct finding *sample_race(struct report *report, const char *id,
         .evidence = EVIDENCE_CONFIRMED,
         .variable = variable,
         .variables = TEXTS(variable),
-        .program = "/app/target/app",
+        .program = "/app/target/debug/deps/app",
         .language = LANGUAGE_RUST,
         .libc = "glibc 2.36",
         .write_in_std = true,

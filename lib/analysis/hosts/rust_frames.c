@@ -1,5 +1,6 @@
 #include "analysis/hosts/rust_frames.h"
 
+#include "analysis/model/names.h"
 #include "trace/hash.h"
 
 enum {
@@ -120,4 +121,34 @@ uint64_t traits_once_call(struct traits *traits, const struct access *access)
             outermost = i;
     }
     return hash_words(access->thread->id, access->frames + outermost, access->depth - outermost);
+}
+
+static bool is_standard(const char *function)
+{
+    function += *function == '<';
+    return starts_with(function, "std::") || starts_with(function, "core::") ||
+           starts_with(function, "alloc::");
+}
+
+uint32_t rust_first_own_frame(const struct access *access)
+{
+    for (uint32_t i = 0; i < access->depth; i++) {
+        const char *function =
+            names_function(access->thread->image, access->frames[i], access->seq);
+        if (!function || !is_standard(function))
+            return function ? i : access->depth;
+    }
+    return access->depth;
+}
+
+bool rust_is_in_tests_body(const struct access *access)
+{
+    uint32_t at = rust_first_own_frame(access);
+    if (!access->test || at == access->depth)
+        return false;
+    const char *path =
+        strstr(names_function(access->thread->image, access->frames[at], access->seq), "::");
+    size_t length = strlen(access->test->name);
+    return path && strncmp(path + 2, access->test->name, length) == 0 &&
+           (!path[2 + length] || path[2 + length] == ':');
 }

@@ -30,4 +30,10 @@ uint64_t traits_once_call(struct traits *traits, const struct access *access);
 /* Includes the locks that the thread's creators had on their stacks. */
 unsigned traits_of_access(struct traits *traits, const struct access *access);
 
+/* The index of the innermost frame outside the standard library; its depth if no name shows one. */
+uint32_t rust_first_own_frame(const struct access *access);
+
+/* Whether its test's own function makes ACCESS, and so no other test can. */
+bool rust_is_in_tests_body(const struct access *access);
+
 #endif

@@ -10,6 +10,7 @@ struct cache {
     touch_list reads; /* one for each resource */
     party_list users; /* the tests that wait for it, or may; its recorded caller first */
     struct map is_user;
+    bool shows_users; /* they can be made to wait for it */
 };
 
 struct filling {
@@ -90,7 +91,7 @@ static void conclude_writer(struct settler *settler, const struct experiment *ex
         add_user(cache, image_test(settler->image, outcomes->scheduled->test));
 }
 
-/* Where tests run one at a time none can wait, so any may use it. Only a writer is asked, alone. */
+/* Where none can be made to wait, any test may use it. Only a writer is asked, alone. */
 static void find_users_in_turn(struct settler *settler, struct cache *cache)
 {
     experiment_list experiments = {0};
@@ -229,7 +230,7 @@ static void add_too_late(struct settler *settler, struct filling filling,
     /* Others than the recorded caller may only have waited for a lock, so several get their turn.
      */
     size_t most = filling.cache->users.items[0] == writer ? MOST_FILLERS : 1;
-    bool takes_all = most > 1 && !settler->image->harness->tests_overlap;
+    bool takes_all = most > 1 && !filling.cache->shows_users;
     VEC_EACH (user, filling.cache->users) {
         if (*user != writer && takes_all && experiment.schedule.parties.count)
             schedule_add_party(&experiment.schedule, 0, *user);
@@ -265,8 +266,7 @@ static void add_fillings(struct settler *settler, const struct cache *cache,
                 settler->races->tests_overlap
                     ? step_after(settler->races->locksets, (*write)->access, read->name, false)
                     : (struct step){.point = POINT_END};
-            if (!*is_tried &&
-                (is_user || (*use)->leftover || settler->image->harness->tests_overlap))
+            if (!*is_tried && (is_user || (*use)->leftover || settler->races->tests_overlap))
                 add_in_window(settler, filling, state, experiments);
             *is_tried = settler;
         }
@@ -276,7 +276,8 @@ static void add_fillings(struct settler *settler, const struct cache *cache,
 
 static void settle_cache(struct settler *settler, struct cache *cache)
 {
-    if (settler->image->harness->tests_overlap)
+    cache->shows_users = settler->races->tests_overlap && cache->first_read->doubt == DOUBT_CACHED;
+    if (cache->shows_users)
         find_users(settler, cache);
     else
         find_users_in_turn(settler, cache);

@@ -186,8 +186,11 @@ static void conclude_contest(const struct experiment *experiment, struct facing 
         struct meeting meeting =
             meeting_observe(rivalry, facing->rerun, outcomes, &experiment->schedule);
         has_met |= meeting.kind > MEETING_LEFTOVER;
-        if (!had_met && rivalry->state == RIVALRY_MET)
+        if (!had_met && rivalry->state == RIVALRY_MET) {
             contest->next_state = 0;
+            stake_side(stake)->exposed =
+                (struct site){.touch = exposure->call->touch, .repeat = exposure->call->repeat};
+        }
         if (!is_unclear && result_is_failure(facing->rival->result))
             meeting_accuse(settler, suspicion, &experiment->schedule, facing->rerun, rivalry,
                            meeting, 1 - stake->side);
@@ -197,6 +200,8 @@ static void conclude_contest(const struct experiment *experiment, struct facing 
                            meeting, stake->side);
         if (meeting.kind > MEETING_LEFTOVER || is_unclear)
             continue;
+        if (facing->was_shut_out && facing->lead->left_gate_open && rivalry->state == RIVALRY_OPEN)
+            rivalry_try_every_turn(settler, rivalry, stake->side);
         if (facing->was_shut_out)
             cover(facing, stake);
         else if (facing->ran_in_pause)

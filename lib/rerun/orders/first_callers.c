@@ -49,7 +49,8 @@ static void find_callers(struct settler *settler, struct census *census)
 {
     experiment_list experiments = {0};
     VEC_EACH (test, settler->image->tests) {
-        if (map_get(&census->cleared, test, sizeof(struct party *)))
+        if (map_get(&census->cleared, test, sizeof(struct party *)) ||
+            !settler_wants_tests(settler, NULL, *test))
             continue;
         if (!experiments.count || VEC_LAST(experiments).schedule.parties.count == MOST_RIVALS) {
             VEC_PUSH(experiments, (struct experiment){.resource = census->read->name,
@@ -69,7 +70,7 @@ void first_callers_try(struct settler *settler, const struct race *race, struct 
 {
     const struct pair *pair = &race->pairs.items[0];
     struct witness witness = {pair_write(pair), pair_other(pair), false};
-    if (pair->by_thread || !rerun_harness_of(settler->image) || settler->options->only_test ||
+    if (pair->by_thread || !rerun_harness_of(settler->image) ||
         !memory_is_first_call(settler->races, witness.other->access))
         return;
     struct census census = {.read = witness.other};

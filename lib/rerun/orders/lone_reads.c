@@ -1,5 +1,6 @@
 #include "rerun/orders/lone_reads.h"
 
+#include "analysis/hosts/rust_frames.h"
 #include "analysis/model/names.h"
 #include "rerun/experiment.h"
 
@@ -12,10 +13,12 @@ typedef VEC(struct lone_read) lone_list;
 
 uint64_t lone_read_place(const struct access *read)
 {
+    const struct image *image = read->thread->image;
     const char *entry = names_libc_entry(read);
+    uint32_t at = image->host & HOST_RUST ? rust_first_own_frame(read) : 0;
     const struct module *module =
-        read->depth ? image_module(read->thread->image, read->frames[0] - 1, read->seq) : NULL;
-    return entry ? hash_text(entry) : module ? read->frames[0] - module->record->bias : 0;
+        at < read->depth ? image_module(image, read->frames[at] - 1, read->seq) : NULL;
+    return entry ? hash_text(entry) : module ? read->frames[at] - module->record->bias : 0;
 }
 
 static bool is_variable_read(const struct access *access)
@@ -36,7 +39,8 @@ static void add_lone_reads(const struct image *image, const struct history *hist
     VEC_EACH (touch, history->touches) {
         const struct access *access = (*touch)->access;
         uint64_t key = is_variable_read(access) ? lone_read_place(access) : 0;
-        if (access->test && !(*touch)->doubt && map_get(&by_place, &key, sizeof key) == reads)
+        if (access->test && !(*touch)->doubt && map_get(&by_place, &key, sizeof key) == reads &&
+            !(image->host & HOST_RUST && rust_is_in_tests_body(access)))
             VEC_PUSH(*reads, (struct lone_read){*touch, false});
     }
     map_free(&by_place);
@@ -68,15 +72,46 @@ static void conclude(struct settler *settler, const struct experiment *experimen
     }
 }
 
-/* One rerun has the tests that made no such read; another has those that did, backwards. */
+static bool has_writes(struct settler *settler, const struct party *test)
+{
+    VEC_EACH (use, *settler_uses(settler, test)) {
+        if ((*use)->writes)
+            return true;
+    }
+    return false;
+}
+
+/* Writers run last and one by one, so that no race takes another test to the same place. */
+static void add_others(struct settler *settler, const party_list *others, struct experiment fresh,
+                       experiment_list *experiments)
+{
+    size_t first = experiments->count, most = most_rivals_in(settler->image);
+    for (int writers = 0; writers < 2; writers++) {
+        VEC_EACH (test, *others) {
+            if (has_writes(settler, *test) != writers)
+                continue;
+            if (experiments->count == first ||
+                VEC_LAST(*experiments).schedule.parties.count == most)
+                VEC_PUSH(*experiments, fresh);
+            struct schedule *schedule = &VEC_LAST(*experiments).schedule;
+            if (writers || !schedule->parties.count)
+                schedule_add_turn(schedule, *test);
+            else
+                schedule_add_party(schedule, 0, *test);
+        }
+    }
+}
+
+/* Some reruns have the tests that made no such read; another has those that did, backwards. */
 static void move_reads(struct settler *settler, lone_list *reads)
 {
-    struct experiment others = {.resource = reads->items[0].touch->name,
-                                .is_alone = true,
-                                .conclude = conclude,
-                                .context = reads},
-                      callers = others;
+    struct experiment fresh = {.resource = reads->items[0].touch->name,
+                               .is_alone = true,
+                               .conclude = conclude,
+                               .context = reads},
+                      callers = fresh;
     struct map is_caller = {0};
+    party_list others = {0};
     VEC_EACH (read, *reads)
         *map_place(&is_caller, &read->touch->test, sizeof(struct party *)) = reads;
     const party_list *tests = &settler->image->tests;
@@ -84,30 +119,24 @@ static void move_reads(struct settler *settler, lone_list *reads)
         const struct party *early = tests->items[i], *late = tests->items[tests->count - 1 - i];
         if (map_get(&is_caller, &late, sizeof(struct party *)))
             schedule_add_turn(&callers.schedule, late);
-        if (map_get(&is_caller, &early, sizeof(struct party *)))
-            continue;
-        if (others.schedule.parties.count)
-            schedule_add_party(&others.schedule, 0, early);
-        else
-            schedule_add_turn(&others.schedule, early);
+        if (!map_get(&is_caller, &early, sizeof(struct party *)))
+            VEC_PUSH(others, early);
     }
     experiment_list experiments = {0};
-    if (others.schedule.parties.count)
-        VEC_PUSH(experiments, others);
+    add_others(settler, &others, fresh, &experiments);
     if (callers.schedule.parties.count > 1)
         VEC_PUSH(experiments, callers);
     else
         schedule_free(&callers.schedule);
     experiments_run(settler, &experiments);
     map_free(&is_caller);
+    VEC_FREE(others);
 }
 
 touch_list lone_reads_that_cache(struct settler *settler)
 {
     lone_list reads = {0};
     touch_list caching = {0};
-    if (settler->image->harness->tests_overlap)
-        return caching;
     VEC_EACH (history, settler->races->histories.all) {
         if (settler_wants_history(settler, *history) && is_changed(*history))
             add_lone_reads(settler->image, *history, &reads);

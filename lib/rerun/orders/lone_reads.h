@@ -1,6 +1,6 @@
 /*
- * A cache that C code keeps by hand shows in a trace only as a place that reads once. Where tests
- * run one at a time, a rerun tells: without its first caller, another test makes that read.
+ * A cache that is kept by hand shows in a trace only as a place that reads once. A rerun tells:
+ * without its first caller, another test makes that read.
  */
 #ifndef ENVRACE_RERUN_ORDERS_LONE_READS_H
 #define ENVRACE_RERUN_ORDERS_LONE_READS_H
@@ -10,7 +10,7 @@
 /* The reads of changed variables that are shown to fill such a cache. The caller frees the list. */
 touch_list lone_reads_that_cache(struct settler *settler);
 
-/* Equal for reads that one place in C makes, whoever called it, in any run of the same binaries. */
+/* Equal for reads that one place makes, whoever called it, in any run of the same binaries. */
 uint64_t lone_read_place(const struct access *read);
 
 #endif

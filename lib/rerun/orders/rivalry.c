@@ -6,7 +6,8 @@
 enum {
     MOST_RIVALRIES = 400000,
     VALUES_PER_SAMPLE = 2,
-    FIRST_ITERATIONS = 4 /* of a loop; with its last, they stand for all that hold the same locks */
+    FIRST_ITERATIONS =
+        4 /* of a loop; with its last, they stand for all while its lock is seen held */
 };
 
 /* What one use needs for being compared with many others. */
@@ -71,15 +72,15 @@ struct loop {
     size_t last; /* in the list of sites */
 };
 
-static void add_site(site_list *sites, struct loop *loop, struct site site)
+static void add_site(site_list *sites, struct loop *loop, struct site site, size_t iterations)
 {
-    if (loop->listed++ > FIRST_ITERATIONS)
+    if (loop->listed++ > iterations)
         sites->items[loop->last].touch = NULL;
     loop->last = sites->count;
     VEC_PUSH(*sites, site);
 }
 
-static struct summary summarise(struct locksets *locksets, const struct use *use)
+static struct summary summarise(struct locksets *locksets, const struct use *use, size_t iterations)
 {
     struct summary summary = {.use = use};
     struct map loops = {0};
@@ -107,9 +108,9 @@ static struct summary summarise(struct locksets *locksets, const struct use *use
          * again. */
         uint32_t calls = resource_is_variable(touch->name) ? access->calls : 1;
         for (uint32_t call = 0; call < calls; call++) {
-            call = call < FIRST_ITERATIONS ? call : calls - 1;
+            call = call < iterations ? call : calls - 1;
             add_site(&summary.sites, *loop,
-                     (struct site){touch, call, position - access->calls + call});
+                     (struct site){touch, call, position - access->calls + call}, iterations);
         }
     }
     VEC_EACH (site, summary.sites) {
@@ -119,6 +120,12 @@ static struct summary summarise(struct locksets *locksets, const struct use *use
     summary.sites.count = kept;
     map_free(&loops);
     return summary;
+}
+
+static void summary_free(struct summary *summary)
+{
+    VEC_FREE(summary->samples);
+    VEC_FREE(summary->sites);
 }
 
 static int badness(struct pair_status status, const struct touch *other)
@@ -182,6 +189,23 @@ static void find_needs(const struct pairing *pairing, struct rivalry *rivalry, s
     }
 }
 
+void rivalry_try_every_turn(struct settler *settler, struct rivalry *rivalry, int which)
+{
+    struct side *side = &rivalry->sides[which];
+    if (side->has_every_turn)
+        return;
+    struct pairing pairing = races_pairing(settler->races, false);
+    struct summary own = summarise(pairing.locksets, side->use, SIZE_MAX);
+    struct summary other = summarise(pairing.locksets, rivalry->sides[1 - which].use, 0);
+    size_t sampled = side->needs.count;
+    side->needs.count = 0;
+    find_needs(&pairing, rivalry, side, &own, &other);
+    side->next = side->needs.count > sampled ? 0 : side->next;
+    side->has_every_turn = true;
+    summary_free(&own);
+    summary_free(&other);
+}
+
 struct finder {
     struct settler *settler;
     struct pairing pairing;
@@ -233,7 +257,7 @@ static void add_rivalries(struct finder *finder, const struct history *history)
     size_t count = history->uses.count;
     struct summary *all = must_allocate(count, sizeof *all);
     for (size_t i = 0; i < count; i++)
-        all[i] = summarise(finder->pairing.locksets, history->uses.items[i]);
+        all[i] = summarise(finder->pairing.locksets, history->uses.items[i], FIRST_ITERATIONS);
     for (size_t writer = 0; writer < count; writer++) {
         for (size_t other = 0; all[writer].has_window && other < count; other++) {
             if (other == writer ||
@@ -244,10 +268,8 @@ static void add_rivalries(struct finder *finder, const struct history *history)
             add_rivalry(finder, RACE_INHERIT, &all[writer], &all[other]);
         }
     }
-    for (size_t i = 0; i < count; i++) {
-        VEC_FREE(all[i].samples);
-        VEC_FREE(all[i].sites);
-    }
+    for (size_t i = 0; i < count; i++)
+        summary_free(&all[i]);
     free(all);
 }
 

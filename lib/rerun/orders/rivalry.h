@@ -26,9 +26,11 @@ struct side {
     const struct use *use;
     site_list needs; /* where the other must be shut out: its windows, and touches with no lock */
     size_t next;     /* the first of those that no rerun has covered */
+    struct site exposed; /* the one after which the other got in */
     uint32_t rereads[2]; /* after which of its reads, in a rerun, it read a changed value again */
     bool has_window;
-    bool was_shown; /* the other saw its change, or changed the resource under it */
+    bool has_every_turn; /* of its loops, among its needs */
+    bool was_shown;      /* the other saw its change, or changed the resource under it */
 };
 
 struct rivalry {
@@ -54,6 +56,9 @@ rivalry_list rivalries_find(struct settler *settler);
 /* SEEN, a rerun's, is a read that the recording lacks. Add its rivalries with HISTORY's writers. */
 void rivalries_reveal(struct settler *settler, rivalry_list *rivalries,
                       const struct history *history, const struct touch *seen);
+
+/* The turns of its loops turn out not to be alike, so a few cannot stand for all. */
+void rivalry_try_every_turn(struct settler *settler, struct rivalry *rivalry, int side);
 
 /* Tell each one's verdict how it ended. */
 void rivalries_conclude(struct settler *settler, const rivalry_list *rivalries);

@@ -170,6 +170,20 @@ static void plan_stale_value(struct planner *planner, struct stake stake, struct
     VEC_PUSH(split->cuts, own->step);
 }
 
+static bool is_named_read(const struct touch *touch)
+{
+    return touch && touch->access->kind == ACCESS_KIND_READ && *touch->access->name;
+}
+
+static struct step arrival_at(const struct planner *planner, struct site read)
+{
+    const struct access *access = read.touch->access;
+    struct step step = step_before(access, false);
+    step.ordinal += read.repeat;
+    step.under_std_lock = lockset_has_std_lock(planner->scripts->settler->races->locksets, access);
+    return step;
+}
+
 static void plan_cuts(struct planner *planner, struct stake stake, struct script *writer,
                       struct call *state)
 {
@@ -184,6 +198,9 @@ static void plan_cuts(struct planner *planner, struct stake stake, struct script
     *splitters = (void *)((uintptr_t)*splitters + 1);
     size_t cuts = 0;
     const struct touch *last = NULL;
+    struct site exposed = stake_side(&stake)->exposed;
+    if (is_unshown && is_named_read(exposed.touch))
+        add_cut(planner, stake, writer, state, arrival_at(planner, exposed), cuts++);
     VEC_EACH (each, use->touches) {
         const struct touch *touch = *each;
         if (!touch_is_own(touch))
@@ -201,11 +218,9 @@ static void plan_cuts(struct planner *planner, struct stake stake, struct script
         if (cut)
             add_cut(planner, stake, writer, state, scripts_call(planner->scripts, cut, 0)->step,
                     cuts++);
-        /* One that holds Rust's lock at its read cannot be kept waiting there. */
-        else if (reads && is_unshown && touch->access->kind == ACCESS_KIND_READ &&
-                 *touch->access->name &&
-                 !lockset_has_std_lock(planner->scripts->settler->races->locksets, touch->access))
-            add_cut(planner, stake, writer, state, step_before(touch->access, false), cuts++);
+        else if (reads && is_unshown && is_named_read(touch) && touch != exposed.touch)
+            add_cut(planner, stake, writer, state,
+                    arrival_at(planner, (struct site){.touch = touch}), cuts++);
     }
 }
 

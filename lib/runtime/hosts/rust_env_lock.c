@@ -26,3 +26,25 @@ bool rust_env_lock_owes_wake(void)
     _Atomic uint32_t *state = lock_state();
     return state && atomic_load(state) == READERS_WAITING;
 }
+
+bool rust_env_lock_step_out(void)
+{
+    _Atomic uint32_t *state = lock_state();
+    return state && atomic_compare_exchange_strong(state, &(uint32_t){1}, 0);
+}
+
+void rust_env_lock_step_in(void)
+{
+    enum {
+        POLL_NS = 100000
+    };
+    _Atomic uint32_t *state = lock_state(), never = 0;
+    for (;;) {
+        uint32_t seen = atomic_load(state);
+        if (seen + 1 < LOCK_WORD_WRITE_LOCKED &&
+            atomic_compare_exchange_strong(state, &seen, seen + 1))
+            return;
+        /* Not on the lock itself, where it could use up a wake that is meant for another. */
+        platform_wait(&never, 0, POLL_NS);
+    }
+}

@@ -13,4 +13,9 @@ bool rust_env_lock_ask_for_wake(void);
 /* Whether std, having just made one futex call on it, has still to wake its readers. */
 bool rust_env_lock_owes_wake(void);
 
+/* Give up the caller's read lock before it has read, as if it had yet to take it. False unless it
+ * is the only holder and nobody waits. */
+bool rust_env_lock_step_out(void);
+void rust_env_lock_step_in(void);
+
 #endif

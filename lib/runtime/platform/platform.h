@@ -61,7 +61,6 @@ unsigned platform_umask(void);
 const char *platform_library_path(void); /* this library, as the loader named it */
 void platform_warn(const char *line);    /* one write to stderr that raises no signal */
 void platform_execute(const char *path, char **arguments, char **environment);
-_Noreturn void platform_exit(int status);
 
 /*
  * The environment to start PROGRAM with: ENVIRONMENT itself, or, if loading this library would kill

@@ -242,13 +242,16 @@ void pause_here(struct thread *self, enum hold_place place, bool in_call)
 void pause_until_first_turn(struct thread *self)
 {
     struct actor *actor = self->actor;
-    _Atomic uint32_t *has_had_turn = &scheduler.groups[PEEK(actor->group)].has_had_turn;
+    struct group *group = &scheduler.groups[PEEK(actor->group)];
+    _Atomic uint32_t *has_had_turn = &group->has_had_turn;
     atomic_store(&actor->state, ACTOR_UNBEGUN);
     while (!atomic_load(has_had_turn)) {
         platform_wait(has_had_turn, 0, UNBEGUN_POLL_NS);
         if (!atomic_load(has_had_turn))
             steps_skip_absent(self);
     }
+    while (scheduler.plan->flags & PLAN_IN_TURN && atomic_exchange(&group->is_taken, 1))
+        platform_wait(&group->is_taken, 1, UNBEGUN_POLL_NS);
     atomic_store(&actor->state, ACTOR_RUNNING);
     atomic_fetch_add(&scheduler.progress, 1);
 }

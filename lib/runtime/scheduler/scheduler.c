@@ -197,9 +197,27 @@ void scheduler_before_access(struct thread *self, const char *name, size_t lengt
         return;
     if (scheduler.plan->flags & PLAN_LATE_GATE)
         actor->reached_resource |= names_a_steps_resource(name, length);
-    actor->point_is_due |= steps_count(self, 1U << POINT_ARRIVAL, 0, name, length);
+    bool arrives = steps_count(self, 1U << POINT_ARRIVAL, 0, name, length);
+    bool stepped_out = arrives && plan_steps(scheduler.plan)[PEEK(scheduler.step)].under_std_lock &&
+                       rust_env_lock_step_out();
+    actor->point_is_due |= arrives;
     pause_here(self, HOLD_ELSEWHERE, true);
+    if (stepped_out)
+        rust_env_lock_step_in();
     controls_switch(PEEK(actor->group));
+}
+
+/* Only some turns of a loop are paused at, so this watches the lock in all the others. */
+static void watch_gate(struct thread *self, const char *name, size_t length)
+{
+    struct actor *actor = self->actor;
+    uint32_t word;
+    if (!actor->released_gate || !actor->has_reached_point ||
+        !plan_names(plan_steps(scheduler.plan)[actor->point_step].resource, name, length) ||
+        !platform_peek(&word, actor->released_gate, sizeof word) || word)
+        return;
+    scheduler_note(self, (struct note){SCHEDULER_GATE_OPEN, .object = actor->released_gate});
+    actor->released_gate = 0;
 }
 
 void scheduler_access(struct thread *self, enum access_op op, enum access_effect effect,
@@ -211,6 +229,7 @@ void scheduler_access(struct thread *self, enum access_op op, enum access_effect
     enum libc_kind libc = runtime.description.libc;
     if (point_of_op(op) == POINT_WRITE)
         pause_miss_in_python(self);
+    watch_gate(self, name, length);
     controls_after_access(PEEK(actor->group), op, name, length);
     if (steps_count(self, points_passed(libc, op, effect, true),
                     points_passed(libc, op, effect, false), name, length)) {

@@ -55,6 +55,7 @@ struct actor {
     bool handing_over; /* it has left its point only to drop that lock */
     bool owes_pause;   /* for a wake that it made under the sleeper's own mutex */
     enum wake wake;    /* the one that it is making */
+    uintptr_t released_gate; /* the last that it woke, until it is seen free at an access */
     uint32_t point_step;
     uint32_t stalled_at; /* the progress at which it last found the others stalled, plus one */
 };
@@ -63,6 +64,7 @@ struct group {
     _Atomic uint32_t parties_left;
     _Atomic uint32_t parties_running;
     _Atomic uint32_t has_had_turn;
+    _Atomic uint32_t is_taken; /* PLAN_IN_TURN: one of its tests is under way */
 };
 
 struct scheduler {

@@ -125,6 +125,8 @@ void steps_end_party(struct thread *self)
         renew_time();
     advance_from(self, PEEK(scheduler.step));
     latch_drop(&scheduler.latch);
+    if (atomic_exchange(&group->is_taken, 0))
+        platform_wake_all(&group->is_taken);
 }
 
 void steps_skip_absent(struct thread *self)

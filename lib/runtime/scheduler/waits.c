@@ -127,6 +127,8 @@ void scheduler_wake_begins(const struct caller *caller, uintptr_t word, enum wai
     /* Python's locks and events are semaphores, or end in one. */
     if (kind == WAIT_SEMAPHORE)
         pause_for_python(self);
+    if (!is_std_lock && pause_is_gate(object))
+        waker->released_gate = object;
     if (is_std_lock)
         waker->wake = woke ? WAKE_STD_WAITER : WAKE_STD_NOBODY;
     else if (pause_is_gate(object))

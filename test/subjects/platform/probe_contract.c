@@ -314,6 +314,6 @@ __attribute__((constructor)) static void describe_host(void)
     if (getenv("PROBE_HOST_FLAGS")) {
         printf("%u\n", platform_host_flags());
         fflush(stdout);
-        platform_exit(0);
+        _Exit(0);
     }
 }

@@ -90,11 +90,6 @@ void platform_execute(const char *path, char **arguments, char **environment)
     execve(path, arguments, environment);
 }
 
-_Noreturn void platform_exit(int status)
-{
-    _exit(status);
-}
-
 char *const *platform_child_environment(const char *program, bool searches_path,
                                         char *const *environment, char **scratch,
                                         size_t scratch_count)

@@ -30,12 +30,6 @@ void platform_execute(const char *path, char **arguments, char **environment)
     KERNEL(execve, path, arguments, environment);
 }
 
-_Noreturn void platform_exit(int status)
-{
-    for (;;)
-        KERNEL(exit_group, status);
-}
-
 char *const *platform_child_environment(const char *program, bool searches_path,
                                         char *const *environment, char **scratch,
                                         size_t scratch_count)
