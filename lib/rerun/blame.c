@@ -294,7 +294,7 @@ static void drop_needless_victims(struct settler *settler, struct suspicion *sus
     VEC_EACH (victim, suspicion->victims) {
         bool is_new = false;
         VEC_EACH (culprit, victim->culprits)
-            is_new |= !verdict_blames(culprit->verdict, victim->test);
+            is_new |= !suspicion_knows(suspicion, victim, culprit);
         if (!is_new || dismissals_of(settler, victim)->hopeless >= HOPELESS_DISMISSALS ||
             (settler->options->only_test &&
              (!victim->test || strcmp(victim->test, settler->options->only_test) != 0)))

@@ -147,7 +147,7 @@ bool culprits_may_be_new(struct settler *settler, struct suspicion *suspicion)
         if (*explanation_of(settler, suspicion, victim))
             victim->state = VICTIM_DISMISSED;
         VEC_EACH (culprit, victim->culprits) {
-            if (victim->state == VICTIM_OPEN && verdict_blames(culprit->verdict, victim->test))
+            if (victim->state == VICTIM_OPEN && suspicion_knows(suspicion, victim, culprit))
                 has_known = search.hides[culprit->hidden] = true;
         }
     }
@@ -158,7 +158,7 @@ bool culprits_may_be_new(struct settler *settler, struct suspicion *suspicion)
         bool is_explained = search.turns[i];
         VEC_EACH (culprit, victim->culprits)
             is_explained &=
-                !search.hides[culprit->hidden] || verdict_blames(culprit->verdict, victim->test);
+                !search.hides[culprit->hidden] || suspicion_knows(suspicion, victim, culprit);
         if (is_explained)
             *explanation_of(settler, suspicion, victim) = settler;
         victim->state = is_explained ? VICTIM_DISMISSED : victim->state;

@@ -30,6 +30,13 @@ uint64_t party_recorded_time(const struct party *party)
     return end > start ? end - start : 0;
 }
 
+int compare_party_times(const void *left, const void *right)
+{
+    const struct party *a = *(struct party *const *)left, *b = *(struct party *const *)right;
+    int order = COMPARE(party_recorded_time(b), party_recorded_time(a));
+    return order ? order : COMPARE(a->began, b->began);
+}
+
 uint32_t schedule_add_party(struct schedule *schedule, uint32_t group, const struct party *party)
 {
     const struct image *image = party->head->image;

@@ -46,13 +46,21 @@ void suspicion_single_out(struct settler *settler, const struct suspicion *suspi
     struct suspicion *single = must_allocate(1, sizeof *single);
     *single = (struct suspicion){.blind = suspicion->blind,
                                  .hides_briefly = suspicion->hides_briefly,
-                                 .hangs = suspicion->hangs};
+                                 .seeks_new_races = suspicion->seeks_new_races,
+ .hangs = suspicion->hangs};
     schedule_append(&single->forced, &suspicion->forced);
     schedule_append(&single->harmless, &suspicion->harmless);
     VEC_EACH (culprit, victim->culprits)
         suspicion_accuse(single, victim->test, culprit->verdict, culprit->witness,
                          suspicion->hidden.items[culprit->hidden].set_up_writes);
     VEC_PUSH(settler->suspicions, single);
+}
+
+bool suspicion_knows(const struct suspicion *suspicion, const struct victim *victim,
+                     const struct culprit *culprit)
+{
+    return suspicion->seeks_new_races ? culprit->verdict->failures.count
+                                      : verdict_blames(culprit->verdict, victim->test);
 }
 
 uint32_t rerun_writes_before(const struct rerun *rerun, const char *resource, uint32_t seq)

@@ -43,6 +43,7 @@ struct suspicion {
     VEC(struct hidden) hidden;
     VEC(struct victim) victims;
     bool hides_briefly; /* a thread may rightly get the value once the writer has gone on */
+    bool seeks_new_races; /* one more victim of a race that already fails a test is not wanted */
     bool hangs;
     bool is_alone;
 };
@@ -59,6 +60,10 @@ void suspicion_single_out(struct settler *settler, const struct suspicion *suspi
 /* TEST may have failed through VERDICT's race. Its first SET_UP_WRITES are meant for all. */
 void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verdict *verdict,
                       struct witness witness, uint32_t set_up_writes);
+
+/* Whether blaming CULPRIT for VICTIM would tell nothing that is wanted. */
+bool suspicion_knows(const struct suspicion *suspicion, const struct victim *victim,
+                     const struct culprit *culprit);
 
 /* How many writes of RESOURCE in RERUN came before the first that a test made for itself. */
 uint32_t rerun_set_up_writes(const struct rerun *rerun, const char *resource);

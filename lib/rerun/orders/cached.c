@@ -58,6 +58,11 @@ static void conclude_census(struct settler *settler, const struct experiment *ex
     }
 }
 
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp((*(struct party *const *)left)->name, (*(struct party *const *)right)->name);
+}
+
 static void find_users(struct settler *settler, struct cache *cache)
 {
     const struct touch *read = cache->first_read;
@@ -65,7 +70,11 @@ static void find_users(struct settler *settler, struct cache *cache)
     struct step step = step_after(settler->races->locksets, read->access, read->name, false);
     experiment_list experiments = {0};
     add_user(cache, caller);
-    VEC_EACH (test, settler->image->tests) {
+    party_list tests = {0};
+    VEC_EACH (test, settler->image->tests)
+        VEC_PUSH(tests, *test);
+    VEC_SORT(tests, compare_party_times);
+    VEC_EACH (test, tests) {
         if (*test == caller)
             continue;
         if (!experiments.count || VEC_LAST(experiments).schedule.parties.count > MOST_RIVALS) {
@@ -81,6 +90,9 @@ static void find_users(struct settler *settler, struct cache *cache)
         schedule_add_party(&VEC_LAST(experiments).schedule, 1, *test);
     }
     experiments_run(settler, &experiments);
+    VEC_FREE(tests);
+    /* The order of users decides who fills the cache, which must not hang on their times. */
+    vec_sort(cache->users.items + 1, cache->users.count - 1, sizeof(struct party *), compare_names);
 }
 
 static void conclude_writer(struct settler *settler, const struct experiment *experiment,

@@ -8,7 +8,6 @@ enum {
     EXPOSURES_LOOKED_BACK = 12,
     MOST_ATTEMPTS = 3,
     LONGER_PATIENCE = 3,
-    SLOW_NANOSECONDS = 100000000,
     USED = 1,
     WRITTEN = 2
 };
@@ -212,7 +211,7 @@ static void conclude_contest(const struct experiment *experiment, struct facing 
         const struct thread *head = facing->rival->party->head;
         uint64_t since = image_time_at(head->image, facing->lead->pause.from);
         contest->rival->is_slow =
-            party_recorded_time(contest->rival->test) > SLOW_NANOSECONDS &&
+            contest->rival->may_be_slow &&
             image_time_at(head->image, facing->rival->party->ended) - since > SLOW_NANOSECONDS;
         contest_note_values(exposure->scripts, contest, exposure->call);
     }

@@ -123,6 +123,7 @@ static void move_reads(struct settler *settler, lone_list *reads)
             VEC_PUSH(others, early);
     }
     experiment_list experiments = {0};
+    VEC_SORT(others, compare_party_times);
     add_others(settler, &others, fresh, &experiments);
     if (callers.schedule.parties.count > 1)
         VEC_PUSH(experiments, callers);

@@ -20,7 +20,7 @@ static bool side_is_done(const struct side *side)
 
 /* Pass over what other reruns have settled. Returns STAKE's next need, if it is due. */
 static struct call *next_need(struct scripts *scripts, struct gates *gates,
-                              const struct stake *stake)
+                              const struct contest *contest, const struct stake *stake)
 {
     struct rivalry *rivalry = stake->rivalry;
     struct side *side = stake_side(stake), *other = &rivalry->sides[1 - stake->side];
@@ -31,7 +31,7 @@ static struct call *next_need(struct scripts *scripts, struct gates *gates,
         rivalry->reason = NULL;
     }
     if (rivalry->state == RIVALRY_OPEN && rivalry->status.state == PAIR_RACING &&
-        rivalry->verdict->failures.count && other->use->writes)
+        contest_has_answer(scripts, contest, stake))
         rivalry->state = RIVALRY_UNSETTLED;
     for (; rivalry->state == RIVALRY_OPEN && !side_is_done(side); side->next++) {
         const struct site *need = &side->needs.items[side->next];
@@ -62,7 +62,7 @@ static struct wish wish_of(struct scripts *scripts, struct gates *gates, struct 
     struct wish wish = {.contest = contest};
     bool all_are_locked = true;
     VEC_EACH (stake, contest->stakes) {
-        struct call *call = next_need(scripts, gates, stake);
+        struct call *call = next_need(scripts, gates, contest, stake);
         if (!call)
             continue;
         all_are_locked &=
@@ -95,9 +95,29 @@ static void keep_one_probe(wish_list *wishes, const struct lock *lock, size_t tu
     wishes->count = kept;
 }
 
+/* One writer's turn with a slow reader may fail a test, and so spare the other writers theirs. */
+static bool claim_slow_readers(const wish_list *wishes, struct map *claimed)
+{
+    for (int claims = 0; claims < 2; claims++) {
+        VEC_EACH (wish, *wishes) {
+            const struct contest *contest = wish->contest;
+            if (!contest->rival->may_be_slow || wish->expects_block)
+                continue;
+            VEC_EACH (stake, contest->stakes) {
+                const void *key[] = {contest->rival, stake->rivalry->history};
+                if (claims)
+                    *map_place(claimed, key, sizeof key) = claimed;
+                else if (!stake->rivalry->is_possible && map_get(claimed, key, sizeof key))
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
 /* False if LEAD has nothing left to try. */
 static bool plan_lead(struct scripts *scripts, struct gates *gates, struct script *lead,
-                      size_t turn, size_t most, exposure_list *exposures)
+                      size_t turn, size_t most, struct map *claimed, exposure_list *exposures)
 {
     wish_list wishes = {0};
     struct call *earliest = NULL;
@@ -110,6 +130,9 @@ static bool plan_lead(struct scripts *scripts, struct gates *gates, struct scrip
             (!earliest || call_precedes(wish.call, earliest)))
             earliest = wish.call;
     }
+    bool has_work = wishes.count;
+    if (!claim_slow_readers(&wishes, claimed))
+        wishes.count = 0;
     for (size_t i = 0; i < wishes.count; i++) {
         if (!wishes.items[i].lock)
             continue;
@@ -132,7 +155,6 @@ static bool plan_lead(struct scripts *scripts, struct gates *gates, struct scrip
                                   .expects_block = wish->expects_block};
         exposures_add(exposures, first, wanted, wish->contest, wanted.call == wish->call);
     }
-    bool has_work = wishes.count;
     VEC_FREE(wishes);
     return has_work;
 }
@@ -164,10 +186,12 @@ void settle_rivalries(struct settler *settler)
     bool has_work = true;
     for (size_t most = 1; has_work; most = most < scripts.all.count ? most * GROWTH : most) {
         exposure_list exposures = {0};
+        struct map claimed = {0};
         size_t leads = 0;
         bool can_run = settler->stop == RUN_MADE;
         for (size_t i = 0; i < scripts.all.count && (leads < most || !can_run); i++)
-            leads += plan_lead(&scripts, gates, scripts.all.items[i], i, most, &exposures);
+            leads += plan_lead(&scripts, gates, scripts.all.items[i], i, most, &claimed, &exposures);
+        map_free(&claimed);
         exposures_run(settler, &exposures);
         gates_survey(gates);
         has_work = leads && can_run;

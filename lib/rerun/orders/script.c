@@ -79,8 +79,9 @@ struct script *scripts_of(struct scripts *scripts, const struct party *test)
 {
     void **place = map_place(&scripts->by_test, &test, sizeof(struct party *));
     if (!*place) {
-        *place = arena_copy(&scripts->settler->arena, &(struct script){.test = test}, 1,
-                            sizeof(struct script));
+        struct script fresh = {.test = test,
+                               .may_be_slow = party_recorded_time(test) > SLOW_NANOSECONDS};
+        *place = arena_copy(&scripts->settler->arena, &fresh, 1, sizeof fresh);
         VEC_PUSH(scripts->all, *place);
         find_states(scripts, *place);
     }
@@ -189,6 +190,7 @@ void scripts_free(struct scripts *scripts)
     map_free(&scripts->revealed);
     map_free(&scripts->faced);
     map_free(&scripts->shown);
+    map_free(&scripts->glimpsed);
 }
 
 uint32_t script_enter(const struct script *script, const struct call *call,
@@ -246,8 +248,19 @@ bool stake_is_changed_at(const struct stake *stake, const struct call *call)
            use_value_after(side->use, call->touch->access->seq) != stake->rivalry->history->resting;
 }
 
+/* Only tests that just read are still worth listing, and slow ones get a single try. */
+bool contest_has_answer(const struct scripts *scripts, const struct contest *contest,
+                        const struct stake *stake)
+{
+    const struct rivalry *rivalry = stake->rivalry;
+    const void *key[] = {contest->rival, rivalry->history};
+    return rivalry->verdict->failures.count &&
+           (rivalry->sides[1 - stake->side].use->writes ||
+            (contest->rival->is_slow && map_get(&scripts->glimpsed, key, sizeof key)));
+}
+
 /* What CONTEST's rival can see of the state at CALL, unless all of that is shut off from it. */
-static uint64_t view_at(const struct contest *contest, const struct call *call)
+static uint64_t view_at(const struct scripts *scripts, const struct contest *contest, const struct call *call)
 {
     uint64_t view = 0;
     bool is_worth_it = false;
@@ -257,10 +270,8 @@ static uint64_t view_at(const struct contest *contest, const struct call *call)
             continue;
         view += part_of_view(rivalry->history,
                              use_value_after(stake_side(stake)->use, call->touch->access->seq));
-        /* Once a race fails a test, only tests that just read are still worth listing. */
-        bool is_answered =
-            verdict_blames(rivalry->verdict, contest->rival->test->name) ||
-            (rivalry->verdict->failures.count && rivalry->sides[1 - stake->side].use->writes);
+        bool is_answered = verdict_blames(rivalry->verdict, contest->rival->test->name) ||
+                           contest_has_answer(scripts, contest, stake);
         is_worth_it |=
             !is_answered &&
             (rivalry->state == RIVALRY_MET ||
@@ -284,7 +295,7 @@ static bool has_seen_each_value(struct scripts *scripts, const struct contest *c
     bool has_seen = contest->rival->is_slow;
     for (size_t i = 0; has_seen && i < contest->stakes.count; i++) {
         const struct stake *stake = &contest->stakes.items[i];
-        has_seen = !stake_is_changed_at(stake, call) ||
+        has_seen = !stake_is_changed_at(stake, call) || contest_has_answer(scripts, contest, stake) ||
                    (stake->rivalry->is_possible && *shown_place(scripts, contest, stake, call));
     }
     for (size_t i = 0; has_seen && i < contest->stakes.count; i++) {
@@ -300,15 +311,19 @@ static bool has_seen_each_value(struct scripts *scripts, const struct contest *c
 void contest_note_values(struct scripts *scripts, const struct contest *contest,
                          const struct call *call)
 {
-    VEC_EACH (stake, contest->stakes)
+    VEC_EACH (stake, contest->stakes) {
         *shown_place(scripts, contest, stake, call) = scripts;
+        const void *key[] = {contest->rival, stake->rivalry->history};
+        if (stake_is_changed_at(stake, call))
+            *map_place(&scripts->glimpsed, key, sizeof key) = scripts;
+    }
 }
 
 struct call *contest_next_state(struct scripts *scripts, struct contest *contest)
 {
     for (; contest->next_state < contest->lead->states.count; contest->next_state++) {
         struct call *call = contest->lead->states.items[contest->next_state];
-        uint64_t key[] = {(uintptr_t)contest, call->is_absent ? 0 : view_at(contest, call)};
+        uint64_t key[] = {(uintptr_t)contest, call->is_absent ? 0 : view_at(scripts, contest, call)};
         if (key[1] && !map_get(&scripts->faced, key, sizeof key) &&
             !has_seen_each_value(scripts, contest, call))
             return call;
@@ -319,6 +334,6 @@ struct call *contest_next_state(struct scripts *scripts, struct contest *contest
 void contest_note_state(struct scripts *scripts, const struct contest *contest,
                         const struct call *call)
 {
-    uint64_t key[] = {(uintptr_t)contest, view_at(contest, call)};
+    uint64_t key[] = {(uintptr_t)contest, view_at(scripts, contest, call)};
     *map_place(&scripts->faced, key, sizeof key) = scripts;
 }

@@ -4,6 +4,8 @@
 
 #include "rerun/orders/rivalry.h"
 
+#define SLOW_NANOSECONDS 100000000
+
 struct call {
     const struct touch *touch;
     uint32_t repeat;
@@ -40,7 +42,8 @@ struct script {
     bool has_worker; /* a thread that it starts may serve other tests, so it leads alone */
     bool was_probed; /* one rival has stood for all that take the same known lock */
     bool is_racing;
-    bool is_slow; /* even in a rerun, with nothing to wait for */
+    bool may_be_slow; /* as recorded, where it may have had to wait */
+    bool is_slow;     /* even in a rerun, with nothing to wait for */
 };
 
 struct scripts {
@@ -53,6 +56,7 @@ struct scripts {
     struct map calls;    /* by access and repeat */
     struct map faced;    /* by contest and view */
     struct map shown;    /* by rival, history and value */
+    struct map glimpsed; /* by rival and history: it has run beside some change of that */
 };
 
 void scripts_build(struct scripts *scripts, struct settler *settler, rivalry_list *rivalries);
@@ -84,6 +88,10 @@ bool call_check(struct call *call, const struct rerun *rerun, const struct outco
 struct call *contest_next_state(struct scripts *scripts, struct contest *contest);
 void contest_note_state(struct scripts *scripts, const struct contest *contest,
                         const struct call *call);
+
+/* Whether STAKE's race fails a test already, and CONTEST's rival is not worth more reruns for it. */
+bool contest_has_answer(const struct scripts *scripts, const struct contest *contest,
+                        const struct stake *stake);
 
 /* The rival ran from start to end in the state at CALL. */
 void contest_note_values(struct scripts *scripts, const struct contest *contest,

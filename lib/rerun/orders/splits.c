@@ -11,6 +11,7 @@ enum {
 
 /* Each test is paused at its cut, the writer comes to its state, and then they all go on. */
 struct split {
+    struct scripts *scripts;
     struct script *writer;
     struct call *state;
     VEC(struct stake) stakes; /* on the side that is cut */
@@ -31,26 +32,40 @@ struct call *script_fullest_state(const struct script *writer, const struct use 
     return NULL;
 }
 
+/* Whatever the two tests share may be why one of them failed, not only the resource of the cut. */
+static void observe(struct settler *settler, const struct experiment *experiment,
+                    const struct rerun *rerun, const struct stake *cut,
+                    const struct outcome *const outcomes[2], struct suspicion **suspicion)
+{
+    const struct split *split = experiment->context;
+    const struct contest *contest = scripts_contest(
+        split->scripts, split->writer, scripts_of(split->scripts, stake_side(cut)->use->test));
+    VEC_EACH (stake, contest->stakes) {
+        const struct outcome *sides[2];
+        sides[stake->side] = outcomes[0];
+        sides[1 - stake->side] = outcomes[1];
+        struct meeting meeting =
+            meeting_observe(stake->rivalry, rerun, sides, &experiment->schedule);
+        for (int side = 0; side < 2; side++) {
+            if (result_is_failure(sides[side]->result) &&
+                (rerun->is_whole || split->stakes.count == 1))
+                meeting_accuse(settler, suspicion, &experiment->schedule, rerun, stake->rivalry,
+                               meeting, side);
+        }
+    }
+    if (*suspicion)
+        (*suspicion)->seeks_new_races = true;
+}
+
 static void conclude(struct settler *settler, const struct experiment *experiment,
                      const struct rerun *rerun, const struct outcome *outcomes)
 {
     const struct split *split = experiment->context;
     const struct outcome *writer = &outcomes[split->stakes.count];
     struct suspicion *suspicion = NULL;
-    for (size_t i = 0; i < split->stakes.count; i++) {
-        const struct stake *stake = &split->stakes.items[i];
-        const struct outcome *sides[2];
-        sides[stake->side] = &outcomes[i];
-        sides[1 - stake->side] = writer;
-        struct meeting meeting =
-            meeting_observe(stake->rivalry, rerun, sides, &experiment->schedule);
-        for (int side = 0; side < 2; side++) {
-            if (result_is_failure(sides[side]->result) &&
-                (rerun->is_whole || split->stakes.count == 1))
-                meeting_accuse(settler, &suspicion, &experiment->schedule, rerun, stake->rivalry,
-                               meeting, side);
-        }
-    }
+    for (size_t i = 0; i < split->stakes.count; i++)
+        observe(settler, experiment, rerun, &split->stakes.items[i],
+                (const struct outcome *[]){writer, &outcomes[i]}, &suspicion);
     const struct rivalry *rivalry = split->stakes.items[0].rivalry;
     for (size_t i = 0; i < split->followers.count; i++) {
         if (writer[i + 1].result != RESULT_FAILED)
@@ -107,18 +122,24 @@ struct planner {
 static struct split *new_split(struct planner *planner, struct script *writer, struct call *state)
 {
     struct split *split = must_allocate(1, sizeof *split);
-    *split = (struct split){.writer = writer, .state = state};
+    *split = (struct split){.scripts = planner->scripts, .writer = writer, .state = state};
     VEC_PUSH(planner->splits, split);
     return split;
 }
 
-static bool has_test(const struct split *split, const struct party *test)
+/* A test that is paused with a lock would keep another that needs it from its own cut. */
+static bool can_join(const struct planner *planner, const struct split *split, const struct use *use)
 {
+    struct locksets *locksets = planner->scripts->settler->races->locksets;
     VEC_EACH (stake, split->stakes) {
-        if (stake_side(stake)->use->test == test)
-            return true;
+        const struct use *other = stake_side(stake)->use;
+        if (other->test == use->test ||
+            locksets_exclude(lockset_of(locksets, use->touches.items[0]->access),
+                             lockset_of(locksets, other->touches.items[0]->access), false, false)
+                    .exclusion != EXCLUDES_NOT)
+            return false;
     }
-    return false;
+    return split->stakes.count < MOST_SPLIT_TESTS;
 }
 
 static void add_cut(struct planner *planner, struct stake stake, struct script *writer,
@@ -130,7 +151,7 @@ static void add_cut(struct planner *planner, struct stake stake, struct script *
     void **open =
         map_place(&planner->open, (uintptr_t[]){(uintptr_t)state, number}, 2 * sizeof(uintptr_t));
     struct split *split = *open;
-    if (!only_reads || !split || split->stakes.count == MOST_SPLIT_TESTS || has_test(split, test))
+    if (!only_reads || !split || !can_join(planner, split, stake_side(&stake)->use))
         split = new_split(planner, writer, state);
     *open = only_reads ? split : *open;
     split->closes = number >= MOST_CUTS;
