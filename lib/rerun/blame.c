@@ -278,7 +278,8 @@ static bool claim_victims(struct map *taken, const struct suspicion *suspicion)
     for (int claims = 0; claims < 2; claims++) {
         VEC_EACH (victim, suspicion->victims) {
             VEC_EACH (culprit, victim->culprits) {
-                const void *key[] = {victim->test, culprit->verdict};
+                const void *key[] = {suspicion->seeks_new_races ? NULL : victim->test,
+ culprit->verdict};
                 if (claims)
                     *map_place(taken, key, sizeof key) = taken;
                 else if (victim->state == VICTIM_OPEN && map_get(taken, key, sizeof key))
