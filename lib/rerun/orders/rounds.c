@@ -117,7 +117,7 @@ static bool claim_slow_readers(const wish_list *wishes, struct map *claimed)
 
 /* False if LEAD has nothing left to try. */
 static bool plan_lead(struct scripts *scripts, struct gates *gates, struct script *lead,
-                      size_t turn, size_t most, struct map *claimed, exposure_list *exposures)
+                      size_t turn, struct map *claimed, exposure_list *exposures)
 {
     wish_list wishes = {0};
     struct call *earliest = NULL;
@@ -140,12 +140,14 @@ static bool plan_lead(struct scripts *scripts, struct gates *gates, struct scrip
         keep_one_probe(&wishes, wishes.items[i].lock, turn);
         i = (size_t)-1;
     }
-    size_t first = exposures->count;
+    size_t first = exposures->count, most = 1 + GROWTH * lead->writers_faced;
     VEC_EACH (wish, wishes) {
         /* The first few that need a rerun each may make the rest needless. */
-        if (!wish->expects_block && wish->contest->rival->states.count &&
-            exposures->count - first > most)
+        bool is_costly = !wish->expects_block && wish->contest->rival->states.count;
+        if (is_costly && !most)
             continue;
+        most -= is_costly;
+        lead->writers_faced += is_costly;
         /* Those that will be shut out are so from the earliest call on. */
         bool waits = wish->expects_block && !wish->contest->attempts;
         struct exposure wanted = {.scripts = scripts,
@@ -190,7 +192,7 @@ void settle_rivalries(struct settler *settler)
         size_t leads = 0;
         bool can_run = settler->stop == RUN_MADE;
         for (size_t i = 0; i < scripts.all.count && (leads < most || !can_run); i++)
-            leads += plan_lead(&scripts, gates, scripts.all.items[i], i, most, &claimed, &exposures);
+            leads += plan_lead(&scripts, gates, scripts.all.items[i], i, &claimed, &exposures);
         map_free(&claimed);
         exposures_run(settler, &exposures);
         gates_survey(gates);

@@ -37,6 +37,7 @@ struct script {
     const struct party *test;
     VEC(struct call *) states; /* its writes that leave something changed, the fullest first */
     VEC(struct contest *) contests;
+    size_t writers_faced; /* as the lead, each in a rerun of its own */
     bool has_more_states;
     bool writes_on_own_thread;
     bool has_worker; /* a thread that it starts may serve other tests, so it leads alone */
