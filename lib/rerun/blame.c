@@ -279,7 +279,7 @@ static bool claim_victims(struct map *taken, const struct suspicion *suspicion)
         VEC_EACH (victim, suspicion->victims) {
             VEC_EACH (culprit, victim->culprits) {
                 const void *key[] = {suspicion->seeks_new_races ? NULL : victim->test,
- culprit->verdict};
+                                     culprit->verdict};
                 if (claims)
                     *map_place(taken, key, sizeof key) = taken;
                 else if (victim->state == VICTIM_OPEN && map_get(taken, key, sizeof key))

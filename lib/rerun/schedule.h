@@ -72,7 +72,8 @@ uint64_t access_signature(const struct access *access);
 uint64_t party_lineage(const struct party *party);
 uint64_t party_recorded_time(const struct party *party);
 
-/* Of two party pointers, the slower first: tests that run side by side take as long as the slowest. */
+/* Of two party pointers, the slower first: tests that run side by side take as long as the slowest.
+ */
 int compare_party_times(const void *left, const void *right);
 
 /* The caller frees it. PROGRAM is the executable's base name. */

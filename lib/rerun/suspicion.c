@@ -47,7 +47,7 @@ void suspicion_single_out(struct settler *settler, const struct suspicion *suspi
     *single = (struct suspicion){.blind = suspicion->blind,
                                  .hides_briefly = suspicion->hides_briefly,
                                  .seeks_new_races = suspicion->seeks_new_races,
- .hangs = suspicion->hangs};
+                                 .hangs = suspicion->hangs};
     schedule_append(&single->forced, &suspicion->forced);
     schedule_append(&single->harmless, &suspicion->harmless);
     VEC_EACH (culprit, victim->culprits)

@@ -42,7 +42,7 @@ struct suspicion {
 
     VEC(struct hidden) hidden;
     VEC(struct victim) victims;
-    bool hides_briefly; /* a thread may rightly get the value once the writer has gone on */
+    bool hides_briefly;   /* a thread may rightly get the value once the writer has gone on */
     bool seeks_new_races; /* one more victim of a race that already fails a test is not wanted */
     bool hangs;
     bool is_alone;

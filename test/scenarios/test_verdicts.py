@@ -45,6 +45,11 @@ class Blame(Suite):
                           for race in self.envrace_run(leaky, "--sequential").findings],
                          [("leak", True)])
 
+    def test_a_place_that_reads_once_is_not_taken_for_a_cache(self):
+        report = self.envrace_run([harness.build("verdicts/lone_read.rs"), SERIAL])
+        self.assertGreater(report.json["summary"]["reruns"], 0)
+        self.assertNotIn("cached", [race["kind"] for race in report.findings + report.suspects])
+
     def test_two_victims_that_cannot_run_together_are_tried_apart(self):
         command = [harness.build("verdicts/one_port.rs"), SERIAL]
         for options, overlaps in (["--sequential"], False), ([], True):

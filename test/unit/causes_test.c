@@ -66,8 +66,9 @@ static void groups_by_the_change_that_cures(void)
     add_race(report, "E", writer("sets_e"), reader("reads_d"));
     add_race(report, "A", writer("sets_a"), reader("reads_a"))->kind = RACE_LEAK;
     add_race(report, "C", writer("sets_c_and_d"), reader("reads_c"))->program = "/app/other";
-    report->locks = &(struct suite_lock){
-        .program = "/app/target/debug/deps/app", .lock = lock, .holders = TEXTS("sets_a", "sets_b")};
+    report->locks = &(struct suite_lock){.program = "/app/target/debug/deps/app",
+                                         .lock = lock,
+                                         .holders = TEXTS("sets_a", "sets_b")};
     report->lock_count = 1;
     sample_word(report);
 

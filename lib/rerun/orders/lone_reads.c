@@ -6,7 +6,8 @@
 
 struct lone_read {
     struct touch *touch;
-    bool has_moved;
+    const struct party *second; /* another test that made the read in a rerun */
+    unsigned proofs;            /* orders of the two in which only the earlier one did */
 };
 
 typedef VEC(struct lone_read) lone_list;
@@ -41,7 +42,7 @@ static void add_lone_reads(const struct image *image, const struct history *hist
         uint64_t key = is_variable_read(access) ? lone_read_place(access) : 0;
         if (access->test && !(*touch)->doubt && map_get(&by_place, &key, sizeof key) == reads &&
             !(image->host & HOST_RUST && rust_is_in_tests_body(access)))
-            VEC_PUSH(*reads, (struct lone_read){*touch, false});
+            VEC_PUSH(*reads, (struct lone_read){.touch = *touch});
     }
     map_free(&by_place);
 }
@@ -55,21 +56,58 @@ static bool is_changed(const struct history *history)
     return false;
 }
 
+/* The first test but EXCEPT that makes READ in RERUN, or NULL. */
+static const char *find_caller(const struct rerun *rerun, const struct access *read,
+                               const char *except)
+{
+    const struct resource *resource =
+        rerun->image ? image_resource(rerun->image, read->name) : NULL;
+    for (size_t i = 0; resource && i < resource->accesses.count; i++) {
+        const struct access *seen = resource->accesses.items[i];
+        if (is_variable_read(seen) && seen->test && strcmp(seen->test->name, except) != 0 &&
+            lone_read_place(seen) == lone_read_place(read))
+            return seen->test->name;
+    }
+    return NULL;
+}
+
 static void conclude(struct settler *settler, const struct experiment *experiment,
                      const struct rerun *rerun, const struct outcome *outcomes)
 {
-    (void)settler, (void)outcomes;
+    (void)outcomes;
     VEC_EACH (read, *(lone_list *)experiment->context) {
         const struct access *recorded = read->touch->access;
-        const struct resource *resource =
-            rerun->image ? image_resource(rerun->image, recorded->name) : NULL;
-        for (size_t i = 0; resource && i < resource->accesses.count; i++) {
-            const struct access *seen = resource->accesses.items[i];
-            read->has_moved |= is_variable_read(seen) && seen->test &&
-                               strcmp(seen->test->name, recorded->test->name) != 0 &&
-                               lone_read_place(seen) == lone_read_place(recorded);
+        const char *caller = find_caller(rerun, recorded, recorded->test->name);
+        if (caller && !read->second)
+            read->second = image_test(settler->image, caller);
+    }
+}
+
+static void conclude_pair(struct settler *settler, const struct experiment *experiment,
+                          const struct rerun *rerun, const struct outcome *outcomes)
+{
+    (void)settler;
+    struct lone_read *read = experiment->context;
+    read->proofs += find_caller(rerun, read->touch->access, outcomes[1].scheduled->test) &&
+                    !find_caller(rerun, read->touch->access, outcomes[0].scheduled->test);
+}
+
+/* A leftover can also lead a second test to the same place, but then the first still reads. */
+static void swap_callers(struct settler *settler, lone_list *reads)
+{
+    experiment_list experiments = {0};
+    VEC_EACH (read, *reads) {
+        const struct party *tests[] = {read->touch->test, read->second};
+        for (int first = 0; read->second && first < 2; first++) {
+            VEC_PUSH(experiments, (struct experiment){.resource = read->touch->name,
+                                                      .is_alone = true,
+                                                      .conclude = conclude_pair,
+                                                      .context = read});
+            schedule_add_turn(&VEC_LAST(experiments).schedule, tests[first]);
+            schedule_add_turn(&VEC_LAST(experiments).schedule, tests[1 - first]);
         }
     }
+    experiments_run(settler, &experiments);
 }
 
 static bool has_writes(struct settler *settler, const struct party *test)
@@ -144,8 +182,9 @@ touch_list lone_reads_that_cache(struct settler *settler)
     }
     if (reads.count)
         move_reads(settler, &reads);
+    swap_callers(settler, &reads);
     VEC_EACH (read, reads) {
-        if (read->has_moved)
+        if (read->proofs == 2)
             VEC_PUSH(caching, read->touch);
     }
     VEC_FREE(reads);

@@ -1,6 +1,6 @@
 /*
- * A cache that is kept by hand shows in a trace only as a place that reads once. A rerun tells:
- * without its first caller, another test makes that read.
+ * A cache that is kept by hand shows in a trace only as a place that reads once. Reruns tell:
+ * of two tests, whichever runs first makes that read, and the other does not.
  */
 #ifndef ENVRACE_RERUN_ORDERS_LONE_READS_H
 #define ENVRACE_RERUN_ORDERS_LONE_READS_H

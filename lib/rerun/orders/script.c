@@ -260,7 +260,8 @@ bool contest_has_answer(const struct scripts *scripts, const struct contest *con
 }
 
 /* What CONTEST's rival can see of the state at CALL, unless all of that is shut off from it. */
-static uint64_t view_at(const struct scripts *scripts, const struct contest *contest, const struct call *call)
+static uint64_t view_at(const struct scripts *scripts, const struct contest *contest,
+                        const struct call *call)
 {
     uint64_t view = 0;
     bool is_worth_it = false;
@@ -295,7 +296,8 @@ static bool has_seen_each_value(struct scripts *scripts, const struct contest *c
     bool has_seen = contest->rival->is_slow;
     for (size_t i = 0; has_seen && i < contest->stakes.count; i++) {
         const struct stake *stake = &contest->stakes.items[i];
-        has_seen = !stake_is_changed_at(stake, call) || contest_has_answer(scripts, contest, stake) ||
+        has_seen = !stake_is_changed_at(stake, call) ||
+                   contest_has_answer(scripts, contest, stake) ||
                    (stake->rivalry->is_possible && *shown_place(scripts, contest, stake, call));
     }
     for (size_t i = 0; has_seen && i < contest->stakes.count; i++) {
@@ -323,7 +325,8 @@ struct call *contest_next_state(struct scripts *scripts, struct contest *contest
 {
     for (; contest->next_state < contest->lead->states.count; contest->next_state++) {
         struct call *call = contest->lead->states.items[contest->next_state];
-        uint64_t key[] = {(uintptr_t)contest, call->is_absent ? 0 : view_at(scripts, contest, call)};
+        uint64_t key[] = {(uintptr_t)contest,
+                          call->is_absent ? 0 : view_at(scripts, contest, call)};
         if (key[1] && !map_get(&scripts->faced, key, sizeof key) &&
             !has_seen_each_value(scripts, contest, call))
             return call;

@@ -90,7 +90,8 @@ struct call *contest_next_state(struct scripts *scripts, struct contest *contest
 void contest_note_state(struct scripts *scripts, const struct contest *contest,
                         const struct call *call);
 
-/* Whether STAKE's race fails a test already, and CONTEST's rival is not worth more reruns for it. */
+/* Whether STAKE's race fails a test already, and CONTEST's rival is not worth more reruns for it.
+ */
 bool contest_has_answer(const struct scripts *scripts, const struct contest *contest,
                         const struct stake *stake);
 

@@ -128,7 +128,8 @@ static struct split *new_split(struct planner *planner, struct script *writer, s
 }
 
 /* A test that is paused with a lock would keep another that needs it from its own cut. */
-static bool can_join(const struct planner *planner, const struct split *split, const struct use *use)
+static bool can_join(const struct planner *planner, const struct split *split,
+                     const struct use *use)
 {
     struct locksets *locksets = planner->scripts->settler->races->locksets;
     VEC_EACH (stake, split->stakes) {
