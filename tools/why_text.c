@@ -116,6 +116,18 @@ static void write_uses(struct page *page, const struct recording *recording)
     VEC_FREE(usages);
 }
 
+/* Test names are long, and every line is about the same one. */
+static const char *shorten(struct page *page, const char *description)
+{
+    size_t length = strlen(page->test);
+    for (const char *at = description; (at = strstr(at, page->test)); at++) {
+        if ((at == description || at[-1] == ' ') && strchr(" ,", at[length]))
+            return arena_format(&page->arena, "%.*sthis test%s", (int)(at - description),
+                                description, at + length);
+    }
+    return description;
+}
+
 static void write_orders(struct page *page, const struct settle_options *options)
 {
     static const char *const results[] = {[RESULT_NOT_RUN] = "not run",
@@ -130,7 +142,7 @@ static void write_orders(struct page *page, const struct settle_options *options
         VEC_EACH (order, options->orders) {
             if ((order->result == RESULT_PASSED) == passed && (!passed || listed < MOST_ORDERS)) {
                 fprintf(page->out, "  %-8s %s\n", results[order->result],
-                        shown(page, order->description));
+                        shown(page, shorten(page, order->description)));
                 listed++;
             }
         }

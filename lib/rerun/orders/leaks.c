@@ -254,11 +254,16 @@ static void find_needs(struct settler *settler, const struct history *history, n
         if (!heir->dependence || heir->dependence->is_unlikely ||
             heir->dependence->doubt == DOUBT_WORKER)
             continue;
+        /* It may have got the value while the giver was still running, or missed it and failed. */
+        const struct access *read = heir->dependence->access;
+        bool may_need_later_one = settler->options->command_failed ||
+                                  ((read->op == OP_GETENV || read->op == OP_SECURE_GETENV) &&
+                                   read->value != history->initial);
         VEC_EACH (use, history->uses) {
             const struct touch *leftover = *use == heir ? NULL : (*use)->leftover;
             bool came_first = leftover && leftover->access->seq < heir->dependence->access->seq;
             if (came_first ? !giver || giver->leftover->access->seq < leftover->access->seq
-                           : leftover && !giver && settler->options->command_failed)
+                           : leftover && !giver && may_need_later_one)
                 giver = *use;
         }
         if (giver && settler_wants_tests(settler, NULL, heir->test))
