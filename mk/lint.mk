@@ -9,7 +9,10 @@ SCRIPTS = .ci/run $(call find_sources,-name '*.sh' -o -name '*.bash')
 # The other OS's sources need its headers; `make cross-macos` compiles those strictly.
 OTHER_OS = $(filter-out $(OS),linux darwin)
 TIDIED := $(call find_sources,-name '*.c' ! -path '*/$(OTHER_OS)/*')
-TIDY_FLAGS = $(TOOL_FLAGS) -I$(SRCDIR)/lib/runtime/platform/$(OS) -I$(SRCDIR)/test/unit
+# How many states the analyser explores in a function. Its own 225000 take four times as long.
+TIDY_STATES = 50000
+TIDY_FLAGS = $(TOOL_FLAGS) -I$(SRCDIR)/lib/runtime/platform/$(OS) -I$(SRCDIR)/test/unit \
+	-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STATES)
 HEADERS := $(addprefix $(SRCDIR)/,$(call find_sources,-name '*.h' -o -name .clang-tidy))
 
 .PHONY: format lint lint-format lint-includes lint-tidy lint-gcc lint-clang lint-scripts lint-workflows

@@ -153,9 +153,8 @@ bool culprits_may_be_new(struct settler *settler, struct suspicion *suspicion)
     }
     if (has_known)
         hide(settler, suspicion, search.hides, search.turns);
-    for (size_t i = 0; i < suspicion->victims.count; i++) {
-        struct victim *victim = &suspicion->victims.items[i];
-        bool is_explained = search.turns[i];
+    VEC_EACH (victim, suspicion->victims) {
+        bool is_explained = search.turns[victim - suspicion->victims.items];
         VEC_EACH (culprit, victim->culprits)
             is_explained &=
                 !search.hides[culprit->hidden] || suspicion_knows(suspicion, victim, culprit);

@@ -78,11 +78,12 @@ static void take_pack(struct settler *settler, struct experiment **waiting, size
 {
     struct claims claims = {0};
     const struct rerun_harness *harness = rerun_harness_of(settler->image);
-    bool is_shared = !needs_own_process(waiting[0]) && !(harness && harness->limits_orders);
+    const struct experiment *first = waiting[0];
+    bool is_shared = !needs_own_process(first) && !(harness && harness->limits_orders);
     for (size_t i = 0, misfits = 0; i < count && misfits < MOST_MISFITS && (!i || is_shared); i++) {
         if (!waiting[i])
             continue;
-        if (i && !fits(settler, &claims, taken->items[0], waiting[i])) {
+        if (i && !fits(settler, &claims, first, waiting[i])) {
             misfits++;
             continue;
         }

@@ -4,10 +4,10 @@
 #include "rerun/libtest_output.h"
 
 static const struct rerun_harness known[] = {
-    {HOST_LIBTEST, test_output_is_whole, test_output_says_failed, test_output_message, false},
-    {HOST_MIMIC, test_output_is_whole, mimic_says_failed, mimic_message, false},
-    {HOST_GTEST, gtest_is_whole, gtest_says_failed, gtest_message, true},
-    {HOST_PYTEST, pytest_is_whole, pytest_says_failed, pytest_message, false},
+    {HOST_LIBTEST, false, test_output_is_whole, test_output_says_failed, test_output_message},
+    {HOST_MIMIC, false, test_output_is_whole, mimic_says_failed, mimic_message},
+    {HOST_GTEST, true, gtest_is_whole, gtest_says_failed, gtest_message},
+    {HOST_PYTEST, false, pytest_is_whole, pytest_says_failed, pytest_message},
 };
 
 const struct rerun_harness *rerun_harness_of(const struct image *image)

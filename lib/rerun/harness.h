@@ -7,6 +7,9 @@
 struct rerun_harness {
     unsigned host; /* the enum host_flag that shows it */
 
+    /* It cannot be made to run tests in every order, and the more steps, the fewer. */
+    bool limits_orders;
+
     /* Whether the process got as far as its summary. */
     bool (*is_whole)(const char *output);
 
@@ -15,9 +18,6 @@ struct rerun_harness {
 
     /* Why TEST failed. The caller frees it. */
     char *(*message)(const char *output, const char *test);
-
-    /* It cannot be made to run tests in every order, and the more steps, the fewer. */
-    bool limits_orders;
 };
 
 /* NULL if IMAGE can only be run whole. */

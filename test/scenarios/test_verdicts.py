@@ -84,8 +84,8 @@ class Why(Suite):
 
     def test_finds_a_caller_that_was_not_the_first(self):
         command = [harness.build("cases/race_second_caller.rs"), SERIAL]
-        self.assert_status(self.call([harness.ENVRACE, "why", "b_stamps_a_receipt", "--", *command]),
-                           harness.RACES)
+        result = self.call([harness.ENVRACE, "why", "b_stamps_a_receipt", "--", *command])
+        self.assert_status(result, harness.RACES)
 
     def test_does_not_clear_without_its_reruns(self):
         self.assert_status(self.why("needs_default", "--budget=0"), harness.INCOMPLETE)

@@ -77,8 +77,10 @@ void race_make_id(const struct races *races, enum race_kind kind, const char *na
 struct race *race_make(struct races *races, enum race_kind kind, const char *name, pair_list *pairs,
                        const char *identity)
 {
-    if (!pairs->count)
+    if (!pairs->count) {
+        VEC_FREE(*pairs);
         return NULL;
+    }
     VEC_EACH (pair, *pairs) {
         pair->weight = (uint8_t)weight_of(pair);
         pair->seq = pair->touch->access->seq;

@@ -43,7 +43,7 @@ static void mark_observed(const struct pairing *pairing, const struct history *h
     }
     VEC_EACH (pair, *pairs) {
         const struct touch *read = pair->touch;
-        if (read->access->kind == ACCESS_KIND_WRITE || touch_is_possible(read))
+        if (!writes.count || read->access->kind == ACCESS_KIND_WRITE || touch_is_possible(read))
             continue;
         const struct touch *source =
             source_of(read->access, &writes, count_before(&writes, read->access->seq));

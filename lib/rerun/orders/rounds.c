@@ -85,7 +85,7 @@ static void keep_one_probe(wish_list *wishes, const struct lock *lock, size_t tu
     size_t probes = 0, kept = 0;
     VEC_EACH (wish, *wishes)
         probes += wish->lock == lock;
-    size_t chosen = turn % probes;
+    size_t chosen = probes ? turn % probes : 0;
     VEC_EACH (wish, *wishes) {
         if (wish->lock == lock && chosen--)
             continue;

@@ -235,5 +235,5 @@ void command_line_describe(struct text *text, char *const *arguments, char *cons
         in_shell |= is_shell(*argument);
     }
     if (text->cut && text->length >= strlen(lost))
-        memcpy(text->bytes + text->length - strlen(lost), lost, strlen(lost));
+        memcpy(text->bytes + text->length - strlen(lost), lost, strlen(lost) + 1);
 }

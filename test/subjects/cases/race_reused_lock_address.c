@@ -35,7 +35,7 @@ static void *reader(void *arg)
     pthread_mutex_t *lock = open_private_lock();
     const char *mode = getenv("APP_MODE");
     close_private_lock(lock);
-    return *mode == 's' ? NULL : arg;
+    return mode && *mode == 's' ? NULL : arg;
 }
 
 int main(void)

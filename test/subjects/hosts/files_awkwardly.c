@@ -49,12 +49,14 @@ static void cancel(void)
     MUST(pthread_cancel(thread) == 0 && finish(thread) == PTHREAD_CANCELED);
 }
 
+/* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): errno is what a handler must save */
 static void on_signal(int number)
 {
     int saved = errno;
     handled += access(".", F_OK) == 0 && chdir(".") == 0 && number;
     errno = saved;
 }
+/* NOLINTEND(bugprone-signal-handler,cert-sig30-c) */
 
 static void *be_interrupted(void *unused)
 {
