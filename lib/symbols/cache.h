@@ -26,7 +26,7 @@ struct answer {
 struct symbol_file {
     struct symbols *symbols;
     struct module_identity module;
-    bool tried;
+    bool is_missing;
     bool is_rust;
     struct object *object;
     struct symbol_table table;
@@ -39,12 +39,19 @@ struct symbols {
     struct map file_by_identity;
     struct map demangled;
     struct map warned;
+    struct map texts;
     VEC(struct symbol_file *) files;
+    VEC(struct symbol_file *) open_programs; /* the one used last is last */
+    size_t most_functions;                   /* of any program so far */
     VEC(const char *) warnings;
     VEC(const char *) workspaces;
 };
 
 struct symbol_file *cache_file(struct symbols *symbols, const struct module_identity *module);
+
+/* Make FILE's object and table usable, which may close those of other files. */
+bool cache_open(struct symbol_file *file);
+void cache_close(struct symbol_file *file);
 
 /* IS_NEW tells whether the answer is still to be filled in. */
 struct answer *cache_answer(struct symbol_file *file, enum question question, uint64_t address,

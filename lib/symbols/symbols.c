@@ -15,19 +15,18 @@ void symbols_free(struct symbols *symbols)
         return;
     for (size_t i = 0; i < symbols->files.count; i++) {
         struct symbol_file *file = symbols->files.items[i];
-        if (file->object)
-            object_close(file->object);
-        ranges_free(&file->table.functions);
-        ranges_free(&file->table.statics);
+        cache_close(file);
         map_free(&file->answer_by_question);
         VEC_FREE(file->answers);
     }
     VEC_FREE(symbols->files);
+    VEC_FREE(symbols->open_programs);
     VEC_FREE(symbols->warnings);
     VEC_FREE(symbols->workspaces);
     map_free(&symbols->file_by_identity);
     map_free(&symbols->demangled);
     map_free(&symbols->warned);
+    map_free(&symbols->texts);
     arena_free(&symbols->arena);
     free(symbols);
 }
@@ -97,60 +96,6 @@ struct answer *cache_answer(struct symbol_file *file, enum question question, ui
     return *place;
 }
 
-bool is_doctest_binary(const char *path)
-{
-    return strstr(path, "/rustdoctest") && strcmp(path_base(path), "rust_out") == 0;
-}
-
-/* The kernel's own module, the libraries in Apple's shared cache, and doctests. */
-static bool has_no_lasting_file(const struct module_identity *module)
-{
-    if (is_doctest_binary(module->path))
-        return true;
-    if (module->flags & MODULE_MACH_O)
-        return starts_with(module->path, "/usr/lib/") || starts_with(module->path, "/System/");
-    const char *base = path_base(module->path);
-    return starts_with(base, "linux-vdso") || starts_with(base, "linux-gate");
-}
-
-static void warn_once(struct symbol_file *file, const char *cause)
-{
-    struct symbols *symbols = file->symbols;
-    const char *path = file->module.path;
-    void **place = map_place(&symbols->warned, path, strlen(path));
-    if (*place)
-        return;
-    *place = arena_format(&symbols->arena,
-                          "%s %s, so its addresses have no names; record again, or keep the names "
-                          "with `envrace pack` right after recording",
-                          path, cause);
-    VEC_PUSH(symbols->warnings, *place);
-}
-
-static bool has_rust_runtime(const struct symbol_table *table)
-{
-    VEC_EACH (function, table->functions.all) {
-        const char *name = function->value;
-        if (starts_with(name, "rust_eh_personality") || starts_with(name, "_ZN3std2rt10lang_start"))
-            return true;
-    }
-    return false;
-}
-
-static bool is_usable(struct symbol_file *file)
-{
-    if (!file->tried) {
-        struct error error = {0};
-        file->tried = true;
-        file->object = object_open(&file->module, &file->table, &error);
-        if (file->object)
-            file->is_rust = has_rust_runtime(&file->table);
-        else if (!has_no_lasting_file(&file->module))
-            warn_once(file, error.message);
-    }
-    return file->object != NULL;
-}
-
 /* MUST_LOOK is set if the answer is new and the file is there to give it. */
 static struct answer *ask(struct symbol_file *file, enum question question, uint64_t address,
                           bool *must_look)
@@ -158,9 +103,20 @@ static struct answer *ask(struct symbol_file *file, enum question question, uint
     bool is_new;
     struct answer *answer = cache_answer(file, question, address, &is_new);
     if (is_new)
-        answer->is_placeholder = !is_usable(file);
+        answer->is_placeholder = !cache_open(file);
     *must_look = is_new && !answer->is_placeholder;
     return answer;
+}
+
+/* An object's own strings go when it is closed. */
+static const char *lasting_text(struct symbols *symbols, const char *text)
+{
+    if (!text)
+        return NULL;
+    void **place = map_place(&symbols->texts, text, strlen(text));
+    if (!*place)
+        *place = arena_text(&symbols->arena, text);
+    return *place;
 }
 
 static const char *readable_name(struct symbols *symbols, const char *symbol)
@@ -198,7 +154,7 @@ static const char *function_of(struct symbol_file *file, const struct source_fra
     if (source->linkage_name)
         return readable_name(file->symbols, source->linkage_name);
     const char *name = frame->inlined ? NULL : table_function(file, frame->address);
-    return name ? name : source->name;
+    return name ? name : lasting_text(file->symbols, source->name);
 }
 
 const struct frame *symbols_frames(struct symbol_file *file, uint64_t address, size_t *count)
@@ -216,7 +172,7 @@ const struct frame *symbols_frames(struct symbol_file *file, uint64_t address, s
         struct frame *frames = arena_allocate(&file->symbols->arena, total, sizeof *frames);
         for (size_t i = 0; i < total; i++) {
             const struct source_frame *source = &sources.list.items[i];
-            frames[i] = (struct frame){.file = source->file,
+            frames[i] = (struct frame){.file = lasting_text(file->symbols, source->file),
                                        .line = source->line,
                                        .column = source->column,
                                        .module = file->module.path,
@@ -260,8 +216,9 @@ const char *symbols_data_type(struct symbol_file *file, uint64_t address)
     struct answer *answer = ask(file, ASK_DATA_TYPE, address, &must_look);
     const struct range *found = must_look ? ranges_find(&file->table.statics, address) : NULL;
     if (found && found->start == address)
-        answer->text =
-            object_static_type(file->object, address, readable_name(file->symbols, found->value));
+        answer->text = lasting_text(
+            file->symbols,
+            object_static_type(file->object, address, readable_name(file->symbols, found->value)));
     return answer->text;
 }
 

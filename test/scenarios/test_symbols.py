@@ -1,8 +1,11 @@
 """Names, lines and types from real binaries, and the reasons why one cannot be traced."""
+import json
 import os
 import random
 import re
+import shutil
 import struct
+import subprocess
 import uuid
 
 import harness
@@ -210,6 +213,29 @@ class SymbolFiles(Symbols):
                 damaged[chooser.randrange(len(whole))] = chooser.randrange(256)
             binary.write_bytes(damaged)
             self.assertEqual(len(self.ask(binary, questions, known_as)), len(questions))
+
+
+class ManyPrograms(Symbols):
+    def report_on_copies(self, count):
+        """The stacks of each race, and the reporter's peak memory."""
+        binary = harness.build("cases/race_far_apart.rs")
+        copies = [shutil.copy(binary, self.folder / f"copy{i}") for i in range(count)]
+        self.record(["sh", "-c", "for suite; do $suite --test-threads=1; done", "sh", *copies],
+                    check=True)
+        with subprocess.Popen([harness.REPORTER, "--format", "json", self.trace], text=True,
+                              stdout=subprocess.PIPE, env=harness.environment(None)) as reporter:
+            findings = json.load(reporter.stdout)["findings"]
+            peak = os.wait4(reporter.pid, 0)[2].ru_maxrss
+        return [[access["stack"] for access in race["accesses"]] for race in findings], peak
+
+    def test_memory_follows_the_largest_and_closed_ones_keep_their_lines(self):
+        (stacks,), peak = self.report_on_copies(1)
+        lines = [(frame["file"], frame["line"]) for stack in stacks for frame in stack]
+        self.assertTrue(any(str(file).endswith("race_far_apart.rs") for file, _ in lines))
+        races, peak_of_many = self.report_on_copies(20)
+        self.assertEqual([[(frame["file"], frame["line"]) for stack in race for frame in stack]
+                          for race in races], [lines] * 20)
+        self.assertLess(peak_of_many, 2.5 * peak)
 
 
 class SymbolsOfOtherPlatforms(Symbols):
