@@ -42,6 +42,21 @@ static const char *lock_held_at(const struct lockset *set)
     return NULL;
 }
 
+/* Closing a file drops its lock with no wake, so only the waiter shows which lock it was. */
+static const char *file_lock_waited_on(const struct image *image, const struct lockset *set)
+{
+    for (const struct hold *hold = set->holds; hold < set->holds + set->count; hold++) {
+        const struct held_lock *held = hold->lock->hooked;
+        for (size_t i = 0; held && held->kind == LOCK_FILE && i < image->record_count; i++) {
+            const struct record_scheduler *note = (const void *)image->records[i];
+            if (note->head.type == RECORD_SCHEDULER && note->event == SCHEDULER_BLOCKED &&
+                note->object == held->address)
+                return hold->lock->name;
+        }
+    }
+    return NULL;
+}
+
 /* "a lock on the heap, released in f (src/lib.rs:9)" */
 static const char *placed(const struct image *image, const struct record_scheduler *wake,
                           const char *what, const char *verb)
@@ -83,6 +98,8 @@ const char *guard_name(const struct rerun *rerun, const struct record_scheduler 
     const char *name = static_waited_on(image, wake);
     if (name)
         return names_lock(image, name);
+    if ((name = file_lock_waited_on(image, held)))
+        return name;
     if (traits & TRAIT_ONCE)
         return placed(image, wake, "a Once", "run");
     if (traits & TRAIT_CHANNEL)

@@ -194,7 +194,8 @@ enum lock_kind {
 /* Two mutexes or read-write locks are the same only if address and lifetime are. */
 struct held_lock {
     uint64_t address;
-    uint32_t kind;
+    uint16_t kind;
+    uint16_t is_creators; /* it was held by the thread that started this one, at that moment */
     uint32_t shared : 1;
     uint32_t lifetime : 31; /* from 1 at each address; 0 for other kinds, and in version 1 */
 };

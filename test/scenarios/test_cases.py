@@ -26,8 +26,15 @@ def load_cases(folder):
                 for row in csv.DictReader(table, delimiter="\t")]
 
 
+# These fail only if the reader waits just before its read, which reruns cannot do on macOS.
+ONLY_CONFIRMED_ON_MACOS = ("race_lock_dropped_at_once", "race_one_turn_of_static",
+                           "race_one_turn_unlocked")
+
+
 def on_macos(case):
     """Apple's getenv takes a lock, so a write cannot harm a reader of another name there."""
+    if case.source.stem in ONLY_CONFIRMED_ON_MACOS:
+        return SimpleNamespace(**{**vars(case), "run": "found", "replay": "-"})
     if case.kind != "memory":
         return case
     return SimpleNamespace(**{**vars(case), "report": "clean", "run": "clean", "variable": "-"})

@@ -15,6 +15,7 @@ SERIAL = "--test-threads=1"
 SAMPLE = """
     race_one_side_locked clean_mutex race_read_lock clean_rwlock race_heap_lock clean_heap_lock
     race_prefix_scan clean_prefix_scan race_relative_file clean_relative_file
+    clean_helper_thread
 """.split()
 
 LEFT_OUT = {

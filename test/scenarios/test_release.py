@@ -85,14 +85,14 @@ class ReleaseTrials:
         harness.require("qemu-aarch64", "aarch64-linux-gnu-gcc")
         top, old = self.unpack("aarch64"), sysroot("aarch64")
         program = harness.compile_to(
-            self.folder / "race", harness.SUBJECTS / "cases" / "race_mktime.c",
+            self.folder / "race", harness.SUBJECTS / "cases" / "race_reused_lock_address.c",
             compiler="aarch64-linux-gnu-gcc",
             flags=[f"--sysroot={old}", f"-B{old}/usr/lib64", f"-L{old}/lib64"])
         qemu = ["qemu-aarch64", "-L", old]
         self.call([*qemu, "-E", f"LD_PRELOAD={top}/lib/libenvrace.so", program], check=True)
         result = self.call([*qemu, top / "bin" / "envrace-report", "trace.bin"])
         self.assert_status(result, harness.RACES)
-        self.assertRegex(result.stdout, r"(?s)TZ.*race_mktime\.c:\d+")
+        self.assertRegex(result.stdout, r"(?s)APP_MODE.*race_reused_lock_address\.c:\d+")
 
 
 if "RELEASE_ARCHIVES" in os.environ:

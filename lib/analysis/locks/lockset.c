@@ -222,7 +222,7 @@ const struct lockset *lockset_of(struct locksets *table, const struct access *ac
     const struct held_lock *held = access_locks(access->record);
     for (size_t i = 0; i < access->record->lock_count; i++)
         gather(&gathering, hooked_lock(table, &held[i], access->seq),
-               held[i].shared ? HOLD_SHARED : HOLD_EXCLUSIVE, true);
+               held[i].shared ? HOLD_SHARED : HOLD_EXCLUSIVE, !held[i].is_creators);
     if (lockset_has_std_lock(table, access))
         gather(&gathering, &rust_lock,
                access->kind == ACCESS_KIND_WRITE ? HOLD_EXCLUSIVE : HOLD_SHARED, true);

@@ -90,6 +90,21 @@ static void cover(const struct facing *facing, const struct stake *stake)
                        guard_name(facing->rerun, wake, facing->lead->pause.point));
 }
 
+/* A loop's like reads share one record, so the trace cannot tell in which turn an unlike one fell.
+ * The pause that was meant for a turn without a lock may then have come in one that holds it. */
+static bool may_be_wrong_turn(const struct facing *facing, const struct stake *stake)
+{
+    struct locksets *locksets = facing->exposure->scripts->settler->races->locksets;
+    const struct access *meant = facing->exposure->call->touch->access;
+    VEC_EACH (touch, stake_side(stake)->use->touches) {
+        const struct access *earlier = (*touch)->access;
+        if (earlier->seq < meant->seq && earlier->calls > 1 &&
+            lockset_of(locksets, earlier)->count > lockset_of(locksets, meant)->count)
+            return true;
+    }
+    return false;
+}
+
 static void give_up(const struct facing *facing, const struct stake *stake, const char *format)
 {
     struct rivalry *rivalry = stake->rivalry;
@@ -199,7 +214,8 @@ static void conclude_contest(const struct experiment *experiment, struct facing 
                            meeting, stake->side);
         if (meeting.kind > MEETING_LEFTOVER || is_unclear)
             continue;
-        if (facing->was_shut_out && facing->lead->left_gate_open && rivalry->state == RIVALRY_OPEN)
+        if (facing->was_shut_out && rivalry->state == RIVALRY_OPEN &&
+            (facing->lead->left_gate_open || may_be_wrong_turn(facing, stake)))
             rivalry_try_every_turn(settler, rivalry, stake->side);
         if (facing->was_shut_out)
             cover(facing, stake);

@@ -184,7 +184,8 @@ static void find_needs(const struct pairing *pairing, struct rivalry *rivalry, s
         bool is_child = touch->access->kind == ACCESS_KIND_CHILD;
         bool is_exposed = rivalry->kind == RACE_INHERIT ? is_child_side && is_child : !is_child;
         if (opens ? side->has_window
-                  : is_exposed && other->has_window && is_unguarded(pairing, touch, other))
+                  : is_exposed && other->has_window &&
+                        (side->has_every_turn || is_unguarded(pairing, touch, other)))
             VEC_PUSH(side->needs, *site);
     }
 }
@@ -199,9 +200,9 @@ void rivalry_try_every_turn(struct settler *settler, struct rivalry *rivalry, in
     struct summary other = summarise(pairing.locksets, rivalry->sides[1 - which].use, 0);
     size_t sampled = side->needs.count;
     side->needs.count = 0;
+    side->has_every_turn = true;
     find_needs(&pairing, rivalry, side, &own, &other);
     side->next = side->needs.count > sampled ? 0 : side->next;
-    side->has_every_turn = true;
     summary_free(&own);
     summary_free(&other);
 }

@@ -13,6 +13,7 @@
 #include "runtime/hosts/rust_thread_name.h"
 #include "runtime/record/clocks.h"
 #include "runtime/record/direct_edits.h"
+#include "runtime/record/lockset.h"
 #include "runtime/record/modules.h"
 #include "runtime/record/stacks.h"
 #include "runtime/scheduler/scheduler.h"
@@ -194,11 +195,12 @@ struct thread *thread_prepare(const struct caller *caller, const void *attribute
         child->is_worker = runtime.host_flags & HOST_MIMIC && mimic_starts_worker(self);
         child->is_named = runtime.host_flags & HOST_PYTHON &&
                           python_name_new_thread(child->name, sizeof child->name);
-        /* A test's lock may show only as a frame, and covers the threads started under it. */
+        /* A test's lock, which may show only as a frame, covers the threads started under it. */
         if (runtime.host_flags & (HOST_LIBTEST | HOST_MIMIC) && (self->id != 1 || self->span)) {
             const struct cached_stack *stack = stacks_capture(self, caller);
             child->creator_depth = stack->depth;
             memcpy(child->creator_frames, stack->frames, stack->depth * sizeof stack->frames[0]);
+            lockset_pass_on(self, child);
         }
         clocks_create(self, child);
         scheduler_thread_prepared(self, child);
@@ -294,7 +296,7 @@ void thread_after_fork(struct thread *self)
     }
     self->id = 1;
     self->is_test = self->is_worker = false;
-    self->span = 0;
+    self->span = self->creator_lock_count = 0;
     self->words_cut = false;
     self->clock.count = 0;
     self->clock_version++;

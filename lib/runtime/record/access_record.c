@@ -25,8 +25,10 @@ void access_open_in(struct access *access, const struct setting *setting, enum r
     size_t depth = stack_is_stored ? 0 : stack->depth;
     bool name_is_cut = access->name_length >= RECORD_MAX_NAME;
     size_t name_size = name_is_cut ? RECORD_MAX_NAME : access->name_length + 1;
+    unsigned room = RECORD_MAX_LOCKS - self->held_count;
+    unsigned creators = self->creator_lock_count < room ? self->creator_lock_count : room;
     size_t frames = depth * sizeof stack->frames[0],
-           locks = self->held_count * sizeof self->held[0],
+           locks = (self->held_count + creators) * sizeof self->held[0],
            lock_words = setting->lock_word_count * sizeof self->lock_words[0];
     size_t texts = (name_size + access->extra_size + 7) & ~(size_t)7;
 
@@ -44,12 +46,13 @@ void access_open_in(struct access *access, const struct setting *setting, enum r
     record->op = (uint8_t)access->op;
     record->effect = (uint8_t)access->effect;
     record->frame_count = (uint8_t)depth;
-    record->lock_count = (uint8_t)self->held_count;
+    record->lock_count = (uint8_t)(self->held_count + creators);
     record->lock_word_count = (uint16_t)setting->lock_word_count;
     record->name_size = (uint16_t)name_size;
     record->extra_size = (uint32_t)access->extra_size;
     draft_add(draft, stack->frames, frames);
-    draft_add(draft, self->held, locks);
+    draft_add(draft, self->held, self->held_count * sizeof self->held[0]);
+    draft_add(draft, self->creator_locks, creators * sizeof self->held[0]);
     draft_add(draft, self->lock_words, lock_words);
     draft_add_text(draft, access->name, name_size);
     if (access->extra_size)

@@ -1,5 +1,7 @@
 #include "runtime/record/lockset.h"
 
+#include <string.h>
+
 #include "runtime/core/table.h"
 #include "runtime/core/text.h"
 #include "runtime/hosts/python.h"
@@ -131,8 +133,20 @@ uint64_t lockset_settle(struct thread *self)
     uintptr_t interpreter = runtime.host_flags & HOST_PYTHON ? python_held_lock() : 0;
     if (interpreter && self->held_count < RECORD_MAX_LOCKS) {
         self->held[self->held_count++] =
-            (struct held_lock){interpreter, LOCK_INTERPRETER, false, 0};
+            (struct held_lock){.address = interpreter, .kind = LOCK_INTERPRETER};
         hash = hash_mix(hash, interpreter);
     }
     return hash;
+}
+
+void lockset_pass_on(struct thread *self, struct thread *child)
+{
+    lockset_settle(self);
+    unsigned count = self->creator_lock_count;
+    memcpy(child->creator_locks, self->creator_locks, count * sizeof self->creator_locks[0]);
+    for (unsigned i = 0; i < self->held_count && count < RECORD_MAX_LOCKS; i++) {
+        child->creator_locks[count] = self->held[i];
+        child->creator_locks[count++].is_creators = true;
+    }
+    child->creator_lock_count = count;
 }

@@ -14,7 +14,8 @@ __attribute__((always_inline)) static inline void
 lockset_acquired(struct thread *self, uintptr_t lock, enum lock_kind kind, bool shared)
 {
     if (LIKELY(self->held_count < RECORD_MAX_LOCKS))
-        self->held[self->held_count++] = (struct held_lock){lock, kind, shared, 0};
+        self->held[self->held_count++] =
+            (struct held_lock){.address = lock, .kind = kind, .shared = shared};
     else
         self->unlisted_locks++;
     clocks_acquire_lock(self, lock);
@@ -52,5 +53,8 @@ void lockset_end_lifetime(uintptr_t lock);
 
 /* Bring the held locks up to date for an access, and return their hash. SELF is busy. */
 uint64_t lockset_settle(struct thread *self);
+
+/* Tell CHILD, which SELF is about to start, the locks that it may be running under. */
+void lockset_pass_on(struct thread *self, struct thread *child);
 
 #endif

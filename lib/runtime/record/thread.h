@@ -69,6 +69,7 @@ struct thread {
     unsigned static_set_ups; /* of C++, that it is inside */
     int ignoring;
     unsigned held_count;
+    unsigned creator_lock_count;
     unsigned unlisted_locks; /* held, but missing from held */
     uint32_t epoch;          /* reads on either side of a change do not collapse */
     uint32_t weak_epoch;     /* likewise, but only for reads that hold no lock */
@@ -100,6 +101,7 @@ struct thread {
 
     /* Not cleared when the memory is reused, and untouched by most threads. */
     uint64_t creator_frames[RECORD_MAX_FRAMES];
+    struct held_lock creator_locks[RECORD_MAX_LOCKS];
     struct word_state lock_words[RECORD_MAX_LOCK_WORDS];
     char name[RECORD_MAX_NAME];
     struct cached_read reads[CACHED_READS];
