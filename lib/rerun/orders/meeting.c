@@ -1,5 +1,7 @@
 #include "rerun/orders/meeting.h"
 
+#include "analysis/locks/owner.h"
+
 static int weight_of(struct meeting meeting)
 {
     return meeting.kind
@@ -92,6 +94,14 @@ static void note_rereads(struct side *side, const struct use *use, const struct 
         calls > 2 && resource_is_variable(first->name) ? side->rereads[0] + calls - 2 : 0;
 }
 
+/* A test that is held back has not ended, but a worker that it started may serve the other now. */
+static bool may_be_for_another(struct meeting meeting, const struct outcome *guest)
+{
+    const struct access *access = meeting.other->access;
+    return meeting.kind == MEETING_IN_WINDOW && access->kind != ACCESS_KIND_WRITE &&
+           guest->pause.point && owners_may_serve_others(access);
+}
+
 struct meeting meeting_observe(struct rivalry *rivalry, const struct rerun *rerun,
                                const struct outcome *const outcomes[2],
                                const struct schedule *schedule)
@@ -111,7 +121,8 @@ struct meeting meeting_observe(struct rivalry *rivalry, const struct rerun *reru
     if (best.kind <= MEETING_LEFTOVER)
         return best;
     struct verdict *verdict = rivalry->verdict;
-    bool is_possible = touch_is_possible(best.other) || rivalry->is_possible;
+    bool is_possible = touch_is_possible(best.other) || rivalry->is_possible ||
+                       may_be_for_another(best, outcomes[1 - best.owner]);
     verdict->orders_tried++;
     verdict->met_possibly |= is_possible && !rivalry->is_unlikely;
     if (rivalry->state != RIVALRY_MET)
