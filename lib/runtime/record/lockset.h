@@ -13,11 +13,15 @@ static inline uintptr_t lockset_readers_of(uintptr_t lock)
 __attribute__((always_inline)) static inline void
 lockset_acquired(struct thread *self, uintptr_t lock, enum lock_kind kind, bool shared)
 {
-    if (LIKELY(self->held_count < RECORD_MAX_LOCKS))
-        self->held[self->held_count++] =
-            (struct held_lock){.address = lock, .kind = kind, .shared = shared};
-    else
+    unsigned count = self->held_count;
+    if (LIKELY(count < RECORD_MAX_LOCKS)) {
+        self->held[count] = (struct held_lock){.address = lock, .kind = kind, .shared = shared};
+        /* A signal handler's getenv records the list, so the entry is whole before it counts. */
+        atomic_signal_fence(memory_order_release);
+        self->held_count = count + 1;
+    } else {
         self->unlisted_locks++;
+    }
     clocks_acquire_lock(self, lock);
     if (kind != LOCK_MUTEX && !shared)
         clocks_acquire_lock(self, lockset_readers_of(lock));
