@@ -90,15 +90,33 @@ static void cover(const struct facing *facing, const struct stake *stake)
                        guard_name(facing->rerun, wake, facing->lead->pause.point));
 }
 
+static uint32_t own_calls(const struct use *use)
+{
+    uint32_t calls = 0;
+    for (size_t i = 0; use && i < use->touches.count; i++)
+        calls += touch_is_own(use->touches.items[i]) ? use->touches.items[i]->access->calls : 0;
+    return calls;
+}
+
+/* A record that may cycle out does not count its repeats, so a rerun can show more calls. */
+static uint32_t uncounted_calls(const struct facing *facing, const struct stake *stake)
+{
+    uint32_t recorded = own_calls(stake_side(stake)->use);
+    uint32_t seen =
+        own_calls(rerun_use(facing->rerun, facing->lead, stake->rivalry->history->name));
+    return seen > recorded ? seen - recorded : 0;
+}
+
 /* A loop's like reads share one record, so the trace cannot tell in which turn an unlike one fell.
  * The pause that was meant for a turn without a lock may then have come in one that holds it. */
 static bool may_be_wrong_turn(const struct facing *facing, const struct stake *stake)
 {
     struct locksets *locksets = facing->exposure->scripts->settler->races->locksets;
     const struct access *meant = facing->exposure->call->touch->access;
+    bool lacks_calls = uncounted_calls(facing, stake) > 0;
     VEC_EACH (touch, stake_side(stake)->use->touches) {
         const struct access *earlier = (*touch)->access;
-        if (earlier->seq < meant->seq && earlier->calls > 1 &&
+        if (earlier->seq < meant->seq && (earlier->calls > 1 || lacks_calls) &&
             lockset_of(locksets, earlier)->count > lockset_of(locksets, meant)->count)
             return true;
     }
@@ -216,7 +234,7 @@ static void conclude_contest(const struct experiment *experiment, struct facing 
             continue;
         if (facing->was_shut_out && rivalry->state == RIVALRY_OPEN &&
             (facing->lead->left_gate_open || may_be_wrong_turn(facing, stake)))
-            rivalry_try_every_turn(settler, rivalry, stake->side);
+            rivalry_try_every_turn(settler, rivalry, stake->side, uncounted_calls(facing, stake));
         if (facing->was_shut_out)
             cover(facing, stake);
         else if (facing->ran_in_pause)

@@ -190,7 +190,8 @@ static void find_needs(const struct pairing *pairing, struct rivalry *rivalry, s
     }
 }
 
-void rivalry_try_every_turn(struct settler *settler, struct rivalry *rivalry, int which)
+void rivalry_try_every_turn(struct settler *settler, struct rivalry *rivalry, int which,
+                            uint32_t uncounted)
 {
     struct side *side = &rivalry->sides[which];
     if (side->has_every_turn)
@@ -202,6 +203,11 @@ void rivalry_try_every_turn(struct settler *settler, struct rivalry *rivalry, in
     side->needs.count = 0;
     side->has_every_turn = true;
     find_needs(&pairing, rivalry, side, &own, &other);
+    for (; uncounted && side->needs.count && !touch_changes(VEC_LAST(side->needs).touch);
+         uncounted--) {
+        struct site last = VEC_LAST(side->needs);
+        VEC_PUSH(side->needs, (struct site){last.touch, last.repeat + 1, last.position + 1});
+    }
     side->next = side->needs.count > sampled ? 0 : side->next;
     summary_free(&own);
     summary_free(&other);

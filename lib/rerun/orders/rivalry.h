@@ -57,8 +57,10 @@ rivalry_list rivalries_find(struct settler *settler);
 void rivalries_reveal(struct settler *settler, rivalry_list *rivalries,
                       const struct history *history, const struct touch *seen);
 
-/* The turns of its loops turn out not to be alike, so a few cannot stand for all. */
-void rivalry_try_every_turn(struct settler *settler, struct rivalry *rivalry, int side);
+/* The turns of its loops turn out not to be alike, so a few cannot stand for all. UNCOUNTED is how
+ * many the recording lacks. */
+void rivalry_try_every_turn(struct settler *settler, struct rivalry *rivalry, int side,
+                            uint32_t uncounted);
 
 /* Tell each one's verdict how it ended. */
 void rivalries_conclude(struct settler *settler, const rivalry_list *rivalries);
