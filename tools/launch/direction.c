@@ -62,6 +62,16 @@ static bool write_plan(const char *path, const struct plan *plan, struct error *
     return true;
 }
 
+/* Reserving a trace's space can take longer than a rerun, so one file serves several. */
+static void remove_unless_reusable(const char *path)
+{
+    struct error ignored;
+    struct trace *trace = trace_open(path, &ignored);
+    if (!trace || !trace_is_nearly_empty(trace))
+        unlink(path);
+    trace_close(trace);
+}
+
 bool direction_prepare(struct direction *direction, struct environment *environment,
                        const char *scratch, const struct schedule *schedule,
                        const struct image *image, uint64_t patience, struct error *error)
@@ -69,10 +79,10 @@ bool direction_prepare(struct direction *direction, struct environment *environm
     struct plan *plan = schedule_to_plan(schedule, path_base(image->executable), patience);
     char *plan_path = must_format("%s/plan", scratch);
     direction->trace_path = must_format("%s/rerun.bin", scratch);
-    unlink(direction->trace_path);
+    remove_unless_reusable(direction->trace_path);
     bool ready = test_choice_arrange(plan, environment, scratch, image, schedule, error) &&
                  write_plan(plan_path, plan, error) &&
-                 direction_record(environment, direction->trace_path, error);
+                 (direction->run = direction_record(environment, direction->trace_path, error));
     environment_set(environment, "ENVRACE_PLAN", plan_path);
     environment_unset(environment, "ENVRACE_VALUES");
     environment_drop_coverage(environment);
@@ -84,7 +94,7 @@ bool direction_prepare(struct direction *direction, struct environment *environm
 bool direction_load(struct direction *direction, struct symbols *symbols, struct error *error)
 {
     direction->trace = trace_open(direction->trace_path, error);
-    direction->model = direction->trace ? model_load(direction->trace, 1, symbols, error) : NULL;
+    direction->model = direction->trace ? model_load(direction->trace, direction->run, symbols, error) : NULL;
     return direction->model;
 }
 

@@ -11,12 +11,12 @@ uint32_t direction_record(struct environment *environment, const char *path, str
 /* A directed run: its files in a scratch folder, and then what it recorded. */
 struct direction {
     char *trace_path;
+    uint32_t run;
     struct trace *trace;
     struct model *model;
 };
 
-/* Point ENVIRONMENT at a fresh trace and at SCHEDULE's plan for IMAGE's program, both in SCRATCH.
- */
+/* Point ENVIRONMENT at a new run and at SCHEDULE's plan for IMAGE's program, both in SCRATCH. */
 bool direction_prepare(struct direction *direction, struct environment *environment,
                        const char *scratch, const struct schedule *schedule,
                        const struct image *image, uint64_t patience, struct error *error);

@@ -185,6 +185,15 @@ uint32_t trace_begin_run(const char *path, size_t size, struct error *error)
     return ring.run_number;
 }
 
+bool trace_is_nearly_empty(const struct trace *trace)
+{
+    uint32_t used = 0;
+
+    for (uint32_t index = 0; index < trace->chunk_count; index++)
+        used += chunk_run(trace->chunks[index].state) != 0;
+    return trace->run_count < TRACE_RUN_SLOTS && used <= trace->chunk_count / 8;
+}
+
 bool trace_store_ending(const char *path, uint32_t run, struct run_ending ending,
                         struct error *error)
 {

@@ -39,6 +39,9 @@ bool trace_store_appendix(const char *path, uint32_t run, enum appendix_kind kin
  * on behalf of the calling process. Returns its number, or 0. */
 uint32_t trace_begin_run(const char *path, size_t size, struct error *error);
 
+/* Whether another run would find a free slot in TRACE, and nearly all of its space. */
+bool trace_is_nearly_empty(const struct trace *trace);
+
 bool trace_store_ending(const char *path, uint32_t run, struct run_ending ending,
                         struct error *error);
 
