@@ -55,6 +55,8 @@ void finding_list_add(struct finding_list *list, const struct recording *recordi
         }
     }
     add_folded(list, recording, &possible);
+    VEC_EACH (test, recording->screened)
+        VEC_PUSH(list->screened, *test);
 }
 
 void finding_list_finish(struct finding_list *list, struct report *report)
@@ -70,4 +72,12 @@ void finding_list_finish(struct finding_list *list, struct report *report)
                          "the old value), but no test noticed in %zu forced order%s",
                          texts_resources(&report->arena, &names), list->unnoticed_orders,
                          list->unnoticed_orders == 1 ? "" : "s"));
+    struct texts screened = describe_texts(&report->arena, &list->screened);
+    if (screened.count)
+        VEC_PUSH(
+            report->notes,
+            arena_format(&report->arena,
+                         "to save time, %s saw several writers' values at once, where one "
+                         "may hide the harm of another; `envrace why TEST` shows a test each alone",
+                         texts_phrase(&report->arena, &screened, 1)));
 }

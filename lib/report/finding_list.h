@@ -10,6 +10,7 @@ struct finding_list {
     VEC(struct finding) all;
     text_list unnoticed; /* resources that only possible reads met, to no effect */
     size_t unnoticed_orders;
+    text_list screened;
 };
 
 void finding_list_add(struct finding_list *list, const struct recording *recording);

@@ -74,6 +74,21 @@ static inline bool pause_holds(const struct pause *pause, const struct access *a
     return pause->point && access->seq > pause->from && access->seq < pause->adjacent_until;
 }
 
+/* Whether OUTCOME's test ended before LEAD's pause did. */
+static inline bool outcome_ran_in_pause(const struct outcome *outcome, const struct outcome *lead)
+{
+    const struct party *test = outcome->party;
+    return test && test_has_ended(test) && test->ended < lead->pause.adjacent_until;
+}
+
+/* The nanoseconds that it then took. */
+static inline uint64_t outcome_time_in_pause(const struct outcome *outcome,
+                                             const struct outcome *lead)
+{
+    const struct image *image = outcome->party->head->image;
+    return image_time_at(image, outcome->party->ended) - image_time_at(image, lead->pause.from);
+}
+
 /* Whether ACCESS came only once PAUSE had run out of time, and at once then: a sign of spinning. */
 bool rerun_was_stuck(const struct rerun *rerun, const struct pause *pause,
                      const struct access *access);

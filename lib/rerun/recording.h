@@ -24,6 +24,7 @@ struct recording {
     struct map verdicts_by_race;
     struct map obstacles; /* by image id */
     size_t reruns;
+    VEC(const char *) screened; /* tests that saw some writers' values only beside others' */
     VEC(const char *) warnings;
 };
 

@@ -134,6 +134,13 @@ struct verdict *settler_verdict(struct settler *settler, enum race_kind kind,
     return *place;
 }
 
+bool settler_resource_fails(const struct settler *settler, const struct history *history)
+{
+    uintptr_t key[] = {(uintptr_t)history, RACE_VALUE};
+    const struct verdict *verdict = map_get(&settler->verdicts, key, sizeof key);
+    return verdict && verdict->failures.count;
+}
+
 static bool wants_resource(const struct settler *settler, const char *name)
 {
     const char *only = settler->options->only_resource;

@@ -68,6 +68,9 @@ const use_list *settler_uses(struct settler *settler, const struct party *test);
 struct verdict *settler_verdict(struct settler *settler, enum race_kind kind,
                                 const struct history *history);
 
+/* Whether a value race on HISTORY's resource is known to fail a test. */
+bool settler_resource_fails(const struct settler *settler, const struct history *history);
+
 bool settler_wants_race(const struct settler *settler, const struct race *race);
 bool settler_wants_history(const struct settler *settler, const struct history *history);
 

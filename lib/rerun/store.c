@@ -80,6 +80,10 @@ bool store_verdicts(const struct recording *recording, struct error *error)
                              (json_int_t)recording->reruns, "sequential",
                              recording->options.sequential, "holders", owners, "cases", verdicts);
     json_object_set_new(root, "obstacles", obstacles_to_json(recording));
+    json_t *screened = json_array();
+    VEC_EACH (test, recording->screened)
+        json_array_append_new(screened, json_of_bytes(*test));
+    json_object_set_new(root, "screened", screened);
     char *text = json_dumps(root, JSON_COMPACT);
     json_decref(root);
     bool stored = text ? trace_store_appendix(recording->path, recording->model->summary.number,
@@ -265,6 +269,18 @@ static void import_verdict(struct recording *recording, json_t *json, json_int_t
         import_details(verdict, json);
 }
 
+static void import_screened(struct recording *recording, json_t *tests)
+{
+    size_t i;
+    json_t *item;
+    json_array_foreach(tests, i, item)
+    {
+        const char *test = bytes_of_json(&recording->model->arena, item);
+        if (test)
+            VEC_PUSH(recording->screened, test);
+    }
+}
+
 static void warn(struct recording *recording, const char *what, const char *cause)
 {
     VEC_PUSH(recording->warnings,
@@ -333,6 +349,7 @@ struct recording *store_open(const char *path, const struct recording_options *o
     } else if (root) {
         recording->reruns = (uint32_t)number_in(root, "reruns");
         import_owners(recording, json_object_get(root, "holders"));
+        import_screened(recording, json_object_get(root, "screened"));
         size_t i;
         json_t *item;
         json_array_foreach(json_object_get(root, "cases"), i, item)

@@ -76,7 +76,8 @@ bool direction_prepare(struct direction *direction, struct environment *environm
                        const char *scratch, const struct schedule *schedule,
                        const struct image *image, uint64_t patience, struct error *error)
 {
-    struct plan *plan = schedule_to_plan(schedule, path_base(image->executable), patience);
+    struct plan *plan = direction->plan =
+        schedule_to_plan(schedule, path_base(image->executable), patience);
     char *plan_path = must_format("%s/plan", scratch);
     direction->trace_path = must_format("%s/rerun.bin", scratch);
     remove_unless_reusable(direction->trace_path);
@@ -87,14 +88,14 @@ bool direction_prepare(struct direction *direction, struct environment *environm
     environment_unset(environment, "ENVRACE_VALUES");
     environment_drop_coverage(environment);
     free(plan_path);
-    free(plan);
     return ready;
 }
 
 bool direction_load(struct direction *direction, struct symbols *symbols, struct error *error)
 {
     direction->trace = trace_open(direction->trace_path, error);
-    direction->model = direction->trace ? model_load(direction->trace, direction->run, symbols, error) : NULL;
+    direction->model =
+        direction->trace ? model_load(direction->trace, direction->run, symbols, error) : NULL;
     return direction->model;
 }
 
@@ -104,5 +105,6 @@ void direction_free(struct direction *direction)
     if (direction->trace)
         trace_close(direction->trace);
     free(direction->trace_path);
+    free(direction->plan);
     *direction = (struct direction){0};
 }

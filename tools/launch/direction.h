@@ -10,6 +10,7 @@ uint32_t direction_record(struct environment *environment, const char *path, str
 
 /* A directed run: its files in a scratch folder, and then what it recorded. */
 struct direction {
+    struct plan *plan;
     char *trace_path;
     uint32_t run;
     struct trace *trace;

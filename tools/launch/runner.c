@@ -6,6 +6,7 @@
 
 #include "launch/direction.h"
 #include "launch/process.h"
+#include "launch/test_choice.h"
 #include "output/inert.h"
 
 static double now(void)
@@ -61,9 +62,11 @@ static bool execute(const struct process_runner *runner, const struct rerun_requ
     double left = time_left(runner);
     bool ran = direction_prepare(direction, &environment, runner->scratch, &quiet, request->image,
                                  request->patience, error);
+    char **narrowed =
+        test_choice_arguments(direction->plan, &environment, request->image, launch->arguments);
     struct process_request process = {
         .program = launch->executable,
-        .arguments = launch->arguments,
+        .arguments = narrowed ? narrowed : launch->arguments,
         .environment = environment.entries.items,
         .folder = *launch->folder ? launch->folder : NULL,
         .quiet = true,
@@ -73,6 +76,7 @@ static bool execute(const struct process_runner *runner, const struct rerun_requ
         .context = runner->inbox};
     ran = ran && process_run(&process, result, error);
     environment_free(&environment);
+    free(narrowed);
     return ran;
 }
 

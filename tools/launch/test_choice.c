@@ -7,6 +7,7 @@
 
 #include "launch/process.h"
 #include "rerun/hosts/gtest_order.h"
+#include "trace/libtest_arguments.h"
 
 #define LISTING_SECONDS 60
 #define PLUGIN "envrace_rerun"
@@ -125,4 +126,18 @@ bool test_choice_arrange(struct plan *plan, struct environment *environment, con
         plan->harness != HOST_PYTEST || add_plugin(environment, scratch, schedule, &tests, error);
     VEC_FREE(tests);
     return ready;
+}
+
+char **test_choice_arguments(const struct plan *plan, struct environment *environment,
+                             const struct image *image, char *const *given)
+{
+    if (image->harness->host != HOST_LIBTEST || !*plan_text(plan, plan_parties(plan)[0].test))
+        return NULL;
+    char **arguments = must_allocate(1, libtest_arguments_size(given, plan));
+    if (!libtest_arguments(given, plan, arguments)) {
+        free(arguments);
+        return NULL;
+    }
+    environment_set(environment, "ENVRACE_NARROWED", "1");
+    return arguments;
 }

@@ -50,10 +50,8 @@ static void conclude_census(struct settler *settler, const struct experiment *ex
                             const struct rerun *rerun, const struct outcome *outcomes)
 {
     (void)rerun;
-    const struct pause *pause = &outcomes[0].pause;
     for (size_t i = 1; i < experiment->schedule.parties.count; i++) {
-        const struct party *seen = outcomes[i].party;
-        if (!pause->point || !seen || !test_has_ended(seen) || seen->ended > pause->adjacent_until)
+        if (!outcomes[0].pause.point || !outcome_ran_in_pause(&outcomes[i], &outcomes[0]))
             add_user(experiment->context, image_test(settler->image, outcomes[i].scheduled->test));
     }
 }

@@ -186,12 +186,6 @@ static void note_no_answer(const struct facing *facing)
     contest->attempts = 0;
 }
 
-static bool ran_in_pause(const struct outcome *lead, const struct outcome *rival)
-{
-    const struct party *test = rival->party;
-    return test && test_has_ended(test) && test->ended < lead->pause.adjacent_until;
-}
-
 static void conclude_contest(const struct experiment *experiment, struct facing *facing,
                              bool asked_for_call, struct suspicion **suspicion)
 {
@@ -205,7 +199,7 @@ static void conclude_contest(const struct experiment *experiment, struct facing 
                       facing->rival->result == RESULT_NOT_RUN ||
                       (!is_only_rival && facing->rival->result == RESULT_UNENDED);
     facing->was_shut_out = waking->lead == facing->lead && (waking->is_same_gate || is_only_rival);
-    facing->ran_in_pause = ran_in_pause(facing->lead, facing->rival);
+    facing->ran_in_pause = outcome_ran_in_pause(facing->rival, facing->lead);
     bool has_met = false;
     if (facing->ran_in_pause)
         scripts_reveal(exposure->scripts, facing->rerun, facing->rival);
@@ -242,11 +236,11 @@ static void conclude_contest(const struct experiment *experiment, struct facing 
     }
     contest->was_blocked |= facing->was_shut_out;
     if (facing->ran_in_pause && !is_unclear) {
-        const struct thread *head = facing->rival->party->head;
-        uint64_t since = image_time_at(head->image, facing->lead->pause.from);
-        contest->rival->is_slow =
-            contest->rival->may_be_slow &&
-            image_time_at(head->image, facing->rival->party->ended) - since > SLOW_NANOSECONDS;
+        struct script *rival = contest->rival;
+
+        rival->is_slow = rival->passed_screening ||
+                         (rival->may_be_slow &&
+                          outcome_time_in_pause(facing->rival, facing->lead) > SLOW_NANOSECONDS);
         contest_note_values(exposure->scripts, contest, exposure->call);
     }
     bool is_answered = facing->was_shut_out || facing->ran_in_pause ||
@@ -279,6 +273,15 @@ static void conclude(struct settler *settler, const struct experiment *experimen
                                 .rival = &outcomes[i + 1]};
         conclude_contest(experiment, &facing, exposure->asked_for_call.items[i], &suspicion);
     }
+}
+
+void exposure_note_pass(struct scripts *scripts, struct contest *contest, struct call *call,
+                        const struct experiment *experiment, const struct rerun *rerun,
+                        const struct outcome *lead, const struct outcome *rival)
+{
+    struct exposure exposure = {.scripts = scripts, .lead = contest->lead, .call = call};
+    struct facing facing = {&exposure, contest, rerun, lead, rival, false, true};
+    conclude_contest(experiment, &facing, true, &(struct suspicion *){NULL});
 }
 
 static struct experiment experiment_of(struct settler *settler, struct exposure *exposure)

@@ -23,6 +23,12 @@ typedef VEC(struct exposure *) exposure_list;
 void exposures_add(exposure_list *exposures, size_t first, struct exposure wanted,
                    struct contest *contest, bool asked_for_call);
 
+/* RIVAL passed in EXPERIMENT's RERUN, all within LEAD's pause at CALL, beside other paused tests.
+ */
+void exposure_note_pass(struct scripts *scripts, struct contest *contest, struct call *call,
+                        const struct experiment *experiment, const struct rerun *rerun,
+                        const struct outcome *lead, const struct outcome *rival);
+
 /* Run them with their controls, and empty the list. */
 void exposures_run(struct settler *settler, exposure_list *exposures);
 

@@ -5,16 +5,7 @@
 #include "rerun/orders/splits.h"
 
 enum {
-    MOST_WRITERS = 8, /* in one order */
-    MOST_CHOICES = 3  /* of writers, for one reader */
-};
-
-struct overlap {
-    struct scripts *scripts;
-    size_t writer_count;
-    struct script *writers[MOST_WRITERS];
-    struct call *states[MOST_WRITERS];
-    VEC(struct script *) readers;
+    MOST_CHOICES = 3 /* of writers, for one reader */
 };
 
 typedef VEC(struct overlap *) overlap_list;
@@ -43,10 +34,11 @@ static void conclude(struct settler *settler, const struct experiment *experimen
     }
 }
 
-static struct experiment experiment_of(struct settler *settler, struct overlap *overlap)
+struct experiment overlap_experiment(struct overlap *overlap)
 {
-    struct experiment experiment = {
-        .resource = overlap->states[0]->touch->name, .conclude = conclude, .context = overlap};
+    struct settler *settler = overlap->scripts->settler;
+    struct experiment experiment = {.resource = overlap->states[0]->touch->name,
+                                    .context = overlap};
     struct schedule *schedule = &experiment.schedule;
     schedule->flags = PLAN_PATIENT;
     for (size_t i = 0; i < overlap->writer_count; i++)
@@ -64,8 +56,8 @@ static struct experiment experiment_of(struct settler *settler, struct overlap *
 }
 
 /* Two that share a lock cannot both be paused, and two that share a resource disturb each other. */
-static bool can_overlap(const struct overlap *overlap, const struct script *writer,
-                        const struct call *state)
+bool overlap_admits(const struct overlap *overlap, const struct script *writer,
+                    const struct call *state)
 {
     struct locksets *locksets = overlap->scripts->settler->races->locksets;
     for (size_t i = 0; i < overlap->writer_count; i++) {
@@ -80,6 +72,17 @@ static bool can_overlap(const struct overlap *overlap, const struct script *writ
     return overlap->writer_count < MOST_WRITERS;
 }
 
+void overlap_add_writer(struct overlap *overlap, struct script *writer, struct call *state)
+{
+    size_t at = overlap->writer_count++;
+    for (; at && strcmp(overlap->writers[at - 1]->test->name, writer->test->name) > 0; at--) {
+        overlap->writers[at] = overlap->writers[at - 1];
+        overlap->states[at] = overlap->states[at - 1];
+    }
+    overlap->writers[at] = writer;
+    overlap->states[at] = state;
+}
+
 /* Choose from the writers of RIVALRIES, which are one reader's, starting with the FIRSTth. */
 static struct overlap choose(struct scripts *scripts, const rivalry_list *rivalries, size_t first)
 {
@@ -88,15 +91,8 @@ static struct overlap choose(struct scripts *scripts, const rivalry_list *rivalr
         const struct side *side = &rivalries->items[(first + i) % rivalries->count]->sides[0];
         struct script *writer = scripts_of(scripts, side->use->test);
         struct call *state = script_fullest_state(writer, side->use);
-        if (!state || !can_overlap(&overlap, writer, state))
-            continue;
-        size_t at = overlap.writer_count++;
-        for (; at && strcmp(overlap.writers[at - 1]->test->name, writer->test->name) > 0; at--) {
-            overlap.writers[at] = overlap.writers[at - 1];
-            overlap.states[at] = overlap.states[at - 1];
-        }
-        overlap.writers[at] = writer;
-        overlap.states[at] = state;
+        if (state && overlap_admits(&overlap, writer, state))
+            overlap_add_writer(&overlap, writer, state);
     }
     return overlap;
 }
@@ -141,8 +137,10 @@ void overlaps_run(struct scripts *scripts)
     for (size_t i = 0; i < scripts->all.count; i++) {
         struct script *reader = scripts->all.items[i];
         rivalry_list *rivalries = map_get(&by_reader, &reader->test, sizeof(struct party *));
-        for (size_t choice = 0; rivalries && choice < (reader->is_slow ? 1 : MOST_CHOICES) &&
-                                choice < rivalries->count;
+        size_t choices = reader->passed_screening && !reader->failed_screening ? 0
+                         : reader->is_slow                                     ? 1
+                                                                               : MOST_CHOICES;
+        for (size_t choice = 0; rivalries && choice < choices && choice < rivalries->count;
              choice++) {
             struct overlap wanted = choose(scripts, rivalries, choice);
             if (wanted.writer_count > 1)
@@ -152,8 +150,10 @@ void overlaps_run(struct scripts *scripts)
             VEC_FREE(*rivalries);
     }
     experiment_list experiments = {0};
-    VEC_EACH (overlap, overlaps)
-        VEC_PUSH(experiments, experiment_of(scripts->settler, *overlap));
+    VEC_EACH (overlap, overlaps) {
+        VEC_PUSH(experiments, overlap_experiment(*overlap));
+        VEC_LAST(experiments).conclude = conclude;
+    }
     experiments_run_and_blame(scripts->settler, &experiments);
     VEC_EACH (overlap, overlaps)
         VEC_FREE((*overlap)->readers);

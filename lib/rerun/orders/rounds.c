@@ -2,6 +2,7 @@
 #include "rerun/orders/exposure.h"
 #include "rerun/orders/orders.h"
 #include "rerun/orders/overlaps.h"
+#include "rerun/orders/screening.h"
 #include "rerun/orders/splits.h"
 
 enum {
@@ -30,7 +31,8 @@ static struct call *next_need(struct scripts *scripts, struct gates *gates,
         rivalry->guard = gate;
         rivalry->reason = NULL;
     }
-    if (rivalry->state == RIVALRY_OPEN && rivalry->status.state == PAIR_RACING &&
+    if (rivalry->state == RIVALRY_OPEN &&
+        (rivalry->status.state == PAIR_RACING || rivalry->is_possible) &&
         contest_has_answer(scripts, contest, stake))
         rivalry->state = RIVALRY_UNSETTLED;
     for (; rivalry->state == RIVALRY_OPEN && !side_is_done(side); side->next++) {
@@ -121,8 +123,12 @@ static bool plan_lead(struct scripts *scripts, struct gates *gates, struct scrip
 {
     wish_list wishes = {0};
     struct call *earliest = NULL;
+    size_t writers_done = 0;
     VEC_EACH (contest, lead->contests) {
+        if ((*contest)->rival->awaits_screening)
+            continue;
         struct wish wish = wish_of(scripts, gates, *contest);
+        writers_done += !wish.call && (*contest)->rival->writes && (*contest)->was_tried;
         if (!wish.call)
             continue;
         VEC_PUSH(wishes, wish);
@@ -140,14 +146,14 @@ static bool plan_lead(struct scripts *scripts, struct gates *gates, struct scrip
         keep_one_probe(&wishes, wishes.items[i].lock, turn);
         i = (size_t)-1;
     }
-    size_t first = exposures->count, most = 1 + GROWTH * lead->writers_faced;
+    size_t first = exposures->count, most = 1 + GROWTH * writers_done;
     VEC_EACH (wish, wishes) {
         /* The first few that need a rerun each may make the rest needless. */
-        bool is_costly = !wish->expects_block && wish->contest->rival->states.count;
+        bool is_costly = !wish->expects_block && wish->contest->rival->writes;
         if (is_costly && !most)
             continue;
         most -= is_costly;
-        lead->writers_faced += is_costly;
+        wish->contest->was_tried = true;
         /* Those that will be shut out are so from the earliest call on. */
         bool waits = wish->expects_block && !wish->contest->attempts;
         struct exposure wanted = {.scripts = scripts,
@@ -179,32 +185,45 @@ static void leave_states_open(struct scripts *scripts, struct contest *contest)
     }
 }
 
+static void run_rounds(struct scripts *scripts, struct gates *gates, struct splits *splits)
+{
+    struct settler *settler = scripts->settler;
+    bool has_work = true;
+    for (size_t most = 1; has_work; most = most < scripts->all.count ? most * GROWTH : most) {
+        exposure_list exposures = {0};
+        struct map claimed = {0};
+        size_t leads = 0;
+        bool can_run = settler->stop == RUN_MADE;
+
+        for (size_t i = 0; i < scripts->all.count && (leads < most || !can_run); i++)
+            leads += plan_lead(scripts, gates, scripts->all.items[i], i, &claimed, &exposures);
+        map_free(&claimed);
+        exposures_run(settler, &exposures);
+        gates_survey(gates);
+        splits_run_between_writers(splits);
+        has_work = leads && can_run;
+    }
+}
+
 void settle_rivalries(struct settler *settler)
 {
     rivalry_list rivalries = rivalries_find(settler);
     struct scripts scripts;
     scripts_build(&scripts, settler, &rivalries);
     struct gates *gates = gates_new(&scripts);
-    bool has_work = true;
-    for (size_t most = 1; has_work; most = most < scripts.all.count ? most * GROWTH : most) {
-        exposure_list exposures = {0};
-        struct map claimed = {0};
-        size_t leads = 0;
-        bool can_run = settler->stop == RUN_MADE;
-        for (size_t i = 0; i < scripts.all.count && (leads < most || !can_run); i++)
-            leads += plan_lead(&scripts, gates, scripts.all.items[i], i, &claimed, &exposures);
-        map_free(&claimed);
-        exposures_run(settler, &exposures);
-        gates_survey(gates);
-        has_work = leads && can_run;
-    }
-    splits_run(&scripts, &rivalries);
+    struct splits *splits = splits_new(&scripts);
+    screening_choose(&scripts);
+    run_rounds(&scripts, gates, splits);
+    if (screening_run(&scripts))
+        run_rounds(&scripts, gates, splits);
+    splits_run_rest(splits);
     overlaps_run(&scripts);
     VEC_EACH (script, scripts.all) {
         VEC_EACH (contest, (*script)->contests)
             leave_states_open(&scripts, *contest);
     }
     rivalries_conclude(settler, &rivalries);
+    splits_free(splits);
     gates_free(gates);
     scripts_free(&scripts);
     rivalries_free(&rivalries);

@@ -40,6 +40,7 @@ static void find_states(struct scripts *scripts, struct script *script)
     touch_list writes = {0};
     bool is_on_own_thread = true;
     VEC_EACH (use, *settler_uses(scripts->settler, script->test)) {
+        script->writes |= (*use)->writes;
         VEC_EACH (touch, (*use)->touches) {
             if (touch_changes(*touch))
                 VEC_PUSH(writes, *touch);
@@ -226,7 +227,7 @@ bool call_check(struct call *call, const struct rerun *rerun, const struct outco
                 bool was_alone)
 {
     const struct access *point = outcome->pause.point;
-    if (point && access_signature(point) == call->signature)
+    if (call_was_reached(call, outcome))
         return true;
     const struct party *party = outcome->party;
     const struct party *test = party && !party->is_test ? party->head->test : party;
@@ -254,9 +255,12 @@ bool contest_has_answer(const struct scripts *scripts, const struct contest *con
 {
     const struct rivalry *rivalry = stake->rivalry;
     const void *key[] = {contest->rival, rivalry->history};
-    return rivalry->verdict->failures.count &&
-           (rivalry->sides[1 - stake->side].use->writes ||
-            (contest->rival->is_slow && map_get(&scripts->glimpsed, key, sizeof key)));
+    bool had_its_try = contest->rival->is_slow && map_get(&scripts->glimpsed, key, sizeof key);
+    if (rivalry->verdict->failures.count)
+        return had_its_try || rivalry->sides[1 - stake->side].use->writes;
+    /* A child that was not seen to read the variable is not worth more than its parent. */
+    return had_its_try && rivalry->is_unlikely &&
+           settler_resource_fails(scripts->settler, rivalry->history);
 }
 
 /* What CONTEST's rival can see of the state at CALL, unless all of that is shut off from it. */

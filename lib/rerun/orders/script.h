@@ -30,14 +30,17 @@ struct contest {
     size_t next_state;
     unsigned attempts; /* in a row that showed nothing */
     unsigned times_stuck;
+    bool was_tried;
     bool was_blocked;
+    bool resists_screening;
 };
 
 struct script {
     const struct party *test;
     VEC(struct call *) states; /* its writes that leave something changed, the fullest first */
     VEC(struct contest *) contests;
-    size_t writers_faced; /* as the lead, each in a rerun of its own */
+    size_t states_to_face; /* as a possible reader */
+    bool writes;
     bool has_more_states;
     bool writes_on_own_thread;
     bool has_worker; /* a thread that it starts may serve other tests, so it leads alone */
@@ -45,6 +48,9 @@ struct script {
     bool is_racing;
     bool may_be_slow; /* as recorded, where it may have had to wait */
     bool is_slow;     /* even in a rerun, with nothing to wait for */
+    bool awaits_screening;
+    bool passed_screening;
+    bool failed_screening;
 };
 
 struct scripts {
@@ -77,6 +83,11 @@ struct call *scripts_call(struct scripts *scripts, const struct touch *touch, ui
 /* Add SCRIPT's test to SCHEDULE as a new group that can be paused at CALL. Returns it. */
 uint32_t script_enter(const struct script *script, const struct call *call,
                       struct schedule *schedule);
+
+static inline bool call_was_reached(const struct call *call, const struct outcome *outcome)
+{
+    return outcome->pause.point && access_signature(outcome->pause.point) == call->signature;
+}
 
 /*
  * Whether OUTCOME's test paused at CALL. If not, the call is mended for another try, or is found

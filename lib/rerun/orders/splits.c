@@ -110,28 +110,28 @@ static struct experiment experiment_of(struct settler *settler, struct split *sp
     return experiment;
 }
 
-struct planner {
+struct splits {
     struct scripts *scripts;
-    split_list splits;
+    split_list planned;
     struct map splitters; /* by use: how many writers have got in */
     struct map open;      /* by state and cut number: the split that takes more readers */
     struct map reread;    /* uses */
     struct map followed;  /* uses */
+    struct map cut;       /* rivalries */
 };
 
-static struct split *new_split(struct planner *planner, struct script *writer, struct call *state)
+static struct split *new_split(struct splits *splits, struct script *writer, struct call *state)
 {
     struct split *split = must_allocate(1, sizeof *split);
-    *split = (struct split){.scripts = planner->scripts, .writer = writer, .state = state};
-    VEC_PUSH(planner->splits, split);
+    *split = (struct split){.scripts = splits->scripts, .writer = writer, .state = state};
+    VEC_PUSH(splits->planned, split);
     return split;
 }
 
 /* A test that is paused with a lock would keep another that needs it from its own cut. */
-static bool can_join(const struct planner *planner, const struct split *split,
-                     const struct use *use)
+static bool can_join(const struct splits *splits, const struct split *split, const struct use *use)
 {
-    struct locksets *locksets = planner->scripts->settler->races->locksets;
+    struct locksets *locksets = splits->scripts->settler->races->locksets;
     VEC_EACH (stake, split->stakes) {
         const struct use *other = stake_side(stake)->use;
         if (other->test == use->test ||
@@ -143,17 +143,17 @@ static bool can_join(const struct planner *planner, const struct split *split,
     return split->stakes.count < MOST_SPLIT_TESTS;
 }
 
-static void add_cut(struct planner *planner, struct stake stake, struct script *writer,
+static void add_cut(struct splits *splits, struct stake stake, struct script *writer,
                     struct call *state, struct step cut, size_t number)
 {
     const struct party *test = stake_side(&stake)->use->test;
     bool only_reads =
-        !scripts_of(planner->scripts, test)->states.count && !stake.rivalry->status.lock;
+        !scripts_of(splits->scripts, test)->states.count && !stake.rivalry->status.lock;
     void **open =
-        map_place(&planner->open, (uintptr_t[]){(uintptr_t)state, number}, 2 * sizeof(uintptr_t));
+        map_place(&splits->open, (uintptr_t[]){(uintptr_t)state, number}, 2 * sizeof(uintptr_t));
     struct split *split = *open;
-    if (!only_reads || !split || !can_join(planner, split, stake_side(&stake)->use))
-        split = new_split(planner, writer, state);
+    if (!only_reads || !split || !can_join(splits, split, stake_side(&stake)->use))
+        split = new_split(splits, writer, state);
     *open = only_reads ? split : *open;
     split->closes = number >= MOST_CUTS;
     VEC_PUSH(split->stakes, stake);
@@ -172,21 +172,21 @@ static void add_followers(struct split *split, const struct rivalry *rivalry, co
 }
 
 /* The writer saves what STAKE's test has set, and puts that back once the test has ended. */
-static void plan_stale_value(struct planner *planner, struct stake stake, struct script *writer,
+static void plan_stale_value(struct splits *splits, struct stake stake, struct script *writer,
                              struct call *state, const struct map *met)
 {
     const struct side *side = stake_side(&stake), *other = &stake.rivalry->sides[1 - stake.side];
-    void **is_followed = map_place(&planner->followed, &side->use, sizeof(struct use *));
+    void **is_followed = map_place(&splits->followed, &side->use, sizeof(struct use *));
     struct call *own =
-        script_fullest_state(scripts_of(planner->scripts, side->use->test), side->use);
+        script_fullest_state(scripts_of(splits->scripts, side->use->test), side->use);
     if (*is_followed || !own || !side->was_shown || !other->use->dependence)
         return;
-    *is_followed = planner;
+    *is_followed = splits;
     struct split found = {0};
     add_followers(&found, stake.rivalry, met);
     if (!found.followers.count)
         return;
-    struct split *split = new_split(planner, writer, state);
+    struct split *split = new_split(splits, writer, state);
     split->followers = found.followers;
     VEC_PUSH(split->stakes, stake);
     VEC_PUSH(split->cuts, own->step);
@@ -197,16 +197,16 @@ static bool is_named_read(const struct touch *touch)
     return touch && touch->access->kind == ACCESS_KIND_READ && *touch->access->name;
 }
 
-static struct step arrival_at(const struct planner *planner, struct site read)
+static struct step arrival_at(const struct splits *splits, struct site read)
 {
     const struct access *access = read.touch->access;
     struct step step = step_before(access, false);
     step.ordinal += read.repeat;
-    step.under_std_lock = lockset_has_std_lock(planner->scripts->settler->races->locksets, access);
+    step.under_std_lock = lockset_has_std_lock(splits->scripts->settler->races->locksets, access);
     return step;
 }
 
-static void plan_cuts(struct planner *planner, struct stake stake, struct script *writer,
+static void plan_cuts(struct splits *splits, struct stake stake, struct script *writer,
                       struct call *state)
 {
     const struct rivalry *rivalry = stake.rivalry;
@@ -214,7 +214,7 @@ static void plan_cuts(struct planner *planner, struct stake stake, struct script
     bool is_unshown = !rivalry->sides[1 - stake.side].was_shown;
     /* Reading a variable twice seldom matters, but a relative path is used to find a file again. */
     bool is_plain = !use->writes && !is_unshown && resource_is_variable(rivalry->history->name);
-    void **splitters = map_place(&planner->splitters, &use, sizeof(struct use *));
+    void **splitters = map_place(&splits->splitters, &use, sizeof(struct use *));
     if (!is_unshown && (uintptr_t)*splitters >= (use->writes ? MOST_SPLITTERS : 1))
         return;
     *splitters = (void *)((uintptr_t)*splitters + 1);
@@ -222,7 +222,7 @@ static void plan_cuts(struct planner *planner, struct stake stake, struct script
     const struct touch *last = NULL;
     struct site exposed = stake_side(&stake)->exposed;
     if (is_unshown && is_named_read(exposed.touch))
-        add_cut(planner, stake, writer, state, arrival_at(planner, exposed), cuts++);
+        add_cut(splits, stake, writer, state, arrival_at(splits, exposed), cuts++);
     VEC_EACH (each, use->touches) {
         const struct touch *touch = *each;
         if (!touch_is_own(touch))
@@ -238,69 +238,88 @@ static void plan_cuts(struct planner *planner, struct stake stake, struct script
         if (cuts == (is_plain ? 1 : MOST_CUTS))
             break;
         if (cut)
-            add_cut(planner, stake, writer, state, scripts_call(planner->scripts, cut, 0)->step,
+            add_cut(splits, stake, writer, state, scripts_call(splits->scripts, cut, 0)->step,
                     cuts++);
         else if (reads && is_unshown && is_named_read(touch) && touch != exposed.touch)
-            add_cut(planner, stake, writer, state,
-                    arrival_at(planner, (struct site){.touch = touch}), cuts++);
+            add_cut(splits, stake, writer, state, arrival_at(splits, (struct site){.touch = touch}),
+                    cuts++);
     }
 }
 
-static void plan_rereads(struct planner *planner, struct stake stake, struct script *writer,
+static void plan_rereads(struct splits *splits, struct stake stake, struct script *writer,
                          struct call *state)
 {
     const struct side *side = stake_side(&stake);
     void **is_planned =
-        side->rereads[0] ? map_place(&planner->reread, &side->use, sizeof(struct use *)) : NULL;
+        side->rereads[0] ? map_place(&splits->reread, &side->use, sizeof(struct use *)) : NULL;
     if (!is_planned || *is_planned)
         return;
-    *is_planned = planner;
+    *is_planned = splits;
     const struct access *read =
         (side->use->dependence ? side->use->dependence : side->use->touches.items[0])->access;
     for (size_t i = 0; i < COUNT_OF(side->rereads) && side->rereads[i]; i++)
-        add_cut(planner, stake, writer, state,
+        add_cut(splits, stake, writer, state,
                 (struct step){.point = POINT_READ,
                               .ordinal = side->rereads[i],
                               .resource = stake.rivalry->history->name,
                               .under_std_lock = lockset_has_std_lock(
-                                  planner->scripts->settler->races->locksets, read)},
+                                  splits->scripts->settler->races->locksets, read)},
                 MOST_CUTS + i);
 }
 
-void splits_run(struct scripts *scripts, const rivalry_list *rivalries)
+struct splits *splits_new(struct scripts *scripts)
 {
-    struct planner planner = {.scripts = scripts};
-    struct map met = {0};
-    VEC_EACH (rivalry, *rivalries) {
-        if ((*rivalry)->state == RIVALRY_MET && (*rivalry)->sides[0].was_shown)
-            *map_place(&met, &(*rivalry)->sides[1].use, sizeof(struct use *)) = &met;
-    }
-    VEC_EACH (each, *rivalries) {
-        struct rivalry *rivalry = *each;
-        if (rivalry->state != RIVALRY_MET || rivalry->is_unlikely ||
-            rivalry->verdict->failures.count)
+    struct splits *splits = must_allocate(1, sizeof *splits);
+    splits->scripts = scripts;
+    return splits;
+}
+
+void splits_free(struct splits *splits)
+{
+    map_free(&splits->splitters);
+    map_free(&splits->followed);
+    map_free(&splits->reread);
+    map_free(&splits->cut);
+    free(splits);
+}
+
+static bool is_wanted(const struct rivalry *rivalry)
+{
+    return rivalry->state == RIVALRY_MET && !rivalry->is_unlikely &&
+           !rivalry->verdict->failures.count;
+}
+
+/* MET holds the uses that have seen a writer's value; without it, only the cuts are planned. */
+static void plan(struct splits *splits, struct rivalry *rivalry, const struct map *met)
+{
+    bool was_cut = map_get(&splits->cut, &rivalry, sizeof(struct rivalry *));
+    if (!met)
+        *map_place(&splits->cut, &rivalry, sizeof(struct rivalry *)) = splits;
+    for (int side = 0; side < 2; side++) {
+        const struct side *other = &rivalry->sides[1 - side];
+        struct script *writer = scripts_of(splits->scripts, other->use->test);
+        struct call *state = other->has_window ? script_fullest_state(writer, other->use) : NULL;
+        if (state && !was_cut)
+            plan_cuts(splits, (struct stake){rivalry, side}, writer, state);
+        if (!state || !met)
             continue;
-        for (int side = 0; side < 2; side++) {
-            const struct side *other = &rivalry->sides[1 - side];
-            struct script *writer = scripts_of(scripts, other->use->test);
-            struct call *state =
-                other->has_window ? script_fullest_state(writer, other->use) : NULL;
-            if (!state)
-                continue;
-            plan_cuts(&planner, (struct stake){rivalry, side}, writer, state);
-            plan_rereads(&planner, (struct stake){rivalry, side}, writer, state);
-            plan_stale_value(&planner, (struct stake){rivalry, side}, writer, state, &met);
-        }
+        plan_rereads(splits, (struct stake){rivalry, side}, writer, state);
+        plan_stale_value(splits, (struct stake){rivalry, side}, writer, state, met);
     }
+}
+
+static void run_planned(struct splits *splits)
+{
+    struct settler *settler = splits->scripts->settler;
     experiment_list experiments = {0};
-    VEC_EACH (split, planner.splits)
-        VEC_PUSH(experiments, experiment_of(scripts->settler, *split));
-    experiments_run_and_blame(scripts->settler, &experiments);
-    VEC_EACH (each, planner.splits) {
+    VEC_EACH (split, splits->planned)
+        VEC_PUSH(experiments, experiment_of(settler, *split));
+    experiments_run_and_blame(settler, &experiments);
+    VEC_EACH (each, splits->planned) {
         struct split *split = *each;
-        for (size_t i = 0; scripts->settler->stop != RUN_MADE && i < split->stakes.count; i++) {
+        for (size_t i = 0; settler->stop != RUN_MADE && i < split->stakes.count; i++) {
             const struct rivalry *rivalry = split->stakes.items[i].rivalry;
-            settler_leave_untried(scripts->settler, rivalry->verdict, rivalry->witness,
+            settler_leave_untried(settler, rivalry->verdict, rivalry->witness,
                                   rivalry->status.doubt);
         }
         VEC_FREE(split->stakes);
@@ -308,10 +327,43 @@ void splits_run(struct scripts *scripts, const rivalry_list *rivalries)
         VEC_FREE(split->followers);
         free(split);
     }
-    VEC_FREE(planner.splits);
-    map_free(&planner.splitters);
-    map_free(&planner.open);
-    map_free(&planner.followed);
-    map_free(&planner.reread);
+    VEC_FREE(splits->planned);
+    map_free(&splits->open);
+}
+
+static bool has_shown_all(struct scripts *scripts, const struct rivalry *rivalry, int side)
+{
+    const struct side *sides = rivalry->sides;
+    return !sides[side].has_window ||
+           (sides[side].was_shown &&
+            !contest_next_state(scripts,
+                                scripts_contest(scripts, scripts_of(scripts, sides[side].use->test),
+                                                scripts_of(scripts, sides[1 - side].use->test))));
+}
+
+void splits_run_between_writers(struct splits *splits)
+{
+    VEC_EACH (each, *splits->scripts->rivalries) {
+        struct rivalry *rivalry = *each;
+        if (is_wanted(rivalry) && rivalry->sides[1].use->writes &&
+            has_shown_all(splits->scripts, rivalry, 0) &&
+            has_shown_all(splits->scripts, rivalry, 1))
+            plan(splits, rivalry, NULL);
+    }
+    run_planned(splits);
+}
+
+void splits_run_rest(struct splits *splits)
+{
+    struct map met = {0};
+    VEC_EACH (rivalry, *splits->scripts->rivalries) {
+        if ((*rivalry)->state == RIVALRY_MET && (*rivalry)->sides[0].was_shown)
+            *map_place(&met, &(*rivalry)->sides[1].use, sizeof(struct use *)) = &met;
+    }
+    VEC_EACH (rivalry, *splits->scripts->rivalries) {
+        if (is_wanted(*rivalry))
+            plan(splits, *rivalry, &met);
+    }
+    run_planned(splits);
     map_free(&met);
 }

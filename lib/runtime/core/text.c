@@ -63,19 +63,3 @@ const char *text_base_name(const char *path)
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
-
-bool text_is_one_of(const char *text, const char *words)
-{
-    while (*words) {
-        const char *rest = text;
-        while (*rest && *rest == *words && *words != ' ') {
-            rest++;
-            words++;
-        }
-        if (*words == '*' || (!*rest && (*words == ' ' || !*words)))
-            return true;
-        while (*words && *words++ != ' ') {
-        }
-    }
-    return false;
-}

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "trace/word_list.h"
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Always terminated; what does not fit is dropped and sets cut. */
@@ -25,8 +27,5 @@ void text_add_number(struct text *text, uint64_t number);
 bool text_to_number(const char *digits, uint64_t *number);
 bool text_starts_with(const char *text, const char *prefix);
 const char *text_base_name(const char *path);
-
-/* Whether TEXT is one of the space-separated WORDS. A word that ends in '*' is a prefix. */
-bool text_is_one_of(const char *text, const char *words);
 
 #endif

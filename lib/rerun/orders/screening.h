@@ -1,0 +1,16 @@
+/*
+ * Showing a slow possible reader the states of several unrelated writers in one run. A pass stands
+ * for each of those states. Anything else leaves them to be shown one by one.
+ */
+#ifndef ENVRACE_RERUN_ORDERS_SCREENING_H
+#define ENVRACE_RERUN_ORDERS_SCREENING_H
+
+#include "rerun/orders/script.h"
+
+/* Mark the readers that await it. They should face no one until screening_run() has been called. */
+void screening_choose(struct scripts *scripts);
+
+/* False if none was waiting. */
+bool screening_run(struct scripts *scripts);
+
+#endif
