@@ -61,6 +61,7 @@ class Blame(Suite):
 
 class Screening(harness.Scenario):
     NAMES = {"BASE", "OVERRIDE", *"CDEFGHIJ"}
+    BOTH = {"J": ["needs_default"], "BASE": ["walks_slowly"]}
 
     def command(self, *flags):
         return [harness.build("verdicts/slow_walker.rs",
@@ -73,15 +74,20 @@ class Screening(harness.Scenario):
         return report, [set(line.split()) for line in tally.read_text().splitlines()[1:]]
 
     def failing(self, report):
-        return [(race["variable"], race["failing_tests"]) for race in report.findings
-                if race["fails"]]
+        return {race["variable"]: race["failing_tests"] for race in report.findings
+                if race["fails"]}
 
     def notes(self, report):
         return [note for note in report.json["notes"] if "values at once" in note]
 
+    def test_is_not_done_while_it_could_lead_to_an_all_clear(self):
+        report, _ = self.settle("harmful", "masked")
+        self.assertEqual(self.failing(report), {"BASE": ["walks_slowly"]})
+        self.assertEqual(self.notes(report), [])
+
     def test_a_slow_walker_sees_every_value_in_few_runs_and_the_report_says_so(self):
-        report, seen = self.settle()
-        self.assert_clean(report)
+        report, seen = self.settle("fails")
+        self.assertEqual(self.failing(report), {"J": ["needs_default"]})
         self.assertEqual(set().union(*seen), self.NAMES)
         self.assertEqual(len(seen), 2)
         [note] = self.notes(report)
@@ -89,24 +95,24 @@ class Screening(harness.Scenario):
         self.assertEqual(self.notes(self.report()), [note])
 
     def test_a_failure_is_narrowed_down_to_its_one_variable(self):
-        report, _ = self.settle("harmful")
-        self.assertEqual(self.failing(report), [("BASE", ["walks_slowly"])])
-        self.assertEqual(len(report.findings), 1)
+        report, _ = self.settle("fails", "harmful")
+        self.assertEqual(self.failing(report), self.BOTH)
 
     def test_variables_that_a_test_names_together_are_not_shown_together(self):
-        report, _ = self.settle("harmful", "masked", "related")
-        self.assertEqual(self.failing(report), [("BASE", ["walks_slowly"])])
+        report, _ = self.settle("fails", "harmful", "masked", "related")
+        self.assertEqual(self.failing(report), self.BOTH)
 
     def test_writers_that_cannot_be_paused_together_are_all_shown(self):
-        report, seen = self.settle("locked")
-        self.assert_clean(report)
+        report, seen = self.settle("fails", "locked")
+        self.assertEqual(self.failing(report), {"J": ["needs_default"]})
         self.assertEqual(set().union(*seen), self.NAMES)
 
     def test_why_shows_each_value_alone(self):
-        result = self.call([harness.ENVRACE, "why", "walks_slowly", "--",
-                            *self.command("harmful", "masked")], env={"TALLY": self.folder / "tally"})
-        self.assert_status(result, harness.RACES)
-        self.assertRegex(result.stdout, r"race \w+: BASE ")
+        tally = self.folder / "tally"
+        result = self.call([harness.ENVRACE, "why", "walks_slowly", "--", *self.command("fails")],
+                           env={"TALLY": tally})
+        self.assert_status(result, harness.CLEAN)
+        self.assertLessEqual(self.NAMES, set(tally.read_text().splitlines()))
 
 
 class Why(Suite):

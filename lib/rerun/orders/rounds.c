@@ -31,7 +31,9 @@ static struct call *next_need(struct scripts *scripts, struct gates *gates,
         rivalry->guard = gate;
         rivalry->reason = NULL;
     }
-    if (rivalry->state == RIVALRY_OPEN &&
+    /* The writer leads first, as that most often settles it. */
+    bool is_its_turn = side->has_window || side_is_done(other);
+    if (rivalry->state == RIVALRY_OPEN && is_its_turn &&
         (rivalry->status.state == PAIR_RACING || rivalry->is_possible) &&
         contest_has_answer(scripts, contest, stake))
         rivalry->state = RIVALRY_UNSETTLED;
@@ -42,10 +44,9 @@ static struct call *next_need(struct scripts *scripts, struct gates *gates,
             rivalry->reason = arena_format(&scripts->settler->arena,
                                            "%s did not repeat its access when it was run again",
                                            side->use->test->name);
-        /* The writer leads first, as that most often settles it. */
         if (!call->is_absent &&
             !(is_locked(rivalry) && gates_span(gates, call, rivalry->status.lock)))
-            return side->has_window || side_is_done(other) ? call : NULL;
+            return is_its_turn ? call : NULL;
     }
     if (rivalry->state == RIVALRY_OPEN && side_is_done(other))
         rivalry->state = rivalry->reason ? RIVALRY_UNSETTLED : RIVALRY_APART;

@@ -9,7 +9,6 @@ enum {
     OVERLAPS_LOOKED_BACK = 12
 };
 
-/* One value can hide the harm of another, so this is only for readers that would take too long. */
 static bool is_too_slow(const struct script *reader, uint64_t nanoseconds)
 {
     const struct image *image = reader->test->head->image;
@@ -46,7 +45,9 @@ static void count_states(struct scripts *scripts)
 
 void screening_choose(struct scripts *scripts)
 {
-    if (scripts->settler->options->only_test)
+    /* A failure may be accepted, or beside the question, and so not decide the status. */
+    const struct settle_options *options = scripts->settler->options;
+    if (options->wants || options->only_test || options->only_resource)
         return;
     count_states(scripts);
     bool is_needed = false;
@@ -233,13 +234,23 @@ static void conclude(struct settler *settler, const struct experiment *experimen
         conclude_reader(experiment, rerun, outcomes, was_paused, i);
 }
 
+static bool has_failing_race(const struct recording *recording)
+{
+    VEC_EACH (verdict, recording->verdicts) {
+        if ((*verdict)->failures.count)
+            return true;
+    }
+    return false;
+}
+
 bool screening_run(struct scripts *scripts)
 {
     bool was_awaited = false;
     VEC_EACH (script, scripts->all)
         was_awaited |= (*script)->awaits_screening;
     struct screener screener = {.scripts = scripts};
-    while (was_awaited && scripts->settler->stop == RUN_MADE) {
+    bool is_allowed = was_awaited && has_failing_race(scripts->settler->recording);
+    while (is_allowed && scripts->settler->stop == RUN_MADE) {
         struct overlap overlap = next_overlap(&screener);
         if (!overlap.readers.count)
             break;

@@ -1,5 +1,6 @@
 // A slow test that walks the environment, and ten writers that have nothing to do with each other.
 // harmful: one value fails it. masked: unless OVERRIDE is set too. related: a test names both.
+// fails: another test fails through J.
 // locked: the writers exclude each other, by a lock that no trace shows.
 use std::collections::HashMap;
 use std::io::Write;
@@ -28,6 +29,12 @@ fn walks_slowly() {
     std::thread::sleep(std::time::Duration::from_millis(150));
     let is_masked = cfg!(masked) && all.contains_key("OVERRIDE");
     assert!(!cfg!(harmful) || is_masked || !all.contains_key("BASE"));
+}
+
+#[cfg(fails)]
+#[test]
+fn needs_default() {
+    assert!(std::env::var_os("J").is_none());
 }
 
 #[cfg(related)]
