@@ -297,7 +297,7 @@ void thread_after_fork(struct thread *self)
     self->id = 1;
     self->is_test = self->is_worker = false;
     self->span = self->creator_lock_count = 0;
-    self->words_cut = false;
+    self->words_cut = self->creator_locks_cut = false;
     self->clock.count = 0;
     self->clock_version++;
     self->epoch++;

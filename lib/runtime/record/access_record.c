@@ -7,9 +7,11 @@ static unsigned flags_of_thread(const struct thread *self)
 {
     bool lacks_interpreter =
         runtime.host_flags & HOST_PYTHON && self->held_count == RECORD_MAX_LOCKS;
+    bool lacks_creators =
+        self->creator_locks_cut || self->held_count + self->creator_lock_count > RECORD_MAX_LOCKS;
     return (self->in_once || self->static_set_ups ? ACCESS_IN_ONCE : 0) |
            (self->words_cut ? ACCESS_WORDS_CUT : 0) |
-           (self->unlisted_locks || lacks_interpreter ? ACCESS_LOCKS_CUT : 0);
+           (self->unlisted_locks || lacks_interpreter || lacks_creators ? ACCESS_LOCKS_CUT : 0);
 }
 
 void access_open_in(struct access *access, const struct setting *setting, enum ring_class kind)
@@ -21,6 +23,8 @@ void access_open_in(struct access *access, const struct setting *setting, enum r
         stack = runtime.host_flags & HOST_GO ? go_stack(self, stack) : python_stack(self, stack);
     for (unsigned i = 0; i < self->held_count; i++)
         modules_note(self, (uintptr_t)self->held[i].address);
+    for (unsigned i = 0; i < self->creator_lock_count; i++)
+        modules_note(self, (uintptr_t)self->creator_locks[i].address);
     bool stack_is_stored = stack->stored_seq && stack->stored_image == runtime.image;
     size_t depth = stack_is_stored ? 0 : stack->depth;
     bool name_is_cut = access->name_length >= RECORD_MAX_NAME;

@@ -149,4 +149,6 @@ void lockset_pass_on(struct thread *self, struct thread *child)
         child->creator_locks[count++].is_creators = true;
     }
     child->creator_lock_count = count;
+    child->creator_locks_cut = self->creator_locks_cut || self->unlisted_locks ||
+                               count < self->creator_lock_count + self->held_count;
 }

@@ -70,6 +70,7 @@ struct thread {
     int ignoring;
     unsigned held_count;
     unsigned creator_lock_count;
+    bool creator_locks_cut;
     unsigned unlisted_locks; /* held, but missing from held */
     uint32_t epoch;          /* reads on either side of a change do not collapse */
     uint32_t weak_epoch;     /* likewise, but only for reads that hold no lock */
