@@ -12,7 +12,7 @@ static void assess_call(struct report *report, const struct image *image,
                         const struct record_unrecorded *call)
 {
     const char *name = unrecorded_name(call);
-    bool is_read = call->op == OP_GETENV || call->op == OP_SECURE_GETENV;
+    bool is_read = op_is_getenv(call->op);
     if (!is_read || is_written(image, name))
         assurance_limit(report, VOIDS_ASSURANCE,
                         "%s %s %s in a signal handler, a fork handler or a thread's last "

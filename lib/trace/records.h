@@ -8,6 +8,7 @@
 #define ENVRACE_TRACE_RECORDS_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -326,6 +327,11 @@ enum access_op {
     OP_CREATE, /* reads it: a new file or folder */
     OP_END
 };
+
+static inline bool op_is_getenv(unsigned op)
+{
+    return op == OP_GETENV || op == OP_SECURE_GETENV;
+}
 
 enum access_effect {
     EFFECT_NONE,

@@ -90,20 +90,12 @@ static void cover(const struct facing *facing, const struct stake *stake)
                        guard_name(facing->rerun, wake, facing->lead->pause.point));
 }
 
-static uint32_t own_calls(const struct use *use)
-{
-    uint32_t calls = 0;
-    for (size_t i = 0; use && i < use->touches.count; i++)
-        calls += touch_is_own(use->touches.items[i]) ? use->touches.items[i]->access->calls : 0;
-    return calls;
-}
-
 /* A record that may cycle out does not count its repeats, so a rerun can show more calls. */
 static uint32_t uncounted_calls(const struct facing *facing, const struct stake *stake)
 {
-    uint32_t recorded = own_calls(stake_side(stake)->use);
+    uint32_t recorded = use_own_calls(stake_side(stake)->use);
     uint32_t seen =
-        own_calls(rerun_use(facing->rerun, facing->lead, stake->rivalry->history->name));
+        use_own_calls(rerun_use(facing->rerun, facing->lead, stake->rivalry->history->name));
     return seen > recorded ? seen - recorded : 0;
 }
 
@@ -237,7 +229,6 @@ static void conclude_contest(const struct experiment *experiment, struct facing 
     contest->was_blocked |= facing->was_shut_out;
     if (facing->ran_in_pause && !is_unclear) {
         struct script *rival = contest->rival;
-
         rival->is_slow = rival->passed_screening ||
                          (rival->may_be_slow &&
                           outcome_time_in_pause(facing->rival, facing->lead) > SLOW_NANOSECONDS);

@@ -195,18 +195,15 @@ static bool bracket_holds(const struct rerun *rerun, const struct bracket *brack
 static bool is_covered(const struct rerun *rerun, const struct bracket *bracket,
                        const struct use *recorded, const struct use *use)
 {
-    size_t repeated = 0, wanted = 0;
     VEC_EACH (touch, use->touches) {
         if (touch_is_own(*touch) && !bracket_holds(rerun, bracket, (*touch)->access))
             return false;
-        repeated += touch_is_own(*touch) ? (*touch)->access->calls : 0;
     }
     VEC_EACH (touch, recorded->touches) {
         if ((*touch)->doubt == DOUBT_WORKER)
             return false;
-        wanted += touch_is_own(*touch) ? (*touch)->access->calls : 0;
     }
-    return repeated >= wanted;
+    return use_own_calls(use) >= use_own_calls(recorded);
 }
 
 static void conclude_queue(struct settler *settler, const struct experiment *experiment,

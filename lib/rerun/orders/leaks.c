@@ -257,8 +257,7 @@ static void find_needs(struct settler *settler, const struct history *history, n
         /* It may have got the value while the giver was still running, or missed it and failed. */
         const struct access *read = heir->dependence->access;
         bool may_need_later_one = settler->options->command_failed ||
-                                  ((read->op == OP_GETENV || read->op == OP_SECURE_GETENV) &&
-                                   read->value != history->initial);
+                                  (op_is_getenv(read->op) && read->value != history->initial);
         VEC_EACH (use, history->uses) {
             const struct touch *leftover = *use == heir ? NULL : (*use)->leftover;
             bool came_first = leftover && leftover->access->seq < heir->dependence->access->seq;

@@ -22,24 +22,19 @@ uint64_t lone_read_place(const struct access *read)
     return entry ? hash_text(entry) : module ? read->frames[at] - module->record->bias : 0;
 }
 
-static bool is_variable_read(const struct access *access)
-{
-    return access->op == OP_GETENV || access->op == OP_SECURE_GETENV;
-}
-
 static void add_lone_reads(const struct image *image, const struct history *history,
                            lone_list *reads)
 {
     static char several;
     struct map by_place = {0};
     VEC_EACH (access, image_resource(image, history->name)->accesses) {
-        uint64_t key = is_variable_read(*access) ? lone_read_place(*access) : 0;
+        uint64_t key = op_is_getenv((*access)->op) ? lone_read_place(*access) : 0;
         void **place = map_place(&by_place, &key, sizeof key);
         *place = *place || (*access)->calls > 1 || !key ? (void *)&several : (void *)reads;
     }
     VEC_EACH (touch, history->touches) {
         const struct access *access = (*touch)->access;
-        uint64_t key = is_variable_read(access) ? lone_read_place(access) : 0;
+        uint64_t key = op_is_getenv(access->op) ? lone_read_place(access) : 0;
         if (access->test && !(*touch)->doubt && map_get(&by_place, &key, sizeof key) == reads &&
             !(image->host & HOST_RUST && rust_is_in_tests_body(access)))
             VEC_PUSH(*reads, (struct lone_read){.touch = *touch});
@@ -64,7 +59,7 @@ static const char *find_caller(const struct rerun *rerun, const struct access *r
         rerun->image ? image_resource(rerun->image, read->name) : NULL;
     for (size_t i = 0; resource && i < resource->accesses.count; i++) {
         const struct access *seen = resource->accesses.items[i];
-        if (is_variable_read(seen) && seen->test && strcmp(seen->test->name, except) != 0 &&
+        if (op_is_getenv(seen->op) && seen->test && strcmp(seen->test->name, except) != 0 &&
             lone_read_place(seen) == lone_read_place(read))
             return seen->test->name;
     }

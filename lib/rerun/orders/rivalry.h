@@ -75,6 +75,14 @@ static inline bool touch_is_own(const struct touch *touch)
     return !touch_is_set_up(touch) && touch->doubt != DOUBT_CACHED && touch->doubt != DOUBT_WORKER;
 }
 
+static inline uint32_t use_own_calls(const struct use *use)
+{
+    uint32_t calls = 0;
+    for (size_t i = 0; use && i < use->touches.count; i++)
+        calls += touch_is_own(use->touches.items[i]) ? use->touches.items[i]->access->calls : 0;
+    return calls;
+}
+
 /* Whether TOUCH is a write that its test makes for itself. */
 static inline bool touch_changes(const struct touch *touch)
 {

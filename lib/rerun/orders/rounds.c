@@ -195,7 +195,6 @@ static void run_rounds(struct scripts *scripts, struct gates *gates, struct spli
         struct map claimed = {0};
         size_t leads = 0;
         bool can_run = settler->stop == RUN_MADE;
-
         for (size_t i = 0; i < scripts->all.count && (leads < most || !can_run); i++)
             leads += plan_lead(scripts, gates, scripts->all.items[i], i, &claimed, &exposures);
         map_free(&claimed);
