@@ -230,6 +230,31 @@ static void a_tool_creates_a_trace_but_overwrites_nothing(void)
     fixture_free(&fixture);
 }
 
+static bool is_nearly_empty(struct fixture *fixture, const struct ring *ring)
+{
+    fixture_must_read(fixture, ring->run_number);
+    return trace_is_nearly_empty(fixture->trace);
+}
+
+static void a_trace_is_nearly_empty_until_space_or_slots_run_short(void)
+{
+    struct fixture fixture = fixture_new();
+    struct ring ring = fixture_run(&fixture, 0, true);
+
+    sample_write(&ring, RING_KEPT, 1, 1);
+    CHECK(is_nearly_empty(&fixture, &ring));
+    sample_write_many(&ring, RING_KEPT, 2, (uint32_t)(fixture.size / 1000));
+    CHECK(!is_nearly_empty(&fixture, &ring));
+    fixture_free(&fixture);
+
+    fixture = fixture_new();
+    for (int runs = 1; runs <= TRACE_RUN_SLOTS; runs++) {
+        ring = fixture_run(&fixture, 0, false);
+        CHECK_EQ(is_nearly_empty(&fixture, &ring), runs < TRACE_RUN_SLOTS);
+    }
+    fixture_free(&fixture);
+}
+
 int main(void)
 {
     RUN(refusals_name_their_cause);
@@ -239,5 +264,6 @@ int main(void)
     RUN(well_sealed_nonsense_is_rejected);
     RUN(appendices_are_replaced_and_dropped);
     RUN(a_tool_creates_a_trace_but_overwrites_nothing);
+    RUN(a_trace_is_nearly_empty_until_space_or_slots_run_short);
     return check_status();
 }
