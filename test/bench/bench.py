@@ -332,6 +332,9 @@ class Bench:
                 self.add("growth", f"settling `{make.__name__}`: {quantity}", show(usual),
                          show(large), times(ratio), "12x", met(ratio <= 12))
 
+    def row_crowded(self):
+        self.settle_suite(suites.mixed(10, readers_grow=True))
+
     def row_binaries(self):
         binaries = [self.subjects.rust(f"member{i}", suites.member(i)) for i in range(60)]
         peaks = []

@@ -72,22 +72,26 @@ fn exercise(value: &str) {
                  dependencies='serial_test = { version = "3", default-features = false }')
 
 
-def mixed(scale):
+def mixed(scale, readers_grow=False):
     tests, variables = 600 * scale, 24
+    reader_scale = scale if readers_grow else 1
 
     def body(i):
         name = f"SETTING_{i // 20 % variables}"
         if i % 20 == 0:
             return f'{HOLD} exercise("{name}", "{i}");'
+        if i >= 600 * reader_scale:
+            return "work();"
         if i % 20 == 10:
             return f'look("{name}"); work();'
         if i % 30 == 5:
             return ('assert!(std::process::Command::new("sh").args(["-c", "true"]).status()'
                     ".unwrap().success()); work();")
         return "work();"
-    return Suite(f"mixed{scale}",
+    return Suite(f"mixed{scale}x{reader_scale}",
                  f"`mixed`: {tests:,} tests of 3 ms; {30 * scale} locked writers of {variables}"
-                 f" variables, {30 * scale} harmless readers, {20 * scale} shells, one real race",
+                 f" variables, {30 * reader_scale} harmless readers, {20 * reader_scale} shells,"
+                 " one real race",
                  (5, 2), PRELUDE + LOCK + REAL_RACE + tests_of(map(body, range(tests - 2))),
                  racing=frozenset(f"SETTING_{i}" for i in range(variables)) | {"REAL"},
                  failing=frozenset({"REAL"}))
