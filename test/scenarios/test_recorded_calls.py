@@ -89,10 +89,9 @@ class RustStd(harness.Scenario):
         self.check_walks("debug", ("-Cprefer-dynamic",), env={"LD_LIBRARY_PATH": libraries})
 
     def test_the_locks_of_a_threads_creator_count_towards_the_limit(self):
-        self.record([harness.build("hosts/creators_locks.rs")], check=True)
-        recording = Recording(self.trace)
+        recording = self.run_test("starts_readers_under_many_locks")
         self.assertEqual([recording.of("getenv", f"UNDER_{name}")[0].flags & LOCKS_CUT
-                          for name in ("16", "16_AND_ITS_OWN", "17")], [0, LOCKS_CUT, LOCKS_CUT])
+                          for name in ("12", "12_AND_5_OWN", "17")], [0, LOCKS_CUT, LOCKS_CUT])
 
     def test_the_folder(self):
         before, change, after = (r for r in self.run_test("uses_the_folder").records

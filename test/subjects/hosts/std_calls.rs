@@ -1,6 +1,6 @@
 //! What Rust's std does to the whole environment, the folder and children. Run one test at a time.
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::{env, fs, hint::black_box, os::unix::process::CommandExt, process::Command};
+use std::{env, fs, hint::black_box, os::unix::process::CommandExt, process::Command, thread};
 
 #[test]
 fn walks() {
@@ -56,4 +56,31 @@ fn changes_many_words() {
     assert!(env::var("FEW_WORDS").is_err());
     black_box(ALL).iter().flat_map(|words| words.iter()).for_each(|word| word.store(1, Relaxed));
     assert!(env::var("MANY_WORDS").is_err());
+}
+
+extern "C" {
+    fn pthread_mutex_init(mutex: *mut [u64; 8], attributes: *const u8) -> i32;
+    fn pthread_mutex_lock(mutex: *mut [u64; 8]) -> i32;
+}
+
+fn hold_locks(count: usize) {
+    for _ in 0..count {
+        let mutex = Box::into_raw(Box::new([0; 8]));
+        assert_eq!(unsafe { pthread_mutex_init(mutex, std::ptr::null()) }, 0);
+        assert_eq!(unsafe { pthread_mutex_lock(mutex) }, 0);
+    }
+}
+
+#[test]
+fn starts_readers_under_many_locks() {
+    hold_locks(12);
+    thread::spawn(|| {
+        env::var_os("UNDER_12");
+        hold_locks(5);
+        env::var_os("UNDER_12_AND_5_OWN");
+    })
+    .join()
+    .unwrap();
+    hold_locks(5);
+    thread::spawn(|| env::var_os("UNDER_17")).join().unwrap();
 }
