@@ -68,7 +68,7 @@ class Bench:
         self.folder.mkdir(exist_ok=True)
         self.trace = self.folder / "trace.bin"
         self.environment = {name: value for name, value in os.environ.items() if not re.match(
-            "ENVRACE_|LD_PRELOAD|MAKE|MFLAGS|CARGO_TARGET_DIR|RUST_TEST", name)}
+            "ENVRACE_|LD_PRELOAD|MAKE|MFLAGS|CARGO_TARGET_DIR|RUST_TEST|RUST_BACKTRACE", name)}
         self.preload = {"LD_PRELOAD": self.build / "libenvrace.so", "ENVRACE_TRACE": self.trace}
         self.subjects = subjects.Subjects(self.folder, self.environment)
         self.rows = {table: [] for table in TABLES}

@@ -29,10 +29,22 @@ static struct host_text names_of(const struct link_map *object)
     return names.bytes ? names : (struct host_text){NULL, 0};
 }
 
-static bool imports_any(struct host_text names)
+static bool needs_cxx_library(const struct link_map *object, struct host_text names)
 {
-    bool is_cxx =
-        host_text_contains(names, "libstdc++.so") || host_text_contains(names, "libc++.so");
+    for (const elf_dynamic *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag != DT_NEEDED || entry->d_un.d_val >= names.size)
+            continue;
+        const char *library = names.bytes + entry->d_un.d_val;
+        if (strstr(library, "libstdc++.so") || strstr(library, "libc++.so"))
+            return true;
+    }
+    return false;
+}
+
+static bool imports_any(const struct link_map *object)
+{
+    struct host_text names = names_of(object);
+    bool is_cxx = needs_cxx_library(object, names);
     for (size_t i = 0; is_cxx && i < sizeof imports / sizeof *imports; i++) {
         if (host_text_contains(names, imports[i]))
             return true;
@@ -45,7 +57,7 @@ bool futex_users_are_loaded(void)
     const struct link_map *last = loader_last_at_start();
     for (const struct link_map *object = loader_first(); object;
          object = last && object != last ? object->l_next : NULL) {
-        if (!is_the_systems(object) && imports_any(names_of(object)))
+        if (!is_the_systems(object) && imports_any(object))
             return true;
     }
     return false;
