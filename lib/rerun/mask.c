@@ -71,6 +71,19 @@ static void mark_public(struct masking *masking, const char *text)
     }
 }
 
+/* Rust compiles the file of a panic into the program, so no value has a part in it. */
+static void mark_panic_files(struct masking *masking)
+{
+    static const char lead[] = "panicked at ";
+    for (const char *file = masking->text; (file = strstr(file, lead));) {
+        file += strlen(lead);
+        size_t length = strcspn(file, " :'\n");
+        bool is_file = starts_with(file + length - strlen(".rs"), ".rs:");
+        for (size_t i = 0; is_file && i < length; i++)
+            masking->marks[file - masking->text + (ptrdiff_t)i].is_public = true;
+    }
+}
+
 /* A value that is a path shares its first folders with the paths of the sources. */
 static bool touches_public(const struct masking *masking, const struct decoding *decoding,
                            size_t at)
@@ -298,6 +311,7 @@ char *mask_text(const char *text, const struct secret *secrets, size_t count)
     masking.marks = arena_allocate(&masking.arena, masking.size + 1, sizeof *masking.marks);
     for (size_t i = 0; i < COUNT_OF(harness_words); i++)
         mark_public(&masking, harness_words[i]);
+    mark_panic_files(&masking);
     for (size_t i = 0; i < count; i++) {
         if (!secrets[i].name)
             mark_public(&masking, secrets[i].value);

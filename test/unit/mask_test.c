@@ -179,6 +179,15 @@ static void ordinary_text_is_left(void)
     CHECK_STR(masked("left: \"1\"", "1"), "left: \"<value of KEY>\"");
 }
 
+static void the_file_of_a_panic_is_left_though_a_value_shares_a_word(void)
+{
+    const char *value = "https://api.storefront.example";
+    CHECK_STR(masked("panicked at src/storefront/auth.rs:10:6:\nno storefront", value),
+              "panicked at src/storefront/auth.rs:10:6:\nno <part of KEY>");
+    CHECK_STR(masked("panicked at 'storefront.rs:1', src/lib.rs:1:5", value),
+              "panicked at '<part of KEY>rs:1', src/lib.rs:1:5");
+}
+
 static void a_long_line_is_cut_and_not_dropped(void)
 {
     const char *message = masked(random_text("x", 1000), "absent");
@@ -192,6 +201,7 @@ int main(void)
     RUN(encoded_values_are_known);
     RUN(different_values_get_different_masks);
     RUN(ordinary_text_is_left);
+    RUN(the_file_of_a_panic_is_left_though_a_value_shares_a_word);
     RUN(a_long_line_is_cut_and_not_dropped);
     arena_free(&arena);
     return check_status();
