@@ -12,7 +12,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(call sources,test/fuzz/fuzz_*.c))
 LONG_SCENARIO = ENVRACE_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(SRCDIR)/test/scenarios SEED=$(SEED)
 
 .PHONY: soak fuzz fuzzers
-check check-macos-loader: $(TRACE_DRIVERS)
+unit-tests: $(TRACE_DRIVERS)
 
 $(TRACE_DRIVERS): $(BUILD)/%: $(BUILD)/obj/%.o $(ARCHIVE)
 	$(link)
