@@ -59,6 +59,7 @@ check chromium                  chromium                chromium             chr
 check musl-gcc                  musl-tools              musl-gcc             -               -
 check aarch64-compiler          gcc-aarch64-linux-gnu,libc6-dev-arm64-cross - -              -
 check qemu-aarch64              qemu-user               qemu-user            qemu-aarch64    -
+check actionlint                conda                   conda                actionlint      actionlint
 check zig                       conda                   conda                zig             zig
 lint  clang                     clang                   clang                clang           -
 lint  clang-format              clang-format            clang-tools-extra    clang-extra-tools clang-format
@@ -228,7 +229,7 @@ while read -r group probe for_apt for_dnf for_apk for_brew; do
     if [ "$packages" = - ] || is_present "$probe" </dev/null; then
         continue
     elif [ "$packages" = conda ]; then
-        from_conda="$from_conda $probe"
+        case "$from_conda " in *" $probe "*) ;; *) from_conda="$from_conda $probe" ;; esac
     else
         from_system="$from_system $(echo "$packages" | tr , ' ')"
     fi

@@ -71,3 +71,9 @@ class Deps(harness.Scenario):
             self.assert_status(self.deps("check"), 0)
             self.assertRegex(self.log.read_text(), line)
         self.assertIn("what needs zig is skipped", self.deps("check").stderr)
+
+    def test_what_tests_and_lint_both_need_is_installed_once_for_either(self):
+        for groups in (["check"], ["lint"], ["check", "lint"]):
+            self.machine("dnf", "micromamba", "ln", "mkdir", user=0)
+            self.assert_status(self.deps(*groups), 0)
+            self.assertEqual(self.log.read_text().count("conda-forge actionlint"), 1, groups)
