@@ -1,0 +1,11 @@
+/* A terminal for a command whose output this tool reads. */
+#ifndef ENVRACE_TOOLS_LAUNCH_TERMINAL_H
+#define ENVRACE_TOOLS_LAUNCH_TERMINAL_H
+
+/*
+ * As pipe(), but ENDS[1] is a new terminal of the user's size, which passes output on unchanged.
+ * Once every writer has gone, a read of ENDS[0] may fail with EIO where a pipe's would return 0.
+ */
+int terminal_open(int ends[2]);
+
+#endif
