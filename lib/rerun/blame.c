@@ -1,8 +1,7 @@
 #include "rerun/blame.h"
 
 #include "rerun/culprits.h"
-#include "rerun/harness.h"
-#include "rerun/libtest_output.h"
+#include "rerun/quote.h"
 
 /*
  * A test that fails by chance at rate p fails two forced runs before its trials, then five more,
@@ -41,24 +40,6 @@ static struct dismissals *dismissals_of(struct settler *settler, const struct vi
     return *place;
 }
 
-static char *message_of(const struct settler *settler, const struct rerun *rerun, const char *test)
-{
-    const struct rerun_harness *harness = rerun_harness_of(settler->image);
-    const struct execution *execution = &rerun->execution;
-    if (test && rerun_result(rerun, test) == RESULT_FAILED)
-        return harness->message(execution->output, test);
-    if (execution->timed_out)
-        return must_copy("");
-    char *lines = test ? must_copy("") : test_output_message(execution->output, NULL);
-    if (*lines && !execution->status)
-        return lines;
-    char *message = must_format("%s%s%s %d", lines, *lines ? "\n" : "",
-                                execution->signal ? "killed by signal" : "exit status",
-                                execution->signal ? execution->signal : execution->status);
-    free(lines);
-    return message;
-}
-
 /* Whether the order fails again in a process of its own, as a replay will run it. */
 static bool fails_again(struct settler *settler, struct suspicion *suspicion,
                         const struct schedule *schedule)
@@ -71,7 +52,7 @@ static bool fails_again(struct settler *settler, struct suspicion *suspicion,
         if (victim->state != VICTIM_OPEN || !result_is_failure(victim->results[FORCED]))
             continue;
         failed = true;
-        victim->message = message_of(settler, rerun, victim->test);
+        victim->message = quote_failure(settler->image, rerun, victim->test);
         victim->hangs = victim->results[FORCED] == RESULT_UNENDED && rerun->execution.timed_out;
     }
     settler_release(settler, rerun);

@@ -22,7 +22,8 @@ struct execution {
     int status; /* as a shell gives it */
     int signal;
     bool timed_out;
-    void *own; /* the runner's */
+    void *own;              /* the runner's */
+    char *const *inherited; /* the environment of the recorded process; may be NULL */
 };
 
 enum run_result {

@@ -109,8 +109,9 @@ static enum run_result run(struct runner *base, const struct rerun_request *requ
     bool ran = execute(runner, request, launch, direction, &result, error);
     bool was_cut = (process_interrupted() || result.timed_out) && !has_time(runner, error);
     ran = ran && !was_cut && direction_load(direction, request->image->model->symbols, error);
-    *execution = (struct execution){direction->model, result.output,    result.status,
-                                    result.signal,    result.timed_out, direction};
+    *execution =
+        (struct execution){direction->model, result.output, result.status,      result.signal,
+                           result.timed_out, direction,     launch->environment};
     if (!ran)
         release(base, execution);
     return ran ? RUN_MADE : was_cut ? RUN_OUT_OF_TIME : RUN_IMPOSSIBLE;
