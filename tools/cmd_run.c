@@ -66,7 +66,7 @@ static void store(const struct run *run, struct analysis *analysis, struct repor
     struct error error;
     const struct recording *recording = analysis_recording(analysis);
     bool stored = (!recording->races.count && !recording->obstacles.count &&
-                   !recording->options.sequential) ||
+                   !recording->options.sequential && !recording->options.promises.count) ||
                   store_verdicts(recording, &error);
     if (!stored || !analysis_pack(analysis, &error))
         VEC_PUSH(report->warnings,

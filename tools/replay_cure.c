@@ -2,6 +2,7 @@
 
 #include "recorded_run.h"
 #include "report/reporter.h"
+#include "report/sequential.h"
 #include "usage.h"
 
 static bool has_file(const struct image *image, const struct symbol_file *file)
@@ -83,6 +84,9 @@ void cure_tell(const char *speaker, const struct race *race, char *const *comman
         recorded_run_settle(&run, recording, &(struct settle_options){.only_resource = race->name});
         guard = analysis_report(analysis)->complete ? find_guard(recording, race->name) : NULL;
     }
+    const char *reason = passed ? sequential_reason(&run.arena, recording) : NULL;
+    if (reason)
+        complain(speaker, "%s", reason);
     if (missing)
         complain(speaker, "%s: that order did not come about, but the command does not run %s",
                  race->id, missing);

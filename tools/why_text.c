@@ -3,6 +3,7 @@
 #include "analysis/model/children.h"
 #include "commands.h"
 #include "output/inert.h"
+#include "report/sequential.h"
 #include "report/texts.h"
 
 enum {
@@ -218,6 +219,10 @@ int why_write(FILE *out, const struct recording *recording, const struct report 
         has_failed |= result_is_failure(order->result);
     const char *doubt = explains ? NULL : find_doubt(&page, recording, report);
     const char *test = shown(&page, page.test);
+    const char *note = sequential_reason(&page.arena, recording);
+    note = note || !explains ? note : report->sequential_hint;
+    if (note)
+        fprintf(out, "\nnote: %s\n", shown(&page, note));
     if (explains)
         fprintf(out, "\nenvrace: the environment can make %s fail\n", test);
     else if (doubt)

@@ -295,6 +295,8 @@ void text_write(FILE *out, const struct report *report, const struct output_opti
         write_remarks(&page, YELLOW, "warning:", report->warnings.items, report->warnings.count);
     lines += write_remarks(&page, CYAN, "note:", report->notes.items, report->notes.count);
     lines += write_remarks(&page, CYAN, "note:", &report->lines_hint, report->lines_hint != NULL);
+    lines += write_remarks(&page, CYAN, "note:", &report->sequential_hint,
+                           report->sequential_hint != NULL);
     if (lines)
         page_end_line(&page);
     write_summary(&page, brief);

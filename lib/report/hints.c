@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "report/fix.h"
+#include "report/sequential.h"
 
 static bool has_source_line(const struct finding *finding)
 {
@@ -119,6 +120,7 @@ static void choose_next(struct report *report)
 void hints_give(struct report *report)
 {
     report->lines_hint = lines_hint(report);
+    report->sequential_hint = sequential_suggestion(report);
     report->next_command = report->next_purpose = NULL;
     if (report->runs.count)
         choose_next(report);

@@ -4,7 +4,7 @@
 
 #include "report/report.h"
 
-/* Fill report.lines_hint, next_command and next_purpose, once the causes are known. */
+/* Fill the hints of REPORT, next_command and next_purpose, once the causes are known. */
 void hints_give(struct report *report);
 
 #endif

@@ -22,18 +22,9 @@ const char *programs_title(struct arena *arena, const char *name, const char *pa
                                                   : arena_format(arena, "%s of %s", name, package);
 }
 
-static const struct record_head *test_binary_record(const struct image *image)
-{
-    for (size_t i = 0; i < image->record_count; i++) {
-        if (image->records[i]->type == RECORD_TEST_BINARY)
-            return image->records[i];
-    }
-    return NULL;
-}
-
 const char *programs_package(const struct image *image)
 {
-    const struct record_head *record = test_binary_record(image);
+    const struct record_head *record = image_test_binary(image);
     const char *package = record ? test_binary_package((const void *)record) : "";
     return *package ? package : NULL;
 }
@@ -49,7 +40,7 @@ static bool is_listed(const struct report *report, const char *path)
 
 static void take_selection(struct report_program *program, const struct image *image)
 {
-    const struct record_head *record = test_binary_record(image);
+    const struct record_head *record = image_test_binary(image);
     program->package = program->package ? program->package : programs_package(image);
     if (!record) {
         /* A version 1 trace does not tell. */

@@ -362,6 +362,7 @@ struct report {
     VEC(const char *) warnings;    /* about symbols */
     VEC(const char *) notes;       /* fixed baseline entries, unused suppressions, advice */
     const char *lines_hint;        /* how to get source lines, if the findings have none */
+    const char *sequential_hint;   /* that --sequential may suit the suite, or NULL */
     const char *next_command;      /* or NULL */
     const char *next_purpose;      /* "for a patch" */
     bool complete;

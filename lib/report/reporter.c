@@ -4,6 +4,7 @@
 #include "report/finding.h"
 #include "report/finding_list.h"
 #include "report/programs.h"
+#include "report/sequential.h"
 #include "rerun/store.h"
 
 struct analysis {
@@ -47,9 +48,12 @@ void analysis_free(struct analysis *analysis)
 bool analysis_add_trace(struct analysis *analysis, const char *path, struct error *error)
 {
     const struct analysis_options *options = &analysis->options;
-    struct recording *recording = store_open(
-        path, &(struct recording_options){options->run, options->build_tools, options->sequential},
-        analysis->symbols, error);
+    struct recording *recording =
+        store_open(path,
+                   &(struct recording_options){.run = options->run,
+                                               .build_tools = options->build_tools,
+                                               .sequential = options->sequential},
+                   analysis->symbols, error);
     if (recording)
         VEC_PUSH(analysis->recordings, recording);
     return recording;
@@ -89,6 +93,14 @@ static int compare_variables(const void *left, const void *right)
     return order ? order : strcmp(a->program, b->program);
 }
 
+static void note_once(struct report *report, const char *note)
+{
+    VEC_EACH (known, report->notes)
+        note = note && strcmp(*known, note) == 0 ? NULL : note;
+    if (note)
+        VEC_PUSH(report->notes, note);
+}
+
 struct report *analysis_report(struct analysis *analysis)
 {
     struct report *report = &analysis->report;
@@ -96,6 +108,7 @@ struct report *analysis_report(struct analysis *analysis)
     describe_races(analysis);
     VEC_EACH (recording, analysis->recordings) {
         VEC_PUSH(report->runs, describe_run(*recording));
+        note_once(report, sequential_reason(&report->arena, *recording));
         describe_suite_locks(report, *recording);
         coverage_assess(report, *recording);
         variables_describe(report, *recording, analysis->options.variables);
@@ -127,6 +140,9 @@ bool analysis_pack(struct analysis *analysis, struct error *error)
         const struct recording *recording = analysis->recordings.items[i];
         stored = trace_store_appendix(recording->path, recording->model->summary.number,
                                       APPENDIX_SYMBOLS, text, strlen(text), error);
+        /* Another machine lacks the project's configuration as well. */
+        if (stored && recording->options.promises.count && !recording->reruns)
+            stored = store_verdicts(recording, error);
     }
     free(text);
     return stored;

@@ -24,6 +24,18 @@ void recording_set_obstacle(struct recording *recording, const struct image *ima
             arena_text(&recording->model->arena, obstacle);
 }
 
+const char *recording_promise(const struct recording *recording, const struct image *image)
+{
+    return map_get(&recording->options.promises, &image->id, sizeof image->id);
+}
+
+static struct races *find_races(const struct recording *recording, const struct image *image,
+                                const owner_facts *facts)
+{
+    return races_find(image, facts,
+                      recording->options.sequential || recording_promise(recording, image));
+}
+
 struct recording *recording_new(struct model *model, const struct recording_options *options)
 {
     struct recording *recording = must_allocate(1, sizeof *recording);
@@ -31,7 +43,7 @@ struct recording *recording_new(struct model *model, const struct recording_opti
     recording->options = *options;
     VEC_EACH (image, model->images) {
         if (recording_covers(recording, *image))
-            VEC_PUSH(recording->images, races_find(*image, NULL, options->sequential));
+            VEC_PUSH(recording->images, find_races(recording, *image, NULL));
     }
     VEC_EACH (races, recording->images)
         recording_set_obstacle(recording, (*races)->image, libtest_obstacle((*races)->image));
@@ -58,6 +70,7 @@ void recording_close(struct recording *recording)
     VEC_FREE(recording->warnings);
     map_free(&recording->verdicts_by_race);
     map_free(&recording->obstacles);
+    map_free(&recording->options.promises);
     model_free(recording->model);
     if (recording->trace)
         trace_close(recording->trace);
@@ -145,7 +158,7 @@ static bool lives_on(const struct race *race, const struct races *anew)
 struct races *recording_apply_facts(struct recording *recording, const struct image *image)
 {
     struct races **place = place_of(recording, image), *old = *place;
-    *place = races_find(image, &recording->facts, recording->options.sequential);
+    *place = find_races(recording, image, &recording->facts);
     VEC_PUSH(recording->outdated, old);
     size_t gone = 0;
     VEC_EACH (each, old->all) {

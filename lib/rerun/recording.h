@@ -9,6 +9,7 @@ struct recording_options {
     uint32_t run; /* 0 picks the run that matters most */
     bool build_tools;
     bool sequential;
+    struct map promises; /* by image id: the project's file that makes it sequential anyway */
 };
 
 struct recording {
@@ -28,7 +29,7 @@ struct recording {
     VEC(const char *) warnings;
 };
 
-/* Takes over MODEL, and finds its races. */
+/* Takes over MODEL and the promises of OPTIONS, and finds the races. */
 struct recording *recording_new(struct model *model, const struct recording_options *options);
 void recording_close(struct recording *recording);
 
@@ -38,6 +39,9 @@ bool recording_covers(const struct recording *recording, const struct image *ima
 const char *recording_obstacle(const struct recording *recording, const struct image *image);
 void recording_set_obstacle(struct recording *recording, const struct image *image,
                             const char *obstacle);
+
+/* The project's file that says that IMAGE always runs one test at a time, or NULL. */
+const char *recording_promise(const struct recording *recording, const struct image *image);
 
 /* NULL if it does not cover IMAGE. */
 struct races *recording_races_of(const struct recording *recording, const struct image *image);

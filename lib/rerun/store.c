@@ -1,5 +1,6 @@
 #include "rerun/store.h"
 
+#include "analysis/hosts/test_threads.h"
 #include "analysis/model/load.h"
 #include "base/json_bytes.h"
 #include "rerun/schedule_json.h"
@@ -53,16 +54,19 @@ static json_t *verdict_to_json(const struct verdict *verdict)
                      schedule_to_json(verdict->schedule));
 }
 
-static json_t *obstacles_to_json(const struct recording *recording)
+/* The texts that TEXT_OF has for some images, each after its image's id. */
+static json_t *image_texts_to_json(const struct recording *recording,
+                                   const char *(*text_of)(const struct recording *,
+                                                          const struct image *))
 {
-    json_t *obstacles = json_array();
+    json_t *texts = json_array();
     VEC_EACH (races, recording->images) {
-        const char *obstacle = recording_obstacle(recording, (*races)->image);
-        if (obstacle)
-            json_array_append_new(obstacles, json_pack("[Io]", (json_int_t)(*races)->image->id,
-                                                       json_of_bytes(obstacle)));
+        const char *text = text_of(recording, (*races)->image);
+        if (text)
+            json_array_append_new(
+                texts, json_pack("[Io]", (json_int_t)(*races)->image->id, json_of_bytes(text)));
     }
-    return obstacles;
+    return texts;
 }
 
 bool store_verdicts(const struct recording *recording, struct error *error)
@@ -79,7 +83,8 @@ bool store_verdicts(const struct recording *recording, struct error *error)
     json_t *root = json_pack("{si sI sb so so}", "version", VERDICTS_VERSION, "reruns",
                              (json_int_t)recording->reruns, "sequential",
                              recording->options.sequential, "holders", owners, "cases", verdicts);
-    json_object_set_new(root, "obstacles", obstacles_to_json(recording));
+    json_object_set_new(root, "obstacles", image_texts_to_json(recording, recording_obstacle));
+    json_object_set_new(root, "promises", image_texts_to_json(recording, recording_promise));
     json_t *screened = json_array();
     VEC_EACH (test, recording->screened)
         json_array_append_new(screened, json_of_bytes(*test));
@@ -320,6 +325,36 @@ static void load_symbols(struct trace *trace, const struct model *model, struct 
         error_set(error, "they are damaged");
 }
 
+static void add_promise(struct map *promises, struct model *model, uint32_t image, const char *file)
+{
+    if (file)
+        *map_place(promises, &image, sizeof image) = arena_text(&model->arena, file);
+}
+
+/* Those under which the verdicts in ROOT were reached. With no verdicts, those of today. */
+static struct map promises_of(struct model *model, json_t *root)
+{
+    struct map promises = {0};
+    size_t i;
+    json_t *item;
+    json_array_foreach(json_object_get(root, "promises"), i, item)
+        add_promise(&promises, model, (uint32_t)json_integer_value(json_array_get(item, 0)),
+                    bytes_of_json(&model->arena, json_array_get(item, 1)));
+    VEC_EACH (image, model->images)
+        add_promise(&promises, model, (*image)->id, root ? NULL : test_threads_promise(*image));
+    return promises;
+}
+
+static bool is_sequential_anyway(const struct recording *recording)
+{
+    VEC_EACH (races, recording->images) {
+        const struct image *image = (*races)->image;
+        if (image->tests.count && !recording_promise(recording, image))
+            return false;
+    }
+    return recording->options.promises.count;
+}
+
 struct recording *store_open(const char *path, const struct recording_options *options,
                              struct symbols *symbols, struct error *error)
 {
@@ -340,11 +375,12 @@ struct recording *store_open(const char *path, const struct recording_options *o
     struct recording_options own = *options;
     bool was_sequential = json_is_true(json_object_get(root, "sequential"));
     own.sequential |= was_sequential;
+    own.promises = promises_of(model, root);
     struct recording *recording = recording_new(model, &own);
     recording->trace = trace;
     recording->path = arena_text(&model->arena, path);
     import_obstacles(recording, json_object_get(root, "obstacles"));
-    if (root && own.sequential != was_sequential) {
+    if (root && own.sequential != was_sequential && !is_sequential_anyway(recording)) {
         error_set(&of_verdicts, "they were reached without --sequential");
     } else if (root) {
         recording->reruns = (uint32_t)number_in(root, "reruns");

@@ -85,7 +85,7 @@ enum image_flag {
 };
 
 /* Tail: executable path, command line (values masked), working folder. The last two are empty
- * unless IMAGE_ROOT. */
+ * unless IMAGE_ROOT, but an outermost cargo has its folder. */
 struct record_image {
     struct record_head head;
     uint32_t pid;
@@ -120,7 +120,8 @@ struct record_host {
 };
 
 enum test_binary_flag {
-    TEST_BINARY_FILTERED = 1 << 0 /* its arguments leave some tests out */
+    TEST_BINARY_FILTERED = 1 << 0,  /* its arguments leave some tests out */
+    TEST_BINARY_ONE_THREAD = 1 << 1 /* by --test-threads or RUST_TEST_THREADS */
 };
 
 /* How a libtest binary was started. Tail: the name of its cargo package, or "". */

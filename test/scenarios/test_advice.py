@@ -158,7 +158,7 @@ class Hints(Example):
         hint = re.search(r"note: for source lines, build with (.*)", bare)[1]
         placed = lines_of(**dict(word.split("=") for word in hint.split()))
         self.assertIn("src/runner.rs:", placed)
-        self.assertNotIn("note:", placed)
+        self.assertNotIn("for source lines", placed)
 
     def test_a_doctests_deleted_binary_is_no_warning(self):
         self.edit("Cargo.toml", "doctest = false", "")

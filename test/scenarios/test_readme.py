@@ -34,6 +34,8 @@ class Readme(Example):
         tested, = self.as_if_installed(block_with("cargo envrace test"))
         self.assert_status(tested, harness.RACES)
         report = tested.stdout[tested.stdout.index("\nrace ") + 1:]
+        # Unlike the README's reader, these tests ask for one thread.
+        report = re.sub(r"note: the tests ran one at a time.*\n\n", "", report)
         # A busy machine may need a second attempt at an order.
         self.assertEqual(*(re.sub(r"\d+ reruns", "N reruns", text)
                            for text in (report, blocks("text")[0])))

@@ -5,6 +5,8 @@
 #include "launch/process.h"
 #include "launch/system.h"
 #include "report/gate.h"
+#include "report/sequential.h"
+#include "usage.h"
 
 static bool record(const struct round_request *request, const struct round *first, char *trace,
                    struct round *round, struct error *error)
@@ -60,6 +62,10 @@ static bool load_report(const struct round_request *request, char *trace, struct
         if (report->fail_on == FAIL_ON_SUSPECT)
             VEC_PUSH(round->races, suspect);
     }
+    const char *note = sequential_reason(&report->arena, analysis_recording(round->analysis));
+    note = note ? note : sequential_suggestion(report);
+    if (note && request->rounds == 1)
+        complain("envrace fix", "%s", note);
     round->report = report;
     return true;
 }

@@ -4,8 +4,9 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
+
+#include "analysis/hosts/cargo_config.h"
 
 #define RUNNER_NAME "envrace-runner"
 
@@ -17,66 +18,39 @@ enum {
 };
 
 /* Errs towards yes, which costs only the help of our runner. */
-static bool sets_runner(const char *setting)
+static bool sets_runner(const char *text)
 {
-    if (setting[strspn(setting, " \t")] == '#')
-        return false;
-    for (const char *at = setting; (at = strstr(at, "runner"));) {
+    for (const char *at = text; (at = strstr(at, "runner"));) {
+        const char *line = at;
+        while (line > text && line[-1] != '\n')
+            line--;
         at += strlen("runner");
-        if (at[strspn(at, " \t\"'")] == '=')
+        if (line[strspn(line, " \t")] != '#' && at[strspn(at, " \t\"'")] == '=')
             return true;
     }
     return false;
 }
 
-static bool file_sets_runner(const char *path)
-{
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "r") : NULL;
-    if (!file)
-        return false;
-    char *line = NULL;
-    size_t room = 0;
-    bool found = false;
-    while (!found && getline(&line, &room, file) >= 0)
-        found = sets_runner(line);
-    free(line);
-    fclose(file);
-    return found;
-}
-
-static bool folder_sets_runner(const char *folder, const char *below)
-{
-    if (!folder)
-        return false;
-    char *path = must_format("%s%s/config.toml", folder, below);
-    bool found = file_sets_runner(path);
-    *strrchr(path, '.') = '\0';
-    found = found || file_sets_runner(path);
-    free(path);
-    return found;
-}
-
 static bool runner_is_configured(const struct environment *environment, char *const *command)
 {
+    struct arena arena = {0};
+    bool found = false;
     for (char *const *word = command; *word; word++) {
         const char *setting = strcmp(*word, "--config") == 0    ? word[1]
                               : starts_with(*word, "--config=") ? *word + strlen("--config=")
                                                                 : NULL;
-        if (setting && (sets_runner(setting) || file_sets_runner(setting)))
-            return true;
+        found |=
+            setting && (sets_runner(setting) || sets_runner(cargo_config_text(&arena, setting)));
     }
-    const char *cargo_home = environment_get(environment, "CARGO_HOME");
-    bool found = cargo_home ? folder_sets_runner(cargo_home, "")
-                            : folder_sets_runner(environment_get(environment, "HOME"), "/.cargo");
     char *folder = realpath(".", NULL);
-    for (char *slash = folder; slash && !found;) {
-        found = folder_sets_runner(folder, "/.cargo");
-        slash = strrchr(folder, '/');
-        if (slash)
-            *slash = '\0';
-    }
+    cargo_config_list files =
+        cargo_config_files(&arena, folder, environment_get(environment, "HOME"),
+                           environment_get(environment, "CARGO_HOME"));
+    VEC_EACH (file, files)
+        found |= sets_runner(cargo_config_text(&arena, file->path));
+    VEC_FREE(files);
     free(folder);
+    arena_free(&arena);
     return found;
 }
 

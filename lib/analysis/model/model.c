@@ -52,6 +52,15 @@ const struct party *image_test(const struct image *image, const char *name)
     return map_get(&image->tests_by_name, name, strlen(name));
 }
 
+const struct record_head *image_test_binary(const struct image *image)
+{
+    for (size_t i = 0; i < image->record_count; i++) {
+        if (image->records[i]->type == RECORD_TEST_BINARY)
+            return image->records[i];
+    }
+    return NULL;
+}
+
 const struct resource *image_resource(const struct image *image, const char *name)
 {
     return map_get(&image->resources_by_name, name, strlen(name));

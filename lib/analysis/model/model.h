@@ -125,6 +125,9 @@ const struct access *image_access(const struct image *image, uint32_t seq);
 const struct party *image_test(const struct image *image, const char *name);
 const struct resource *image_resource(const struct image *image, const char *name);
 
+/* Its RECORD_TEST_BINARY, or NULL. */
+const struct record_head *image_test_binary(const struct image *image);
+
 /* When the record at SEQ, or the last before it, was made. */
 uint64_t image_time_at(const struct image *image, uint32_t seq);
 

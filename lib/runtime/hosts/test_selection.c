@@ -17,6 +17,19 @@ static bool is_filtered(char *const *arguments)
     return false;
 }
 
+static bool has_one_thread(char *const *arguments)
+{
+    const char *threads = environment_get("RUST_TEST_THREADS");
+    for (size_t i = 1; arguments[0] && arguments[i] && !text_is_one_of(arguments[i], "--"); i++) {
+        if (text_is_one_of(arguments[i], "--test-threads"))
+            threads = arguments[i + 1];
+        else if (text_starts_with(arguments[i], "--test-threads="))
+            threads = arguments[i] + sizeof "--test-threads=" - 1;
+    }
+    uint64_t count;
+    return text_to_number(threads, &count) && count == 1;
+}
+
 void test_selection_record(uint32_t thread)
 {
     const char *package = environment_get("CARGO_PKG_NAME");
@@ -26,7 +39,8 @@ void test_selection_record(uint32_t thread)
     if (!draft_begin(&draft, RECORD_TEST_BINARY, thread, RING_KEPT,
                      sizeof(struct record_test_binary), size))
         return;
-    draft.head->flags = is_filtered(platform_arguments()) ? TEST_BINARY_FILTERED : 0;
+    draft.head->flags = (is_filtered(platform_arguments()) ? TEST_BINARY_FILTERED : 0) |
+                        (has_one_thread(platform_arguments()) ? TEST_BINARY_ONE_THREAD : 0);
     draft_add_text(&draft, package, size);
     draft_commit(&draft);
 }

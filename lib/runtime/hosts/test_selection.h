@@ -1,4 +1,4 @@
-/* Which tests a libtest binary was told to run. */
+/* Which tests a libtest binary was told to run, and whether on one thread. */
 #ifndef ENVRACE_RUNTIME_HOSTS_TEST_SELECTION_H
 #define ENVRACE_RUNTIME_HOSTS_TEST_SELECTION_H
 

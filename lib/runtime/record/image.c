@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/core/environment.h"
 #include "runtime/core/record.h"
 #include "runtime/record/command_line.h"
 
@@ -11,6 +12,13 @@ enum {
 
 static char scratch[COMMAND_BYTES + RECORD_MAX_PATH];
 
+/* Its folder decides which configuration applies. That of one which a test starts stays private. */
+static bool is_outermost_cargo(void)
+{
+    return strcmp(text_base_name(runtime.executable), "cargo") == 0 &&
+           !environment_get("CARGO_MANIFEST_DIR");
+}
+
 static void record_image(unsigned flags, uint32_t parent_image, uint32_t parent_seq)
 {
     const char *command = "", *folder = "";
@@ -18,9 +26,10 @@ static void record_image(unsigned flags, uint32_t parent_image, uint32_t parent_
         struct text line = text_over(scratch, COMMAND_BYTES);
         command_line_describe(&line, platform_arguments(), *platform_environ());
         command = scratch;
-        if (platform_folder(scratch + COMMAND_BYTES, RECORD_MAX_PATH))
-            folder = scratch + COMMAND_BYTES;
     }
+    if ((flags & IMAGE_ROOT || (!(flags & IMAGE_FORKED) && is_outermost_cargo())) &&
+        platform_folder(scratch + COMMAND_BYTES, RECORD_MAX_PATH))
+        folder = scratch + COMMAND_BYTES;
     size_t path_size = strlen(runtime.executable) + 1, command_size = strlen(command) + 1,
            folder_size = strlen(folder) + 1;
 
