@@ -40,8 +40,18 @@ static struct dismissals *dismissals_of(struct settler *settler, const struct vi
     return *place;
 }
 
+/* WITHHELD is the set of victims whose message is only a stand-in, with nothing to mask. */
+static void quote(struct settler *settler, struct map *withheld, struct victim *victim,
+                  const struct rerun *rerun)
+{
+    bool is_withheld;
+    free(victim->message);
+    victim->message = quote_failure(settler->image, rerun, victim->test, &is_withheld);
+    *map_place(withheld, &victim, sizeof(struct victim *)) = is_withheld ? victim : NULL;
+}
+
 /* Whether the order fails again in a process of its own, as a replay will run it. */
-static bool fails_again(struct settler *settler, struct suspicion *suspicion,
+static bool fails_again(struct settler *settler, struct map *withheld, struct suspicion *suspicion,
                         const struct schedule *schedule)
 {
     struct rerun *rerun =
@@ -52,7 +62,7 @@ static bool fails_again(struct settler *settler, struct suspicion *suspicion,
         if (victim->state != VICTIM_OPEN || !result_is_failure(victim->results[FORCED]))
             continue;
         failed = true;
-        victim->message = quote_failure(settler->image, rerun, victim->test);
+        quote(settler, withheld, victim, rerun);
         victim->hangs = victim->results[FORCED] == RESULT_UNENDED && rerun->execution.timed_out;
     }
     settler_release(settler, rerun);
@@ -65,18 +75,22 @@ static void keep_test(struct map *tests, const char *name)
         *map_place(tests, name, strlen(name)) = tests;
 }
 
+static void keep_tests_of(struct map *tests, const struct victim *victim)
+{
+    keep_test(tests, victim->test);
+    VEC_EACH (culprit, victim->culprits) {
+        const struct witness *witness = &culprit->witness;
+        keep_test(tests, witness->write->test ? witness->write->test->name : NULL);
+        keep_test(tests, witness->other->test ? witness->other->test->name : NULL);
+    }
+}
+
 static void narrow(const struct suspicion *suspicion, struct schedule *schedule)
 {
     struct map tests = {0};
     VEC_EACH (victim, suspicion->victims) {
-        if (victim->state != VICTIM_OPEN)
-            continue;
-        keep_test(&tests, victim->test);
-        VEC_EACH (culprit, victim->culprits) {
-            const struct witness *witness = &culprit->witness;
-            keep_test(&tests, witness->write->test ? witness->write->test->name : NULL);
-            keep_test(&tests, witness->other->test ? witness->other->test->name : NULL);
-        }
+        if (victim->state == VICTIM_OPEN)
+            keep_tests_of(&tests, victim);
     }
     schedule_narrow(schedule, &tests);
     map_free(&tests);
@@ -84,7 +98,7 @@ static void narrow(const struct suspicion *suspicion, struct schedule *schedule)
 
 /* Leave only the victims that fail again, with as few tests as can be, and their culprits marked.
  */
-static void prepare(struct settler *settler, struct suspicion *suspicion)
+static void prepare(struct settler *settler, struct map *withheld, struct suspicion *suspicion)
 {
     struct schedule whole = suspicion->forced;
     suspicion->forced = (struct schedule){0};
@@ -92,9 +106,9 @@ static void prepare(struct settler *settler, struct suspicion *suspicion)
     narrow(suspicion, &suspicion->forced);
     settler->resource = suspicion->hidden.items[0].resource;
     bool fails = culprits_may_be_new(settler, suspicion);
-    if (fails && !fails_again(settler, suspicion, &suspicion->forced)) {
+    if (fails && !fails_again(settler, withheld, suspicion, &suspicion->forced)) {
         fails = whole.parties.count > suspicion->forced.parties.count &&
-                fails_again(settler, suspicion, &whole);
+                fails_again(settler, withheld, suspicion, &whole);
         struct schedule narrowed = suspicion->forced;
         suspicion->forced = whole;
         whole = narrowed;
@@ -230,18 +244,41 @@ static void run_trials(struct settler *settler, const suspicion_list *suspicions
     }
 }
 
-static void pass_verdicts(struct settler *settler, const struct suspicion *suspicion,
-                          const struct victim *victim)
+/* It may be only another victim that has read the secret, so try without the others. */
+static void quote_alone(struct settler *settler, struct map *withheld,
+                        const struct suspicion *suspicion, struct victim *victim)
+{
+    struct schedule alone = {0};
+    struct map tests = {0};
+    schedule_append(&alone, &suspicion->forced);
+    keep_tests_of(&tests, victim);
+    schedule_narrow(&alone, &tests);
+    struct rerun *rerun = alone.parties.count < suspicion->forced.parties.count
+                              ? settler_run(settler, &alone, 1, LIMIT_SHORT)
+                              : NULL;
+    if (rerun && rerun_result(rerun, victim->test) == RESULT_FAILED)
+        quote(settler, withheld, victim, rerun);
+    settler_release(settler, rerun);
+    schedule_free(&alone);
+    map_free(&tests);
+}
+
+static void pass_verdicts(struct settler *settler, struct map *withheld,
+                          const struct suspicion *suspicion, struct victim *victim)
 {
     struct arena *arena = &settler->image->model->arena;
+    if (victim->state == VICTIM_PROVEN && map_get(withheld, &victim, sizeof(struct victim *)))
+        quote_alone(settler, withheld, suspicion, victim);
     VEC_EACH (culprit, victim->culprits) {
         struct verdict *verdict = culprit->verdict;
         if (victim->state == VICTIM_OPEN)
             settler_leave_untried(settler, verdict, culprit->witness, DOUBT_POSSIBLE_READ);
         if (victim->state != VICTIM_PROVEN || !culprit->matters)
             continue;
-        char *message = settler->runner->mask(settler->runner, settler->image, verdict->resource,
-                                              victim->message);
+        char *message = map_get(withheld, &victim, sizeof(struct victim *))
+                            ? must_copy(victim->message)
+                            : settler->runner->mask(settler->runner, settler->image,
+                                                    verdict->resource, victim->message);
         struct failure failure = {.test = victim->test,
                                   .message = arena_text(arena, message),
                                   .hangs = victim->hangs,
@@ -297,7 +334,7 @@ static void retry_alone(struct settler *settler, const struct suspicion *suspici
 static void blame_some(struct settler *settler)
 {
     suspicion_list chosen = {0};
-    struct map taken = {0};
+    struct map taken = {0}, withheld = {0};
     size_t left = 0;
     VEC_EACH (each, settler->suspicions) {
         struct suspicion *suspicion = *each;
@@ -310,17 +347,18 @@ static void blame_some(struct settler *settler)
     settler->suspicions.count = left;
     VEC_EACH (suspicion, chosen) {
         if (is_open(*suspicion))
-            prepare(settler, *suspicion);
+            prepare(settler, &withheld, *suspicion);
     }
     run_trials(settler, &chosen);
     VEC_EACH (suspicion, chosen) {
         VEC_EACH (victim, (*suspicion)->victims)
-            pass_verdicts(settler, *suspicion, victim);
+            pass_verdicts(settler, &withheld, *suspicion, victim);
         retry_alone(settler, *suspicion);
         suspicion_free(*suspicion);
     }
     VEC_FREE(chosen);
     map_free(&taken);
+    map_free(&withheld);
 }
 
 void experiments_run_and_blame(struct settler *settler, experiment_list *experiments)

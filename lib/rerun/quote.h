@@ -6,8 +6,10 @@
 
 /*
  * Why TEST, or for NULL the program, failed in RERUN, which repeats the process RECORDED. The
- * result is still to be masked, and the caller frees it.
+ * caller frees it. If the message may hold an inherited secret, IS_WITHHELD is set and the result
+ * has only the place of the failure. Otherwise it is still to be masked.
  */
-char *quote_failure(const struct image *recorded, const struct rerun *rerun, const char *test);
+char *quote_failure(const struct image *recorded, const struct rerun *rerun, const char *test,
+                    bool *is_withheld);
 
 #endif

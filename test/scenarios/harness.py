@@ -65,6 +65,12 @@ def environment(changes=None):
     return {name: os.fspath(value) for name, value in merged.items() if value is not None}
 
 
+def only_essentials():
+    """Changes that drop the caller's own variables: a token among them would cost a quote."""
+    return {name: None for name in environment()
+            if name not in ("PATH", "HOME", "TMPDIR", "COLUMNS", "LD_LIBRARY_PATH")}
+
+
 @dataclass
 class Result:
     command: list

@@ -28,12 +28,12 @@ def mimic(suite, *arguments):
     return [cargo_test_binaries()["trials"], f"{suite}::", *arguments]
 
 
-def gtest(pattern, *arguments):
+def gtest(pattern, *arguments, source="harnesses/suites.cc"):
     harness.require("pkg-config")
     flags = harness.call(["pkg-config", "--cflags", "--libs", "gtest_main"])
     if flags.status != 0:
         harness.skip("GoogleTest is missing; `make deps` installs it")
-    binary = harness.build("harnesses/suites.cc", flags=tuple(flags.stdout.split()))
+    binary = harness.build(source, flags=tuple(flags.stdout.split()))
     return [binary, f"--gtest_filter={pattern}", *arguments]
 
 

@@ -99,7 +99,8 @@ class GoogleTest(Harness):
 class Pytest(Harness):
     def test_a_leak_to_c_code_is_confirmed_and_replayed(self):
         command = pytest("leaky.py", "--junitxml=result.xml", "-x")
-        race = self.failing_race(command, "leak", "TZ", "leaky.py::test_epoch")
+        race = self.failing_race(command, "leak", "TZ", "leaky.py::test_epoch",
+                                 env=harness.only_essentials())
         self.assertLessEqual({"leaky.py:16", "leaky.py:7"}, lines_of(race))
         self.assertIn("leaky.py:7: assert 54000", race["failure"])
         self.assertNotIn("<failure", (self.folder / "result.xml").read_text())
@@ -108,7 +109,7 @@ class Pytest(Harness):
         self.assertIn("1 failed, ", replayed.stdout)
 
     def test_a_leak_to_os_environ_is_found_by_running_the_others_after_it(self):
-        secret = {"ZZ_TOKEN": "hunter2-0123456789-abcdefghij"}
+        secret = {**harness.only_essentials(), "ZZ_NOTE": "hunter2-0123456789-abcdefghij"}
         race = self.failing_race(pytest("leaky_unseen.py"), "leak", "APP_URL",
                                  "leaky_unseen.py::test_default[web server]", env=secret)
         self.assertNotIn("{", race["failure"], "it quotes the environment")

@@ -4,6 +4,7 @@ import re
 import shlex
 
 import harness
+import other_harnesses
 
 SERIAL = "--test-threads=1"
 SECRET = "hunter2-Zq8vN3xLw5Rt7YkP"
@@ -38,12 +39,12 @@ class Secrets(harness.Scenario):
     def test_reruns_leave_no_value_though_a_failure_prints_one(self):
         report = self.envrace_run(self.command, env=self.env)
         self.assertEqual([finding["evidence"] for finding in report.findings], ["confirmed"])
-        self.assertIn("assertion", report.text)
+        self.assertIn("secrets.rs:8", report.findings[0]["failure"])
         self.assertEqual(self.files_with_a_secret(), set())
         self.assertEqual(list((self.folder / "tmp").iterdir()), [])
 
 
-class Quoted(harness.Scenario):
+class Reported(harness.Scenario):
     def reports(self, command, env):
         """Each format of one run, with the trace as one more."""
         options = [word for name in FORMATS for word in ("--format", name, "--output", name)]
@@ -52,6 +53,8 @@ class Quoted(harness.Scenario):
         return {name: (self.folder / name).read_bytes().decode("latin-1")
                 for name in (*FORMATS, "trace.bin")}
 
+
+class Quoted(Reported):
     def test_failures_of_every_shape(self):
         (self.folder / "vaults" / "ZQ-folder-71b8e0a3").mkdir(parents=True)
         reports = self.reports([harness.build("run/quoted_failures.rs"), SERIAL],
@@ -63,7 +66,7 @@ class Quoted(harness.Scenario):
                 ("VAULT_final_newline", "unexpected token <value of VAULT_final_newline>"),
                 ("VAULT_many_lines", "unexpected key <value of VAULT_many_lines>"),
                 ("VAULT_printed", "<part of VAULT_printed>"),
-                ("VAULT_inherited", r'refused Ok\("<value of DEPLOY_KEY>"\)'),
+                ("VAULT_inherited", "not quoted, as DEPLOY_KEY was read"),
                 ("VAULT_long", r"far too much: \[123456, 123456, .* \[... \d+ bytes cut\]"),
                 ("<cwd>", "lost in <value of <cwd>>"),
                 ("WIDGET_SHAPE", r'left: "<value 1 of WIDGET_SHAPE>"\n +right: "<value 2 of')):
@@ -83,3 +86,97 @@ class Quoted(harness.Scenario):
         self.assertIn('-p"${PASSWORD}"', self.report().json["runs"][0]["command"])
         replayed = self.call(["bash", "-c", f"{shlex.quote(str(harness.BUILD))}/{replay}"], env=env)
         self.assertIn("uses_the_default ... FAILED", replayed.stdout, str(replayed))
+
+
+class Withheld(Reported):
+    """Whatever has read an inherited secret can spell it in any way, so it is not quoted."""
+
+    def failures(self, command, env, absent=("the message is",)):
+        """The failure of each test, where no format and no trace holds any of ABSENT."""
+        self.trace.unlink(missing_ok=True)
+        for name, text in self.reports(command, {**harness.only_essentials(), **env}).items():
+            self.assertEqual([piece for piece in absent if piece in text], [], name)
+        return {failure["test"]: failure["failure"] for race in self.report().findings
+                for failure in race["failures"]}
+
+    def routes(self, module, env, **options):
+        return self.failures([harness.build("harm/secret_routes.rs"), SERIAL, f"{module}::"], env,
+                             **options)
+
+    def assert_withheld(self, failure, source, code, why):
+        """FAILURE has only the line of SOURCE that holds CODE, and WHY it has no more."""
+        path = harness.SUBJECTS / "harm" / source
+        [line] = [number for number, text in enumerate(path.read_text().splitlines(), 1)
+                  if code in text]
+        self.assertEqual(failure, f"failed at {path}:{line}\nnot quoted, as {why} read and may be "
+                                  "secret; `envrace replay` shows the message")
+
+    def test_padded_hex_and_a_decoded_password(self):
+        command = [harness.build("harm/secret_in_message.rs"), SERIAL]
+        # A mask in envrace's own sentence would give away that the last is "secret".
+        env = {"TOKEN": "made_up_Zq81LmNoPq77Rs", "PASSWORD": "secret",
+               "REDIS_URL": "redis://app:Xy7%40pQ9%23zz%21k@cache/0"}
+        failures = self.failures(command, env, absent=("6d, 61", "pQ9", "password: "))
+        self.assert_withheld(failures["key_bytes"], "secret_in_message.rs", "02x", "TOKEN was")
+        self.assert_withheld(failures["url_password"], "secret_in_message.rs", "{password:?}",
+                             "REDIS_URL was")
+        replayed = self.replay(self.report().findings[0]["id"], command, env=env)
+        self.assertRegex(replayed.stdout, "6d, 61, 64|Xy7@pQ9#zz!k")
+
+    def test_every_route_from_the_read_to_the_message(self):
+        failures = self.routes("leaks", {"DEPLOY": "plainword", "DOOR": "7391"},
+                               absent=("the message is", "drownialp", "rs:7391"))
+        self.assertEqual(len(failures), 6, failures)
+        for test, failure in failures.items():
+            with self.subTest(test):
+                self.assertRegex(failure, "^(failed at .*secret_routes.rs:[0-9]{2}\n)?not quoted")
+        self.assert_withheld(failures["leaks::cached::reads"], "secret_routes.rs", "race!(cached",
+                             "DEPLOY was")
+
+    def test_reads_that_cannot_be_seen_count_for_what_looks_like_a_credential(self):
+        failures = self.routes("unseen", {"DEPLOY": SECRET})
+        for name in ("walk", "shell"):
+            self.assert_withheld(failures[f"unseen::{name}::reads"], "secret_routes.rs",
+                                 f"race!({name}", "DEPLOY could have been")
+        failures = self.routes("unseen", {"DEPLOY": "staging"}, absent=())
+        self.assertEqual(["gnigats" in failure for failure in failures.values()], [True, True])
+
+    def test_settings_and_unread_secrets_cost_no_quote(self):
+        env = {"TOKEN": SECRET, "DOOR": "7391", "TERM": "xterm-256color", "RUST_LOG": "app=debug",
+               "RUST_BACKTRACE": "full", "CARGO_PKG_NAME": "widget", "DATA": self.folder,
+               "CI": "true"}
+        failures = self.routes("harmless", env, absent=(SECRET,))
+        self.assertEqual(["the message is" in failure for failure in failures.values()],
+                         [True, True], failures)
+        failures = self.routes("harmless::settings", {**env, "TERM": "ssh://me:pw@host"})
+        self.assertIn("as TERM was read", failures["harmless::settings::reads"])
+
+    def test_another_victims_secret_costs_no_quote(self):
+        failures = self.routes("beside", {"DEPLOY": SECRET}, absent=(SECRET[::-1],))
+        self.assertIn("the message is harmless", failures["beside::innocent"])
+        self.assertIn("not quoted", failures["beside::both::reads"])
+
+    def test_the_message_is_quoted_when_values_are_asked_for(self):
+        failures = self.routes("leaks::copied", {"DEPLOY": SECRET, "ENVRACE_VALUES": "1"},
+                               absent=())
+        self.assertIn(f"the message is {SECRET[::-1]}", failures["leaks::copied::reads"])
+
+    def test_a_plain_program(self):
+        failures = self.failures([harness.build("harm/secret_in_program.c")], {"DEPLOY": SECRET})
+        quote, ending = failures[None].rsplit("\n", 1)
+        self.assert_withheld(quote, "secret_in_program.c", "assert(", "DEPLOY was")
+        self.assertEqual(ending, "killed by signal 6")
+
+    def test_googletest_and_pytest(self):
+        if harness.DARWIN:
+            harness.skip("these harnesses are followed on Linux only")
+        script = harness.SUBJECTS / "harm/secret_in_pytest.py"
+        for command, source, code, why in (
+                (other_harnesses.gtest("*", source="harm/secret_in_gtest.cc"),
+                 "secret_in_gtest.cc", "EXPECT_EQ", "DEPLOY was"),
+                (other_harnesses.pytest(script, f"--rootdir={script.parent}"),
+                 script.name, "raise", "DEPLOY could have been")):
+            [failure] = self.failures(command, {"DEPLOY": SECRET}).values()
+            self.assert_withheld(failure, source, code, why)
+            [failure] = self.failures(command, {"DEPLOY": "off"}, absent=()).values()
+            self.assertIn("the message is ffo", failure)

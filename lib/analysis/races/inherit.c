@@ -13,7 +13,7 @@ static const char *const self_readers[] = {"sh",   "bash", "dash", "zsh",      "
                                            "awk",  "gawk", "mawk", "busybox",  "tclsh", "pwsh"};
 static const char *const self_reader_families[] = {"python", "pypy", "perl", "php"};
 
-static bool reads_unseen(const struct image *image)
+bool inherit_reads_unseen(const struct image *image)
 {
     const char *program = path_base(image->executable);
     for (size_t i = 0; i < COUNT_OF(self_readers); i++) {
@@ -32,7 +32,7 @@ static bool reads_unseen(const struct image *image)
 }
 
 /* No program asks for the library's own variable, unless it asks for whatever there is. */
-static bool asks_for_every_name(const struct image *image)
+bool inherit_asks_for_every_name(const struct image *image)
 {
     return image_resource(image, "ENVRACE_RUN");
 }
@@ -56,8 +56,8 @@ static void collect_reads(struct family *family, const struct access **path, siz
         return;
     }
     path[depth++] = start;
-    bool copies = asks_for_every_name(image);
-    family->reads_unseen |= copies || (!image->forked_from && reads_unseen(image));
+    bool copies = inherit_asks_for_every_name(image);
+    family->reads_unseen |= copies || (!image->forked_from && inherit_reads_unseen(image));
     VEC_EACH (resource, image->resources) {
         const struct access *first = (*resource)->accesses.items[0];
         if (first->kind != ACCESS_KIND_READ || !reaches(path, depth, first->name))

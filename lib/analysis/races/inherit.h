@@ -12,6 +12,12 @@ struct family {
     bool never_ran;
 };
 
+/* Whether IMAGE is known to read variables without calling getenv. */
+bool inherit_reads_unseen(const struct image *image);
+
+/* Whether it copies the environment by calling getenv for each name, which shows no use. */
+bool inherit_asks_for_every_name(const struct image *image);
+
 void family_survey(struct family *family, const struct access *start);
 void family_free(struct family *family);
 
