@@ -50,7 +50,7 @@ with_platform = $(1)/*.c $(1)/*/*.c $(1)/platform/common/*.c $(1)/platform/$(OS)
 
 MAINS = tools/envrace.c tools/envrace-report.c
 RUNTIME_SOURCES := $(call sources,$(call with_platform,lib/runtime) lib/trace/*.c)
-TOOL_FOLDERS = $(filter-out lib/runtime,$(call sources,lib/*)) tools tools/launch
+TOOL_FOLDERS = $(filter-out lib/runtime,$(call sources,lib/*)) tools tools/launch tools/launch/sandbox
 TOOL_SOURCES := $(filter-out $(MAINS), \
 	$(call sources,$(foreach folder,$(TOOL_FOLDERS),$(call with_platform,$(folder)))))
 UNIT_SOURCES := $(call sources,test/unit/*_test.c)

@@ -6,10 +6,14 @@
 #include "launch/go_test.h"
 #include "launch/preload.h"
 #include "launch/process.h"
+#include "launch/sandbox/entrance.h"
 #include "launch/scratch.h"
+#include "output/inert.h"
+#include "output/standing.h"
 #include "replay_command.h"
 #include "replay_cure.h"
 #include "report_options.h"
+#include "rerun/harness.h"
 #include "rerun/replay.h"
 #include "rerun/store.h"
 #include "usage.h"
@@ -37,6 +41,7 @@ struct replay {
     uint64_t patience;
     struct direction direction;
     struct process_result result;
+    struct sandbox_report sandboxes;
 };
 
 static int print_help(void)
@@ -46,14 +51,17 @@ static int print_help(void)
         "\n"
         "Run COMMAND with the order of race ID forced on its real threads. A Rust test binary is\n"
         "narrowed to the tests involved. After a fix, it says what now prevents that order.\n"
-        "Without COMMAND it runs the recorded one, and shows only the tests involved.\n"
+        "Without COMMAND it runs the recorded one, and shows only the tests involved. Nothing "
+        "that\n"
+        "those tests do to a file lasts.\n"
         "\n"
         "  --trace FILE   the trace that holds ID (default: $ENVRACE_TRACE, or else trace.bin)\n"
         "  --run N        look only in that run; the default is the latest that has ID\n"
         "  --help\n"
         "\n"
-        "Exit status: COMMAND's own; 3 if it passed but the order could not be tried; 2 for bad\n"
-        "usage or input.\n",
+        "Exit status: COMMAND's own if it failed; else 66 if the order would have damaged a file, "
+        "3\n"
+        "if it could not be tried, or 0. 2 for bad usage or input.\n",
         stdout);
     return finish_stdout(command_name, STATUS_CLEAN);
 }
@@ -109,28 +117,106 @@ static bool find_race(struct replay *replay, struct error *error)
     return true;
 }
 
-static bool perform(struct replay *replay, const char *scratch, struct error *error)
+static bool arrange_sandboxes(const struct replay *replay, const struct image *image,
+                              struct environment *environment, const char *scratch,
+                              struct error *error)
 {
-    const struct image *image = replay->race->among->image;
+    const struct verdict *verdict = recording_verdict(replay->recording, replay->race);
+    struct usual_files usual = {0};
+    VEC_EACH (hash, replay->recording->usual_files)
+        usual_files_add(&usual, *hash);
+    struct entrance entrance = {scratch,
+                                verdict && verdict->schedule ? verdict->world : WORLD_NETWORKED,
+                                &usual, path_base(image->executable)};
+    bool is_ready = entrance_arrange(&entrance, environment, error);
+    usual_files_free(&usual);
+    return is_ready;
+}
+
+/* Force the order on the program that IMAGE ran. */
+static bool force(struct replay *replay, const struct image *image, const char *scratch,
+                  struct error *error)
+{
     struct environment environment = {0};
     struct arena arena = {0};
     environment_copy(&environment, environ);
     environment_unset(&environment, "ENVRACE_TOOL");
-    bool is_recorded = !replay->command;
-    bool ran = !is_recorded || (replay->command = replay_command_restore(image, error));
-    replay->patience = LEAST_PATIENCE_NANOSECONDS + 2 * replay->schedule.slowest_party;
-    ran = ran && preload_arrange(&environment, replay->command, scratch, error) &&
-          direction_prepare(&replay->direction, &environment, scratch, &replay->schedule, image,
-                            replay->patience, error);
+    bool ran = preload_arrange(&environment, replay->command, scratch, error) &&
+               direction_prepare(&replay->direction, &environment, scratch, &replay->schedule,
+                                 image, replay->patience, error) &&
+               arrange_sandboxes(replay, image, &environment, scratch, error);
     struct process_request request = {
         .arguments = ran ? go_test_arrange(&arena, replay->command, &environment, scratch) : NULL,
         .environment = environment.entries.items,
         .watched_fd = -1};
     ran = ran && process_run(&request, &replay->result, error) &&
           direction_load(&replay->direction, replay->symbols, error);
+    entrance_take_report(scratch, &replay->sandboxes);
     environment_free(&environment);
     arena_free(&arena);
+    return replay->sandboxes.trouble ? error_set(error, "%s", replay->sandboxes.trouble) : ran;
+}
+
+/* A rebuild may have given a plain program another name. NULL if RECORDED's own has run. */
+static const struct image *find_renamed(const struct image *recorded, const struct model *model)
+{
+    const struct image *renamed = NULL;
+    VEC_EACH (image, model->images) {
+        if (strcmp(path_base((*image)->executable), path_base(recorded->executable)) == 0)
+            return NULL;
+        if (!renamed && (*image)->threaded && !image_is_tool(*image) && !rerun_harness_of(*image))
+            renamed = *image;
+    }
+    return rerun_harness_of(recorded) ? NULL : renamed;
+}
+
+static bool perform(struct replay *replay, const char *scratch, struct error *error)
+{
+    const struct image *recorded = replay->race->among->image;
+    replay->patience = LEAST_PATIENCE_NANOSECONDS + 2 * replay->schedule.slowest_party;
+    if ((!replay->command && !(replay->command = replay_command_restore(recorded, error))) ||
+        !force(replay, recorded, scratch, error))
+        return false;
+    const struct image *renamed = find_renamed(recorded, replay->direction.model);
+    if (!renamed || process_interrupted())
+        return true;
+    struct direction unforced = replay->direction;
+    replay->direction = (struct direction){0};
+    bool ran = force(replay, renamed, scratch, error);
+    direction_free(&unforced);
     return ran;
+}
+
+/* Whether the controls have shown that the race damages the file at PATH, or for NULL any file. */
+static bool is_known_damage(const struct replay *replay, const char *path)
+{
+    const struct verdict *verdict = recording_verdict(replay->recording, replay->race);
+    for (size_t i = 0; verdict && i < verdict->failures.count; i++) {
+        const struct damaged_files *known = &verdict->failures.items[i].damage;
+        for (size_t file = 0; file < known->count; file++) {
+            if (!path || strcmp(known->items[file].path, path) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* True if the damage is the race's. A stored path may have a value masked in it. */
+static bool tell_damage(const struct replay *replay, enum replay_result result)
+{
+    struct arena arena = {0};
+    VEC(struct damaged_file) files = {0};
+    VEC_EACH (damage, replay->sandboxes.damage) {
+        if (result == REPLAY_MET || is_known_damage(replay, damage->file.path))
+            VEC_PUSH(files, damage->file);
+    }
+    const char *deeds = damage_words(&arena, (struct damaged_files){files.items, files.count});
+    if (deeds)
+        complain(command_name, "%s: outside its sandbox, this run would %s", replay->race->id,
+                 inert_line(&arena, deeds));
+    VEC_FREE(files);
+    arena_free(&arena);
+    return deeds && is_known_damage(replay, NULL);
 }
 
 static const char *party_name(const struct schedule *schedule, size_t index)
@@ -140,13 +226,13 @@ static const char *party_name(const struct schedule *schedule, size_t index)
 }
 
 static void tell_outcome(const struct replay *replay, const struct rerun *rerun,
-                         enum replay_result result)
+                         enum replay_result result, bool does_damage)
 {
     const char *id = replay->race->id, *name = replay->race->name;
     const char *lead = party_name(&replay->schedule, 0), *rival = party_name(&replay->schedule, 1);
     if (result == REPLAY_NOT_TRIED)
         complain(command_name, "%s: the order was not tried: the command did not run %s", id, lead);
-    else if (result == REPLAY_MET || replay->result.status)
+    else if (result == REPLAY_MET || replay->result.status || does_damage)
         complain(command_name, "%s: forced the order of %s and %s on %s; %s", id, lead, rival, name,
                  replay->result.status ? "the command failed"
                                        : "the race is still there, but the command passed");
@@ -167,16 +253,19 @@ static int conclude(const struct replay *replay)
         .patience = replay->patience};
     rerun_read(&rerun, replay->race->among->image);
     enum replay_result result = replay_judge(&rerun, replay->race);
+    bool does_damage = tell_damage(replay, result);
     if (!replay->direction.model->images.count) {
         char *cause = preload_explain_absence(replay->command);
         complain(command_name, "%s", cause);
         free(cause);
     } else if (!process_interrupted()) {
-        tell_outcome(replay, &rerun, result);
+        tell_outcome(replay, &rerun, result, does_damage);
     }
     rerun_forget(&rerun);
-    return replay->result.status || result != REPLAY_NOT_TRIED ? replay->result.status
-                                                               : STATUS_INCOMPLETE;
+    return replay->result.status        ? replay->result.status
+           : does_damage                ? STATUS_RACES
+           : result == REPLAY_NOT_TRIED ? STATUS_INCOMPLETE
+                                        : STATUS_CLEAN;
 }
 
 static int execute(struct replay *replay)
@@ -188,6 +277,7 @@ static int execute(struct replay *replay)
     bool ran = find_race(replay, &error) && replay->race && (scratch = scratch_create(&error)) &&
                perform(replay, scratch, &error);
     int status = ran ? conclude(replay) : complain(command_name, "%s", error.message);
+    sandbox_report_free(&replay->sandboxes);
     direction_free(&replay->direction);
     schedule_free(&replay->schedule);
     recording_close(replay->recording);

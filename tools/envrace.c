@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "launch/cargo_runner.h"
+#include "launch/sandbox/entrance.h"
 #include "option_table.h"
 #include "settings.h"
 #include "usage.h"
@@ -118,6 +119,7 @@ static int run_short_form(int count, char **words, bool through_cargo)
 int main(int argc, char **argv)
 {
     cargo_runner_take_over(argv);
+    entrance_take_over(argv);
     bool through_cargo = argc > 0 && strcmp(path_base(argv[0]), "cargo-envrace") == 0;
     /* cargo passes the subcommand's own name first. */
     int skipped = through_cargo && argc > 1 && strcmp(argv[1], "envrace") == 0 ? 2 : 1;

@@ -41,6 +41,7 @@ static bool run_to_its_ending(struct recorded_run *run, const struct process_req
 
 bool recorded_run_record(struct recorded_run *run, struct error *error)
 {
+    usual_files_begin(&run->usual);
     run->scratch = scratch_create(error);
     if (!run->scratch)
         return false;
@@ -52,8 +53,10 @@ bool recorded_run_record(struct recorded_run *run, struct error *error)
     bool ready = preload_arrange(&environment, run->command, run->scratch, error) &&
                  (!run->will_settle || inbox_open(&run->inbox, run->scratch, error)) &&
                  (run->number = direction_record(&environment, run->trace, error));
-    if (ready && run->will_settle)
+    if (ready && run->will_settle) {
         environment_set(&environment, "ENVRACE_TOOL", run->inbox.path);
+        usual_files_await_tick(&run->usual, run->scratch);
+    }
     char *const *command = go_test_arrange(&run->arena, run->command, &environment, run->scratch);
     struct process_request request = {.arguments = command,
                                       .environment = environment.entries.items,
@@ -70,13 +73,17 @@ bool recorded_run_record(struct recorded_run *run, struct error *error)
 void recorded_run_settle(struct recorded_run *run, struct recording *recording,
                          struct settle_options *options)
 {
+    usual_files_end(&run->usual, recording->model);
     /* A command that failed may have stopped short of some tests. */
     if (!run->result.status)
         test_list_check(recording, &run->inbox);
-    struct process_runner runner = runner_begin(&run->inbox, run->scratch, run->budget);
+    struct process_runner runner =
+        runner_begin(&run->inbox, run->scratch, &run->usual, run->budget);
     options->command_failed = run->result.status != 0;
     settle(recording, &runner.runner, options);
     runner_end(&runner);
+    VEC_EACH (hash, run->usual.hashes)
+        VEC_PUSH(recording->usual_files, *hash);
 }
 
 void recorded_run_finish(struct recorded_run *run)
@@ -84,6 +91,7 @@ void recorded_run_finish(struct recorded_run *run)
     if (run->number)
         trace_finish_run(run->trace, run->number);
     inbox_close(&run->inbox);
+    usual_files_free(&run->usual);
     scratch_remove(run->scratch);
     free(run->result.output);
     arena_free(&run->arena);

@@ -3,6 +3,7 @@
 #define ENVRACE_TOOLS_RECORDED_RUN_H
 
 #include "launch/process.h"
+#include "launch/sandbox/usual_files.h"
 #include "launch/tool_link.h"
 #include "rerun/settler.h"
 
@@ -17,6 +18,7 @@ struct recorded_run {
 
     char *scratch;
     struct inbox inbox;
+    struct usual_files usual;
     uint32_t number; /* of the run in the trace, once it has begun */
     struct process_result result;
     struct arena arena;

@@ -3,6 +3,7 @@
 #include "analysis/model/children.h"
 #include "commands.h"
 #include "output/inert.h"
+#include "output/standing.h"
 #include "report/sequential.h"
 #include "report/texts.h"
 
@@ -180,6 +181,8 @@ static bool write_cause(struct page *page, const struct finding *finding)
                 own->trials.forced_runs, own->trials.control_failures, own->trials.control_runs);
     else
         fprintf(page->out, "  %s\n", shown(page, finding->risk));
+    if (own && own->damage.count)
+        fprintf(page->out, "  it would %s\n", shown(page, damage_words(&page->arena, own->damage)));
     fprintf(page->out, "  fix: %s\n  replay: %s\n", shown(page, finding->fix),
             shown(page, finding->replay));
     return true;

@@ -2,6 +2,9 @@
 #ifndef ENVRACE_ANALYSIS_KINDS_H
 #define ENVRACE_ANALYSIS_KINDS_H
 
+#include <stdbool.h>
+#include <stddef.h>
+
 enum race_kind {
     RACE_VALUE,
     RACE_MEMORY,
@@ -49,6 +52,17 @@ struct trials {
     unsigned forced_failures;
     unsigned control_runs;
     unsigned control_failures;
+};
+
+struct damaged_file {
+    const char *path;
+    bool is_removed; /* or else changed */
+};
+
+/* What a test does to files in a forced order, and not in its controls. */
+struct damaged_files {
+    const struct damaged_file *items;
+    size_t count;
 };
 
 #endif

@@ -251,10 +251,13 @@ static void keep_groups(struct digest *digest, struct maker *maker)
 static void gather_failures(struct digest *digest, struct labels *labels)
 {
     VEC(struct failing_test) all = {0};
+    VEC(struct damaged_file) damage = {0};
     for (size_t r = 0; r < digest->race_count; r++) {
         size_t count;
         const struct failing_test *tests = labels_failing_tests(labels, digest->races[r], &count);
         for (size_t i = 0; i < count; i++) {
+            for (size_t file = 0; file < tests[i].damage.count; file++)
+                VEC_PUSH(damage, tests[i].damage.items[file]);
             bool is_known = false;
             VEC_EACH (known, all)
                 is_known |= same_text(known->test, tests[i].test);
@@ -264,6 +267,13 @@ static void gather_failures(struct digest *digest, struct labels *labels)
     }
     digest->failures = arena_copy(&labels->arena, all.items, all.count, sizeof *all.items);
     digest->failure_count = all.count;
+    const char *deeds =
+        damage_words(&labels->arena, (struct damaged_files){damage.items, damage.count});
+    digest->damage = deeds
+                         ? arena_format(&labels->arena, "%s would %s",
+                                        digest->race_count > 1 ? "these races" : "this race", deeds)
+                         : NULL;
+    VEC_FREE(damage);
     VEC_FREE(all);
 }
 

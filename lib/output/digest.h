@@ -26,6 +26,7 @@ struct digest {
     bool is_folded;
     struct failing_test *failures; /* one for each test */
     size_t failure_count;
+    const char *damage; /* "this race would delete ~/.myapp", or NULL */
 };
 
 /* With MAY_FOLD, lines that look alike are one, and so are a crowd's parties at one line. */

@@ -164,6 +164,7 @@ static json_t *from_races(struct page *page, const struct finding *const *races,
 
     struct digest digest = digest_make(labels, races, count, true);
     json_object_set_new(object, "groups", from_groups(page, &digest));
+    json_object_set_new(object, "damage", text(page, digest.damage));
     json_object_set_new(object, "failures", from_failures(page, &digest));
     json_object_set_new(object, "variables",
                         texts(page, worst->variables.items, worst->variables.count));

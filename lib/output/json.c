@@ -155,6 +155,18 @@ static json_t *from_trials(const struct trials *trials)
     return object;
 }
 
+static json_t *from_damage(struct damaged_files damage)
+{
+    json_t *files = json_array();
+    for (size_t i = 0; i < damage.count; i++) {
+        json_t *file = json_object();
+        set_text(file, "path", damage.items[i].path);
+        set_flag(file, "removed", damage.items[i].is_removed);
+        json_array_append_new(files, file);
+    }
+    return files;
+}
+
 /* `failing_tests` has the names alone, as `parties` has; `failures` has the rest. */
 static void set_failures(struct labels *labels, json_t *object, const struct finding *finding)
 {
@@ -167,6 +179,7 @@ static void set_failures(struct labels *labels, json_t *object, const struct fin
         set_text(failure, "failure", tests[i].failure);
         set_flag(failure, "hangs", tests[i].hangs);
         set_flag(failure, "needs_leftover", tests[i].needs_leftover);
+        json_object_set_new(failure, "damage", from_damage(tests[i].damage));
         json_object_set_new(failure, "trials", from_trials(&tests[i].trials));
         json_array_append_new(failures, failure);
         if (tests[i].test)

@@ -1,5 +1,9 @@
 #include "output/standing.h"
 
+enum {
+    MOST_DAMAGED_FILES = 3
+};
+
 const struct failing_test *labels_failing_tests(struct labels *labels,
                                                 const struct finding *finding, size_t *count)
 {
@@ -16,6 +20,31 @@ const char *labels_trials(struct labels *labels, const struct trials *trials)
     return arena_format(&labels->arena, "%u of %s; %u of %s", trials->forced_failures,
                         labels_count(labels, trials->forced_runs, "run"), trials->control_failures,
                         labels_count(labels, trials->control_runs, "control"));
+}
+
+const char *damage_words(struct arena *arena, struct damaged_files damage)
+{
+    const char *text = NULL;
+    struct map seen = {0};
+    for (int is_removed = 1; is_removed >= 0; is_removed--) {
+        struct labels labels = {0};
+        struct texts paths = {arena_allocate(arena, damage.count, sizeof(char *)), 0};
+        for (size_t i = 0; i < damage.count; i++) {
+            const char *path = damage.items[i].path;
+            void **place = map_place(&seen, path, strlen(path));
+            if (*place || damage.items[i].is_removed != is_removed)
+                continue;
+            *place = &seen;
+            paths.items[paths.count++] = path;
+        }
+        if (paths.count)
+            text = arena_format(arena, "%s%s%s %s", text ? text : "", text ? ", and " : "",
+                                is_removed ? "delete" : "change",
+                                labels_list(&labels, &paths, MOST_DAMAGED_FILES));
+        arena_free(&labels.arena);
+    }
+    map_free(&seen);
+    return text;
 }
 
 static const char *why_unproven(struct labels *labels, const struct finding *finding)

@@ -12,6 +12,9 @@ const struct failing_test *labels_failing_tests(struct labels *labels,
 /* "5 of 5 runs; 0 of 5 controls" */
 const char *labels_trials(struct labels *labels, const struct trials *trials);
 
+/* "delete a and b, and change c", or NULL if there is none. */
+const char *damage_words(struct arena *arena, struct damaged_files damage);
+
 /* Why a race that was rerun fails no test: it is latent, or may be worse. Else NULL. */
 const char *labels_standing(struct labels *labels, const struct finding *finding);
 

@@ -272,6 +272,7 @@ static void write_body(struct text_page *page, const struct finding *const *race
                   labels_list(labels, &worst->variables, page_limit(page, MOST_VARIABLES)));
     if (labels->options->verbose)
         write_row(page, "in", labels_path(labels, worst->program));
+    write_row(page, "damage", digest.damage);
     write_failures(page, &digest);
     write_row(page, "doubt", worst->doubt);
     write_row(page, worst->latent ? "latent" : "rerun", labels_standing(labels, worst));

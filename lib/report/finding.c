@@ -182,7 +182,8 @@ static void take_verdict(struct finding *finding, const struct verdict *verdict)
                                   .failure = failure->message ? failure->message : "",
                                   .hangs = failure->hangs,
                                   .needs_leftover = failure->needs_leftover,
-                                  .trials = failure->trials};
+                                  .trials = failure->trials,
+                                  .damage = failure->damage};
         finding->trials.forced_runs += failure->trials.forced_runs;
         finding->trials.forced_failures += failure->trials.forced_failures;
         finding->trials.control_runs += failure->trials.control_runs;

@@ -117,6 +117,7 @@ struct failing_test {
     bool hangs;
     bool needs_leftover; /* it fails unless the other party has run before it */
     struct trials trials;
+    struct damaged_files damage;
 };
 
 /* One party's part in a race. */

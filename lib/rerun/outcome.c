@@ -225,7 +225,8 @@ static enum result program_result(const struct rerun *rerun)
     const char *output = rerun->execution.output;
     bool thread_failed = rerun->image && rerun->image->host & HOST_PYTHON && output &&
                          strstr(output, "Exception in thread ");
-    return rerun->execution.status || thread_failed ? RESULT_FAILED : RESULT_PASSED;
+    return rerun->execution.status || thread_failed || rerun->harms.count ? RESULT_FAILED
+                                                                          : RESULT_PASSED;
 }
 
 static enum result test_result(const struct rerun *rerun, const struct rerun_harness *harness,
@@ -316,7 +317,19 @@ void rerun_forget(struct rerun *rerun)
         locksets_free(rerun->locksets);
     histories_free(&rerun->histories);
     map_free(&rerun->uses);
+    VEC_FREE(rerun->harms);
     free(rerun->outcomes);
+}
+
+void rerun_add_harm(struct rerun *rerun, struct harm harm)
+{
+    VEC_PUSH(rerun->harms, harm);
+    for (size_t i = 0; i < rerun->schedule->parties.count; i++) {
+        struct outcome *outcome = &rerun->outcomes[i];
+        if (outcome->scheduled->test == harm.test &&
+            (outcome->result == RESULT_PASSED || outcome->result == RESULT_POISONED))
+            outcome->result = RESULT_FAILED;
+    }
 }
 
 const struct use *rerun_use(const struct rerun *rerun, const struct outcome *outcome,

@@ -67,6 +67,7 @@ void recording_close(struct recording *recording)
     VEC_FREE(recording->facts);
     VEC_FREE(recording->verdicts);
     VEC_FREE(recording->screened);
+    VEC_FREE(recording->usual_files);
     VEC_FREE(recording->warnings);
     map_free(&recording->verdicts_by_race);
     map_free(&recording->obstacles);

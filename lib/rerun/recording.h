@@ -25,6 +25,7 @@ struct recording {
     struct map verdicts_by_race;
     struct map obstacles; /* by image id */
     size_t reruns;
+    VEC(uint64_t) usual_files;  /* for a replay: hashes of the paths that a plain run changes */
     VEC(const char *) screened; /* tests that saw some writers' values only beside others' */
     VEC(const char *) warnings;
 };

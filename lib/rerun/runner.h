@@ -3,12 +3,14 @@
 #define ENVRACE_RERUN_RUNNER_H
 
 #include "rerun/schedule.h"
+#include "rerun/world.h"
 
 struct rerun_request {
     const struct image *image; /* the recorded process to run again */
     const struct schedule *schedule;
     uint64_t patience; /* nanoseconds that a step may take */
     double time_limit; /* seconds */
+    enum world world;
 
     /* For showing progress. */
     const char *resource;
@@ -17,25 +19,36 @@ struct rerun_request {
 };
 
 struct execution {
+    const struct rerun_request *request; /* as it was given to start() */
     struct model *model;
     char *output;
     int status; /* as a shell gives it */
     int signal;
     bool timed_out;
+    enum world world;       /* more open than was asked for, if the machine has no other */
+    damage_list damage;     /* its paths are fit to show, once they are masked */
     void *own;              /* the runner's */
     char *const *inherited; /* the environment of the recorded process; may be NULL */
 };
 
 enum run_result {
     RUN_MADE,
+    RUN_MUST_WAIT,  /* it could disturb a rerun that is under way, or be disturbed */
     RUN_IMPOSSIBLE, /* for this process */
     RUN_OUT_OF_TIME /* the budget or an interrupt ends all reruns */
 };
 
 struct runner {
-    /* Unless RUN_MADE, ERROR has the cause and there is nothing to release. */
-    enum run_result (*run)(struct runner *runner, const struct rerun_request *request,
-                           struct execution *execution, struct error *error);
+    /*
+     * Reruns in closed worlds can be under way together. REQUEST must last until wait() has given
+     * it back. Unless the result is RUN_MADE, it was not started and ERROR has the cause.
+     */
+    enum run_result (*start)(struct runner *runner, const struct rerun_request *request,
+                             struct error *error);
+
+    /* For the next that ends. Unless RUN_MADE, only its request is set, and is not released. */
+    enum run_result (*wait)(struct runner *runner, struct execution *execution,
+                            struct error *error);
     void (*release)(struct runner *runner, struct execution *execution);
 
     /* TEXT from IMAGE's output, without values, and fit to quote. The caller frees it. */

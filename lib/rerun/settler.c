@@ -38,23 +38,51 @@ static struct rerun_request request_for(const struct settler *settler,
         .orders_planned = settler->orders_planned};
 }
 
+static struct rerun *run_once(struct settler *settler, const struct rerun_request *request)
+{
+    struct runner *runner = settler->runner;
+    struct execution execution = {0};
+    if (settler->stop == RUN_MADE)
+        settler->stop = runner->start(runner, request, &settler->obstacle);
+    if (settler->stop == RUN_MADE)
+        settler->stop = runner->wait(runner, &execution, &settler->obstacle);
+    if (settler->stop != RUN_MADE)
+        return NULL;
+    settler->recording->reruns++;
+    struct rerun *rerun = must_allocate(1, sizeof *rerun);
+    *rerun = (struct rerun){
+        .schedule = request->schedule, .execution = execution, .patience = request->patience};
+    rerun_read(rerun, settler->image);
+    return rerun;
+}
+
+static struct rerun *run_unforced(void *settler, const struct schedule *schedule, enum world world)
+{
+    struct rerun_request request = request_for(settler, schedule, 1);
+    /* A turn that ran out of time would let two tests overlap. */
+    request.patience = (uint64_t)(request.time_limit * NANOSECONDS);
+    request.world = world;
+    return run_once(settler, &request);
+}
+
+static void release_unforced(void *settler, struct rerun *rerun)
+{
+    settler_release(settler, rerun);
+}
+
 struct rerun *settler_run(struct settler *settler, const struct schedule *schedule,
                           unsigned patience, enum time_limit limit)
 {
     struct rerun_request request = request_for(settler, schedule, patience);
     request.time_limit *= limit == LIMIT_SURE ? SURE_FACTOR : 1;
-    struct execution execution = {0};
-    if (settler->stop == RUN_MADE)
-        settler->stop =
-            settler->runner->run(settler->runner, &request, &execution, &settler->obstacle);
-    if (settler->stop != RUN_MADE)
-        return NULL;
-    settler->recording->reruns++;
-    struct rerun *rerun = must_allocate(1, sizeof *rerun);
-    *rerun =
-        (struct rerun){.schedule = schedule, .execution = execution, .patience = request.patience};
-    rerun_read(rerun, settler->image);
-    return rerun;
+    for (;;) {
+        request.world = worlds_choose(&settler->worlds, schedule);
+        struct rerun *rerun = run_once(settler, &request);
+        if (!rerun || (worlds_review(&settler->worlds, &settler->races->histories, rerun) &&
+                       settler->stop == RUN_MADE))
+            return rerun;
+        settler_release(settler, rerun);
+    }
 }
 
 void settler_release(struct settler *settler, struct rerun *rerun)
@@ -95,6 +123,11 @@ void settler_take_races(struct settler *settler, struct races *races)
 {
     forget_races(settler);
     settler->races = races;
+    if (!settler->worlds.image)
+        settler->worlds = (struct worlds){.image = settler->image,
+                                          .run = run_unforced,
+                                          .release = release_unforced,
+                                          .context = settler};
     VEC_EACH (history, races->histories.all) {
         VEC_EACH (use, (*history)->uses)
             VEC_PUSH(*uses_of(settler, (*use)->test), *use);
@@ -114,6 +147,7 @@ void settler_take_races(struct settler *settler, struct races *races)
 void settler_free(struct settler *settler)
 {
     forget_races(settler);
+    worlds_free(&settler->worlds);
     VEC_FREE(settler->suspicions);
     map_free(&settler->dismissals);
     map_free(&settler->explained);

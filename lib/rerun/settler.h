@@ -4,6 +4,7 @@
 
 #include "rerun/outcome.h"
 #include "rerun/recording.h"
+#include "rerun/worlds.h"
 
 struct order_tried {
     const char *description;
@@ -30,6 +31,7 @@ struct settler {
     struct settle_options *options;
     const struct image *image;
     struct races *races;
+    struct worlds worlds;
 
     enum run_result stop; /* RUN_MADE while reruns can be made */
     struct error obstacle;

@@ -26,10 +26,16 @@ static json_t *touch_to_json(const struct touch *touch)
 static json_t *failure_to_json(const struct failure *failure)
 {
     const struct trials *trials = &failure->trials;
-    return json_pack("{so so sb sb s[iiii]}", "test", json_of_bytes(failure->test), "message",
+    json_t *damage = json_array();
+    for (size_t i = 0; i < failure->damage.count; i++)
+        json_array_append_new(damage,
+                              json_pack("[ob]", json_of_bytes(failure->damage.items[i].path),
+                                        failure->damage.items[i].is_removed));
+    return json_pack("{so so sb sb s[iiii] so}", "test", json_of_bytes(failure->test), "message",
                      json_of_bytes(failure->message), "hangs", failure->hangs, "needs_leftover",
                      failure->needs_leftover, "trials", trials->forced_runs,
-                     trials->forced_failures, trials->control_runs, trials->control_failures);
+                     trials->forced_failures, trials->control_runs, trials->control_failures,
+                     "damage", damage);
 }
 
 static json_t *verdict_to_json(const struct verdict *verdict)
@@ -43,15 +49,15 @@ static json_t *verdict_to_json(const struct verdict *verdict)
                                         touch_to_json(witness->other), witness->by_thread));
     VEC_EACH (test, verdict->cleared)
         json_array_append_new(cleared, json_of_bytes((*test)->name));
-    return json_pack("{sI ss si so si si so so sb sb sI so so so so}", "image",
+    return json_pack("{sI ss si so si si so so sb sb sI so so so so si}", "image",
                      (json_int_t)verdict->among->image->id, "id", verdict->id, "kind",
                      (int)verdict->race_kind, "resource", json_of_bytes(verdict->resource),
                      "verdict", (int)verdict->kind, "doubt", (int)verdict->doubt, "guard",
                      json_of_bytes(verdict->guard), "reason", json_of_bytes(verdict->reason),
                      "latent", verdict->latent, "unfinished", verdict->unfinished, "orders",
                      (json_int_t)verdict->orders_tried, "failures", failures, "witnesses",
-                     witnesses, "cleared", cleared, "schedule",
-                     schedule_to_json(verdict->schedule));
+                     witnesses, "cleared", cleared, "schedule", schedule_to_json(verdict->schedule),
+                     "world", (int)verdict->world);
 }
 
 /* The texts that TEXT_OF has for some images, each after its image's id. */
@@ -89,6 +95,10 @@ bool store_verdicts(const struct recording *recording, struct error *error)
     VEC_EACH (test, recording->screened)
         json_array_append_new(screened, json_of_bytes(*test));
     json_object_set_new(root, "screened", screened);
+    json_t *usual = json_array();
+    VEC_EACH (hash, recording->usual_files)
+        json_array_append_new(usual, json_integer((json_int_t)*hash));
+    json_object_set_new(root, "usual_files", usual);
     char *text = json_dumps(root, JSON_COMPACT);
     json_decref(root);
     bool stored = text ? trace_store_appendix(recording->path, recording->model->summary.number,
@@ -181,13 +191,28 @@ static const struct touch *touch_from_json(const struct verdict *verdict, json_t
     return seen;
 }
 
+static struct damaged_files damage_from_json(struct arena *arena, const json_t *list)
+{
+    struct damaged_file *files = arena_allocate(arena, json_array_size(list), sizeof *files);
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i);
+        files[count] = (struct damaged_file){bytes_of_json(arena, json_array_get(item, 0)),
+                                             json_is_true(json_array_get(item, 1))};
+        count += files[count].path != NULL;
+    }
+    return (struct damaged_files){files, count};
+}
+
 static void import_failure(struct verdict *verdict, json_t *json)
 {
-    struct failure failure = {text_in(verdict, json, "test"),
-                              text_in(verdict, json, "message"),
-                              json_is_true(json_object_get(json, "hangs")),
-                              json_is_true(json_object_get(json, "needs_leftover")),
-                              {0}};
+    struct failure failure = {
+        text_in(verdict, json, "test"),
+        text_in(verdict, json, "message"),
+        json_is_true(json_object_get(json, "hangs")),
+        json_is_true(json_object_get(json, "needs_leftover")),
+        {0},
+        damage_from_json(&verdict->among->image->model->arena, json_object_get(json, "damage"))};
     struct trials *trials = &failure.trials;
     json_unpack(json_object_get(json, "trials"), "[iiii]", &trials->forced_runs,
                 &trials->forced_failures, &trials->control_runs, &trials->control_failures);
@@ -264,6 +289,10 @@ static void import_verdict(struct recording *recording, json_t *json, json_int_t
     struct verdict *verdict =
         recording_need_verdict(recording, among, (enum race_kind)race_kind, resource, id);
     verdict->kind = (enum verdict_kind)kind;
+    json_int_t world = number_in(json, "world");
+    verdict->world = json_object_get(json, "world") && world >= WORLD_CLOSED && world <= WORLD_OPEN
+                         ? (enum world)world
+                         : WORLD_NETWORKED;
     verdict->guard = text_in(verdict, json, "guard");
     verdict->reason = text_in(verdict, json, "reason");
     if (kind == VERDICT_UNDECIDED && !verdict->reason)
@@ -388,6 +417,8 @@ struct recording *store_open(const char *path, const struct recording_options *o
         import_screened(recording, json_object_get(root, "screened"));
         size_t i;
         json_t *item;
+        json_array_foreach(json_object_get(root, "usual_files"), i, item)
+            VEC_PUSH(recording->usual_files, (uint64_t)json_integer_value(item));
         json_array_foreach(json_object_get(root, "cases"), i, item)
             import_verdict(recording, item, number_in(root, "version"));
         recording_list_races(recording);

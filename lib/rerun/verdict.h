@@ -4,6 +4,7 @@
 
 #include "analysis/races/race.h"
 #include "rerun/schedule.h"
+#include "rerun/world.h"
 
 struct failure {
     const char *test; /* NULL for a plain program */
@@ -11,6 +12,7 @@ struct failure {
     bool hangs;
     bool needs_leftover;
     struct trials trials;
+    struct damaged_files damage;
 };
 
 /* Two touches that a rerun brought together, or could not keep apart. One may be unrecorded. */
@@ -37,6 +39,7 @@ struct verdict {
     VEC(struct witness) witnesses;   /* the most telling first */
     party_list cleared;              /* the tests that are kept apart from all the others */
     const struct schedule *schedule; /* VERDICT_CONFIRMED: the order that shows the race best */
+    enum world world;                /* the one that its tests need */
 
     /* While it is being reached. */
     bool met;

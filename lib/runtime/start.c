@@ -12,6 +12,7 @@
 #include "runtime/events/threads.h"
 #include "runtime/record/fingerprint.h"
 #include "runtime/record/image.h"
+#include "runtime/scheduler/entrance.h"
 #include "runtime/scheduler/scheduler.h"
 #include "trace/plan.h"
 
@@ -128,17 +129,21 @@ static bool attach(void)
     if (!platform_executable(executable, RECORD_MAX_PATH))
         executable[0] = '\0';
     const char *program = text_base_name(executable);
-    if (platform_is_privileged() || is_own_tool(program))
+    /* An entrance is recorded, or its test process would seem to have run untraced. */
+    bool is_entrance = entrance_is_this_process();
+    if (platform_is_privileged() || (!is_entrance && is_own_tool(program)))
         return false;
-    if (is_build_tool(program))
+    if (is_entrance || is_build_tool(program))
         runtime.image_flags |= IMAGE_BUILD_TOOL;
 
     environment_anchor_preload();
     if (!join_or_start_run())
         return false;
+    bool may_be_directed = entrance_pass();
     runtime.image = ring_next_image(&runtime.ring);
     tool_link_start();
-    scheduler_load();
+    if (may_be_directed)
+        scheduler_load();
 
     const char *values = environment_get("ENVRACE_VALUES");
     if (values && strcmp(values, "1") == 0)

@@ -20,6 +20,7 @@ struct suite {
     bool locks;
     unsigned budget; /* in reruns */
     unsigned reruns;
+    const struct rerun_request *under_way;
 };
 
 enum action {
@@ -138,17 +139,27 @@ static void act_out(struct process *process)
     take_turn(process, &process->writer, NULL);
 }
 
-static enum run_result run(struct runner *runner, const struct rerun_request *request,
-                           struct execution *execution, struct error *error)
+static enum run_result start(struct runner *runner, const struct rerun_request *request,
+                             struct error *error)
 {
-    static const enum action writes[] = {LOCK, CHANGE, RESTORE, UNLOCK, END};
-    static const enum action reads[] = {LOCK, READ, UNLOCK, END};
     struct suite *suite = (struct suite *)runner;
     if (suite->reruns == suite->budget) {
         error_set(error, "the budget ran out");
         return RUN_OUT_OF_TIME;
     }
     suite->reruns++;
+    suite->under_way = request;
+    return RUN_MADE;
+}
+
+static enum run_result finish(struct runner *runner, struct execution *execution,
+                              struct error *error)
+{
+    static const enum action writes[] = {LOCK, CHANGE, RESTORE, UNLOCK, END};
+    static const enum action reads[] = {LOCK, READ, UNLOCK, END};
+    struct suite *suite = (struct suite *)runner;
+    const struct rerun_request *request = suite->under_way;
+    (void)error;
     struct process process = {.suite = suite,
                               .schedule = request->schedule,
                               .records = records_new(RUST_TESTS),
@@ -160,10 +171,12 @@ static enum run_result run(struct runner *runner, const struct rerun_request *re
                              ? "\n---- reader stdout ----\nwrong URL\n\nfailures:\n    reader\n"
                                "\ntest result: FAILED.\n"
                              : "\ntest result: ok.\n";
-    *execution = (struct execution){.model = records_image(process.records)->model,
+    *execution = (struct execution){.request = request,
+                                    .model = records_image(process.records)->model,
                                     .output = arena_text(&process.records->arena, output),
                                     .status = process.reader_fails ? 101 : 0,
                                     .timed_out = process.hangs,
+                                    .world = request->world,
                                     .own = process.records};
     return RUN_MADE;
 }
@@ -208,10 +221,8 @@ static struct settled settle_suite(enum reader kind, bool locks, unsigned budget
     REQUIRE(recording->races.count == 1);
     const struct race *race = recording->races.items[0];
 
-    struct suite suite = {.runner = {.run = run, .release = release, .mask = mask},
-                          .reader = kind,
-                          .locks = locks,
-                          .budget = budget};
+    struct suite suite = {
+        .runner = {start, finish, release, mask}, .reader = kind, .locks = locks, .budget = budget};
     settle(recording, &suite.runner, &(struct settle_options){0});
     const struct verdict *verdict = recording_verdict(recording, race);
     REQUIRE(verdict);

@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "launch/sandbox/sandbox.h"
 
 enum {
     STATUS_NOT_STARTED = 127,
@@ -74,14 +77,17 @@ static _Noreturn void fail(int channel, enum keeper_event event)
     _exit(STATUS_NOT_STARTED);
 }
 
-static bool become_quiet(int output)
+static bool become_quiet(unsigned terminals, struct keeper_fds fds)
 {
     /* A rerun may well crash, and a core file would hold the environment's secrets. */
     struct rlimit no_core = {0};
     setrlimit(RLIMIT_CORE, &no_core);
-    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    return setpgid(0, 0) == 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
-           dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0;
+    bool is_ready =
+        terminals ? setsid() >= 0 && ioctl(fds.terminal, TIOCSCTTY, 0) == 0 : setpgid(0, 0) == 0;
+    int others[] = {open("/dev/null", O_RDONLY | O_CLOEXEC), fds.output, fds.output};
+    for (int fd = STDIN_FILENO; is_ready && fd <= STDERR_FILENO; fd++)
+        is_ready = dup2(terminals >> fd & 1 ? fds.terminal : others[fd], fd) >= 0;
+    return is_ready;
 }
 
 /* A pending signal must not run the tool's handler in the command's process. */
@@ -96,9 +102,10 @@ static void drop_handlers(void)
 }
 
 static _Noreturn void become_command(const struct process_request *request, const sigset_t *mask,
-                                     int channel, int output)
+                                     struct keeper_fds fds)
 {
-    if (request->quiet && !become_quiet(output))
+    int channel = fds.channel;
+    if (request->quiet && !become_quiet(request->terminals, fds))
         fail(channel, KEEPER_NO_START);
     if (request->output_fd && (dup2(request->output_fd, STDOUT_FILENO) < 0 ||
                                dup2(request->output_fd, STDERR_FILENO) < 0))
@@ -122,8 +129,8 @@ static void wake_up(int number)
     (void)number;
 }
 
-/* False if the tool has died instead. */
-static bool await_child(int channel)
+/* Until a child ends or the sandbox has been served. False if the channel has closed instead. */
+static bool await_child(int channel, struct sandbox *sandbox)
 {
     sigset_t all_but_child;
     sigfillset(&all_but_child);
@@ -131,7 +138,15 @@ static bool await_child(int channel)
     fd_set readable;
     FD_ZERO(&readable);
     FD_SET(channel, &readable);
-    return pselect(channel + 1, &readable, NULL, NULL, NULL, &all_but_child) <= 0;
+    if (sandbox->fd >= 0)
+        FD_SET(sandbox->fd, &readable);
+    int highest = sandbox->fd > channel ? sandbox->fd : channel;
+    if (pselect(highest + 1, &readable, NULL, NULL, NULL, &all_but_child) <= 0)
+        return true;
+    if (FD_ISSET(channel, &readable))
+        return false;
+    sandbox_serve(sandbox);
+    return true;
 }
 
 /* False once there is no child left. */
@@ -163,26 +178,32 @@ static void sweep(pid_t command, int channel)
     VEC_FREE(family.members.all);
 }
 
-_Noreturn void keeper_run(const struct process_request *request, const sigset_t *mask, int channel,
-                          int output)
+_Noreturn void keeper_run(const struct process_request *request, const sigset_t *mask,
+                          struct keeper_fds fds)
 {
     /* Out of the tool's group, it outlives a SIGKILL that is sent to all of that. */
-    if (request->quiet)
+    pid_t tools_group = getpgrp();
+    bool ends_all = request->quiet || request->sandbox;
+    if (ends_all)
         setpgid(0, 0);
     bool adopts = system_adopt_orphans();
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wake_up}, NULL);
-    pid_t command = fork();
-    if (command < 0)
-        fail(channel, KEEPER_NO_START);
-    if (command == 0)
-        become_command(request, mask, channel, output);
-
-    while (reap(command, channel, adopts)) {
-        if (!await_child(channel)) {
-            if (request->quiet)
-                sweep(command, channel);
-            break;
-        }
+    struct sandbox sandbox = {.fd = -1};
+    pid_t command = request->sandbox ? sandbox_fork(&sandbox, request) : fork();
+    if (command == 0) {
+        if (!request->quiet)
+            setpgid(0, tools_group);
+        become_command(request, mask, fds);
     }
+    if (command < 0)
+        tell(fds.channel, KEEPER_NO_START, errno, false);
+
+    bool is_heard = true;
+    while (is_heard && reap(command, fds.channel, adopts))
+        is_heard = await_child(fds.channel, &sandbox);
+    if (command > 0 && ends_all && (!is_heard || (request->sandbox && !adopts)))
+        sweep(command, fds.channel);
+    if (request->sandbox)
+        sandbox_close(&sandbox);
     _exit(0);
 }

@@ -1,6 +1,7 @@
 /*
  * The keeper: a copy of the tool that stands between it and one command. Whatever the command
  * starts stays below the keeper, even after setsid(), and apart from what other commands left.
+ * It also runs the command's sandbox, so changes are undone even if the tool is killed.
  */
 #ifndef ENVRACE_TOOLS_LAUNCH_KEEPER_H
 #define ENVRACE_TOOLS_LAUNCH_KEEPER_H
@@ -23,13 +24,19 @@ struct keeper_news {
     int others_alive; /* KEEPER_EXITED: the command may have left descendants */
 };
 
+struct keeper_fds {
+    int channel;
+    int output; /* these two are for a quiet command; either may be -1 */
+    int terminal;
+};
+
 /*
- * Run the command with the signal mask MASK, and send news of it to CHANNEL. A quiet one writes to
- * OUTPUT, and is ended if the tool dies. Call it in a new process with all signals blocked. That
- * process ends when it has no child left.
+ * Run the command with the signal mask MASK, and send news of it to the channel. One that is quiet
+ * or in a sandbox is ended if the channel closes. Call it in a new process with all signals
+ * blocked. That process ends when it has no child left.
  */
-_Noreturn void keeper_run(const struct process_request *request, const sigset_t *mask, int channel,
-                          int output);
+_Noreturn void keeper_run(const struct process_request *request, const sigset_t *mask,
+                          struct keeper_fds fds);
 
 /* The living descendants of a keeper. Zero-initialise the members. */
 struct family {

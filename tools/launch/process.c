@@ -1,8 +1,5 @@
 #include "launch/process.h"
 
-#include "launch/keeper.h"
-#include "rerun/mask.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -10,12 +7,14 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "launch/keeper.h"
+#include "launch/output.h"
+#include "launch/terminal.h"
+
 enum {
-    OUTPUT_HEAD_BYTES = 64 * 1024,
-    OUTPUT_TAIL_BYTES = 192 * 1024,
     GRACE_SECONDS = 2,
     KILL_SECONDS = 5, /* then a process that cannot be killed is given up */
     ENDING_STEP_MS = 10,
@@ -27,24 +26,31 @@ enum {
 static volatile sig_atomic_t first_interrupt, interrupted_again, interrupt_from_terminal;
 static int interrupt_pipe[2] = {-1, -1};
 
-struct output {
-    char *bytes; /* the head, then the tail as a ring */
-    uint64_t total;
+/* What a process is heard through. Each is -1 once it has ended. */
+enum source {
+    SOURCE_KEEPER,
+    SOURCE_PIPE,
+    SOURCE_TERMINAL,
+    SOURCE_WATCHED, /* the request's, which is not ours to close */
+    SOURCES
 };
 
-struct run {
+struct process {
     const struct process_request *request;
+    double started;
     pid_t keeper;
-    int channel; /* this and the next two are -1 once they have ended */
-    int output_fd;
-    int watched_fd;
+    int fds[SOURCES];
     struct output output;
     struct family family;
     struct keeper_news failure; /* KEEPER_STARTED if there is none */
     bool exited;
+    bool timed_out;
     bool others_alive;
     int wait_status;
+    struct process *next;
 };
+
+static struct process *unfinished;
 
 static void on_interrupt(int number, siginfo_t *origin, void *context)
 {
@@ -93,36 +99,6 @@ int process_interrupted(void)
     return first_interrupt;
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-static size_t output_place(uint64_t position)
-{
-    if (position < OUTPUT_HEAD_BYTES)
-        return (size_t)position;
-    return OUTPUT_HEAD_BYTES + (size_t)((position - OUTPUT_HEAD_BYTES) % OUTPUT_TAIL_BYTES);
-}
-
-static char *output_text(const struct output *output)
-{
-    static const char gap[] = MASK_GAP;
-    char *text = must_allocate(OUTPUT_HEAD_BYTES + OUTPUT_TAIL_BYTES + sizeof gap, 1);
-    char *to = text;
-    for (uint64_t at = 0; at < output->total; at++) {
-        if (at == OUTPUT_HEAD_BYTES && output->total - at > OUTPUT_TAIL_BYTES) {
-            to = stpcpy(to, gap);
-            at = output->total - OUTPUT_TAIL_BYTES;
-        }
-        char byte = output->bytes[output_place(at)];
-        *to++ = (char)(byte ? byte : ' ');
-    }
-    return must_resize(text, (size_t)(to - text) + 1, 1);
-}
-
 static void close_once(int *fd)
 {
     if (*fd >= 0)
@@ -130,159 +106,216 @@ static void close_once(int *fd)
     *fd = -1;
 }
 
-static void read_output(struct run *run)
+static void close_sources(struct process *process)
 {
-    size_t place = output_place(run->output.total);
-    ssize_t size = read(run->output_fd, run->output.bytes + place,
-                        OUTPUT_HEAD_BYTES + OUTPUT_TAIL_BYTES - place);
-    if (size > 0)
-        run->output.total += (uint64_t)size;
-    else if (size == 0 || errno != EINTR)
-        close_once(&run->output_fd);
+    for (int source = 0; source < SOURCE_WATCHED; source++)
+        close_once(&process->fds[source]);
 }
 
-static void read_news(struct run *run)
+static bool has_keeper(const struct process *process)
+{
+    return process->fds[SOURCE_KEEPER] >= 0;
+}
+
+/* ---- Listening ---- */
+
+static void read_news(struct process *process)
 {
     struct keeper_news news;
-    ssize_t size = recv(run->channel, &news, sizeof news, MSG_WAITALL);
+    ssize_t size = recv(process->fds[SOURCE_KEEPER], &news, sizeof news, MSG_WAITALL);
     if (size < 0 && errno == EINTR)
         return;
     if (size != (ssize_t)sizeof news) {
-        close_once(&run->channel);
+        close_once(&process->fds[SOURCE_KEEPER]);
     } else if (news.event == KEEPER_STARTED) {
-        run->family.group = run->request->quiet ? news.value : 0;
+        process->family.group = process->request->quiet ? news.value : 0;
     } else if (news.event == KEEPER_EXITED) {
-        run->exited = true;
-        run->wait_status = news.value;
-        run->others_alive = news.others_alive;
+        process->exited = true;
+        process->wait_status = news.value;
+        process->others_alive = news.others_alive;
     } else {
-        run->failure = news;
+        process->failure = news;
     }
 }
 
-static void serve_watched(struct run *run, int events)
+static void serve_watched(struct process *process, int events)
 {
     int pending = 0;
-    if (events & POLLIN && run->request->on_readable)
-        run->request->on_readable(run->request->context);
+    if (events & POLLIN)
+        process->request->on_readable(process->request->context);
     if (events & (POLLHUP | POLLERR | POLLNVAL) &&
-        (ioctl(run->watched_fd, FIONREAD, &pending) != 0 || !pending))
-        run->watched_fd = -1;
+        (ioctl(process->fds[SOURCE_WATCHED], FIONREAD, &pending) != 0 || !pending))
+        process->fds[SOURCE_WATCHED] = -1;
 }
 
 /* Handle what arrives within the time. False if nothing did. */
-static bool serve(struct run *run, int milliseconds)
+static bool serve(struct process *const *all, size_t count, int milliseconds)
 {
-    struct pollfd fds[] = {{.fd = run->channel, .events = POLLIN},
-                           {.fd = run->output_fd, .events = POLLIN},
-                           {.fd = run->watched_fd, .events = POLLIN},
-                           {.fd = interrupt_pipe[0], .events = POLLIN}};
-    int ready = poll(fds, COUNT_OF(fds), milliseconds);
-    if (ready <= 0)
-        return ready < 0;
-    if (fds[0].revents)
-        read_news(run);
-    if (fds[1].revents)
-        read_output(run);
-    if (fds[2].revents)
-        serve_watched(run, fds[2].revents);
-    char byte;
-    return !fds[3].revents || read(interrupt_pipe[0], &byte, 1) > 0;
-}
-
-static void end_family(struct run *run, int first_signal)
-{
-    /* Ctrl-C has reached the terminal's group already, and a second one often means "abort". */
-    bool had_it = first_signal == SIGINT && interrupt_from_terminal;
-    size_t alive = family_signal(&run->family, first_signal, had_it ? getpgrp() : 0);
-    double kill_at = now() + (first_signal == SIGKILL ? 0 : GRACE_SECONDS);
-    double look_at = 0;
-    while ((alive || run->channel >= 0) && now() < kill_at + KILL_SECONDS) {
-        serve(run, ENDING_STEP_MS);
-        if (now() < look_at && run->channel >= 0)
+    size_t interrupts = count * SOURCES;
+    struct pollfd *fds = must_allocate(interrupts + 1, sizeof *fds);
+    for (size_t i = 0; i < interrupts; i++)
+        fds[i] = (struct pollfd){.fd = all[i / SOURCES]->fds[i % SOURCES], .events = POLLIN};
+    fds[interrupts] = (struct pollfd){.fd = interrupt_pipe[0], .events = POLLIN};
+    int ready = poll(fds, (nfds_t)interrupts + 1, milliseconds);
+    for (size_t i = 0; ready > 0 && i < interrupts; i++) {
+        struct process *process = all[i / SOURCES];
+        if (!fds[i].revents)
             continue;
-        alive = family_signal(&run->family, now() >= kill_at || interrupted_again ? SIGKILL : 0, 0);
-        look_at = now() + ENDING_STEP_MS / 1e3;
+        if (i % SOURCES == SOURCE_KEEPER)
+            read_news(process);
+        else if (i % SOURCES == SOURCE_WATCHED)
+            serve_watched(process, fds[i].revents);
+        else if (!output_read(&process->output, fds[i].fd))
+            close_once(&process->fds[i % SOURCES]);
+    }
+    char byte;
+    bool is_spent = fds[interrupts].revents && read(interrupt_pipe[0], &byte, 1) <= 0;
+    free(fds);
+    return ready && !is_spent;
+}
+
+size_t process_await(struct process *const *all, size_t count)
+{
+    for (;;) {
+        double wait_ms = LONGEST_WAIT_MS;
+        for (size_t i = 0; i < count; i++) {
+            if (all[i]->exited || !has_keeper(all[i]) || first_interrupt)
+                return i;
+            double limit = all[i]->request->time_limit;
+            double left_ms =
+                limit > 0 ? (all[i]->started + limit - clock_seconds()) * 1e3 : wait_ms;
+            /* Its end may have come while the caller was busy with another. */
+            if (left_ms <= 0 && !(serve(all + i, 1, 0) && all[i]->exited))
+                all[i]->timed_out = true;
+            if (left_ms <= 0)
+                return i;
+            wait_ms = left_ms < wait_ms ? left_ms : wait_ms;
+        }
+        serve(all, count, (int)wait_ms + 1);
     }
 }
 
-/* True if the time ran out. */
-static bool await_exit(struct run *run)
+/* ---- Starting ---- */
+
+/* The keeper's ends go to ENDS. False with errno set. */
+static bool open_sources(struct process *process, int ends[SOURCE_WATCHED])
 {
-    double start = now();
-    while (!run->exited && run->channel >= 0 && !first_interrupt) {
-        double limit = run->request->time_limit;
-        double left_ms = limit > 0 ? (start + limit - now()) * 1e3 : LONGEST_WAIT_MS;
-        if (left_ms <= 0)
-            return true;
-        serve(run, left_ms < LONGEST_WAIT_MS ? (int)left_ms + 1 : LONGEST_WAIT_MS);
+    const struct process_request *request = process->request;
+    for (int source = 0; source < SOURCE_WATCHED; source++) {
+        int pair[2];
+        if (source != SOURCE_KEEPER &&
+            (!request->quiet || (source == SOURCE_TERMINAL && !request->terminals)))
+            continue;
+        if (source == SOURCE_KEEPER ? socketpair(AF_UNIX, SOCK_STREAM, 0, pair)
+            : source == SOURCE_PIPE ? pipe(pair)
+                                    : terminal_open(pair))
+            return false;
+        keep_private(pair);
+        process->fds[source] = pair[0];
+        ends[source] = pair[1];
     }
-    return false;
+    /* A quiet command gets no input, so one that reads its terminal must find the end. */
+    return process->fds[SOURCE_TERMINAL] < 0 || write(process->fds[SOURCE_TERMINAL], "\4", 1) == 1;
 }
 
 /* False with errno set. */
-static bool start_keeper(struct run *run)
+static bool start_keeper(struct process *process)
 {
-    int channel[2] = {-1, -1}, output[2] = {-1, -1};
-    run->keeper = -1;
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, channel) == 0 &&
-        (!run->request->quiet || pipe(output) == 0)) {
-        keep_private(channel);
-        if (run->request->quiet)
-            keep_private(output);
+    int ends[SOURCE_WATCHED] = {-1, -1, -1};
+    if (open_sources(process, ends)) {
         sigset_t all, mask;
         sigfillset(&all);
         sigprocmask(SIG_SETMASK, &all, &mask);
-        run->keeper = fork();
-        if (run->keeper == 0) {
-            close_once(&channel[0]);
-            close_once(&output[0]);
-            keeper_run(run->request, &mask, channel[1], output[1]);
+        process->keeper = fork();
+        if (process->keeper == 0) {
+            /* A keeper knows that the tool has died only when no copy of its end is left. */
+            for (struct process *each = unfinished; each; each = each->next)
+                close_sources(each);
+            keeper_run(
+                process->request, &mask,
+                (struct keeper_fds){ends[SOURCE_KEEPER], ends[SOURCE_PIPE], ends[SOURCE_TERMINAL]});
         }
         sigprocmask(SIG_SETMASK, &mask, NULL);
     }
     int cause = errno;
-    close_once(&channel[1]);
-    close_once(&output[1]);
-    run->channel = channel[0];
-    run->output_fd = output[0];
-    run->family.keeper = run->keeper;
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        close_once(&ends[i]);
+    process->family.keeper = process->keeper;
     errno = cause;
-    return run->keeper > 0;
+    return process->keeper > 0;
 }
 
-static void follow(struct run *run, struct process_result *result)
+struct process *process_start(const struct process_request *request)
 {
-    bool quiet = run->request->quiet;
-    result->timed_out = await_exit(run);
+    struct process *process = must_allocate(1, sizeof *process);
+    *process =
+        (struct process){.request = request,
+                         .started = clock_seconds(),
+                         .fds = {-1, -1, -1, request->on_readable ? request->watched_fd : -1},
+                         .next = unfinished};
+    unfinished = process;
+    if (!first_interrupt && !start_keeper(process)) {
+        process->failure = (struct keeper_news){.event = KEEPER_NO_START, .value = errno};
+        close_sources(process);
+    }
+    return process;
+}
+
+/* ---- Ending ---- */
+
+static void end_family(struct process *process, int first_signal)
+{
+    /* Ctrl-C has reached the terminal's group already, and a second one often means "abort". */
+    bool had_it = first_signal == SIGINT && interrupt_from_terminal;
+    size_t alive = family_signal(&process->family, first_signal, had_it ? getpgrp() : 0);
+    double kill_at = clock_seconds() + (first_signal == SIGKILL ? 0 : GRACE_SECONDS);
+    double look_at = 0;
+    while ((alive || has_keeper(process)) && clock_seconds() < kill_at + KILL_SECONDS) {
+        serve(&process, 1, ENDING_STEP_MS);
+        if (clock_seconds() < look_at && has_keeper(process))
+            continue;
+        bool is_due = clock_seconds() >= kill_at || interrupted_again;
+        alive = family_signal(&process->family, is_due ? SIGKILL : 0, 0);
+        look_at = clock_seconds() + ENDING_STEP_MS / 1e3;
+    }
+}
+
+static void end(struct process *process, struct process_result *result)
+{
+    const struct process_request *request = process->request;
     if (first_interrupt)
-        end_family(run, first_interrupt);
-    else if (result->timed_out)
-        end_family(run, quiet ? SIGKILL : SIGTERM);
-    else if (quiet && (run->others_alive || !run->exited))
-        end_family(run, SIGKILL);
+        end_family(process, first_interrupt);
+    else if (process->timed_out)
+        end_family(process, request->quiet ? SIGKILL : SIGTERM);
+    else if ((request->quiet || request->sandbox) && (process->others_alive || !process->exited))
+        end_family(process, SIGKILL);
 
-    /* Without its keeper, a daemon that the user's command left goes on as under a shell. */
-    kill(run->keeper, SIGKILL);
-    while (waitpid(run->keeper, NULL, 0) < 0 && errno == EINTR)
+    /* Without its keeper, a daemon that the user's command left goes on as under a shell. The
+     * keeper of a sandbox has changes to undo, and ends by itself. */
+    if (!request->sandbox)
+        kill(process->keeper, SIGKILL);
+    else if (has_keeper(process))
+        shutdown(process->fds[SOURCE_KEEPER], SHUT_WR);
+    while (waitpid(process->keeper, NULL, 0) < 0 && errno == EINTR)
         continue;
-    for (int round = 0; round < DRAIN_ROUNDS && serve(run, 0); round++)
+    for (int round = 0; round < DRAIN_ROUNDS && serve(&process, 1, 0); round++)
         continue;
 
-    if (!run->exited)
+    result->timed_out = process->timed_out;
+    if (!process->exited)
         result->signal = SIGKILL;
-    else if (WIFSIGNALED(run->wait_status))
-        result->signal = WTERMSIG(run->wait_status);
+    else if (WIFSIGNALED(process->wait_status))
+        result->signal = WTERMSIG(process->wait_status);
     result->status =
-        result->signal ? STATUS_OF_SIGNAL + result->signal : WEXITSTATUS(run->wait_status);
+        result->signal ? STATUS_OF_SIGNAL + result->signal : WEXITSTATUS(process->wait_status);
 }
 
-static bool explain_failure(const struct run *run, struct error *error)
+static bool explain_failure(const struct process *process, struct error *error)
 {
-    const struct process_request *request = run->request;
+    const struct process_request *request = process->request;
     const char *name = request->program ? request->program : request->arguments[0];
-    int cause = run->failure.value;
-    if (run->failure.event == KEEPER_NO_FOLDER)
+    int cause = process->failure.value;
+    if (process->failure.event == KEEPER_NO_FOLDER)
         return error_set(error, "cannot run %s in %s: %s", name, request->folder, strerror(cause));
     if (cause == ENOENT && !strchr(name, '/'))
         return error_set(error, "cannot run %s: command not found", name);
@@ -291,31 +324,33 @@ static bool explain_failure(const struct run *run, struct error *error)
     return error_set(error, "cannot run %s: %s", name, strerror(cause));
 }
 
+bool process_finish(struct process *process, struct process_result *result, struct error *error)
+{
+    *result = (struct process_result){0};
+    if (process->keeper > 0)
+        end(process, result);
+    else if (first_interrupt)
+        *result = (struct process_result){.status = STATUS_OF_SIGNAL + first_interrupt,
+                                          .signal = first_interrupt};
+
+    bool started = process->failure.event == KEEPER_STARTED || explain_failure(process, error);
+    if (started && process->request->quiet)
+        result->output = output_text(&process->output, process->request->terminals);
+    struct process **link = &unfinished;
+    while (*link != process)
+        link = &(*link)->next;
+    *link = process->next;
+    close_sources(process);
+    free(process->output.bytes);
+    VEC_FREE(process->family.members.all);
+    free(process);
+    return started;
+}
+
 bool process_run(const struct process_request *request, struct process_result *result,
                  struct error *error)
 {
-    *result = (struct process_result){0};
-    struct run run = {.request = request,
-                      .channel = -1,
-                      .output_fd = -1,
-                      .watched_fd = request->on_readable ? request->watched_fd : -1};
-    if (request->quiet)
-        run.output.bytes = must_allocate(OUTPUT_HEAD_BYTES + OUTPUT_TAIL_BYTES, 1);
-
-    if (first_interrupt)
-        *result = (struct process_result){.status = STATUS_OF_SIGNAL + first_interrupt,
-                                          .signal = first_interrupt};
-    else if (start_keeper(&run))
-        follow(&run, result);
-    else
-        run.failure = (struct keeper_news){.event = KEEPER_NO_START, .value = errno};
-
-    bool started = run.failure.event == KEEPER_STARTED;
-    if (started && request->quiet)
-        result->output = output_text(&run.output);
-    close_once(&run.channel);
-    close_once(&run.output_fd);
-    free(run.output.bytes);
-    VEC_FREE(run.family.members.all);
-    return started || explain_failure(&run, error);
+    struct process *process = process_start(request);
+    process_await(&process, 1);
+    return process_finish(process, result, error);
 }

@@ -22,4 +22,13 @@ int process_interrupted(void); /* the signal, or 0 */
 bool process_run(const struct process_request *request, struct process_result *result,
                  struct error *error);
 
+/* The same in three steps, for several at once. REQUEST must last until the third. */
+struct process *process_start(const struct process_request *request);
+
+/* Returns the index of one of ALL that has exited, is out of time or is interrupted. */
+size_t process_await(struct process *const *all, size_t count);
+
+/* Frees PROCESS. A quiet one that is still running is ended. */
+bool process_finish(struct process *process, struct process_result *result, struct error *error);
+
 #endif

@@ -18,8 +18,12 @@ struct process_request {
      * tool's descriptors and terminal, and behaves as if the shell had started it.
      */
     bool quiet;
-    int output_fd;     /* for one that is not quiet: takes its stdout and stderr, unless it is 0 */
-    double time_limit; /* seconds from its start; 0: none. on_readable may change it */
+    unsigned terminals; /* for a quiet one: bit N puts a new terminal at descriptor N, up to 2 */
+    int output_fd;      /* for one that is not quiet: takes its stdout and stderr, unless it is 0 */
+    double time_limit;  /* seconds from its start; 0: none. on_readable may change it */
+
+    /* If set, no change that it makes to a file lasts, and whatever it leaves running is ended. */
+    const struct sandbox_request *sandbox;
 
     /* While the command runs, ON_READABLE is called whenever watched_fd has input. */
     int watched_fd;

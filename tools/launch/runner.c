@@ -1,31 +1,42 @@
 #include "launch/runner.h"
 
+#include <errno.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "launch/direction.h"
 #include "launch/process.h"
+#include "launch/sandbox/report.h"
 #include "launch/test_choice.h"
 #include "output/inert.h"
+#include "trace/entrance.h"
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
+/* One rerun from its start until it is released. Its folder and trace then serve another. */
+struct job {
+    char *folder;
+    char *report_path;
+    const struct rerun_request *request; /* NULL while it is free */
+    const struct launch *launch;
+    struct environment environment;
+    char **narrowed;
+    struct direction direction;
+    struct sandbox_request sandbox;
+    struct process_request command;
+    struct process *process; /* while it runs */
+    struct sandbox_report report;
+};
 
 static double time_left(const struct process_runner *runner)
 {
-    return runner->started + runner->budget - now();
+    return runner->started + runner->budget - clock_seconds();
 }
 
 static void show_progress(struct process_runner *runner, const struct rerun_request *request)
 {
     if (runner->image != request->image) {
         runner->image = request->image;
-        runner->image_started = now();
+        runner->image_started = clock_seconds();
     }
     if (!runner->shows_progress)
         return;
@@ -34,8 +45,8 @@ static void show_progress(struct process_runner *runner, const struct rerun_requ
             inert_line(&arena, request->resource ? request->resource : ""));
     if (request->orders_done && request->orders_planned > request->orders_done) {
         size_t orders = request->orders_planned - request->orders_done;
-        double estimate =
-            (now() - runner->image_started) / (double)request->orders_done * (double)orders;
+        double estimate = (clock_seconds() - runner->image_started) / (double)request->orders_done *
+                          (double)orders;
         fprintf(stderr, "; %zu orders queued, about %.0f s", orders,
                 estimate < time_left(runner) ? estimate + 0.5 : time_left(runner));
     }
@@ -51,45 +62,81 @@ static bool has_time(const struct process_runner *runner, struct error *error)
     return true;
 }
 
-static bool execute(const struct process_runner *runner, const struct rerun_request *request,
-                    const struct launch *launch, struct direction *direction,
-                    struct process_result *result, struct error *error)
+static struct job *free_job(struct process_runner *runner, struct error *error)
 {
-    struct environment environment = {0};
-    environment_copy(&environment, launch->environment);
+    VEC_EACH (job, runner->jobs) {
+        if (!(*job)->request)
+            return *job;
+    }
+    char *folder = must_format("%s/job-%zu", runner->scratch, runner->jobs.count);
+    if (mkdir(folder, S_IRWXU) != 0) {
+        error_set(error, "cannot make %s: %s", folder, strerror(errno));
+        free(folder);
+        return NULL;
+    }
+    struct job *job = must_allocate(1, sizeof *job);
+    *job = (struct job){.folder = folder, .report_path = must_format("%s/report", folder)};
+    VEC_PUSH(runner->jobs, job);
+    return job;
+}
+
+static void clear(struct job *job)
+{
+    direction_free(&job->direction);
+    environment_free(&job->environment);
+    sandbox_report_free(&job->report);
+    free(job->narrowed);
+    *job = (struct job){.folder = job->folder, .report_path = job->report_path};
+}
+
+/* Only in closed worlds can two reruns not meet over a port or a file. */
+static bool has_room(const struct process_runner *runner, enum world world)
+{
+    VEC_EACH (job, runner->jobs) {
+        if ((*job)->process && (!runner->has_closed_worlds || world != WORLD_CLOSED ||
+                                (*job)->request->world != WORLD_CLOSED))
+            return false;
+    }
+    return true;
+}
+
+static bool prepare(const struct process_runner *runner, struct job *job, struct error *error)
+{
+    const struct rerun_request *request = job->request;
+    const struct launch *launch = job->launch;
     struct schedule quiet = *request->schedule;
     quiet.flags |= PLAN_QUIET;
+    environment_copy(&job->environment, launch->environment);
+    environment_unset(&job->environment, ENTRANCE_VARIABLE);
+    if (!direction_prepare(&job->direction, &job->environment, job->folder, &quiet, request->image,
+                           request->patience, error))
+        return false;
+    job->narrowed = test_choice_arguments(job->direction.plan, &job->environment, request->image,
+                                          launch->arguments);
+    job->sandbox =
+        (struct sandbox_request){.world = request->world,
+                                 .usual = runner->usual,
+                                 .scratch = runner->scratch,
+                                 .report = job->report_path,
+                                 .passages = {job->direction.trace_path, runner->inbox->path}};
     double left = time_left(runner);
-    bool ran = direction_prepare(direction, &environment, runner->scratch, &quiet, request->image,
-                                 request->patience, error);
-    char **narrowed =
-        test_choice_arguments(direction->plan, &environment, request->image, launch->arguments);
-    struct process_request process = {
+    job->command = (struct process_request){
         .program = launch->executable,
-        .arguments = narrowed ? narrowed : launch->arguments,
-        .environment = environment.entries.items,
+        .arguments = job->narrowed ? job->narrowed : launch->arguments,
+        .environment = job->environment.entries.items,
         .folder = *launch->folder ? launch->folder : NULL,
         .quiet = true,
+        .terminals = launch->terminals,
         .time_limit = left > 0 && left < request->time_limit ? left : request->time_limit,
+        .sandbox = &job->sandbox,
         .watched_fd = runner->inbox->fd,
         .on_readable = inbox_receive,
         .context = runner->inbox};
-    ran = ran && process_run(&process, result, error);
-    environment_free(&environment);
-    free(narrowed);
-    return ran;
+    return true;
 }
 
-static void release(struct runner *base, struct execution *execution)
-{
-    (void)base;
-    direction_free(execution->own);
-    free(execution->own);
-    free(execution->output);
-}
-
-static enum run_result run(struct runner *base, const struct rerun_request *request,
-                           struct execution *execution, struct error *error)
+static enum run_result start(struct runner *base, const struct rerun_request *request,
+                             struct error *error)
 {
     struct process_runner *runner = (struct process_runner *)base;
     const struct launch *launch = inbox_launch(runner->inbox, request->image);
@@ -102,16 +149,79 @@ static enum run_result run(struct runner *base, const struct rerun_request *requ
     }
     if (!has_time(runner, error))
         return RUN_OUT_OF_TIME;
+    if (!has_room(runner, request->world)) {
+        error_set(error, "another rerun is under way");
+        return RUN_MUST_WAIT;
+    }
+    struct job *job = free_job(runner, error);
+    if (!job)
+        return RUN_IMPOSSIBLE;
     show_progress(runner, request);
     runner->reruns++;
-    struct direction *direction = must_allocate(1, sizeof *direction);
-    struct process_result result = {0};
-    bool ran = execute(runner, request, launch, direction, &result, error);
+    job->request = request;
+    job->launch = launch;
+    if (!prepare(runner, job, error)) {
+        clear(job);
+        return RUN_IMPOSSIBLE;
+    }
+    job->process = process_start(&job->command);
+    return RUN_MADE;
+}
+
+/* NULL if none is under way. */
+static struct job *await_job(const struct process_runner *runner)
+{
+    VEC(struct process *) running = {0};
+    VEC_EACH (job, runner->jobs) {
+        if ((*job)->process)
+            VEC_PUSH(running, (*job)->process);
+    }
+    const struct process *ended =
+        running.count ? running.items[process_await(running.items, running.count)] : NULL;
+    VEC_FREE(running);
+    VEC_EACH (job, runner->jobs) {
+        if (ended && (*job)->process == ended)
+            return *job;
+    }
+    return NULL;
+}
+
+static void release(struct runner *base, struct execution *execution)
+{
+    (void)base;
+    clear(execution->own);
+    free(execution->output);
+}
+
+static enum run_result wait_for_next(struct runner *base, struct execution *execution,
+                                     struct error *error)
+{
+    struct process_runner *runner = (struct process_runner *)base;
+    struct job *job = await_job(runner);
+    if (!job) {
+        error_set(error, "no rerun is under way");
+        return RUN_IMPOSSIBLE;
+    }
+    struct process_result result;
+    struct sandbox_report *report = &job->report;
+    bool ran = process_finish(job->process, &result, error);
+    job->process = NULL;
+    sandbox_report_take(report, job->report_path, runner->usual);
+    ran = report->trouble ? error_set(error, "%s", report->trouble) : ran;
     bool was_cut = (process_interrupted() || result.timed_out) && !has_time(runner, error);
-    ran = ran && !was_cut && direction_load(direction, request->image->model->symbols, error);
-    *execution =
-        (struct execution){direction->model, result.output, result.status,      result.signal,
-                           result.timed_out, direction,     launch->environment};
+    ran = ran && !was_cut &&
+          direction_load(&job->direction, job->request->image->model->symbols, error);
+    runner->has_closed_worlds |= ran && report->world == WORLD_CLOSED;
+    *execution = (struct execution){.request = job->request,
+                                    .model = job->direction.model,
+                                    .output = result.output,
+                                    .status = result.status,
+                                    .signal = result.signal,
+                                    .timed_out = result.timed_out,
+                                    .world = report->world,
+                                    .damage = report->damage,
+                                    .own = job,
+                                    .inherited = job->launch->environment};
     if (!ran)
         release(base, execution);
     return ran ? RUN_MADE : was_cut ? RUN_OUT_OF_TIME : RUN_IMPOSSIBLE;
@@ -133,20 +243,35 @@ static char *mask(struct runner *base, const struct image *image, const char *re
     return cut;
 }
 
-struct process_runner runner_begin(struct inbox *inbox, const char *scratch, double budget)
+struct process_runner runner_begin(struct inbox *inbox, const char *scratch,
+                                   struct usual_files *usual, double budget)
 {
     const char *terminal = getenv("TERM");
-    return (struct process_runner){.runner = {run, release, mask},
+    return (struct process_runner){.runner = {start, wait_for_next, release, mask},
                                    .inbox = inbox,
                                    .scratch = scratch,
+                                   .usual = usual,
                                    .budget = budget,
-                                   .started = now(),
+                                   .started = clock_seconds(),
                                    .shows_progress = isatty(STDERR_FILENO) &&
                                                      !(terminal && strcmp(terminal, "dumb") == 0)};
 }
 
-void runner_end(const struct process_runner *runner)
+void runner_end(struct process_runner *runner)
 {
+    VEC_EACH (each, runner->jobs) {
+        struct job *job = *each;
+        struct process_result result = {0};
+        struct error ignored;
+        if (job->process)
+            process_finish(job->process, &result, &ignored);
+        free(result.output);
+        clear(job);
+        free(job->folder);
+        free(job->report_path);
+        free(job);
+    }
+    VEC_FREE(runner->jobs);
     if (runner->shows_progress && runner->reruns)
         fputs("\r\033[K", stderr);
 }

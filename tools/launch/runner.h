@@ -1,7 +1,8 @@
-/* Starting a recorded process again, quietly, under a schedule. */
+/* Starting a recorded process again, quietly, under a schedule and in a sandbox. */
 #ifndef ENVRACE_TOOLS_LAUNCH_RUNNER_H
 #define ENVRACE_TOOLS_LAUNCH_RUNNER_H
 
+#include "launch/sandbox/usual_files.h"
 #include "launch/tool_link.h"
 #include "rerun/runner.h"
 
@@ -9,8 +10,11 @@ struct process_runner {
     struct runner runner;
     struct inbox *inbox;
     const char *scratch;
+    struct usual_files *usual;
     double budget;  /* seconds */
     double started; /* on the monotonic clock */
+    VEC(struct job *) jobs;
+    bool has_closed_worlds; /* a rerun has got one on this machine */
     bool shows_progress;
     size_t reruns;
     const struct image *image; /* whose reruns began at image_started */
@@ -18,7 +22,10 @@ struct process_runner {
 };
 
 /* The budget starts now. */
-struct process_runner runner_begin(struct inbox *inbox, const char *scratch, double budget);
-void runner_end(const struct process_runner *runner);
+struct process_runner runner_begin(struct inbox *inbox, const char *scratch,
+                                   struct usual_files *usual, double budget);
+
+/* Ends the reruns that are still under way. */
+void runner_end(struct process_runner *runner);
 
 #endif

@@ -3,36 +3,23 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "launch/sandbox/trees.h"
+
 enum {
-    LONGEST_PARENT = 64,
-    OPEN_FOLDERS = 8
+    LONGEST_PARENT = 64
 };
 
 static const char pattern[] = "envrace-XXXXXX";
 
 /* Locked for as long as the folder's tool lives. It also shows that the folder is one of ours. */
 static const char lock_name[] = "envrace-scratch.lock";
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status;
-    (void)kind;
-    (void)place;
-    remove(path);
-    return 0;
-}
-
-static void remove_tree(const char *folder)
-{
-    nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-}
 
 static void remove_if_abandoned(const char *folder)
 {
@@ -42,7 +29,7 @@ static void remove_if_abandoned(const char *folder)
     char *path = must_format("%s/%s", folder, lock_name);
     int lock = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
     if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
-        remove_tree(folder);
+        tree_remove(folder);
     if (lock >= 0)
         close(lock);
     free(path);
@@ -83,12 +70,14 @@ char *scratch_create(struct error *error)
 {
     const char *parents[] = {getenv("TMPDIR"), "/tmp"};
     for (size_t i = 0; i < COUNT_OF(parents); i++) {
+        char real[PATH_MAX];
+        const char *parent = parents[i] && realpath(parents[i], real) ? real : parents[i];
         /* The preload list, which may name a link in here, cannot hold a space or a colon. */
-        if (!parents[i] || parents[i][0] != '/' || strlen(parents[i]) > LONGEST_PARENT ||
-            strpbrk(parents[i], " :"))
+        if (!parent || parents[i][0] != '/' || strlen(parent) > LONGEST_PARENT ||
+            strpbrk(parent, " :"))
             continue;
-        remove_abandoned(parents[i]);
-        char *folder = must_format("%s/%s", parents[i], pattern);
+        remove_abandoned(parent);
+        char *folder = must_format("%s/%s", parent, pattern);
         if (mkdtemp(folder)) {
             claim(folder);
             return folder;
@@ -102,6 +91,6 @@ char *scratch_create(struct error *error)
 void scratch_remove(char *folder)
 {
     if (folder)
-        remove_tree(folder);
+        tree_remove(folder);
     free(folder);
 }

@@ -11,6 +11,7 @@ struct launch {
     const char *folder;
     char **arguments;
     char **environment;
+    unsigned terminals; /* bit N: descriptor N was one, up to 2 */
 };
 
 struct inbox {

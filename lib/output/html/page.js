@@ -304,6 +304,7 @@ function drawParties(race) {
 
 function drawAdvice(race) {
   const rows = [
+    ['damage', race.damage],
     ...race.failures.map((failure) => ['fails', [failure.text,
       failure.message.length && element('pre', 'source', failure.message.join('\n'))]]),
     ['reads', race.variables.length > 1 && race.variables.join(', ')],

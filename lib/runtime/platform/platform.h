@@ -92,6 +92,7 @@ const void *platform_map_file(const char *path, size_t *size);
 
 /* A number for the file open at FD, equal for all its descriptors; 0 if FD is closed. */
 uint64_t platform_file_identity(int fd);
+bool platform_is_terminal(int fd);
 bool platform_file_path(int fd, char *path, size_t size);
 
 enum post_result {

@@ -81,6 +81,12 @@ uint64_t platform_file_identity(int fd)
     return identity ? identity : 1;
 }
 
+bool platform_is_terminal(int fd)
+{
+    KEEP_ERRNO;
+    return isatty(fd);
+}
+
 bool platform_file_path(int fd, char *path, size_t size)
 {
     KEEP_ERRNO;

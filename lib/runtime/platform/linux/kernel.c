@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -108,6 +109,12 @@ uint64_t platform_file_identity(int fd)
         return 0;
     uint64_t identity = facts.device * UINT64_C(0x9e3779b97f4a7c15) + facts.inode;
     return identity ? identity : 1;
+}
+
+bool platform_is_terminal(int fd)
+{
+    struct winsize size;
+    return KERNEL(ioctl, fd, TIOCGWINSZ, &size) == 0;
 }
 
 static void compose_proc_path(char path[PROC_PATH_SIZE], const char *prefix, uint32_t number,

@@ -1,0 +1,15 @@
+/* Each OS has its own names for the times in a struct stat. */
+#ifndef ENVRACE_BASE_FILE_TIMES_H
+#define ENVRACE_BASE_FILE_TIMES_H
+
+#include <sys/stat.h>
+
+struct file_times {
+    struct timespec accessed;
+    struct timespec modified;
+    struct timespec changed; /* its content, its attributes or its name */
+};
+
+struct file_times file_times_of(const struct stat *status);
+
+#endif

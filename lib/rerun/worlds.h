@@ -1,0 +1,38 @@
+/*
+ * Which world each test needs, and which damage is a forced order's. Both are found by experiment:
+ * the tests run with nothing forced, after those whose leftovers they had in the recording.
+ */
+#ifndef ENVRACE_RERUN_WORLDS_H
+#define ENVRACE_RERUN_WORLDS_H
+
+#include "rerun/outcome.h"
+
+/* Zero-initialise the rest. */
+struct worlds {
+    const struct image *image;
+
+    /* Runs SCHEDULE in WORLD, or returns NULL once no more reruns can be made. */
+    struct rerun *(*run)(void *context, const struct schedule *schedule, enum world world);
+    void (*release)(void *context, struct rerun *rerun);
+    void *context;
+
+    struct map standings;    /* by test */
+    struct map usual_damage; /* by path: what tests do with nothing forced */
+    struct arena arena;
+};
+
+/* The most closed world in which all of SCHEDULE's tests are thought to work. */
+enum world worlds_choose(struct worlds *worlds, const struct schedule *schedule);
+
+/*
+ * Learn from RERUN, given the recording's HISTORIES. False if one of its tests needs a more open
+ * world, so that it shows nothing. Otherwise a test that did damage is made to count as failed.
+ */
+bool worlds_review(struct worlds *worlds, const struct histories *histories, struct rerun *rerun);
+
+/* Whether TEST, or for NULL the program, has failed in every rerun, forced or not. */
+bool worlds_all_fail(const struct worlds *worlds, const struct party *test);
+
+void worlds_free(struct worlds *worlds);
+
+#endif

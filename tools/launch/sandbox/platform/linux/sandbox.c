@@ -1,0 +1,130 @@
+/* Starting a process behind the walls, and under the watch. */
+#include "launch/sandbox/sandbox.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "launch/sandbox/platform/linux/calls.h"
+#include "launch/sandbox/platform/linux/namespaces.h"
+#include "launch/sandbox/platform/linux/watch.h"
+
+/* What the child hands to the keeper. The last keeps the overlays in place after its end. */
+enum {
+    HANDED_LISTENER,
+    HANDED_ROOT,
+    HANDED_NAMESPACE,
+    HANDED_COUNT
+};
+
+/* With no descriptors, it tells of a failure. */
+struct greeting {
+    struct error error;
+    struct iovec text;
+    struct msghdr message;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(HANDED_COUNT * sizeof(int))];
+};
+
+static void greeting_init(struct greeting *greeting)
+{
+    *greeting = (struct greeting){.text = {&greeting->error, sizeof greeting->error},
+                                  .message = {.msg_iov = &greeting->text,
+                                              .msg_iovlen = 1,
+                                              .msg_control = greeting->control,
+                                              .msg_controllen = sizeof greeting->control}};
+}
+
+static bool filter_calls(int handed[HANDED_COUNT], struct error *error)
+{
+    handed[HANDED_ROOT] = open("/", O_PATH | O_CLOEXEC);
+    handed[HANDED_NAMESPACE] = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+    handed[HANDED_LISTENER] = calls_filter();
+    return handed[HANDED_LISTENER] >= 0 ||
+           error_set(error, "cannot watch system calls with seccomp: %s", strerror(errno));
+}
+
+static void enter(struct sandbox *sandbox, const struct process_request *request, int channel)
+{
+    struct greeting greeting;
+    int handed[HANDED_COUNT];
+    greeting_init(&greeting);
+    bool is_inside = (sandbox->report.world == WORLD_OPEN ||
+                      namespaces_enter(request, &sandbox->watch->mounts,
+                                       journal_stash(&sandbox->journal), &greeting.error)) &&
+                     filter_calls(handed, &greeting.error);
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&greeting.message);
+    if (is_inside) {
+        *rights = (struct cmsghdr){
+            .cmsg_len = CMSG_LEN(sizeof handed), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+        memcpy(CMSG_DATA(rights), handed, sizeof handed);
+    } else {
+        greeting.message.msg_controllen = 0;
+    }
+    if (sendmsg(channel, &greeting.message, 0) < 0 || !is_inside)
+        _exit(1);
+}
+
+static bool receive(struct sandbox *sandbox, int channel, struct error *error)
+{
+    struct greeting greeting;
+    int handed[HANDED_COUNT];
+    greeting_init(&greeting);
+    if (recvmsg(channel, &greeting.message, MSG_CMSG_CLOEXEC) <= 0)
+        return error_set(error, "the system ended the process that asked for a sandbox");
+    const struct cmsghdr *rights = CMSG_FIRSTHDR(&greeting.message);
+    if (!rights || rights->cmsg_len != CMSG_LEN(sizeof handed))
+        return error_set(error, "%s", greeting.error.message);
+    memcpy(handed, CMSG_DATA(rights), sizeof handed);
+    sandbox->journal.layered_root =
+        arena_format(&sandbox->report.arena, "/proc/self/fd/%d", handed[HANDED_ROOT]);
+    watch_start(sandbox, handed[HANDED_LISTENER]);
+    return true;
+}
+
+static pid_t try_fork(struct sandbox *sandbox, const struct process_request *request,
+                      struct error *error)
+{
+    int ends[2];
+    pid_t child = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+    if (child < 0) {
+        error_set(error, "cannot start a process: %s", strerror(errno));
+        return -1;
+    }
+    close(ends[child != 0]);
+    if (child == 0) {
+        enter(sandbox, request, ends[1]);
+    } else if (!receive(sandbox, ends[0], error)) {
+        waitpid(child, NULL, 0);
+        child = -1;
+    }
+    close(ends[child == 0]);
+    return sandbox->command = child;
+}
+
+pid_t sandbox_fork(struct sandbox *sandbox, const struct process_request *request)
+{
+    static struct watch watch;
+    *sandbox = (struct sandbox){.journal.request = request->sandbox,
+                                .report.world = request->sandbox->world,
+                                .fd = -1,
+                                .watch = &watch};
+    struct sandbox_report *report = &sandbox->report;
+    struct error error;
+    pid_t child = -1;
+    if (!mounts_read(&watch.mounts) || !journal_stash(&sandbox->journal)) {
+        error_set(&error, "cannot use /proc and %s: %s", request->sandbox->scratch,
+                  strerror(errno));
+    } else if ((child = try_fork(sandbox, request, &error)) < 0 && report->world != WORLD_OPEN) {
+        /* A refusal can come at any step, and a process cannot leave its namespaces. */
+        report->why_open = arena_text(&report->arena, error.message);
+        report->world = WORLD_OPEN;
+        child = try_fork(sandbox, request, &error);
+    }
+    if (child < 0)
+        report->trouble = arena_format(
+            &report->arena, "no rerun can be kept from changing files here: %s", error.message);
+    return child;
+}

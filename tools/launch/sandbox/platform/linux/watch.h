@@ -1,0 +1,15 @@
+/* The watch on Linux: answering the calls that the seccomp filter stops. */
+#ifndef ENVRACE_TOOLS_LAUNCH_SANDBOX_PLATFORM_LINUX_WATCH_H
+#define ENVRACE_TOOLS_LAUNCH_SANDBOX_PLATFORM_LINUX_WATCH_H
+
+#include "launch/sandbox/platform/linux/mounts.h"
+#include "launch/sandbox/sandbox.h"
+
+struct watch {
+    struct mounts mounts; /* the machine's own */
+};
+
+/* Begin to answer at LISTENER. */
+void watch_start(struct sandbox *sandbox, int listener);
+
+#endif

@@ -1,0 +1,27 @@
+/* What sandboxes found, on its way from their keepers to the tool. */
+#ifndef ENVRACE_TOOLS_LAUNCH_SANDBOX_REPORT_H
+#define ENVRACE_TOOLS_LAUNCH_SANDBOX_REPORT_H
+
+#include "launch/sandbox/request.h"
+
+/* Zero-initialise it. */
+struct sandbox_report {
+    enum world world; /* the one that the machine could give */
+    damage_list damage;
+    VEC(uint64_t) usual;  /* the hashes of the usual paths that it met */
+    const char *why_open; /* why it gave no namespaces, or NULL */
+    const char *trouble;  /* why the command did not start, or a change was not undone; or NULL */
+    struct arena arena;
+};
+
+/* Add REPORT to the file at PATH. */
+void sandbox_report_add(const struct sandbox_report *report, const char *path);
+
+/* Read and remove that file. The paths of damage become fit to show, and USUAL, unless it is NULL,
+ * learns the usual ones. */
+void sandbox_report_take(struct sandbox_report *report, const char *path,
+                         struct usual_files *usual);
+
+void sandbox_report_free(struct sandbox_report *report);
+
+#endif

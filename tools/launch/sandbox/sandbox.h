@@ -1,0 +1,43 @@
+/*
+ * A sandbox gives one command a world in which no change to a file lasts. It lives in the keeper.
+ *
+ * Walls take most changes out of the way: on Linux, namespaces with an overlay on each folder that
+ * tests are likely to write in. Not every machine allows them, and not every test passes in them.
+ *
+ * With walls or without, a watch stops each call that would change a file, and asks guard.c. Behind
+ * an overlay the call goes on. Elsewhere, a change to a new file or to a usual one goes on and is
+ * undone in the end, and any other is only pretended. Either way journal.c learns of the damage.
+ */
+#ifndef ENVRACE_TOOLS_LAUNCH_SANDBOX_SANDBOX_H
+#define ENVRACE_TOOLS_LAUNCH_SANDBOX_SANDBOX_H
+
+#include <sys/types.h>
+
+#include "launch/process_request.h"
+#include "launch/sandbox/journal.h"
+
+struct sandbox {
+    struct journal journal;
+    struct sandbox_report report;
+    pid_t command;
+    int fd; /* readable when the command waits for an answer; else -1 */
+    struct watch *watch;
+};
+
+/* As fork(), with the child in the world that REQUEST asks for, or else in an open one. If there
+ * can be none, it returns -1 and the report says why. */
+pid_t sandbox_fork(struct sandbox *sandbox, const struct process_request *request);
+
+/* Answer the call that is waiting. */
+void sandbox_serve(struct sandbox *sandbox);
+
+/* Once no process is left inside: undo what they did, and write the report. */
+static inline void sandbox_close(struct sandbox *sandbox)
+{
+    const char *path = sandbox->journal.request->report;
+    journal_close(&sandbox->journal, &sandbox->report);
+    sandbox_report_add(&sandbox->report, path);
+    sandbox_report_free(&sandbox->report);
+}
+
+#endif
