@@ -1,23 +1,22 @@
 /* `envrace doctor`: records known programs with the real library, and checks what is found. */
-#include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "commands.h"
 #include "doctor_rust.h"
+#include "doctor_sandbox.h"
 #include "doctor_trials.h"
 #include "launch/preload.h"
 #include "launch/process.h"
+#include "launch/scratch.h"
 #include "launch/system.h"
 #include "output/inert.h"
 #include "report/reporter.h"
 #include "usage.h"
 
 enum {
-    TIME_LIMIT = 120,
-    OPEN_FOLDERS = 8
+    TIME_LIMIT = 120
 };
 
 static const char COMMAND[] = "envrace doctor";
@@ -213,6 +212,14 @@ static void check_symbols(struct doctor *doctor, const struct report *report,
             "package; your own programs may well have them");
 }
 
+static void check_sandbox(struct doctor *doctor)
+{
+    const char *text;
+    enum doctor_outcome outcome =
+        doctor_try_sandbox(&doctor->arena, doctor->self, doctor->scratch, &text);
+    say(doctor, outcome, "sandbox", text);
+}
+
 static void check_rust(struct doctor *doctor)
 {
     const char *text;
@@ -245,14 +252,8 @@ static void examine(struct doctor *doctor)
     check_stack(doctor, "own unwinder", write);
     check_libunwind(doctor);
     check_symbols(doctor, report, write);
+    check_sandbox(doctor);
     check_rust(doctor);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    remove(path);
-    return 0;
 }
 
 static int diagnose(struct doctor *doctor)
@@ -263,16 +264,13 @@ static int diagnose(struct doctor *doctor)
         [BROKEN] = "envrace does not work on this machine"};
     if (!doctor->self)
         return complain(COMMAND, "cannot find this program's own file");
-    const char *temporary = getenv("TMPDIR");
-    temporary = temporary && *temporary ? temporary : "/tmp";
-    doctor->scratch = arena_format(&doctor->arena, "%s/envrace-doctor-XXXXXX", temporary);
-    if (!mkdtemp(doctor->scratch))
-        return complain(COMMAND, "cannot make a folder in %s: %s; set TMPDIR", temporary,
-                        strerror(errno));
+    doctor->scratch = scratch_create(&doctor->error);
+    if (!doctor->scratch)
+        return complain(COMMAND, "%s", doctor->error.message);
 
     process_catch_interrupts();
     examine(doctor);
-    nftw(doctor->scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    scratch_remove(doctor->scratch);
     if (process_interrupted())
         return 128 + process_interrupted();
     printf("\n%s\n", verdicts[doctor->worst]);

@@ -5,7 +5,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 struct trial {
     bool locked;
@@ -53,6 +55,8 @@ static void *trial_reader(void *argument)
 
 bool trial_run(const char *name)
 {
+    if (strcmp(name, "files") == 0)
+        return rmdir(TRIAL_OLD_FOLDER) == 0 && mkdir(TRIAL_NEW_FOLDER, S_IRWXU) == 0;
     struct trial trial = {.locked = strcmp(name, "locked") == 0,
                           .through_libc = strcmp(name, "libc") == 0};
     if (!trial.locked && !trial.through_libc && strcmp(name, "race") != 0)

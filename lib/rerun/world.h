@@ -12,11 +12,16 @@ enum world {
     WORLD_OPEN       /* the machine itself, where each change to a file is undone or pretended */
 };
 
+/* Who made a call, and when. */
+struct deed {
+    uint64_t actor; /* the OS's number for a thread of the command, or for a child of the command */
+    uint64_t time;  /* on the trace's clock; 0 if there was no such call */
+};
+
 /* A file or folder that a rerun would have changed or removed, and the recording left alone. */
 struct damage {
     struct damaged_file file;
-    uint64_t actor; /* the OS's number for a thread of the command, or for a child of the command */
-    uint64_t time;  /* monotonic nanoseconds */
+    struct deed deed;
 };
 
 typedef VEC(struct damage) damage_list;

@@ -1,6 +1,6 @@
 #include "rerun/worlds.h"
 
-#include "rerun/damage.h"
+#include "rerun/doers.h"
 #include "rerun/harness.h"
 
 /* What is known of one test, or of a program that has none. */
@@ -150,7 +150,7 @@ static enum world run_unforced(struct worlds *worlds, const struct histories *hi
         standing->ran_unforced = true;
         if (!works(standing, histories, rerun))
             tests->items[left++] = standing;
-        else if (is_needed)
+        else if (is_needed && standing->world < rerun->execution.world)
             standing->world = rerun->execution.world;
     }
     tests->count = left;
@@ -190,6 +190,18 @@ static void find_worlds(struct worlds *worlds, const struct histories *histories
     VEC_FREE(doubtful);
 }
 
+/* Such a call may come only in a forced order, and its failure would then be blamed on the race. */
+static void open_for_misfit(struct worlds *worlds, const struct rerun *rerun)
+{
+    name_list doers = doers_of(rerun, rerun->execution.misfit);
+    VEC_EACH (test, doers) {
+        struct standing *standing = standing_of(worlds, *test);
+        if (standing)
+            standing->world = WORLD_OPEN;
+    }
+    VEC_FREE(doers);
+}
+
 static bool is_usual(const struct worlds *worlds, const struct damage *damage)
 {
     return map_get(&worlds->usual_damage, damage->file.path, strlen(damage->file.path));
@@ -201,8 +213,10 @@ static void judge_damage(struct worlds *worlds, const struct histories *historie
     harm_list harms = {0};
     standing_list untried = {0};
     VEC_EACH (damage, rerun->execution.damage) {
-        if (!is_usual(worlds, damage))
-            damage_find_doers(rerun, damage, &harms);
+        name_list doers = is_usual(worlds, damage) ? (name_list){0} : doers_of(rerun, damage->deed);
+        VEC_EACH (test, doers)
+            VEC_PUSH(harms, (struct harm){*test, damage});
+        VEC_FREE(doers);
     }
     VEC_EACH (harm, harms) {
         struct standing *standing = standing_of(worlds, harm->test);
@@ -221,7 +235,10 @@ static void judge_damage(struct worlds *worlds, const struct histories *historie
 
 bool worlds_review(struct worlds *worlds, const struct histories *histories, struct rerun *rerun)
 {
-    find_worlds(worlds, histories, rerun);
+    if (rerun->execution.misfit.time)
+        open_for_misfit(worlds, rerun);
+    else
+        find_worlds(worlds, histories, rerun);
     if (worlds_choose(worlds, rerun->schedule) > rerun->execution.world)
         return false;
     judge_damage(worlds, histories, rerun);

@@ -220,6 +220,7 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
                                     .timed_out = result.timed_out,
                                     .world = report->world,
                                     .damage = report->damage,
+                                    .misfit = report->misfit,
                                     .own = job,
                                     .inherited = job->launch->environment};
     if (!ran)

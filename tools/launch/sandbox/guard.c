@@ -24,15 +24,14 @@ static bool existed(const struct entry *entry)
     return entry && entry->origin != ORIGIN_NONE;
 }
 
-static void note_actor(struct entry *entry, const struct change *change)
+struct deed guard_deed(const struct change *change)
 {
-    entry->actor = change->actor(change);
-    entry->time = (uint64_t)clock_nanoseconds(CLOCK_MONOTONIC);
+    return (struct deed){change->actor(change), (uint64_t)clock_nanoseconds(CLOCK_MONOTONIC)};
 }
 
 static void note_removal(struct entry *entry, const struct change *change)
 {
-    note_actor(entry, change);
+    entry->deed = guard_deed(change);
     entry->is_gone = entry->was_removed = true;
     entry->copy = entry->is_saved ? entry->copy : NULL;
 }
@@ -85,7 +84,7 @@ static struct answer answer_open(struct journal *journal, struct entry *entry,
     const char *stand_in = journal_stand_in(journal, entry, entry->is_gone || flags & O_TRUNC);
     if (!stand_in)
         return result(errno);
-    note_actor(entry, change);
+    entry->deed = guard_deed(change);
     entry->is_gone = false;
     return (struct answer){ANSWER_REDIRECT, 0, stand_in};
 }
@@ -110,7 +109,7 @@ static struct answer answer_attributes(struct journal *journal, struct entry *en
         if (geteuid() && geteuid() != entry->status.st_uid)
             return result(EPERM);
         entry->mode = (entry->mode & S_IFMT) | (change->mode & ALLPERMS);
-        note_actor(entry, change);
+        entry->deed = guard_deed(change);
     }
     return result(0);
 }
@@ -153,7 +152,7 @@ static int copy_source(struct journal *journal, const struct entry *from, struct
         give_up(to);
         unlink(target);
     } else {
-        note_actor(to, change);
+        to->deed = guard_deed(change);
         to->is_gone = false;
     }
     if (!target || !file_copy(source, target))
@@ -207,7 +206,7 @@ static void note_layered(struct journal *journal, const char *path, const struct
         entry->is_gone = entry->was_removed =
             S_ISDIR(entry->status.st_mode) == (change->kind == CHANGE_RMDIR);
     if (entry->origin == ORIGIN_KEPT || entry->was_removed)
-        note_actor(entry, change);
+        entry->deed = guard_deed(change);
 }
 
 /* A test that empties the temporary folder must not take these with it. */

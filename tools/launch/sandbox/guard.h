@@ -24,7 +24,7 @@ struct change {
     int flags;          /* as for open(); O_EXCL also for a rename that may replace nothing */
     mode_t mode;
 
-    /* Who makes the call, as in struct damage. It is asked only where that may matter. */
+    /* Who makes the call, as in struct deed. It is asked only where that may matter. */
     uint64_t (*actor)(const struct change *change);
 };
 
@@ -41,5 +41,8 @@ struct answer {
 };
 
 struct answer guard_answer(struct journal *journal, const struct change *change);
+
+/* CHANGE as it is made now. */
+struct deed guard_deed(const struct change *change);
 
 #endif

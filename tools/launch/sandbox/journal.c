@@ -182,7 +182,7 @@ static void find_damage(struct journal *journal, struct sandbox_report *report)
         const struct entry *entry = *each;
         bool is_removed;
         if ((entry->origin != ORIGIN_KEPT && !(entry->is_gone && !entry->is_layered)) ||
-            !entry->time || path_is_within(entry->path, journal->request->scratch) ||
+            !entry->deed.time || path_is_within(entry->path, journal->request->scratch) ||
             !is_damaged(journal, entry, &is_removed))
             continue;
         const struct entry *folder = removed_folder(journal, entry);
@@ -191,8 +191,7 @@ static void find_damage(struct journal *journal, struct sandbox_report *report)
         if (!*was_told)
             VEC_PUSH(report->damage, (struct damage){{arena_text(&report->arena, entry->path),
                                                       is_removed || folder},
-                                                     entry->actor,
-                                                     entry->time});
+                                                     entry->deed});
         *was_told = report;
     }
     map_free(&told);

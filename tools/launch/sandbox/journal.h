@@ -26,8 +26,7 @@ struct entry {
     bool was_removed;
     mode_t mode;
 
-    uint64_t actor; /* these two are for its latest change; as in struct damage */
-    uint64_t time;
+    struct deed deed; /* its latest change */
 };
 
 /* Zero-initialise it, but for the request. */

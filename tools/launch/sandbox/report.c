@@ -8,17 +8,28 @@
 #include "base/json_bytes.h"
 #include "launch/sandbox/trees.h"
 
+static json_t *deed_to_json(struct deed deed)
+{
+    return json_pack("[II]", (json_int_t)deed.actor, (json_int_t)deed.time);
+}
+
+static struct deed deed_from_json(const json_t *json)
+{
+    return (struct deed){(uint64_t)json_integer_value(json_array_get(json, 0)),
+                         (uint64_t)json_integer_value(json_array_get(json, 1))};
+}
+
 void sandbox_report_add(const struct sandbox_report *report, const char *path)
 {
     json_t *damage = json_array(), *usual = json_array();
     VEC_EACH (each, report->damage)
-        json_array_append_new(damage, json_pack("[obII]", json_of_bytes(each->file.path),
-                                                each->file.is_removed, (json_int_t)each->actor,
-                                                (json_int_t)each->time));
+        json_array_append_new(damage, json_pack("[obo]", json_of_bytes(each->file.path),
+                                                each->file.is_removed, deed_to_json(each->deed)));
     VEC_EACH (each, report->usual)
         json_array_append_new(usual, json_integer((json_int_t)*each));
-    json_t *root = json_pack("[ioooo]", (int)report->world, damage, usual,
-                             json_of_bytes(report->why_open), json_of_bytes(report->trouble));
+    json_t *root =
+        json_pack("[iooooo]", (int)report->world, deed_to_json(report->misfit), damage, usual,
+                  json_of_bytes(report->why_open), json_of_bytes(report->trouble));
     FILE *file = fopen(path, "ab");
     if (file) {
         flock(fileno(file), LOCK_EX);
@@ -49,21 +60,20 @@ static const char *shown_path(struct arena *arena, const char *path)
 static void take_one(struct sandbox_report *report, json_t *root, struct usual_files *usual)
 {
     struct arena *arena = &report->arena;
-    json_t *damage, *paths, *why_open, *trouble, *path;
+    json_t *misfit, *deed, *damage, *paths, *why_open, *trouble, *path;
     int world;
-    if (json_unpack(root, "[ioooo]", &world, &damage, &paths, &why_open, &trouble))
+    if (json_unpack(root, "[iooooo]", &world, &misfit, &damage, &paths, &why_open, &trouble))
         return;
     report->world = (enum world)world;
+    report->misfit = report->misfit.time ? report->misfit : deed_from_json(misfit);
     report->why_open = bytes_of_json(arena, why_open);
     report->trouble = report->trouble ? report->trouble : bytes_of_json(arena, trouble);
     for (size_t i = 0; i < json_array_size(damage); i++) {
-        json_int_t actor, time;
         int is_removed;
-        if (!json_unpack(json_array_get(damage, i), "[obII]", &path, &is_removed, &actor, &time))
+        if (!json_unpack(json_array_get(damage, i), "[obo]", &path, &is_removed, &deed))
             VEC_PUSH(report->damage,
                      (struct damage){{shown_path(arena, bytes_of_json(arena, path)), is_removed},
-                                     (uint64_t)actor,
-                                     (uint64_t)time});
+                                     deed_from_json(deed)});
     }
     for (size_t i = 0; usual && i < json_array_size(paths); i++)
         usual_files_add(usual, (uint64_t)json_integer_value(json_array_get(paths, i)));

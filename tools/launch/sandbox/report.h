@@ -8,6 +8,7 @@
 struct sandbox_report {
     enum world world; /* the one that the machine could give */
     damage_list damage;
+    struct deed misfit;   /* the first call that failed only because of the walls */
     VEC(uint64_t) usual;  /* the hashes of the usual paths that it met */
     const char *why_open; /* why it gave no namespaces, or NULL */
     const char *trouble;  /* why the command did not start, or a change was not undone; or NULL */

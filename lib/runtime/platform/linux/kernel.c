@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -18,6 +17,8 @@ enum {
     HIGHEST_ERROR = 4095,
     PROC_PATH_SIZE = 64,
     THREAD_NAME_LIMIT = 15,
+    MINOR_BITS = 8,
+    MEMORY_DEVICES = 1, /* the major number of /dev/null */
 };
 
 /* From <linux/futex.h>, which a musl toolchain may lack. */
@@ -74,6 +75,7 @@ bool kernel_file_facts(int fd, const char *path, struct file_facts *facts)
         .device = status.st_dev,
         .inode = status.st_ino,
         .size = (uint64_t)status.st_size,
+        .is_terminal = S_ISCHR(status.st_mode) && status.st_rdev >> MINOR_BITS != MEMORY_DEVICES,
         .mtime = (uint64_t)status.st_mtim.tv_sec * NANOSECONDS_PER_SECOND +
                  (uint64_t)status.st_mtim.tv_nsec,
     };
@@ -111,10 +113,11 @@ uint64_t platform_file_identity(int fd)
     return identity ? identity : 1;
 }
 
+/* By the kind of device, since a host's sandbox may kill on ioctl. */
 bool platform_is_terminal(int fd)
 {
-    struct winsize size;
-    return KERNEL(ioctl, fd, TIOCGWINSZ, &size) == 0;
+    struct file_facts facts;
+    return kernel_file_facts(fd, "", &facts) && facts.is_terminal;
 }
 
 static void compose_proc_path(char path[PROC_PATH_SIZE], const char *prefix, uint32_t number,

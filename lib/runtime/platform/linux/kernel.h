@@ -24,7 +24,8 @@ struct file_facts {
     uint64_t device;
     uint64_t inode;
     uint64_t size;
-    uint64_t mtime; /* nanoseconds */
+    uint64_t mtime;   /* nanoseconds */
+    bool is_terminal; /* a character device other than /dev/null and its like */
 };
 
 /* For the file at PATH, or, if PATH is "", the one open at FD. */

@@ -23,18 +23,21 @@ enum {
 /* With no descriptors, it tells of a failure. */
 struct greeting {
     struct error error;
-    struct iovec text;
+    bool is_privileged;
+    struct iovec parts[2];
     struct msghdr message;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(HANDED_COUNT * sizeof(int))];
 };
 
 static void greeting_init(struct greeting *greeting)
 {
-    *greeting = (struct greeting){.text = {&greeting->error, sizeof greeting->error},
-                                  .message = {.msg_iov = &greeting->text,
-                                              .msg_iovlen = 1,
-                                              .msg_control = greeting->control,
-                                              .msg_controllen = sizeof greeting->control}};
+    *greeting =
+        (struct greeting){.parts = {{&greeting->error, sizeof greeting->error},
+                                    {&greeting->is_privileged, sizeof greeting->is_privileged}},
+                          .message = {.msg_iov = greeting->parts,
+                                      .msg_iovlen = COUNT_OF(greeting->parts),
+                                      .msg_control = greeting->control,
+                                      .msg_controllen = sizeof greeting->control}};
 }
 
 static bool filter_calls(int handed[HANDED_COUNT], struct error *error)
@@ -52,9 +55,10 @@ static void enter(struct sandbox *sandbox, const struct process_request *request
     int handed[HANDED_COUNT];
     greeting_init(&greeting);
     bool is_inside = (sandbox->report.world == WORLD_OPEN ||
-                      namespaces_enter(request, &sandbox->watch->mounts,
+                      namespaces_enter(request, &sandbox->watch->overlays,
                                        journal_stash(&sandbox->journal), &greeting.error)) &&
                      filter_calls(handed, &greeting.error);
+    greeting.is_privileged = sandbox->watch->overlays.is_privileged;
     struct cmsghdr *rights = CMSG_FIRSTHDR(&greeting.message);
     if (is_inside) {
         *rights = (struct cmsghdr){
@@ -78,6 +82,7 @@ static bool receive(struct sandbox *sandbox, int channel, struct error *error)
     if (!rights || rights->cmsg_len != CMSG_LEN(sizeof handed))
         return error_set(error, "%s", greeting.error.message);
     memcpy(handed, CMSG_DATA(rights), sizeof handed);
+    sandbox->watch->overlays.is_privileged = greeting.is_privileged;
     sandbox->journal.layered_root =
         arena_format(&sandbox->report.arena, "/proc/self/fd/%d", handed[HANDED_ROOT]);
     watch_start(sandbox, handed[HANDED_LISTENER]);
@@ -87,6 +92,10 @@ static bool receive(struct sandbox *sandbox, int channel, struct error *error)
 static pid_t try_fork(struct sandbox *sandbox, const struct process_request *request,
                       struct error *error)
 {
+    struct watch *watch = sandbox->watch;
+    watch->overlays.folders.count = 0;
+    if (sandbox->report.world != WORLD_OPEN)
+        overlays_choose(&watch->overlays, request, &watch->mounts);
     int ends[2];
     pid_t child = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
     if (child < 0) {

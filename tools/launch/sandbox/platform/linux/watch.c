@@ -117,16 +117,13 @@ static int read_change(struct stop *stop)
                           call->kind == CHANGE_LINK && flags & AT_SYMLINK_FOLLOW, &stop->source);
     if (error || stop->path.location == LOCATION_NO_FILE)
         return error;
-    if (stop->source.location != LOCATION_NO_FILE) {
-        if (stop->source.location != stop->path.location)
-            return EXDEV;
+    if (stop->source.location != LOCATION_NO_FILE)
         change->source = stop->source.path;
-    } else if (call->source.text) {
+    else if (call->source.text)
         change->kind = CHANGE_CREATE; /* it names a file that O_TMPFILE made, or fails */
-    }
     change->path = stop->path.path;
     change->is_layered = stop->path.location == LOCATION_LAYERED;
-    return 0;
+    return change->source && stop->source.location != stop->path.location ? EXDEV : 0;
 }
 
 /* In this process's own namespace, a real folder would come to lie in one that is to be removed. */
@@ -217,6 +214,10 @@ static struct answer decide(struct sandbox *sandbox, struct stop *stop)
     if (stop->call->form == FORM_MOUNT)
         return answer_mount(stop);
     int error = read_change(stop);
+    struct deed *misfit = &sandbox->report.misfit;
+    if (stop->change.path && !misfit->time &&
+        overlays_refuse(&sandbox->watch->overlays, &stop->change))
+        *misfit = guard_deed(&stop->change);
     if (error)
         return (struct answer){ANSWER_RETURN, error, NULL};
     return stop->change.path ? guard_answer(&sandbox->journal, &stop->change) : go_on;

@@ -2,11 +2,12 @@
 #ifndef ENVRACE_TOOLS_LAUNCH_SANDBOX_PLATFORM_LINUX_WATCH_H
 #define ENVRACE_TOOLS_LAUNCH_SANDBOX_PLATFORM_LINUX_WATCH_H
 
-#include "launch/sandbox/platform/linux/mounts.h"
+#include "launch/sandbox/platform/linux/overlays.h"
 #include "launch/sandbox/sandbox.h"
 
 struct watch {
     struct mounts mounts; /* the machine's own */
+    struct overlays overlays;
 };
 
 /* Begin to answer at LISTENER. */

@@ -1,16 +1,16 @@
-#include "rerun/damage.h"
+#include "rerun/doers.h"
 
-/* The test whose thread or child the OS knew as DAMAGE's actor at that time, or NULL. */
-static const struct party *test_of_actor(const struct image *image, const struct damage *damage)
+/* The test whose thread or child the OS knew as DEED's actor at that time, or NULL. */
+static const struct party *test_of_actor(const struct image *image, struct deed deed)
 {
     uint32_t thread = 0, seq = 0;
     for (size_t i = 0; i < image->record_count; i++) {
         const struct record_scheduler *note = (const void *)image->records[i];
-        if (note->head.time > damage->time)
+        if (note->head.time > deed.time)
             continue;
         seq = note->head.seq;
         if (note->head.type == RECORD_SCHEDULER && note->event == SCHEDULER_THREAD &&
-            note->peer == (uint32_t)damage->actor)
+            note->peer == (uint32_t)deed.actor)
             thread = note->head.thread;
     }
     const struct thread *own = thread ? image_thread_at(image, thread, seq) : NULL;
@@ -18,25 +18,27 @@ static const struct party *test_of_actor(const struct image *image, const struct
     VEC_EACH (each, image->wide_accesses) {
         const struct access *start = *each;
         uint32_t child = start->child ? start->child->record->pid : start->child_pid;
-        if (child && child == damage->actor && start->seq <= seq)
+        if (child && child == deed.actor && start->seq <= seq)
             test = start->test;
     }
     return test;
 }
 
-void damage_find_doers(const struct rerun *rerun, const struct damage *damage, harm_list *harms)
+name_list doers_of(const struct rerun *rerun, struct deed deed)
 {
-    const struct party *doer = rerun->image ? test_of_actor(rerun->image, damage) : NULL;
+    const struct party *doer = rerun->image ? test_of_actor(rerun->image, deed) : NULL;
+    name_list names = {0};
     struct map added = {0};
-    for (int is_any = !doer; is_any < 2 && !added.count; is_any++) {
+    for (int is_any = !doer; is_any < 2 && !names.count; is_any++) {
         VEC_EACH (party, rerun->schedule->parties) {
             if (!is_any && !(party->test && strcmp(party->test, doer->name) == 0))
                 continue;
             void **place = map_place(&added, &party->test, sizeof party->test);
             if (!*place)
-                VEC_PUSH(*harms, (struct harm){party->test, damage});
-            *place = harms;
+                VEC_PUSH(names, party->test);
+            *place = &added;
         }
     }
     map_free(&added);
+    return names;
 }
