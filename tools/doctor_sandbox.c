@@ -5,8 +5,7 @@
 
 #include "doctor_trials.h"
 #include "launch/preload.h"
-#include "launch/process.h"
-#include "launch/sandbox/report.h"
+#include "launch/sandbox/once.h"
 
 enum {
     TIME_LIMIT = 60
@@ -20,9 +19,6 @@ static bool run_trial(struct arena *arena, const char *self, const char *folder,
     mkdir(scratch, S_IRWXU);
     char *const command[] = {arena_text(arena, self), arena_text(arena, "doctor"),
                              arena_text(arena, "--trial"), arena_text(arena, "files"), NULL};
-    struct sandbox_request sandbox = {.usual = &(struct usual_files){0},
-                                      .scratch = scratch,
-                                      .report = arena_format(arena, "%s/report", scratch)};
     struct environment environment = {0};
     environment_copy(&environment, environ);
     environment_set(&environment, "ENVRACE_TRACE", arena_format(arena, "%s/trace.bin", scratch));
@@ -31,16 +27,14 @@ static bool run_trial(struct arena *arena, const char *self, const char *folder,
                                       .environment = environment.entries.items,
                                       .folder = folder,
                                       .quiet = true,
-                                      .time_limit = TIME_LIMIT,
-                                      .sandbox = &sandbox};
+                                      .time_limit = TIME_LIMIT};
     struct process_result result = {0};
-    ran = ran && process_run(&request, &result, error) &&
+    ran = ran && sandbox_run_once(request, scratch, NULL, &result, report, error) &&
           (!result.status ||
            error_set(error, "a trial could not change its files: %s", result.output));
-    sandbox_report_take(report, sandbox.report, NULL);
     environment_free(&environment);
     free(result.output);
-    return report->trouble ? error_set(error, "%s", report->trouble) : ran;
+    return ran;
 }
 
 enum doctor_outcome doctor_try_sandbox(struct arena *arena, const char *self, const char *scratch,

@@ -76,7 +76,7 @@ void recorded_run_settle(struct recorded_run *run, struct recording *recording,
     usual_files_end(&run->usual, recording->model);
     /* A command that failed may have stopped short of some tests. */
     if (!run->result.status)
-        test_list_check(recording, &run->inbox);
+        test_list_check(recording, &run->inbox, run->scratch);
     struct process_runner runner =
         runner_begin(&run->inbox, run->scratch, &run->usual, run->budget);
     options->command_failed = run->result.status != 0;

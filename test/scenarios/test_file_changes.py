@@ -89,7 +89,7 @@ class Calls:
                 self.assert_harmless([self.program, "thread", ",", *calls.split()], damage)
 
     def test_an_overlay_asks_for_an_open_world_to_move_a_folder(self):
-        calls = "rename usual_folder new , append new/usual , read new/usual , read usual_folder/usual"
+        calls = "rename usual_folder new , append new/usual , read new/usual , rmdir usual_folder"
         self.assert_harmless([self.program, *calls.split()], {}, moves_folder=True)
         self.assert_harmless([self.program, "rename", "folder", "new"], {"folder": REMOVED},
                              moves_folder=True)

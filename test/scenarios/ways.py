@@ -1,4 +1,4 @@
-"""Running a scenario with namespaces and without, and seeing that it leaves every file as it was."""
+"""Running a scenario with namespaces and without, and seeing that every file stays as it was."""
 import functools
 import os
 import shutil

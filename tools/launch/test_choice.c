@@ -1,11 +1,12 @@
 #include "launch/test_choice.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "launch/process.h"
+#include "launch/sandbox/once.h"
 #include "rerun/hosts/gtest_order.h"
 #include "trace/libtest_arguments.h"
 
@@ -18,9 +19,11 @@ static const unsigned char plugin[] = {
 
 /* ---- GoogleTest ---- */
 
-/* A program that fails to list its tests leaves no file, and runs them as it would. */
-static void list_tests(const char *program, const struct environment *given, const char *path)
+/* A program that fails to list its tests leaves the file empty, and runs them as it would. */
+static void list_tests(const char *program, const struct environment *given, const char *scratch,
+                       const char *path)
 {
+    close(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
     struct environment environment = {0};
     environment_copy(&environment, given->entries.items);
     environment_unset(&environment, "LD_PRELOAD");
@@ -35,7 +38,7 @@ static void list_tests(const char *program, const struct environment *given, con
                                       .watched_fd = -1};
     struct process_result result = {0};
     struct error ignored;
-    process_run(&request, &result, &ignored);
+    sandbox_run_once(request, scratch, path, &result, NULL, &ignored);
     free(result.output);
     for (char **word = arguments; *word; word++)
         free(*word);
@@ -47,7 +50,7 @@ static uint32_t find_seed(const struct environment *environment, const char *scr
 {
     char *path = must_format("%s/tests-%" PRIx64 ".json", scratch, hash_text(program));
     if (access(path, F_OK) != 0)
-        list_tests(program, environment, path);
+        list_tests(program, environment, scratch, path);
     json_t *listing = json_load_file(path, 0, NULL);
     uint32_t seed = gtest_seed_for(listing, tests->items, tests->count);
     json_decref(listing);

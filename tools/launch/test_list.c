@@ -4,7 +4,7 @@
 
 #include "analysis/model/children.h"
 #include "launch/environment.h"
-#include "launch/process.h"
+#include "launch/sandbox/once.h"
 #include "launch/system.h"
 
 enum {
@@ -20,7 +20,7 @@ static bool has_argument(const struct launch *launch, const char *start)
 }
 
 /* What the binary lists, given its own arguments after EXTRA; or NULL. The caller frees it. */
-static char *ask(const struct launch *launch, char *extra)
+static char *ask(const struct launch *launch, const char *scratch, char *extra)
 {
     static char list[] = "--list";
     VEC(char *) arguments = {0};
@@ -44,7 +44,7 @@ static char *ask(const struct launch *launch, char *extra)
                                       .time_limit = TIME_LIMIT};
     struct process_result result;
     struct error ignored;
-    if (process_run(&request, &result, &ignored) && result.status) {
+    if (sandbox_run_once(request, scratch, NULL, &result, NULL, &ignored) && result.status) {
         free(result.output);
         result.output = NULL;
     }
@@ -68,12 +68,12 @@ static char *next_test(char **rest)
 }
 
 /* False if the ignored tests cannot all be known. */
-static bool add_ignored(struct map *names, const struct launch *launch)
+static bool add_ignored(struct map *names, const struct launch *launch, const char *scratch)
 {
     static char ignored[] = "--ignored";
     if (has_argument(launch, ignored) || has_argument(launch, "--include-ignored"))
         return true;
-    char *list = ask(launch, ignored), *rest = list;
+    char *list = ask(launch, scratch, ignored), *rest = list;
     bool is_whole = list && !strstr(list, MASK_GAP);
     for (char *name; is_whole && (name = next_test(&rest));)
         *map_place(names, name, strlen(name)) = names;
@@ -83,7 +83,7 @@ static bool add_ignored(struct map *names, const struct launch *launch)
 
 /* A test that LAUNCH was to run and that IMAGE lacks; or NULL, also if the binary cannot say. */
 static const char *find_unseen(struct arena *arena, const struct launch *launch,
-                               const struct image *image)
+                               const char *scratch, const struct image *image)
 {
     /* A list would replace the log, and --bench lists tests that it does not run. */
     if (!launch->arguments[0] || has_argument(launch, "--logfile") ||
@@ -93,7 +93,7 @@ static const char *find_unseen(struct arena *arena, const struct launch *launch,
     VEC_EACH (test, image->tests)
         *map_place(&known, (*test)->name, strlen((*test)->name)) = &known;
 
-    char *list = ask(launch, NULL), *rest = list;
+    char *list = ask(launch, scratch, NULL), *rest = list;
     char *gap = list ? strstr(list, MASK_GAP) : NULL;
     if (gap)
         *gap = '\0'; /* the start of a very long list is sample enough */
@@ -102,7 +102,7 @@ static const char *find_unseen(struct arena *arena, const struct launch *launch,
     for (char *name; !unseen && (name = next_test(&rest));) {
         if (map_get(&known, name, strlen(name)))
             continue;
-        if (!knows_ignored && !(knows_ignored = add_ignored(&known, launch)))
+        if (!knows_ignored && !(knows_ignored = add_ignored(&known, launch, scratch)))
             break;
         if (!map_get(&known, name, strlen(name)))
             unseen = arena_text(arena, name);
@@ -128,7 +128,7 @@ static bool is_worth_asking(const struct image *image)
            !children_serves_test(image->started_by) && has_write(image);
 }
 
-void test_list_check(struct recording *recording, const struct inbox *inbox)
+void test_list_check(struct recording *recording, const struct inbox *inbox, const char *scratch)
 {
     struct arena *arena = &recording->model->arena;
     VEC_EACH (races, recording->images) {
@@ -136,7 +136,7 @@ void test_list_check(struct recording *recording, const struct inbox *inbox)
         const struct launch *launch = inbox_launch(inbox, image);
         if (!launch || recording_obstacle(recording, image) || !is_worth_asking(image))
             continue;
-        const char *unseen = find_unseen(arena, launch, image);
+        const char *unseen = find_unseen(arena, launch, scratch, image);
         if (unseen)
             recording_set_obstacle(
                 recording, image,

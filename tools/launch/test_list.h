@@ -6,6 +6,6 @@
 #include "rerun/recording.h"
 
 /* Run each binary with --list, and set an obstacle where it lists a test that was not recorded. */
-void test_list_check(struct recording *recording, const struct inbox *inbox);
+void test_list_check(struct recording *recording, const struct inbox *inbox, const char *scratch);
 
 #endif
