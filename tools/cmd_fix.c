@@ -1,9 +1,11 @@
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "commands.h"
 #include "fix/diff.h"
 #include "fix/fixer.h"
+#include "fix/whole_file.h"
 #include "launch/process.h"
 #include "launch/scratch.h"
 #include "output/inert.h"
@@ -38,7 +40,6 @@ static const struct option options[] = {
 
 struct fix_command {
     struct fixer fixer;
-    bool applies;
     const char *output;
     struct arena arena;
 };
@@ -74,6 +75,14 @@ static void write_diff(FILE *out, void *context)
         fwrite(diff->text.items, 1, diff->text.count, out);
 }
 
+static bool save_diff(const char *path, struct diff *diff, struct error *error)
+{
+    struct stat status;
+    return lstat(path, &status) == 0
+               ? output_file_write_file(path, write_diff, diff, error)
+               : whole_file_create(path, DEFFILEMODE, diff->text.items, diff->text.count, error);
+}
+
 static const char *plural(size_t count)
 {
     return count == 1 ? "" : "s";
@@ -85,13 +94,13 @@ static bool hand_over_patch(struct fix_command *command, struct error *error)
     struct diff diff = {0};
     bool done =
         diff_make(&fixer->patch, fixer->workspace.root, fixer->request.scratch, &diff, error) &&
-        (command->output ? output_file_write_file(command->output, write_diff, &diff, error)
-                         : command->applies || output_file_write_stream(stdout, "the patch",
-                                                                        write_diff, &diff, error));
+        (command->output ? save_diff(command->output, &diff, error)
+                         : fixer->applies || output_file_write_stream(stdout, "the patch",
+                                                                      write_diff, &diff, error));
     if (done && diff.files)
         fixer_say("%s %zu file%s: %zu line%s added, %zu removed",
-                  command->applies ? "changed" : "the patch changes", diff.files,
-                  plural(diff.files), diff.added, plural(diff.added), diff.removed);
+                  fixer->applies ? "changed" : "the patch changes", diff.files, plural(diff.files),
+                  diff.added, plural(diff.added), diff.removed);
     VEC_FREE(diff.text);
     return done;
 }
@@ -105,7 +114,7 @@ static size_t explain_what_is_left(struct fix_command *command, const struct rou
     VEC_EACH (race, round->races) {
         const char *why = obstacles_explain(arena, &fixer->workspace, &round->races, *race);
         why = why ? why : needs_obstacle(&fixer->needs, &fixer->workspace, *race);
-        if (!why && !command->applies && fixer->patch.files.count)
+        if (!why && !fixer->applies && fixer->patch.files.count)
             continue;
         if (left++ >= MOST_EXPLAINED)
             continue;
@@ -130,7 +139,7 @@ static int conclude(struct fix_command *command)
     const struct round *last = fixer->latest.report ? &fixer->latest : &fixer->first;
     size_t found = fixer->first.races.count, left = explain_what_is_left(command, last);
     int status = last->run.status;
-    if (found && !command->applies && fixer->patch.files.count)
+    if (found && !fixer->applies && fixer->patch.files.count)
         fixer_say("it is meant to cure %zu of %zu race%s; --apply makes the change and proves it",
                   found - left, found, plural(found));
     else if (left)
@@ -171,13 +180,14 @@ static int execute(struct fix_command *command)
     bool done = reporting_prepare(fixer->request.reporting, &error) &&
                 (!command->output || output_file_check(command->output, &error)) &&
                 (fixer->request.scratch = scratch = scratch_create(&error)) &&
-                fixer_plan(fixer, &error) && (!command->applies || fixer_apply(fixer, &error)) &&
+                fixer_plan(fixer, &error) && (!fixer->applies || fixer_apply(fixer, &error)) &&
                 (process_interrupted() || hand_over_patch(command, &error));
     int interrupt = process_interrupted();
+    done = done && !interrupt && checkout_keep(&fixer->checkout, &error);
     int status = interrupt ? 128 + interrupt
                  : done    ? conclude(command)
                            : complain(command_name, "%s", error.message);
-    if ((interrupt || !done) && !fixer_take_back(fixer, &error))
+    if (!done && !fixer_take_back(fixer, &error))
         status = complain(command_name, "%s", error.message);
     scratch_remove(scratch);
     return status;
@@ -205,7 +215,7 @@ static int parse_and_execute(struct fix_command *command, int argc, char **argv)
         if (option == '?' || option == ':')
             return complain_of_option(command_name, option, argv);
         if (option == OPTION_APPLY)
-            command->applies = true;
+            command->fixer.applies = true;
         else if (option == OPTION_PATCH_FILE && !*optarg)
             return complain(command_name, "--output needs a value, and got an empty one");
         else if (option == OPTION_PATCH_FILE)

@@ -95,8 +95,11 @@ static FILE *open_replacement(const char *path, const char *temporary)
     if (exists && (!S_ISREG(status.st_mode) || status.st_nlink > 1))
         return NULL;
     FILE *file = fopen(temporary, "wx");
-    if (file && exists)
+    if (file && exists) {
+        int given = fchown(fileno(file), status.st_uid, status.st_gid);
+        (void)given; /* only root may give a file away */
         fchmod(fileno(file), status.st_mode & 0777);
+    }
     return file;
 }
 

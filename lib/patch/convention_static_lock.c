@@ -1,7 +1,7 @@
 /* The suite has one static lock, and some of the tests just do not take it. */
 #include <string.h>
 
-#include "patch/group.h"
+#include "patch/hangs.h"
 #include "patch/reach.h"
 
 enum {
@@ -211,16 +211,20 @@ static const char *statement_for(const struct lock_in_source *lock,
 static bool can_serve(const struct lock_in_source *lock, const struct group *group,
                       const struct workspace *workspace)
 {
-    bool one_lacks_it = false;
+    bool serves = true;
+    item_list newcomers = {0};
     VEC_EACH (member, group->members) {
         bool takes_it = reach_holds(&lock->reach, member->function);
         if (takes_it ? !holds_throughout(lock, member)
                      : !statement_for(lock, member, group->arena) ||
                            !open_way(lock, member->function, workspace, false))
-            return false;
-        one_lacks_it |= !takes_it;
+            serves = false;
+        if (!takes_it)
+            VEC_PUSH(newcomers, member->function);
     }
-    return one_lacks_it;
+    serves = serves && newcomers.count && !hangs_by_crossing(group->crate, &newcomers, lock->item);
+    VEC_FREE(newcomers);
+    return serves;
 }
 
 bool convention_static_lock(const struct group *group, const struct workspace *workspace)

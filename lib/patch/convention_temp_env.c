@@ -1,7 +1,7 @@
 /* Every change is made through temp-env, whose lock a few readers stay outside. */
 #include <string.h>
 
-#include "patch/group.h"
+#include "patch/hangs.h"
 
 /* Beyond this, indenting the readers' bodies changes more lines than a new lock does. */
 enum {
@@ -61,6 +61,18 @@ static void wrap(struct arena *arena, const struct item *function)
     source_edit(function->file, line, 0, arena_format(arena, "%s});\n", indent));
 }
 
+static bool could_hang(const struct group *group)
+{
+    item_list newcomers = {0};
+    VEC_EACH (member, group->members) {
+        if (!is_inside(member))
+            VEC_PUSH(newcomers, member->function);
+    }
+    bool crosses = hangs_by_crossing(group->crate, &newcomers, NULL);
+    VEC_FREE(newcomers);
+    return crosses;
+}
+
 bool convention_temp_env(const struct group *group)
 {
     size_t lines = 0;
@@ -73,7 +85,7 @@ bool convention_temp_env(const struct group *group)
             return false;
         lines += own;
     }
-    if (!lines || lines > MOST_INDENTED_LINES)
+    if (!lines || lines > MOST_INDENTED_LINES || could_hang(group))
         return false;
     VEC_EACH (member, group->members) {
         if (!is_inside(member))

@@ -295,6 +295,19 @@ static void widen(struct arena *arena, const struct crate *crate, const struct i
     VEC_FREE(module.variables);
 }
 
+bool lock_module_can_nest(struct arena *arena, const struct crate *crate)
+{
+    const struct item *item = lock_module_find(crate);
+    if (!item)
+        return true;
+    struct lock_module module = read_module(arena, item);
+    bool can = module.features & MODULE_NESTING ||
+               (item->body->kind == TOKEN_OPEN &&
+                is_as_written(item, code_of(module_text(arena, crate, &module))));
+    VEC_FREE(module.variables);
+    return can;
+}
+
 void lock_module_add(struct arena *arena, const struct crate *crate, struct lock_module *module)
 {
     const struct item *earlier = lock_module_find(crate);

@@ -29,6 +29,9 @@ const struct item *lock_module_find(const struct crate *crate);
 /* How FUNCTION names the module: from the crate's root, unless a lint objects to that. */
 const char *lock_module_path(const struct crate *crate, const struct item *function);
 
+/* False if an earlier patch's module has been edited, and lets no test call another. */
+bool lock_module_can_nest(struct arena *arena, const struct crate *crate);
+
 /* Add MODULE to CRATE's root file, or widen the earlier one unless someone has edited it. */
 void lock_module_add(struct arena *arena, const struct crate *crate, struct lock_module *module);
 

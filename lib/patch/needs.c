@@ -15,6 +15,21 @@ struct sighting {
     struct arena *arena;
 };
 
+/* A lock in fewer than two tests, or in no writer, keeps nothing apart. */
+bool need_can_be_met(const struct need *need)
+{
+    bool has_writer = false;
+    VEC_EACH (part, need->parts)
+        has_writer |= part->writes;
+    return need->remedy != REMEDY_NONE && need->parts.count >= 2 && has_writer;
+}
+
+void need_give_up(struct need *need, const char *why)
+{
+    need->remedy = REMEDY_NONE;
+    need->obstacle = why;
+}
+
 static bool has_frame(const struct report_access *access, const char *part)
 {
     for (size_t i = 0; i < access->depth; i++) {
@@ -204,6 +219,7 @@ static void add_sighting(struct needs *needs, struct crate *crate, const struct 
     if (!need) {
         need = arena_allocate(&needs->arena, 1, sizeof *need);
         *need = (struct need){.crate = crate,
+                              .program = arena_text(&needs->arena, finding->program),
                               .kind = finding->kind,
                               .resource = arena_text(&needs->arena, finding->variable),
                               .party_count = finding->parties.count};
@@ -214,10 +230,8 @@ static void add_sighting(struct needs *needs, struct crate *crate, const struct 
     for (size_t i = 0; i < finding->member_count; i++)
         need->grew |= add_part(sighting, need, &finding->members[i]);
     need->parties_left += finding->parties.count;
-    if (need->set_up.count && !covers_set_up(sighting, need)) {
-        need->remedy = REMEDY_NONE;
-        need->obstacle = "it is set once for the whole suite, by whichever test comes first";
-    }
+    if (need->set_up.count && !covers_set_up(sighting, need))
+        need_give_up(need, "it is set once for the whole suite, by whichever test comes first");
 }
 
 static void choose_next_remedy(struct need *need)
@@ -285,10 +299,8 @@ bool needs_drop_restoring(struct needs *needs, const char *test)
             continue;
         dropped |= need->remedy == REMEDY_OWN_LOCK && (need->put_back || need->kind == RACE_LEAK);
         need->put_back = false;
-        if (need->kind == RACE_LEAK) {
-            need->remedy = REMEDY_NONE;
-            need->obstacle = "the patch that put it back broke the build or a test";
-        }
+        if (need->kind == RACE_LEAK && need->remedy != REMEDY_NONE)
+            need_give_up(need, "the patch that put it back broke the build or a test");
     }
     return dropped;
 }

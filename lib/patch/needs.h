@@ -25,11 +25,13 @@ enum remedy {
 /* One race in one crate. */
 struct need {
     struct crate *crate;
+    const char *program;
     enum race_kind kind;
     const char *resource;
     VEC(struct part) parts;
-    bool put_back;    /* a writer's guard should restore the resource */
-    text_list set_up; /* the functions through which a Once sets it for the whole suite */
+    bool put_back;       /* a writer's guard should restore the resource */
+    bool keeps_leftover; /* no guard may restore it, even to what a set-up has set */
+    text_list set_up;    /* the functions through which a Once sets it for the whole suite */
     VEC(const char *) suite_locks; /* those that other tests hold while they use the environment */
     enum remedy remedy;
     const char *obstacle; /* why no lock was added after all, or NULL */
@@ -50,6 +52,12 @@ struct needs {
  */
 bool needs_add(struct needs *needs, struct workspace *workspace, const struct report *report,
                const finding_list *findings, struct error *error);
+
+/* Whether the patch is to have a lock for NEED. */
+bool need_can_be_met(const struct need *need);
+
+/* Leave NEED out of every later patch. WHY must outlive it. */
+void need_give_up(struct need *need, const char *why);
 
 /* Give up the suite's conventions. False if the last patch followed none. */
 bool needs_drop_conventions(struct needs *needs);

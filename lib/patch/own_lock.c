@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "patch/hangs.h"
 #include "patch/lock_module.h"
 #include "patch/reach.h"
 #include "patch/set_up.h"
@@ -78,44 +79,18 @@ static void ask_for_restoring(const struct group *group, const struct need *need
         VEC_PUSH(module->variables, literal);
 }
 
-static bool is_called_by(const struct item *test, const struct item *caller)
-{
-    for (const struct token *at = caller->body;
-         (at = tokens_find(at + 1, caller->last, test->name));) {
-        bool is_qualified = tokens_match(at - 2, ": :");
-        if (token_is(at + 1, "(") &&
-            (is_qualified
-                 ? token_is(at - 3, test->parent->name) ||
-                       (token_is(at - 3, "super") && caller->parent->parent == test->parent)
-                 : !token_is(at - 1, ".") && item_is_within(caller, test->parent)))
-            return true;
-    }
-    return false;
-}
-
-static bool is_called(const struct crate *crate, const struct item *test)
-{
-    VEC_EACH (caller, crate->items) {
-        if ((*caller)->kind == ITEM_FUNCTION && (*caller)->only_in_tests && *caller != test &&
-            is_called_by(test, *caller))
-            return true;
-    }
-    return false;
-}
-
 static void edit_group(const group_list *groups, const struct group *group,
                        struct lock_module *module)
 {
-    VEC_EACH (member, group->members) {
+    VEC_EACH (member, group->members)
         take_lock(group, member->function, writes_anywhere(groups, member->function->body));
-        module->features |= is_called(group->crate, member->function) ? MODULE_NESTING : 0;
-    }
+    module->features |= hangs_by_nesting(group) ? MODULE_NESTING : 0;
     VEC_EACH (need, group->needs) {
         ask_for_restoring(group, *need, module);
         VEC_EACH (part, (*need)->parts) {
             VEC_EACH (function, part->functions) {
                 if ((*need)->kind != RACE_MEMORY && (*need)->set_up.count && part->overrides &&
-                    save_after_set_up(group->arena, *need, *function))
+                    !(*need)->keeps_leftover && save_after_set_up(group->arena, *need, *function))
                     module->features |= MODULE_VARIABLE;
             }
         }
@@ -133,8 +108,24 @@ static bool takes_in_body(const group_list *groups, const struct reach *lock)
     return false;
 }
 
+static bool is_marked_serial(const group_list *groups)
+{
+    VEC_EACH (group, *groups) {
+        VEC_EACH (member, (*group)->members) {
+            for (const struct item *item = member->function; item; item = item->parent) {
+                if (item_has_serial_mark(item))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
 const char *own_lock_obstacle(const group_list *groups, const struct group *group)
 {
+    if (is_marked_serial(groups) && hangs_by_serial_helper(group))
+        return "one test gets serial_test's lock from its attribute and another from a helper, so "
+               "a second lock could deadlock them";
     bool crosses = false;
     VEC_EACH (item, group->crate->items) {
         if (crosses || !item_is_test_lock(*item))

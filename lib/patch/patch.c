@@ -2,17 +2,9 @@
 
 #include <string.h>
 
+#include "patch/hangs.h"
 #include "patch/lock_module.h"
 #include "patch/own_lock.h"
-
-/* A lock in fewer than two tests, or in no writer, keeps nothing apart. */
-static bool can_be_met(const struct need *need)
-{
-    bool has_writer = false;
-    VEC_EACH (part, need->parts)
-        has_writer |= part->writes;
-    return need->remedy != REMEDY_NONE && need->parts.count >= 2 && has_writer;
-}
 
 static struct group_member *find_member(const struct group *group, const struct item *function)
 {
@@ -62,7 +54,7 @@ static group_list find_groups(const struct needs *needs, struct arena *arena)
             before = group.needs.count;
             for (size_t i = 0; i < needs->all.count; i++) {
                 struct need *need = needs->all.items[i];
-                if (!placed[i] && (placed[i] = can_be_met(need) && belongs(&group, need)))
+                if (!placed[i] && (placed[i] = need_can_be_met(need) && belongs(&group, need)))
                     join(&group, need, needs);
             }
         } while (group.needs.count > before);
@@ -83,7 +75,8 @@ static bool may_follow_convention(const struct group *group, struct workspace *w
         if (own_lock_file_is_shared(workspace, group->crate, member->function->file))
             return false;
     }
-    return !lock_module_find(group->crate);
+    return !lock_module_find(group->crate) && !hangs_by_nesting(group) &&
+           !hangs_by_serial_helper(group);
 }
 
 static void edit_sources(const group_list *groups, struct workspace *workspace, struct arena *arena)
@@ -115,6 +108,7 @@ static int compare_files(const void *left, const void *right)
 struct patch patch_make(struct workspace *workspace, struct needs *needs)
 {
     struct arena arena = {0};
+    hangs_rule_out(needs);
     group_list groups = find_groups(needs, &arena);
     edit_sources(&groups, workspace, &arena);
 

@@ -2,13 +2,6 @@
 
 #include <string.h>
 
-static const struct item *module_of(const struct item *item)
-{
-    while (item->kind != ITEM_MODULE)
-        item = item->parent;
-    return item;
-}
-
 /* A bare name means the item beside its user before any other. */
 static bool is_hidden(const struct crate *crate, const struct item *item, const struct item *user)
 {
@@ -16,7 +9,7 @@ static bool is_hidden(const struct crate *crate, const struct item *item, const 
         return !item_is_within(user, item->parent);
     VEC_EACH (other, crate->items) {
         if ((*other)->parent != item->parent && (*other)->kind == item->kind &&
-            ((*other)->parent == user || (*other)->parent == module_of(user)) &&
+            ((*other)->parent == user || (*other)->parent == item_module(user)) &&
             strcmp((*other)->name, item->name) == 0)
             return true;
     }
@@ -41,11 +34,7 @@ static bool uses(const struct crate *crate, const struct item *user, const struc
 
 bool reach_holds(const struct reach *reach, const struct item *item)
 {
-    VEC_EACH (known, reach->items) {
-        if (*known == item)
-            return true;
-    }
-    return false;
+    return items_have(&reach->items, item);
 }
 
 /* A method counts under its type's name, as its own is often just `new`. */
@@ -84,13 +73,24 @@ bool reach_by_fixture(const struct reach *reach, const struct item *function)
     return false;
 }
 
-bool item_is_test_lock(const struct item *item)
+bool item_is_lock(const struct item *item)
 {
-    if (item->kind != ITEM_STATIC || !item->only_in_tests)
+    if (item->kind != ITEM_STATIC)
         return false;
     for (const struct token *at = item->head; at < item->last && !token_is(at, "="); at++) {
         if (token_is(at, "Mutex") || token_is(at, "RwLock") || token_is(at, "ReentrantMutex"))
             return true;
     }
     return false;
+}
+
+bool item_is_test_lock(const struct item *item)
+{
+    return item->only_in_tests && item_is_lock(item);
+}
+
+bool item_has_serial_mark(const struct item *item)
+{
+    return item_attribute(item, "serial") || item_attribute(item, "parallel") ||
+           item_attribute(item, "file_serial") || item_attribute(item, "file_parallel");
 }

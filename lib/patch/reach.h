@@ -19,7 +19,11 @@ const struct item *reach_named_by(const struct reach *reach, const struct item *
 /* Whether a parameter of FUNCTION names an item of REACH, which then runs before its first line. */
 bool reach_by_fixture(const struct reach *reach, const struct item *function);
 
-/* Whether ITEM is a static of test code whose type is a mutex or a read-write lock. */
+/* Whether ITEM is a static whose type is a mutex or a read-write lock; and one of test code. */
+bool item_is_lock(const struct item *item);
 bool item_is_test_lock(const struct item *item);
+
+/* Whether ITEM itself has one of serial_test's attributes. */
+bool item_has_serial_mark(const struct item *item);
 
 #endif

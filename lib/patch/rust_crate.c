@@ -301,6 +301,22 @@ bool crate_has_file(const struct crate *crate, const struct source_file *file)
     return false;
 }
 
+bool items_have(const item_list *items, const struct item *item)
+{
+    VEC_EACH (known, *items) {
+        if (*known == item)
+            return true;
+    }
+    return false;
+}
+
+const struct item *item_module(const struct item *item)
+{
+    while (item->kind != ITEM_MODULE)
+        item = item->parent;
+    return item;
+}
+
 bool item_is_within(const struct item *item, const struct item *outer)
 {
     while (item && item != outer)

@@ -57,6 +57,11 @@ const struct token *item_attribute(const struct item *item, const char *name);
 /* The last token of the brace and the inner attributes that start ITEM's body. */
 const struct token *item_opening(const struct item *item);
 
+bool items_have(const item_list *items, const struct item *item);
+
+/* ITEM if it is a module, else the nearest around it. */
+const struct item *item_module(const struct item *item);
+
 /* Whether ITEM is OUTER or lies within it. */
 bool item_is_within(const struct item *item, const struct item *outer);
 

@@ -21,6 +21,12 @@ fn writes() {
 """
 
 
+def once_patched(script):
+    """A command that runs the tests, and before them SCRIPT if the patch is in place."""
+    return ["sh", "-c", f'if grep -q test_env_lock src/lib.rs; then {script}; fi; exec "$@"', "sh",
+            *CARGO_TEST]
+
+
 def files_in(folder):
     """The bytes of every file that is not cargo's own, by relative path."""
     paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())

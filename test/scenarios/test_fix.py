@@ -4,16 +4,10 @@ import signal
 import subprocess
 
 import harness
-from fixing import CARGO_TEST, RACE, READ, WRITE, Project, files_in
+from fixing import CARGO_TEST, RACE, READ, WRITE, Project, files_in, once_patched
 from harness import CLEAN, RACES, TROUBLE
 
 IS_PATCHED = 'include_str!("lib.rs").contains(concat!("test_env", "_lock"))'
-
-
-def once_patched(script):
-    """A command that runs the tests, and before them SCRIPT if the patch is in place."""
-    return ["sh", "-c", f'if grep -q test_env_lock src/lib.rs; then {script}; fi; exec "$@"', "sh",
-            *CARGO_TEST]
 
 
 class Printing(Project):
@@ -229,7 +223,9 @@ class Deadlock(Project):
     def test_it_is_taken_back(self):
         self.write(f"""
 use std::{{env, sync::Barrier}};
-static BOTH: Barrier = Barrier::new(2);
+// Under its own name, the type would give the hang away before any run.
+type Meeting = Barrier;
+static BOTH: Meeting = Meeting::new(2);
 
 // They meet only once they are patched, so that no rerun of one alone has to time out.
 fn meet() {{

@@ -18,6 +18,7 @@ struct harm {
     const char *sentence; /* NULL if the patch did none; lives as long as the latest round */
     const char *test;     /* the one that it breaks, or NULL */
     bool is_deadlock;
+    bool is_remedied; /* the next patch will not do it */
 };
 
 bool blame_find_harm(const struct blame_case *on, struct harm *harm, struct error *error);

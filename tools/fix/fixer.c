@@ -58,22 +58,72 @@ static json_t *metadata_for(const char *manifest, struct error *error)
     return metadata;
 }
 
-/* Without a workspace no race has a crate, and each is left with its advice. */
-static void read_workspace(struct fixer *fixer)
+static bool read_workspace(struct fixer *fixer, struct error *error)
+{
+    json_t *metadata = metadata_for(manifest_in(fixer->request.command), error);
+    if (!metadata)
+        return false;
+    workspace_read(&fixer->workspace, metadata);
+    json_decref(metadata);
+    return true;
+}
+
+/* A run that cannot be made shows nothing, which keeps the leftovers that it was to clear. */
+static struct suite_record record_reversed(struct fixer *fixer, struct round *round)
 {
     struct error error;
-    json_t *metadata = metadata_for(manifest_in(fixer->request.command), &error);
-    if (metadata)
-        workspace_read(&fixer->workspace, metadata);
-    else
-        fixer_say("only the tests of a cargo workspace can be patched, and %s", error.message);
-    json_decref(metadata);
+    fixer_say("running the tests %s a terminal too",
+              fixer->first.run.at_terminal ? "without" : "at");
+    if (!round_run_reversed(&fixer->request, &fixer->first, round, &error))
+        fixer_say("%s", error.message);
+    return round_record(round);
+}
+
+/* The files must still be as they were for ROUND. */
+static void judge_leftovers(struct fixer *fixer, const struct round *round)
+{
+    if (!leftovers_are_due(&fixer->leftovers, &fixer->needs))
+        return;
+    struct round reversed;
+    struct suite_records records = {{round_record(round), record_reversed(fixer, &reversed)}};
+    leftovers_judge(&fixer->leftovers, &fixer->needs, &records, fixer->applies);
+    round_free(&reversed);
+}
+
+/* Why a leftover that the patch undoes has to stay, or NULL. */
+static const char *try_leftovers(struct fixer *fixer)
+{
+    /* A patch that hangs or does not build says nothing about the readers. */
+    if (!leftovers_are_on_trial(&fixer->leftovers) || fixer->latest.run.hung ||
+        (!fixer->latest.run.binaries && fixer->first.run.binaries))
+        return NULL;
+    struct suite_record record = round_record(&fixer->latest);
+    const char *reason = leftovers_try(&fixer->leftovers, &record);
+    if (reason)
+        return reason;
+    struct round reversed;
+    record = record_reversed(fixer, &reversed);
+    reason = leftovers_try(&fixer->leftovers, &record);
+    round_free(&reversed);
+    return reason;
+}
+
+static bool find_harm(struct fixer *fixer, struct harm *harm, struct error *error)
+{
+    struct blame_case on = {fixer->request.command, &fixer->checkout, &fixer->patch,
+                            &fixer->first,          &fixer->latest,   &fixer->broken_tests};
+    const char *reason = try_leftovers(fixer);
+    *harm = (struct harm){.sentence = reason, .is_remedied = reason};
+    return reason || process_interrupted() || blame_find_harm(&on, harm, error);
 }
 
 static bool replan(struct fixer *fixer, const struct round *round, struct error *error)
 {
     if (round && !needs_add(&fixer->needs, &fixer->workspace, round->report, &round->races, error))
         return false;
+    if (round)
+        judge_leftovers(fixer, round);
+    leftovers_protect(&fixer->leftovers, &fixer->needs);
     patch_free(&fixer->patch);
     fixer->patch = patch_make(&fixer->workspace, &fixer->needs);
     return true;
@@ -81,13 +131,20 @@ static bool replan(struct fixer *fixer, const struct round *round, struct error 
 
 bool fixer_plan(struct fixer *fixer, struct error *error)
 {
+    struct error why_none;
+    bool has_workspace = read_workspace(fixer, &why_none);
+    if (has_workspace && fixer->applies &&
+        !checkout_open(&fixer->checkout, fixer->workspace.root, error))
+        return false;
     if (!round_run(&fixer->request, NULL, &fixer->first, error))
         return false;
     if (!fixer->first.races.count)
         return true;
     VEC_EACH (test, fixer->first.run.failures)
         *map_place(&fixer->needs.failing_tests, *test, strlen(*test)) = fixer;
-    read_workspace(fixer);
+    /* No race has a crate then, and each is left with its advice. */
+    if (!has_workspace)
+        fixer_say("only the tests of a cargo workspace can be patched, and %s", why_none.message);
     return replan(fixer, &fixer->first, error);
 }
 
@@ -103,15 +160,13 @@ static bool may_pass_next_time(const struct fixer *fixer)
 /* A chance failure may keep later binaries from running, so such a round is tried again. */
 static bool prove(struct fixer *fixer, struct harm *harm, struct error *error)
 {
-    struct blame_case on = {fixer->request.command, &fixer->checkout, &fixer->patch,
-                            &fixer->first,          &fixer->latest,   &fixer->broken_tests};
     bool ran = checkout_show(&fixer->checkout, &fixer->patch, error), again = true;
     for (int i = 0; i < MOST_PROOFS && ran && again && !process_interrupted(); i++) {
         fixer_say("%s", i ? "a test failed, but not through the patch; checking once more"
                           : "checking the patched tests");
         round_free(&fixer->latest);
         ran = round_run(&fixer->request, &fixer->first, &fixer->latest, error) &&
-              (process_interrupted() || blame_find_harm(&on, harm, error));
+              (process_interrupted() || find_harm(fixer, harm, error));
         again = !harm->sentence && may_pass_next_time(fixer);
     }
     return ran;
@@ -120,7 +175,7 @@ static bool prove(struct fixer *fixer, struct harm *harm, struct error *error)
 /* Choose a more cautious patch. False if there is none. Putting back cannot cause a deadlock. */
 static bool retreat(struct needs *needs, const struct harm *harm)
 {
-    return needs_drop_conventions(needs) ||
+    return harm->is_remedied || needs_drop_conventions(needs) ||
            (!harm->is_deadlock && ((harm->test && needs_drop_restoring(needs, harm->test)) ||
                                    needs_drop_restoring(needs, NULL)));
 }
@@ -166,7 +221,8 @@ void fixer_free(struct fixer *fixer)
     round_free(&fixer->first);
     round_free(&fixer->latest);
     patch_free(&fixer->patch);
-    patch_free(&fixer->checkout.written);
+    checkout_close(&fixer->checkout);
+    leftovers_free(&fixer->leftovers);
     needs_free(&fixer->needs);
     workspace_free(&fixer->workspace);
     map_free(&fixer->broken_tests);

@@ -7,8 +7,10 @@
 
 struct fixer {
     struct round_request request;
+    bool applies; /* else the patch is only printed */
     struct workspace workspace;
     struct needs needs;
+    struct leftovers leftovers;
     struct checkout checkout;
     struct patch patch;
     struct round first;      /* on the sources as they were */
@@ -17,7 +19,7 @@ struct fixer {
     bool is_vetoed;          /* the patch did harm */
 };
 
-/* Run the first round and make the patch. No file is changed. */
+/* Run the first round and make the patch. No file gets it yet. */
 bool fixer_plan(struct fixer *fixer, struct error *error);
 
 /* Apply the patch and run more rounds until it stays the same. One that does harm is taken back. */

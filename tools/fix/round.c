@@ -12,7 +12,7 @@ static bool record(const struct round_request *request, const struct round *firs
                    struct round *round, struct error *error)
 {
     static char run[] = "run", trace_option[] = "--trace", format[] = "--format=text",
-                output_option[] = "--output", separator[] = "--";
+                output_option[] = "--output", separator[] = "--", no_confirm[] = "--no-confirm";
     char *self = system_own_path();
     if (!self)
         return error_set(error, "cannot find this program's own file");
@@ -23,6 +23,8 @@ static bool record(const struct round_request *request, const struct round *firs
         VEC_PUSH(arguments, own[i]);
     VEC_EACH (option, request->options)
         VEC_PUSH(arguments, *option);
+    if (round->is_reversed)
+        VEC_PUSH(arguments, no_confirm);
     VEC_PUSH(arguments, separator);
     for (char *const *word = request->command; *word; word++)
         VEC_PUSH(arguments, *word);
@@ -30,7 +32,8 @@ static bool record(const struct round_request *request, const struct round *firs
 
     struct suite_request suite = {.arguments = arguments.items,
                                   .through_envrace = true,
-                                  .hidden = report,
+                                  .reverses_terminal = round->is_reversed,
+                                  .hidden = round->is_reversed ? "" : report,
                                   .earlier = first ? &first->run : NULL};
     unlink(report);
     bool ran = suite_run(&suite, &round->run, error);
@@ -70,16 +73,38 @@ static bool load_report(const struct round_request *request, char *trace, struct
     return true;
 }
 
-bool round_run(struct round_request *request, const struct round *first, struct round *round,
-               struct error *error)
+static bool record_and_load(struct round_request *request, const struct round *first,
+                            struct round *round, struct error *error)
 {
-    *round = (struct round){0};
     char *trace = must_format("%s/trace-%u.bin", request->scratch, ++request->rounds);
     bool done =
         record(request, first, trace, round, error) &&
         (round->run.hung || process_interrupted() || load_report(request, trace, round, error));
     free(trace);
     return done;
+}
+
+bool round_run(struct round_request *request, const struct round *first, struct round *round,
+               struct error *error)
+{
+    *round = (struct round){0};
+    return record_and_load(request, first, round, error);
+}
+
+bool round_run_reversed(struct round_request *request, const struct round *first,
+                        struct round *round, struct error *error)
+{
+    *round = (struct round){.is_reversed = true};
+    return record_and_load(request, first, round, error);
+}
+
+struct suite_record round_record(const struct round *round)
+{
+    return (struct suite_record){.recording =
+                                     round->report ? analysis_recording(round->analysis) : NULL,
+                                 .report = round->report,
+                                 .failures = {round->run.failures.items, round->run.failures.count},
+                                 .at_terminal = round->run.at_terminal};
 }
 
 void round_free(struct round *round)

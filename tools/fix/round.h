@@ -3,7 +3,7 @@
 #define ENVRACE_TOOLS_FIX_ROUND_H
 
 #include "fix/suite_run.h"
-#include "patch/obstacles.h"
+#include "patch/leftovers.h"
 #include "report_options.h"
 
 struct round_request {
@@ -15,6 +15,7 @@ struct round_request {
 };
 
 struct round {
+    bool is_reversed;
     struct suite_run run;
     struct analysis *analysis;
     const struct report *report; /* NULL if the command hung or was interrupted */
@@ -24,6 +25,14 @@ struct round {
 /* With FIRST, the round on the unpatched sources, a hang is noticed. ROUND must always be freed. */
 bool round_run(struct round_request *request, const struct round *first, struct round *round,
                struct error *error);
+
+/* Only record, unseen, with a terminal if the user has none and the other way round. */
+bool round_run_reversed(struct round_request *request, const struct round *first,
+                        struct round *round, struct error *error);
+
+/* It points into ROUND. */
+struct suite_record round_record(const struct round *round);
+
 void round_free(struct round *round);
 
 #endif

@@ -53,13 +53,28 @@ static bool starts_binary(const char *line)
     return digits && starts_with(count + digits, " test");
 }
 
-/* libtest has two sections of this name. The last lists the tests, so each starts the list anew. */
-static void follow_line(struct capture *capture, const char *line)
+/* LINE without its colours, and without the progress bars that it was written over. Free it. */
+static char *plain_text(const char *line)
 {
-    struct follower *follower = capture->context;
+    char *text = must_allocate(strlen(line) + 1, 1), *to = text;
+    for (const char *at = line; *at; at++) {
+        if (*at == '\033' && (at[1] == '[' || at[1] == '(')) {
+            at += 2 + strspn(at + 2, "0123456789;?");
+            at -= !*at;
+        } else if (*at == '\r' && at[1] != '\n') {
+            to = text;
+        } else if (*at != '\017') { /* some terminals' reset ends with it */
+            *to++ = *at;
+        }
+    }
+    *to = '\0';
+    return text;
+}
+
+/* libtest has two sections of this name. The last lists the tests, so each starts the list anew. */
+static void follow_text(struct follower *follower, const char *line)
+{
     struct suite_run *run = follower->run;
-    if (!follower->request->hidden || !strstr(line, follower->request->hidden))
-        fputs(line, stderr);
     if (starts_binary(line)) {
         follower->binary_start = follower->in_binary ? follower->binary_start : seconds_now();
         follower->in_binary = true;
@@ -83,6 +98,16 @@ static void follow_line(struct capture *capture, const char *line)
     }
 }
 
+static void follow_line(struct capture *capture, const char *line)
+{
+    struct follower *follower = capture->context;
+    if (!follower->request->hidden || !strstr(line, follower->request->hidden))
+        fputs(line, stderr);
+    char *text = plain_text(line);
+    follow_text(follower, text);
+    free(text);
+}
+
 static void move_time_limit(struct capture *capture)
 {
     const struct follower *follower = capture->context;
@@ -102,10 +127,13 @@ bool suite_run(const struct suite_request *request, struct suite_run *run, struc
     *run = (struct suite_run){0};
     struct follower follower = {.request = request, .run = run, .start = seconds_now()};
     struct capture capture = {.request = {.arguments = request->arguments},
+                              .terminal =
+                                  request->reverses_terminal ? TERMINAL_REVERSED : TERMINAL_AS_USER,
                               .on_line = follow_line,
                               .on_bytes = move_time_limit,
                               .context = &follower};
     struct process_result result;
+    run->at_terminal = capture_has_terminal(capture.terminal);
     move_time_limit(&capture);
     if (!capture_run(&capture, &result, error))
         return false;

@@ -7,6 +7,7 @@
 struct suite_run {
     int status;
     bool hung;
+    bool at_terminal;
     size_t binaries;            /* how often libtest started; never if the build failed */
     VEC(const char *) failures; /* tests; "" for a failure that names none, such as a crash */
     double seconds;
@@ -16,6 +17,7 @@ struct suite_run {
 
 struct suite_request {
     char *const *arguments;
+    bool reverses_terminal;          /* it gets one only if the user has none */
     bool through_envrace;            /* then its own statuses are no failures */
     const char *hidden;              /* lines that hold this text are not shown; "" hides all */
     const struct suite_run *earlier; /* tells how long is too long; NULL: no limit */

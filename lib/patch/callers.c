@@ -1,0 +1,217 @@
+#include "patch/callers.h"
+
+#include <string.h>
+
+typedef VEC(const struct token *) file_list; /* each by its first edge */
+
+static bool can_name(const struct item *user, const struct item *function)
+{
+    return token_is(function->head, "pub") || item_is_within(user, function->parent);
+}
+
+static void add_file(file_list *files, const struct token *edge)
+{
+    VEC_EACH (known, *files) {
+        if (*known == edge)
+            return;
+    }
+    VEC_PUSH(*files, edge);
+}
+
+static file_list files_that_can_name(const struct crate *crate, const struct item *function)
+{
+    file_list files = {0};
+    VEC_EACH (item, crate->items) {
+        if (!can_name(*item, function))
+            continue;
+        add_file(&files, (*item)->file->tokens);
+        if ((*item)->body && (*item)->body->kind == TOKEN_EDGE)
+            add_file(&files, (*item)->body);
+    }
+    return files;
+}
+
+/* The innermost item around TOKEN, in the file that starts at EDGE. */
+static const struct item *item_around(const struct crate *crate, const struct token *edge,
+                                      const struct token *token)
+{
+    const struct item *around = crate->root;
+    VEC_EACH (item, crate->items) {
+        if ((*item)->body == edge ||
+            ((*item)->file->tokens == edge && (*item)->first <= token && token <= (*item)->last))
+            around = *item;
+    }
+    return around;
+}
+
+static bool has_namesake(const struct crate *crate, const struct item *scope,
+                         const struct item *function)
+{
+    VEC_EACH (item, crate->items) {
+        if ((*item)->parent == scope && (*item)->kind == ITEM_FUNCTION &&
+            strcmp((*item)->name, function->name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whether FUNCTION's name can mean it in MODULE, which may have imported it. */
+static bool is_meant_in(const struct crate *crate, const struct item *module,
+                        const struct item *function)
+{
+    return module == function->parent ||
+           (module && can_name(module, function) && !has_namesake(crate, module, function));
+}
+
+static bool path_may_lead_to(const struct crate *crate, const struct item *user,
+                             const struct token *step, const struct item *function)
+{
+    const struct item *module = item_module(user);
+    for (const struct token *at = step; module && token_is(at, "super"); at -= 3) {
+        module = module->parent;
+        if (!tokens_match(at - 2, ": :"))
+            break;
+    }
+    if (token_is(step, "super") || token_is(step, "self") || token_is(step, "crate"))
+        return is_meant_in(crate, token_is(step, "crate") ? crate->root : module, function);
+    VEC_EACH (item, crate->items) {
+        if ((*item)->kind == ITEM_MODULE && token_is(step, (*item)->name) &&
+            is_meant_in(crate, *item, function))
+            return true;
+    }
+    /* A module that was imported under another name. */
+    for (const struct token *at = user->file->tokens; at < user->file->tokens->partner; at++) {
+        if (token_is(at, "as") && at[1].length == step->length &&
+            memcmp(at[1].text, step->text, step->length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool starts_statement(const struct token *token)
+{
+    return token[-1].kind == TOKEN_EDGE || token_is(token - 1, ";");
+}
+
+static bool is_in_import(const struct token *token)
+{
+    while (!starts_statement(token) && !token_is(token, "use") && !token_is(token, "("))
+        token--;
+    return token_is(token, "use");
+}
+
+/* Whether TOKEN names a new variable or a field. */
+static bool binds(const struct token *token)
+{
+    const struct token *after = token + 1;
+    while (token_is(after, ")"))
+        after++;
+    if (token_is(token + 1, ":") || token_is(after, "|") ||
+        (token_is(token - 1, "|") && token_is(token + 1, ",")) || tokens_match(after, "= >"))
+        return true;
+    while (!starts_statement(token) && !token_is(token, "=") && !token_is(token, "in")) {
+        if (token_is(token, "let") || token_is(token, "for"))
+            return true;
+        token--;
+    }
+    return false;
+}
+
+static bool is_variable(const struct item *user, const struct token *token, const char *name)
+{
+    const struct token *first =
+        user->kind == ITEM_FUNCTION ? tokens_find(user->head, token, name) : NULL;
+    return binds(token) || (first && binds(first));
+}
+
+static bool may_mean(const struct crate *crate, const struct item *user, const struct token *token,
+                     const struct item *function)
+{
+    bool is_call = token_is(token + 1, "(");
+    if (!can_name(user, function) || token_is(token - 1, "fn") || token_is(token - 1, "mod") ||
+        token_is(token - 1, ".") || token_is(token + 1, "!") || tokens_match(token + 1, ": :") ||
+        (is_in_import(token) && !token_is(token + 1, "as")))
+        return false;
+    /* A test is often named after the function that it tests, which takes arguments. */
+    if (is_call && !token_is(token + 2, ")") && function->is_test)
+        return false;
+    if (token[-1].kind != TOKEN_EDGE && tokens_match(token - 2, ": :"))
+        return path_may_lead_to(crate, user, token - 3, function);
+    return (is_call || !is_variable(user, token, function->name)) &&
+           (function->parent->kind != ITEM_MODULE ||
+            is_meant_in(crate, item_module(user), function));
+}
+
+/* Whether TOKEN is a call that USER makes itself, there and then. */
+static bool is_plain_call(const struct item *user, const struct token *token)
+{
+    if (user->kind != ITEM_FUNCTION || user->parent->kind == ITEM_IMPL ||
+        (user->is_async && !user->is_test) || token < user->body || !token_is(token + 1, "("))
+        return false;
+    /* Back through what encloses it. A closure or a macro that holds it starts in its statement. */
+    bool in_statement = true;
+    for (const struct token *at = token - 1; at > user->body; at--) {
+        if (at->kind == TOKEN_CLOSE) {
+            at = at->partner;
+        } else if (at->kind == TOKEN_OPEN) {
+            in_statement = true;
+            if (token_is(at - 1, "!"))
+                return false;
+        } else if (token_is(at, ";")) {
+            in_statement = false;
+        } else if (in_statement && (token_is(at, "|") || token_is(at, "async"))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Add to FUNCTIONS those that name FUNCTION. False if it escapes. */
+static bool add_users(const struct crate *crate, const struct item *function, item_list *functions)
+{
+    bool stays = true;
+    file_list files = files_that_can_name(crate, function);
+    VEC_EACH (edge, files) {
+        for (const struct token *at = *edge;
+             (at = tokens_find(at + 1, (*edge)->partner, function->name));) {
+            const struct item *user = item_around(crate, *edge, at);
+            bool is_in_attribute = user->kind == ITEM_FUNCTION && at < user->head;
+            if (is_in_attribute || !may_mean(crate, user, at, function))
+                continue;
+            stays &= is_plain_call(user, at);
+            if (user->kind == ITEM_FUNCTION && !items_have(functions, user))
+                VEC_PUSH(*functions, user);
+        }
+    }
+    VEC_FREE(files);
+    return stays;
+}
+
+struct callers callers_find(const struct crate *crate, const struct item *function)
+{
+    item_list users = {0};
+    struct callers callers = {.escapes = !add_users(crate, function, &users)};
+    for (size_t i = 0; i < users.count; i++) {
+        const struct item *user = users.items[i];
+        callers.escapes |= !add_users(crate, user, &users);
+        if (user->is_test)
+            VEC_PUSH(callers.tests, user);
+    }
+    VEC_FREE(users);
+    return callers;
+}
+
+bool callers_involve(const struct crate *crate, const item_list *tests)
+{
+    bool involved = false;
+    VEC_EACH (item, crate->items) {
+        if (involved || !(*item)->is_test)
+            continue;
+        struct callers callers = callers_find(crate, *item);
+        involved = (callers.escapes || callers.tests.count) && items_have(tests, *item);
+        VEC_EACH (caller, callers.tests)
+            involved |= items_have(tests, *caller);
+        VEC_FREE(callers.tests);
+    }
+    return involved;
+}
