@@ -233,7 +233,8 @@ static const char *explain_doubt(struct arena *arena, const struct finding *find
     case DOUBT_SERIAL_KEY:
         return "both are #[serial], but perhaps under different keys";
     case DOUBT_ONCE:
-        return "the write is inside a Once, which the other may or may not pass through";
+        return "the write is inside a Once or another set-up, which the other may or may not pass "
+               "through";
     case DOUBT_ATOMICS:
         return "the threads may have met through atomics or channels, which leave no trace";
     case DOUBT_LOCK_ORDER:

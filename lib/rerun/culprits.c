@@ -1,44 +1,35 @@
 #include "rerun/culprits.h"
 
-static bool needs_value(const struct suspicion *suspicion)
-{
-    return suspicion->harmless.parties.count;
-}
-
-static void append_hiding(const struct suspicion *suspicion, const bool *hides,
-                          struct schedule *schedule)
-{
-    schedule_append(schedule, needs_value(suspicion) ? &suspicion->harmless : &suspicion->forced);
-    schedule->flags |= suspicion->blind.ordinal ? PLAN_BLIND : PLAN_CONTROL;
-    schedule->flags |= suspicion->hides_briefly ? PLAN_BRIEF : 0;
-    schedule->blind = suspicion->blind;
-    for (size_t i = 0; i < suspicion->hidden.count; i++) {
-        if (hides[i])
-            VEC_PUSH(schedule->hidden, suspicion->hidden.items[i]);
-    }
-}
+#include "rerun/hiding.h"
 
 /*
  * Hide some resources, and see whose result that turns: to a pass, or for a victim that needs a
  * value, to a failure. TURNS lies beside the victims. False if it turns none that is open.
  */
-static bool hide(struct settler *settler, const struct suspicion *suspicion, const bool *hides,
+static bool hide(struct settler *settler, struct suspicion *suspicion, const bool *hides,
                  bool *turns)
 {
-    struct schedule schedule = {0};
-    append_hiding(suspicion, hides, &schedule);
-    struct rerun *rerun =
-        settler_run(settler, &schedule, 1, suspicion->hangs ? LIMIT_SHORT : LIMIT_SURE);
     bool any = false;
-    for (size_t i = 0; i < suspicion->victims.count; i++) {
-        const struct victim *victim = &suspicion->victims.items[i];
-        enum result result = rerun ? rerun_result(rerun, victim->test) : RESULT_NOT_RUN;
-        turns[i] = victim->state == VICTIM_OPEN &&
-                   (needs_value(suspicion) ? result_is_failure(result) : result == RESULT_PASSED);
-        any |= turns[i];
+    for (bool again = true; again;) {
+        struct schedule schedule = {0};
+        hiding_append(suspicion, hides, &schedule);
+        struct rerun *rerun =
+            settler_run(settler, &schedule, 1, suspicion->hangs ? LIMIT_SHORT : LIMIT_SURE);
+        bool all = true;
+        any = false;
+        for (size_t i = 0; i < suspicion->victims.count; i++) {
+            const struct victim *victim = &suspicion->victims.items[i];
+            enum result result = rerun ? rerun_result(rerun, victim->test) : RESULT_NOT_RUN;
+            turns[i] = victim->state == VICTIM_OPEN &&
+                       (suspicion_needs_value(suspicion) ? result_is_failure(result)
+                                                         : result == RESULT_PASSED);
+            any |= turns[i];
+            all &= turns[i] || victim->state != VICTIM_OPEN;
+        }
+        again = rerun && !all && hiding_widen(settler, suspicion, hides, rerun);
+        settler_release(settler, rerun);
+        schedule_free(&schedule);
     }
-    settler_release(settler, rerun);
-    schedule_free(&schedule);
     return any;
 }
 
@@ -173,7 +164,7 @@ static bool keep_turning(struct search *search)
     struct suspicion *suspicion = search->suspicion;
     size_t count = suspicion->victims.count;
     /* A needed value has no other proof, so it must show twice; a pass may be missed by chance. */
-    bool needs = needs_value(suspicion), any = false;
+    bool needs = suspicion_needs_value(suspicion), any = false;
     bool *kept = must_allocate(count, sizeof *kept), again = true;
     for (int run = 0; run < 2 && again; run++) {
         hide_range(search, 0, suspicion->hidden.count, true);
@@ -195,6 +186,20 @@ static bool keep_turning(struct search *search)
     return any;
 }
 
+/* A resource that is only hidden along with another is not shown to matter if that one does. */
+static void unmark_implied(struct suspicion *suspicion, struct victim *victim)
+{
+    VEC_EACH (culprit, victim->culprits) {
+        VEC_EACH (other, victim->culprits) {
+            if (!culprit->matters || !other->matters ||
+                !hiding_implies(suspicion, culprit->hidden, other->hidden))
+                continue;
+            culprit->matters = false;
+            culprit->is_inseparable = true;
+        }
+    }
+}
+
 static void find_among_several(struct search *search)
 {
     struct suspicion *suspicion = search->suspicion;
@@ -211,28 +216,76 @@ static void find_among_several(struct search *search)
         find_sufficient(search, wanting, count / 2, count);
     }
     free(wanting);
+    VEC_EACH (victim, suspicion->victims)
+        unmark_implied(suspicion, victim);
+}
+
+/* A failure that no control could be run for neither clears a race nor accuses it. */
+static void leave_withheld_open(struct settler *settler, const struct suspicion *suspicion,
+                                const struct victim *victim)
+{
+    bool is_tried_alone_next = victim->failed_control && suspicion->victims.count > 1;
+    VEC_EACH (culprit, victim->culprits) {
+        const char *test = victim->test ? victim->test : "the program";
+        const char *resource = culprit->verdict->resource, *reason = NULL;
+        if (culprit->is_inseparable)
+            reason = arena_format(&settler->arena,
+                                  "%s failed in one order, but no control can safely hide %s "
+                                  "without another leftover",
+                                  test, resource);
+        else if (suspicion->hidden.items[culprit->hidden].is_withheld && !is_tried_alone_next)
+            reason = arena_format(&settler->arena,
+                                  "%s failed in one order, but no control is safe: no run has "
+                                  "shown that it does without the change to %s",
+                                  test, resource);
+        if (reason)
+            verdict_leave_open(culprit->verdict, culprit->witness, DOUBT_POSSIBLE_READ, reason);
+    }
+}
+
+/* The trials cannot widen what they hide, so that is done before them. */
+static void widen_for_trials(struct search *search)
+{
+    struct suspicion *suspicion = search->suspicion;
+    hide_range(search, 0, 1, true);
+    VEC_EACH (victim, suspicion->victims) {
+        bool is_shared = suspicion->victims.count > 1 && !hiding_is_full(suspicion);
+        if (victim->state != VICTIM_OPEN || search->turns[victim - suspicion->victims.items] ||
+            search->settler->stop != RUN_MADE ||
+            !(suspicion->hidden.items[0].is_withheld || is_shared))
+            continue;
+        victim->failed_control = true;
+        victim->state = VICTIM_DISMISSED;
+    }
 }
 
 void culprits_find(struct settler *settler, struct suspicion *suspicion)
 {
     bool has_open = false, is_single = suspicion->hidden.count == 1;
+    bool *was_open = must_allocate(suspicion->victims.count, sizeof *was_open);
     VEC_EACH (victim, suspicion->victims)
-        has_open |= victim->state == VICTIM_OPEN;
+        has_open |= was_open[victim - suspicion->victims.items] = victim->state == VICTIM_OPEN;
     struct search search = search_begin(settler, suspicion);
-    if (has_open && (!is_single || needs_value(suspicion)) && keep_turning(&search) && !is_single)
+    if (has_open && (!is_single || suspicion_needs_value(suspicion)) && keep_turning(&search) &&
+        !is_single)
         find_among_several(&search);
+    if (has_open && is_single && !suspicion_needs_value(suspicion) && !hiding_is_full(suspicion))
+        widen_for_trials(&search);
     search_end(&search);
     VEC_EACH (victim, suspicion->victims) {
+        if (was_open[victim - suspicion->victims.items])
+            leave_withheld_open(settler, suspicion, victim);
         if (is_single)
             mark(victim, 0);
         if (!has_mark(victim, true) && settler->stop == RUN_MADE)
             victim->state = VICTIM_DISMISSED;
     }
+    free(was_open);
 }
 
 void culprits_control(const struct suspicion *suspicion, struct schedule *schedule)
 {
-    if (needs_value(suspicion)) {
+    if (suspicion_needs_value(suspicion)) {
         schedule_append(schedule, &suspicion->harmless);
         return;
     }
@@ -241,6 +294,6 @@ void culprits_control(const struct suspicion *suspicion, struct schedule *schedu
         VEC_EACH (culprit, victim->culprits)
             hides[culprit->hidden] |= culprit->matters;
     }
-    append_hiding(suspicion, hides, schedule);
+    hiding_append(suspicion, hides, schedule);
     free(hides);
 }

@@ -1,6 +1,7 @@
 #include "rerun/outcome.h"
 
 #include "rerun/harness.h"
+#include "rerun/set_up_writes.h"
 #include "rerun/test_order.h"
 
 struct thread_state {
@@ -273,7 +274,10 @@ static void discount_early_tests(struct rerun *rerun)
 static void index_uses(struct rerun *rerun)
 {
     rerun->locksets = locksets_compute(rerun->image, NULL);
-    histories_gather(&rerun->histories, rerun->image, rerun->locksets);
+    set_up_facts set_ups =
+        rerun->recorded ? set_up_writes_in(rerun->recorded, rerun->image) : (set_up_facts){0};
+    histories_gather(&rerun->histories, rerun->image, rerun->locksets, &set_ups);
+    VEC_FREE(set_ups);
     VEC_EACH (history, rerun->histories.all) {
         VEC_EACH (use, (*history)->uses)
             *map_place(&rerun->uses, (const void *[]){*history, (*use)->test}, 2 * sizeof(void *)) =

@@ -2,7 +2,7 @@
 #ifndef ENVRACE_RERUN_OUTCOME_H
 #define ENVRACE_RERUN_OUTCOME_H
 
-#include "analysis/races/history.h"
+#include "analysis/races/race.h"
 #include "rerun/runner.h"
 
 /* A party's pause at the point of its step. */
@@ -52,11 +52,12 @@ struct rerun {
     const struct schedule *schedule;
     struct execution execution;
     uint64_t patience;
-    const struct image *image; /* that took up the plan; may be NULL */
-    struct outcome *outcomes;  /* beside schedule->parties */
-    bool is_whole;             /* the process ran to its proper end */
-    bool gave_up;              /* a pause ended because its time ran out */
-    struct locksets *locksets; /* these two are empty without an image */
+    const struct races *recorded; /* by which it knows the set-ups; may be NULL */
+    const struct image *image;    /* that took up the plan; may be NULL */
+    struct outcome *outcomes;     /* beside schedule->parties */
+    bool is_whole;                /* the process ran to its proper end */
+    bool gave_up;                 /* a pause ended because its time ran out */
+    struct locksets *locksets;    /* these two are empty without an image */
     struct histories histories;
     struct map uses; /* by history and test */
     harm_list harms;

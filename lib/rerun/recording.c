@@ -32,7 +32,7 @@ const char *recording_promise(const struct recording *recording, const struct im
 static struct races *find_races(const struct recording *recording, const struct image *image,
                                 const owner_facts *facts)
 {
-    return races_find(image, facts,
+    return races_find(image, facts, &recording->set_ups,
                       recording->options.sequential || recording_promise(recording, image));
 }
 
@@ -65,6 +65,7 @@ void recording_close(struct recording *recording)
     VEC_FREE(recording->outdated);
     VEC_FREE(recording->races);
     VEC_FREE(recording->facts);
+    VEC_FREE(recording->set_ups);
     VEC_FREE(recording->verdicts);
     VEC_FREE(recording->screened);
     VEC_FREE(recording->usual_files);
@@ -143,12 +144,21 @@ static const char *guard_of(const struct race *race, struct locksets *locksets)
     return lock && lock->name ? names_lock(race->among->image, lock->name) : "a lock";
 }
 
-/* A memory race is named after its first racing read, so it may live on under another id. */
+static bool has_found_set_up(const struct race *race, const struct races *anew)
+{
+    const struct history *history = histories_find(&anew->histories, race->name);
+    return race->kind != RACE_MEMORY && history && history->found_set_up_writes;
+}
+
+/* A race may live on under another id: a memory race is named after its first racing read, and any
+ * other after its first write that is no set-up. */
 static bool lives_on(const struct race *race, const struct races *anew)
 {
     const struct frame *site = names_site(race->pairs.items[0].touch->access);
     VEC_EACH (fresh, anew->all) {
         if (key_of_race(*fresh) == key_of_race(race) ||
+            ((*fresh)->kind == race->kind && strcmp((*fresh)->name, race->name) == 0 &&
+             has_found_set_up(race, anew)) ||
             (race->kind == RACE_MEMORY && (*fresh)->kind == RACE_MEMORY &&
              names_site((*fresh)->pairs.items[0].touch->access) == site))
             return true;
@@ -170,7 +180,8 @@ struct races *recording_apply_facts(struct recording *recording, const struct im
         struct verdict *verdict =
             recording_need_verdict(recording, *place, race->kind, race->name, race->id);
         verdict->kind = VERDICT_GUARDED;
-        verdict->guard = guard_of(race, (*place)->locksets);
+        verdict->guard =
+            has_found_set_up(race, *place) ? GUARD_SET_UP : guard_of(race, (*place)->locksets);
     }
     old->all.count = gone;
     return *place;

@@ -5,6 +5,9 @@
 #include "analysis/races/races.h"
 #include "rerun/verdict.h"
 
+/* The guard of a set-up that is made by hand. */
+#define GUARD_SET_UP "a set-up that is made once"
+
 struct recording_options {
     uint32_t run; /* 0 picks the run that matters most */
     bool build_tools;
@@ -18,9 +21,10 @@ struct recording {
     struct model *model;
     struct recording_options options;
     VEC(struct races *) images;   /* the races of each image that it covers */
-    VEC(struct races *) outdated; /* as they were before owners were known */
+    VEC(struct races *) outdated; /* as they were before owners and set-ups were known */
     race_list races;
     owner_facts facts;
+    set_up_facts set_ups;
     VEC(struct verdict *) verdicts;
     struct map verdicts_by_race;
     struct map obstacles; /* by image id */
@@ -47,7 +51,8 @@ const char *recording_promise(const struct recording *recording, const struct im
 /* NULL if it does not cover IMAGE. */
 struct races *recording_races_of(const struct recording *recording, const struct image *image);
 
-/* Find IMAGE's races anew under recording->facts. Those that are gone get a verdict of guarded. */
+/* Find IMAGE's races anew under its facts and set-ups. Those that are gone get a verdict of
+ * guarded. */
 struct races *recording_apply_facts(struct recording *recording, const struct image *image);
 
 /* The verdict on a race of AMONG's image, blank at first. The race need not have been recorded. */

@@ -63,13 +63,26 @@ bool replay_schedule(const struct recording *recording, const struct race *race,
 
 static bool has_race(const struct rerun *rerun, const struct race *race)
 {
-    struct races *races = races_find(rerun->image, NULL, false);
+    struct races *races = races_find(rerun->image, NULL, NULL, false);
     bool found = false;
     VEC_EACH (seen, races->all)
         found |= (*seen)->kind == race->kind && strcmp((*seen)->name, race->name) == 0 &&
                  (*seen)->observed;
     races_free(races);
     return found;
+}
+
+/* The first party is paused before a set-up, and the second has used the resource all the same. */
+static bool came_before_set_up(const struct rerun *rerun, const struct race *race)
+{
+    if (!race->history || !race->history->found_set_up_writes || !rerun->schedule->steps.count ||
+        rerun->schedule->steps.items[0].point != POINT_ARRIVAL ||
+        rerun->schedule->parties.count < 2)
+        return false;
+    const struct use *writer = rerun_use(rerun, &rerun->outcomes[0], race->name);
+    const struct use *reader = rerun_use(rerun, &rerun->outcomes[1], race->name);
+    return writer && writer->writes && reader && !reader->writes && reader->dependence &&
+           reader->dependence->access->seq < writer->touches.items[0]->access->seq;
 }
 
 enum replay_result replay_judge(const struct rerun *rerun, const struct race *race)
@@ -85,5 +98,5 @@ enum replay_result replay_judge(const struct rerun *rerun, const struct race *ra
                 return REPLAY_MET;
         }
     }
-    return has_race(rerun, race) ? REPLAY_MET : REPLAY_NOT_MET;
+    return came_before_set_up(rerun, race) || has_race(rerun, race) ? REPLAY_MET : REPLAY_NOT_MET;
 }

@@ -1,5 +1,6 @@
 #include "rerun/schedule.h"
 
+#include "analysis/model/names.h"
 #include "rerun/harness.h"
 
 void schedule_free(struct schedule *schedule)
@@ -7,6 +8,7 @@ void schedule_free(struct schedule *schedule)
     VEC_FREE(schedule->parties);
     VEC_FREE(schedule->steps);
     VEC_FREE(schedule->hidden);
+    VEC_FREE(schedule->sights);
     *schedule = (struct schedule){0};
 }
 
@@ -81,6 +83,9 @@ void schedule_append(struct schedule *schedule, const struct schedule *more)
         schedule_add_step(schedule, first + step->group, *step);
     VEC_EACH (hidden, more->hidden)
         VEC_PUSH(schedule->hidden, *hidden);
+    VEC_EACH (sight, more->sights)
+        VEC_PUSH(schedule->sights,
+                 (struct sight){first + sight->group, sight->resource, sight->reads});
     schedule->blind = more->blind;
     schedule->blind.group += first;
     schedule->flags |= more->flags;
@@ -121,6 +126,8 @@ const struct schedule *schedule_keep(struct arena *arena, const struct schedule 
         arena_copy(arena, schedule->steps.items, schedule->steps.count, sizeof(struct step));
     kept->hidden.items = NULL;
     kept->hidden.count = 0;
+    kept->sights.items = NULL;
+    kept->sights.count = 0;
     return kept;
 }
 
@@ -178,6 +185,16 @@ uint64_t access_signature(const struct access *access)
     return hash_mix(hash_mix(name, access->op), access_stack_hash(access));
 }
 
+uint64_t read_place(const struct access *read)
+{
+    const struct image *image = read->thread->image;
+    const char *entry = names_libc_entry(read);
+    uint32_t at = image->host & HOST_RUST ? rust_first_own_frame(read) : 0;
+    const struct module *module =
+        at < read->depth ? image_module(image, read->frames[at] - 1, read->seq) : NULL;
+    return entry ? hash_text(entry) : module ? read->frames[at] - module->record->bias : 0;
+}
+
 typedef VEC(char) text_area;
 
 /* Offset 0 of the area holds the empty text. */
@@ -203,7 +220,8 @@ struct plan *schedule_to_plan(const struct schedule *schedule, const char *progr
 {
     size_t start = sizeof(struct plan) + schedule->parties.count * sizeof(struct plan_party) +
                    schedule->steps.count * sizeof(struct plan_step) +
-                   schedule->hidden.count * sizeof(struct plan_hidden);
+                   schedule->hidden.count * sizeof(struct plan_hidden) +
+                   schedule->hidden.count * schedule->group_count * sizeof(uint32_t);
     text_area texts = {0};
     add_text(&texts, start, "");
     struct plan *plan = must_allocate(1, start);
@@ -226,7 +244,14 @@ struct plan *schedule_to_plan(const struct schedule *schedule, const char *progr
     struct plan_hidden *hidden = (void *)steps;
     VEC_EACH (each, schedule->hidden)
         *hidden++ =
-            (struct plan_hidden){add_text(&texts, start, each->resource), each->set_up_writes};
+            (struct plan_hidden){add_text(&texts, start, each->resource), each->shared_writes};
+    uint32_t *sights = (void *)hidden;
+    VEC_EACH (sight, schedule->sights) {
+        for (size_t i = 0; i < schedule->hidden.count; i++) {
+            if (strcmp(schedule->hidden.items[i].resource, sight->resource) == 0)
+                sights[sight->group * schedule->hidden.count + i] = sight->reads;
+        }
+    }
 
     plan->size = (uint32_t)(start + texts.count);
     plan = must_resize(plan, 1, plan->size);

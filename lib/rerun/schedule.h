@@ -22,7 +22,14 @@ struct step {
 
 struct hidden {
     const char *resource;
-    uint32_t set_up_writes;
+    uint32_t shared_writes;
+};
+
+/* So many of GROUP's reads of a hidden resource are shown its baseline. Without one, none is. */
+struct sight {
+    uint32_t group;
+    const char *resource;
+    uint32_t reads;
 };
 
 /* Zero-initialise it. It does not own its texts. */
@@ -32,6 +39,7 @@ struct schedule {
     VEC(struct scheduled_party) parties;
     VEC(struct step) steps;
     VEC(struct hidden) hidden;
+    VEC(struct sight) sights;
     struct step blind;
     uint64_t slowest_party; /* these two are nanoseconds, as recorded */
     uint64_t all_parties;
@@ -68,6 +76,9 @@ struct step step_inside_move(const struct access *access, bool by_thread);
 
 /* Equal for the same call in any run of the same binaries. */
 uint64_t access_signature(const struct access *access);
+
+/* The same for the place of READ, whoever calls the function that makes it. */
+uint64_t read_place(const struct access *read);
 
 uint64_t party_lineage(const struct party *party);
 uint64_t party_recorded_time(const struct party *party);

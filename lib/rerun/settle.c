@@ -37,6 +37,11 @@ static void conclude_race(struct settler *settler, const struct race *race)
 static void settle_image(struct settler *settler)
 {
     size_t first_verdict = settler->recording->verdicts.count;
+    if (rerun_harness_of(settler->image))
+        settle_what_is_set_up(settler);
+    /* Precedents name values by their writes, and those so far did not know the set-ups. */
+    precedents_free(&settler->precedents);
+    precedents_note(&settler->precedents, settler->races, NULL, settler->options->command_failed);
     if (rerun_harness_of(settler->image)) {
         if (settler->races->tests_overlap) {
             settle_owners(settler);

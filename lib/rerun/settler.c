@@ -50,8 +50,10 @@ static struct rerun *run_once(struct settler *settler, const struct rerun_reques
         return NULL;
     settler->recording->reruns++;
     struct rerun *rerun = must_allocate(1, sizeof *rerun);
-    *rerun = (struct rerun){
-        .schedule = request->schedule, .execution = execution, .patience = request->patience};
+    *rerun = (struct rerun){.schedule = request->schedule,
+                            .execution = execution,
+                            .patience = request->patience,
+                            .recorded = settler->races};
     rerun_read(rerun, settler->image);
     return rerun;
 }
@@ -79,8 +81,11 @@ struct rerun *settler_run(struct settler *settler, const struct schedule *schedu
         request.world = worlds_choose(&settler->worlds, schedule);
         struct rerun *rerun = run_once(settler, &request);
         if (!rerun || (worlds_review(&settler->worlds, &settler->races->histories, rerun) &&
-                       settler->stop == RUN_MADE))
+                       settler->stop == RUN_MADE)) {
+            if (rerun)
+                precedents_note(&settler->precedents, settler->races, rerun, false);
             return rerun;
+        }
         settler_release(settler, rerun);
     }
 }
@@ -105,6 +110,15 @@ static use_list *uses_of(struct settler *settler, const struct party *test)
 const use_list *settler_uses(struct settler *settler, const struct party *test)
 {
     return uses_of(settler, test);
+}
+
+bool settler_test_writes(struct settler *settler, const struct party *test)
+{
+    VEC_EACH (use, *settler_uses(settler, test)) {
+        if ((*use)->writes)
+            return true;
+    }
+    return false;
 }
 
 static void forget_races(struct settler *settler)
@@ -151,6 +165,9 @@ void settler_free(struct settler *settler)
     VEC_FREE(settler->suspicions);
     map_free(&settler->dismissals);
     map_free(&settler->explained);
+    precedents_free(&settler->precedents);
+    map_free(&settler->probed);
+    map_free(&settler->fails_alone);
     arena_free(&settler->arena);
 }
 

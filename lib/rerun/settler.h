@@ -3,6 +3,7 @@
 #define ENVRACE_RERUN_SETTLER_H
 
 #include "rerun/outcome.h"
+#include "rerun/precedents.h"
 #include "rerun/recording.h"
 #include "rerun/worlds.h"
 
@@ -42,6 +43,9 @@ struct settler {
     VEC(struct suspicion *) suspicions; /* failures that wait for their controls */
     struct map dismissals;              /* by test */
     struct map explained; /* failures that known races explain, by test and culprits */
+    struct precedents precedents;
+    struct map probed;      /* by reader: it has been run first, to make precedents */
+    struct map fails_alone; /* by reader */
     struct map uses_by_test;
     struct map verdicts;   /* by history and kind */
     struct map is_settled; /* by history: whether it has recorded races, and none is wanted */
@@ -67,6 +71,7 @@ void settler_take_races(struct settler *settler, struct races *races);
 void settler_free(struct settler *settler);
 
 const use_list *settler_uses(struct settler *settler, const struct party *test);
+bool settler_test_writes(struct settler *settler, const struct party *test);
 struct verdict *settler_verdict(struct settler *settler, enum race_kind kind,
                                 const struct history *history);
 

@@ -91,6 +91,11 @@ bool store_verdicts(const struct recording *recording, struct error *error)
                              recording->options.sequential, "holders", owners, "cases", verdicts);
     json_object_set_new(root, "obstacles", image_texts_to_json(recording, recording_obstacle));
     json_object_set_new(root, "promises", image_texts_to_json(recording, recording_promise));
+    json_t *set_ups = json_array();
+    VEC_EACH (fact, recording->set_ups)
+        json_array_append_new(set_ups,
+                              json_pack("[II]", (json_int_t)fact->image, (json_int_t)fact->seq));
+    json_object_set_new(root, "set_ups", set_ups);
     json_t *screened = json_array();
     VEC_EACH (test, recording->screened)
         json_array_append_new(screened, json_of_bytes(*test));
@@ -120,7 +125,7 @@ static const char *text_in(const struct verdict *verdict, const json_t *object, 
     return bytes_of_json(&verdict->among->image->model->arena, json_object_get(object, key));
 }
 
-static void import_owners(struct recording *recording, json_t *owners)
+static void import_facts(struct recording *recording, json_t *owners, json_t *set_ups)
 {
     struct map images = {0};
     for (size_t i = 0; i < json_array_size(owners); i++) {
@@ -131,6 +136,13 @@ static void import_owners(struct recording *recording, json_t *owners)
         VEC_PUSH(recording->facts,
                  (struct owner_fact){(uint32_t)image, (uint32_t)seq, (uint32_t)key, held});
         *map_place(&images, &VEC_LAST(recording->facts).image, sizeof(uint32_t)) = recording;
+    }
+    for (size_t i = 0; i < json_array_size(set_ups); i++) {
+        json_int_t image, seq;
+        if (json_unpack(json_array_get(set_ups, i), "[II]", &image, &seq))
+            continue;
+        VEC_PUSH(recording->set_ups, (struct set_up_fact){(uint32_t)image, (uint32_t)seq});
+        *map_place(&images, &VEC_LAST(recording->set_ups).image, sizeof(uint32_t)) = recording;
     }
     VEC_EACH (races, recording->images) {
         if (map_get(&images, &(*races)->image->id, sizeof(uint32_t)))
@@ -413,7 +425,7 @@ struct recording *store_open(const char *path, const struct recording_options *o
         error_set(&of_verdicts, "they were reached without --sequential");
     } else if (root) {
         recording->reruns = (uint32_t)number_in(root, "reruns");
-        import_owners(recording, json_object_get(root, "holders"));
+        import_facts(recording, json_object_get(root, "holders"), json_object_get(root, "set_ups"));
         import_screened(recording, json_object_get(root, "screened"));
         size_t i;
         json_t *item;

@@ -9,6 +9,7 @@ struct culprit {
     struct witness witness;
     size_t hidden; /* its resource, among the suspicion's */
     bool matters;
+    bool is_inseparable; /* it may matter, but can only be hidden along with one that does */
 };
 
 enum victim_state {
@@ -31,6 +32,27 @@ struct victim {
     bool failed_control;
 };
 
+/* The value that a control shows in place of the changes that it hides. */
+struct baseline {
+    uint32_t shared_writes; /* the resource's first writes, which lead to it */
+    uint64_t source;
+    bool is_unset;
+    bool is_barred; /* a thread outside the order would be shown it with no precedent */
+};
+
+struct allowance {
+    uint64_t reader;
+    uint32_t reads;
+};
+
+/* A resource that the controls would like to hide. */
+struct accused {
+    const char *resource;
+    struct baseline baseline;
+    VEC(struct allowance) allowances;
+    bool is_withheld; /* a control had to show some reader the change */
+};
+
 struct suspicion {
     struct schedule forced;
 
@@ -39,14 +61,22 @@ struct suspicion {
 
     /* If its ordinal is set, a value is hidden from this one read, not from other groups. */
     struct step blind;
+    uint64_t blind_place;
 
-    VEC(struct hidden) hidden;
+    const struct precedents *precedents;
+    unsigned widenings;
+    VEC(struct accused) hidden;
     VEC(struct victim) victims;
     bool hides_briefly;   /* a thread may rightly get the value once the writer has gone on */
     bool seeks_new_races; /* one more victim of a race that already fails a test is not wanted */
     bool hangs;
     bool is_alone;
 };
+
+static inline bool suspicion_needs_value(const struct suspicion *suspicion)
+{
+    return suspicion->harmless.parties.count;
+}
 
 /* Adds one to settler->suspicions. RERUN ran FORCED, perhaps among other schedules. */
 struct suspicion *suspicion_new(struct settler *settler, const struct schedule *forced,
@@ -57,18 +87,12 @@ void suspicion_free(struct suspicion *suspicion);
 void suspicion_single_out(struct settler *settler, const struct suspicion *suspicion,
                           const struct victim *victim);
 
-/* TEST may have failed through VERDICT's race. Its first SET_UP_WRITES are meant for all. */
+/* TEST may have failed through VERDICT's race. */
 void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verdict *verdict,
-                      struct witness witness, uint32_t set_up_writes);
+                      struct witness witness, struct baseline baseline);
 
 /* Whether blaming CULPRIT for VICTIM would tell nothing that is wanted. */
 bool suspicion_knows(const struct suspicion *suspicion, const struct victim *victim,
                      const struct culprit *culprit);
-
-/* How many writes of RESOURCE in RERUN came before the first that a test made for itself. */
-uint32_t rerun_set_up_writes(const struct rerun *rerun, const char *resource);
-
-/* How many came before SEQ. */
-uint32_t rerun_writes_before(const struct rerun *rerun, const char *resource, uint32_t seq);
 
 #endif

@@ -51,10 +51,12 @@ struct plan_step {
 
 struct plan_hidden {
     uint32_t resource;
-    uint32_t set_up_writes; /* its first writes, which are meant for all */
+    uint32_t shared_writes; /* its first writes, which all see; they leave its baseline */
 };
 
-/* Followed by its parties, its steps, its hidden resources and its texts. */
+#define ALL_READS UINT32_MAX
+
+/* Followed by its parties, its steps, its hidden resources, its sights and its texts. */
 struct plan {
     uint64_t magic;
     uint64_t patience; /* nanoseconds that a step may take */
@@ -84,6 +86,12 @@ static inline const struct plan_step *plan_steps(const struct plan *plan)
 static inline const struct plan_hidden *plan_hidden(const struct plan *plan)
 {
     return (const struct plan_hidden *)(plan_steps(plan) + plan->step_count);
+}
+
+/* By group, then hidden resource: how many of the group's reads are shown the baseline. */
+static inline const uint32_t *plan_sights(const struct plan *plan)
+{
+    return (const uint32_t *)(plan_hidden(plan) + plan->hidden_count);
 }
 
 static inline const char *plan_text(const struct plan *plan, uint32_t offset)

@@ -22,7 +22,7 @@ static struct found find_with(struct records *records, bool tests_overlap)
                               .initial = USUAL,
                               .guards = &guards};
     struct histories histories;
-    histories_gather(&histories, image, pairing.locksets);
+    histories_gather(&histories, image, pairing.locksets, NULL);
     REQUIRE(histories.all.count == 1);
     pair_list pairs = {0};
     pairs_find(&pairing, &histories.all.items[0]->touches, &pairs);

@@ -12,6 +12,7 @@ struct gatherer {
     struct traits *traits;
     struct map first_walks; /* by test */
     size_t wide_touches;
+    struct map set_ups; /* by seq */
 };
 
 /* std reads these for itself, to format a panic or size a stack: no test's result hangs on it. */
@@ -26,6 +27,11 @@ static bool is_runtimes_own(const struct gatherer *gatherer, const struct access
            traits_of_access(gatherer->traits, access) & TRAIT_PANIC;
 }
 
+static bool is_found_set_up(const struct gatherer *gatherer, const struct access *access)
+{
+    return access->test && map_get(&gatherer->set_ups, &access->seq, sizeof access->seq);
+}
+
 static enum doubt own_doubt(const struct gatherer *gatherer, const struct access *access)
 {
     const struct image *image = gatherer->image;
@@ -34,7 +40,7 @@ static enum doubt own_doubt(const struct gatherer *gatherer, const struct access
     enum doubt otherwise =
         access->flags & (ACCESS_LOCKS_CUT | ACCESS_WORDS_CUT) ? DOUBT_LIMIT : DOUBT_NONE;
     if (access->kind == ACCESS_KIND_WRITE)
-        return in_once ? DOUBT_ONCE : otherwise;
+        return in_once || is_found_set_up(gatherer, access) ? DOUBT_ONCE : otherwise;
     /* Version 1 knew no cached values, and its traces keep their findings. */
     if (in_once && image->tests.count > 1 && image->model->summary.version > 1)
         return DOUBT_CACHED;
@@ -172,18 +178,28 @@ static void gather_uses(struct gatherer *gatherer, struct history *history)
         }
         VEC_PUSH(((struct use *)*place)->touches, *touch);
     }
-    VEC_EACH (use, history->uses)
+    VEC_EACH (use, history->uses) {
         use_complete(*use, map_get(&gatherer->first_walks, &(*use)->test, sizeof(struct party *)));
+        uint32_t found = 0;
+        VEC_EACH (touch, (*use)->touches)
+            found += touch_is_set_up(*touch) && is_found_set_up(gatherer, (*touch)->access);
+        if (found > history->found_set_up_writes)
+            history->found_set_up_writes = found;
+    }
     map_free(&by_test);
 }
 
 void histories_gather(struct histories *histories, const struct image *image,
-                      struct locksets *locksets)
+                      struct locksets *locksets, const set_up_facts *set_ups)
 {
-    struct gatherer gatherer = {histories, image, locksets_traits(locksets), {0}, 0};
+    struct gatherer gatherer = {histories, image, locksets_traits(locksets), {0}, 0, {0}};
     *histories = (struct histories){0};
     if (!image->threaded)
         return;
+    for (size_t i = 0; set_ups && i < set_ups->count; i++) {
+        if (set_ups->items[i].image == image->id)
+            *map_place(&gatherer.set_ups, &set_ups->items[i].seq, sizeof(uint32_t)) = histories;
+    }
     add_histories(&gatherer);
     for (size_t i = 0; histories->all.count && i < image->wide_accesses.count; i++) {
         const struct access *access = image->wide_accesses.items[i];
@@ -196,6 +212,7 @@ void histories_gather(struct histories *histories, const struct image *image,
         gather_uses(&gatherer, *history);
     }
     map_free(&gatherer.first_walks);
+    map_free(&gatherer.set_ups);
 }
 
 void histories_free(struct histories *histories)

@@ -4,6 +4,14 @@
 
 #include "analysis/races/use.h"
 
+/* A write that reruns have shown to be a set-up, though no Once is on its stack. */
+struct set_up_fact {
+    uint32_t image;
+    uint32_t seq;
+};
+
+typedef VEC(struct set_up_fact) set_up_facts;
+
 struct histories {
     VEC(struct history *) all;
     struct map by_name;
@@ -11,8 +19,9 @@ struct histories {
     struct arena arena;
 };
 
+/* SET_UPS may be NULL. */
 void histories_gather(struct histories *histories, const struct image *image,
-                      struct locksets *locksets);
+                      struct locksets *locksets, const set_up_facts *set_ups);
 void histories_free(struct histories *histories);
 struct history *histories_find(const struct histories *histories, const char *name);
 

@@ -47,8 +47,8 @@ static const char *first_writer(const struct races *races, const struct history 
     struct map seen = {0};
     for (size_t i = 0; history && i < history->touches.count; i++) {
         const struct access *access = history->touches.items[i]->access;
-        /* Whichever party comes first runs a Once. */
-        if (access->kind != ACCESS_KIND_WRITE ||
+        /* Whichever party comes first runs a set-up. */
+        if (access->kind != ACCESS_KIND_WRITE || touch_is_set_up(history->touches.items[i]) ||
             traits_of_access(locksets_traits(races->locksets), access) & TRAIT_ONCE)
             continue;
         void **place =

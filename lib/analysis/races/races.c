@@ -3,14 +3,15 @@
 #include "analysis/model/names.h"
 #include "analysis/races/finders.h"
 
-struct races *races_find(const struct image *image, const owner_facts *facts, bool sequential)
+struct races *races_find(const struct image *image, const owner_facts *facts,
+                         const set_up_facts *set_ups, bool sequential)
 {
     struct races *races = must_allocate(1, sizeof *races);
     *races = (struct races){.image = image,
                             .locksets = locksets_compute(image, facts),
                             .clocks = clocks_new(image),
                             .tests_overlap = image->harness->tests_overlap && !sequential};
-    histories_gather(&races->histories, image, races->locksets);
+    histories_gather(&races->histories, image, races->locksets, set_ups);
     VEC_EACH (history, races->histories.all) {
         find_value_races(races, *history);
         find_leaks(races, *history);

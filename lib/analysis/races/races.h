@@ -4,8 +4,9 @@
 
 #include "analysis/races/race.h"
 
-/* FACTS may be NULL. SEQUENTIAL: the suite is meant to run one test at a time. */
-struct races *races_find(const struct image *image, const owner_facts *facts, bool sequential);
+/* FACTS and SET_UPS may be NULL. SEQUENTIAL: the suite is meant to run one test at a time. */
+struct races *races_find(const struct image *image, const owner_facts *facts,
+                         const set_up_facts *set_ups, bool sequential);
 void races_free(struct races *races);
 
 /* One race for each call site that only possibly reads the resources of POSSIBLE. */

@@ -28,8 +28,8 @@ struct use {
     touch_list touches;
     struct touch *dependence; /* its surest read of what it found */
     struct touch *leftover;   /* the write by which it ends other than it found it */
-    struct touch *set_up;     /* its write inside a Once, which is made for all tests */
-    bool writes;              /* outside a Once */
+    struct touch *set_up;     /* its write that is made once, for all tests */
+    bool writes;              /* other than a set-up */
     bool walks_first;         /* it walked the environment before its dependence */
 };
 
@@ -37,8 +37,9 @@ struct use {
 struct history {
     const char *name;
     uint64_t initial;
-    uint64_t resting;   /* between tests: the initial value, or what a Once has set for all */
-    touch_list touches; /* by seq */
+    uint64_t resting;             /* between tests: the initial value, or what is set up for all */
+    uint32_t found_set_up_writes; /* how many a set-up makes that only reruns could show */
+    touch_list touches;           /* by seq */
     VEC(struct use *) uses;
 };
 

@@ -1,5 +1,6 @@
 /* A value that is read once is filled in each state of each writer, and before the writer runs. */
 #include "rerun/blame.h"
+#include "rerun/hiding.h"
 #include "rerun/orders/lone_reads.h"
 #include "rerun/orders/orders.h"
 #include "rerun/orders/splits.h"
@@ -37,7 +38,7 @@ static const struct touch *cached_read_in(const struct rerun *rerun, const struc
             touch->access->op == recorded->access->op && touch->test &&
             (recorded->doubt == DOUBT_CACHED
                  ? traits_of_access(locksets_traits(rerun->locksets), touch->access) & TRAIT_ONCE
-                 : lone_read_place(touch->access) == lone_read_place(recorded->access)))
+                 : read_place(touch->access) == read_place(recorded->access)))
             return touch;
     }
     return NULL;
@@ -134,11 +135,12 @@ static struct witness witness_of(const struct filling *filling, const struct tou
     return (struct witness){filling->write, read ? read : filling->read, false};
 }
 
-static struct step blind_step(const struct touch *seen, uint32_t group, const char *resource)
+/* The controls hide the writer's change from SEEN, its own read in RERUN. */
+static void blind_to(struct suspicion *suspicion, const struct rerun *rerun,
+                     const struct touch *seen)
 {
-    struct step step = step_after(NULL, seen->access, resource, false);
-    step.group = group;
-    return step;
+    suspicion->blind = step_after(NULL, seen->access, suspicion->hidden.items[0].resource, false);
+    suspicion->blind_place = cache_place(rerun->locksets, seen->access);
 }
 
 static void conclude_in_window(struct settler *settler, const struct experiment *experiment,
@@ -154,11 +156,11 @@ static void conclude_in_window(struct settler *settler, const struct experiment 
             continue;
         suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
         suspicion_accuse(suspicion, outcomes[i].scheduled->test, filling->verdict,
-                         witness_of(filling, seen), rerun_set_up_writes(rerun, resource));
+                         witness_of(filling, seen), hiding_baseline(settler, rerun, resource));
         /* Hiding its change from the others does not keep it out of what the writer itself stores.
          */
         if (seen->test == outcomes[0].party)
-            suspicion->blind = blind_step(seen, 0, resource);
+            blind_to(suspicion, rerun, seen);
     }
 }
 
@@ -215,9 +217,9 @@ static void conclude_too_late(struct settler *settler, const struct experiment *
     if (own && own->test == first->outcomes[0].party) {
         struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
         schedule_append(&suspicion->harmless, &harmless);
-        suspicion->blind = blind_step(own, 0, resource);
         suspicion_accuse(suspicion, writer->name, filling->verdict, witness_of(filling, seen),
-                         rerun_set_up_writes(first, resource));
+                         hiding_baseline(settler, first, resource));
+        blind_to(suspicion, first, own);
     }
     settler_release(settler, first);
     schedule_free(&harmless);

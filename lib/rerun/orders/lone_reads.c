@@ -12,29 +12,19 @@ struct lone_read {
 
 typedef VEC(struct lone_read) lone_list;
 
-uint64_t lone_read_place(const struct access *read)
-{
-    const struct image *image = read->thread->image;
-    const char *entry = names_libc_entry(read);
-    uint32_t at = image->host & HOST_RUST ? rust_first_own_frame(read) : 0;
-    const struct module *module =
-        at < read->depth ? image_module(image, read->frames[at] - 1, read->seq) : NULL;
-    return entry ? hash_text(entry) : module ? read->frames[at] - module->record->bias : 0;
-}
-
 static void add_lone_reads(const struct image *image, const struct history *history,
                            lone_list *reads)
 {
     static char several;
     struct map by_place = {0};
     VEC_EACH (access, image_resource(image, history->name)->accesses) {
-        uint64_t key = op_is_getenv((*access)->op) ? lone_read_place(*access) : 0;
+        uint64_t key = op_is_getenv((*access)->op) ? read_place(*access) : 0;
         void **place = map_place(&by_place, &key, sizeof key);
         *place = *place || (*access)->calls > 1 || !key ? (void *)&several : (void *)reads;
     }
     VEC_EACH (touch, history->touches) {
         const struct access *access = (*touch)->access;
-        uint64_t key = op_is_getenv(access->op) ? lone_read_place(access) : 0;
+        uint64_t key = op_is_getenv(access->op) ? read_place(access) : 0;
         if (access->test && !(*touch)->doubt && map_get(&by_place, &key, sizeof key) == reads &&
             !(image->host & HOST_RUST && rust_is_in_tests_body(access)))
             VEC_PUSH(*reads, (struct lone_read){.touch = *touch});
@@ -60,7 +50,7 @@ static const char *find_caller(const struct rerun *rerun, const struct access *r
     for (size_t i = 0; resource && i < resource->accesses.count; i++) {
         const struct access *seen = resource->accesses.items[i];
         if (op_is_getenv(seen->op) && seen->test && strcmp(seen->test->name, except) != 0 &&
-            lone_read_place(seen) == lone_read_place(read))
+            read_place(seen) == read_place(read))
             return seen->test->name;
     }
     return NULL;
@@ -105,15 +95,6 @@ static void swap_callers(struct settler *settler, lone_list *reads)
     experiments_run(settler, &experiments);
 }
 
-static bool has_writes(struct settler *settler, const struct party *test)
-{
-    VEC_EACH (use, *settler_uses(settler, test)) {
-        if ((*use)->writes)
-            return true;
-    }
-    return false;
-}
-
 /* Writers run last and one by one, so that no race takes another test to the same place. */
 static void add_others(struct settler *settler, const party_list *others, struct experiment fresh,
                        experiment_list *experiments)
@@ -121,7 +102,7 @@ static void add_others(struct settler *settler, const party_list *others, struct
     size_t first = experiments->count, most = most_rivals_in(settler->image);
     for (int writers = 0; writers < 2; writers++) {
         VEC_EACH (test, *others) {
-            if (has_writes(settler, *test) != writers)
+            if (settler_test_writes(settler, *test) != writers)
                 continue;
             if (experiments->count == first ||
                 VEC_LAST(*experiments).schedule.parties.count == most)

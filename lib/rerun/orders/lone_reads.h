@@ -10,7 +10,4 @@
 /* The reads of changed variables that are shown to fill such a cache. The caller frees the list. */
 touch_list lone_reads_that_cache(struct settler *settler);
 
-/* Equal for reads that one place makes, whoever called it, in any run of the same binaries. */
-uint64_t lone_read_place(const struct access *read);
-
 #endif

@@ -1,6 +1,7 @@
 #include "rerun/orders/meeting.h"
 
 #include "analysis/locks/owner.h"
+#include "rerun/hiding.h"
 
 static int weight_of(struct meeting meeting)
 {
@@ -148,5 +149,5 @@ void meeting_accuse(struct settler *settler, struct suspicion **suspicion,
                          ? settler_verdict(settler, RACE_LEAK, rivalry->history)
                          : rivalry->verdict,
                      meeting.kind ? witness_of(rivalry, meeting) : rivalry->witness,
-                     rerun_set_up_writes(rerun, rivalry->history->name));
+                     hiding_baseline(settler, rerun, rivalry->history->name));
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/races/leak.h"
 #include "rerun/blame.h"
+#include "rerun/hiding.h"
 
 /* The needs of one test. */
 struct claim {
@@ -30,7 +31,8 @@ void needs_accuse(struct settler *settler, const struct rerun *rerun, const stru
         for (end = first; end < count && needs[end].given->test == giver; end++)
             suspicion_accuse(suspicion, heir->name,
                              settler_verdict(settler, RACE_LEAK, needs[end].heir->history),
-                             witness_of(&needs[end]), 0);
+                             witness_of(&needs[end]),
+                             hiding_baseline(settler, rerun, needs[end].heir->history->name));
     }
 }
 
@@ -39,51 +41,70 @@ void needs_accuse(struct settler *settler, const struct rerun *rerun, const stru
 struct reversal {
     const struct touch *leftover; /* unrecorded */
     const struct history *history;
+    bool is_set_up;
 };
+
+static const struct touch *read_of(const struct use *use)
+{
+    return use->dependence && !use->dependence->is_unlikely ? use->dependence : NULL;
+}
 
 static void conclude_reversal(struct settler *settler, const struct experiment *experiment,
                               const struct rerun *rerun, const struct outcome *outcomes)
 {
     const struct reversal *reversal = experiment->context;
     struct verdict *verdict = settler_verdict(settler, RACE_LEAK, reversal->history);
+    const struct use *giver = rerun_use(rerun, outcomes, verdict->resource);
     struct suspicion *suspicion = NULL;
     VEC_EACH (use, reversal->history->uses) {
         const char *test = (*use)->test->name;
-        enum result result = (*use)->dependence && test != outcomes->scheduled->test
+        enum result result = read_of(*use) && test != outcomes->scheduled->test
                                  ? rerun_result(rerun, test)
                                  : RESULT_NOT_RUN;
         verdict->orders_tried += result != RESULT_NOT_RUN;
         if (result != RESULT_FAILED)
             continue;
         suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
-        suspicion_accuse(suspicion, test, verdict,
-                         (struct witness){reversal->leftover, (*use)->dependence, false},
-                         rerun_set_up_writes(rerun, verdict->resource));
+        suspicion_accuse(
+            suspicion, test, verdict, (struct witness){reversal->leftover, read_of(*use), false},
+            reversal->is_set_up && giver
+                ? hiding_baseline_before(settler, rerun, verdict->resource, giver->test->began)
+                : hiding_baseline(settler, rerun, verdict->resource));
     }
 }
 
-static void add_reversals(struct settler *settler, const struct need *need,
-                          const struct touch *seen, experiment_list *experiments)
+void needs_add_reversals(struct settler *settler, const struct use *giver,
+                         const struct touch *recorded, const struct touch *seen,
+                         experiment_list *experiments)
 {
-    const struct history *history = need->heir->history;
-    struct reversal reversal = {touch_as_seen(need->given, seen), history};
+    const struct history *history = giver->history;
+    struct reversal reversal = {touch_as_seen(recorded, seen), history, touch_is_set_up(seen)};
     size_t first = experiments->count;
-    VEC_EACH (use, history->uses) {
-        if (*use == need->heir || !(*use)->dependence || (*use)->dependence->is_unlikely)
-            continue;
-        if (experiments->count == first ||
-            VEC_LAST(*experiments).schedule.parties.count > MOST_RIVALS) {
-            VEC_PUSH(*experiments,
-                     (struct experiment){
-                         .resource = history->name,
-                         .description = DESCRIBE_ORDER(settler, "%s ran first, and left %s changed",
-                                                       need->heir->test->name, history->name),
-                         .is_alone = true,
-                         .conclude = conclude_reversal,
-                         .context = arena_copy(&settler->arena, &reversal, 1, sizeof reversal)});
-            schedule_add_turn(&VEC_LAST(*experiments).schedule, need->heir->test);
+    /* Those that only read come first, side by side; the others may undo the leftover. */
+    for (int writers = 0; writers < 2; writers++) {
+        VEC_EACH (use, history->uses) {
+            if (*use == giver || !read_of(*use) ||
+                settler_test_writes(settler, (*use)->test) != writers)
+                continue;
+            if (experiments->count == first ||
+                VEC_LAST(*experiments).schedule.parties.count > most_rivals_in(settler->image)) {
+                VEC_PUSH(
+                    *experiments,
+                    (struct experiment){
+                        .resource = history->name,
+                        .description = DESCRIBE_ORDER(settler, "%s ran first, and left %s changed",
+                                                      giver->test->name, history->name),
+                        .is_alone = true,
+                        .conclude = conclude_reversal,
+                        .context = arena_copy(&settler->arena, &reversal, 1, sizeof reversal)});
+                schedule_add_turn(&VEC_LAST(*experiments).schedule, giver->test);
+            }
+            struct schedule *schedule = &VEC_LAST(*experiments).schedule;
+            if (writers || schedule->parties.count == 1)
+                schedule_add_turn(schedule, (*use)->test);
+            else
+                schedule_add_party(schedule, 1, (*use)->test);
         }
-        schedule_add_turn(&VEC_LAST(*experiments).schedule, (*use)->test);
     }
 }
 
@@ -114,7 +135,8 @@ static void conclude(struct settler *settler, const struct experiment *experimen
         const struct use *use = rerun_use(rerun, outcomes, claim->needs[i].heir->history->name);
         if (use && use->leftover && !claim->needs[i].heir->leftover &&
             outcomes->result == RESULT_PASSED)
-            add_reversals(settler, &claim->needs[i], use->leftover, claim->reversals);
+            needs_add_reversals(settler, claim->needs[i].heir, claim->needs[i].given, use->leftover,
+                                claim->reversals);
         claim->needs[i].was_tried = true;
         settler_verdict(settler, RACE_LEAK, claim->needs[i].heir->history)->orders_tried++;
     }

@@ -2,10 +2,10 @@
 #ifndef ENVRACE_RERUN_ORDERS_NEEDS_H
 #define ENVRACE_RERUN_ORDERS_NEEDS_H
 
-#include "rerun/settler.h"
+#include "rerun/experiment.h"
 
 struct need {
-    const struct touch *given; /* a leftover, or a Once's set-up */
+    const struct touch *given; /* a leftover, or a set-up */
     const struct use *heir;
     bool was_tried;
 };
@@ -18,5 +18,13 @@ void needs_try(struct settler *settler, need_list *needs);
 /* NEED's heir has failed in RERUN, where it ran without the giver. */
 void needs_accuse(struct settler *settler, const struct rerun *rerun, const struct need *needs,
                   size_t count);
+
+/*
+ * GIVER came first and made SEEN, of a rerun, in place of RECORDED. Add the orders in which the
+ * other readers follow it, since it may have given another value.
+ */
+void needs_add_reversals(struct settler *settler, const struct use *giver,
+                         const struct touch *recorded, const struct touch *seen,
+                         experiment_list *experiments);
 
 #endif

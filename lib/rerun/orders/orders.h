@@ -4,13 +4,16 @@
 
 #include "rerun/settler.h"
 
+/* Find the writes that are set-ups, which all the other orders must know. */
+void settle_what_is_set_up(struct settler *settler);
+
 /* Run the tests whose locks are in doubt one at a time, where a held lock can only be their own. */
 void settle_owners(struct settler *settler);
 
 /* Tests that may run at once. */
 void settle_rivalries(struct settler *settler);
 
-/* What a test leaves behind, and what a Once sets up for all. */
+/* What a test leaves behind, and what is set up for all. */
 void settle_leaks(struct settler *settler);
 void settle_set_ups(struct settler *settler);
 

@@ -2,6 +2,7 @@
 #include "analysis/model/names.h"
 #include "rerun/blame.h"
 #include "rerun/harness.h"
+#include "rerun/hiding.h"
 #include "rerun/orders/duel.h"
 #include "rerun/orders/first_callers.h"
 #include "rerun/orders/orders.h"
@@ -245,11 +246,11 @@ static void conclude_attempt(struct settler *settler, const struct experiment *e
         outcomes[0].pause.point ? outcomes[0].pause.point : outcomes[1].pause.point;
     uint32_t from =
         point->kind == ACCESS_KIND_WRITE || !duel.write_seq ? point->seq : duel.write_seq;
-    uint32_t set_up = rerun_writes_before(rerun, race->name, from);
+    struct baseline baseline = hiding_baseline_before(settler, rerun, race->name, from);
     struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
     const struct access *last = outcomes[1].pause.point ? outcomes[1].pause.point : point;
     suspicion->hides_briefly = last->kind == ACCESS_KIND_WRITE;
-    suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, set_up);
+    suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, baseline);
     if (point->kind == ACCESS_KIND_WRITE)
         return;
 
@@ -259,7 +260,7 @@ static void conclude_attempt(struct settler *settler, const struct experiment *e
                                         pair_step(race, witness.write, 0, witness.by_thread),
                                         touch_party(witness.other, witness.by_thread));
     suspicion->harmless.flags = PLAN_PATIENT;
-    suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, set_up);
+    suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, baseline);
 }
 
 static void try_to_fail(struct inquiry *inquiry, const struct match *match,

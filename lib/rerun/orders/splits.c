@@ -1,6 +1,7 @@
 #include "rerun/orders/splits.h"
 
 #include "rerun/blame.h"
+#include "rerun/hiding.h"
 #include "rerun/orders/meeting.h"
 
 enum {
@@ -72,7 +73,7 @@ static void conclude(struct settler *settler, const struct experiment *experimen
             continue;
         suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
         suspicion_accuse(suspicion, split->followers.items[i]->test->name, rivalry->verdict,
-                         rivalry->witness, rerun_set_up_writes(rerun, rivalry->history->name));
+                         rivalry->witness, hiding_baseline(settler, rerun, rivalry->history->name));
     }
 }
 

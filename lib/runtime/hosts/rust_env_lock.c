@@ -27,13 +27,15 @@ bool rust_env_lock_owes_wake(void)
     return state && atomic_load(state) == READERS_WAITING;
 }
 
-bool rust_env_lock_step_out(void)
+uint32_t rust_env_lock_step_out(void)
 {
     _Atomic uint32_t *state = lock_state();
-    return state && atomic_compare_exchange_strong(state, &(uint32_t){1}, 0);
+    uint32_t hold = state ? atomic_load(state) : 0;
+    bool is_only_holder = hold == 1 || hold == LOCK_WORD_WRITE_LOCKED;
+    return is_only_holder && atomic_compare_exchange_strong(state, &hold, 0) ? hold : 0;
 }
 
-void rust_env_lock_step_in(void)
+void rust_env_lock_step_in(uint32_t hold)
 {
     enum {
         POLL_NS = 100000
@@ -41,8 +43,9 @@ void rust_env_lock_step_in(void)
     _Atomic uint32_t *state = lock_state(), never = 0;
     for (;;) {
         uint32_t seen = atomic_load(state);
-        if (seen + 1 < LOCK_WORD_WRITE_LOCKED &&
-            atomic_compare_exchange_strong(state, &seen, seen + 1))
+        bool is_free =
+            hold == 1 ? seen + 1 < LOCK_WORD_WRITE_LOCKED : !(seen & LOCK_WORD_COUNT_MASK);
+        if (is_free && atomic_compare_exchange_strong(state, &seen, seen + hold))
             return;
         /* Not on the lock itself, where it could use up a wake that is meant for another. */
         platform_wait(&never, 0, POLL_NS);

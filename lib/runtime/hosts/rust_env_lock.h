@@ -6,6 +6,7 @@
 #define ENVRACE_RUNTIME_HOSTS_RUST_ENV_LOCK_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* False unless the lock is a futex with one holder. A waiter that is not there is harmless. */
 bool rust_env_lock_ask_for_wake(void);
@@ -13,9 +14,11 @@ bool rust_env_lock_ask_for_wake(void);
 /* Whether std, having just made one futex call on it, has still to wake its readers. */
 bool rust_env_lock_owes_wake(void);
 
-/* Give up the caller's read lock before it has read, as if it had yet to take it. False unless it
- * is the only holder and nobody waits. */
-bool rust_env_lock_step_out(void);
-void rust_env_lock_step_in(void);
+/*
+ * Give up the caller's hold before it has used it, as if it had yet to take it. Returns that hold,
+ * or 0 unless the caller is the only holder and nobody waits.
+ */
+uint32_t rust_env_lock_step_out(void);
+void rust_env_lock_step_in(uint32_t hold);
 
 #endif

@@ -14,16 +14,23 @@ enum {
 
 /* What one resource holds for one group. */
 struct view {
-    bool is_own; /* else the group sees the common one */
+    bool is_own;    /* the group has changed it, and has not put the baseline back */
+    uint32_t reads; /* by the group, while that was not so */
+    bool is_saved;
     char *entry; /* NAME=VALUE, or NULL */
     int folder;
+    uint64_t folder_identity;
     mode_t mask;
 };
 
+/* Two more rows of views, after those of the groups. */
+#define BASELINE (scheduler.plan->group_count)
+#define LATEST (scheduler.plan->group_count + 1)
+
 static struct latch latch;
-static struct view *views; /* by group, then resource; the last row is the common one */
-static uint32_t *writes;   /* by resource, counted up to the end of its set-up */
-static uint32_t active = NO_GROUP;
+static struct view *views; /* by group, then resource */
+static uint32_t *writes;   /* by resource, counted up to the first that is hidden */
+static _Atomic uint32_t active = NO_GROUP;
 static _Atomic bool has_ended;
 
 /* Never freed, since another thread may be paused in the middle of an old array. */
@@ -47,9 +54,7 @@ static const char *name_of(uint32_t resource)
 
 static struct view *view_of(uint32_t group, uint32_t resource)
 {
-    const struct plan *plan = scheduler.plan;
-    return &views[(size_t)(group == NO_GROUP ? plan->group_count : group) * plan->hidden_count +
-                  resource];
+    return &views[(size_t)group * scheduler.plan->hidden_count + resource];
 }
 
 static char *current_entry(const char *name)
@@ -66,21 +71,28 @@ static bool same_entry(const char *one, const char *other)
 static void save(struct view *view, const char *name)
 {
     if (strcmp(name, FOLDER_RESOURCE) == 0) {
-        if (view->is_own)
+        if (view->is_saved)
             platform_close(view->folder);
         view->folder = open(".", O_RDONLY | O_CLOEXEC);
+        view->folder_identity = platform_folder_identity();
     } else if (strcmp(name, UMASK_RESOURCE) == 0) {
         umask(view->mask = umask(0));
     } else {
         /* musl and macOS free an entry when it is replaced. */
         const char *entry = current_entry(name);
         size_t size = entry ? strlen(entry) + 1 : 0;
-        if (!view->is_own || !same_entry(entry, view->entry))
+        if (!view->is_saved || !same_entry(entry, view->entry))
             view->entry = entry ? lasting_memory(size) : NULL;
         if (entry && view->entry && view->entry != entry)
             memcpy(view->entry, entry, size);
     }
-    view->is_own = true;
+    view->is_saved = true;
+}
+
+static bool same_view(const struct view *one, const struct view *other)
+{
+    return same_entry(one->entry, other->entry) && one->mask == other->mask &&
+           one->folder_identity == other->folder_identity;
 }
 
 static void load_variable(const char *name, const char *saved)
@@ -107,7 +119,6 @@ static void load(uint32_t group, uint32_t resource)
 {
     const struct view *view = view_of(group, resource);
     const char *name = name_of(resource);
-    view = view->is_own ? view : view_of(NO_GROUP, resource);
     if (strcmp(name, FOLDER_RESOURCE) == 0)
         (void)!fchdir(view->folder);
     else if (strcmp(name, UMASK_RESOURCE) == 0)
@@ -121,17 +132,27 @@ bool controls_start(void)
     const struct plan *plan = scheduler.plan;
     if (!plan->hidden_count)
         return true;
-    views = platform_map(((size_t)plan->group_count + 1) * plan->hidden_count * sizeof *views);
+    views = platform_map(((size_t)plan->group_count + 2) * plan->hidden_count * sizeof *views);
     writes = platform_map(plan->hidden_count * sizeof *writes);
     for (uint32_t i = 0; views && i < plan->hidden_count; i++)
-        save(view_of(NO_GROUP, i), name_of(i));
+        save(view_of(BASELINE, i), name_of(i));
     return views && writes;
 }
 
-/* Until its set-up is done, a resource is the same for all. */
+/* Until its shared writes are over, a resource is the same for all. */
 static bool is_hidden(uint32_t resource)
 {
-    return writes[resource] > plan_hidden(scheduler.plan)[resource].set_up_writes;
+    return writes[resource] > plan_hidden(scheduler.plan)[resource].shared_writes;
+}
+
+static uint32_t row_shown_to(uint32_t group, uint32_t resource)
+{
+    const struct plan *plan = scheduler.plan;
+    if (group == NO_GROUP)
+        return LATEST;
+    const struct view *view = view_of(group, resource);
+    uint32_t allowed = plan_sights(plan)[(size_t)group * plan->hidden_count + resource];
+    return view->is_own ? group : allowed == ALL_READS || view->reads < allowed ? BASELINE : LATEST;
 }
 
 static void activate(uint32_t group)
@@ -141,9 +162,9 @@ static void activate(uint32_t group)
     for (uint32_t i = 0; group != active && i < scheduler.plan->hidden_count; i++) {
         if (!is_hidden(i))
             continue;
-        if (active != NO_GROUP)
+        if (active != NO_GROUP && view_of(active, i)->is_own)
             save(view_of(active, i), name_of(i));
-        load(group, i);
+        load(row_shown_to(group, i), i);
     }
     if (group != active)
         process_state_refresh();
@@ -154,7 +175,11 @@ static void activate(uint32_t group)
 
 void controls_switch(uint32_t group)
 {
-    if (scheduler.plan->flags & PLAN_CONTROL && group != NO_GROUP && !atomic_load(&has_ended))
+    if (!(scheduler.plan->flags & PLAN_CONTROL) || atomic_load(&has_ended))
+        return;
+    uint32_t last = atomic_load(&active);
+    if (group != NO_GROUP ||
+        (last != NO_GROUP && !atomic_load(&scheduler.groups[last].parties_left)))
         activate(group);
 }
 
@@ -175,8 +200,8 @@ static bool names_hidden(uint32_t resource, const char *name, size_t length)
 }
 
 /*
- * From the blind group's last access before its read until that read is done, it sees what is
- * common. The latch is held. A walk has taken hold of the array by the time that its hook runs.
+ * From the blind group's last access before its read until that read is done, it sees the
+ * baseline. The latch is held. A walk has taken hold of the array by the time that its hook runs.
  */
 static void update_blindness(enum access_op op, const char *name, size_t length)
 {
@@ -193,9 +218,46 @@ static void update_blindness(enum access_op op, const char *name, size_t length)
     if (is_blind && (!was_blind || rewrote))
         save(view_of(read->group, 0), name_of(0));
     if (is_blind || was_blind) {
-        load(is_blind ? NO_GROUP : read->group, 0);
+        load(is_blind ? BASELINE : read->group, 0);
         process_state_refresh();
     }
+}
+
+/* The latch is held for these two. */
+static void note_write(uint32_t group, uint32_t resource)
+{
+    const char *name = name_of(resource);
+    writes[resource] += !is_hidden(resource);
+    save(view_of(LATEST, resource), name);
+    if (!is_hidden(resource) || group == NO_GROUP) {
+        save(view_of(BASELINE, resource), name);
+        return;
+    }
+    struct view *own = view_of(group, resource);
+    save(own, name);
+    own->is_own = !own->is_own || !same_view(own, view_of(BASELINE, resource));
+}
+
+/* The change of view cannot wait for the next hook: a walk has its array before that runs. */
+static void note_read(uint32_t group, uint32_t resource)
+{
+    bool has_baseline = writes[resource] >= plan_hidden(scheduler.plan)[resource].shared_writes;
+    if (group == NO_GROUP || !has_baseline || row_shown_to(group, resource) != BASELINE)
+        return;
+    view_of(group, resource)->reads++;
+    if (group == active && is_hidden(resource) && row_shown_to(group, resource) == LATEST) {
+        load(LATEST, resource);
+        process_state_refresh();
+    }
+}
+
+static bool bears_on(uint32_t resource, enum access_op op, const char *name, size_t length)
+{
+    bool is_variable = strcmp(name_of(resource), FOLDER_RESOURCE) != 0 &&
+                       strcmp(name_of(resource), UMASK_RESOURCE) != 0;
+    return point_of_op(op) == POINT_CHILD ||
+           (is_variable && (op == OP_WALK || op == OP_CLEARENV)) ||
+           names_hidden(resource, name, length);
 }
 
 void controls_after_access(uint32_t group, enum access_op op, const char *name, size_t length)
@@ -206,12 +268,11 @@ void controls_after_access(uint32_t group, enum access_op op, const char *name, 
     int saved_errno = errno;
     bool writes_now = point_of_op(op) == POINT_WRITE;
     latch_take(&latch);
-    for (uint32_t i = 0; writes_now && i < plan->hidden_count; i++) {
-        if (op != OP_CLEARENV && !names_hidden(i, name, length))
-            continue;
-        writes[i] += !is_hidden(i);
-        if (!is_hidden(i) || group == NO_GROUP)
-            save(view_of(NO_GROUP, i), name_of(i));
+    for (uint32_t i = 0; i < plan->hidden_count; i++) {
+        if (writes_now && bears_on(i, op, name, length))
+            note_write(group, i);
+        else if (bears_on(i, op, name, length) && !atomic_load(&has_ended))
+            note_read(group, i);
     }
     if (plan->flags & PLAN_BLIND && group == plan->blind.group)
         update_blindness(op, name, length);

@@ -1,6 +1,7 @@
 /*
  * Controls: the same order as a rerun that failed, with each group's changes kept from the others.
- * Whoever runs finds the hidden resources as its own group left them, and so do its children.
+ * Whoever runs finds a hidden resource as its own group has changed it. Failing that, it finds the
+ * baseline for as many reads as the plan allows, and after those the latest write, as in any run.
  */
 #ifndef ENVRACE_RUNTIME_SCHEDULER_CONTROLS_H
 #define ENVRACE_RUNTIME_SCHEDULER_CONTROLS_H
@@ -10,7 +11,7 @@
 /* Each does nothing unless the plan is a control. The calling thread is busy. */
 bool controls_start(void);
 
-/* GROUP is about to run. */
+/* GROUP is about to run. NO_GROUP finds what the last group did, until that has ended. */
 void controls_switch(uint32_t group);
 
 /* GROUP goes on from the point of STEP. */

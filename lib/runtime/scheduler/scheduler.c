@@ -198,12 +198,12 @@ void scheduler_before_access(struct thread *self, const char *name, size_t lengt
     if (scheduler.plan->flags & PLAN_LATE_GATE)
         actor->reached_resource |= names_a_steps_resource(name, length);
     bool arrives = steps_count(self, 1U << POINT_ARRIVAL, 0, name, length);
-    bool stepped_out = arrives && plan_steps(scheduler.plan)[PEEK(scheduler.step)].under_std_lock &&
-                       rust_env_lock_step_out();
+    bool steps_out = arrives && plan_steps(scheduler.plan)[PEEK(scheduler.step)].under_std_lock;
+    uint32_t hold = steps_out ? rust_env_lock_step_out() : 0;
     actor->point_is_due |= arrives;
     pause_here(self, HOLD_ELSEWHERE, true);
-    if (stepped_out)
-        rust_env_lock_step_in();
+    if (hold)
+        rust_env_lock_step_in(hold);
     controls_switch(PEEK(actor->group));
 }
 

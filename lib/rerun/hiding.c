@@ -1,0 +1,421 @@
+#include "rerun/hiding.h"
+
+#include "rerun/harness.h"
+
+enum {
+    MOST_PROBES = 3, /* of one party, which may be flaky */
+    MOST_WIDENINGS = 32
+};
+
+/* ---- The baseline ---- */
+
+static bool is_scheduled(const struct rerun *rerun, const struct access *access)
+{
+    for (size_t i = 0; i < rerun->schedule->parties.count; i++) {
+        const struct party *party = rerun->outcomes[i].party;
+        if (party && (party == access->test || party == &access->thread->self))
+            return true;
+    }
+    return false;
+}
+
+static bool has_party_running(const struct rerun *rerun, uint32_t seq)
+{
+    for (size_t i = 0; i < rerun->schedule->parties.count; i++) {
+        const struct party *party = rerun->outcomes[i].party;
+        if (party && !party->ended && (!party->head->end || party->head->end->seq > seq))
+            return true;
+        if (party && party->ended > seq)
+            return true;
+    }
+    return false;
+}
+
+/* A thread outside the schedule finds whatever is shown to the party that has the turn. */
+static bool is_bystanders(const struct rerun *rerun, const struct access *read)
+{
+    bool is_harness = read->thread->id == 1 && rerun_harness_of(rerun->image);
+    return !is_harness && !is_scheduled(rerun, read) && has_party_running(rerun, read->seq);
+}
+
+struct baseline hiding_baseline_before(const struct settler *settler, const struct rerun *rerun,
+                                       const char *resource, uint32_t seq)
+{
+    struct baseline baseline = {.source = SOURCE_INHERITED};
+    if (!rerun->image)
+        return baseline;
+    contact_list contacts = contacts_of(rerun->image, &rerun->histories, resource);
+    bool has_change = false;
+    VEC_EACH (contact, contacts) {
+        const struct access *access = contact->access;
+        struct precedent wanted = {ANY_READER, resource, baseline.source, true};
+        if (contact->writes && access->seq >= seq && !has_change) {
+            baseline.is_unset =
+                access->op != OP_CLEARENV && access->record->old_value == VALUE_UNSET;
+            has_change = true;
+        }
+        if (access->seq < seq) {
+            baseline.shared_writes += access->kind == ACCESS_KIND_WRITE;
+            baseline.source = contact->writes ? contact->source : baseline.source;
+        } else if (!contact->writes && *access->name && access->kind != ACCESS_KIND_CHILD &&
+                   is_bystanders(rerun, access)) {
+            baseline.is_barred |= !precedent_calls(&settler->precedents, wanted, access);
+        }
+    }
+    VEC_FREE(contacts);
+    const struct history *recorded = histories_find(&settler->races->histories, resource);
+    if (!has_change && recorded)
+        baseline.is_unset = recorded->initial == VALUE_UNSET;
+    return baseline;
+}
+
+struct baseline hiding_baseline(const struct settler *settler, const struct rerun *rerun,
+                                const char *resource)
+{
+    const struct history *history = histories_find(&rerun->histories, resource);
+    uint32_t seq =
+        rerun->image && rerun->image->tests.count ? VEC_LAST(rerun->image->tests)->began : 0;
+    for (size_t i = 0; history && i < history->touches.count; i++) {
+        const struct touch *touch = history->touches.items[i];
+        if (!touch->test || touch->access->kind != ACCESS_KIND_WRITE)
+            continue;
+        if (touch_is_set_up(touch))
+            seq = touch->access->seq < seq ? seq : touch->access->seq + 1;
+        else if (!(touch->access->flags & ACCESS_KEEPS_OLD))
+            return hiding_baseline_before(settler, rerun, resource, touch->access->seq);
+    }
+    return hiding_baseline_before(settler, rerun, resource, seq);
+}
+
+/* ---- How many reads are shown it ---- */
+
+static const struct schedule *order_of(const struct suspicion *suspicion)
+{
+    return suspicion_needs_value(suspicion) ? &suspicion->harmless : &suspicion->forced;
+}
+
+static uint64_t reader_of(const struct scheduled_party *party)
+{
+    return party->lineage ? party->lineage : reader_of_test(party->test);
+}
+
+/* A victim that needs a value has failed without it in the forced order, which hid nothing. */
+static struct precedent wanted_for(const struct suspicion *suspicion, const struct accused *accused,
+                                   uint64_t reader)
+{
+    return (struct precedent){reader, accused->resource, accused->baseline.source,
+                              suspicion_needs_value(suspicion)};
+}
+
+static uint32_t reads_allowed(const struct suspicion *suspicion, const struct accused *accused,
+                              const struct scheduled_party *party)
+{
+    uint64_t reader = reader_of(party);
+    /* Parties that are chosen as they arrive need not be the threads that the schedule names. */
+    if (party->group != NO_GROUP &&
+        precedent_is_whole(suspicion->precedents, wanted_for(suspicion, accused, reader)))
+        return ALL_READS;
+    VEC_EACH (allowance, accused->allowances) {
+        if (allowance->reader == reader)
+            return allowance->reads;
+    }
+    return 0;
+}
+
+static uint32_t group_of(const struct schedule *order, const struct scheduled_party *party)
+{
+    return order->flags & PLAN_BY_ARRIVAL ? (uint32_t)(party - order->parties.items) : party->group;
+}
+
+/* The tests of a group run side by side, and so are all shown the same. */
+static uint32_t reads_allowed_in(const struct suspicion *suspicion, const struct accused *accused,
+                                 uint32_t group)
+{
+    const struct schedule *order = order_of(suspicion);
+    uint32_t fewest = ALL_READS;
+    bool has_reader = false;
+    VEC_EACH (party, order->parties) {
+        if (group_of(order, party) != group ||
+            (!party->lineage && !precedent_reads(suspicion->precedents,
+                                                 wanted_for(suspicion, accused, reader_of(party)))))
+            continue;
+        uint32_t reads = reads_allowed(suspicion, accused, party);
+        fewest = reads < fewest ? reads : fewest;
+        has_reader = true;
+    }
+    return has_reader && !accused->baseline.is_barred ? fewest : 0;
+}
+
+/* Whoever fills a cache does so for all, so anyone's read is a precedent. */
+static bool may_blind(const struct suspicion *suspicion, const struct accused *accused)
+{
+    struct precedent wanted = wanted_for(suspicion, accused, ANY_READER);
+    wanted.may_have_failed = true;
+    return precedent_fills(suspicion->precedents, wanted, suspicion->blind_place);
+}
+
+static const struct party *leaver_of(const struct suspicion *suspicion, size_t hidden)
+{
+    VEC_EACH (victim, suspicion->victims) {
+        VEC_EACH (culprit, victim->culprits) {
+            if (culprit->hidden == hidden && culprit->verdict->race_kind == RACE_LEAK)
+                return culprit->witness.write->test;
+        }
+    }
+    return NULL;
+}
+
+bool hiding_implies(const struct suspicion *suspicion, size_t one, size_t other)
+{
+    const struct baseline *place = &suspicion->hidden.items[one].baseline;
+    return place->source == SOURCE_INHERITED && !place->is_unset &&
+           suspicion->hidden.items[other].baseline.is_unset && leaver_of(suspicion, one) &&
+           leaver_of(suspicion, one) == leaver_of(suspicion, other);
+}
+
+static bool is_to_hide(const struct suspicion *suspicion, const bool *hides,
+                       const struct accused *accused)
+{
+    size_t own = (size_t)(accused - suspicion->hidden.items);
+    for (size_t i = 0; i < suspicion->hidden.count; i++) {
+        if (hides[i] && (i == own || hiding_implies(suspicion, i, own)))
+            return true;
+    }
+    return false;
+}
+
+void hiding_append(const struct suspicion *suspicion, const bool *hides, struct schedule *schedule)
+{
+    const struct schedule *order = order_of(suspicion);
+    bool is_blind = suspicion->blind.ordinal;
+    schedule_append(schedule, order);
+    schedule->flags |= is_blind ? PLAN_BLIND : PLAN_CONTROL;
+    schedule->flags |= suspicion->hides_briefly ? PLAN_BRIEF : 0;
+    schedule->blind = suspicion->blind;
+    VEC_EACH (accused, suspicion->hidden) {
+        if (!is_to_hide(suspicion, hides, accused) || (is_blind && !may_blind(suspicion, accused)))
+            continue;
+        VEC_PUSH(schedule->hidden,
+                 (struct hidden){accused->resource, accused->baseline.shared_writes});
+        for (uint32_t group = 0; !is_blind && group < order->group_count; group++)
+            VEC_PUSH(schedule->sights, (struct sight){group, accused->resource,
+                                                      reads_allowed_in(suspicion, accused, group)});
+    }
+}
+
+static bool is_named(const struct scheduled_party *party, const char *test)
+{
+    return test && party->test && strcmp(party->test, test) == 0;
+}
+
+static bool reads_for_a_victim(const struct suspicion *suspicion,
+                               const struct scheduled_party *party)
+{
+    VEC_EACH (victim, suspicion->victims) {
+        VEC_EACH (culprit, victim->culprits) {
+            const struct party *other = culprit->witness.other->test;
+            if (is_named(party, victim->test) || (other && is_named(party, other->name)))
+                return true;
+        }
+    }
+    return party->lineage;
+}
+
+bool hiding_is_full(const struct suspicion *suspicion)
+{
+    const struct schedule *order = order_of(suspicion);
+    VEC_EACH (accused, suspicion->hidden) {
+        if (suspicion->blind.ordinal)
+            return may_blind(suspicion, accused);
+        VEC_EACH (party, order->parties) {
+            if (reads_for_a_victim(suspicion, party) &&
+                reads_allowed_in(suspicion, accused, group_of(order, party)) != ALL_READS)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* ---- Looking for precedents ---- */
+
+/* PARTY comes first, as it may in a plain run. Other tests are left out, and other threads wait. */
+static void probe(struct settler *settler, const struct schedule *order,
+                  const struct scheduled_party *party)
+{
+    uint64_t reader = reader_of(party);
+    void **was_probed = map_place(&settler->probed, &reader, sizeof reader);
+    if (*was_probed || party->group == NO_GROUP)
+        return;
+    struct schedule schedule = {0};
+    if (party->lineage) {
+        schedule_append(&schedule, order);
+        schedule.flags = 0;
+        schedule.steps.count = 0;
+        schedule_run_to_end(&schedule, party->group);
+    } else {
+        schedule_add_turn(&schedule, image_test(settler->image, party->test));
+    }
+    bool has_passed = false;
+    for (int runs = 0; runs < MOST_PROBES && !has_passed; runs++) {
+        struct rerun *rerun = settler_run(settler, &schedule, 1, LIMIT_SHORT);
+        has_passed = rerun && rerun_result(rerun, party->test) == RESULT_PASSED;
+        runs += rerun && rerun->execution.timed_out ? MOST_PROBES : 0;
+        settler_release(settler, rerun);
+    }
+    schedule_free(&schedule);
+    *was_probed = settler;
+    if (!has_passed && !party->lineage && settler->stop == RUN_MADE)
+        *map_place(&settler->fails_alone, &reader, sizeof reader) = settler;
+}
+
+/* One party's reads in one control. */
+struct tally {
+    uint32_t known;   /* the first so many have a precedent */
+    bool has_unknown; /* one after those has none */
+    bool is_withheld; /* and one after those found another's change */
+};
+
+/* Reads of the party's own change are not counted, here or in the library. */
+static struct tally tally_reads(const struct suspicion *suspicion, const struct accused *accused,
+                                const contact_list *contacts, const struct outcome *outcome)
+{
+    const struct party *party = outcome->party;
+    struct precedent wanted =
+        wanted_for(suspicion, accused,
+                   outcome->scheduled->lineage ? ANY_READER : reader_of(outcome->scheduled));
+    struct tally tally = {0};
+    uint32_t writes = 0, calls_to_come = 0;
+    bool is_own = false;
+    VEC_EACH (contact, *contacts) {
+        const struct access *access = contact->access;
+        bool is_shared = writes < accused->baseline.shared_writes;
+        writes += access->kind == ACCESS_KIND_WRITE;
+        if (is_shared || !party || (party != access->test && party != &access->thread->self))
+            continue;
+        if (contact->writes)
+            is_own = !is_own || contact->source != wanted.source;
+        if (contact->writes || is_own)
+            continue;
+        uint32_t calls = access->calls ? access->calls : 1;
+        uint32_t most = precedent_calls(suspicion->precedents, wanted, access);
+        tally.has_unknown |= !most;
+        tally.is_withheld |= tally.has_unknown && contact->source != wanted.source;
+        tally.known += tally.has_unknown ? 0 : calls;
+        /* A loop that has failed in its first turn would else gain one turn in each control. */
+        bool ends_in_loop = !tally.has_unknown && contact->source != wanted.source && most > calls;
+        calls_to_come = ends_in_loop ? most - calls : 0;
+    }
+    tally.known += is_own ? 0 : calls_to_come;
+    return tally;
+}
+
+/* Python reads its own copy of the environment, so its reads cannot be counted. There, a test that
+ * also writes is shown the baseline only as long as no test's writes depend on the order. */
+static struct tally tally_unseen(const struct suspicion *suspicion, const struct accused *accused,
+                                 struct tally tally)
+{
+    if (precedent_writes_vary(suspicion->precedents, accused->resource))
+        return (struct tally){.has_unknown = true, .is_withheld = true};
+    return tally.known ? (struct tally){.known = ALL_READS} : tally;
+}
+
+static void allow(struct accused *accused, uint64_t reader, uint32_t reads)
+{
+    VEC_EACH (allowance, accused->allowances) {
+        if (allowance->reader == reader) {
+            allowance->reads = reads > allowance->reads ? reads : allowance->reads;
+            return;
+        }
+    }
+    VEC_PUSH(accused->allowances, (struct allowance){reader, reads});
+}
+
+static bool has_recorded_use(struct settler *settler, const struct scheduled_party *party,
+                             const char *resource, bool *writes)
+{
+    const struct party *test = party->lineage ? NULL : image_test(settler->image, party->test);
+    for (size_t i = 0; test && i < settler_uses(settler, test)->count; i++) {
+        const struct use *use = settler_uses(settler, test)->items[i];
+        if (strcmp(use->history->name, resource) == 0) {
+            *writes = use->writes;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void widen_for_party(struct settler *settler, const struct suspicion *suspicion,
+                            struct accused *accused, const contact_list *contacts,
+                            const struct outcome *outcome)
+{
+    const struct scheduled_party *party = outcome->scheduled;
+    uint64_t reader = reader_of(party);
+    struct precedent wanted = wanted_for(suspicion, accused, reader);
+    if (reads_allowed(suspicion, accused, party) == ALL_READS)
+        return;
+    struct tally tally = tally_reads(suspicion, accused, contacts, outcome);
+    bool writes = party->lineage;
+    bool uses = has_recorded_use(settler, party, accused->resource, &writes) ||
+                precedent_reads(suspicion->precedents, wanted);
+    if (!suspicion_needs_value(suspicion) && (tally.has_unknown || (uses && !writes))) {
+        probe(settler, order_of(suspicion), party);
+        tally = tally_reads(suspicion, accused, contacts, outcome);
+    }
+    if (reads_allowed(suspicion, accused, party) == ALL_READS)
+        return;
+    if (settler->image->harness->reads_unseen && resource_is_variable(accused->resource) &&
+        !party->lineage)
+        tally = tally_unseen(suspicion, accused, tally);
+    allow(accused, reader, tally.known);
+    /* That a test fails by itself explains its failure as well as a control would. */
+    if (suspicion_needs_value(suspicion))
+        accused->is_withheld |= tally.is_withheld && !tally.known;
+    else if (!map_get(&settler->fails_alone, &reader, sizeof reader))
+        accused->is_withheld |= tally.is_withheld;
+}
+
+static uint64_t all_reads_allowed(const struct suspicion *suspicion, const struct accused *accused)
+{
+    uint64_t sum = 0;
+    for (uint32_t group = 0; group < order_of(suspicion)->group_count; group++)
+        sum += reads_allowed_in(suspicion, accused, group);
+    return sum;
+}
+
+static bool widen_blindness(struct settler *settler, struct suspicion *suspicion)
+{
+    struct accused *accused = &suspicion->hidden.items[0];
+    if (may_blind(suspicion, accused))
+        return false;
+    VEC_EACH (party, order_of(suspicion)->parties) {
+        if (!may_blind(suspicion, accused))
+            probe(settler, order_of(suspicion), party);
+    }
+    accused->is_withheld = !may_blind(suspicion, accused);
+    return !accused->is_withheld;
+}
+
+bool hiding_widen(struct settler *settler, struct suspicion *suspicion, const bool *hides,
+                  const struct rerun *control)
+{
+    if (suspicion->blind.ordinal)
+        return widen_blindness(settler, suspicion);
+    bool has_grown = false, may_grow = suspicion->widenings < MOST_WIDENINGS;
+    VEC_EACH (accused, suspicion->hidden) {
+        if (!is_to_hide(suspicion, hides, accused) || !control->image)
+            continue;
+        uint64_t before = 0;
+        VEC_EACH (sight, control->schedule->sights)
+            before += sight->resource == accused->resource ? sight->reads : 0;
+        contact_list contacts = contacts_of(control->image, &control->histories, accused->resource);
+        accused->is_withheld = accused->baseline.is_barred;
+        for (size_t i = 0; i < control->schedule->parties.count; i++)
+            widen_for_party(settler, suspicion, accused, &contacts, &control->outcomes[i]);
+        VEC_FREE(contacts);
+        bool grows = all_reads_allowed(suspicion, accused) > before;
+        accused->is_withheld = grows ? !may_grow : accused->is_withheld;
+        has_grown |= grows;
+    }
+    suspicion->widenings += has_grown;
+    return has_grown && may_grow;
+}
