@@ -124,6 +124,12 @@ static bool is_variable(const struct item *user, const struct token *token, cons
     return binds(token) || (first && binds(first));
 }
 
+static bool takes_no_arguments(const struct item *function)
+{
+    const struct token *keyword = tokens_find(function->head, function->body, "fn");
+    return keyword && tokens_match(keyword + 2, "( )");
+}
+
 static bool may_mean(const struct crate *crate, const struct item *user, const struct token *token,
                      const struct item *function)
 {
@@ -133,7 +139,7 @@ static bool may_mean(const struct crate *crate, const struct item *user, const s
         (is_in_import(token) && !token_is(token + 1, "as")))
         return false;
     /* A test is often named after the function that it tests, which takes arguments. */
-    if (is_call && !token_is(token + 2, ")") && function->is_test)
+    if (is_call && !token_is(token + 2, ")") && takes_no_arguments(function))
         return false;
     if (token[-1].kind != TOKEN_EDGE && tokens_match(token - 2, ": :"))
         return path_may_lead_to(crate, user, token - 3, function);

@@ -77,9 +77,7 @@ fn z_pages() {
         self.assertEqual(self.first_line("c_leaves_unread"), WRITE)
 
     def test_the_real_home_stays_hidden(self):
-        precious = self.folder / "home" / ".myapp" / "notes"
-        precious.parent.mkdir(parents=True)
-        precious.touch()
+        (self.folder / "home").mkdir()
         self.write((HARM / "patch_exposes_real_home.rs").read_text())
         home = os.path.expanduser("~")
         result = self.fix("--apply", env={
