@@ -61,7 +61,7 @@ struct damaged_file {
 
 /* What a test does to files in a forced order, and not in its controls. */
 struct damaged_files {
-    const struct damaged_file *items;
+    struct damaged_file *items;
     size_t count;
 };
 

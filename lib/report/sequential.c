@@ -33,8 +33,8 @@ static bool needs_two_tests_at_once(const struct race *race)
 
 static bool would_be_dropped(const struct finding *finding)
 {
-    const struct races *among = finding->race->among;
-    return among->tests_overlap && needs_two_tests_at_once(finding->race) &&
+    const struct races *among = finding->race ? finding->race->among : NULL;
+    return among && among->tests_overlap && needs_two_tests_at_once(finding->race) &&
            test_threads_is_one(among->image);
 }
 

@@ -1,7 +1,7 @@
 #include "rerun/blame.h"
 
 #include "rerun/culprits.h"
-#include "rerun/quote.h"
+#include "rerun/harms.h"
 
 /*
  * A test that fails by chance at rate p fails two forced runs before its trials, then five more,
@@ -40,18 +40,14 @@ static struct dismissals *dismissals_of(struct settler *settler, const struct vi
     return *place;
 }
 
-/* WITHHELD is the set of victims whose message is only a stand-in, with nothing to mask. */
-static void quote(struct settler *settler, struct map *withheld, struct victim *victim,
-                  const struct rerun *rerun)
+static void quote(const struct settler *settler, struct victim *victim, const struct rerun *rerun)
 {
-    bool is_withheld;
-    free(victim->message);
-    victim->message = quote_failure(settler->image, rerun, victim->test, &is_withheld);
-    *map_place(withheld, &victim, sizeof(struct victim *)) = is_withheld ? victim : NULL;
+    free(victim->quote.text);
+    victim->quote = quote_failure(settler->image, rerun, victim->test);
 }
 
 /* Whether the order fails again in a process of its own, as a replay will run it. */
-static bool fails_again(struct settler *settler, struct map *withheld, struct suspicion *suspicion,
+static bool fails_again(struct settler *settler, struct suspicion *suspicion,
                         const struct schedule *schedule)
 {
     struct rerun *rerun =
@@ -62,7 +58,8 @@ static bool fails_again(struct settler *settler, struct map *withheld, struct su
         if (victim->state != VICTIM_OPEN || !result_is_failure(victim->results[FORCED]))
             continue;
         failed = true;
-        quote(settler, withheld, victim, rerun);
+        quote(settler, victim, rerun);
+        victim->damage = rerun_damage_by(rerun, victim->test, &settler->image->model->arena);
         victim->hangs = victim->results[FORCED] == RESULT_UNENDED && rerun->execution.timed_out;
     }
     settler_release(settler, rerun);
@@ -98,7 +95,7 @@ static void narrow(const struct suspicion *suspicion, struct schedule *schedule)
 
 /* Leave only the victims that fail again, with as few tests as can be, and their culprits marked.
  */
-static void prepare(struct settler *settler, struct map *withheld, struct suspicion *suspicion)
+static void prepare(struct settler *settler, struct suspicion *suspicion)
 {
     struct schedule whole = suspicion->forced;
     suspicion->forced = (struct schedule){0};
@@ -106,9 +103,9 @@ static void prepare(struct settler *settler, struct map *withheld, struct suspic
     narrow(suspicion, &suspicion->forced);
     settler->resource = suspicion->hidden.items[0].resource;
     bool fails = culprits_may_be_new(settler, suspicion);
-    if (fails && !fails_again(settler, withheld, suspicion, &suspicion->forced)) {
+    if (fails && !fails_again(settler, suspicion, &suspicion->forced)) {
         fails = whole.parties.count > suspicion->forced.parties.count &&
-                fails_again(settler, withheld, suspicion, &whole);
+                fails_again(settler, suspicion, &whole);
         struct schedule narrowed = suspicion->forced;
         suspicion->forced = whole;
         whole = narrowed;
@@ -126,6 +123,8 @@ static void take_results(struct suspicion *suspicion, const struct experiment *e
 {
     VEC_EACH (victim, suspicion->victims) {
         enum result result = rerun_result(rerun, victim->test);
+        if (trial == FORCED && result_is_failure(result))
+            rerun_keep_repeated(rerun, victim->test, &victim->damage);
         bool says_nothing = result == RESULT_POISONED || result == RESULT_NOT_RUN;
         /* Another order in the same process may be the reason. */
         suspicion->is_alone |= says_nothing && victim->state == VICTIM_OPEN;
@@ -245,8 +244,8 @@ static void run_trials(struct settler *settler, const suspicion_list *suspicions
 }
 
 /* It may be only another victim that has read the secret, so try without the others. */
-static void quote_alone(struct settler *settler, struct map *withheld,
-                        const struct suspicion *suspicion, struct victim *victim)
+static void quote_alone(struct settler *settler, const struct suspicion *suspicion,
+                        struct victim *victim)
 {
     struct schedule alone = {0};
     struct map tests = {0};
@@ -257,34 +256,35 @@ static void quote_alone(struct settler *settler, struct map *withheld,
                               ? settler_run(settler, &alone, 1, LIMIT_SHORT)
                               : NULL;
     if (rerun && rerun_result(rerun, victim->test) == RESULT_FAILED)
-        quote(settler, withheld, victim, rerun);
+        quote(settler, victim, rerun);
     settler_release(settler, rerun);
     schedule_free(&alone);
     map_free(&tests);
 }
 
-static void pass_verdicts(struct settler *settler, struct map *withheld,
-                          const struct suspicion *suspicion, struct victim *victim)
+static void pass_verdicts(struct settler *settler, const struct suspicion *suspicion,
+                          struct victim *victim)
 {
     struct arena *arena = &settler->image->model->arena;
-    if (victim->state == VICTIM_PROVEN && map_get(withheld, &victim, sizeof(struct victim *)))
-        quote_alone(settler, withheld, suspicion, victim);
+    if (victim->state == VICTIM_PROVEN && victim->quote.is_withheld)
+        quote_alone(settler, suspicion, victim);
     VEC_EACH (culprit, victim->culprits) {
         struct verdict *verdict = culprit->verdict;
         if (victim->state == VICTIM_OPEN)
             settler_leave_untried(settler, verdict, culprit->witness, DOUBT_POSSIBLE_READ);
         if (victim->state != VICTIM_PROVEN || !culprit->matters)
             continue;
-        char *message = map_get(withheld, &victim, sizeof(struct victim *))
-                            ? must_copy(victim->message)
+        char *message = victim->quote.is_withheld
+                            ? must_copy(victim->quote.text)
                             : settler->runner->mask(settler->runner, settler->image,
-                                                    verdict->resource, victim->message);
+                                                    verdict->resource, victim->quote.text);
         struct failure failure = {.test = victim->test,
                                   .message = arena_text(arena, message),
                                   .hangs = victim->hangs,
                                   .needs_leftover = suspicion->harmless.parties.count &&
                                                     verdict->race_kind == RACE_LEAK,
-                                  .trials = victim->trials};
+                                  .trials = victim->trials,
+                                  .damage = victim->damage};
         verdict_note_failure(verdict, failure, culprit->witness, &suspicion->forced);
         free(message);
     }
@@ -334,7 +334,7 @@ static void retry_alone(struct settler *settler, const struct suspicion *suspici
 static void blame_some(struct settler *settler)
 {
     suspicion_list chosen = {0};
-    struct map taken = {0}, withheld = {0};
+    struct map taken = {0};
     size_t left = 0;
     VEC_EACH (each, settler->suspicions) {
         struct suspicion *suspicion = *each;
@@ -347,18 +347,17 @@ static void blame_some(struct settler *settler)
     settler->suspicions.count = left;
     VEC_EACH (suspicion, chosen) {
         if (is_open(*suspicion))
-            prepare(settler, &withheld, *suspicion);
+            prepare(settler, *suspicion);
     }
     run_trials(settler, &chosen);
     VEC_EACH (suspicion, chosen) {
         VEC_EACH (victim, (*suspicion)->victims)
-            pass_verdicts(settler, &withheld, *suspicion, victim);
+            pass_verdicts(settler, *suspicion, victim);
         retry_alone(settler, *suspicion);
         suspicion_free(*suspicion);
     }
     VEC_FREE(chosen);
     map_free(&taken);
-    map_free(&withheld);
 }
 
 void experiments_run_and_blame(struct settler *settler, experiment_list *experiments)

@@ -69,7 +69,7 @@ static void mark(struct victim *victim, size_t hidden)
 static bool has_mark(const struct victim *victim, bool only_new)
 {
     VEC_EACH (culprit, victim->culprits) {
-        if (culprit->matters && !(only_new && verdict_blames(culprit->verdict, victim->test)))
+        if (culprit->matters && !(only_new && victim_is_known(victim, culprit)))
             return true;
     }
     return false;
@@ -122,7 +122,7 @@ static void **explanation_of(struct settler *settler, const struct suspicion *su
 {
     const struct step *step = &suspicion->forced.steps.items[0];
     uint64_t key[] = {(uintptr_t)victim->test, (uintptr_t)suspicion->forced.parties.items[0].test,
-                      (uintptr_t)step->resource, step->ordinal, 0};
+                      (uintptr_t)step->resource, step->ordinal, victim->did_damage};
     VEC_EACH (culprit, victim->culprits)
         key[COUNT_OF(key) - 1] +=
             hash_mix((uintptr_t)culprit->verdict, touch_value(culprit->witness.write, false) ^

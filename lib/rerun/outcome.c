@@ -325,17 +325,6 @@ void rerun_forget(struct rerun *rerun)
     free(rerun->outcomes);
 }
 
-void rerun_add_harm(struct rerun *rerun, struct harm harm)
-{
-    VEC_PUSH(rerun->harms, harm);
-    for (size_t i = 0; i < rerun->schedule->parties.count; i++) {
-        struct outcome *outcome = &rerun->outcomes[i];
-        if (outcome->scheduled->test == harm.test &&
-            (outcome->result == RESULT_PASSED || outcome->result == RESULT_POISONED))
-            outcome->result = RESULT_FAILED;
-    }
-}
-
 const struct use *rerun_use(const struct rerun *rerun, const struct outcome *outcome,
                             const char *resource)
 {

@@ -43,10 +43,8 @@ struct outcome {
 /* Damage that counts as a test's failure. */
 struct harm {
     const char *test; /* NULL: the program */
-    const struct damage *damage;
+    struct damaged_file file;
 };
-
-typedef VEC(struct harm) harm_list;
 
 struct rerun {
     const struct schedule *schedule;
@@ -60,15 +58,12 @@ struct rerun {
     struct locksets *locksets;    /* these two are empty without an image */
     struct histories histories;
     struct map uses; /* by history and test */
-    harm_list harms;
+    VEC(struct harm) harms;
 };
 
 /* Fill in the rest of RERUN from its schedule and execution. RECORDED is the process it repeats. */
 void rerun_read(struct rerun *rerun, const struct image *recorded);
 void rerun_forget(struct rerun *rerun);
-
-/* HARM's test now counts as failed, whatever its harness says. */
-void rerun_add_harm(struct rerun *rerun, struct harm harm);
 
 /* What OUTCOME's test did with RESOURCE, or NULL. */
 const struct use *rerun_use(const struct rerun *rerun, const struct outcome *outcome,

@@ -27,25 +27,39 @@ static char *stand_in(const struct image *recorded, const struct execution *exec
     return text;
 }
 
-char *quote_failure(const struct image *recorded, const struct rerun *rerun, const char *test,
-                    bool *is_withheld)
+/* NULL if only its damage counts against it. */
+static char *lines_of(const struct image *recorded, const struct rerun *rerun, const char *test)
 {
     const struct execution *execution = &rerun->execution;
-    bool is_reported = test && rerun_result(rerun, test) == RESULT_FAILED;
-    char *lines = is_reported ? rerun_harness_of(recorded)->message(execution->output, test)
-                  : test || execution->timed_out ? must_copy("")
-                                                 : test_output_message(execution->output, NULL);
+    if (!test)
+        return rerun->harms.count && !execution->status ? NULL
+               : execution->timed_out                   ? must_copy("")
+                                      : test_output_message(execution->output, NULL);
+    const struct rerun_harness *harness = rerun_harness_of(recorded);
+    if (rerun_result(rerun, test) != RESULT_FAILED)
+        return must_copy("");
+    return harness->says_failed(execution->output, test) ? harness->message(execution->output, test)
+                                                         : NULL;
+}
+
+struct quote quote_failure(const struct image *recorded, const struct rerun *rerun,
+                           const char *test)
+{
+    const struct execution *execution = &rerun->execution;
+    char *lines = lines_of(recorded, rerun, test);
+    if (!lines)
+        return (struct quote){must_copy(""), false};
     char *instead = stand_in(recorded, execution, test, lines);
-    *is_withheld = instead;
-    if (instead) {
+    struct quote quote = {instead ? instead : lines, instead != NULL};
+    if (instead)
         free(lines);
-        lines = instead;
-    }
-    if (is_reported || execution->timed_out || (*lines && !execution->status))
-        return lines;
-    char *message = must_format("%s%s%s %d", lines, *lines ? "\n" : "",
-                                execution->signal ? "killed by signal" : "exit status",
-                                execution->signal ? execution->signal : execution->status);
+    if ((test && rerun_result(rerun, test) == RESULT_FAILED) || execution->timed_out ||
+        (*quote.text && !execution->status))
+        return quote;
+    lines = quote.text;
+    quote.text = must_format("%s%s%s %d", lines, *lines ? "\n" : "",
+                             execution->signal ? "killed by signal" : "exit status",
+                             execution->signal ? execution->signal : execution->status);
     free(lines);
-    return message;
+    return quote;
 }

@@ -4,12 +4,16 @@
 
 #include "rerun/outcome.h"
 
+struct quote {
+    char *text;
+    bool is_withheld; /* it may hold an inherited secret, so TEXT has only the failure's place */
+};
+
 /*
  * Why TEST, or for NULL the program, failed in RERUN, which repeats the process RECORDED. The
- * caller frees it. If the message may hold an inherited secret, IS_WITHHELD is set and the result
- * has only the place of the failure. Otherwise it is still to be masked.
+ * caller frees the text, which is still to be masked unless it is withheld.
  */
-char *quote_failure(const struct image *recorded, const struct rerun *rerun, const char *test,
-                    bool *is_withheld);
+struct quote quote_failure(const struct image *recorded, const struct rerun *rerun,
+                           const char *test);
 
 #endif

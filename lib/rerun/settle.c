@@ -34,6 +34,21 @@ static void conclude_race(struct settler *settler, const struct race *race)
     verdict_conclude(verdict, race);
 }
 
+/* That a test failed in a forced order and in its controls alike says nothing if it always does. */
+static void doubt_if_unrunnable(struct settler *settler, struct verdict *verdict)
+{
+    const struct history *history = histories_find(&settler->races->histories, verdict->resource);
+    const char *name = worlds_all_fail(&settler->worlds, NULL) ? "the program" : NULL;
+    for (size_t i = 0; history && i < history->uses.count; i++) {
+        const struct party *test = history->uses.items[i]->test;
+        name = worlds_all_fail(&settler->worlds, test) ? test->name : name;
+    }
+    if (name && (verdict->met || verdict->met_possibly) && !settler->options->command_failed)
+        verdict_leave_open(verdict, (struct witness){0}, DOUBT_POSSIBLE_READ,
+                           arena_format(&settler->arena,
+                                        "%s fails when it is run again with nothing forced", name));
+}
+
 static void settle_image(struct settler *settler)
 {
     size_t first_verdict = settler->recording->verdicts.count;
@@ -53,6 +68,12 @@ static void settle_image(struct settler *settler)
         settle_cached_values(settler);
     }
     settle_pairs(settler);
+    for (size_t i = first_verdict; i < settler->recording->verdicts.count; i++) {
+        struct verdict *verdict = settler->recording->verdicts.items[i];
+        doubt_if_unrunnable(settler, verdict);
+        if (verdict->schedule)
+            verdict->world = worlds_choose(&settler->worlds, verdict->schedule);
+    }
     VEC_EACH (race, settler->races->all) {
         if (settler_wants_race(settler, *race))
             conclude_race(settler, *race);

@@ -80,10 +80,10 @@ struct rerun *settler_run(struct settler *settler, const struct schedule *schedu
     for (;;) {
         request.world = worlds_choose(&settler->worlds, schedule);
         struct rerun *rerun = run_once(settler, &request);
-        if (!rerun || (worlds_review(&settler->worlds, &settler->races->histories, rerun) &&
-                       settler->stop == RUN_MADE)) {
-            if (rerun)
-                precedents_note(&settler->precedents, settler->races, rerun, false);
+        if (!rerun)
+            return NULL;
+        if (worlds_review(&settler->worlds, rerun) && settler->stop == RUN_MADE) {
+            precedents_note(&settler->precedents, settler->races, rerun, false);
             return rerun;
         }
         settler_release(settler, rerun);
@@ -142,6 +142,7 @@ void settler_take_races(struct settler *settler, struct races *races)
                                           .run = run_unforced,
                                           .release = release_unforced,
                                           .context = settler};
+    settler->worlds.histories = &races->histories;
     VEC_EACH (history, races->histories.all) {
         VEC_EACH (use, (*history)->uses)
             VEC_PUSH(*uses_of(settler, (*use)->test), *use);

@@ -7,6 +7,8 @@ struct suspicion *suspicion_new(struct settler *settler, const struct schedule *
     schedule_append(&suspicion->forced, forced);
     suspicion->precedents = &settler->precedents;
     suspicion->hangs = rerun->execution.timed_out;
+    VEC_EACH (harm, rerun->harms)
+        *map_place(&suspicion->damagers, &harm->test, sizeof harm->test) = suspicion;
     VEC_PUSH(settler->suspicions, suspicion);
     return suspicion;
 }
@@ -15,9 +17,10 @@ void suspicion_free(struct suspicion *suspicion)
 {
     VEC_EACH (victim, suspicion->victims) {
         VEC_FREE(victim->culprits);
-        free(victim->message);
+        free(victim->quote.text);
     }
     VEC_FREE(suspicion->victims);
+    map_free(&suspicion->damagers);
     VEC_EACH (accused, suspicion->hidden)
         VEC_FREE(accused->allowances);
     VEC_FREE(suspicion->hidden);
@@ -41,7 +44,10 @@ void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verd
     while (at < suspicion->victims.count && suspicion->victims.items[at].test != test)
         at++;
     if (at == suspicion->victims.count)
-        VEC_PUSH(suspicion->victims, (struct victim){.test = test, .odds = 1});
+        VEC_PUSH(suspicion->victims,
+                 (struct victim){.test = test,
+                                 .did_damage = map_get(&suspicion->damagers, &test, sizeof test),
+                                 .odds = 1});
     VEC_PUSH(suspicion->victims.items[at].culprits,
              (struct culprit){.verdict = verdict, .witness = witness, .hidden = hidden});
 }
@@ -61,12 +67,20 @@ void suspicion_single_out(struct settler *settler, const struct suspicion *suspi
     VEC_EACH (culprit, victim->culprits)
         suspicion_accuse(single, victim->test, culprit->verdict, culprit->witness,
                          suspicion->hidden.items[culprit->hidden].baseline);
+    VEC_EACH (own, single->victims)
+        own->did_damage = victim->did_damage;
     VEC_PUSH(settler->suspicions, single);
+}
+
+bool victim_is_known(const struct victim *victim, const struct culprit *culprit)
+{
+    const struct failure *known = verdict_failure(culprit->verdict, victim->test);
+    return known && (known->damage.count || !victim->did_damage);
 }
 
 bool suspicion_knows(const struct suspicion *suspicion, const struct victim *victim,
                      const struct culprit *culprit)
 {
-    return suspicion->seeks_new_races ? culprit->verdict->failures.count
-                                      : verdict_blames(culprit->verdict, victim->test);
+    return suspicion->seeks_new_races && !victim->did_damage ? culprit->verdict->failures.count
+                                                             : victim_is_known(victim, culprit);
 }

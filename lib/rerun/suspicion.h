@@ -2,6 +2,7 @@
 #ifndef ENVRACE_RERUN_SUSPICION_H
 #define ENVRACE_RERUN_SUSPICION_H
 
+#include "rerun/quote.h"
 #include "rerun/settler.h"
 
 struct culprit {
@@ -21,13 +22,15 @@ enum victim_state {
 struct victim {
     const char *test; /* NULL: the program */
     VEC(struct culprit) culprits;
+    bool did_damage;
 
     /* While it is being tried. */
     enum victim_state state;
     enum result results[2]; /* of the latest forced run and control */
     struct trials trials;
     double odds; /* against its failures being chance */
-    char *message;
+    struct quote quote;
+    struct damaged_files damage; /* that each of its forced failures has done */
     bool hangs;
     bool failed_control;
 };
@@ -67,6 +70,7 @@ struct suspicion {
     unsigned widenings;
     VEC(struct accused) hidden;
     VEC(struct victim) victims;
+    struct map damagers;  /* the tests that did damage in the rerun that raised it */
     bool hides_briefly;   /* a thread may rightly get the value once the writer has gone on */
     bool seeks_new_races; /* one more victim of a race that already fails a test is not wanted */
     bool hangs;
@@ -90,6 +94,9 @@ void suspicion_single_out(struct settler *settler, const struct suspicion *suspi
 /* TEST may have failed through VERDICT's race. */
 void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verdict *verdict,
                       struct witness witness, struct baseline baseline);
+
+/* Whether CULPRIT is blamed for VICTIM's failure already, and for damage if it did any. */
+bool victim_is_known(const struct victim *victim, const struct culprit *culprit);
 
 /* Whether blaming CULPRIT for VICTIM would tell nothing that is wanted. */
 bool suspicion_knows(const struct suspicion *suspicion, const struct victim *victim,

@@ -35,8 +35,11 @@ void verdict_note_guard(struct verdict *verdict, const char *guard)
 void verdict_note_failure(struct verdict *verdict, struct failure failure, struct witness witness,
                           const struct schedule *schedule)
 {
-    if (verdict_blames(verdict, failure.test))
+    struct failure *known = verdict_failure(verdict, failure.test);
+    if (known) {
+        known->damage = known->damage.count ? known->damage : failure.damage;
         return;
+    }
     VEC_PUSH(verdict->witnesses, witness);
     if (!verdict->failures.count) {
         verdict->schedule = schedule_keep(arena_of(verdict), schedule);
@@ -46,13 +49,13 @@ void verdict_note_failure(struct verdict *verdict, struct failure failure, struc
     VEC_PUSH(verdict->failures, failure);
 }
 
-bool verdict_blames(const struct verdict *verdict, const char *test)
+struct failure *verdict_failure(const struct verdict *verdict, const char *test)
 {
     VEC_EACH (failure, verdict->failures) {
         if (!test || !failure->test ? test == failure->test : strcmp(test, failure->test) == 0)
-            return true;
+            return failure;
     }
-    return false;
+    return NULL;
 }
 
 /* Calls that were seen to meet cannot be explained away by what a rerun fails to repeat. */

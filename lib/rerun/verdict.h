@@ -59,7 +59,14 @@ void verdict_leave_open(struct verdict *verdict, struct witness witness, enum do
 void verdict_note_guard(struct verdict *verdict, const char *guard);
 void verdict_note_failure(struct verdict *verdict, struct failure failure, struct witness witness,
                           const struct schedule *schedule);
-bool verdict_blames(const struct verdict *verdict, const char *test);
+
+/* TEST's, or NULL. */
+struct failure *verdict_failure(const struct verdict *verdict, const char *test);
+
+static inline bool verdict_blames(const struct verdict *verdict, const char *test)
+{
+    return verdict_failure(verdict, test);
+}
 
 /* Decide its kind. RACE is the recorded one, or NULL. */
 void verdict_conclude(struct verdict *verdict, const struct race *race);

@@ -1,15 +1,17 @@
 #include "rerun/worlds.h"
 
-#include "rerun/doers.h"
+#include "rerun/harms.h"
 #include "rerun/harness.h"
+#include "rerun/unforced.h"
 
 /* What is known of one test, or of a program that has none. */
 struct standing {
     const struct party *test;
     enum world world;                 /* that it needs */
     bool is_known_in[WORLD_OPEN + 1]; /* it has worked there, or has been tried from there on */
-    bool ran_unforced;
+    bool ran_alone;                   /* with nothing forced, so its usual damage is known */
     bool has_passed;
+    bool works_nowhere;
 };
 
 typedef VEC(struct standing *) standing_list;
@@ -26,15 +28,6 @@ static struct standing *standing_of(struct worlds *worlds, const char *name)
     return *place;
 }
 
-static void add_once(standing_list *list, struct standing *standing)
-{
-    VEC_EACH (other, *list) {
-        if (*other == standing)
-            return;
-    }
-    VEC_PUSH(*list, standing);
-}
-
 enum world worlds_choose(struct worlds *worlds, const struct schedule *schedule)
 {
     enum world world = WORLD_CLOSED;
@@ -45,129 +38,80 @@ enum world worlds_choose(struct worlds *worlds, const struct schedule *schedule)
     return world;
 }
 
-/* ---- Whether a test works in a world ---- */
-
-static bool names_variable(const struct touch *touch)
-{
-    const struct access *access = touch->access;
-    return access->kind != ACCESS_KIND_CHILD && *access->name && resource_is_variable(touch->name);
-}
-
-static bool has_access(const struct rerun *rerun, const char *name, const struct party *test)
-{
-    const struct resource *resource = rerun->image ? image_resource(rerun->image, name) : NULL;
-    for (size_t i = 0; resource && i < resource->accesses.count; i++) {
-        const struct party *own = resource->accesses.items[i]->test;
-        if (!test || (own && strcmp(own->name, test->name) == 0))
-            return true;
-    }
-    return false;
-}
+/* ---- Finding a test's world ---- */
 
 /* One that skips itself when it finds no database passes, but never gets to its variables. */
-static bool repeats_accesses(const struct histories *histories, const struct rerun *rerun,
-                             const struct party *test)
+static bool works(const struct worlds *worlds, struct standing *standing, const struct rerun *rerun)
 {
-    VEC_EACH (history, histories->all) {
-        const struct touch *named = NULL;
-        VEC_EACH (touch, (*history)->touches) {
-            if ((!test || (*touch)->access->test == test) && names_variable(*touch)) {
-                named = *touch;
-                break;
-            }
-        }
-        if (named && !has_access(rerun, named->name, test))
-            return false;
-    }
-    return true;
-}
-
-static bool works(struct standing *standing, const struct histories *histories,
-                  const struct rerun *rerun)
-{
-    bool passed =
-        rerun_result(rerun, standing->test ? standing->test->name : NULL) == RESULT_PASSED;
+    const struct party *test = standing->test;
+    bool passed = rerun_result(rerun, test ? test->name : NULL) == RESULT_PASSED;
     standing->has_passed |= passed;
     return passed && (rerun->execution.world == WORLD_OPEN ||
-                      repeats_accesses(histories, rerun, standing->test));
+                      unforced_is_repeated(worlds->histories, test, rerun));
 }
 
-/* ---- Running with nothing forced ---- */
-
-static int compare_beginnings(const void *left, const void *right)
+/* NULL once no more reruns can be made. */
+static struct rerun *run_unforced(struct worlds *worlds, const standing_list *standings,
+                                  enum world world, struct schedule *schedule)
 {
-    return COMPARE((*(struct standing *const *)left)->test->began,
-                   (*(struct standing *const *)right)->test->began);
-}
-
-/* Without those, a test could meet the real HOME or database, which the recording kept from it. */
-static void add_earlier_writers(struct worlds *worlds, const struct histories *histories,
-                                const struct party *test, standing_list *all)
-{
-    VEC_EACH (history, histories->all) {
-        const struct touch *read = NULL;
-        VEC_EACH (use, (*history)->uses)
-            read = (*use)->test == test ? (*use)->dependence : read;
-        for (size_t i = 0; read && i < (*history)->uses.count; i++) {
-            const struct use *use = (*history)->uses.items[i];
-            const struct touch *write = use->leftover ? use->leftover : use->set_up;
-            if (write && write->access->seq < read->access->seq)
-                add_once(all, standing_of(worlds, use->test->name));
-        }
-    }
-}
-
-static struct schedule unforced_order(struct worlds *worlds, const struct histories *histories,
-                                      const standing_list *tests)
-{
-    struct schedule schedule = {0};
-    if (!tests->items[0]->test) {
-        schedule_add_turn(&schedule, &image_thread(worlds->image, 1)->self);
-        return schedule;
-    }
-    standing_list all = {0};
-    VEC_EACH (standing, *tests)
-        VEC_PUSH(all, *standing);
-    for (size_t i = 0; i < all.count; i++)
-        add_earlier_writers(worlds, histories, all.items[i]->test, &all);
-    VEC_SORT(all, compare_beginnings);
-    VEC_EACH (standing, all)
-        schedule_add_turn(&schedule, (*standing)->test);
-    VEC_FREE(all);
-    return schedule;
-}
-
-/* Leave in TESTS those that do not work in WORLD. Returns the world that they got. */
-static enum world run_unforced(struct worlds *worlds, const struct histories *histories,
-                               standing_list *tests, enum world world, bool is_needed)
-{
-    struct schedule schedule = unforced_order(worlds, histories, tests);
-    enum world others = worlds_choose(worlds, &schedule);
-    struct rerun *rerun = worlds->run(worlds->context, &schedule, others > world ? others : world);
-    size_t left = 0;
-    for (size_t i = 0; rerun && i < tests->count; i++) {
-        struct standing *standing = tests->items[i];
-        standing->ran_unforced = true;
-        if (!works(standing, histories, rerun))
-            tests->items[left++] = standing;
-        else if (is_needed && standing->world < rerun->execution.world)
-            standing->world = rerun->execution.world;
-    }
-    tests->count = left;
+    party_list tests = {0};
+    VEC_EACH (standing, *standings)
+        VEC_PUSH(tests, (*standing)->test);
+    *schedule = unforced_order(worlds->image, worlds->histories, &tests);
+    enum world givers = worlds_choose(worlds, schedule);
+    struct rerun *rerun = worlds->run(worlds->context, schedule, givers > world ? givers : world);
+    VEC_EACH (standing, *standings)
+        (*standing)->ran_alone |= tests.count == 1;
     for (size_t i = 0; rerun && i < rerun->execution.damage.count; i++) {
         const char *path = rerun->execution.damage.items[i].file.path;
         *map_place(&worlds->usual_damage, path, strlen(path)) = worlds;
     }
-    world = rerun ? rerun->execution.world : WORLD_OPEN;
-    worlds->release(worlds->context, rerun);
-    schedule_free(&schedule);
-    return world;
+    VEC_FREE(tests);
+    return rerun;
 }
 
-/* ---- Reviewing a rerun ---- */
+/* Try COMPANY in FIRST and then in each more open world, until all of them work. */
+static void climb(struct worlds *worlds, standing_list *company, enum world first)
+{
+    for (int world = (int)first; company->count && world <= WORLD_OPEN; world++) {
+        struct schedule schedule;
+        struct rerun *rerun = run_unforced(worlds, company, (enum world)world, &schedule);
+        size_t left = 0;
+        for (size_t i = 0; rerun && i < company->count; i++) {
+            struct standing *standing = company->items[i];
+            if (!works(worlds, standing, rerun))
+                company->items[left++] = standing;
+            else if (world > (int)first && standing->world < rerun->execution.world)
+                standing->world = rerun->execution.world;
+        }
+        company->count = left;
+        world = rerun ? (int)rerun->execution.world : world;
+        worlds->release(worlds->context, rerun);
+        schedule_free(&schedule);
+    }
+    VEC_EACH (standing, *company)
+        (*standing)->works_nowhere = true;
+}
 
-static void find_worlds(struct worlds *worlds, const struct histories *histories,
-                        const struct rerun *rerun)
+static void climb_by_company(struct worlds *worlds, standing_list *doubtful, enum world first)
+{
+    while (doubtful->count) {
+        uint64_t wanted = unforced_company(worlds->histories, doubtful->items[0]->test);
+        standing_list company = {0};
+        size_t left = 0;
+        VEC_EACH (standing, *doubtful) {
+            if (unforced_company(worlds->histories, (*standing)->test) == wanted)
+                VEC_PUSH(company, *standing);
+            else
+                doubtful->items[left++] = *standing;
+        }
+        doubtful->count = left;
+        climb(worlds, &company, first);
+        VEC_FREE(company);
+    }
+}
+
+static void find_worlds(struct worlds *worlds, const struct rerun *rerun)
 {
     enum world world = rerun->execution.world;
     standing_list doubtful = {0};
@@ -182,11 +126,10 @@ static void find_worlds(struct worlds *worlds, const struct histories *histories
             continue;
         for (int more_open = (int)world; more_open <= WORLD_OPEN; more_open++)
             standing->is_known_in[more_open] = true;
-        if (!works(standing, histories, rerun))
+        if (!works(worlds, standing, rerun))
             VEC_PUSH(doubtful, standing);
     }
-    for (int next = (int)world; doubtful.count && next <= WORLD_OPEN; next++)
-        next = (int)run_unforced(worlds, histories, &doubtful, (enum world)next, next > (int)world);
+    climb_by_company(worlds, &doubtful, world);
     VEC_FREE(doubtful);
 }
 
@@ -202,53 +145,50 @@ static void open_for_misfit(struct worlds *worlds, const struct rerun *rerun)
     VEC_FREE(doers);
 }
 
+/* ---- Telling an order's damage from what a test always does ---- */
+
 static bool is_usual(const struct worlds *worlds, const struct damage *damage)
 {
     return map_get(&worlds->usual_damage, damage->file.path, strlen(damage->file.path));
 }
 
-static void judge_damage(struct worlds *worlds, const struct histories *histories,
-                         struct rerun *rerun)
+static void learn_usual_damage(struct worlds *worlds, struct standing *standing, enum world world)
 {
-    harm_list harms = {0};
-    standing_list untried = {0};
-    VEC_EACH (damage, rerun->execution.damage) {
-        name_list doers = is_usual(worlds, damage) ? (name_list){0} : doers_of(rerun, damage->deed);
-        VEC_EACH (test, doers)
-            VEC_PUSH(harms, (struct harm){*test, damage});
-        VEC_FREE(doers);
-    }
-    VEC_EACH (harm, harms) {
-        struct standing *standing = standing_of(worlds, harm->test);
-        if (standing && !standing->ran_unforced)
-            add_once(&untried, standing);
-    }
-    if (untried.count)
-        run_unforced(worlds, histories, &untried, rerun->execution.world, false);
-    VEC_EACH (harm, harms) {
-        if (!is_usual(worlds, harm->damage))
-            rerun_add_harm(rerun, *harm);
-    }
-    VEC_FREE(untried);
-    VEC_FREE(harms);
+    if (!standing || standing->ran_alone)
+        return;
+    struct schedule schedule;
+    worlds->release(worlds->context,
+                    run_unforced(worlds, &(standing_list){&standing, 1, 1}, world, &schedule));
+    schedule_free(&schedule);
 }
 
-bool worlds_review(struct worlds *worlds, const struct histories *histories, struct rerun *rerun)
+static void judge_damage(struct worlds *worlds, struct rerun *rerun, const struct damage *damage)
+{
+    name_list doers = is_usual(worlds, damage) ? (name_list){0} : doers_of(rerun, damage->deed);
+    for (size_t i = 0; i < doers.count && !is_usual(worlds, damage); i++)
+        learn_usual_damage(worlds, standing_of(worlds, doers.items[i]), rerun->execution.world);
+    for (size_t i = 0; i < doers.count && !is_usual(worlds, damage); i++)
+        rerun_add_harm(rerun, (struct harm){doers.items[i], damage->file});
+    VEC_FREE(doers);
+}
+
+bool worlds_review(struct worlds *worlds, struct rerun *rerun)
 {
     if (rerun->execution.misfit.time)
         open_for_misfit(worlds, rerun);
     else
-        find_worlds(worlds, histories, rerun);
+        find_worlds(worlds, rerun);
     if (worlds_choose(worlds, rerun->schedule) > rerun->execution.world)
         return false;
-    judge_damage(worlds, histories, rerun);
+    VEC_EACH (damage, rerun->execution.damage)
+        judge_damage(worlds, rerun, damage);
     return true;
 }
 
 bool worlds_all_fail(const struct worlds *worlds, const struct party *test)
 {
     const struct standing *standing = map_get(&worlds->standings, &test, sizeof(struct party *));
-    return standing && standing->ran_unforced && !standing->has_passed;
+    return standing && standing->works_nowhere && !standing->has_passed;
 }
 
 void worlds_free(struct worlds *worlds)

@@ -1,6 +1,6 @@
 /*
  * Which world each test needs, and which damage is a forced order's. Both are found by experiment:
- * the tests run with nothing forced, after those whose leftovers they had in the recording.
+ * a test that fails or does damage is run once more, with nothing forced.
  */
 #ifndef ENVRACE_RERUN_WORLDS_H
 #define ENVRACE_RERUN_WORLDS_H
@@ -10,6 +10,7 @@
 /* Zero-initialise the rest. */
 struct worlds {
     const struct image *image;
+    const struct histories *histories; /* the recording's */
 
     /* Runs SCHEDULE in WORLD, or returns NULL once no more reruns can be made. */
     struct rerun *(*run)(void *context, const struct schedule *schedule, enum world world);
@@ -25,10 +26,10 @@ struct worlds {
 enum world worlds_choose(struct worlds *worlds, const struct schedule *schedule);
 
 /*
- * Learn from RERUN, given the recording's HISTORIES. False if one of its tests needs a more open
+ * Learn from RERUN. False if one of its tests needs a more open
  * world, so that it shows nothing. Otherwise a test that did damage is made to count as failed.
  */
-bool worlds_review(struct worlds *worlds, const struct histories *histories, struct rerun *rerun);
+bool worlds_review(struct worlds *worlds, struct rerun *rerun);
 
 /* Whether TEST, or for NULL the program, has failed in every rerun, forced or not. */
 bool worlds_all_fail(const struct worlds *worlds, const struct party *test);

@@ -10,6 +10,7 @@
 #include "launch/sandbox/report.h"
 #include "launch/test_choice.h"
 #include "output/inert.h"
+#include "rerun/secrecy.h"
 #include "trace/entrance.h"
 
 /* One rerun from its start until it is released. Its folder and trace then serve another. */
@@ -186,6 +187,36 @@ static struct job *await_job(const struct process_runner *runner)
     return NULL;
 }
 
+static size_t gather_secrets(const struct process_runner *runner, struct arena *arena,
+                             const struct image *image, const char *resource,
+                             struct secret **secrets)
+{
+    const struct inbox *inbox = runner->inbox;
+    return image->record->head.flags & IMAGE_VALUES
+               ? 0
+               : mask_gather(arena, inbox->written.items, inbox->written.count,
+                             inbox_launch(inbox, image)->environment, resource, secrets);
+}
+
+/* A file is named though a variable holds its path, but not by a token. */
+static void mask_damage(const struct process_runner *runner, const struct image *image,
+                        struct sandbox_report *report)
+{
+    struct secret *secrets = NULL;
+    size_t all =
+        report->damage.count ? gather_secrets(runner, &report->arena, image, NULL, &secrets) : 0;
+    size_t count = 0;
+    for (size_t i = 0; i < all; i++) {
+        if (secrets[i].name && secrecy_of(secrets[i].name, secrets[i].value) == SECRECY_LIKELY)
+            secrets[count++] = secrets[i];
+    }
+    for (size_t i = 0; count && i < report->damage.count; i++) {
+        char *masked = mask_text(report->damage.items[i].file.path, secrets, count);
+        report->damage.items[i].file.path = arena_text(&report->arena, masked);
+        free(masked);
+    }
+}
+
 static void release(struct runner *base, struct execution *execution)
 {
     (void)base;
@@ -211,6 +242,7 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
     bool was_cut = (process_interrupted() || result.timed_out) && !has_time(runner, error);
     ran = ran && !was_cut &&
           direction_load(&job->direction, job->request->image->model->symbols, error);
+    mask_damage(runner, job->request->image, report);
     runner->has_closed_worlds |= ran && report->world == WORLD_CLOSED;
     *execution = (struct execution){.request = job->request,
                                     .model = job->direction.model,
@@ -231,13 +263,9 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
 static char *mask(struct runner *base, const struct image *image, const char *resource,
                   const char *text)
 {
-    const struct inbox *inbox = ((struct process_runner *)base)->inbox;
     struct arena arena = {0};
     struct secret *secrets = NULL;
-    size_t count = 0;
-    if (!(image->record->head.flags & IMAGE_VALUES))
-        count = mask_gather(&arena, inbox->written.items, inbox->written.count,
-                            inbox_launch(inbox, image)->environment, resource, &secrets);
+    size_t count = gather_secrets((struct process_runner *)base, &arena, image, resource, &secrets);
     char *masked = mask_text(text, secrets, count), *cut = mask_cut(masked);
     free(masked);
     arena_free(&arena);

@@ -47,13 +47,13 @@ static void take_launch(struct inbox *inbox, const struct message *message, char
                         size_t count)
 {
     if (!inbox->takes_launches || !message->argument_count ||
-        count < 3 + (size_t)message->argument_count)
+        count < 2 + (size_t)message->argument_count)
         return;
     char **arguments =
         arena_allocate(&inbox->arena, message->argument_count + 1, sizeof *arguments);
-    memcpy(arguments, strings + 3, message->argument_count * sizeof *arguments);
+    memcpy(arguments, strings + 2, message->argument_count * sizeof *arguments);
     struct launch launch = {strings[0], strings[1], arguments,
-                            strings + 3 + message->argument_count, (unsigned)(*strings[2] - '0')};
+                            strings + 2 + message->argument_count, message->terminals};
     *map_place(&inbox->launches, &message->image, sizeof message->image) =
         arena_copy(&inbox->arena, &launch, 1, sizeof launch);
 }

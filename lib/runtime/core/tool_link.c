@@ -37,8 +37,8 @@ void tool_link_start(void)
         return;
     char **arguments = platform_arguments(), **environment = *platform_environ();
     size_t path_size = strlen(path) + 1;
-    char *memory = platform_map(path_size + 2 * (size_t)RECORD_MAX_PATH + sizeof "0" +
-                                size_of_list(arguments) + size_of_list(environment));
+    char *memory = platform_map(path_size + 2 * (size_t)RECORD_MAX_PATH + size_of_list(arguments) +
+                                size_of_list(environment));
     if (!memory)
         return;
     pipe_path = memcpy(memory, path, path_size);
@@ -48,10 +48,8 @@ void tool_link_start(void)
     if (!platform_folder(launch_strings + launch_size, RECORD_MAX_PATH))
         launch_strings[launch_size] = '\0';
     launch_size += strlen(launch_strings + launch_size) + 1;
-    char terminals = '0';
     for (int fd = 0; fd <= 2; fd++)
-        terminals = (char)(terminals | platform_is_terminal(fd) << fd);
-    add_string((char[]){terminals, '\0'});
+        launch.terminals |= (uint32_t)platform_is_terminal(fd) << fd;
     for (; *arguments; arguments++, launch.argument_count++)
         add_string(*arguments);
     for (; *environment; environment++)

@@ -18,7 +18,6 @@ static const struct plan *map_plan(const char *path)
     return is_whole && plan->party_count ? plan : NULL;
 }
 
-/* The command itself counts too, since a rebuild may have given it another name. */
 static bool is_meant_for_this_process(const struct plan *plan)
 {
     bool names_tests = plan->harness || *plan_text(plan, plan_parties(plan)[0].test);
@@ -28,7 +27,7 @@ static bool is_meant_for_this_process(const struct plan *plan)
             return false;
         }
     } else if (strcmp(text_base_name(runtime.executable), plan_text(plan, plan->program)) != 0) {
-        return runtime.image == 1 && !plan->harness;
+        return false;
     } else if (plan->harness == HOST_GTEST && !environment_get("ENVRACE_NARROWED")) {
         gtest_narrow(plan);
         return false;
@@ -118,6 +117,7 @@ void scheduler_thread_begins(struct thread *self)
     if (!runtime.directed || !self->actor)
         return;
     atomic_store(&self->actor->os_id, platform_thread_id());
+    scheduler_note(self, (struct note){SCHEDULER_THREAD, .peer = (uint32_t)platform_thread_id()});
     join_group(self, NULL);
     pause_here(self, HOLD_ELSEWHERE, false);
 }

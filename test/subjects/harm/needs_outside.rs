@@ -32,7 +32,10 @@ fn reads_mode() {
             let shell = ["--user", "--map-root-user", "--mount", "--net", "sh", "-c", script];
             assert!(Command::new("unshare").args(shell).status().unwrap().success());
         }
-        "first run" => drop(fs::OpenOptions::new().write(true).create_new(true).open("ran").unwrap()),
+        "first run" => {
+            let _ = env::var_os("APP_MODE");
+            fs::create_dir("ran").unwrap();
+        }
         _ => {}
     }
     assert_ne!(env::var("APP_MODE").ok(), Some(env::var("FATAL").unwrap()));

@@ -1,4 +1,4 @@
-#include "rerun/doers.h"
+#include "rerun/harms.h"
 
 /* The test whose thread or child the OS knew as DEED's actor at that time, or NULL. */
 static const struct party *test_of_actor(const struct image *image, struct deed deed)
@@ -41,4 +41,44 @@ name_list doers_of(const struct rerun *rerun, struct deed deed)
     }
     map_free(&added);
     return names;
+}
+
+void rerun_add_harm(struct rerun *rerun, struct harm harm)
+{
+    VEC_PUSH(rerun->harms, harm);
+    for (size_t i = 0; i < rerun->schedule->parties.count; i++) {
+        struct outcome *outcome = &rerun->outcomes[i];
+        if (outcome->scheduled->test == harm.test &&
+            (outcome->result == RESULT_PASSED || outcome->result == RESULT_POISONED))
+            outcome->result = RESULT_FAILED;
+    }
+}
+
+struct damaged_files rerun_damage_by(const struct rerun *rerun, const char *test,
+                                     struct arena *arena)
+{
+    struct damaged_files damage = {
+        arena_allocate(arena, rerun->harms.count, sizeof(struct damaged_file)), 0};
+    VEC_EACH (harm, rerun->harms) {
+        if (harm->test == test)
+            damage.items[damage.count++] =
+                (struct damaged_file){arena_text(arena, harm->file.path), harm->file.is_removed};
+    }
+    return damage;
+}
+
+void rerun_keep_repeated(const struct rerun *rerun, const char *test, struct damaged_files *damage)
+{
+    struct map paths = {0};
+    VEC_EACH (harm, rerun->harms) {
+        if (harm->test == test)
+            *map_place(&paths, harm->file.path, strlen(harm->file.path)) = &paths;
+    }
+    size_t left = 0;
+    for (size_t i = 0; i < damage->count; i++) {
+        if (map_get(&paths, damage->items[i].path, strlen(damage->items[i].path)))
+            damage->items[left++] = damage->items[i];
+    }
+    damage->count = left;
+    map_free(&paths);
 }
