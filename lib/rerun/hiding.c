@@ -310,11 +310,11 @@ static struct tally tally_reads(const struct suspicion *suspicion, const struct 
 }
 
 /* Python reads its own copy of the environment, so its reads cannot be counted. There, a test that
- * also writes is shown the baseline only as long as no test's writes depend on the order. */
-static struct tally tally_unseen(const struct suspicion *suspicion, const struct accused *accused,
+ * also writes is shown the baseline only if nothing suggests that it could skip that write. */
+static struct tally tally_unseen(const struct suspicion *suspicion, struct precedent wanted,
                                  struct tally tally)
 {
-    if (precedent_writes_vary(suspicion->precedents, accused->resource))
+    if (precedent_may_skip_write(suspicion->precedents, wanted))
         return (struct tally){.has_unknown = true, .is_withheld = true};
     return tally.known ? (struct tally){.known = ALL_READS} : tally;
 }
@@ -354,18 +354,20 @@ static void widen_for_party(struct settler *settler, const struct suspicion *sus
     if (reads_allowed(suspicion, accused, party) == ALL_READS)
         return;
     struct tally tally = tally_reads(suspicion, accused, contacts, outcome);
+    bool is_unseen = settler->image->harness->reads_unseen &&
+                     resource_is_variable(accused->resource) && !party->lineage;
     bool writes = party->lineage;
     bool uses = has_recorded_use(settler, party, accused->resource, &writes) ||
                 precedent_reads(suspicion->precedents, wanted);
-    if (!suspicion_needs_value(suspicion) && (tally.has_unknown || (uses && !writes))) {
+    if (!suspicion_needs_value(suspicion) &&
+        (tally.has_unknown || is_unseen || (uses && !writes))) {
         probe(settler, order_of(suspicion), party);
         tally = tally_reads(suspicion, accused, contacts, outcome);
     }
     if (reads_allowed(suspicion, accused, party) == ALL_READS)
         return;
-    if (settler->image->harness->reads_unseen && resource_is_variable(accused->resource) &&
-        !party->lineage)
-        tally = tally_unseen(suspicion, accused, tally);
+    if (is_unseen)
+        tally = tally_unseen(suspicion, wanted, tally);
     allow(accused, reader, tally.known);
     /* That a test fails by itself explains its failure as well as a control would. */
     if (suspicion_needs_value(suspicion))

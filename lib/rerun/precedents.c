@@ -69,6 +69,7 @@ enum entry_kind {
     ENTRY_CALLS,
     ENTRY_FILLS,
     ENTRY_READS,
+    ENTRY_SETS_UP,
     ENTRY_WRITES_VARY
 };
 
@@ -78,7 +79,7 @@ struct key {
 
 static struct key key_of(enum entry_kind kind, struct precedent precedent, uint64_t place)
 {
-    bool is_about_value = kind != ENTRY_READS && kind != ENTRY_WRITES_VARY;
+    bool is_about_value = kind == ENTRY_WHOLE || kind == ENTRY_CALLS || kind == ENTRY_FILLS;
     return (struct key){kind,
                         precedent.reader,
                         hash_text(precedent.resource),
@@ -134,10 +135,12 @@ bool precedent_reads(const struct precedents *precedents, struct precedent wante
     return look_up(precedents, key_of(ENTRY_READS, wanted, 0));
 }
 
-bool precedent_writes_vary(const struct precedents *precedents, const char *resource)
+bool precedent_may_skip_write(const struct precedents *precedents, struct precedent wanted)
 {
-    return look_up(precedents,
-                   key_of(ENTRY_WRITES_VARY, (struct precedent){.resource = resource}, 0));
+    struct precedent anyone = {.resource = wanted.resource};
+    return look_up(precedents, key_of(ENTRY_WRITES_VARY, anyone, 0)) ||
+           (wanted.source != SOURCE_SET_UP &&
+            look_up(precedents, key_of(ENTRY_SETS_UP, wanted, 0)));
 }
 
 void precedents_free(struct precedents *precedents)
@@ -213,6 +216,10 @@ static void note_first_write(const struct run *run, const struct party *test,
                              const contact_list *own)
 {
     VEC_EACH (contact, *own) {
+        struct precedent seen = {.reader = reader_of_test(test->name),
+                                 .resource = run->recorded->name};
+        if (contact->is_set_up)
+            enter(run->precedents, ENTRY_SETS_UP, seen, 0, 1);
         if (contact->access->kind != ACCESS_KIND_WRITE || contact->is_set_up)
             continue;
         if (signature_in(run, contact->access) != first_recorded_write(run->recorded, test->name))
@@ -243,7 +250,7 @@ static void note_party(const struct run *run, const struct party *party, const c
         first = first ? first : contact;
     }
     map_free(&calls);
-    if (party->is_test && run->rerun && run->image->harness->reads_unseen)
+    if (party->is_test && run->image->harness->reads_unseen)
         note_first_write(run, party, own);
     if (!first)
         return;

@@ -73,7 +73,11 @@ bool precedent_fills(const struct precedents *precedents, struct precedent wante
 /* Whether it has read the resource at all, with any value and any result. */
 bool precedent_reads(const struct precedents *precedents, struct precedent wanted);
 
-/* Whether some test's first write of RESOURCE was another in a rerun than in the recording. */
-bool precedent_writes_vary(const struct precedents *precedents, const char *resource);
+/*
+ * Whether the reader may skip a write that would keep it from that value: it has made a set-up that
+ * replaces it, or some test's first write was another in a rerun than in the recording. Only known
+ * where reads are unseen.
+ */
+bool precedent_may_skip_write(const struct precedents *precedents, struct precedent wanted);
 
 #endif

@@ -43,12 +43,13 @@ class Watched(harness.Scenario):
 
     def assert_silent(self, report):
         self.assert_clean(report)
-        self.assertEqual(report.suspects, [], str(report))
+        if not harness.DARWIN:  # there a Rust test cannot be held just before a write
+            self.assertEqual(report.suspects, [], str(report))
         self.assertEqual(self.shown_inherited(), set())
 
     def assert_failing(self, report, *races):
         failing = [(race["kind"], race["variable"]) for race in report.findings if race["fails"]]
-        self.assertEqual(failing, list(races), str(report))
+        self.assertEqual(sorted(failing), list(races), str(report))
 
 
 class Correct(Watched):
@@ -86,6 +87,8 @@ class Racy(Watched):
         self.assertEqual(self.shown_inherited(), {"forgets"})
 
     def test_a_flag_that_lets_a_second_test_go_on_too_early(self):
+        if harness.DARWIN:
+            harness.skip("on macOS a Rust test cannot be held just before a write")
         for name, profile in (("swapped", "debug"), ("counted", "release")):
             with self.subTest(shape=name):
                 command = self.shape(name, profile)
@@ -136,19 +139,19 @@ class Controls(Watched):
 
 
 class OtherHarnesses(Watched):
-    def check(self, command, leaks):
-        self.assert_silent(self.settle([*command, leaks]))
+    def check(self, command, only_correct):
+        self.assert_silent(self.settle([*command, only_correct]))
         report = self.settle(command)
-        self.assertEqual(report.summary(), [("leak", "APP_DRY_RUN")], str(report))
-        self.assert_failing(report, ("leak", "APP_DRY_RUN"))
+        self.assertEqual(len(report.findings), 2, str(report))
+        self.assert_failing(report, ("leak", "APP_DRY_RUN"), ("leak", "HOME"))
         self.assertEqual(self.shown_inherited(), set())
 
     def test_pytest(self):
         folder = harness.SUBJECTS / "harm"
         self.check([other_harnesses.python_with_pytest(), "-B", "-m", "pytest", "-p",
                     "no:cacheprovider", f"--rootdir={folder}", folder / "set_up_by_flag.py"],
-                   "-knot leaks")
+                   "-kresets")
 
     def test_googletest(self):
         self.check(other_harnesses.gtest("*", source="harm/set_up_by_flag.cc"),
-                   "--gtest_filter=-*Leaks")
+                   "--gtest_filter=*Resets*")

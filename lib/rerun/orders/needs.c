@@ -49,6 +49,32 @@ static const struct touch *read_of(const struct use *use)
     return use->dependence && !use->dependence->is_unlikely ? use->dependence : NULL;
 }
 
+/* Whether an earlier test in the same process left the resource changed. */
+static bool found_a_leftover(const struct use *use)
+{
+    for (size_t i = 0; use && i < use->history->uses.count; i++) {
+        const struct touch *leftover = use->history->uses.items[i]->leftover;
+        if (leftover && leftover->access->seq < use->touches.items[0]->access->seq)
+            return true;
+    }
+    return false;
+}
+
+/* No control can take a set-up from a test that asks for it, so that is not accused of a failure
+ * which another leftover may explain. The orders of that leftover try it. */
+static bool has_likelier_cause(struct settler *settler, const struct rerun *rerun,
+                               const struct use *victim)
+{
+    struct precedent without = {reader_of_test(victim->test->name), victim->history->name,
+                                SOURCE_INHERITED, false};
+    struct outcome outcome = {.party = rerun->image ? image_test(rerun->image, victim->test->name)
+                                                    : NULL};
+    bool has_found_one = false;
+    VEC_EACH (use, *settler_uses(settler, victim->test))
+        has_found_one |= found_a_leftover(rerun_use(rerun, &outcome, (*use)->history->name));
+    return has_found_one && !precedent_is_whole(&settler->precedents, without);
+}
+
 static void conclude_reversal(struct settler *settler, const struct experiment *experiment,
                               const struct rerun *rerun, const struct outcome *outcomes)
 {
@@ -62,7 +88,8 @@ static void conclude_reversal(struct settler *settler, const struct experiment *
                                  ? rerun_result(rerun, test)
                                  : RESULT_NOT_RUN;
         verdict->orders_tried += result != RESULT_NOT_RUN;
-        if (result != RESULT_FAILED)
+        if (result != RESULT_FAILED ||
+            (reversal->is_set_up && has_likelier_cause(settler, rerun, *use)))
             continue;
         suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
         suspicion_accuse(
@@ -109,17 +136,6 @@ void needs_add_reversals(struct settler *settler, const struct use *giver,
 }
 
 /* ---- Running without the giver ---- */
-
-/* Whether an earlier order in the same process left the resource changed. */
-static bool found_a_leftover(const struct use *use)
-{
-    for (size_t i = 0; use && i < use->history->uses.count; i++) {
-        const struct touch *leftover = use->history->uses.items[i]->leftover;
-        if (leftover && leftover->access->seq < use->touches.items[0]->access->seq)
-            return true;
-    }
-    return false;
-}
 
 static void conclude(struct settler *settler, const struct experiment *experiment,
                      const struct rerun *rerun, const struct outcome *outcomes)

@@ -23,6 +23,7 @@ struct set_up {
     bool is_by_hand;
     VEC(const struct use *) setters;
     experiment_list reversals;
+    struct map is_reversed; /* by history */
     const struct touch *last_write;
     struct map writes; /* by history */
     VEC(struct user *) users;
@@ -46,6 +47,14 @@ static const struct touch *first_touch(const struct use *use)
             return *touch;
     }
     return NULL;
+}
+
+/* Any Python test may read anything. Those that a fixture serves are known to get it; but where a
+ * function sets up, only running them alone shows which forget to call it. */
+static bool is_user_of(const struct set_up *set_up, const struct use *use)
+{
+    return first_touch(use) ||
+           (set_up->is_by_hand && use->dependence && access_is_presumed(use->dependence->access));
 }
 
 static struct verdict *verdict_of(struct settler *settler, const struct use *use)
@@ -133,14 +142,18 @@ static void conclude_alone(struct settler *settler, const struct experiment *exp
         const struct touch *first = use ? first_touch(use) : NULL;
         if (set_up->is_by_hand && use && use->set_up) {
             /* Its earlier reads may be the set-up's own. If they matter, a reversal fails. */
-            if (!user->asks && outcomes->result == RESULT_PASSED)
+            void **is_reversed =
+                map_place(&set_up->is_reversed, &history, sizeof(struct history *));
+            if ((!user->asks || !*is_reversed) && outcomes->result == RESULT_PASSED)
                 needs_add_reversals(settler, *recorded, write_of(user, *recorded), use->set_up,
                                     &set_up->reversals);
+            *is_reversed = outcomes->result == RESULT_PASSED ? set_up : *is_reversed;
             user->asks = true;
             continue;
         }
         bool is_outside =
-            use ? first && (!use->set_up || first->access->seq < use->set_up->access->seq)
+            use && first_touch(*recorded)
+                ? first && (!use->set_up || first->access->seq < use->set_up->access->seq)
                 : resource || touch_is_possible(witness_of(user, *recorded).other);
         if (!is_outside)
             continue;
@@ -371,6 +384,7 @@ static void settle_set_up(struct settler *settler, struct set_up *set_up)
     VEC_FREE(set_up->users);
     VEC_FREE(set_up->setters);
     map_free(&set_up->writes);
+    map_free(&set_up->is_reversed);
     map_free(&set_up->users_by_test);
 }
 
@@ -383,7 +397,8 @@ static void add_write(struct settler *settler, struct set_up *set_up, const stru
     *map_place(&set_up->writes, &setter->history, sizeof(struct history *)) = setter->set_up;
     VEC_EACH (use, setter->history->uses) {
         const struct party *test = (*use)->test;
-        if (*use == setter || !first_touch(*use) || !settler_wants_tests(settler, NULL, test))
+        if (*use == setter || !is_user_of(set_up, *use) ||
+            !settler_wants_tests(settler, NULL, test))
             continue;
         void **place = map_place(&set_up->users_by_test, &test, sizeof(struct party *));
         if (!*place) {

@@ -1,4 +1,4 @@
-// Every test moves HOME once, under a flag. Leaks leaves APP_DRY_RUN set.
+// All but Forgets move HOME once, under a flag. Leaks leaves APP_DRY_RUN set.
 #include <gtest/gtest.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -35,6 +35,11 @@ TEST(Home, ResetsAgain)
 {
     isolate();
     EXPECT_TRUE(reset());
+}
+
+TEST(Home, Forgets)
+{
+    EXPECT_STREQ(getenv("HOME"), "/scratch");
 }
 
 TEST(Home, Leaks)

@@ -1,4 +1,4 @@
-"""Every test moves HOME once, under a flag. test_leaks leaves APP_DRY_RUN set."""
+"""All but test_forgets move HOME once, under a flag. test_leaks leaves APP_DRY_RUN set."""
 import os
 import socket
 
@@ -27,6 +27,10 @@ def test_resets():
 def test_resets_again():
     isolate()
     assert reset()
+
+
+def test_forgets():
+    assert os.environ["HOME"].startswith("/scratch")
 
 
 def test_leaks():

@@ -1,0 +1,21 @@
+// A set-up sets APP_STAGE if it is unset, and one test forgets to call it.
+use std::env;
+fn init() {
+    if env::var_os("APP_STAGE").is_none() {
+        env::set_var("APP_STAGE", "test");
+    }
+}
+#[test]
+fn initialises() {
+    init();
+    assert_eq!(env::var("APP_STAGE").unwrap(), "test");
+}
+#[test]
+fn initialises_too() {
+    init();
+    assert_eq!(env::var("APP_STAGE").unwrap(), "test");
+}
+#[test]
+fn relies_on_another_test() {
+    assert_eq!(env::var("APP_STAGE").unwrap(), "test");
+}
