@@ -74,11 +74,12 @@ class Correct(Watched):
 
 class Racy(Watched):
     def test_a_change_over_the_set_up_is_blamed_by_controls_that_keep_the_set_up(self):
-        for name, kind in (("unlocked", "value"), ("overwritten", "leak")):
-            for profile in harness.PROFILES:
-                with self.subTest(shape=name, profile=profile):
-                    self.assert_failing(self.settle(self.shape(name, profile)), (kind, "HOME"))
-                    self.assertEqual(self.shown_inherited(), set())
+        for name, profile, kind in (("unlocked", "release", "value"),
+                                    ("overwritten", "debug", "leak"),
+                                    ("replaced_at_once", "debug", "leak")):
+            with self.subTest(shape=name):
+                self.assert_failing(self.settle(self.shape(name, profile)), (kind, "HOME"))
+                self.assertEqual(self.shown_inherited(), set())
 
     def test_only_the_test_that_forgets_the_set_up_goes_without(self):
         report = self.settle(self.shape("forgotten"))

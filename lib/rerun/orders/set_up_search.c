@@ -58,7 +58,9 @@ static int compare_readers(const void *left, const void *right)
     return order ? order : compare_party_times(&b->test, &a->test);
 }
 
-static void find_readers(struct candidate *candidate, const struct use *writer)
+/* LASTS: the writer may have replaced its own set-up for good, so later tests count whatever they
+ * found. */
+static void find_readers(struct candidate *candidate, const struct use *writer, bool lasts)
 {
     const struct access *write = candidate->write;
     VEC(struct reader) readers = {0};
@@ -69,7 +71,8 @@ static void find_readers(struct candidate *candidate, const struct use *writer)
         const struct party *test = (*touch)->test;
         /* One that was running may have gone on before the write was made. */
         if (test && test != write->test && !(*touch)->is_unlikely &&
-            (is_in_effect || (writer->leftover && was_running_at(test, write)))) {
+            (is_in_effect ||
+             (lasts && (access->seq > write->seq || was_running_at(test, write))))) {
             void **is_known = map_place(&by_test, &test, sizeof(struct party *));
             if (!*is_known)
                 VEC_PUSH(readers, (struct reader){(struct party *)(uintptr_t)test,
@@ -96,7 +99,7 @@ static void add_candidates(struct settler *settler, const struct history *histor
         if (!write || write->op == OP_CLEARENV || write->value == history->resting ||
             write->record->old_value != history->resting)
             continue;
-        find_readers(&candidate, *use);
+        find_readers(&candidate, *use, (*use)->leftover || settler->options->command_failed);
         if (candidate.readers.count)
             VEC_PUSH(*candidates, arena_copy(&settler->arena, &candidate, 1, sizeof candidate));
     }

@@ -110,6 +110,11 @@ suite!(overwritten, once(move_home), { let _guard = lock(); uses_home() }, #[tes
     let _guard = lock();
     env::set_var("HOME", "/own");
 });
+suite!(replaced_at_once, once(move_home), { let _guard = lock(); uses_home() }, #[test] fn _first() {
+    let _guard = lock();
+    set_up();
+    env::set_var("HOME", "/own");
+});
 suite!(forgotten, once(move_home), uses_home(), #[test] fn forgets() { check() });
 suite!(swapped, {
     static DONE: AtomicBool = AtomicBool::new(false);
