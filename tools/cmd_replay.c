@@ -151,7 +151,7 @@ static bool force(struct replay *replay, const struct image *image, const char *
         .watched_fd = -1};
     ran = ran && process_run(&request, &replay->result, error) &&
           direction_load(&replay->direction, replay->symbols, error);
-    entrance_take_report(scratch, &replay->sandboxes);
+    entrance_take_report(scratch, &replay->sandboxes, NULL);
     environment_free(&environment);
     arena_free(&arena);
     return replay->sandboxes.trouble ? error_set(error, "%s", replay->sandboxes.trouble) : ran;

@@ -133,7 +133,8 @@ def compile_to(output, source, profile="debug", *, flags=(), compiler=None, test
 def build(source, profile="debug", *, flags=(), compiler=None, test=True):
     """As compile_to, cached, for SOURCE under test/subjects. Leave the returned file unchanged."""
     source = SUBJECTS / source
-    inputs = [source, *sorted(source.parent.glob("*.h")), *sorted((ROOT / "include").glob("*.h"))]
+    inputs = [source, SUBJECTS / "journal.rs", *sorted(source.parent.glob("*.h")),
+              *sorted((ROOT / "include").glob("*.h"))]
     digest = hashlib.sha256(repr((source, flags, compiler, test)).encode())
     for path in inputs:
         digest.update(path.read_bytes())

@@ -8,6 +8,8 @@ import itertools
 import random
 from dataclasses import dataclass, field
 
+import journal
+
 VARIABLES = ("ORACLE_A", "ORACLE_B", "ORACLE_C")
 LOCKS = ("FIRST", "SECOND", "THIRD")  # taken in this order; the last is a read-write lock
 
@@ -15,21 +17,17 @@ LOCKS = ("FIRST", "SECOND", "THIRD")  # taken in this order; the last is a read-
 # which would make this a flaky test itself. No period under six fits the order of the trials.
 PATTERNS = ("1", "01", "10", "001", "011", "110", "0111", "0011", "01111", "01011")
 
-PRELUDE = """#![allow(unused)]
-use std::io::{Seek, Write};
+PRELUDE = "#![allow(unused)]\n" + journal.INCLUDE + """
 use std::sync::{Mutex, RwLock};
-use std::{env, fs, hint::black_box, path::Path};
+use std::{env, hint::black_box, path::Path};
 
 static FIRST: Mutex<()> = Mutex::new(());
 static SECOND: Mutex<()> = Mutex::new(());
 static THIRD: RwLock<()> = RwLock::new(());
 
-// The length of a file beside this one counts a test's runs, across processes.
 fn is_unlucky(test: &str, pattern: &[u8]) -> bool {
-    let path = Path::new(file!()).with_file_name(test);
-    let mut file = fs::File::options().create(true).append(true).open(path).unwrap();
-    file.write_all(b".").unwrap();
-    pattern[(file.stream_position().unwrap() as usize - 1) % pattern.len()] == b'1'
+    let runs = journal(Path::new(file!()).parent().unwrap().with_file_name("journal"), test);
+    pattern[runs % pattern.len()] == b'1'
 }
 """
 

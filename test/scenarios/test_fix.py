@@ -4,6 +4,7 @@ import signal
 import subprocess
 
 import harness
+import journal
 from fixing import CARGO_TEST, RACE, READ, WRITE, Project, files_in, once_patched
 from harness import CLEAN, RACES, TROUBLE
 
@@ -156,11 +157,10 @@ fn reads_late() {{
         self.assertEqual(self.first_line("writes"), WRITE)
 
     def test_a_flaky_test_vetoes_nothing(self):
-        self.write(RACE + f"""
+        self.write(RACE + journal.INCLUDE + f"""
 #[test]
 fn fails_once_after_the_patch() {{
-    let marker = concat!(env!("CARGO_MANIFEST_DIR"), "/target/failed");
-    assert!(!{IS_PATCHED} || std::fs::create_dir(marker).is_err());
+    assert!(!{IS_PATCHED} || journal("{journal.Journal(self).path}", "patched") > 0);
 }}
 """)
         self.assert_says(self.fix("--apply"), CLEAN, "not through the patch")
@@ -187,12 +187,11 @@ class TakingBack(Project):
         self.call(CARGO_TEST, check=True)
 
     def test_a_broken_test_that_was_flaky_before(self):
-        self.write(RACE + f"""
+        self.write(RACE + journal.INCLUDE + f"""
 #[test]
 fn fails_every_other_time() {{
-    let marker = concat!(env!("CARGO_MANIFEST_DIR"), "/target/odd");
     assert!(!{IS_PATCHED});
-    assert!(std::fs::create_dir(marker).is_ok() || std::fs::remove_dir(marker).is_err());
+    assert_eq!(journal("{journal.Journal(self).path}", "unpatched") % 2, 0);
 }}
 """)
         self.assert_taken_back(self.fix("--apply"), RACES, "passes without it at times")

@@ -5,6 +5,7 @@ import re
 import harness
 import oracle
 import rust_oracle
+from journal import Journal
 from rust_oracle import Section, Test
 
 
@@ -136,8 +137,10 @@ class RustOracle(harness.Scenario):
         self.assertEqual(len(seen), 6, seen)
 
     def test_run_tells_failing_latent_and_guarded_apart(self):
+        journal = Journal(self)
         for seed in RUST_SEEDS:
             with self.subTest(seed=seed):
+                journal.lines.clear()
                 tests = rust_oracle.generate(seed)
                 report = self.run_suite(seed, tests)
                 try:

@@ -8,6 +8,7 @@ import subprocess
 import time
 
 import harness
+from journal import Journal
 
 SERIAL = "--test-threads=1"
 SECRET = "hunter2-Zq8vN3xLw5Rt7YkP"
@@ -16,14 +17,14 @@ SECRET = "hunter2-Zq8vN3xLw5Rt7YkP"
 class Witnessed(harness.Scenario):
     def setUp(self):
         super().setUp()
-        self.journal = self.folder / "journal"
+        self.journal = Journal(self)
         self.witness = [harness.build("run/witness.rs"), SERIAL]
 
     def call(self, command, *, env=None, **options):
-        return super().call(command, env={"JOURNAL": self.journal, **(env or {})}, **options)
+        return super().call(command, env={"JOURNAL": self.journal.path, **(env or {})}, **options)
 
     def executions(self, test):
-        rows = [line.split("\t") for line in self.journal.read_text().splitlines()]
+        rows = [line.split("\t") for line in self.journal.lines]
         return [row[1:] for row in rows if row[0] == test]
 
 
@@ -64,7 +65,7 @@ class Reruns(Witnessed):
         self.addCleanup(os.close, ours)
         self.addCleanup(os.close, theirs)
         subprocess.run([harness.ENVRACE, "run", "--", *self.witness], cwd=self.folder,
-                       env=harness.environment({"JOURNAL": self.journal, "TERM": "xterm"}),
+                       env=harness.environment({"JOURNAL": self.journal.path, "TERM": "xterm"}),
                        stdout=subprocess.DEVNULL, stderr=theirs, timeout=harness.TIME_LIMIT)
         self.assertTrue(select.select([ours], [], [], 0)[0], "nothing was shown")
         self.assertIn(b"APP_MODE", os.read(ours, 4096))
@@ -80,7 +81,7 @@ class Reruns(Witnessed):
         self.assertEqual(report.summary(), [("value", "APP_MODE")], str(report))
         self.assertEqual(report.findings[0]["evidence"], "confirmed")
         self.assertEqual(len(report.findings[0]["failing_tests"]), 40)
-        self.assertLessEqual(len(set(self.journal.read_text().split())), 20)  # with 10 trials
+        self.assertLessEqual(len(set(self.journal.lines)), 20)  # with 10 trials
 
 
 class Statuses(Witnessed):
@@ -116,7 +117,7 @@ class Statuses(Witnessed):
             result = self.call([harness.ENVRACE, "run", "--budget", budget, "--", *self.witness])
             self.assert_status(result, harness.TROUBLE)
             self.assertIn("--budget", result.stderr)
-        self.assertFalse(self.journal.exists())
+        self.assertEqual(self.journal.lines, [])
 
 
 def is_running(pid):
@@ -136,7 +137,7 @@ class Hanging(Witnessed):
         os.mkfifo(self.folder / "hang")
         fifo = os.open(self.folder / "hang", os.O_RDWR)
         self.addCleanup(os.close, fifo)
-        variables.update(JOURNAL=self.journal, HANG="hang", HANG_AFTER=str(after))
+        variables.update(JOURNAL=self.journal.path, HANG="hang", HANG_AFTER=str(after))
         with open(self.folder / "output", "w") as output:
             tool = subprocess.Popen([harness.ENVRACE, "run", *arguments, "--", *self.witness],
                                     cwd=self.folder, env=harness.environment(variables),

@@ -1,5 +1,6 @@
 """What envrace may say, and when: blame, `why`, claims of a cure, and proofs left unfinished."""
 import harness
+from journal import Journal
 
 SERIAL = "--test-threads=1"
 CLAIMS_A_CURE = r"now prevented|is gone"
@@ -16,7 +17,7 @@ class Suite(harness.Scenario):
         return [path, SERIAL]
 
     def flaky(self):
-        return {"TALLY": self.folder / "tally"}
+        return {"JOURNAL": Journal(self).path}
 
     def race_on(self, report, variable):
         [race] = [race for race in report.findings if race["variable"] == variable]
@@ -52,16 +53,21 @@ class Blame(Suite):
 
     def test_two_victims_that_cannot_run_together_are_tried_apart(self):
         command = [harness.build("verdicts/one_port.rs"), SERIAL]
+        journal = Journal(self)
         for options, overlaps in (["--sequential"], False), ([], True):
             report = self.envrace_run(command, *options)
             [leak] = [race for race in report.findings if race["kind"] == "leak"]
             self.assertEqual(leak["failing_tests"], ["a_serves", "b_serves"], str(report))
-            self.assertEqual((self.folder / "overlapped").exists(), overlaps)
+            self.assertEqual("overlapped" in journal.lines, overlaps)
 
 
 class Screening(harness.Scenario):
     NAMES = {"BASE", "OVERRIDE", *"CDEFGHIJ"}
     BOTH = {"J": ["needs_default"], "BASE": ["walks_slowly"]}
+
+    def setUp(self):
+        super().setUp()
+        self.journal = Journal(self)
 
     def command(self, *flags):
         return [harness.build("verdicts/slow_walker.rs",
@@ -69,9 +75,9 @@ class Screening(harness.Scenario):
 
     def settle(self, *flags):
         """The report, and the changed variables that the walker saw in each of its reruns."""
-        tally = self.folder / "tally"
-        report = self.envrace_run(self.command(*flags), env={"TALLY": tally})
-        return report, [set(line.split()) for line in tally.read_text().splitlines()[1:]]
+        self.journal.lines.clear()
+        report = self.envrace_run(self.command(*flags), env={"JOURNAL": self.journal.path})
+        return report, [set(line.split()) for line in self.journal.lines[1:]]
 
     def failing(self, report):
         return {race["variable"]: race["failing_tests"] for race in report.findings
@@ -108,11 +114,10 @@ class Screening(harness.Scenario):
         self.assertEqual(set().union(*seen), self.NAMES)
 
     def test_why_shows_each_value_alone(self):
-        tally = self.folder / "tally"
         result = self.call([harness.ENVRACE, "why", "walks_slowly", "--", *self.command("fails")],
-                           env={"TALLY": tally})
+                           env={"JOURNAL": self.journal.path})
         self.assert_status(result, harness.CLEAN)
-        self.assertLessEqual(self.NAMES, set(tally.read_text().splitlines()))
+        self.assertLessEqual(self.NAMES, set(self.journal.lines))
 
 
 class Why(Suite):

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "launch/process.h"
+#include "output/standing.h"
 #include "usage.h"
 
 enum {
@@ -49,13 +50,22 @@ static tally_list failures_to_explain(const struct blame_case *on)
     return tallies;
 }
 
+static bool run_unseen(const struct blame_case *on, bool reverses_terminal, struct suite_run *run,
+                       struct error *error)
+{
+    struct suite_request request = {.arguments = on->enclosure->command,
+                                    .reverses_terminal = reverses_terminal,
+                                    .hidden = "",
+                                    .earlier = &on->first->run,
+                                    .enclosure = on->enclosure};
+    return suite_run(&request, run, error);
+}
+
 static bool count_passes(const struct blame_case *on, tally_list *tallies, bool *hung,
                          struct error *error)
 {
-    struct suite_request request = {
-        .arguments = on->command, .hidden = "", .earlier = &on->first->run};
     struct suite_run run;
-    bool ran = suite_run(&request, &run, error);
+    bool ran = run_unseen(on, false, &run, error);
     /* cargo stops at the first binary that fails, and a test that never ran has not passed. */
     bool reached = !run.hung && (!run.failures.count || run.binaries >= on->latest->run.binaries);
     VEC_EACH (tally, *tallies)
@@ -124,6 +134,34 @@ static bool find_broken_test(const struct blame_case *on, tally_list *tallies, s
             arena_format(&on->latest->run.arena, "%s fails with the patch and passes without it%s",
                          *harm->test ? harm->test : "the command", how_often);
     return true;
+}
+
+bool blame_find_damage(const struct blame_case *on, const struct round *round, struct harm *harm,
+                       struct error *error)
+{
+    if (!round->run.sandboxes.damage.count)
+        return true;
+    /* Some tests always harm another file, as one does that removes the oldest log. */
+    struct suite_run unpatched = {0};
+    bool ran = checkout_show(on->checkout, &no_patch, error) &&
+               run_unseen(on, round->is_reversed, &unpatched, error) &&
+               checkout_show(on->checkout, on->patch, error);
+    struct map usual = {0};
+    VEC(struct damaged_file) files = {0};
+    VEC_EACH (damage, unpatched.sandboxes.damage)
+        *map_place(&usual, damage->file.path, strlen(damage->file.path)) = &usual;
+    VEC_EACH (damage, round->run.sandboxes.damage) {
+        if (!map_get(&usual, damage->file.path, strlen(damage->file.path)))
+            VEC_PUSH(files, damage->file);
+    }
+    struct arena *arena = &on->latest->run.arena;
+    const char *deeds = damage_words(arena, (struct damaged_files){files.items, files.count});
+    if (deeds)
+        harm->sentence = arena_format(arena, "with the patch, the tests would %s", deeds);
+    VEC_FREE(files);
+    map_free(&usual);
+    suite_run_free(&unpatched);
+    return ran;
 }
 
 bool blame_find_harm(const struct blame_case *on, struct harm *harm, struct error *error)

@@ -6,7 +6,7 @@
 #include "fix/round.h"
 
 struct blame_case {
-    char *const *command;
+    struct enclosure *enclosure;
     struct checkout *checkout; /* shows the patch, and does so again unless there is harm */
     const struct patch *patch;
     const struct round *first; /* without the patch */
@@ -22,5 +22,9 @@ struct harm {
 };
 
 bool blame_find_harm(const struct blame_case *on, struct harm *harm, struct error *error);
+
+/* The same for the files that ROUND, with the patch, would have damaged. */
+bool blame_find_damage(const struct blame_case *on, const struct round *round, struct harm *harm,
+                       struct error *error);
 
 #endif

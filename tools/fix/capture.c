@@ -41,7 +41,8 @@ static bool run_reversed(struct capture *capture, struct process_result *result,
                          struct error *error)
 {
     struct environment environment = {0};
-    environment_copy(&environment, environ);
+    environment_copy(&environment,
+                     capture->request.environment ? capture->request.environment : environ);
     const char *kind = getenv("TERM");
     bool has_terminal = capture_has_terminal(TERMINAL_REVERSED);
     if (has_terminal && (!kind || strcmp(kind, "dumb") == 0))

@@ -90,31 +90,36 @@ static void judge_leftovers(struct fixer *fixer, const struct round *round)
     round_free(&reversed);
 }
 
-/* Why a leftover that the patch undoes has to stay, or NULL. */
-static const char *try_leftovers(struct fixer *fixer)
+/* Find out whether a leftover that the patch undoes has to stay. */
+static bool try_leftovers(struct fixer *fixer, const struct blame_case *on, struct harm *harm,
+                          struct error *error)
 {
     /* A patch that hangs or does not build says nothing about the readers. */
     if (!leftovers_are_on_trial(&fixer->leftovers) || fixer->latest.run.hung ||
         (!fixer->latest.run.binaries && fixer->first.run.binaries))
-        return NULL;
+        return true;
+    struct round reversed = {0};
     struct suite_record record = round_record(&fixer->latest);
     const char *reason = leftovers_try(&fixer->leftovers, &record);
-    if (reason)
-        return reason;
-    struct round reversed;
-    record = record_reversed(fixer, &reversed);
-    reason = leftovers_try(&fixer->leftovers, &record);
+    if (!reason) {
+        record = record_reversed(fixer, &reversed);
+        reason = leftovers_try(&fixer->leftovers, &record);
+    }
+    *harm = (struct harm){.sentence = reason, .is_remedied = reason};
+    bool ran = reason || blame_find_damage(on, &reversed, harm, error);
     round_free(&reversed);
-    return reason;
+    return ran;
 }
 
 static bool find_harm(struct fixer *fixer, struct harm *harm, struct error *error)
 {
-    struct blame_case on = {fixer->request.command, &fixer->checkout, &fixer->patch,
-                            &fixer->first,          &fixer->latest,   &fixer->broken_tests};
-    const char *reason = try_leftovers(fixer);
-    *harm = (struct harm){.sentence = reason, .is_remedied = reason};
-    return reason || process_interrupted() || blame_find_harm(&on, harm, error);
+    struct blame_case on = {
+        &fixer->request.enclosure, &fixer->checkout, &fixer->patch, &fixer->first, &fixer->latest,
+        &fixer->broken_tests};
+    *harm = (struct harm){0};
+    return try_leftovers(fixer, &on, harm, error) &&
+           (harm->sentence || blame_find_damage(&on, &fixer->latest, harm, error)) &&
+           (harm->sentence || process_interrupted() || blame_find_harm(&on, harm, error));
 }
 
 static bool replan(struct fixer *fixer, const struct round *round, struct error *error)
@@ -226,5 +231,6 @@ void fixer_free(struct fixer *fixer)
     needs_free(&fixer->needs);
     workspace_free(&fixer->workspace);
     map_free(&fixer->broken_tests);
+    usual_files_free(&fixer->request.enclosure.usual);
     VEC_FREE(fixer->request.options);
 }

@@ -8,7 +8,7 @@
 #include "report/sequential.h"
 #include "usage.h"
 
-static bool record(const struct round_request *request, const struct round *first, char *trace,
+static bool record(struct round_request *request, const struct round *first, char *trace,
                    struct round *round, struct error *error)
 {
     static char run[] = "run", trace_option[] = "--trace", format[] = "--format=text",
@@ -34,7 +34,8 @@ static bool record(const struct round_request *request, const struct round *firs
                                   .through_envrace = true,
                                   .reverses_terminal = round->is_reversed,
                                   .hidden = round->is_reversed ? "" : report,
-                                  .earlier = first ? &first->run : NULL};
+                                  .earlier = first ? &first->run : NULL,
+                                  .enclosure = first ? &request->enclosure : NULL};
     unlink(report);
     bool ran = suite_run(&suite, &round->run, error);
     if (ran && !round->run.hung && !process_interrupted() && access(report, F_OK) != 0)
@@ -88,7 +89,16 @@ bool round_run(struct round_request *request, const struct round *first, struct 
                struct error *error)
 {
     *round = (struct round){0};
-    return record_and_load(request, first, round, error);
+    if (first)
+        return record_and_load(request, first, round, error);
+    struct enclosure *enclosure = &request->enclosure;
+    *enclosure = (struct enclosure){.scratch = request->scratch, .command = request->command};
+    usual_files_begin(&enclosure->usual);
+    usual_files_await_tick(&enclosure->usual, request->scratch);
+    bool done = record_and_load(request, NULL, round, error);
+    if (round->report)
+        usual_files_end(&enclosure->usual, analysis_recording(round->analysis)->model);
+    return done;
 }
 
 bool round_run_reversed(struct round_request *request, const struct round *first,

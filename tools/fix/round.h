@@ -12,6 +12,7 @@ struct round_request {
     struct reporting *reporting;
     const char *scratch;
     unsigned rounds; /* so far */
+    struct enclosure enclosure;
 };
 
 struct round {
@@ -22,7 +23,8 @@ struct round {
     finding_list races;          /* those that --fail-on counts and no baseline accepts */
 };
 
-/* With FIRST, the round on the unpatched sources, a hang is noticed. ROUND must always be freed. */
+/* With FIRST, the round on the unpatched sources, a hang is noticed and the tests run in sandboxes.
+ * ROUND must always be freed. */
 bool round_run(struct round_request *request, const struct round *first, struct round *round,
                struct error *error);
 

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "commands.h"
 #include "fix/capture.h"
 
@@ -29,17 +29,10 @@ struct follower {
     size_t listed_from; /* the failures of earlier binaries */
 };
 
-static double seconds_now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static void end_binary(struct follower *follower)
 {
     struct suite_run *run = follower->run;
-    double seconds = seconds_now() - follower->binary_start;
+    double seconds = clock_seconds() - follower->binary_start;
     if (follower->in_binary && seconds > run->longest_binary)
         run->longest_binary = seconds;
     follower->in_binary = follower->in_failures = false;
@@ -76,7 +69,7 @@ static void follow_text(struct follower *follower, const char *line)
 {
     struct suite_run *run = follower->run;
     if (starts_binary(line)) {
-        follower->binary_start = follower->in_binary ? follower->binary_start : seconds_now();
+        follower->binary_start = follower->in_binary ? follower->binary_start : clock_seconds();
         follower->in_binary = true;
         run->binaries++;
     } else if (starts_with(line, "failures:")) {
@@ -116,16 +109,28 @@ static void move_time_limit(struct capture *capture)
     if (earlier && !earlier->binaries)
         *limit = UNSEEN_SECONDS + UNSEEN_FACTOR * earlier->seconds;
     else if (earlier && follower->in_binary)
-        *limit = seconds_now() - follower->start + SILENCE_SECONDS +
+        *limit = clock_seconds() - follower->start + SILENCE_SECONDS +
                  SILENCE_FACTOR * earlier->longest_binary;
     else
         *limit = 0;
 }
 
+static bool run_enclosed(struct enclosure *enclosure, struct capture *capture,
+                         struct process_result *result, struct suite_run *run, struct error *error)
+{
+    struct environment environment = {0};
+    bool ran = enclosure_arrange(enclosure, &environment, error);
+    capture->request.environment = environment.entries.items;
+    ran = ran && capture_run(capture, result, error);
+    entrance_take_report(enclosure->scratch, &run->sandboxes, &enclosure->usual);
+    environment_free(&environment);
+    return run->sandboxes.trouble ? error_set(error, "%s", run->sandboxes.trouble) : ran;
+}
+
 bool suite_run(const struct suite_request *request, struct suite_run *run, struct error *error)
 {
     *run = (struct suite_run){0};
-    struct follower follower = {.request = request, .run = run, .start = seconds_now()};
+    struct follower follower = {.request = request, .run = run, .start = clock_seconds()};
     struct capture capture = {.request = {.arguments = request->arguments},
                               .terminal =
                                   request->reverses_terminal ? TERMINAL_REVERSED : TERMINAL_AS_USER,
@@ -135,11 +140,12 @@ bool suite_run(const struct suite_request *request, struct suite_run *run, struc
     struct process_result result;
     run->at_terminal = capture_has_terminal(capture.terminal);
     move_time_limit(&capture);
-    if (!capture_run(&capture, &result, error))
+    if (!(request->enclosure ? run_enclosed(request->enclosure, &capture, &result, run, error)
+                             : capture_run(&capture, &result, error)))
         return false;
     run->status = result.status;
     run->hung = result.timed_out;
-    run->seconds = seconds_now() - follower.start;
+    run->seconds = clock_seconds() - follower.start;
     bool is_verdict = request->through_envrace &&
                       (run->status == STATUS_RACES || run->status == STATUS_INCOMPLETE);
     if (!run->status)
@@ -162,5 +168,6 @@ bool suite_run_failed(const struct suite_run *run, const char *test)
 void suite_run_free(struct suite_run *run)
 {
     VEC_FREE(run->failures);
+    sandbox_report_free(&run->sandboxes);
     arena_free(&run->arena);
 }

@@ -2,7 +2,7 @@
 #ifndef ENVRACE_TOOLS_FIX_SUITE_RUN_H
 #define ENVRACE_TOOLS_FIX_SUITE_RUN_H
 
-#include "base/base.h"
+#include "fix/enclosure.h"
 
 struct suite_run {
     int status;
@@ -12,6 +12,7 @@ struct suite_run {
     VEC(const char *) failures; /* tests; "" for a failure that names none, such as a crash */
     double seconds;
     double longest_binary; /* seconds */
+    struct sandbox_report sandboxes;
     struct arena arena;
 };
 
@@ -21,6 +22,7 @@ struct suite_request {
     bool through_envrace;            /* then its own statuses are no failures */
     const char *hidden;              /* lines that hold this text are not shown; "" hides all */
     const struct suite_run *earlier; /* tells how long is too long; NULL: no limit */
+    struct enclosure *enclosure;     /* NULL: its tests run on the machine itself */
 };
 
 /* What the command prints goes to stderr. RUN must be freed even after a failure. */

@@ -1,14 +1,13 @@
 // Two locked writers and forty unlocked readers of one variable. Each process that runs a writer
 // adds its id to the file $JOURNAL.
-use std::io::Write;
-use std::{env, fs, process, sync::Mutex};
+use std::{env, process, sync::Mutex};
+
+include!("../journal.rs");
 
 static ENV_LOCK: Mutex<()> = Mutex::new(());
 
 fn set_briefly(value: &str) {
-    let path = env::var("JOURNAL").unwrap();
-    let mut journal = fs::OpenOptions::new().create(true).append(true).open(path).unwrap();
-    journal.write_all(format!("{}\n", process::id()).as_bytes()).unwrap();
+    journal(env::var("JOURNAL").unwrap(), &process::id().to_string());
     let _guard = ENV_LOCK.lock().unwrap();
     env::set_var("APP_MODE", value);
     env::remove_var("APP_MODE");

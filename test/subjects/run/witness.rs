@@ -1,21 +1,18 @@
-// A racy pair that notes each of its executions in the file $JOURNAL, and a test that can fail.
+// A racy pair that notes each of its executions at the socket $JOURNAL, and a test that can fail.
 // With $HANG, a FIFO, the writer's executions after the first $HANG_AFTER start a child, send both
 // process ids, and hang.
-use std::io::Write;
 use std::{env, fs, process, thread};
 
+include!("../journal.rs");
+
 fn note(test: &str) -> usize {
-    let path = env::var("JOURNAL").unwrap();
-    let earlier = fs::read_to_string(&path).unwrap_or_default();
     let line = format!(
-        "{test}\t{}\t{}\t{}\n",
+        "{test}\t{}\t{}\t{}",
         env::current_dir().unwrap().display(),
         env::var("APP_TOKEN").map_or(0, |token| token.len()),
         env::args().any(|word| word == "--include-ignored"),
     );
-    let mut journal = fs::OpenOptions::new().create(true).append(true).open(path).unwrap();
-    journal.write_all(line.as_bytes()).unwrap();
-    earlier.lines().filter(|line| line.starts_with(test)).count()
+    journal(env::var("JOURNAL").unwrap(), &line)
 }
 
 fn hang_if_asked(earlier: usize) {

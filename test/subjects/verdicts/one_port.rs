@@ -1,7 +1,9 @@
 // Two readers that need the same port, and a leak that fails each of them.
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, thread};
+
+include!("../journal.rs");
 
 static USERS: AtomicU32 = AtomicU32::new(0);
 static CLASHES: AtomicU32 = AtomicU32::new(0);
@@ -10,7 +12,7 @@ fn serve() {
     let (start, clashes) = (Instant::now(), CLASHES.load(SeqCst));
     if USERS.fetch_add(1, SeqCst) > 0 {
         CLASHES.fetch_add(1, SeqCst);
-        fs::write("overlapped", "").unwrap();
+        journal("journal", "overlapped");
     }
     // Gives the other test time to come, if it runs at all.
     while CLASHES.load(SeqCst) == clashes && start.elapsed() < Duration::from_millis(25) {

@@ -3,8 +3,9 @@
 // fails: another test fails through J.
 // locked: the writers exclude each other, by a lock that no trace shows.
 use std::collections::HashMap;
-use std::io::Write;
 use std::sync::{Arc, Mutex, OnceLock};
+
+include!("../journal.rs");
 
 fn change(name: &str) {
     static LOCKS: OnceLock<Vec<Arc<Mutex<()>>>> = OnceLock::new();
@@ -23,9 +24,8 @@ writers!(sets_a_base "BASE" sets_an_override "OVERRIDE" sets_c "C" sets_d "D" se
 #[test]
 fn walks_slowly() {
     let all: HashMap<String, String> = std::env::vars().collect();
-    let mut tally = std::fs::File::options().append(true).create(true).open(&all["TALLY"]).unwrap();
     let seen: Vec<&str> = all.iter().filter(|(_, v)| *v == "changed").map(|(n, _)| &n[..]).collect();
-    writeln!(tally, "{}", seen.join(" ")).unwrap();
+    journal(&all["JOURNAL"], &seen.join(" "));
     std::thread::sleep(std::time::Duration::from_millis(150));
     let is_masked = cfg!(masked) && all.contains_key("OVERRIDE");
     assert!(!cfg!(harmful) || is_masked || !all.contains_key("BASE"));

@@ -1,7 +1,9 @@
 // One race that fails a test, one that none notices, and a test that is flaky by itself. The
 // cfg flags stand for a maintainer's attempts at a fix.
+use std::env;
 use std::sync::{Mutex, MutexGuard};
-use std::{env, fs};
+
+include!("../journal.rs");
 
 static ENV_LOCK: Mutex<()> = Mutex::new(());
 
@@ -34,10 +36,8 @@ fn sets_mode() {
 #[test]
 fn flaky_by_itself() {
     std::hint::black_box(env::var_os("APP_COLOUR"));
-    if let Some(path) = env::var_os("TALLY") {
-        let runs = fs::read(&path).unwrap_or_default().len();
-        fs::write(&path, vec![0; runs + 1]).unwrap();
-        assert_eq!(runs % 3, 0);
+    if let Some(path) = env::var_os("JOURNAL") {
+        assert_eq!(journal(path, "flaky") % 3, 0);
     }
 }
 

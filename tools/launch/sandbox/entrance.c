@@ -63,10 +63,11 @@ bool entrance_arrange(const struct entrance *entrance, struct environment *envir
     return is_ready;
 }
 
-void entrance_take_report(const char *scratch, struct sandbox_report *report)
+void entrance_take_report(const char *scratch, struct sandbox_report *report,
+                          struct usual_files *usual)
 {
     char *path = must_format("%s/" REPORT_NAME, scratch);
-    sandbox_report_take(report, path, NULL);
+    sandbox_report_take(report, path, usual);
     free(path);
 }
 

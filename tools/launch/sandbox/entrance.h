@@ -15,8 +15,9 @@ struct entrance {
 bool entrance_arrange(const struct entrance *entrance, struct environment *environment,
                       struct error *error);
 
-/* What the sandboxes have found since the last call. The paths of damage are fit to show. */
-void entrance_take_report(const char *scratch, struct sandbox_report *report);
+/* What the sandboxes have found since the last call; as sandbox_report_take(). */
+void entrance_take_report(const char *scratch, struct sandbox_report *report,
+                          struct usual_files *usual);
 
 /* If this program was started as an entrance: run the test process, and end as that does. */
 void entrance_take_over(char **argv);

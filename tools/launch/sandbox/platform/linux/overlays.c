@@ -80,8 +80,9 @@ bool overlays_refuse(const struct overlays *overlays, const struct change *chang
         return false;
     if (meets_other_owner(overlays, change->path) || meets_other_owner(overlays, change->source))
         return true;
-    if (!change->source)
-        return false;
+    if (!change->source) /* a named pipe no longer leads to whoever has it open outside */
+        return change->kind == CHANGE_OPEN && change->is_layered &&
+               lstat(change->path, &status) == 0 && S_ISFIFO(status.st_mode);
     const char *from = overlays_find(overlays, change->source);
     const char *to = overlays_find(overlays, change->path);
     if (from == to) /* it cannot rename a folder of its lower layer */
