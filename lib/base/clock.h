@@ -16,6 +16,9 @@ static inline int64_t clock_nanoseconds(clockid_t clock)
     return nanoseconds_of(time);
 }
 
+/* In nanoseconds, on the clock that gives records their time. */
+int64_t clock_of_traces(void);
+
 /* On the monotonic clock. */
 static inline double clock_seconds(void)
 {

@@ -39,7 +39,7 @@ void usual_files_end(struct usual_files *usual, const struct model *recorded)
     VEC_EACH (image, recorded->images) {
         if (image_is_tool(*image) || (!(*image)->threaded && !(*image)->tests.count))
             continue;
-        int64_t age = clock_nanoseconds(CLOCK_MONOTONIC) - (int64_t)(*image)->record->head.time;
+        int64_t age = clock_of_traces() - (int64_t)(*image)->record->head.time;
         int64_t start = usual->until - age - LONGEST_TICK_NS;
         usual->from = start > usual->from ? start : usual->from;
         return;
