@@ -60,6 +60,10 @@ enum doctor_outcome doctor_try_sandbox(struct arena *arena, const char *self, co
             arena_format(arena, "no namespaces (%s): each change to a file is undone or pretended",
                          report.why_open ? report.why_open : "this system has none");
     }
+    if (outcome == WORKS)
+        *text = arena_format(arena, "%s; %s", *text,
+                             report.library_watches ? "the library watches the calls"
+                                                    : "seccomp watches the calls");
     sandbox_report_free(&report);
     return outcome;
 }

@@ -1,5 +1,7 @@
 #include "rerun/harms.h"
 
+#include "analysis/model/children.h"
+
 /* The test whose thread or child the OS knew as DEED's actor at that time, or NULL. */
 static const struct party *test_of_actor(const struct image *image, struct deed deed)
 {
@@ -24,9 +26,26 @@ static const struct party *test_of_actor(const struct image *image, struct deed 
     return test;
 }
 
+/* The one test that started children without the library, or NULL. */
+static const struct party *test_of_unwatched(const struct image *image)
+{
+    const struct party *test = NULL;
+    VEC_EACH (each, image->wide_accesses) {
+        if ((*each)->kind != ACCESS_KIND_CHILD ||
+            !children_is_untraced(children_final_start(*each)))
+            continue;
+        if (test && test != (*each)->test)
+            return NULL;
+        test = (*each)->test;
+    }
+    return test;
+}
+
 name_list doers_of(const struct rerun *rerun, struct deed deed)
 {
-    const struct party *doer = rerun->image ? test_of_actor(rerun->image, deed) : NULL;
+    const struct party *doer = !rerun->image ? NULL
+                               : deed.actor  ? test_of_actor(rerun->image, deed)
+                                             : test_of_unwatched(rerun->image);
     name_list names = {0};
     struct map added = {0};
     for (int is_any = !doer; is_any < 2 && !names.count; is_any++) {

@@ -6,6 +6,7 @@
 #include "runtime/core/text.h"
 #include "runtime/core/tool_link.h"
 #include "runtime/core/trace_file.h"
+#include "runtime/core/watch.h"
 #include "runtime/events/access.h"
 #include "runtime/events/children.h"
 #include "runtime/events/endings.h"
@@ -171,6 +172,7 @@ void runtime_start(void)
 
 __attribute__((constructor)) static void construct(void)
 {
+    watch_start(); /* before the host can change its environment */
     may_start = true;
     runtime_start();
     if (!runtime_is_recording())

@@ -22,12 +22,12 @@ def dump(dylib: str, *options: str) -> str:
 
 
 def plain(symbol: str) -> str:
-    return symbol[1:].partition("$")[0]
+    return re.sub(r"^(open|openat)\$NOCANCEL", r"\1_nocancel", symbol[1:]).partition("$")[0]
 
 
 def hooks_in_source() -> set:
     files = [*RUNTIME.glob("hooks/*.c"), *RUNTIME.glob("platform/darwin/hooks_*.c")]
-    hook = re.compile(r"^INTERPOSE(?:_FILE_CALL)?\([^,]+, (\w+)", re.M)
+    hook = re.compile(r"^INTERPOSE(?:(?:_FILE_CALL)?\([^,]+, |_(?!OPEN_USING)\w+\()(\w+)", re.M)
     return {name for file in files for name in hook.findall(file.read_text())}
 
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "launch/sandbox/sandbox.h"
+#include "trace/question.h"
 
 enum {
     STATUS_NOT_STARTED = 127,
@@ -102,7 +103,7 @@ static void drop_handlers(void)
 }
 
 static _Noreturn void become_command(const struct process_request *request, const sigset_t *mask,
-                                     struct keeper_fds fds)
+                                     struct keeper_fds fds, const struct sandbox *sandbox)
 {
     int channel = fds.channel;
     if (request->quiet && !become_quiet(request->terminals, fds))
@@ -117,6 +118,8 @@ static _Noreturn void become_command(const struct process_request *request, cons
     sigprocmask(SIG_SETMASK, mask, NULL);
     if (request->environment)
         environ = (char **)request->environment;
+    if (sandbox->address && setenv(KEEPER_VARIABLE, sandbox->address, true) != 0)
+        fail(channel, KEEPER_NO_START);
     if (request->program)
         execv(request->program, request->arguments);
     else
@@ -145,7 +148,7 @@ static bool await_child(int channel, struct sandbox *sandbox)
         return true;
     if (FD_ISSET(channel, &readable))
         return false;
-    sandbox_serve(sandbox);
+    sandbox->serve(sandbox);
     return true;
 }
 
@@ -193,7 +196,7 @@ _Noreturn void keeper_run(const struct process_request *request, const sigset_t 
     if (command == 0) {
         if (!request->quiet)
             setpgid(0, tools_group);
-        become_command(request, mask, fds);
+        become_command(request, mask, fds, &sandbox);
     }
     if (command < 0)
         tell(fds.channel, KEEPER_NO_START, errno, false);

@@ -3,7 +3,8 @@
 #define ENVRACE_RUNTIME_HOOKS_FILES_H
 
 #include <fcntl.h>
-#include <stdarg.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include "runtime/events/files.h"
 
@@ -30,16 +31,9 @@
         RETURN_USING(uses, NEXT_FILE_CALL(name) arguments);                                        \
     }
 
-/* For open and its like, whose last named parameter is `flags`. ARGUMENTS may use `mode`. */
-#define INTERPOSE_OPEN(name, base, arguments, ...)                                                 \
-    INTERPOSE(int, name, __VA_ARGS__, ...)                                                         \
-    {                                                                                              \
-        va_list rest;                                                                              \
-        va_start(rest, flags);                                                                     \
-        int mode = use_of_flags(flags) ? va_arg(rest, int) : 0;                                    \
-        va_end(rest);                                                                              \
-        RETURN_USING(AT(base, path) | use_of_flags(flags), NEXT_FILE_CALL(name) arguments);        \
-    }
+/* False unless ADDRESS names a local socket in the file system. PATH gets that name. */
+bool socket_path(char path[sizeof(struct sockaddr_un)], const struct sockaddr *address,
+                 socklen_t size);
 
 static inline unsigned use_of_flags(int flags)
 {

@@ -9,8 +9,10 @@
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "libsystem.h"
@@ -47,6 +49,7 @@ AS_IN_GLIBC(pwrite);
 AS_IN_GLIBC(realpath);
 AS_IN_GLIBC(rename);
 AS_IN_GLIBC(rmdir);
+AS_IN_GLIBC(socket);
 AS_IN_GLIBC(umask);
 AS_IN_GLIBC(unlink);
 AS_IN_GLIBC(writev);
@@ -64,6 +67,25 @@ STAND_IN(ssize_t, write, int fd, const void *bytes, size_t size)
 STAND_IN(long, flock, int fd, int operation)
 {
     return darwin_result(flock(fd, operation));
+}
+
+/* Only for local sockets, whose address begins with a length and a family of one byte each. */
+STAND_IN(long, connect, int fd, const char *address)
+{
+    struct sockaddr_un own = {.sun_family = (unsigned char)address[1]};
+    strncpy(own.sun_path, address + 2, sizeof own.sun_path - 1);
+    return darwin_result(connect(fd, (struct sockaddr *)&own, sizeof own));
+}
+
+STAND_IN(ssize_t, recv, int fd, void *bytes, size_t size, int flags)
+{
+    return darwin_result(recv(fd, bytes, size, flags & 0x40 ? MSG_WAITALL : 0));
+}
+
+/* There are no walls to pass. */
+STAND_IN(int64_t, sandbox_extension_consume, const char *token)
+{
+    return *token == '/' ? 1 : -1;
 }
 
 static int folder_of(int fd)

@@ -156,6 +156,12 @@ STAND_IN(int, sigaction, int number, const void *action, void (**old)(int))
     return 0;
 }
 
+/* With no handlers, there is nothing to hold back. */
+STAND_IN(int, pthread_sigmask, void)
+{
+    return 0;
+}
+
 struct darwin_signal_stack {
     void *start;
     size_t size;

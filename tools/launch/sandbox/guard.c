@@ -26,7 +26,7 @@ static bool existed(const struct entry *entry)
 
 struct deed guard_deed(const struct change *change)
 {
-    return (struct deed){change->actor(change), (uint64_t)clock_nanoseconds(CLOCK_MONOTONIC)};
+    return (struct deed){change->actor(change), (uint64_t)clock_of_traces()};
 }
 
 static void note_removal(struct entry *entry, const struct change *change)

@@ -3,18 +3,7 @@
 #define ENVRACE_TOOLS_LAUNCH_SANDBOX_GUARD_H
 
 #include "launch/sandbox/journal.h"
-
-enum change_kind {
-    CHANGE_OPEN,   /* for writing; also truncate() */
-    CHANGE_CREATE, /* a folder, a symbolic link, a socket or another node */
-    CHANGE_MODE,
-    CHANGE_ATTRIBUTES, /* the owner, the times, extended attributes */
-    CHANGE_UNLINK,
-    CHANGE_RMDIR,
-    CHANGE_RENAME,
-    CHANGE_EXCHANGE,
-    CHANGE_LINK
-};
+#include "trace/question.h"
 
 struct change {
     enum change_kind kind;

@@ -18,15 +18,24 @@ struct entry *journal_find(const struct journal *journal, const char *path)
     return map_get(&journal->by_path, path, strlen(path));
 }
 
-static bool is_given_up(const struct journal *journal, const char *path)
+/* The outermost entry at or above PATH that has been given up, or NULL. */
+static const struct entry *given_up_at(const struct journal *journal, const char *path)
 {
-    for (size_t length = strlen(path); length > 0; length--) {
+    for (size_t length = 1; path[length - 1]; length++) {
         const struct entry *above =
             !path[length] || path[length] == '/' ? map_get(&journal->by_path, path, length) : NULL;
         if (above && above->is_given_up)
-            return true;
+            return above;
     }
-    return false;
+    return NULL;
+}
+
+const char *journal_expendable(const struct journal *journal, const char *path)
+{
+    const struct entry *top = given_up_at(journal, path), *own = journal_find(journal, path);
+    bool is_saved_file = own && own->is_saved && !S_ISDIR(own->status.st_mode);
+    bool is_stand_in = journal->stash && path_is_within(path, journal->stash);
+    return top ? top->path : is_saved_file || is_stand_in ? path : NULL;
 }
 
 static enum origin origin_of(const struct sandbox_request *request, const char *path,
@@ -64,7 +73,7 @@ static void take_turn(struct journal *journal)
 
 struct entry *journal_entry(struct journal *journal, const char *path, bool is_layered)
 {
-    if (is_given_up(journal, path))
+    if (given_up_at(journal, path))
         return NULL;
     if (!is_layered) {
         if (!journal->holds_lock)

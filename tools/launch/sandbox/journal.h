@@ -48,6 +48,9 @@ struct entry *journal_entry(struct journal *journal, const char *path, bool is_l
 /* As that, but it adds none. */
 struct entry *journal_find(const struct journal *journal, const char *path);
 
+/* PATH or a folder above it, where nothing at or below that can be lost; or NULL. */
+const char *journal_expendable(const struct journal *journal, const char *path);
+
 /* A private folder that goes when the journal is closed. NULL with errno set. */
 const char *journal_stash(struct journal *journal);
 

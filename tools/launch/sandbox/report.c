@@ -27,9 +27,9 @@ void sandbox_report_add(const struct sandbox_report *report, const char *path)
                                                 each->file.is_removed, deed_to_json(each->deed)));
     VEC_EACH (each, report->usual)
         json_array_append_new(usual, json_integer((json_int_t)*each));
-    json_t *root =
-        json_pack("[iooooo]", (int)report->world, deed_to_json(report->misfit), damage, usual,
-                  json_of_bytes(report->why_open), json_of_bytes(report->trouble));
+    json_t *root = json_pack("[ibooooo]", (int)report->world, report->library_watches,
+                             deed_to_json(report->misfit), damage, usual,
+                             json_of_bytes(report->why_open), json_of_bytes(report->trouble));
     FILE *file = fopen(path, "ab");
     if (file) {
         flock(fileno(file), LOCK_EX);
@@ -61,10 +61,12 @@ static void take_one(struct sandbox_report *report, json_t *root, struct usual_f
 {
     struct arena *arena = &report->arena;
     json_t *misfit, *deed, *damage, *paths, *why_open, *trouble, *path;
-    int world;
-    if (json_unpack(root, "[iooooo]", &world, &misfit, &damage, &paths, &why_open, &trouble))
+    int world, library_watches;
+    if (json_unpack(root, "[ibooooo]", &world, &library_watches, &misfit, &damage, &paths,
+                    &why_open, &trouble))
         return;
     report->world = (enum world)world;
+    report->library_watches = library_watches;
     report->misfit = report->misfit.time ? report->misfit : deed_from_json(misfit);
     report->why_open = bytes_of_json(arena, why_open);
     report->trouble = report->trouble ? report->trouble : bytes_of_json(arena, trouble);

@@ -6,7 +6,8 @@
 
 /* Zero-initialise it. */
 struct sandbox_report {
-    enum world world; /* the one that the machine could give */
+    enum world world;     /* the one that the machine could give */
+    bool library_watches; /* and not the kernel */
     damage_list damage;
     struct deed misfit;   /* the first call that failed only because of the walls */
     VEC(uint64_t) usual;  /* the hashes of the usual paths that it met */

@@ -7,6 +7,10 @@
  * With walls or without, a watch stops each call that would change a file, and asks guard.c. Behind
  * an overlay the call goes on. Elsewhere, a change to a new file or to a usual one goes on and is
  * undone in the end, and any other is only pretended. Either way journal.c learns of the damage.
+ *
+ * The watch is the kernel's where it can be, and else the library's (questions.c). That one misses
+ * what does not pass through its hooks, so it is used only with walls that refuse the rest:
+ * Seatbelt on macOS, and on Linux read-only mounts outside the overlays.
  */
 #ifndef ENVRACE_TOOLS_LAUNCH_SANDBOX_SANDBOX_H
 #define ENVRACE_TOOLS_LAUNCH_SANDBOX_SANDBOX_H
@@ -21,6 +25,9 @@ struct sandbox {
     struct sandbox_report report;
     pid_t command;
     int fd; /* readable when the command waits for an answer; else -1 */
+    void (*serve)(struct sandbox *sandbox);  /* answers the call that is waiting */
+    void (*survey)(struct sandbox *sandbox); /* finds the changes that the watch missed; or NULL */
+    const char *address;                     /* for the command's KEEPER_VARIABLE, or NULL */
     struct watch *watch;
 };
 
@@ -28,13 +35,19 @@ struct sandbox {
  * can be none, it returns -1 and the report says why. */
 pid_t sandbox_fork(struct sandbox *sandbox, const struct process_request *request);
 
-/* Answer the call that is waiting. */
-void sandbox_serve(struct sandbox *sandbox);
+static inline void sandbox_refuse(struct sandbox *sandbox, const struct error *cause)
+{
+    sandbox->report.trouble =
+        arena_format(&sandbox->report.arena, "no rerun can be kept from changing files here: %s",
+                     cause->message);
+}
 
 /* Once no process is left inside: undo what they did, and write the report. */
 static inline void sandbox_close(struct sandbox *sandbox)
 {
     const char *path = sandbox->journal.request->report;
+    if (sandbox->survey)
+        sandbox->survey(sandbox);
     journal_close(&sandbox->journal, &sandbox->report);
     sandbox_report_add(&sandbox->report, path);
     sandbox_report_free(&sandbox->report);

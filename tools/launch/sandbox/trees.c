@@ -107,6 +107,35 @@ char *path_parent(const char *path)
     return must_format("%.*s", slash ? (int)(slash - path) : 0, path);
 }
 
+int path_resolve(const char *path, bool follows_link, char resolved[PATH_MAX])
+{
+    char text[PATH_MAX], link[PATH_MAX] = "";
+    struct stat status;
+    if (snprintf(text, sizeof text, "%s", path) >= PATH_MAX)
+        return ENAMETOOLONG;
+    for (size_t end = strlen(text); end > 1 && text[end - 1] == '/'; end--)
+        text[end - 1] = '\0';
+    /* Where case does not matter, this also gives the last name its true spelling. */
+    int missing = (follows_link ? stat : lstat)(text, &status) == 0 ? 0 : errno;
+    if (!missing && !S_ISLNK(status.st_mode))
+        return realpath(text, resolved) ? 0 : errno;
+    if (missing && missing != ENOENT)
+        return missing;
+    bool dangles = follows_link && readlink(text, link, sizeof link - 1) > 0;
+    char *name = strrchr(text, '/');
+    *name++ = '\0';
+    if (!realpath(*text ? text : "/", resolved))
+        return errno;
+    char *whole = *link == '/'
+                      ? must_copy(link)
+                      : must_format("%s/%s", resolved[1] ? resolved : "", dangles ? link : name);
+    int error = dangles ? path_resolve(whole, true, resolved)
+                : snprintf(resolved, PATH_MAX, "%s", whole) < PATH_MAX ? 0
+                                                                       : ENAMETOOLONG;
+    free(whole);
+    return error;
+}
+
 bool path_is_within(const char *path, const char *folder)
 {
     size_t length = strlen(folder);

@@ -2,6 +2,8 @@
 #ifndef ENVRACE_TOOLS_LAUNCH_SANDBOX_TREES_H
 #define ENVRACE_TOOLS_LAUNCH_SANDBOX_TREES_H
 
+#include <limits.h>
+
 #include "base/base.h"
 
 /* Give the regular file TO, which is made if need be, the bytes of FROM. False with errno set. */
@@ -18,6 +20,10 @@ bool tree_remove(const char *path);
 
 /* The folder that holds the absolute PATH; "" for the root. The caller frees it. */
 char *path_parent(const char *path);
+
+/* As realpath() for the absolute PATH, but its last name need not exist, and is followed as a link
+ * only on request. Returns 0 or an errno. */
+int path_resolve(const char *path, bool follows_link, char resolved[PATH_MAX]);
 
 /* Whether PATH is FOLDER or lies below it. */
 bool path_is_within(const char *path, const char *folder);

@@ -146,9 +146,16 @@ static int walk_to_end(struct walk *walk, bool follows_link)
 
 static bool holds_no_files(const struct statfs *system)
 {
-    return system->f_flags & ST_RDONLY || system->f_type == PROC_SUPER_MAGIC ||
-           system->f_type == SYSFS_MAGIC || system->f_type == CGROUP_SUPER_MAGIC ||
-           system->f_type == CGROUP2_SUPER_MAGIC || system->f_type == DEVPTS_SUPER_MAGIC;
+    return system->f_type == PROC_SUPER_MAGIC || system->f_type == SYSFS_MAGIC ||
+           system->f_type == CGROUP_SUPER_MAGIC || system->f_type == CGROUP2_SUPER_MAGIC ||
+           system->f_type == DEVPTS_SUPER_MAGIC;
+}
+
+static bool is_read_only(const struct statfs *system, const char *path, const struct mounts *mounts)
+{
+    struct statfs own;
+    return system->f_flags & ST_RDONLY &&
+           (!mounts->are_sealed || (statfs(path, &own) == 0 && own.f_flags & ST_RDONLY));
 }
 
 static bool is_private(const struct statfs *system, dev_t device, const struct mounts *mounts)
@@ -168,7 +175,8 @@ static int locate(const struct walk *walk, const struct mounts *mounts, struct t
     if (size < 0 || fstat(walk->at, &status) != 0 || fstatfs(walk->at, &system) != 0)
         return errno;
     target->path[size] = '\0';
-    bool is_file = *target->path == '/' && !holds_no_files(&system);
+    bool is_file = *target->path == '/' && !holds_no_files(&system) &&
+                   !is_read_only(&system, target->path, mounts);
     if (is_file && lstat(target->path, &real) == 0 && real.st_dev == status.st_dev &&
         real.st_ino == status.st_ino)
         target->location = LOCATION_REAL;

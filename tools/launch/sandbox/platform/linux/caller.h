@@ -2,25 +2,13 @@
 #ifndef ENVRACE_TOOLS_LAUNCH_SANDBOX_PLATFORM_LINUX_CALLER_H
 #define ENVRACE_TOOLS_LAUNCH_SANDBOX_PLATFORM_LINUX_CALLER_H
 
-#include <limits.h>
-
 #include "launch/sandbox/platform/linux/mounts.h"
+#include "launch/sandbox/target.h"
 
 /* Each of these returns 0, or the errno with which the call is to fail. */
 
 int caller_read(pid_t thread, uint64_t address, void *bytes, size_t size);
 int caller_read_path(pid_t thread, uint64_t address, char path[PATH_MAX]);
-
-enum location {
-    LOCATION_REAL,
-    LOCATION_LAYERED, /* on a file system that only the rerun has */
-    LOCATION_NO_FILE  /* a pipe, a deleted file, a read-only mount, or the kernel's own */
-};
-
-struct target {
-    char path[PATH_MAX]; /* absolute, with no link above its last name */
-    enum location location;
-};
 
 /* Where TEXT leads from the thread's descriptor BASE, or AT_FDCWD. MOUNTS are this process's. */
 int caller_resolve(pid_t thread, int base, const char *text, bool follows_link,

@@ -13,6 +13,7 @@ struct mount_point {
 
 struct mounts {
     VEC(struct mount_point) all;
+    bool are_sealed; /* the rerun sees them read-only, even where they are not */
     struct arena arena;
 };
 

@@ -10,6 +10,7 @@
 struct overlays {
     VEC(const char *) folders; /* none lies in another */
     bool is_privileged;        /* they were mounted with no user namespace */
+    int layers;                /* a descriptor of the folder that holds their upper layers */
     struct arena arena;
 };
 

@@ -10,11 +10,13 @@
 
 #include "launch/sandbox/platform/linux/calls.h"
 #include "launch/sandbox/platform/linux/namespaces.h"
+#include "launch/sandbox/platform/linux/survey.h"
 #include "launch/sandbox/platform/linux/watch.h"
+#include "launch/sandbox/questions.h"
 
 /* What the child hands to the keeper. The last keeps the overlays in place after its end. */
 enum {
-    HANDED_LISTENER,
+    HANDED_WATCH, /* seccomp's listener; or for the library's watch, the folder of the layers */
     HANDED_ROOT,
     HANDED_NAMESPACE,
     HANDED_COUNT
@@ -40,12 +42,15 @@ static void greeting_init(struct greeting *greeting)
                                       .msg_controllen = sizeof greeting->control}};
 }
 
-static bool filter_calls(int handed[HANDED_COUNT], struct error *error)
+/* The library's watch is never the only guard, since it sees no inline system call. */
+static bool has_walls(const struct sandbox *sandbox)
 {
-    handed[HANDED_ROOT] = open("/", O_PATH | O_CLOEXEC);
-    handed[HANDED_NAMESPACE] = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
-    handed[HANDED_LISTENER] = calls_filter();
-    return handed[HANDED_LISTENER] >= 0 ||
+    return sandbox->report.world != WORLD_OPEN || sandbox->report.library_watches;
+}
+
+static bool filter_calls(int *listener, struct error *error)
+{
+    return (*listener = calls_filter()) >= 0 ||
            error_set(error, "cannot watch system calls with seccomp: %s", strerror(errno));
 }
 
@@ -54,10 +59,15 @@ static void enter(struct sandbox *sandbox, const struct process_request *request
     struct greeting greeting;
     int handed[HANDED_COUNT];
     greeting_init(&greeting);
-    bool is_inside = (sandbox->report.world == WORLD_OPEN ||
-                      namespaces_enter(request, &sandbox->watch->overlays,
-                                       journal_stash(&sandbox->journal), &greeting.error)) &&
-                     filter_calls(handed, &greeting.error);
+    bool library_watches = sandbox->report.library_watches;
+    bool is_inside = (!has_walls(sandbox) || namespaces_enter(request, &sandbox->watch->overlays,
+                                                              journal_stash(&sandbox->journal),
+                                                              library_watches, &greeting.error)) &&
+                     (library_watches || filter_calls(&handed[HANDED_WATCH], &greeting.error));
+    if (library_watches)
+        handed[HANDED_WATCH] = sandbox->watch->overlays.layers;
+    handed[HANDED_ROOT] = open("/", O_PATH | O_CLOEXEC);
+    handed[HANDED_NAMESPACE] = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
     greeting.is_privileged = sandbox->watch->overlays.is_privileged;
     struct cmsghdr *rights = CMSG_FIRSTHDR(&greeting.message);
     if (is_inside) {
@@ -85,7 +95,12 @@ static bool receive(struct sandbox *sandbox, int channel, struct error *error)
     sandbox->watch->overlays.is_privileged = greeting.is_privileged;
     sandbox->journal.layered_root =
         arena_format(&sandbox->report.arena, "/proc/self/fd/%d", handed[HANDED_ROOT]);
-    watch_start(sandbox, handed[HANDED_LISTENER]);
+    if (sandbox->report.library_watches) {
+        sandbox->watch->overlays.layers = handed[HANDED_WATCH];
+        sandbox->survey = survey_layers;
+    } else {
+        watch_start(sandbox, handed[HANDED_WATCH]);
+    }
     return true;
 }
 
@@ -94,7 +109,7 @@ static pid_t try_fork(struct sandbox *sandbox, const struct process_request *req
 {
     struct watch *watch = sandbox->watch;
     watch->overlays.folders.count = 0;
-    if (sandbox->report.world != WORLD_OPEN)
+    if (has_walls(sandbox))
         overlays_choose(&watch->overlays, request, &watch->mounts);
     int ends[2];
     pid_t child = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
@@ -113,6 +128,33 @@ static pid_t try_fork(struct sandbox *sandbox, const struct process_request *req
     return sandbox->command = child;
 }
 
+static pid_t fork_with_seccomp(struct sandbox *sandbox, const struct process_request *request,
+                               struct error *error)
+{
+    struct sandbox_report *report = &sandbox->report;
+    pid_t child = try_fork(sandbox, request, error);
+    if (child >= 0 || report->world == WORLD_OPEN)
+        return child;
+    /* A refusal can come at any step, and a process cannot leave its namespaces. */
+    report->why_open = arena_text(&report->arena, error->message);
+    report->world = WORLD_OPEN;
+    return try_fork(sandbox, request, error);
+}
+
+/* ERROR has why seccomp would not do. What is called an open world has overlays too here. */
+static pid_t fork_with_library(struct sandbox *sandbox, const struct process_request *request,
+                               struct error *error)
+{
+    struct error first = *error, second;
+    sandbox->report.world = request->sandbox->world;
+    sandbox->report.why_open = NULL;
+    sandbox->watch->mounts.are_sealed = true;
+    pid_t child = questions_listen(sandbox, &second) ? try_fork(sandbox, request, &second) : -1;
+    if (child < 0)
+        error_set(error, "%s, and %s", first.message, second.message);
+    return child;
+}
+
 pid_t sandbox_fork(struct sandbox *sandbox, const struct process_request *request)
 {
     static struct watch watch;
@@ -120,20 +162,14 @@ pid_t sandbox_fork(struct sandbox *sandbox, const struct process_request *reques
                                 .report.world = request->sandbox->world,
                                 .fd = -1,
                                 .watch = &watch};
-    struct sandbox_report *report = &sandbox->report;
     struct error error;
     pid_t child = -1;
-    if (!mounts_read(&watch.mounts) || !journal_stash(&sandbox->journal)) {
+    if (!mounts_read(&watch.mounts) || !journal_stash(&sandbox->journal))
         error_set(&error, "cannot use /proc and %s: %s", request->sandbox->scratch,
                   strerror(errno));
-    } else if ((child = try_fork(sandbox, request, &error)) < 0 && report->world != WORLD_OPEN) {
-        /* A refusal can come at any step, and a process cannot leave its namespaces. */
-        report->why_open = arena_text(&report->arena, error.message);
-        report->world = WORLD_OPEN;
-        child = try_fork(sandbox, request, &error);
-    }
+    else if ((child = fork_with_seccomp(sandbox, request, &error)) < 0)
+        child = fork_with_library(sandbox, request, &error);
     if (child < 0)
-        report->trouble = arena_format(
-            &report->arena, "no rerun can be kept from changing files here: %s", error.message);
+        sandbox_refuse(sandbox, &error);
     return child;
 }

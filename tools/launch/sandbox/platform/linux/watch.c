@@ -115,15 +115,8 @@ static int read_change(struct stop *stop)
     if (!error && call->source.text)
         error = read_path(stop, call->source,
                           call->kind == CHANGE_LINK && flags & AT_SYMLINK_FOLLOW, &stop->source);
-    if (error || stop->path.location == LOCATION_NO_FILE)
-        return error;
-    if (stop->source.location != LOCATION_NO_FILE)
-        change->source = stop->source.path;
-    else if (call->source.text)
-        change->kind = CHANGE_CREATE; /* it names a file that O_TMPFILE made, or fails */
-    change->path = stop->path.path;
-    change->is_layered = stop->path.location == LOCATION_LAYERED;
-    return change->source && stop->source.location != stop->path.location ? EXDEV : 0;
+    return error ? error
+                 : target_aim(change, &stop->path, call->source.text ? &stop->source : NULL);
 }
 
 /* In this process's own namespace, a real folder would come to lie in one that is to be removed. */
@@ -223,7 +216,7 @@ static struct answer decide(struct sandbox *sandbox, struct stop *stop)
     return stop->change.path ? guard_answer(&sandbox->journal, &stop->change) : go_on;
 }
 
-void sandbox_serve(struct sandbox *sandbox)
+static void serve(struct sandbox *sandbox)
 {
     /* It also reads as ready once nobody is left to call, and then the next step would block. */
     struct pollfd listener = {.fd = sandbox->fd, .events = POLLIN};
@@ -248,5 +241,6 @@ void sandbox_serve(struct sandbox *sandbox)
 void watch_start(struct sandbox *sandbox, int listener)
 {
     sandbox->fd = listener;
+    sandbox->serve = serve;
     ioctl(listener, SET_LISTENER_FLAGS, (uint64_t)LISTENER_SYNC_WAKE_UP);
 }
