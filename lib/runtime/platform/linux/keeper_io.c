@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stddef.h>
 #include <sys/socket.h>
 
 #include "runtime/platform/linux/kernel.h"
