@@ -35,9 +35,11 @@ static struct contact contact_of(struct sources *sources, const struct history *
     contact.is_set_up = touch && touch_is_set_up(touch);
     if (!sources->has_write && access->op != OP_CLEARENV)
         source_place(sources, access->record->old_value, SOURCE_INHERITED);
+    uint64_t source = contact.is_set_up                      ? SOURCE_SET_UP
+                      : !access->test && !sources->has_write ? SOURCE_FIRST_THREAD
+                                                             : access_signature(access);
     sources->has_write = true;
-    contact.source = sources->current = *source_place(
-        sources, access->value, contact.is_set_up ? SOURCE_SET_UP : access_signature(access));
+    contact.source = sources->current = *source_place(sources, access->value, source);
     return contact;
 }
 

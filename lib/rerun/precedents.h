@@ -13,7 +13,9 @@
  */
 enum {
     SOURCE_INHERITED,
-    SOURCE_SET_UP
+    SOURCE_SET_UP,
+    SOURCE_FIRST_THREAD /* the first change outside a test, which any thread may be the one to make
+                         */
 };
 
 /* An access as it bears on one resource. */

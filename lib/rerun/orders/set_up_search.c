@@ -18,6 +18,7 @@ struct candidate {
     const struct access *write;
     party_list readers; /* the surest first */
     bool is_answered;
+    bool is_retried;
 };
 
 typedef VEC(struct candidate *) candidate_list;
@@ -185,11 +186,14 @@ static void judge(struct settler *settler, const struct rerun *rerun, struct can
     const struct resource *seen = image_resource(rerun->image, candidate->history->name);
     if (candidate->is_answered || !seen)
         return;
-    /* A writer that fails without its write was given something else in its place. */
-    if (rerun_result(rerun, writer->name) != RESULT_PASSED) {
-        candidate->is_answered = has_made(seen, candidate->write);
+    /* That it wrote all the same says no only if none of its readers was left out. */
+    if (has_made(seen, candidate->write)) {
+        candidate->is_answered = !candidate->is_retried;
         return;
     }
+    /* A writer that fails without its write was given something else in its place. */
+    if (rerun_result(rerun, writer->name) != RESULT_PASSED)
+        return;
     candidate->is_answered = true;
     VEC_EACH (use, *settler_uses(settler, writer))
         note_moved_writes(settler, rerun, *use);
@@ -262,6 +266,7 @@ void settle_what_is_set_up(struct settler *settler)
     /* Another test may have spoilt that run, so each reader comes first by itself. */
     VEC_EACH (candidate, all) {
         size_t readers = (*candidate)->readers.count;
+        (*candidate)->is_retried = true;
         for (size_t i = 0; (all.count > 1 || readers > 1) && i < readers; i++) {
             if (!(*candidate)->is_answered)
                 run_readers_first(settler, &(candidate_list){candidate, 1, 0}, i, 1);

@@ -53,16 +53,16 @@ static void *writer(void *unused)
 
 int main(int count, char **arguments)
 {
-    pthread_t threads[3];
-    void *(*const routines[])(void *) = {writer, reader, reader};
+    pthread_t threads[2];
+    void *(*const routines[])(void *) = {writer, reader};
     bool has_failed = false;
     strncpy(witness.sun_path, getenv("WITNESS"), sizeof witness.sun_path - 1);
     is_racy = count > 2 && strcmp(arguments[2], "racy") == 0;
     if (strcmp(arguments[1], "main") == 0)
         isolate();
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 2; i++)
         pthread_create(&threads[i], NULL, routines[i], NULL);
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 2; i++) {
         void *result;
         pthread_join(threads[i], &result);
         has_failed |= result != NULL;
