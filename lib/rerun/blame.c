@@ -60,6 +60,7 @@ static bool fails_again(struct settler *settler, struct suspicion *suspicion,
         failed = true;
         quote(settler, victim, rerun);
         victim->damage = rerun_damage_by(rerun, victim->test, &settler->image->model->arena);
+        victim->changes_files = rerun->execution.changes_files;
         victim->hangs = victim->results[FORCED] == RESULT_UNENDED && rerun->execution.timed_out;
     }
     settler_release(settler, rerun);
@@ -284,7 +285,8 @@ static void pass_verdicts(struct settler *settler, const struct suspicion *suspi
                                   .needs_leftover = suspicion->harmless.parties.count &&
                                                     verdict->race_kind == RACE_LEAK,
                                   .trials = victim->trials,
-                                  .damage = victim->damage};
+                                  .damage = victim->damage,
+                                  .changes_files = victim->changes_files};
         verdict_note_failure(verdict, failure, culprit->witness, &suspicion->forced);
         free(message);
     }

@@ -27,6 +27,7 @@ struct execution {
     bool timed_out;
     enum world world;       /* more open than was asked for, if the machine has no other */
     damage_list damage;     /* its paths are fit to show */
+    bool changes_files;     /* it removed or replaced a file, be it its own */
     struct deed misfit;     /* the first call that would have worked in an open world */
     void *own;              /* the runner's */
     char *const *inherited; /* the environment of the recorded process; may be NULL */

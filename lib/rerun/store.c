@@ -218,13 +218,13 @@ static struct damaged_files damage_from_json(struct arena *arena, const json_t *
 
 static void import_failure(struct verdict *verdict, json_t *json)
 {
-    struct failure failure = {
-        text_in(verdict, json, "test"),
-        text_in(verdict, json, "message"),
-        json_is_true(json_object_get(json, "hangs")),
-        json_is_true(json_object_get(json, "needs_leftover")),
-        {0},
-        damage_from_json(&verdict->among->image->model->arena, json_object_get(json, "damage"))};
+    struct failure failure = {.test = text_in(verdict, json, "test"),
+                              .message = text_in(verdict, json, "message"),
+                              .hangs = json_is_true(json_object_get(json, "hangs")),
+                              .needs_leftover =
+                                  json_is_true(json_object_get(json, "needs_leftover")),
+                              .damage = damage_from_json(&verdict->among->image->model->arena,
+                                                         json_object_get(json, "damage"))};
     struct trials *trials = &failure.trials;
     json_unpack(json_object_get(json, "trials"), "[iiii]", &trials->forced_runs,
                 &trials->forced_failures, &trials->control_runs, &trials->control_failures);

@@ -32,6 +32,7 @@ struct victim {
     struct quote quote;
     struct damaged_files damage; /* that each of its forced failures has done */
     bool hangs;
+    bool changes_files;
     bool failed_control;
 };
 

@@ -58,6 +58,12 @@ struct failure *verdict_failure(const struct verdict *verdict, const char *test)
     return NULL;
 }
 
+bool verdict_knows_worst(const struct verdict *verdict, const char *test)
+{
+    const struct failure *failure = verdict_failure(verdict, test);
+    return failure && (failure->damage.count || !failure->changes_files);
+}
+
 /* Calls that were seen to meet cannot be explained away by what a rerun fails to repeat. */
 static bool was_observed(const struct race *race)
 {

@@ -13,6 +13,7 @@ struct failure {
     bool needs_leftover;
     struct trials trials;
     struct damaged_files damage;
+    bool changes_files; /* the tests of its order remove or replace files, be they their own */
 };
 
 /* Two touches that a rerun brought together, or could not keep apart. One may be unrecorded. */
@@ -67,6 +68,9 @@ static inline bool verdict_blames(const struct verdict *verdict, const char *tes
 {
     return verdict_failure(verdict, test);
 }
+
+/* Whether it fails TEST, and another value is not likely to send that test to a real file. */
+bool verdict_knows_worst(const struct verdict *verdict, const char *test);
 
 /* Decide its kind. RACE is the recorded one, or NULL. */
 void verdict_conclude(struct verdict *verdict, const struct race *race);

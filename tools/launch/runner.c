@@ -116,6 +116,7 @@ static bool prepare(const struct process_runner *runner, struct job *job, struct
                                           launch->arguments);
     job->sandbox =
         (struct sandbox_request){.world = request->world,
+                                 .ends_at_misfit = true,
                                  .usual = runner->usual,
                                  .scratch = runner->scratch,
                                  .report = job->report_path,
@@ -237,7 +238,8 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
     struct sandbox_report *report = &job->report;
     bool ran = process_finish(job->process, &result, error);
     job->process = NULL;
-    sandbox_report_take(report, job->report_path, runner->usual);
+    if (!sandbox_report_take(report, job->report_path, runner->usual) && ran)
+        ran = error_set(error, "the sandbox of a rerun left no report in %s", job->folder);
     ran = report->trouble ? error_set(error, "%s", report->trouble) : ran;
     bool was_cut = (process_interrupted() || result.timed_out) && !has_time(runner, error);
     ran = ran && !was_cut &&
@@ -253,6 +255,7 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
                                     .world = report->world,
                                     .damage = report->damage,
                                     .misfit = report->misfit,
+                                    .changes_files = report->changes_files,
                                     .own = job,
                                     .inherited = job->launch->environment};
     if (!ran)

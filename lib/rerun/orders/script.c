@@ -275,7 +275,7 @@ static uint64_t view_at(const struct scripts *scripts, const struct contest *con
             continue;
         view += part_of_view(rivalry->history,
                              use_value_after(stake_side(stake)->use, call->touch->access->seq));
-        bool is_answered = verdict_blames(rivalry->verdict, contest->rival->test->name) ||
+        bool is_answered = verdict_knows_worst(rivalry->verdict, contest->rival->test->name) ||
                            contest_has_answer(scripts, contest, stake);
         is_worth_it |=
             !is_answered &&

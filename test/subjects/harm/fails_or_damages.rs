@@ -1,29 +1,23 @@
-//! Each test moves HOME for a while. Under the other's HOME, one fails. Where the other puts the
-//! real one back in between, it removes the real ~/.myapp.
-use std::{env, fs, path::Path};
-
-fn with_home(name: &str, body: impl FnOnce(&Path)) {
-    let (old, own) = (env::var_os("HOME").unwrap(), env::temp_dir().join(name));
-    fs::create_dir_all(own.join(".myapp")).unwrap();
-    env::set_var("HOME", &own);
-    body(&own);
-    env::set_var("HOME", old);
-    fs::remove_dir_all(own).unwrap();
-}
-
-fn data() -> String {
-    env::var("HOME").unwrap() + "/.myapp"
-}
+//! The writer's first value only fails the reader. Its second sends the reader to the real HOME.
+use std::{env, fs, path::PathBuf};
 
 #[test]
 fn cleans_up() {
-    with_home("cleans_up", |own| {
-        let _ = fs::remove_dir_all(data());
-        assert!(!own.join(".myapp").exists());
-    });
+    let own = env::temp_dir().join("cleans_up");
+    fs::create_dir(&own).unwrap();
+    let folder = match env::var("APP_STORE").as_deref() {
+        Ok("home") => PathBuf::from(env::var_os("HOME").unwrap()).join(".myapp"),
+        Ok(_) => own.join("missing"),
+        Err(_) => own.clone(),
+    };
+    let removed = fs::remove_dir_all(folder);
+    let _ = fs::remove_dir(own);
+    removed.unwrap();
 }
 
 #[test]
-fn finds_data() {
-    with_home("finds_data", |own| assert!(Path::new(&data()).starts_with(own)));
+fn stores_can_be_chosen() {
+    env::set_var("APP_STORE", "cloud");
+    env::set_var("APP_STORE", "home");
+    env::remove_var("APP_STORE");
 }

@@ -220,10 +220,19 @@ static bool is_equipment(const struct journal *journal, const char *path)
     return path && journal->stash && path_is_within(path, journal->stash);
 }
 
+static bool is_destructive(const struct change *change)
+{
+    if (change->kind == CHANGE_OPEN)
+        return change->flags & O_TRUNC && !path_is_within(change->path, "/dev");
+    return change->kind == CHANGE_UNLINK || change->kind == CHANGE_RMDIR ||
+           change->kind == CHANGE_RENAME;
+}
+
 struct answer guard_answer(struct journal *journal, const struct change *change)
 {
     if (is_equipment(journal, change->path) || is_equipment(journal, change->source))
         return change->kind == CHANGE_OPEN ? go_on : result(0);
+    journal->changes_files |= is_destructive(change);
     if (change->is_layered) {
         note_layered(journal, change->path, change);
         note_layered(journal, change->source, change);

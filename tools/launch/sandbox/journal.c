@@ -51,6 +51,11 @@ static enum origin origin_of(const struct sandbox_request *request, const char *
 static struct entry *add_entry(struct journal *journal, const char *path, bool is_layered)
 {
     struct entry *known = journal_find(journal, path), entry = {.is_layered = is_layered};
+    /* What was not there may have been made since, by a server that the test has asked. */
+    if (known && known->origin == ORIGIN_NONE && !known->is_given_up) {
+        known->origin = origin_of(journal->request, path, &known->status);
+        known->mode = known->status.st_mode;
+    }
     if (known)
         return known;
     entry.origin = origin_of(journal->request, path, &entry.status);
@@ -279,6 +284,7 @@ static void undo(struct journal *journal, struct sandbox_report *report)
 
 void journal_close(struct journal *journal, struct sandbox_report *report)
 {
+    report->changes_files = journal->changes_files;
     VEC_SORT(journal->entries, compare_paths);
     find_damage(journal, report);
     undo(journal, report);

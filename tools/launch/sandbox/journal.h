@@ -38,6 +38,7 @@ struct journal {
     const char *stash;
     size_t copies;
     bool holds_lock;
+    bool changes_files; /* the rerun has removed or replaced a file, be it its own */
     struct arena arena;
 };
 

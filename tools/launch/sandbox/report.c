@@ -27,8 +27,8 @@ void sandbox_report_add(const struct sandbox_report *report, const char *path)
                                                 each->file.is_removed, deed_to_json(each->deed)));
     VEC_EACH (each, report->usual)
         json_array_append_new(usual, json_integer((json_int_t)*each));
-    json_t *root = json_pack("[ibooooo]", (int)report->world, report->library_watches,
-                             deed_to_json(report->misfit), damage, usual,
+    json_t *root = json_pack("[ibbooooo]", (int)report->world, report->library_watches,
+                             report->changes_files, deed_to_json(report->misfit), damage, usual,
                              json_of_bytes(report->why_open), json_of_bytes(report->trouble));
     FILE *file = fopen(path, "ab");
     if (file) {
@@ -61,12 +61,13 @@ static void take_one(struct sandbox_report *report, json_t *root, struct usual_f
 {
     struct arena *arena = &report->arena;
     json_t *misfit, *deed, *damage, *paths, *why_open, *trouble, *path;
-    int world, library_watches;
-    if (json_unpack(root, "[ibooooo]", &world, &library_watches, &misfit, &damage, &paths,
-                    &why_open, &trouble))
+    int world, library_watches, changes_files;
+    if (json_unpack(root, "[ibbooooo]", &world, &library_watches, &changes_files, &misfit, &damage,
+                    &paths, &why_open, &trouble))
         return;
     report->world = (enum world)world;
     report->library_watches = library_watches;
+    report->changes_files |= changes_files;
     report->misfit = report->misfit.time ? report->misfit : deed_from_json(misfit);
     report->why_open = bytes_of_json(arena, why_open);
     report->trouble = report->trouble ? report->trouble : bytes_of_json(arena, trouble);
@@ -81,15 +82,25 @@ static void take_one(struct sandbox_report *report, json_t *root, struct usual_f
         usual_files_add(usual, (uint64_t)json_integer_value(json_array_get(paths, i)));
 }
 
-void sandbox_report_take(struct sandbox_report *report, const char *path, struct usual_files *usual)
+bool sandbox_report_read(struct sandbox_report *report, const char *path, struct usual_files *usual)
 {
     FILE *file = fopen(path, "rb");
     if (!file)
-        return;
-    for (json_t *root; (root = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL)); json_decref(root))
+        return false;
+    bool has_any = false;
+    for (json_t *root; (root = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL)); has_any = true) {
         take_one(report, root, usual);
+        json_decref(root);
+    }
     fclose(file);
+    return has_any;
+}
+
+bool sandbox_report_take(struct sandbox_report *report, const char *path, struct usual_files *usual)
+{
+    bool has_any = sandbox_report_read(report, path, usual);
     unlink(path);
+    return has_any;
 }
 
 void sandbox_report_free(struct sandbox_report *report)

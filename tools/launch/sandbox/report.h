@@ -8,6 +8,7 @@
 struct sandbox_report {
     enum world world;     /* the one that the machine could give */
     bool library_watches; /* and not the kernel */
+    bool changes_files;   /* as in struct journal */
     damage_list damage;
     struct deed misfit;   /* the first call that failed only because of the walls */
     VEC(uint64_t) usual;  /* the hashes of the usual paths that it met */
@@ -19,9 +20,13 @@ struct sandbox_report {
 /* Add REPORT to the file at PATH. */
 void sandbox_report_add(const struct sandbox_report *report, const char *path);
 
-/* Read and remove that file. The paths of damage become fit to show, and USUAL, unless it is NULL,
- * learns the usual ones. */
-void sandbox_report_take(struct sandbox_report *report, const char *path,
+/* Read that file, or return false. The paths of damage become fit to show, and USUAL, unless it is
+ * NULL, learns the usual ones. */
+bool sandbox_report_read(struct sandbox_report *report, const char *path,
+                         struct usual_files *usual);
+
+/* The same, and remove it. */
+bool sandbox_report_take(struct sandbox_report *report, const char *path,
                          struct usual_files *usual);
 
 void sandbox_report_free(struct sandbox_report *report);

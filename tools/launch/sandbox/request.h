@@ -11,6 +11,7 @@ enum {
 
 struct sandbox_request {
     enum world world;
+    bool ends_at_misfit; /* a call that only the walls refuse makes the run useless */
     const struct usual_files *usual;
     const char *scratch; /* by its real path; shared by all sandboxes that may run at once */
     const char *report;  /* the file that its findings are added to */

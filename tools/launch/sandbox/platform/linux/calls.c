@@ -5,6 +5,7 @@
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -156,6 +157,13 @@ static int install(const program *filter)
     return (int)fd;
 }
 
+/* Before Linux 5.9 a listener can be had, but cannot give all of its answers. */
+static bool can_answer(int listener)
+{
+    struct seccomp_notif_addfd for_nobody = {.srcfd = (uint32_t)listener};
+    return ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &for_nobody) != 0 && errno == ENOENT;
+}
+
 int calls_filter(void)
 {
     program filter = make_filter();
@@ -163,5 +171,5 @@ int calls_filter(void)
     if (fd < 0 && errno == EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) == 0)
         fd = install(&filter);
     VEC_FREE(filter);
-    return fd;
+    return fd >= 0 && can_answer(fd) ? fd : -1;
 }

@@ -90,7 +90,8 @@ static bool unshare_as_same_user(struct walls *walls)
     const char *group = arena_format(&walls->arena, "%u %u 1", getegid(), getegid());
     walls->overlays->is_privileged = unshare(CLONE_NEWNS) == 0;
     if (!walls->overlays->is_privileged && unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0)
-        return fail(walls, "make a user namespace");
+        return errno == ENOSPC ? error_set(walls->error, "no more user namespaces are allowed")
+                               : fail(walls, "make a user namespace");
     if (!walls->overlays->is_privileged &&
         !(write_file("/proc/self/setgroups", "deny") && write_file("/proc/self/uid_map", user) &&
           write_file("/proc/self/gid_map", group)))

@@ -3,11 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "launch/sandbox/platform/linux/caller.h"
 #include "launch/sandbox/platform/linux/calls.h"
 #include "launch/sandbox/platform/linux/namespaces.h"
 #include "launch/sandbox/platform/linux/survey.h"
@@ -77,8 +79,20 @@ static void enter(struct sandbox *sandbox, const struct process_request *request
     } else {
         greeting.message.msg_controllen = 0;
     }
-    if (sendmsg(channel, &greeting.message, 0) < 0 || !is_inside)
+    char go_ahead;
+    if (sendmsg(channel, &greeting.message, 0) < 0 || !is_inside ||
+        read(channel, &go_ahead, 1) != 1)
         _exit(1);
+}
+
+/* Yama or another filter may forbid it. */
+static bool can_read_paths(pid_t child, struct error *error)
+{
+    static const char sample = 1;
+    char copy;
+    int cause = caller_read(child, (uintptr_t)&sample, &copy, sizeof copy);
+    return !cause ||
+           error_set(error, "cannot read the paths in a rerun's memory: %s", strerror(cause));
 }
 
 static bool receive(struct sandbox *sandbox, int channel, struct error *error)
@@ -99,9 +113,11 @@ static bool receive(struct sandbox *sandbox, int channel, struct error *error)
         sandbox->watch->overlays.layers = handed[HANDED_WATCH];
         sandbox->survey = survey_layers;
     } else {
+        if (!can_read_paths(sandbox->command, error))
+            return false;
         watch_start(sandbox, handed[HANDED_WATCH]);
     }
-    return true;
+    return write(channel, "", 1) == 1 || error_set(error, "the sandbox ended as it began");
 }
 
 static pid_t try_fork(struct sandbox *sandbox, const struct process_request *request,
@@ -117,10 +133,12 @@ static pid_t try_fork(struct sandbox *sandbox, const struct process_request *req
         error_set(error, "cannot start a process: %s", strerror(errno));
         return -1;
     }
+    sandbox->command = child;
     close(ends[child != 0]);
     if (child == 0) {
         enter(sandbox, request, ends[1]);
     } else if (!receive(sandbox, ends[0], error)) {
+        kill(child, SIGKILL);
         waitpid(child, NULL, 0);
         child = -1;
     }

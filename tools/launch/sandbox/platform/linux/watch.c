@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/seccomp.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -209,8 +210,12 @@ static struct answer decide(struct sandbox *sandbox, struct stop *stop)
     int error = read_change(stop);
     struct deed *misfit = &sandbox->report.misfit;
     if (stop->change.path && !misfit->time &&
-        overlays_refuse(&sandbox->watch->overlays, &stop->change))
+        overlays_refuse(&sandbox->watch->overlays, &stop->change)) {
         *misfit = guard_deed(&stop->change);
+        /* Without a living command, its number may be another process's. */
+        if (sandbox->journal.request->ends_at_misfit && misfit->actor)
+            kill(sandbox->command, SIGKILL);
+    }
     if (error)
         return (struct answer){ANSWER_RETURN, error, NULL};
     return stop->change.path ? guard_answer(&sandbox->journal, &stop->change) : go_on;
