@@ -7,6 +7,13 @@ RUN_TESTS = $(PYTHON) $(SRCDIR)/test/run.py --build $(BUILD) --jobs $(JOBS)
 check: all unit-tests
 	@$(RUN_TESTS) $(TESTS)
 
+# The verdicts must be the same in the other kind of sandbox.
+.PHONY: check-no-namespaces
+check-no-namespaces: all unit-tests
+	@$(CC) $(SRCDIR)/test/subjects/harm/refuse.c -o $(BUILD)/refuse
+	@$(BUILD)/refuse namespaces $(RUN_TESTS) test_cases.Run test_crates test_harnesses test_oracle \
+		test_run. test_set_up test_verdicts test_fix. test_fix_shapes
+
 # How many locked pairs one trace resolves with tests side by side.
 .PHONY: lock-share
 lock-share: all

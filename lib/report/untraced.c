@@ -5,17 +5,11 @@
 #include "analysis/model/children.h"
 #include "report/assurance.h"
 #include "symbols/loadable.h"
-
-enum {
-    CARGO_HASH_DIGITS = 16
-};
+#include "trace/cargo_names.h"
 
 bool untraced_is_test_binary(const char *path)
 {
-    const char *base = path_base(path), *hash = strrchr(base, '-');
-    return strcmp(base, "rust_out") == 0 ||
-           (hash && strlen(hash + 1) == CARGO_HASH_DIGITS && !starts_with(base, "build_script_")) ||
-           executable_holds_libtest(path);
+    return is_cargo_test_name(path_base(path)) || executable_holds_libtest(path);
 }
 
 /* The latest kill() of the run, by its first argument. */

@@ -7,7 +7,7 @@ enum {
     MOST_WIDENINGS = 32
 };
 
-/* ---- The baseline ---- */
+/* ---- The prior value ---- */
 
 static bool is_scheduled(const struct rerun *rerun, const struct access *access)
 {
@@ -38,38 +38,37 @@ static bool is_bystanders(const struct rerun *rerun, const struct access *read)
     return !is_harness && !is_scheduled(rerun, read) && has_party_running(rerun, read->seq);
 }
 
-struct baseline hiding_baseline_before(const struct settler *settler, const struct rerun *rerun,
+struct prior_value hiding_prior_before(const struct settler *settler, const struct rerun *rerun,
                                        const char *resource, uint32_t seq)
 {
-    struct baseline baseline = {.source = SOURCE_INHERITED};
+    struct prior_value prior = {.source = SOURCE_INHERITED};
     if (!rerun->image)
-        return baseline;
+        return prior;
     contact_list contacts = contacts_of(rerun->image, &rerun->histories, resource);
     bool has_change = false;
     VEC_EACH (contact, contacts) {
         const struct access *access = contact->access;
-        struct precedent wanted = {ANY_READER, resource, baseline.source, true};
+        struct precedent wanted = {ANY_READER, resource, prior.source, true};
         if (contact->writes && access->seq >= seq && !has_change) {
-            baseline.is_unset =
-                access->op != OP_CLEARENV && access->record->old_value == VALUE_UNSET;
+            prior.is_unset = access->op != OP_CLEARENV && access->record->old_value == VALUE_UNSET;
             has_change = true;
         }
         if (access->seq < seq) {
-            baseline.shared_writes += access->kind == ACCESS_KIND_WRITE;
-            baseline.source = contact->writes ? contact->source : baseline.source;
+            prior.shared_writes += access->kind == ACCESS_KIND_WRITE;
+            prior.source = contact->writes ? contact->source : prior.source;
         } else if (!contact->writes && *access->name && access->kind != ACCESS_KIND_CHILD &&
                    is_bystanders(rerun, access)) {
-            baseline.is_barred |= !precedent_calls(&settler->precedents, wanted, access);
+            prior.is_barred |= !precedent_calls(&settler->precedents, wanted, access);
         }
     }
     VEC_FREE(contacts);
     const struct history *recorded = histories_find(&settler->races->histories, resource);
     if (!has_change && recorded)
-        baseline.is_unset = recorded->initial == VALUE_UNSET;
-    return baseline;
+        prior.is_unset = recorded->initial == VALUE_UNSET;
+    return prior;
 }
 
-struct baseline hiding_baseline(const struct settler *settler, const struct rerun *rerun,
+struct prior_value hiding_prior(const struct settler *settler, const struct rerun *rerun,
                                 const char *resource)
 {
     const struct history *history = histories_find(&rerun->histories, resource);
@@ -82,9 +81,9 @@ struct baseline hiding_baseline(const struct settler *settler, const struct reru
         if (touch_is_set_up(touch))
             seq = touch->access->seq < seq ? seq : touch->access->seq + 1;
         else if (!(touch->access->flags & ACCESS_KEEPS_OLD))
-            return hiding_baseline_before(settler, rerun, resource, touch->access->seq);
+            return hiding_prior_before(settler, rerun, resource, touch->access->seq);
     }
-    return hiding_baseline_before(settler, rerun, resource, seq);
+    return hiding_prior_before(settler, rerun, resource, seq);
 }
 
 /* ---- How many reads are shown it ---- */
@@ -103,7 +102,7 @@ static uint64_t reader_of(const struct scheduled_party *party)
 static struct precedent wanted_for(const struct suspicion *suspicion, const struct accused *accused,
                                    uint64_t reader)
 {
-    return (struct precedent){reader, accused->resource, accused->baseline.source,
+    return (struct precedent){reader, accused->resource, accused->prior.source,
                               suspicion_needs_value(suspicion)};
 }
 
@@ -143,7 +142,7 @@ static uint32_t reads_allowed_in(const struct suspicion *suspicion, const struct
         fewest = reads < fewest ? reads : fewest;
         has_reader = true;
     }
-    return has_reader && !accused->baseline.is_barred ? fewest : 0;
+    return has_reader && !accused->prior.is_barred ? fewest : 0;
 }
 
 /* Whoever fills a cache does so for all, so anyone's read is a precedent. */
@@ -167,9 +166,9 @@ static const struct party *leaver_of(const struct suspicion *suspicion, size_t h
 
 bool hiding_implies(const struct suspicion *suspicion, size_t one, size_t other)
 {
-    const struct baseline *place = &suspicion->hidden.items[one].baseline;
+    const struct prior_value *place = &suspicion->hidden.items[one].prior;
     return place->source == SOURCE_INHERITED && !place->is_unset &&
-           suspicion->hidden.items[other].baseline.is_unset && leaver_of(suspicion, one) &&
+           suspicion->hidden.items[other].prior.is_unset && leaver_of(suspicion, one) &&
            leaver_of(suspicion, one) == leaver_of(suspicion, other);
 }
 
@@ -196,7 +195,7 @@ void hiding_append(const struct suspicion *suspicion, const bool *hides, struct 
         if (!is_to_hide(suspicion, hides, accused) || (is_blind && !may_blind(suspicion, accused)))
             continue;
         VEC_PUSH(schedule->hidden,
-                 (struct hidden){accused->resource, accused->baseline.shared_writes});
+                 (struct hidden){accused->resource, accused->prior.shared_writes});
         for (uint32_t group = 0; !is_blind && group < order->group_count; group++)
             VEC_PUSH(schedule->sights, (struct sight){group, accused->resource,
                                                       reads_allowed_in(suspicion, accused, group)});
@@ -288,7 +287,7 @@ static struct tally tally_reads(const struct suspicion *suspicion, const struct 
     bool is_own = false;
     VEC_EACH (contact, *contacts) {
         const struct access *access = contact->access;
-        bool is_shared = writes < accused->baseline.shared_writes;
+        bool is_shared = writes < accused->prior.shared_writes;
         writes += access->kind == ACCESS_KIND_WRITE;
         if (is_shared || !party || (party != access->test && party != &access->thread->self))
             continue;
@@ -310,7 +309,7 @@ static struct tally tally_reads(const struct suspicion *suspicion, const struct 
 }
 
 /* Python reads its own copy of the environment, so its reads cannot be counted. There, a test that
- * also writes is shown the baseline only if nothing suggests that it could skip that write. */
+ * also writes is shown the prior value only if nothing suggests that it could skip that write. */
 static struct tally tally_unseen(const struct suspicion *suspicion, struct precedent wanted,
                                  struct tally tally)
 {
@@ -410,7 +409,7 @@ bool hiding_widen(struct settler *settler, struct suspicion *suspicion, const bo
         VEC_EACH (sight, control->schedule->sights)
             before += sight->resource == accused->resource ? sight->reads : 0;
         contact_list contacts = contacts_of(control->image, &control->histories, accused->resource);
-        accused->is_withheld = accused->baseline.is_barred;
+        accused->is_withheld = accused->prior.is_barred;
         for (size_t i = 0; i < control->schedule->parties.count; i++)
             widen_for_party(settler, suspicion, accused, &contacts, &control->outcomes[i]);
         VEC_FREE(contacts);

@@ -1,12 +1,12 @@
 /*
  * What a control may hide from whom. No other file puts a resource in a schedule's hidden list.
  *
- * Hiding a change shows the reader the value from before it, the baseline. That may be the real
+ * Hiding a change shows the reader the value from before it, the prior value. That may be the real
  * HOME, which no plain run shows a test that would have moved it, had another test not done so
  * first. So nothing is hidden from a party without a precedent: a run with real values in which it
- * found the baseline, and passed.
+ * found the prior value, and passed.
  *
- * - A party that did so wherever it reads, and wrote nothing, is shown the baseline throughout.
+ * - A party that did so wherever it reads, and wrote nothing, is shown the prior value throughout.
  * - Any other is shown it for as many reads as it has been seen to make, in this very order, at
  *   places where it has found it before. After those it gets the real value, so it is safe even if
  *   it skips a write of its own. That count grows as failed controls show its next reads.
@@ -16,12 +16,12 @@
 
 #include "rerun/suspicion.h"
 
-/* The baseline of RESOURCE in RERUN: its value before the first write that is no set-up. */
-struct baseline hiding_baseline(const struct settler *settler, const struct rerun *rerun,
+/* The prior value of RESOURCE in RERUN: its value before the first write that is no set-up. */
+struct prior_value hiding_prior(const struct settler *settler, const struct rerun *rerun,
                                 const char *resource);
 
 /* Its value before the access at SEQ. */
-struct baseline hiding_baseline_before(const struct settler *settler, const struct rerun *rerun,
+struct prior_value hiding_prior_before(const struct settler *settler, const struct rerun *rerun,
                                        const char *resource, uint32_t seq);
 
 /* Append SUSPICION's control, which hides as much of the resources marked in HIDES as it may. */

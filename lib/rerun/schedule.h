@@ -25,7 +25,7 @@ struct hidden {
     uint32_t shared_writes;
 };
 
-/* So many of GROUP's reads of a hidden resource are shown its baseline. Without one, none is. */
+/* So many of GROUP's reads of a hidden resource are shown its prior value. Without one, none is. */
 struct sight {
     uint32_t group;
     const char *resource;

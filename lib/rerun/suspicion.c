@@ -30,7 +30,7 @@ void suspicion_free(struct suspicion *suspicion)
 }
 
 void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verdict *verdict,
-                      struct witness witness, struct baseline baseline)
+                      struct witness witness, struct prior_value prior)
 {
     size_t hidden = 0, at = 0;
     while (hidden < suspicion->hidden.count &&
@@ -38,9 +38,9 @@ void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verd
         hidden++;
     if (hidden == suspicion->hidden.count)
         VEC_PUSH(suspicion->hidden,
-                 (struct accused){.resource = verdict->resource, .baseline = baseline});
-    /* Other tests in the process could make the writes that lead to the baseline. */
-    suspicion->is_alone |= baseline.source != SOURCE_INHERITED;
+                 (struct accused){.resource = verdict->resource, .prior = prior});
+    /* Other tests in the process could make the writes that lead to the prior value. */
+    suspicion->is_alone |= prior.source != SOURCE_INHERITED;
     while (at < suspicion->victims.count && suspicion->victims.items[at].test != test)
         at++;
     if (at == suspicion->victims.count)
@@ -66,7 +66,7 @@ void suspicion_single_out(struct settler *settler, const struct suspicion *suspi
     schedule_append(&single->harmless, &suspicion->harmless);
     VEC_EACH (culprit, victim->culprits)
         suspicion_accuse(single, victim->test, culprit->verdict, culprit->witness,
-                         suspicion->hidden.items[culprit->hidden].baseline);
+                         suspicion->hidden.items[culprit->hidden].prior);
     VEC_EACH (own, single->victims)
         own->did_damage = victim->did_damage;
     VEC_PUSH(settler->suspicions, single);

@@ -37,7 +37,7 @@ struct victim {
 };
 
 /* The value that a control shows in place of the changes that it hides. */
-struct baseline {
+struct prior_value {
     uint32_t shared_writes; /* the resource's first writes, which lead to it */
     uint64_t source;
     bool is_unset;
@@ -52,7 +52,7 @@ struct allowance {
 /* A resource that the controls would like to hide. */
 struct accused {
     const char *resource;
-    struct baseline baseline;
+    struct prior_value prior;
     VEC(struct allowance) allowances;
     bool is_withheld; /* a control had to show some reader the change */
 };
@@ -94,7 +94,7 @@ void suspicion_single_out(struct settler *settler, const struct suspicion *suspi
 
 /* TEST may have failed through VERDICT's race. */
 void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verdict *verdict,
-                      struct witness witness, struct baseline baseline);
+                      struct witness witness, struct prior_value prior);
 
 /* Whether CULPRIT is blamed for VICTIM's failure already, and for damage if it did any. */
 bool victim_is_known(const struct victim *victim, const struct culprit *culprit);

@@ -6,42 +6,15 @@ import socketserver
 
 import harness
 import journal
-from fixing import CARGO_TEST, RACE
 from harness import CLEAN, ENVRACE, RACES, REPORTER
 from other_harnesses import gtest, python_with_pytest
-from ways import Way, in_each_way
+from ways import Way, WithFiles, damage_in, in_each_way
 
 IN_TURN = "--test-threads=1"
 
 
 def suite(name):
     return [harness.build(f"harm/{name}.rs"), IN_TURN]
-
-
-def source_of(name):
-    return (harness.SUBJECTS / f"harm/{name}.rs").read_text()
-
-
-def damage_in(report):
-    """The files that each test is said to damage, with whether it removes them."""
-    return {failure["test"]: {file["path"]: file["removed"] for file in failure["damage"]}
-            for finding in report.findings for failure in finding["failures"]}
-
-
-class WithFiles:
-    def setUp(self):
-        super().setUp()
-        logs = (self.folder / f"logs/{number}" for number in range(3))
-        for path in self.home / ".myapp/data", self.folder / "src/lib.rs", *logs:
-            path.parent.mkdir(exist_ok=True)
-            path.write_text("uncommitted work")
-        (self.folder / "dev.db").write_text("rows")
-
-    def harmless(self, function, *arguments, **options):
-        before = self.files(exact=True)
-        result = function(*arguments, **options)
-        self.assertEqual(self.files(exact=True), before, str(result))
-        return result
 
 
 @in_each_way(ordinary_user=True)
@@ -232,70 +205,3 @@ class WithNoSandbox(WithFiles, Way):
         race = re.search(r"race (\w+):", result.stdout)[1]
         replay = self.harmless(self.call, [*refusal, "replay", race], env={"DEED": "remove"})
         self.assert_status(replay, harness.TROUBLE)
-
-
-@in_each_way()
-class InCrates(WithFiles):
-    def in_crate(self, source, *dependencies):
-        """Make the folder a built crate. Its target lies outside, to keep snapshots small."""
-        harness.require("cargo")
-        (self.folder / "src/lib.rs").write_text(source)
-        (self.folder / "Cargo.toml").write_text(
-            '[package]\nname = "subject"\nversion = "0.0.0"\nedition = "2021"\n'
-            + "\n".join(["[dev-dependencies]", *dependencies]))
-        self.env = {"CARGO_TARGET_DIR": self.programs / "target", "TMPDIR": self.programs}
-        if dependencies:
-            self.env["CARGO_TARGET_DIR"] = harness.CACHE / "harm"
-            self.enterContext(harness.locked("harm"))
-        self.call(["cargo", "test", "--lib", "--no-run"], env=self.env, check=True, timeout=600)
-
-    def fix(self):
-        return self.call([ENVRACE, "fix", "--apply", "--", *CARGO_TEST], env=self.env)
-
-    def assert_data_is_kept(self):
-        self.assertEqual((self.home / ".myapp/data").read_text(), "uncommitted work")
-
-    def test_proptest_leaves_no_regressions_file(self):
-        shutil.copy(harness.SUBJECTS / "harm/proptest.lock", self.folder / "Cargo.lock")
-        self.in_crate(source_of("leaves_regressions_file"),
-                      'proptest = { version = "=1.5.0", default-features = false, '
-                      'features = ["std"] }')
-        report = self.harmless(self.envrace_run, CARGO_TEST, env=self.env)
-        self.assertEqual(damage_in(report), {"expansion_is_stable": {}}, str(report))
-        replay = self.harmless(self.call, [ENVRACE, "replay", report.findings[0]["id"]],
-                               env=self.env)
-        self.assert_status(replay, 101)
-
-    def test_a_suite_that_moves_home_once_gets_no_patch(self):
-        self.in_crate(source_of("patch_exposes_real_home"))
-        self.assert_status(self.harmless(self.fix), CLEAN)
-
-    def test_the_race_that_deletes_src_is_patched(self):
-        self.in_crate("#![cfg(test)]\n" + source_of("forced_order_deletes_src"))
-        self.assert_status(self.fix(), CLEAN)
-        self.assertIn("test_env_lock", (self.folder / "src/lib.rs").read_text())
-
-    def test_a_patch_that_would_do_damage_is_taken_back(self):
-        self.in_crate(f"""#![cfg(test)]{RACE}
-#[test]
-fn cleans_up() {{
-    if include_str!("lib.rs").contains(concat!("test_env", "_lock")) {{
-        std::fs::remove_dir_all(std::env::var("HOME").unwrap() + "/.myapp").unwrap();
-    }}
-}}
-""")
-        before = (self.folder / "src/lib.rs").read_text()
-        self.assertIn("with the patch, the tests would delete ~/.myapp", self.fix().stderr)
-        self.assertEqual((self.folder / "src/lib.rs").read_text(), before)
-        self.assert_data_is_kept()
-
-    def test_a_test_that_always_removes_another_file_vetoes_no_patch(self):
-        self.in_crate(f"""#![cfg(test)]{RACE}
-#[test]
-fn rotates() {{
-    let logs = std::fs::read_dir("logs").unwrap().map(|entry| entry.unwrap().path());
-    std::fs::remove_file(logs.min().unwrap()).unwrap();
-}}
-""")
-        self.assert_status(self.fix(), CLEAN)
-        self.assertEqual(len(list(self.folder.glob("logs/*"))), 2)

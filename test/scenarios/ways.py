@@ -70,9 +70,10 @@ class Way(harness.Scenario):
             if path.lstat().st_uid != ORDINARY_USER:
                 os.lchown(path, ORDINARY_USER, ORDINARY_USER)
 
-    def call(self, command, *, env=None, **options):
+    def call(self, command, *, env=None, outside=(), **options):
+        """OUTSIDE starts the command, and may have namespaces even where that is refused them."""
         refusal = [] if self.with_namespaces else [harness.build("harm/refuse.c"), "namespaces"]
-        command = [self.reachable(word) for word in (*refusal, *command)]
+        command = [self.reachable(word) for word in (*outside, *refusal, *command)]
         if self.as_ordinary_user:
             self.hand_over()
             options.update(user=ORDINARY_USER, group=ORDINARY_USER, extra_groups=[])
@@ -98,3 +99,27 @@ def in_each_way(*, ordinary_user=False):
                     "as_ordinary_user": is_ordinary}))
         return mixin
     return define
+
+
+def damage_in(report):
+    """The files that each test is said to damage, with whether it removes them."""
+    return {failure["test"]: {file["path"]: file["removed"] for file in failure["damage"]}
+            for finding in report.findings for failure in finding["failures"]}
+
+
+class WithFiles:
+    """Gives a Way the files that a user would hate to lose."""
+
+    def setUp(self):
+        super().setUp()
+        logs = (self.folder / f"logs/{number}" for number in range(3))
+        for path in self.home / ".myapp/data", self.folder / "src/lib.rs", *logs:
+            path.parent.mkdir(exist_ok=True)
+            path.write_text("uncommitted work")
+        (self.folder / "dev.db").write_text("rows")
+
+    def harmless(self, function, *arguments, **options):
+        before = self.files(exact=True)
+        result = function(*arguments, **options)
+        self.assertEqual(self.files(exact=True), before, str(result))
+        return result

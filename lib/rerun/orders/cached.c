@@ -156,7 +156,7 @@ static void conclude_in_window(struct settler *settler, const struct experiment 
             continue;
         suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
         suspicion_accuse(suspicion, outcomes[i].scheduled->test, filling->verdict,
-                         witness_of(filling, seen), hiding_baseline(settler, rerun, resource));
+                         witness_of(filling, seen), hiding_prior(settler, rerun, resource));
         /* Hiding its change from the others does not keep it out of what the writer itself stores.
          */
         if (seen->test == outcomes[0].party)
@@ -218,7 +218,7 @@ static void conclude_too_late(struct settler *settler, const struct experiment *
         struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
         schedule_append(&suspicion->harmless, &harmless);
         suspicion_accuse(suspicion, writer->name, filling->verdict, witness_of(filling, seen),
-                         hiding_baseline(settler, first, resource));
+                         hiding_prior(settler, first, resource));
         blind_to(suspicion, first, own);
     }
     settler_release(settler, first);

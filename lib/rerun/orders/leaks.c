@@ -91,7 +91,7 @@ static bool observe(struct settler *settler, const struct experiment *experiment
     if (result_is_failure(outcomes[index].result)) {
         *suspicion = *suspicion ? *suspicion : suspicion_new(settler, &experiment->schedule, rerun);
         suspicion_accuse(*suspicion, legacy->heir->test->name, verdict, witness_of(legacy),
-                         hiding_baseline(settler, rerun, resource));
+                         hiding_prior(settler, rerun, resource));
     }
     return true;
 }

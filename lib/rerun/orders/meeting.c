@@ -149,5 +149,5 @@ void meeting_accuse(struct settler *settler, struct suspicion **suspicion,
                          ? settler_verdict(settler, RACE_LEAK, rivalry->history)
                          : rivalry->verdict,
                      meeting.kind ? witness_of(rivalry, meeting) : rivalry->witness,
-                     hiding_baseline(settler, rerun, rivalry->history->name));
+                     hiding_prior(settler, rerun, rivalry->history->name));
 }

@@ -32,7 +32,7 @@ void needs_accuse(struct settler *settler, const struct rerun *rerun, const stru
             suspicion_accuse(suspicion, heir->name,
                              settler_verdict(settler, RACE_LEAK, needs[end].heir->history),
                              witness_of(&needs[end]),
-                             hiding_baseline(settler, rerun, needs[end].heir->history->name));
+                             hiding_prior(settler, rerun, needs[end].heir->history->name));
     }
 }
 
@@ -95,8 +95,8 @@ static void conclude_reversal(struct settler *settler, const struct experiment *
         suspicion_accuse(
             suspicion, test, verdict, (struct witness){reversal->leftover, read_of(*use), false},
             reversal->is_set_up && giver
-                ? hiding_baseline_before(settler, rerun, verdict->resource, giver->test->began)
-                : hiding_baseline(settler, rerun, verdict->resource));
+                ? hiding_prior_before(settler, rerun, verdict->resource, giver->test->began)
+                : hiding_prior(settler, rerun, verdict->resource));
     }
 }
 

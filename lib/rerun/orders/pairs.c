@@ -246,11 +246,11 @@ static void conclude_attempt(struct settler *settler, const struct experiment *e
         outcomes[0].pause.point ? outcomes[0].pause.point : outcomes[1].pause.point;
     uint32_t from =
         point->kind == ACCESS_KIND_WRITE || !duel.write_seq ? point->seq : duel.write_seq;
-    struct baseline baseline = hiding_baseline_before(settler, rerun, race->name, from);
+    struct prior_value prior = hiding_prior_before(settler, rerun, race->name, from);
     struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
     const struct access *last = outcomes[1].pause.point ? outcomes[1].pause.point : point;
     suspicion->hides_briefly = last->kind == ACCESS_KIND_WRITE;
-    suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, baseline);
+    suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, prior);
     if (point->kind == ACCESS_KIND_WRITE)
         return;
 
@@ -260,7 +260,7 @@ static void conclude_attempt(struct settler *settler, const struct experiment *e
                                         pair_step(race, witness.write, 0, witness.by_thread),
                                         touch_party(witness.other, witness.by_thread));
     suspicion->harmless.flags = PLAN_PATIENT;
-    suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, baseline);
+    suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, prior);
 }
 
 static void try_to_fail(struct inquiry *inquiry, const struct match *match,

@@ -100,8 +100,8 @@ static void conclude_pause(struct settler *settler, const struct experiment *exp
                 suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
             suspicion_accuse(suspicion, user->test->name, verdict_of(settler, *recorded),
                              witness_of(user, *recorded),
-                             hiding_baseline_before(settler, rerun, (*recorded)->history->name,
-                                                    outcomes[0].party->began));
+                             hiding_prior_before(settler, rerun, (*recorded)->history->name,
+                                                 outcomes[0].party->began));
         }
         if (!was_outside && own->waking.lead == outcomes && guard_is_one_way(rerun, &own->waking))
             note_guard(settler, user, guard_name(rerun, own->waking.wake, point));
@@ -248,9 +248,8 @@ static void note_early_read(struct settler *settler, const struct experiment *ex
         struct suspicion *suspicion = suspicion_new(settler, &forced, rerun);
         schedule_add_turn(&suspicion->harmless, setter->test);
         schedule_add_turn(&suspicion->harmless, reader->test);
-        suspicion_accuse(
-            suspicion, reader->test->name, verdict, witness,
-            hiding_baseline_before(settler, rerun, verdict->resource, read->access->seq));
+        suspicion_accuse(suspicion, reader->test->name, verdict, witness,
+                         hiding_prior_before(settler, rerun, verdict->resource, read->access->seq));
     }
     schedule_free(&forced);
     map_free(&tests);

@@ -73,7 +73,7 @@ static void conclude(struct settler *settler, const struct experiment *experimen
             continue;
         suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
         suspicion_accuse(suspicion, split->followers.items[i]->test->name, rivalry->verdict,
-                         rivalry->witness, hiding_baseline(settler, rerun, rivalry->history->name));
+                         rivalry->witness, hiding_prior(settler, rerun, rivalry->history->name));
     }
 }
 

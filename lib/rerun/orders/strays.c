@@ -36,7 +36,7 @@ static void conclude(struct settler *settler, const struct experiment *experimen
     if (result_is_failure(writer->result))
         suspicion_accuse(suspicion_new(settler, &experiment->schedule, rerun),
                          writer->scheduled->test, stray->verdict, stray->witness,
-                         hiding_baseline(settler, rerun, stray->verdict->resource));
+                         hiding_prior(settler, rerun, stray->verdict->resource));
 }
 
 static struct experiment experiment_of(struct settler *settler, struct stray *stray)

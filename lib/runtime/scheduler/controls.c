@@ -14,7 +14,7 @@ enum {
 
 /* What one resource holds for one group. */
 struct view {
-    bool is_own;    /* the group has changed it, and has not put the baseline back */
+    bool is_own;    /* the group has changed it, and has not put the prior value back */
     uint32_t reads; /* by the group, while that was not so */
     bool is_saved;
     char *entry; /* NAME=VALUE, or NULL */
@@ -24,7 +24,7 @@ struct view {
 };
 
 /* Two more rows of views, after those of the groups. */
-#define BASELINE (scheduler.plan->group_count)
+#define PRIOR (scheduler.plan->group_count)
 #define LATEST (scheduler.plan->group_count + 1)
 
 static struct latch latch;
@@ -135,7 +135,7 @@ bool controls_start(void)
     views = platform_map(((size_t)plan->group_count + 2) * plan->hidden_count * sizeof *views);
     writes = platform_map(plan->hidden_count * sizeof *writes);
     for (uint32_t i = 0; views && i < plan->hidden_count; i++)
-        save(view_of(BASELINE, i), name_of(i));
+        save(view_of(PRIOR, i), name_of(i));
     return views && writes;
 }
 
@@ -152,7 +152,7 @@ static uint32_t row_shown_to(uint32_t group, uint32_t resource)
         return LATEST;
     const struct view *view = view_of(group, resource);
     uint32_t allowed = plan_sights(plan)[(size_t)group * plan->hidden_count + resource];
-    return view->is_own ? group : allowed == ALL_READS || view->reads < allowed ? BASELINE : LATEST;
+    return view->is_own ? group : allowed == ALL_READS || view->reads < allowed ? PRIOR : LATEST;
 }
 
 static void activate(uint32_t group)
@@ -201,7 +201,8 @@ static bool names_hidden(uint32_t resource, const char *name, size_t length)
 
 /*
  * From the blind group's last access before its read until that read is done, it sees the
- * baseline. The latch is held. A walk has taken hold of the array by the time that its hook runs.
+ * prior value. The latch is held. A walk has taken hold of the array by the time that its hook
+ * runs.
  */
 static void update_blindness(enum access_op op, const char *name, size_t length)
 {
@@ -218,7 +219,7 @@ static void update_blindness(enum access_op op, const char *name, size_t length)
     if (is_blind && (!was_blind || rewrote))
         save(view_of(read->group, 0), name_of(0));
     if (is_blind || was_blind) {
-        load(is_blind ? BASELINE : read->group, 0);
+        load(is_blind ? PRIOR : read->group, 0);
         process_state_refresh();
     }
 }
@@ -230,19 +231,19 @@ static void note_write(uint32_t group, uint32_t resource)
     writes[resource] += !is_hidden(resource);
     save(view_of(LATEST, resource), name);
     if (!is_hidden(resource) || group == NO_GROUP) {
-        save(view_of(BASELINE, resource), name);
+        save(view_of(PRIOR, resource), name);
         return;
     }
     struct view *own = view_of(group, resource);
     save(own, name);
-    own->is_own = !own->is_own || !same_view(own, view_of(BASELINE, resource));
+    own->is_own = !own->is_own || !same_view(own, view_of(PRIOR, resource));
 }
 
 /* The change of view cannot wait for the next hook: a walk has its array before that runs. */
 static void note_read(uint32_t group, uint32_t resource)
 {
-    bool has_baseline = writes[resource] >= plan_hidden(scheduler.plan)[resource].shared_writes;
-    if (group == NO_GROUP || !has_baseline || row_shown_to(group, resource) != BASELINE)
+    bool has_prior = writes[resource] >= plan_hidden(scheduler.plan)[resource].shared_writes;
+    if (group == NO_GROUP || !has_prior || row_shown_to(group, resource) != PRIOR)
         return;
     view_of(group, resource)->reads++;
     if (group == active && is_hidden(resource) && row_shown_to(group, resource) == LATEST) {

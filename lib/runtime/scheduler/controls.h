@@ -1,7 +1,8 @@
 /*
  * Controls: the same order as a rerun that failed, with each group's changes kept from the others.
  * Whoever runs finds a hidden resource as its own group has changed it. Failing that, it finds the
- * baseline for as many reads as the plan allows, and after those the latest write, as in any run.
+ * prior value for as many reads as the plan allows, and after those the latest write, as in any
+ * run.
  */
 #ifndef ENVRACE_RUNTIME_SCHEDULER_CONTROLS_H
 #define ENVRACE_RUNTIME_SCHEDULER_CONTROLS_H

@@ -4,6 +4,7 @@
 
 #include "runtime/core/environment.h"
 #include "runtime/core/text.h"
+#include "trace/cargo_names.h"
 #include "trace/entrance.h"
 
 bool entrance_is_this_process(void)
@@ -15,9 +16,10 @@ bool entrance_is_this_process(void)
 static bool is_wanted_inside(void)
 {
     const char *program = environment_get(ENTRANCE_PROGRAM_VARIABLE);
+    const char *own = text_base_name(runtime.executable);
     return !(runtime.image_flags & IMAGE_BUILD_TOOL) &&
-           (platform_host_flags() & (HOST_LIBTEST | HOST_MIMIC) ||
-            (program && strcmp(program, text_base_name(runtime.executable)) == 0));
+           (platform_host_flags() & (HOST_LIBTEST | HOST_MIMIC) || is_cargo_test_name(own) ||
+            (program && strcmp(program, own) == 0));
 }
 
 bool entrance_pass(void)
