@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "rerun/mask.h"
-#include "rerun/secrecy.h"
+#include "trace/credentials.h"
 #include "trace/public_names.h"
 
 struct gathering {
@@ -21,7 +21,7 @@ static void add(struct gathering *gathering, struct secret secret)
 static bool is_public(const struct secret *variable)
 {
     return is_public_name(variable->name, strlen(variable->name)) &&
-           !secrecy_has_login(variable->value);
+           !credential_has_login(variable->value);
 }
 
 static bool is_working_folder(const char *value, const struct secret *inherited, size_t count)

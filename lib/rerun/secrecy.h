@@ -2,8 +2,6 @@
 #ifndef ENVRACE_RERUN_SECRECY_H
 #define ENVRACE_RERUN_SECRECY_H
 
-#include <stdbool.h>
-
 enum secrecy {
     SECRECY_NONE,     /* a known setting, a common word or a path */
     SECRECY_POSSIBLE, /* nothing is known of it */
@@ -11,8 +9,5 @@ enum secrecy {
 };
 
 enum secrecy secrecy_of(const char *name, const char *value);
-
-/* Whether VALUE holds a URL such as redis://app:password@cache. */
-bool secrecy_has_login(const char *value);
 
 #endif

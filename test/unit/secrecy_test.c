@@ -50,10 +50,40 @@ static void credentials_are_known_by_name_or_shape(void)
     check_all(variables, COUNT_OF(variables), SECRECY_LIKELY);
 }
 
+static void ordinary_shells_hold_no_credential(void)
+{
+#define UUID "3f1c2a9e-77b1-4c0e-9a51-0d2e6b7c81fa"
+    static const char *const variables[][2] = {
+        {"WT_SESSION", UUID},
+        {"LaunchInstanceID", UUID},
+        {"TERM_SESSION_ID", UUID},
+        {"GNOME_TERMINAL_SCREEN", "/org/gnome/Terminal/screen/3f1c2a9e_77b1_0d2e6b7c81fa"},
+        {"VSCODE_IPC_HOOK_CLI", "/run/user/1000/vscode-ipc-" UUID ".sock"},
+        {"VSCODE_GIT_ASKPASS_MAIN", "/gone/askpass-main.js"},
+        {"EDITOR_SOCKET", "/var/folders/zz/k2x9d0f81b7c4e6a0000gn/T/socket"},
+        {"STARSHIP_SESSION_KEY", "2816430957120348"},
+        {"GPG_KEY", "0123456789ABCDEF0123456789ABCDEF01234567"},
+        {"GITHUB_ENV", "/gone/_temp/_runner_file_commands/set_env_" UUID}};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        if (!CHECK(secrecy_of(variables[i][0], variables[i][1]) != SECRECY_LIKELY))
+            fprintf(stderr, "  for %s\n", variables[i][0]);
+    }
+    static const char *const lookalikes[][2] = {
+        {"HEROKU_API_KEY", UUID},
+        {"DEPLOY", UUID},
+        {"VAULT_SESSION", UUID},
+        {"VSCODE_GIT_IPC_AUTH_TOKEN", UUID},
+        {"GPG_KEY", "-----BEGIN PGP PRIVATE KEY BLOCK-----"},
+        {"SIGNER", "/madeUp/Zq81LmNoPq77Rs+A="},
+        {"DATABASE", "app:word@tcp(db)/app"}};
+    check_all(lookalikes, COUNT_OF(lookalikes), SECRECY_LIKELY);
+}
+
 int main(void)
 {
     RUN(settings_and_paths_are_no_secrets);
     RUN(what_is_unknown_may_be_one);
     RUN(credentials_are_known_by_name_or_shape);
+    RUN(ordinary_shells_hold_no_credential);
     return check_status();
 }
