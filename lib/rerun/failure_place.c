@@ -1,44 +1,15 @@
 #include "rerun/failure_place.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
+#include "rerun/compiled_in.h"
 #include "trace/word_list.h"
 
 enum {
     MOST_LINE_DIGITS = 5,
     MOST_TRIES = 32 /* each may search the whole program */
 };
-
-static bool file_holds(const char *path, const char *text)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    struct stat status;
-    size_t size = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-    close(fd);
-    if (bytes == MAP_FAILED)
-        return false;
-    bool holds = memmem(bytes, size, text, strlen(text));
-    munmap(bytes, size);
-    return holds;
-}
-
-/* A panic or an assertion can name only a file whose name the compiler put into the program. */
-static bool is_compiled_in(const struct image *image, const char *file)
-{
-    bool found = file_holds(image->executable, file);
-    VEC_EACH (module, image->modules) {
-        found = found || (!(module->record->head.flags & (MODULE_MAIN | MODULE_LIBC)) &&
-                          file_holds(module_path(module->record), file));
-    }
-    return found;
-}
 
 /* -1 if PATH is no file that can be read. */
 static long count_lines(const char *path)
@@ -78,7 +49,7 @@ static bool is_own_line(struct arena *arena, const struct image *image, const ch
     if (lines >= 0 ? line > lines : strchr(file, ' ') != NULL)
         return false;
     bool is_script = image->host & HOST_PYTHON && strcmp(strrchr(file, '.'), ".py") == 0;
-    return is_script ? lines >= 0 : is_compiled_in(image, file);
+    return is_script ? lines >= 0 : is_compiled_in(image, file, NULL);
 }
 
 /* The line that follows a source file's ending at DOT, or 0. END gets where the ending ends. */

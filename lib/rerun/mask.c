@@ -224,9 +224,12 @@ static void mark_secret(struct masking *masking, const struct secret *secret)
     if (length && length < strlen(secret->value))
         mark_piece(masking, secret, secret->value, strlen(secret->value), true);
     mark_short_pieces(masking, secret);
-    mark_runs(masking, secret, secret->value);
 
+    /* A value may have escapes of its own, as the password in a URL does. */
     struct arena arena = {0};
+    struct decoding meanings[MOST_DECODINGS];
+    for (size_t i = spelling_decode(&arena, secret->value, meanings); i-- > 0;)
+        mark_runs(masking, secret, meanings[i].bytes);
     const char *encodings[MOST_ENCODINGS];
     for (size_t i = spelling_encode(&arena, secret->value, encodings); i-- > 0;)
         mark_runs(masking, secret, encodings[i]);

@@ -12,7 +12,7 @@ static char *stand_in(const struct image *recorded, const struct execution *exec
     if (!*message || recorded->record->head.flags & IMAGE_VALUES)
         return NULL;
     struct arena arena = {0};
-    struct secret_read read = secret_reads_find(&arena, execution);
+    struct secret_read read = secret_reads_find(&arena, execution, message);
     char *text = NULL;
     if (read.name) {
         /* A program's last lines may be only the end of its panic. */

@@ -11,8 +11,10 @@ struct secret_read {
 
 /*
  * A variable that may be secret, and whose inherited value any thread or child of EXECUTION has
- * read: statics, other variables and pipes carry it from there to any test. The name is in ARENA.
+ * read: statics, other variables and pipes carry it from there to any test. A credential counts
+ * too if the program or the failure's MESSAGE holds it. The name is in ARENA.
  */
-struct secret_read secret_reads_find(struct arena *arena, const struct execution *execution);
+struct secret_read secret_reads_find(struct arena *arena, const struct execution *execution,
+                                     const char *message);
 
 #endif

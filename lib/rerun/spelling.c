@@ -126,6 +126,19 @@ static size_t read_list_item(const char *start, const char *at, struct meaning *
     return is_item ? mean_byte(meaning, code, digits) : 0;
 }
 
+/* The same for [68, 0x69] and 68:69, which are in hex. */
+static size_t read_hex_item(const char *start, const char *at, struct meaning *meaning)
+{
+    if (at > start && isalnum((unsigned char)at[-1]))
+        return 0;
+    unsigned code;
+    size_t lead = starts_with(at, "0x") ? 2 : 0, digits = read_digits(at + lead, 16, 2, &code);
+    size_t length = lead + digits;
+    return digits && !isalnum((unsigned char)at[length])
+               ? mean_byte(meaning, code, length + strspn(at + length, ",: \n"))
+               : 0;
+}
+
 static struct decoding new_decoding(struct arena *arena, size_t room)
 {
     return (struct decoding){arena_allocate(arena, room + 1, 1),
@@ -160,7 +173,8 @@ size_t spelling_decode(struct arena *arena, const char *text,
     /* An error that quotes an error is escaped twice, and unwrap() makes it three times. */
     static escape_reader *const nested[] = {read_colour, read_backslash, read_backslash,
                                             read_backslash};
-    static escape_reader *const innermost[] = {read_percent, read_entity, read_list_item};
+    static escape_reader *const innermost[] = {read_percent, read_entity, read_list_item,
+                                               read_hex_item};
     struct decoding *plain = &decodings[0];
     *plain = new_decoding(arena, strlen(text));
     for (; text[plain->size]; plain->size++) {

@@ -13,7 +13,7 @@ struct decoding {
 };
 
 enum {
-    MOST_DECODINGS = 8,
+    MOST_DECODINGS = 9,
     MOST_ENCODINGS = 8
 };
 

@@ -159,6 +159,10 @@ static void encoded_values_are_known(void)
     CHECK_STR(masked("Basic dXNlcjpodW50ZXIyLXRva2Vu", "hunter2-token"),
               "Basic dXNlcjp<part of KEY>");
     CHECK_STR(masked("[112, 119, 49, 50]", "pw12"), "[<value of KEY>]");
+    CHECK_STR(masked("[70, 77, 31, 32]", "pw12"), "[<value of KEY>]");
+    CHECK_STR(masked("[0x6d, 0x5f, 0x31, 0x32]", "m_12"), "[<value of KEY>]");
+    CHECK_STR(masked("[70, 77, 31, 33]", "pw12"), "[70, 77, 31, 33]");
+    CHECK_STR(masked("is Xy7@pQ9#zz", "db://a:Xy7%40pQ9%23zz@b"), "is <part of KEY>");
     CHECK_STR(masked("a&amp;b&lt;c", "a&b<c"), "<value of KEY>");
 }
 
