@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/core/environment.h"
+#include "runtime/core/secrets.h"
 #include "runtime/core/text.h"
 #include "runtime/core/tool_link.h"
 #include "runtime/core/trace_file.h"
@@ -151,6 +152,7 @@ static bool attach(void)
         runtime.image_flags |= IMAGE_VALUES;
     if (!platform_hook_libc_getenv(access_libc_getenv))
         runtime.image_flags |= IMAGE_LIBC_UNHOOKED;
+    secrets_start();
     fingerprint_start();
     image_begin();
     thread_start_main();

@@ -2,6 +2,7 @@
 import html
 import re
 import shlex
+import shutil
 
 import harness
 import other_harnesses
@@ -88,6 +89,32 @@ class Quoted(Reported):
         self.assertIn("uses_the_default ... FAILED", replayed.stdout, str(replayed))
 
 
+class Names(Reported):
+    """The host names its threads, parties, variables, locks and programs as it likes."""
+
+    def named_after(self, value):
+        return self.reports([harness.build("harm/secret_in_names.c")], {"TOKEN": value})
+
+    def test_a_credential_is_masked_in_every_name(self):
+        reports = self.named_after(SECRET)
+        for name, text in reports.items():
+            self.assertNotIn(SECRET[:10], text, name)
+        for kind in ("t", "party", "VARIABLE", "lock", "program"):
+            self.assertIn(f"{kind}-*TOKEN*", reports["trace.bin"])
+        self.assertEqual([(race["variable"], race["evidence"]) for race in self.report().findings],
+                         [("MODE", "confirmed")])
+
+    def test_a_plain_word_stays(self):
+        self.assertIn("party-postgres", self.named_after("postgres")["json"])
+
+    def test_a_builds_random_folder_stays(self):
+        build = self.folder / "9f86d081884c7d65"
+        build.mkdir()
+        program = shutil.copy(harness.build("harm/secret_in_names.c"), build)
+        reports = self.reports([program], {"TOKEN": SECRET, "BUILD": build.name})
+        self.assertIn("secret_in_names.c:", reports["text"])
+
+
 class Withheld(Reported):
     """Whatever has read an inherited secret can spell it in any way, so it is not quoted."""
 
@@ -140,6 +167,33 @@ class Withheld(Reported):
                                  f"race!({name}", "DEPLOY could have been")
         failures = self.routes("unseen", {"DEPLOY": "staging"}, absent=())
         self.assertEqual(["gnigats" in failure for failure in failures.values()], [True, True])
+
+    def test_an_ordinary_shell_costs_no_quote(self):
+        uuid = "3f1c2a9e-77b1-4c0e-9a51-0d2e6b7c81fa"
+        env = {"DEPLOY": "staging", "WT_SESSION": uuid, "STARSHIP_SESSION_KEY": "2816430957120348",
+               "GITHUB_ENV": f"/home/runner/work/_temp/set_env_{uuid}"}
+        failures = self.routes("unseen", env, absent=())
+        self.assertEqual(["gnigats" in failure for failure in failures.values()], [True, True])
+
+    def test_a_credential_that_no_call_has_read(self):
+        def failure(test, env, *flags, **options):
+            program = harness.build("harm/secret_without_call.rs", flags=flags)
+            [text] = self.failures([program, SERIAL, test, "writes"], env, **options).values()
+            return text
+
+        withheld = "not quoted, as DEPLOY could have been read"
+        self.assertIn(withheld, failure("compiled_in", {"DEPLOY": "made_up_Zq81LmNoPq77Rs"}))
+        self.assertIn("the message is sR77", failure("compiled_in", {"DEPLOY": SECRET}, absent=()))
+
+        (self.folder / "password").write_text("Xy7@pQ9#zz!k")
+        url = "redis://app:Xy7%40pQ9%23zz%21k@cache/0"
+        self.assertIn(withheld, failure("from_file", {"DEPLOY": url}))
+        self.assertIn("the message is Xy7", failure("from_file", {"DEPLOY": SECRET}, absent=()))
+
+        if not harness.DARWIN:
+            self.assertIn(withheld, failure("from_proc", {"DEPLOY": SECRET}, "--cfg=procfs"))
+            self.assertIn("the message is gnigats",
+                          failure("from_proc", {"DEPLOY": "staging"}, "--cfg=procfs", absent=()))
 
     def test_settings_and_unread_secrets_cost_no_quote(self):
         env = {"TOKEN": SECRET, "DOOR": "7391", "TERM": "xterm-256color", "RUST_LOG": "app=debug",

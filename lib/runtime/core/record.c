@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/core/secrets.h"
 #include "runtime/platform/trace_io.h"
 
 /* An image that has written this much is likely to fill the chunk that it begins. */
@@ -52,7 +53,8 @@ void draft_add(struct draft *draft, const void *bytes, size_t size)
 
 void draft_add_text(struct draft *draft, const char *text, size_t size)
 {
-    draft_add(draft, text, size - 1);
+    secrets_copy_masked((char *)draft->head + draft->filled, text, size - 1);
+    draft->filled += size - 1;
     draft_add(draft, "", 1);
 }
 

@@ -19,7 +19,7 @@ void *draft_begin(struct draft *draft, enum record_type type, uint32_t thread, e
                   size_t fixed, size_t tail);
 void draft_add(struct draft *draft, const void *bytes, size_t size);
 
-/* Add SIZE - 1 bytes of TEXT and a NUL. */
+/* Add SIZE - 1 bytes of TEXT, with inherited credentials masked, and a NUL. */
 void draft_add_text(struct draft *draft, const char *text, size_t size);
 void draft_commit(struct draft *draft);
 

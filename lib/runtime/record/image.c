@@ -46,9 +46,9 @@ static void record_image(unsigned flags, uint32_t parent_image, uint32_t parent_
     image->parent_pid = platform_parent_pid();
     image->parent_image = parent_image;
     image->parent_seq = parent_seq;
-    draft_add(&draft, runtime.executable, path_size);
-    draft_add(&draft, command, command_size);
-    draft_add(&draft, folder, folder_size);
+    draft_add_text(&draft, runtime.executable, path_size);
+    draft_add_text(&draft, command, command_size);
+    draft_add_text(&draft, folder, folder_size);
     draft_commit(&draft);
 }
 
