@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "patch/platform/file_time.h"
+#include "base/file_times.h"
 
 static const char *text_at(const json_t *object, const char *key)
 {
@@ -101,7 +101,8 @@ static bool is_newer(const char *path, const struct stat *build)
     struct stat source;
     if (stat(path, &source) != 0)
         return true;
-    struct timespec changed = file_time(&source), built = file_time(build);
+    struct timespec changed = file_times_of(&source).modified,
+                    built = file_times_of(build).modified;
     return changed.tv_sec != built.tv_sec ? changed.tv_sec > built.tv_sec
                                           : changed.tv_nsec > built.tv_nsec;
 }
