@@ -100,6 +100,60 @@ static bool is_in_import(const struct token *token)
     return token_is(token, "use");
 }
 
+/* The bracket that closes around TOKEN, or the file's edge. */
+static const struct token *closer_of(const struct token *token)
+{
+    while (token->kind != TOKEN_CLOSE && token->kind != TOKEN_EDGE)
+        token = token_next(token);
+    return token;
+}
+
+/* Whether TOKEN lies in an attribute or in cfg!(). */
+static bool is_in_condition(const struct token *token)
+{
+    for (const struct token *at = closer_of(token); at->kind == TOKEN_CLOSE;
+         at = closer_of(at + 1)) {
+        const struct token *before = at->partner - 1;
+        if (token_is(before, "#") ||
+            (token_is(before, "!") && (token_is(before - 1, "cfg") || token_is(before - 1, "#"))))
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_arms_pattern(const struct token *token)
+{
+    const struct token *at = closer_of(token);
+    while (at->kind == TOKEN_CLOSE && !tokens_match(at + 1, "= >"))
+        at = closer_of(at + 1);
+    return at->kind == TOKEN_CLOSE;
+}
+
+/* The last step of the path before the name at TOKEN, which an import may list in braces. */
+static const struct token *step_before(const struct token *token)
+{
+    const struct token *start = token_is(token - 1, ":") ? token : closer_of(token)->partner;
+    return start->kind != TOKEN_EDGE && token_is(start - 1, ":") ? start - 3 : NULL;
+}
+
+/* Whether the nearest import of the name at TOKEN, in a block around it, is of something else. */
+static bool is_imported_namesake(const struct crate *crate, const struct item *user,
+                                 const struct token *token, const struct item *function)
+{
+    const struct token *outermost = item_module(user)->body;
+    for (const struct token *end = closer_of(token);; end = closer_of(end + 1)) {
+        for (const struct token *at = end->partner + 1; at < end; at = token_next(at)) {
+            const struct token *name =
+                token_is(at, "use") ? tokens_find(at, token_statement_end(at), function->name)
+                                    : NULL;
+            if (name && !token_is(name + 1, ":") && !token_is(name + 1, "as") && step_before(name))
+                return !path_may_lead_to(crate, user, step_before(name), function);
+        }
+        if (end->partner == outermost || end->kind == TOKEN_EDGE)
+            return false;
+    }
+}
+
 /* Whether TOKEN names a new variable or a field. */
 static bool binds(const struct token *token)
 {
@@ -107,20 +161,21 @@ static bool binds(const struct token *token)
     while (token_is(after, ")"))
         after++;
     if (token_is(token + 1, ":") || token_is(after, "|") ||
-        (token_is(token - 1, "|") && token_is(token + 1, ",")) || tokens_match(after, "= >"))
+        (token_is(token - 1, "|") && token_is(token + 1, ",")) || tokens_match(after, "= >") ||
+        is_in_arms_pattern(token))
         return true;
-    while (!starts_statement(token) && !token_is(token, "=") && !token_is(token, "in")) {
-        if (token_is(token, "let") || token_is(token, "for"))
-            return true;
+    while (!starts_statement(token) && !token_is(token, "=") && !token_is(token, "in") &&
+           !token_is(token, "let") && !token_is(token, "for"))
         token--;
-    }
-    return false;
+    return token_is(token, "let") || token_is(token, "for");
 }
 
 static bool is_variable(const struct item *user, const struct token *token, const char *name)
 {
     const struct token *first =
         user->kind == ITEM_FUNCTION ? tokens_find(user->head, token, name) : NULL;
+    if (first && token_is(first - 1, "fn"))
+        first = tokens_find(first + 1, token, name);
     return binds(token) || (first && binds(first));
 }
 
@@ -136,7 +191,7 @@ static bool may_mean(const struct crate *crate, const struct item *user, const s
     bool is_call = token_is(token + 1, "(");
     if (!can_name(user, function) || token_is(token - 1, "fn") || token_is(token - 1, "mod") ||
         token_is(token - 1, ".") || token_is(token + 1, "!") || tokens_match(token + 1, ": :") ||
-        (is_in_import(token) && !token_is(token + 1, "as")))
+        is_in_condition(token) || (is_in_import(token) && !token_is(token + 1, "as")))
         return false;
     /* A test is often named after the function that it tests, which takes arguments. */
     if (is_call && !token_is(token + 2, ")") && takes_no_arguments(function))
@@ -144,6 +199,7 @@ static bool may_mean(const struct crate *crate, const struct item *user, const s
     if (token[-1].kind != TOKEN_EDGE && tokens_match(token - 2, ": :"))
         return path_may_lead_to(crate, user, token - 3, function);
     return (is_call || !is_variable(user, token, function->name)) &&
+           !is_imported_namesake(crate, user, token, function) &&
            (function->parent->kind != ITEM_MODULE ||
             is_meant_in(crate, item_module(user), function));
 }
@@ -181,8 +237,7 @@ static bool add_users(const struct crate *crate, const struct item *function, it
         for (const struct token *at = *edge;
              (at = tokens_find(at + 1, (*edge)->partner, function->name));) {
             const struct item *user = item_around(crate, *edge, at);
-            bool is_in_attribute = user->kind == ITEM_FUNCTION && at < user->head;
-            if (is_in_attribute || !may_mean(crate, user, at, function))
+            if (!may_mean(crate, user, at, function))
                 continue;
             stays &= is_plain_call(user, at);
             if (user->kind == ITEM_FUNCTION && !items_have(functions, user))
