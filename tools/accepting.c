@@ -4,6 +4,7 @@
 
 #include "base/text_file.h"
 #include "output_file.h"
+#include "report/sequential.h"
 
 static bool read_baseline(struct baseline *baseline, const char *path, struct error *error)
 {
@@ -150,6 +151,11 @@ bool accepting_apply(const struct accepting *accepting, struct report *report,
     if (!accepts_all && (accepting->baseline_paths.count || accepting->rewritten_path))
         baseline_judge(accepting->baseline, &judging, !accepting->rewritten_path);
     bool written = !accepting->rewritten_path || rewrite(accepting, &judging, error);
+
+    /* No race will be left to bring it up. */
+    const char *suggestion = accepts_all ? sequential_suggestion(report) : NULL;
+    if (suggestion)
+        VEC_PUSH(report->notes, suggestion);
 
     report->findings.count = set_aside(report, report->findings.items, findings, judging.races);
     report->suspects.count =

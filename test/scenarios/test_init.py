@@ -86,8 +86,9 @@ class Init(Example):
 
     def test_suite_that_fails_side_by_side_is_recorded_one_test_at_a_time(self):
         script = 'test "$RUST_TEST_THREADS" = 1 && exec "$0"; exit 101'
-        self.init("--", "sh", "-c", script, harness.build("output/suite.rs"),
-                  env={"RUST_TEST_THREADS": None})
+        result = self.init("--", "sh", "-c", script, harness.build("output/suite.rs"),
+                           env={"RUST_TEST_THREADS": None})
+        self.assertIn("--sequential", result.output)
         self.assertIn("APP_SOCKET", (self.folder / "envrace.baseline").read_text())
 
     def test_needs_a_project_and_a_proper_action(self):
