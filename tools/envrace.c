@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "commands.h"
+#include "fix/solo_runs.h"
 #include "launch/cargo_runner.h"
 #include "launch/sandbox/entrance.h"
 #include "option_table.h"
@@ -119,6 +120,7 @@ static int run_short_form(int count, char **words, bool through_cargo)
 int main(int argc, char **argv)
 {
     cargo_runner_take_over(argv);
+    solo_runs_take_over(argv);
     entrance_take_over(argv);
     bool through_cargo = argc > 0 && strcmp(path_base(argv[0]), "cargo-envrace") == 0;
     /* cargo passes the subcommand's own name first. */

@@ -69,29 +69,6 @@ static bool rule_out_in(struct needs *needs, const struct crate *crate)
     return any;
 }
 
-/* A writer's lock keeps out the very test that it waits for. */
-static void rule_out_barriers(struct needs *needs, const struct crate *crate)
-{
-    VEC_EACH (item, crate->items) {
-        if ((*item)->kind != ITEM_STATIC || !tokens_find((*item)->head, (*item)->last, "Barrier"))
-            continue;
-        struct reach reach = reach_find(crate, *item);
-        item_list locked = {0};
-        VEC_EACH (user, reach.items) {
-            if ((*user)->is_test && will_lock(needs, *user))
-                VEC_PUSH(locked, *user);
-        }
-        for (size_t i = 0; locked.count > 1 && i < locked.count; i++)
-            give_up_needs_of(needs, locked.items[i],
-                             arena_format(&needs->arena,
-                                          "tests may wait for each other at %s, so a lock that "
-                                          "keeps them apart could deadlock them",
-                                          (*item)->path));
-        VEC_FREE(locked);
-        VEC_FREE(reach.items);
-    }
-}
-
 void hangs_rule_out(struct needs *needs)
 {
     struct map done = {0};
@@ -100,7 +77,6 @@ void hangs_rule_out(struct needs *needs)
         if (*place)
             continue;
         *place = needs;
-        rule_out_barriers(needs, (*need)->crate);
         /* A test that loses its lock may be the caller of one that keeps it. */
         while (rule_out_in(needs, (*need)->crate))
             continue;

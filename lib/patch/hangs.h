@@ -1,6 +1,7 @@
 /*
  * Where one more lock could hang a suite. Such an order may be rare, and a printed patch is never
- * run, so it is ruled out from the sources.
+ * run, so it is ruled out from the sources. Tests that wait for each other are found by running
+ * them.
  */
 #ifndef ENVRACE_PATCH_HANGS_H
 #define ENVRACE_PATCH_HANGS_H

@@ -3,7 +3,10 @@
 #include <string.h>
 
 #include "patch/lock_module.h"
+#include "patch/unseen.h"
 #include "report/finding.h"
+#include "rerun/set_up_writes.h"
+#include "trace/word_list.h"
 
 /* The mildest first. */
 enum fate {
@@ -13,25 +16,23 @@ enum fate {
     FATE_STAY
 };
 
-struct reader {
-    const char *test;
-    text_list inherited; /* what it read of the user's own environment, with the leftover */
-};
-
 struct leftover {
+    const struct crate *crate; /* NULL if no need concerns it */
     const char *program;
     const char *resource;
     enum fate fate;
-    const char *reason; /* for any fate but the first */
-    bool is_set_up;     /* a test sets it for the whole suite */
-    text_list writers;  /* the tests that leave it */
-    VEC(struct reader) on_trial;
+    const char *reason;     /* for any fate but the first */
+    bool is_set_up;         /* a test sets it for the whole suite */
+    bool is_set_up_by_hand; /* with no Once, so the sources do not tell where */
+    text_list writers;      /* the tests that leave it */
+    text_list on_trial;     /* the readers */
 };
 
 /* One leftover in one recorded process. */
 struct hearing {
     struct leftover *leftover;
     const struct suite_record *record;
+    const struct races *races;
     const struct history *history;
     const struct verdict *verdict; /* on its leak; NULL if it has none */
     struct arena *arena;
@@ -66,7 +67,7 @@ static bool has_passed(const struct suite_record *record, const struct party *te
            !texts_have(&record->failures, "");
 }
 
-/* ---- What a test reads of the user's own environment ---- */
+/* ---- What a test could fall back on ---- */
 
 static bool is_guards_read(const struct races *races, const struct access *read)
 {
@@ -79,16 +80,20 @@ static bool is_guards_read(const struct races *races, const struct access *read)
     return false;
 }
 
+/* The umask, std's own settings and the temporary folder lead to nothing that a user keeps. */
+static bool may_lead_to_users_data(const char *resource)
+{
+    return !text_is_one_of(resource, RESOURCE_UMASK " RUST_BACKTRACE RUST_LIB_BACKTRACE "
+                                                    "RUST_MIN_STACK TMPDIR");
+}
+
 static bool reads_inherited(const struct races *races, const struct resource *resource,
-                            const char *test)
+                            const struct party *test)
 {
     const struct history *history = histories_find(&races->histories, resource->name);
-    const struct party *party = image_test(races->image, test);
-    if (!party || strcmp(resource->name, RESOURCE_UMASK) == 0)
-        return false;
     VEC_EACH (each, resource->accesses) {
         const struct access *access = *each;
-        if (access->test == party && access->kind == ACCESS_KIND_READ &&
+        if (access->test == test && access->kind == ACCESS_KIND_READ &&
             (!op_is_getenv(access->op) ||
              (access->value != VALUE_UNSET && (!history || access->value == history->initial))) &&
             !is_guards_read(races, access))
@@ -97,15 +102,26 @@ static bool reads_inherited(const struct races *races, const struct resource *re
     return false;
 }
 
-static void note_inherited(struct leftover *leftover, const struct races *races,
-                           struct arena *arena)
+/* Why TEST may reach the user's data without LEFTOVER, or NULL. Data that does not exist yet shows
+ * no damage, so it is enough that the test has the means. */
+static const char *find_fallback(const struct leftover *leftover, const struct races *races,
+                                 const struct party *test, struct arena *arena)
 {
-    VEC_EACH (reader, leftover->on_trial) {
-        VEC_EACH (resource, races->image->resources) {
-            if (reads_inherited(races, *resource, reader->test))
-                VEC_PUSH(reader->inherited, arena_text(arena, (*resource)->name));
-        }
+    const char *means = NULL;
+    VEC_EACH (access, races->image->wide_accesses) {
+        if ((*access)->test == test && (*access)->kind != ACCESS_KIND_WRITE)
+            means = (*access)->kind == ACCESS_KIND_CHILD ? "your own values in a child process"
+                                                         : "any of your own values";
     }
+    VEC_EACH (resource, races->image->resources) {
+        const char *name = (*resource)->name;
+        if (!means && may_lead_to_users_data(name) && reads_inherited(races, *resource, test))
+            means = arena_format(arena, "your own value of %s", texts_resource(name));
+    }
+    return means
+               ? arena_format(arena, "%s may fall back on %s unless another test leaves %s behind",
+                              test->name, means, texts_resource(leftover->resource))
+               : NULL;
 }
 
 /* ---- Judging by the sources as they are ---- */
@@ -113,12 +129,8 @@ static void note_inherited(struct leftover *leftover, const struct races *races,
 static void put_on_trial(const struct hearing *hearing, const char *test, const char *reason)
 {
     worsen(hearing->leftover, FATE_TRY, reason);
-    VEC_EACH (reader, hearing->leftover->on_trial) {
-        if (strcmp(reader->test, test) == 0)
-            return;
-    }
-    VEC_PUSH(hearing->leftover->on_trial,
-             (struct reader){.test = arena_text(hearing->arena, test)});
+    if (!lists(&hearing->leftover->on_trial, test))
+        VEC_PUSH(hearing->leftover->on_trial, arena_text(hearing->arena, test));
 }
 
 static uint64_t value_found(const struct history *history, const struct touch *read)
@@ -157,11 +169,20 @@ static bool suffers_from_it(const struct hearing *hearing, const char *test)
     return false;
 }
 
-/* The umask leads to no file or server of the user's. */
 static bool would_be_inherited(const struct history *history)
 {
     return history->resting == history->initial && history->initial != VALUE_UNSET &&
            strcmp(history->name, RESOURCE_UMASK) != 0;
+}
+
+/* Whether READER's only read of what it found is one that it ends by writing back. */
+static bool only_saves(const struct use *reader)
+{
+    const touch_list *touches = &reader->touches;
+    const struct touch *first = touches->items[0], *last = VEC_LAST(*touches);
+    return touches->count > 2 && op_is_getenv(first->access->op) &&
+           touch_writes(touches->items[1], false) && touch_writes(last, false) &&
+           last->access->value == first->access->value;
 }
 
 static void hear_reader(const struct hearing *hearing, const struct use *reader, uint32_t since)
@@ -169,26 +190,61 @@ static void hear_reader(const struct hearing *hearing, const struct use *reader,
     const char *test = reader->test->name;
     if (!reader->dependence)
         return;
-    bool got_it = got_leftover(reader, since);
+    bool got_it = got_leftover(reader, since), is_unlikely = reader->dependence->is_unlikely;
     if (got_it && suffers_from_it(hearing, test))
         return;
+    /* That a reader makes no use of the value is a guess, which is enough for a lock alone. */
+    enum fate if_harmed = is_unlikely || only_saves(reader) ? FATE_LOCK_ONLY : FATE_STAY;
+    const char *fallback = got_it && !is_unlikely ? find_fallback(hearing->leftover, hearing->races,
+                                                                  reader->test, hearing->arena)
+                                                  : NULL;
     if (got_it && would_be_inherited(hearing->history))
-        worsen(hearing->leftover, FATE_STAY,
+        worsen(hearing->leftover, if_harmed,
                arena_format(hearing->arena,
                             "%s ran with what another test leaves behind, and would get your own "
                             "value instead; have it set what it needs",
                             test));
-    else if (!reader->dependence->is_unlikely &&
-             (got_it || !has_passed(hearing->record, reader->test)))
+    else if (fallback)
+        worsen(hearing->leftover, if_harmed, fallback);
+    else if (!is_unlikely && (got_it || !has_passed(hearing->record, reader->test)))
         put_on_trial(hearing, test,
                      arena_format(hearing->arena,
                                   "%s was not seen to pass %s unless another test leaves it behind",
                                   test, where(hearing->record)));
 }
 
+static bool shows_every_reader(const struct suite_record *record, const struct leftover *leftover)
+{
+    if (!record->recording || record->report->lost_events)
+        return false;
+    VEC_EACH (races, record->recording->images) {
+        if (is_of(*races, leftover) && (*races)->histories.are_cut)
+            return false;
+    }
+    VEC_EACH (program, record->report->programs) {
+        if (strcmp(program->path, leftover->program) == 0)
+            return !program->filtered;
+    }
+    return false;
+}
+
+static void hear_unseen(const struct hearing *hearing, const char *first_writer)
+{
+    struct leftover *leftover = hearing->leftover;
+    const char *reason =
+        unseen_reader(hearing->arena, leftover->crate, hearing->races->image, hearing->history,
+                      first_writer, would_be_inherited(hearing->history));
+    if (reason)
+        worsen(leftover, FATE_LOCK_ONLY,
+               arena_format(hearing->arena, "%s, and that may need what %s leaves behind", reason,
+                            first_writer));
+}
+
 static void hear(const struct hearing *hearing)
 {
     uint32_t since = UINT32_MAX;
+    const char *first_writer = NULL;
+    hearing->leftover->is_set_up_by_hand |= hearing->history->found_set_up_writes;
     VEC_EACH (each, hearing->history->uses) {
         const struct use *use = *each;
         hearing->leftover->is_set_up |= use->set_up != NULL;
@@ -196,6 +252,8 @@ static void hear(const struct hearing *hearing)
         if (!use->leftover || texts_have(&hearing->record->failures, use->test->name))
             continue;
         VEC_PUSH(hearing->leftover->writers, arena_text(hearing->arena, use->test->name));
+        if (!first_writer || strcmp(use->test->name, first_writer) < 0)
+            first_writer = use->test->name;
         VEC_EACH (touch, use->touches) {
             if (touch_writes(*touch, false) && (*touch)->access->seq < since)
                 since = (*touch)->access->seq;
@@ -203,6 +261,9 @@ static void hear(const struct hearing *hearing)
     }
     for (size_t i = 0; since != UINT32_MAX && i < hearing->history->uses.count; i++)
         hear_reader(hearing, hearing->history->uses.items[i], since);
+    if (first_writer && hearing->leftover->crate &&
+        shows_every_reader(hearing->record, hearing->leftover))
+        hear_unseen(hearing, first_writer);
 }
 
 static const struct verdict *verdict_on_leak(const struct recording *recording,
@@ -225,39 +286,32 @@ static bool is_needed(const struct verdict *verdict)
     return false;
 }
 
-static bool shows_every_reader(const struct suite_record *record, const struct leftover *leftover)
+/* Only SETTLED has had the reruns that find set-ups, and any other would take them for leftovers.
+ */
+static void hear_with_set_ups(struct hearing hearing, const struct recording *settled)
 {
-    if (!record->recording || record->report->lost_events)
-        return false;
-    VEC_EACH (races, record->recording->images) {
-        if (is_of(*races, leftover) && (*races)->histories.are_cut)
-            return false;
+    set_up_facts facts = {0};
+    VEC_EACH (races, settled->images) {
+        if (!facts.count && hearing.record->recording != settled && is_of(*races, hearing.leftover))
+            facts = set_up_writes_in(*races, hearing.races->image);
     }
-    VEC_EACH (program, record->report->programs) {
-        if (strcmp(program->path, leftover->program) == 0)
-            return !program->filtered;
-    }
-    return false;
+    struct histories own = {0};
+    if (facts.count)
+        histories_gather(&own, hearing.races->image, hearing.races->locksets, &facts);
+    hearing.history =
+        histories_find(facts.count ? &own : &hearing.races->histories, hearing.leftover->resource);
+    if (hearing.history)
+        hear(&hearing);
+    histories_free(&own);
+    VEC_FREE(facts);
 }
 
-static void judge_record(struct hearing hearing)
+static void judge_record(struct hearing hearing, const struct recording *settled)
 {
-    struct leftover *leftover = hearing.leftover;
     VEC_EACH (races, hearing.record->recording->images) {
-        hearing.history = is_of(*races, leftover)
-                              ? histories_find(&(*races)->histories, leftover->resource)
-                              : NULL;
-        if (hearing.history)
-            hear(&hearing);
-    }
-}
-
-static void prepare_trial(struct leftover *leftover, const struct suite_record *record,
-                          struct arena *arena)
-{
-    for (size_t i = 0; record->recording && i < record->recording->images.count; i++) {
-        if (is_of(record->recording->images.items[i], leftover))
-            note_inherited(leftover, record->recording->images.items[i], arena);
+        hearing.races = *races;
+        if (is_of(*races, hearing.leftover))
+            hear_with_set_ups(hearing, settled);
     }
 }
 
@@ -269,7 +323,19 @@ static void judge(struct leftover *leftover, const struct suite_records *records
         worsen(leftover, FATE_STAY, "a test passes only with what another leaves behind");
     for (size_t i = 0; i < COUNT_OF(records->both); i++) {
         if (records->both[i].recording)
-            judge_record((struct hearing){leftover, &records->both[i], NULL, verdict, arena});
+            judge_record((struct hearing){.leftover = leftover,
+                                          .record = &records->both[i],
+                                          .verdict = verdict,
+                                          .arena = arena},
+                         records->both[0].recording);
+    }
+    for (size_t i = 0; leftover->writers.count && i < COUNT_OF(records->both); i++) {
+        if (!shows_every_reader(&records->both[i], leftover))
+            worsen(leftover, FATE_LOCK_ONLY,
+                   arena_format(arena,
+                                "not every test of %s was recorded %s, and one may need what "
+                                "another leaves behind",
+                                path_base(leftover->program), where(&records->both[i])));
     }
     /* Reruns show what a reader destroys without the leftover, which a trial does not. */
     bool is_unsettled = verdict && (verdict->unfinished || verdict->kind == VERDICT_UNDECIDED);
@@ -278,16 +344,9 @@ static void judge(struct leftover *leftover, const struct suite_records *records
                arena_format(arena, "%s; %s", leftover->reason,
                             is_unsettled ? "the reruns did not settle that either"
                                          : "--apply tries it"));
-    for (size_t i = 0; leftover->writers.count && i < COUNT_OF(records->both); i++) {
-        if (!shows_every_reader(&records->both[i], leftover))
-            worsen(leftover, leftover->on_trial.count ? FATE_STAY : FATE_LOCK_ONLY,
-                   arena_format(arena,
-                                "not every test of %s was recorded %s, and one may need what "
-                                "another leaves behind",
-                                path_base(leftover->program), where(&records->both[i])));
-        if (leftover->fate == FATE_TRY)
-            prepare_trial(leftover, &records->both[i], arena);
-    }
+    /* A leftover that stays has no trial, so nothing clears those readers. */
+    if (leftover->fate == FATE_LOCK_ONLY && leftover->on_trial.count)
+        leftover->fate = FATE_STAY;
 }
 
 static struct leftover *find(const struct leftovers *leftovers, const char *program,
@@ -301,9 +360,11 @@ static struct leftover *find(const struct leftovers *leftovers, const char *prog
     return NULL;
 }
 
-static struct leftover *add(struct leftovers *leftovers, const char *program, const char *resource)
+static struct leftover *add(struct leftovers *leftovers, const struct crate *crate,
+                            const char *program, const char *resource)
 {
     struct leftover *leftover = arena_allocate(&leftovers->arena, 1, sizeof *leftover);
+    leftover->crate = crate;
     leftover->program = arena_text(&leftovers->arena, program);
     leftover->resource = arena_text(&leftovers->arena, resource);
     VEC_PUSH(leftovers->all, leftover);
@@ -331,14 +392,15 @@ void leftovers_judge(struct leftovers *leftovers, const struct needs *needs,
     struct arena *arena = &leftovers->arena;
     VEC_EACH (need, needs->all) {
         if (is_due(leftovers, *need))
-            judge(add(leftovers, (*need)->program, (*need)->resource), records, allows_trials,
-                  arena);
+            judge(add(leftovers, (*need)->crate, (*need)->program, (*need)->resource), records,
+                  allows_trials, arena);
     }
     /* No need is made for these, but a lock for another race must not hold back their writers. */
     VEC_EACH (verdict, records->both[0].recording->verdicts) {
         const char *program = (*verdict)->among->image->executable;
         if (is_needed(*verdict) && !find(leftovers, program, (*verdict)->resource))
-            judge(add(leftovers, program, (*verdict)->resource), records, allows_trials, arena);
+            judge(add(leftovers, NULL, program, (*verdict)->resource), records, allows_trials,
+                  arena);
     }
 }
 
@@ -353,30 +415,23 @@ bool leftovers_are_on_trial(const struct leftovers *leftovers)
     return false;
 }
 
-static const char *try_reader(const struct leftover *leftover, const struct reader *reader,
+static const char *try_reader(const struct leftover *leftover, const char *reader,
                               const struct suite_record *record, struct arena *arena)
 {
     bool passed = false;
     for (size_t i = 0; record->recording && i < record->recording->images.count; i++) {
         const struct races *races = record->recording->images.items[i];
-        const struct party *test =
-            is_of(races, leftover) ? image_test(races->image, reader->test) : NULL;
+        const struct party *test = is_of(races, leftover) ? image_test(races->image, reader) : NULL;
         if (!test || !has_passed(record, test))
             continue;
         passed = true;
-        VEC_EACH (resource, races->image->resources) {
-            const char *name = (*resource)->name;
-            if (!lists(&reader->inherited, name) && reads_inherited(races, *resource, reader->test))
-                return arena_format(arena,
-                                    "%s falls back on your own value of %s unless another test "
-                                    "leaves %s behind",
-                                    reader->test, texts_resource(name),
-                                    texts_resource(leftover->resource));
-        }
+        const char *fallback = find_fallback(leftover, races, test, arena);
+        if (fallback)
+            return fallback;
     }
     return passed ? NULL
                   : arena_format(arena, "%s does not pass %s unless another test leaves %s behind",
-                                 reader->test, where(record), texts_resource(leftover->resource));
+                                 reader, where(record), texts_resource(leftover->resource));
 }
 
 const char *leftovers_try(struct leftovers *leftovers, const struct suite_record *record)
@@ -385,7 +440,7 @@ const char *leftovers_try(struct leftovers *leftovers, const struct suite_record
     VEC_EACH (leftover, leftovers->all) {
         VEC_EACH (reader, (*leftover)->on_trial) {
             const char *reason = (*leftover)->fate == FATE_TRY
-                                     ? try_reader(*leftover, reader, record, &leftovers->arena)
+                                     ? try_reader(*leftover, *reader, record, &leftovers->arena)
                                      : NULL;
             if (reason)
                 worsen(*leftover, FATE_STAY, reason);
@@ -416,8 +471,9 @@ void leftovers_protect(const struct leftovers *leftovers, struct needs *needs)
             need->kind == RACE_MEMORY ? NULL : find(leftovers, need->program, need->resource);
         if (own && (own->is_set_up || own->fate >= FATE_LOCK_ONLY))
             need->put_back = false;
-        need->keeps_leftover = own && own->fate >= FATE_LOCK_ONLY;
-        if (need->keeps_leftover && (own->fate == FATE_STAY || need->kind == RACE_LEAK))
+        bool stays = own && own->fate >= FATE_LOCK_ONLY;
+        need->keeps_leftover = stays || (own && own->is_set_up_by_hand);
+        if (stays && (own->fate == FATE_STAY || need->kind == RACE_LEAK))
             need_give_up(need, own->reason);
         VEC_EACH (leftover, leftovers->all) {
             if ((*leftover)->fate == FATE_STAY && strcmp((*leftover)->program, need->program) == 0)
@@ -429,8 +485,6 @@ void leftovers_protect(const struct leftovers *leftovers, struct needs *needs)
 void leftovers_free(struct leftovers *leftovers)
 {
     VEC_EACH (leftover, leftovers->all) {
-        VEC_EACH (reader, (*leftover)->on_trial)
-            VEC_FREE(reader->inherited);
         VEC_FREE((*leftover)->on_trial);
         VEC_FREE((*leftover)->writers);
     }

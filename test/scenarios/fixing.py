@@ -1,5 +1,10 @@
 """What the tests of `envrace fix` share: a cargo project in the test's folder, and its files."""
+import contextlib
+import os
 import re
+import signal
+import socket
+import subprocess
 
 import harness
 
@@ -62,6 +67,28 @@ class Project(harness.Scenario):
 
     def fix(self, *options, command=CARGO_TEST, **more):
         return self.call([harness.ENVRACE, "fix", *options, "--", *command], **more)
+
+    @contextlib.contextmanager
+    def patched(self, env=None):
+        """A `fix --apply` that waits, with its patch in place."""
+        def heed_interrupts():
+            for number in signal.SIGINT, signal.SIGQUIT:
+                signal.signal(number, signal.SIG_DFL)
+
+        command = once_patched("echo patched >&0; read never")
+        ours, theirs = socket.socketpair()
+        with ours, subprocess.Popen(
+                [harness.ENVRACE, "fix", "--apply", "--", *command], cwd=self.crate, text=True,
+                env=harness.environment({"CARGO_TARGET_DIR": None, **(env or {})}), stdin=theirs,
+                stderr=subprocess.PIPE, start_new_session=True, preexec_fn=heed_interrupts) as fix:
+            try:
+                theirs.close()
+                self.assertEqual(ours.recv(64), b"patched\n")
+                self.assertIn("mod test_env_lock", self.source.read_text())
+                yield fix
+            finally:
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.killpg(fix.pid, signal.SIGKILL)
 
     def first_line(self, function):
         return body_of(self.source.read_text(), function)[0]

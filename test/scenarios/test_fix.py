@@ -1,7 +1,6 @@
 """`envrace fix`: the printed patch, what is left alone, and what is taken back."""
 import os
 import signal
-import subprocess
 
 import harness
 import journal
@@ -176,7 +175,8 @@ class TakingBack(Project):
         (self.source.parent / "more.rs").write_bytes(RACE.replace("\n", "\r\n").encode())
         (self.source.parent / "more.rs").chmod(0o640)
         self.write("#![forbid(dead_code)]\nmod more;")
-        self.assert_taken_back(self.fix("--apply"), RACES, "do not build")
+        self.assert_taken_back(self.fix("--apply"), RACES, "do not build",
+                               "incompatible with previous forbid")
         self.assertEqual((self.source.parent / "more.rs").stat().st_mode & 0o777, 0o640)
 
     def test_a_broken_test(self):
@@ -198,13 +198,7 @@ fn fails_every_other_time() {{
 
     def test_an_interrupt(self):
         self.write(RACE)
-        command = once_patched("echo patched; read never")
-        with subprocess.Popen([harness.ENVRACE, "fix", "--apply", "--", *command], cwd=self.crate,
-                              env=harness.environment(), text=True, start_new_session=True,
-                              stdin=subprocess.PIPE, stderr=subprocess.PIPE,
-                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-                              ) as fix:
-            self.assertIn("patched\n", fix.stderr)
+        with self.patched() as fix:
             self.assertEqual(self.first_line("writes"), WRITE)
             os.killpg(fix.pid, signal.SIGINT)
             self.assertIn("every file is as it was", fix.stderr.read())
@@ -222,11 +216,9 @@ class Deadlock(Project):
     def test_it_is_taken_back(self):
         self.write(f"""
 use std::{{env, sync::Barrier}};
-// Under its own name, the type would give the hang away before any run.
-type Meeting = Barrier;
-static BOTH: Meeting = Meeting::new(2);
+static BOTH: Barrier = Barrier::new(2);
 
-// They meet only once they are patched, so that no rerun of one alone has to time out.
+// They meet only once they are patched, so that no run of one alone gives the hang away.
 fn meet() {{
     if {IS_PATCHED} {{
         BOTH.wait();

@@ -1,18 +1,20 @@
 """`envrace fix` does no harm: not through a leftover, a hang, a failed write or its own death."""
-import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
+import tempfile
 
 import harness
-from fixing import CARGO_TEST, RACE, READ, WRITE, Project, files_in, once_patched
+from fixing import CARGO_TEST, RACE, READ, WRITE, Project, files_in
 from harness import CLEAN, RACES, TROUBLE
 
 HARM = harness.SUBJECTS / "harm"
 AT_TERMINAL = [sys.executable, "-c",
                "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))"]
 IS_WATCHED = "std::io::IsTerminal::is_terminal(&std::io::stdout())"
+HAS_DEV_TTY = 'std::fs::File::open("/dev/tty").is_ok()'
 NOBODY = 65534
 
 
@@ -34,6 +36,40 @@ mod {variable.lower()} {{
 """
 
 
+def in_modules(template, shapes):
+    """TEMPLATE once for each of SHAPES, with its own variable and names and that shape's code."""
+    return "".join(
+        f"mod {name} {{{template}{extra}\n}}\n".replace("MODE", name.upper() + "_MODE")
+        .replace("reads", f"{name}_reads").replace("writes", f"{name}_writes")
+        for name, extra in shapes.items())
+
+
+def locked(printed):
+    """The tests to which the printed patch adds a lock."""
+    lines = printed.stdout.splitlines()
+    return {before.split("fn ")[1].split("(")[0] for before, line in zip(lines, lines[1:])
+            if line.startswith("+") and "let _env_lock" in line}
+
+
+def restored(printed):
+    """The variables that the printed patch puts back."""
+    return set(re.findall(r'^\+.*"(\w+)"\)?[,;]$', printed.stdout, re.M))
+
+
+TWO_LEAVE = """
+#[test]
+fn a_writes() {
+    std::env::set_var("MODE", "a");
+    assert_eq!(std::env::var("MODE").unwrap(), "a");
+}
+
+#[test]
+fn b_writes() {
+    std::env::set_var("MODE", "b");
+}
+"""
+
+
 class Leftovers(Project):
     def assert_left_alone(self, result, variable, reason):
         self.assertRegex(result.output, f"left alone: .*{variable}.*\n.*{reason}")
@@ -49,32 +85,98 @@ class Leftovers(Project):
     def test_a_fix_at_a_terminal_tries_without_one_too(self):
         self.write(leaves("LOUD", f"assert!(found.is_some() || !{IS_WATCHED});")
                    + leaves("QUIET", f"assert!(found.is_some() || {IS_WATCHED});")
+                   + leaves("DETACHED", f"assert!(found.is_some() || {HAS_DEV_TTY});")
                    + leaves("IDLE", "drop(found);"))
         result = self.call([*AT_TERMINAL, harness.ENVRACE, "fix", "--apply", "--", *CARGO_TEST],
                            env={"TERM": "xterm"})
         self.assert_status(result, RACES)
         self.assert_left_alone(result, "LOUD", "leaves")
         self.assert_left_alone(result, "QUIET", "leaves")
+        self.assert_left_alone(result, "DETACHED", "does not pass without a terminal")
         self.assertEqual(self.first_line("a_leaves_idle"), WRITE)
 
     def test_a_reader_that_only_a_terminal_shows_is_heard(self):
-        self.write(leaves("PAGER_OFF", "drop(found);") + """
+        self.write(leaves("PROMPT_OFF", f"assert!(found.is_some() || !{HAS_DEV_TTY});")
+                   + leaves("PAGER_OFF", "drop(found);") + """
 #[test]
 fn z_pages() {
     let is_watched = std::io::IsTerminal::is_terminal(&std::io::stdin());
     assert!(!is_watched || std::env::var_os("PAGER_OFF").is_some());
 }
 """)
-        self.assert_left_alone(self.fix("--apply"), "PAGER_OFF", "z_pages does not pass at a term")
+        result = self.fix("--apply")
+        self.assert_left_alone(result, "PAGER_OFF", "z_pages does not pass at a terminal")
+        self.assert_left_alone(result, "PROMPT_OFF", "does not pass at a terminal")
 
     def test_no_reader_gets_an_inherited_value(self):
         self.write(leaves("DATABASE", "drop(found);")
                    + leaves("TEST_DB", 'found.or_else(|| std::env::var_os("REAL_DB"));')
+                   + leaves("EAGER", 'found.or(std::env::var_os("REAL_DB"));')
+                   + leaves("SHELL_DB", 'drop(found); std::process::Command::new("sh")'
+                            '.args(["-c", ": ${SHELL_DB:-$REAL_DB}"]).status().unwrap();')
+                   .replace("mod shell_db", "mod a_shell")
                    + leaves("UNREAD", "drop(found);").replace("a_leaves", "c_leaves"))
         result = self.fix("--apply", env={"DATABASE": "real", "REAL_DB": "real", "UNREAD": "real"})
         self.assert_left_alone(result, "DATABASE", "would get your own value")
-        self.assert_left_alone(result, "TEST_DB", "falls back on your own value of REAL_DB")
+        self.assert_left_alone(result, "TEST_DB", "fall back on your own value of REAL_DB")
+        self.assert_left_alone(result, "EAGER", "fall back on your own value of REAL_DB")
+        self.assert_left_alone(result, "SHELL_DB", "in a child process")
         self.assertEqual(self.first_line("c_leaves_unread"), WRITE)
+
+    def test_one_that_an_unseen_test_may_read_is_locked_but_stays(self):
+        reader = 'fn z() { std::env::var_os("MODE"); }'
+        shapes = {"a_inherited": "",
+                  "gated": f'#[test] #[cfg(feature = "slow")] {reader}',
+                  "ignored": f"#[test] #[ignore] {reader}",
+                  "partly": '#[test] fn z() { #[cfg(feature = "slow")] std::env::var("MODE"); }',
+                  "unrelated": "#[test] #[ignore] fn z() {}"}
+        self.write(in_modules(TWO_LEAVE, shapes))
+        printed = self.fix(env={"A_INHERITED_MODE": "real"})
+        self.assertEqual(len(locked(printed)), 2 * len(shapes), str(printed))
+        self.assertEqual(restored(printed), {"UNRELATED_MODE"})
+
+    def test_writers_are_locked_beside_tests_that_make_no_use_of_an_inherited_value(self):
+        shapes = {
+            "a_switched": '#[test] fn z() { std::env::var_os("RUN_SLOW_TESTS"); }',
+            "child": '#[test] fn z() { std::process::Command::new("true").status().unwrap(); }',
+            "saved": """#[test] fn z() {
+                let old = std::env::var_os("MODE").unwrap();
+                std::env::set_var("MODE", "z");
+                std::env::set_var("MODE", old);
+            }""",
+            "twin": ""}
+        self.write(in_modules(TWO_LEAVE, shapes))
+        printed = self.fix(env={f"{name.upper()}_MODE": "real" for name in shapes})
+        self.assertLessEqual({f"a_{name}_writes" for name in shapes}, locked(printed), str(printed))
+        self.assertEqual(restored(printed), {"TWIN_MODE"})
+
+    def test_a_set_up_under_a_flag_is_never_undone(self):
+        self.write("""
+fn isolate() {
+    static DONE: std::sync::Mutex<bool> = std::sync::Mutex::new(false);
+    let mut done = DONE.lock().unwrap();
+    if !std::mem::replace(&mut *done, true) {
+        std::env::set_var("STORE", "scratch");
+    }
+}
+
+#[test]
+fn overrides() {
+    isolate();
+    let old = std::env::var_os("STORE").unwrap();
+    std::env::set_var("STORE", "other");
+    std::env::set_var("STORE", old);
+}
+
+#[test]
+fn uses() {
+    isolate();
+    assert_eq!(std::env::var("STORE").unwrap(), "scratch");
+}
+""")
+        printed = self.fix(env={"STORE": "real"})
+        self.assertEqual(locked(printed), {"overrides", "uses"}, str(printed))
+        self.assertEqual(restored(printed), set())
 
     def test_the_real_home_stays_hidden(self):
         (self.folder / "home").mkdir()
@@ -101,12 +203,6 @@ fn z_pages() {
 
 
 class Hangs(Project):
-    def locked(self, printed):
-        """The tests to which the printed patch adds a lock."""
-        lines = printed.stdout.splitlines()
-        return {before.split("fn ")[1].split("(")[0] for before, line in zip(lines, lines[1:])
-                if line.startswith("+") and "let _env_lock" in line}
-
     def test_a_test_that_runs_on_anothers_thread_gets_no_lock(self):
         self.write((HARM / "patch_deadlocks.rs").read_text())
         self.assert_says(self.fix("--apply"), RACES, "may run a_default_mode on another thread")
@@ -121,15 +217,21 @@ class Hangs(Project):
             "alias": "mod m { use super::reads as other; #[test] fn z() { other(); } }",
             "ignored": "#[test] #[ignore] fn z() { reads(); }",
             "plain": "fn help() { self::reads() }\n#[test]\nfn calls() {\n    help();\n}",
+            "imported": "mod m { use super::reads; #[test] fn z() { drop(reads as fn()); } }",
             "namesake": "mod m { pub fn reads(_: u8) {} }\n"
-                        "#[test] fn z() { let reads = 1; m::reads(reads); }"}
-        self.write("".join(
-            f"mod {name} {{{RACE}{extra}\n}}\n".replace("MODE", name.upper() + "_MODE")
-            .replace("reads", f"{name}_reads").replace("writes", f"{name}_writes")
-            for name, extra in shapes.items()))
+                        "#[test] fn z() { let reads = 1; m::reads(reads); }",
+            "field": "struct S { reads: u8 }\n"
+                     "#[test] fn y() { (); let S { reads } = S { reads: 1 }; drop(reads); }\n"
+                     "#[test] fn z() { match (S { reads: 1 }) { S { reads, .. } => drop(reads) } }",
+            "shadowed": "mod m { pub fn reads() {} }\n"
+                        "#[test] fn z() { use m::{reads}; assert_eq!(reads(), ()); }",
+            "condition": "#[test] fn z() { assert!(!cfg!(reads)); #[cfg(reads)] panic!(); }"}
+        self.write(in_modules(RACE, shapes))
         printed = self.fix()
-        self.assertEqual(self.locked(printed), {"plain_reads", "plain_writes", "calls",
-                                                "namesake_reads", "namesake_writes"}, str(printed))
+        patched = ("plain", "namesake", "field", "shadowed", "condition")
+        self.assertEqual(locked(printed), {"calls", *(f"{name}_{test}" for name in patched
+                                                      for test in ("reads", "writes"))},
+                         str(printed))
         self.assertIn("unless_nested", printed.stdout)
 
     def test_the_suites_lock_is_neither_nested_nor_crossed(self):
@@ -146,10 +248,51 @@ class Hangs(Project):
         self.assertEqual([printed.stdout.count(READ), printed.stdout.count(WRITE)], [2, 2],
                          str(printed))
 
-    def test_tests_that_meet_at_a_barrier_get_no_lock(self):
-        self.write("static BOTH: std::sync::Barrier = std::sync::Barrier::new(1);\n"
-                   + RACE.replace("() {", "() {\n    BOTH.wait();"))
-        self.assert_says(self.fix(), RACES, "may wait for each other at BOTH")
+    def test_a_test_that_waits_for_another_gets_no_lock(self):
+        template = """
+static READY: std::sync::Mutex<bool> = std::sync::Mutex::new(false);
+static CHANGED: std::sync::Condvar = std::sync::Condvar::new();
+
+#[test]
+fn a_writes() {
+    std::env::set_var("MODE", "fast");
+    std::env::remove_var("MODE");
+    *READY.lock().unwrap() = true;
+    CHANGED.notify_all();
+}
+
+#[test]
+fn b_reads() {
+    std::env::var_os("MODE");
+    meet();
+}
+"""
+        self.write(in_modules(template, {
+            "waits": "fn meet() { drop(CHANGED.wait_while(READY.lock().unwrap(), |is| !*is)); }",
+            "expects": "fn meet() { assert!(*READY.lock().unwrap()); }",
+            "own": "static ONE: std::sync::Barrier = std::sync::Barrier::new(1);\n"
+                   "fn meet() { ONE.wait(); }"}))
+        # The budget spares reruns that would have to time out.
+        printed = self.fix("--budget", "0.001")
+        self.assert_says(printed, RACES, "b_waits_reads does not finish without",
+                         "b_expects_reads fails without")
+        self.assertEqual(locked(printed), {"a_own_writes", "b_own_reads"})
+
+
+class Secrets(Project):
+    def test_later_runs_name_a_failing_test_without_its_message(self):
+        self.write(RACE + """
+#[test]
+fn tells() {
+    panic!("token {}", std::env::var("TOKEN").unwrap());
+}
+""")
+        result = self.fix("--apply", env={"TOKEN": "made-up-token"})
+        first, later = result.stderr.split("checking the patched tests", 1)
+        self.assertIn("made-up-token", first)
+        self.assertNotIn("made-up-token", later)
+        self.assertIn("tells failed", later)
+        self.assertEqual(self.first_line("writes"), WRITE)
 
 
 class Writing(Project):
@@ -185,30 +328,14 @@ class Writing(Project):
 
 
 class Dying(Project):
-    @contextlib.contextmanager
-    def patched(self):
-        """A `fix --apply` that waits, with its patch in place."""
-        command = once_patched("echo patched; read never")
-        with subprocess.Popen([harness.ENVRACE, "fix", "--apply", "--", *command], cwd=self.crate,
-                              env=harness.environment({"CARGO_TARGET_DIR": None}), text=True,
-                              start_new_session=True, stdin=subprocess.PIPE, stderr=subprocess.PIPE,
-                              preexec_fn=lambda: signal.signal(signal.SIGQUIT, signal.SIG_DFL)
-                              ) as fix:
-            try:
-                self.assertIn("patched\n", fix.stderr)
-                self.assertIn("mod test_env_lock", self.source.read_text())
-                yield fix
-            finally:
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    os.killpg(fix.pid, signal.SIGKILL)
-
-    def test_the_files_are_back_when_sigquit_has_ended_it(self):
+    def test_sigquit_leaves_neither_the_patch_nor_a_scratch_folder(self):
         self.write(RACE)
-        with self.patched() as fix:
+        with tempfile.TemporaryDirectory() as scratch, self.patched({"TMPDIR": scratch}) as fix:
             self.assert_says(self.fix("--apply"), TROUBLE, "another `envrace fix --apply`")
             os.killpg(fix.pid, signal.SIGQUIT)
-            self.assertEqual(fix.wait(), -signal.SIGQUIT)
-            self.assertEqual(self.source.read_bytes(), self.before["my crate/src/lib.rs"])
+            self.assertEqual(fix.wait(), 128 + signal.SIGQUIT)
+            self.assertEqual(os.listdir(scratch), [])
+        self.assert_untouched()
 
     def test_sigkill_takes_back_all_but_the_users_edit(self):
         more = self.source.parent / "more.rs"

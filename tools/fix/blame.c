@@ -55,7 +55,6 @@ static bool run_unseen(const struct blame_case *on, bool reverses_terminal, stru
 {
     struct suite_request request = {.arguments = on->enclosure->command,
                                     .reverses_terminal = reverses_terminal,
-                                    .hidden = "",
                                     .earlier = &on->first->run,
                                     .enclosure = on->enclosure};
     return suite_run(&request, run, error);

@@ -36,7 +36,7 @@ static void take_output(void *context)
         capture->on_bytes(capture);
 }
 
-/* Tests look at their input and at TERM too, to tell whether someone is watching. */
+/* Tests look at their input, TERM and /dev/tty too, to tell whether someone is watching. */
 static bool run_reversed(struct capture *capture, struct process_result *result,
                          struct error *error)
 {
@@ -48,6 +48,7 @@ static bool run_reversed(struct capture *capture, struct process_result *result,
     if (has_terminal && (!kind || strcmp(kind, "dumb") == 0))
         environment_set(&environment, "TERM", "xterm");
     capture->request.environment = environment.entries.items;
+    capture->request.own_session = true;
 
     int own_input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);

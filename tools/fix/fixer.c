@@ -129,6 +129,9 @@ static bool replan(struct fixer *fixer, const struct round *round, struct error 
     if (round)
         judge_leftovers(fixer, round);
     leftovers_protect(&fixer->leftovers, &fixer->needs);
+    if (round &&
+        !solos_rule_out(&fixer->solos, &fixer->needs, &fixer->request.enclosure, round, error))
+        return false;
     patch_free(&fixer->patch);
     fixer->patch = patch_make(&fixer->workspace, &fixer->needs);
     return true;
@@ -228,6 +231,7 @@ void fixer_free(struct fixer *fixer)
     patch_free(&fixer->patch);
     checkout_close(&fixer->checkout);
     leftovers_free(&fixer->leftovers);
+    solos_free(&fixer->solos);
     needs_free(&fixer->needs);
     workspace_free(&fixer->workspace);
     map_free(&fixer->broken_tests);

@@ -3,7 +3,7 @@
 #define ENVRACE_TOOLS_FIX_FIXER_H
 
 #include "fix/checkout.h"
-#include "fix/round.h"
+#include "fix/solo.h"
 
 struct fixer {
     struct round_request request;
@@ -11,6 +11,7 @@ struct fixer {
     struct workspace workspace;
     struct needs needs;
     struct leftovers leftovers;
+    struct solos solos;
     struct checkout checkout;
     struct patch patch;
     struct round first;      /* on the sources as they were */

@@ -33,7 +33,10 @@ static bool record(struct round_request *request, const struct round *first, cha
     struct suite_request suite = {.arguments = arguments.items,
                                   .through_envrace = true,
                                   .reverses_terminal = round->is_reversed,
-                                  .hidden = round->is_reversed ? "" : report,
+                                  .shown = round->is_reversed ? SHOWN_NOTHING
+                                           : first            ? SHOWN_OUTLINE
+                                                              : SHOWN_ALL,
+                                  .hidden = report,
                                   .earlier = first ? &first->run : NULL,
                                   .enclosure = first ? &request->enclosure : NULL};
     unlink(report);

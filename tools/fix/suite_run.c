@@ -6,6 +6,8 @@
 #include "base/clock.h"
 #include "commands.h"
 #include "fix/capture.h"
+#include "output/inert.h"
+#include "usage.h"
 
 /*
  * With a lock, tests take turns, but one still ends every so often. So a binary that says nothing
@@ -26,7 +28,8 @@ struct follower {
     double binary_start;
     bool in_binary;
     bool in_failures;
-    size_t listed_from; /* the failures of earlier binaries */
+    size_t listed_from;       /* the failures of earlier binaries */
+    VEC(const char *) errors; /* the lines from the first error on, while no test has started */
 };
 
 static void end_binary(struct follower *follower)
@@ -91,14 +94,40 @@ static void follow_text(struct follower *follower, const char *line)
     }
 }
 
+/* Only cargo's last word tells a compiler's errors from those of a test with its own harness. */
+static void outline(struct follower *follower, const char *line, const char *text)
+{
+    if (!follower->in_binary && starts_with(text, "envrace"))
+        fputs(line, stderr);
+    else if (!follower->run->binaries && (follower->errors.count || starts_with(text, "error")))
+        VEC_PUSH(follower->errors, arena_text(&follower->run->arena, line));
+    if (!starts_with(text, "error: could not compile"))
+        return;
+    VEC_EACH (error, follower->errors)
+        fputs(*error, stderr);
+    follower->errors.count = 0;
+}
+
 static void follow_line(struct capture *capture, const char *line)
 {
     struct follower *follower = capture->context;
-    if (!follower->request->hidden || !strstr(line, follower->request->hidden))
-        fputs(line, stderr);
+    const struct suite_request *request = follower->request;
+    bool is_hidden = request->hidden && strstr(line, request->hidden);
     char *text = plain_text(line);
+    if (!is_hidden && request->shown == SHOWN_ALL)
+        fputs(line, stderr);
+    else if (!is_hidden && request->shown == SHOWN_OUTLINE)
+        outline(follower, line, text);
     follow_text(follower, text);
     free(text);
+}
+
+static void name_failures(struct suite_run *run)
+{
+    VEC_EACH (test, run->failures) {
+        if (**test)
+            complain("envrace fix", "%s failed", inert_line(&run->arena, *test));
+    }
 }
 
 static void move_time_limit(struct capture *capture)
@@ -137,11 +166,13 @@ bool suite_run(const struct suite_request *request, struct suite_run *run, struc
                               .on_line = follow_line,
                               .on_bytes = move_time_limit,
                               .context = &follower};
-    struct process_result result;
+    struct process_result result = {0};
     run->at_terminal = capture_has_terminal(capture.terminal);
     move_time_limit(&capture);
-    if (!(request->enclosure ? run_enclosed(request->enclosure, &capture, &result, run, error)
-                             : capture_run(&capture, &result, error)))
+    bool ran = request->enclosure ? run_enclosed(request->enclosure, &capture, &result, run, error)
+                                  : capture_run(&capture, &result, error);
+    VEC_FREE(follower.errors);
+    if (!ran)
         return false;
     run->status = result.status;
     run->hung = result.timed_out;
@@ -153,6 +184,8 @@ bool suite_run(const struct suite_request *request, struct suite_run *run, struc
     else if (!run->failures.count && (!is_verdict || follower.in_binary))
         VEC_PUSH(run->failures, "");
     end_binary(&follower);
+    if (request->shown == SHOWN_OUTLINE)
+        name_failures(run);
     return true;
 }
 

@@ -16,16 +16,24 @@ struct suite_run {
     struct arena arena;
 };
 
+/* Envrace provokes the failures of later runs, and a test's message may hold a secret. */
+enum shown {
+    SHOWN_NOTHING,
+    SHOWN_OUTLINE, /* build errors, the names of failing tests, and what envrace itself says */
+    SHOWN_ALL
+};
+
 struct suite_request {
     char *const *arguments;
-    bool reverses_terminal;          /* it gets one only if the user has none */
-    bool through_envrace;            /* then its own statuses are no failures */
-    const char *hidden;              /* lines that hold this text are not shown; "" hides all */
+    bool reverses_terminal; /* it gets one only if the user has none */
+    bool through_envrace;   /* then its own statuses are no failures */
+    enum shown shown;
+    const char *hidden;              /* lines that hold this text are not shown; may be NULL */
     const struct suite_run *earlier; /* tells how long is too long; NULL: no limit */
     struct enclosure *enclosure;     /* NULL: its tests run on the machine itself */
 };
 
-/* What the command prints goes to stderr. RUN must be freed even after a failure. */
+/* What is shown goes to stderr. RUN must be freed even after a failure. */
 bool suite_run(const struct suite_request *request, struct suite_run *run, struct error *error);
 
 bool suite_run_failed(const struct suite_run *run, const char *test);

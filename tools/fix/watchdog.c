@@ -35,7 +35,7 @@ static void die_after_watchdog(int number)
 /* So that the files are back by the time that the shell prompts again. */
 static void delay_fatal_signals(void)
 {
-    static const int numbers[] = {SIGQUIT, SIGABRT, SIGALRM, SIGUSR1, SIGUSR2,
+    static const int numbers[] = {SIGABRT, SIGALRM, SIGUSR1, SIGUSR2,
                                   SIGXCPU, SIGXFSZ, SIGSEGV, SIGBUS};
     struct sigaction action = {.sa_handler = die_after_watchdog, .sa_flags = (int)SA_RESETHAND};
     sigfillset(&action.sa_mask);

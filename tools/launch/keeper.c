@@ -91,6 +91,11 @@ static bool become_quiet(unsigned terminals, struct keeper_fds fds)
     return is_ready;
 }
 
+static bool start_session(int output)
+{
+    return setsid() >= 0 && (!isatty(output) || ioctl(output, TIOCSCTTY, 0) == 0);
+}
+
 /* A pending signal must not run the tool's handler in the command's process. */
 static void drop_handlers(void)
 {
@@ -107,6 +112,8 @@ static _Noreturn void become_command(const struct process_request *request, cons
 {
     int channel = fds.channel;
     if (request->quiet && !become_quiet(request->terminals, fds))
+        fail(channel, KEEPER_NO_START);
+    if (request->own_session && !start_session(request->output_fd))
         fail(channel, KEEPER_NO_START);
     if (request->output_fd && (dup2(request->output_fd, STDOUT_FILENO) < 0 ||
                                dup2(request->output_fd, STDERR_FILENO) < 0))
@@ -186,7 +193,7 @@ _Noreturn void keeper_run(const struct process_request *request, const sigset_t 
 {
     /* Out of the tool's group, it outlives a SIGKILL that is sent to all of that. */
     pid_t tools_group = getpgrp();
-    bool ends_all = request->quiet || request->sandbox;
+    bool ends_all = request->quiet || request->sandbox || request->own_session;
     if (ends_all)
         setpgid(0, 0);
     bool adopts = system_adopt_orphans();

@@ -60,7 +60,7 @@ static void on_interrupt(int number, siginfo_t *origin, void *context)
         interrupted_again = true;
     } else {
         first_interrupt = number;
-        interrupt_from_terminal = number == SIGINT && origin->si_pid == 0;
+        interrupt_from_terminal = (number == SIGINT || number == SIGQUIT) && origin->si_pid == 0;
     }
     ssize_t written = write(interrupt_pipe[1], "", 1);
     (void)written; /* a full pipe wakes the loop as well */
@@ -79,7 +79,7 @@ static void keep_private(int ends[2])
 
 void process_catch_interrupts(void)
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
     if (interrupt_pipe[0] >= 0 || pipe(interrupt_pipe) != 0)
         return;
     keep_private(interrupt_pipe);
@@ -266,7 +266,7 @@ struct process *process_start(const struct process_request *request)
 static void end_family(struct process *process, int first_signal)
 {
     /* Ctrl-C has reached the terminal's group already, and a second one often means "abort". */
-    bool had_it = first_signal == SIGINT && interrupt_from_terminal;
+    bool had_it = first_signal == first_interrupt && interrupt_from_terminal;
     size_t alive = family_signal(&process->family, first_signal, had_it ? getpgrp() : 0);
     double kill_at = clock_seconds() + (first_signal == SIGKILL ? 0 : GRACE_SECONDS);
     double look_at = 0;

@@ -12,8 +12,8 @@ struct process_result {
 };
 
 /*
- * From now on SIGINT, SIGTERM and SIGHUP end the running command with all its descendants, and are
- * remembered instead of ending this tool. A second one ends them without grace.
+ * From now on SIGINT, SIGQUIT, SIGTERM and SIGHUP end the running command with all its descendants,
+ * and are remembered instead of ending this tool. A second one ends them without grace.
  */
 void process_catch_interrupts(void);
 int process_interrupted(void); /* the signal, or 0 */

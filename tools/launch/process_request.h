@@ -20,6 +20,7 @@ struct process_request {
     bool quiet;
     unsigned terminals; /* for a quiet one: bit N puts a new terminal at descriptor N, up to 2 */
     int output_fd;      /* for one that is not quiet: takes its stdout and stderr, unless it is 0 */
+    bool own_session;   /* likewise: its /dev/tty is output_fd, or none if that is no terminal */
     double time_limit;  /* seconds from its start; 0: none. on_readable may change it */
 
     /* If set, no change that it makes to a file lasts, and whatever it leaves running is ended. */
