@@ -1,5 +1,6 @@
 #include "rerun/blame.h"
 
+#include "rerun/companions.h"
 #include "rerun/culprits.h"
 #include "rerun/harms.h"
 
@@ -98,6 +99,7 @@ static void narrow(const struct suspicion *suspicion, struct schedule *schedule)
  */
 static void prepare(struct settler *settler, struct suspicion *suspicion)
 {
+    companions_add_unaccused(suspicion);
     struct schedule whole = suspicion->forced;
     suspicion->forced = (struct schedule){0};
     schedule_append(&suspicion->forced, &whole);

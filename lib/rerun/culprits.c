@@ -1,5 +1,6 @@
 #include "rerun/culprits.h"
 
+#include "rerun/companions.h"
 #include "rerun/hiding.h"
 
 /*
@@ -52,16 +53,18 @@ static void search_end(struct search *search)
     free(search->turns);
 }
 
-/* Hide the resources from FIRST up to END, or for !INSIDE all the others. */
+/* Hide the resources from FIRST up to END, or for !INSIDE all the other accused. */
 static bool hide_range(struct search *search, size_t first, size_t end, bool inside)
 {
     for (size_t i = 0; i < search->suspicion->hidden.count; i++)
-        search->hides[i] = (i >= first && i < end) == inside;
+        search->hides[i] =
+            i >= first && i < end ? inside : !inside && i < search->suspicion->accused_count;
     return hide(search->settler, search->suspicion, search->hides, search->turns);
 }
 
 static void mark(struct victim *victim, size_t hidden)
 {
+    VEC_PUSH(victim->causes, hidden);
     VEC_EACH (culprit, victim->culprits)
         culprit->matters |= culprit->hidden == hidden;
 }
@@ -78,7 +81,9 @@ static bool has_mark(const struct victim *victim, bool only_new)
 /* Those without which there is no failure. */
 static void find_necessary(struct search *search, size_t first, size_t end)
 {
-    if (!hide_range(search, first, end, true))
+    while (first < end && !companions_is_in_play(search->suspicion, first))
+        first++;
+    if (first == end || !hide_range(search, first, end, true))
         return;
     size_t middle = first + (end - first) / 2;
     if (middle > first) {
@@ -144,16 +149,17 @@ bool culprits_may_be_new(struct settler *settler, struct suspicion *suspicion)
     }
     if (has_known)
         hide(settler, suspicion, search.hides, search.turns);
+    bool *all = companions_complete(suspicion, search.hides);
     VEC_EACH (victim, suspicion->victims) {
         bool is_explained = search.turns[victim - suspicion->victims.items];
         VEC_EACH (culprit, victim->culprits)
-            is_explained &=
-                !search.hides[culprit->hidden] || suspicion_knows(suspicion, victim, culprit);
+            is_explained &= !all[culprit->hidden] || suspicion_knows(suspicion, victim, culprit);
         if (is_explained)
             *explanation_of(settler, suspicion, victim) = settler;
         victim->state = is_explained ? VICTIM_DISMISSED : victim->state;
         has_open |= victim->state == VICTIM_OPEN;
     }
+    free(all);
     search_end(&search);
     return has_open;
 }
@@ -167,7 +173,7 @@ static bool keep_turning(struct search *search)
     bool needs = suspicion_needs_value(suspicion), any = false;
     bool *kept = must_allocate(count, sizeof *kept), again = true;
     for (int run = 0; run < 2 && again; run++) {
-        hide_range(search, 0, suspicion->hidden.count, true);
+        hide_range(search, 0, suspicion->accused_count, true);
         again = false;
         for (size_t i = 0; i < count; i++) {
             kept[i] = run && needs ? kept[i] && search->turns[i] : kept[i] || search->turns[i];
@@ -190,20 +196,20 @@ static bool keep_turning(struct search *search)
 static void unmark_implied(struct suspicion *suspicion, struct victim *victim)
 {
     VEC_EACH (culprit, victim->culprits) {
-        VEC_EACH (other, victim->culprits) {
-            if (!culprit->matters || !other->matters ||
-                !hiding_implies(suspicion, culprit->hidden, other->hidden))
-                continue;
-            culprit->matters = false;
-            culprit->is_inseparable = true;
-        }
+        if (!culprit->matters)
+            continue;
+        bool *along = companions_of(suspicion, culprit->hidden);
+        VEC_EACH (cause, victim->causes)
+            culprit->is_inseparable |= *cause != culprit->hidden && along[*cause];
+        culprit->matters = !culprit->is_inseparable;
+        free(along);
     }
 }
 
 static void find_among_several(struct search *search)
 {
     struct suspicion *suspicion = search->suspicion;
-    size_t count = suspicion->hidden.count;
+    size_t count = suspicion->accused_count;
     find_necessary(search, 0, count / 2);
     find_necessary(search, count / 2, count);
     bool *wanting = must_allocate(suspicion->victims.count, sizeof *wanting), any = false;
@@ -216,8 +222,17 @@ static void find_among_several(struct search *search)
         find_sufficient(search, wanting, count / 2, count);
     }
     free(wanting);
+}
+
+/* A companion may be the cause without being accused, as when a suppression accepts its race. */
+static void find_among_unaccused(struct search *search)
+{
+    const struct suspicion *suspicion = search->suspicion;
+    bool has_open = false;
     VEC_EACH (victim, suspicion->victims)
-        unmark_implied(suspicion, victim);
+        has_open |= victim->state == VICTIM_OPEN;
+    if (has_open)
+        find_necessary(search, suspicion->accused_count, suspicion->hidden.count);
 }
 
 /* A failure that no control could be run for neither clears a race nor accuses it. */
@@ -231,7 +246,7 @@ static void leave_withheld_open(struct settler *settler, const struct suspicion 
         if (culprit->is_inseparable)
             reason = arena_format(&settler->arena,
                                   "%s failed in one order, but no control can safely hide %s "
-                                  "without another leftover",
+                                  "without another change by the same test",
                                   test, resource);
         else if (suspicion->hidden.items[culprit->hidden].is_withheld && !is_tried_alone_next)
             reason = arena_format(&settler->arena,
@@ -261,7 +276,7 @@ static void widen_for_trials(struct search *search)
 
 void culprits_find(struct settler *settler, struct suspicion *suspicion)
 {
-    bool has_open = false, is_single = suspicion->hidden.count == 1;
+    bool has_open = false, is_single = suspicion->accused_count == 1;
     bool *was_open = must_allocate(suspicion->victims.count, sizeof *was_open);
     VEC_EACH (victim, suspicion->victims)
         has_open |= was_open[victim - suspicion->victims.items] = victim->state == VICTIM_OPEN;
@@ -271,12 +286,14 @@ void culprits_find(struct settler *settler, struct suspicion *suspicion)
         find_among_several(&search);
     if (has_open && is_single && !suspicion_needs_value(suspicion) && !hiding_is_full(suspicion))
         widen_for_trials(&search);
+    find_among_unaccused(&search);
     search_end(&search);
     VEC_EACH (victim, suspicion->victims) {
-        if (was_open[victim - suspicion->victims.items])
-            leave_withheld_open(settler, suspicion, victim);
         if (is_single)
             mark(victim, 0);
+        unmark_implied(suspicion, victim);
+        if (was_open[victim - suspicion->victims.items])
+            leave_withheld_open(settler, suspicion, victim);
         if (!has_mark(victim, true) && settler->stop == RUN_MADE)
             victim->state = VICTIM_DISMISSED;
     }

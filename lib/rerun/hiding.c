@@ -1,90 +1,12 @@
 #include "rerun/hiding.h"
 
+#include "rerun/companions.h"
 #include "rerun/harness.h"
 
 enum {
     MOST_PROBES = 3, /* of one party, which may be flaky */
     MOST_WIDENINGS = 32
 };
-
-/* ---- The prior value ---- */
-
-static bool is_scheduled(const struct rerun *rerun, const struct access *access)
-{
-    for (size_t i = 0; i < rerun->schedule->parties.count; i++) {
-        const struct party *party = rerun->outcomes[i].party;
-        if (party && (party == access->test || party == &access->thread->self))
-            return true;
-    }
-    return false;
-}
-
-static bool has_party_running(const struct rerun *rerun, uint32_t seq)
-{
-    for (size_t i = 0; i < rerun->schedule->parties.count; i++) {
-        const struct party *party = rerun->outcomes[i].party;
-        if (party && !party->ended && (!party->head->end || party->head->end->seq > seq))
-            return true;
-        if (party && party->ended > seq)
-            return true;
-    }
-    return false;
-}
-
-/* A thread outside the schedule finds whatever is shown to the party that has the turn. */
-static bool is_bystanders(const struct rerun *rerun, const struct access *read)
-{
-    bool is_harness = read->thread->id == 1 && rerun_harness_of(rerun->image);
-    return !is_harness && !is_scheduled(rerun, read) && has_party_running(rerun, read->seq);
-}
-
-struct prior_value hiding_prior_before(const struct settler *settler, const struct rerun *rerun,
-                                       const char *resource, uint32_t seq)
-{
-    struct prior_value prior = {.source = SOURCE_INHERITED};
-    if (!rerun->image)
-        return prior;
-    contact_list contacts = contacts_of(rerun->image, &rerun->histories, resource);
-    bool has_change = false;
-    VEC_EACH (contact, contacts) {
-        const struct access *access = contact->access;
-        struct precedent wanted = {ANY_READER, resource, prior.source, true};
-        if (contact->writes && access->seq >= seq && !has_change) {
-            prior.is_unset = access->op != OP_CLEARENV && access->record->old_value == VALUE_UNSET;
-            has_change = true;
-        }
-        if (access->seq < seq) {
-            prior.shared_writes += access->kind == ACCESS_KIND_WRITE;
-            prior.source = contact->writes ? contact->source : prior.source;
-        } else if (!contact->writes && *access->name && access->kind != ACCESS_KIND_CHILD &&
-                   is_bystanders(rerun, access)) {
-            prior.is_barred |= !precedent_calls(&settler->precedents, wanted, access);
-        }
-    }
-    VEC_FREE(contacts);
-    const struct history *recorded = histories_find(&settler->races->histories, resource);
-    if (!has_change && recorded)
-        prior.is_unset = recorded->initial == VALUE_UNSET;
-    return prior;
-}
-
-struct prior_value hiding_prior(const struct settler *settler, const struct rerun *rerun,
-                                const char *resource)
-{
-    const struct history *history = histories_find(&rerun->histories, resource);
-    uint32_t seq =
-        rerun->image && rerun->image->tests.count ? VEC_LAST(rerun->image->tests)->began : 0;
-    for (size_t i = 0; history && i < history->touches.count; i++) {
-        const struct touch *touch = history->touches.items[i];
-        if (!touch->test || touch->access->kind != ACCESS_KIND_WRITE)
-            continue;
-        if (touch_is_set_up(touch))
-            seq = touch->access->seq < seq ? seq : touch->access->seq + 1;
-        else if (!(touch->access->flags & ACCESS_KEEPS_OLD))
-            return hiding_prior_before(settler, rerun, resource, touch->access->seq);
-    }
-    return hiding_prior_before(settler, rerun, resource, seq);
-}
 
 /* ---- How many reads are shown it ---- */
 
@@ -106,24 +28,59 @@ static struct precedent wanted_for(const struct suspicion *suspicion, const stru
                               suspicion_needs_value(suspicion)};
 }
 
+static uint32_t group_of(const struct schedule *order, const struct scheduled_party *party)
+{
+    return order->flags & PLAN_BY_ARRIVAL ? (uint32_t)(party - order->parties.items) : party->group;
+}
+
+static bool *companions_for(const struct suspicion *suspicion, const struct accused *accused)
+{
+    return companions_of(suspicion, (size_t)(accused - suspicion->hidden.items));
+}
+
+/* If a companion is hidden from GROUP read by read, ACCUSED must keep in step with it. */
+static bool has_counted_companion(const struct suspicion *suspicion, const struct accused *accused,
+                                  uint32_t group)
+{
+    const struct schedule *order = order_of(suspicion);
+    bool *along = companions_for(suspicion, accused), has_one = false;
+    VEC_EACH (other, suspicion->hidden) {
+        if (other == accused || !along[other - suspicion->hidden.items])
+            continue;
+        VEC_EACH (party, order->parties) {
+            struct precedent wanted = wanted_for(suspicion, other, reader_of(party));
+            has_one |= group_of(order, party) == group &&
+                       precedent_reads(suspicion->precedents, wanted) &&
+                       !precedent_is_whole(suspicion->precedents, wanted);
+        }
+    }
+    free(along);
+    return has_one;
+}
+
+static bool is_barred(const struct suspicion *suspicion, const struct accused *accused)
+{
+    bool *along = companions_for(suspicion, accused), has_bar = false;
+    VEC_EACH (other, suspicion->hidden)
+        has_bar |= along[other - suspicion->hidden.items] && other->prior.is_barred;
+    free(along);
+    return has_bar;
+}
+
 static uint32_t reads_allowed(const struct suspicion *suspicion, const struct accused *accused,
                               const struct scheduled_party *party)
 {
     uint64_t reader = reader_of(party);
     /* Parties that are chosen as they arrive need not be the threads that the schedule names. */
     if (party->group != NO_GROUP &&
-        precedent_is_whole(suspicion->precedents, wanted_for(suspicion, accused, reader)))
+        precedent_is_whole(suspicion->precedents, wanted_for(suspicion, accused, reader)) &&
+        !has_counted_companion(suspicion, accused, group_of(order_of(suspicion), party)))
         return ALL_READS;
     VEC_EACH (allowance, accused->allowances) {
         if (allowance->reader == reader)
             return allowance->reads;
     }
     return 0;
-}
-
-static uint32_t group_of(const struct schedule *order, const struct scheduled_party *party)
-{
-    return order->flags & PLAN_BY_ARRIVAL ? (uint32_t)(party - order->parties.items) : party->group;
 }
 
 /* The tests of a group run side by side, and so are all shown the same. */
@@ -142,7 +99,7 @@ static uint32_t reads_allowed_in(const struct suspicion *suspicion, const struct
         fewest = reads < fewest ? reads : fewest;
         has_reader = true;
     }
-    return has_reader && !accused->prior.is_barred ? fewest : 0;
+    return has_reader && !is_barred(suspicion, accused) ? fewest : 0;
 }
 
 /* Whoever fills a cache does so for all, so anyone's read is a precedent. */
@@ -153,36 +110,6 @@ static bool may_blind(const struct suspicion *suspicion, const struct accused *a
     return precedent_fills(suspicion->precedents, wanted, suspicion->blind_place);
 }
 
-static const struct party *leaver_of(const struct suspicion *suspicion, size_t hidden)
-{
-    VEC_EACH (victim, suspicion->victims) {
-        VEC_EACH (culprit, victim->culprits) {
-            if (culprit->hidden == hidden && culprit->verdict->race_kind == RACE_LEAK)
-                return culprit->witness.write->test;
-        }
-    }
-    return NULL;
-}
-
-bool hiding_implies(const struct suspicion *suspicion, size_t one, size_t other)
-{
-    const struct prior_value *place = &suspicion->hidden.items[one].prior;
-    return place->source == SOURCE_INHERITED && !place->is_unset &&
-           suspicion->hidden.items[other].prior.is_unset && leaver_of(suspicion, one) &&
-           leaver_of(suspicion, one) == leaver_of(suspicion, other);
-}
-
-static bool is_to_hide(const struct suspicion *suspicion, const bool *hides,
-                       const struct accused *accused)
-{
-    size_t own = (size_t)(accused - suspicion->hidden.items);
-    for (size_t i = 0; i < suspicion->hidden.count; i++) {
-        if (hides[i] && (i == own || hiding_implies(suspicion, i, own)))
-            return true;
-    }
-    return false;
-}
-
 void hiding_append(const struct suspicion *suspicion, const bool *hides, struct schedule *schedule)
 {
     const struct schedule *order = order_of(suspicion);
@@ -191,8 +118,9 @@ void hiding_append(const struct suspicion *suspicion, const bool *hides, struct 
     schedule->flags |= is_blind ? PLAN_BLIND : PLAN_CONTROL;
     schedule->flags |= suspicion->hides_briefly ? PLAN_BRIEF : 0;
     schedule->blind = suspicion->blind;
+    bool *all = companions_complete(suspicion, hides);
     VEC_EACH (accused, suspicion->hidden) {
-        if (!is_to_hide(suspicion, hides, accused) || (is_blind && !may_blind(suspicion, accused)))
+        if (!all[accused - suspicion->hidden.items] || (is_blind && !may_blind(suspicion, accused)))
             continue;
         VEC_PUSH(schedule->hidden,
                  (struct hidden){accused->resource, accused->prior.shared_writes});
@@ -200,6 +128,7 @@ void hiding_append(const struct suspicion *suspicion, const bool *hides, struct 
             VEC_PUSH(schedule->sights, (struct sight){group, accused->resource,
                                                       reads_allowed_in(suspicion, accused, group)});
     }
+    free(all);
 }
 
 static bool is_named(const struct scheduled_party *party, const char *test)
@@ -226,6 +155,8 @@ bool hiding_is_full(const struct suspicion *suspicion)
     VEC_EACH (accused, suspicion->hidden) {
         if (suspicion->blind.ordinal)
             return may_blind(suspicion, accused);
+        if (!companions_is_in_play(suspicion, (size_t)(accused - suspicion->hidden.items)))
+            continue;
         VEC_EACH (party, order->parties) {
             if (reads_for_a_victim(suspicion, party) &&
                 reads_allowed_in(suspicion, accused, group_of(order, party)) != ALL_READS)
@@ -402,14 +333,15 @@ bool hiding_widen(struct settler *settler, struct suspicion *suspicion, const bo
     if (suspicion->blind.ordinal)
         return widen_blindness(settler, suspicion);
     bool has_grown = false, may_grow = suspicion->widenings < MOST_WIDENINGS;
+    bool *all = companions_complete(suspicion, hides);
     VEC_EACH (accused, suspicion->hidden) {
-        if (!is_to_hide(suspicion, hides, accused) || !control->image)
+        if (!all[accused - suspicion->hidden.items] || !control->image)
             continue;
         uint64_t before = 0;
         VEC_EACH (sight, control->schedule->sights)
             before += sight->resource == accused->resource ? sight->reads : 0;
         contact_list contacts = contacts_of(control->image, &control->histories, accused->resource);
-        accused->is_withheld = accused->prior.is_barred;
+        accused->is_withheld = is_barred(suspicion, accused);
         for (size_t i = 0; i < control->schedule->parties.count; i++)
             widen_for_party(settler, suspicion, accused, &contacts, &control->outcomes[i]);
         VEC_FREE(contacts);
@@ -417,6 +349,7 @@ bool hiding_widen(struct settler *settler, struct suspicion *suspicion, const bo
         accused->is_withheld = grows ? !may_grow : accused->is_withheld;
         has_grown |= grows;
     }
+    free(all);
     suspicion->widenings += has_grown;
     return has_grown && may_grow;
 }

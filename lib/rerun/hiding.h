@@ -10,28 +10,16 @@
  * - Any other is shown it for as many reads as it has been seen to make, in this very order, at
  *   places where it has found it before. After those it gets the real value, so it is safe even if
  *   it skips a write of its own. That count grows as failed controls show its next reads.
+ *
+ * companions.h says which changes are only hidden together.
  */
 #ifndef ENVRACE_RERUN_HIDING_H
 #define ENVRACE_RERUN_HIDING_H
 
 #include "rerun/suspicion.h"
 
-/* The prior value of RESOURCE in RERUN: its value before the first write that is no set-up. */
-struct prior_value hiding_prior(const struct settler *settler, const struct rerun *rerun,
-                                const char *resource);
-
-/* Its value before the access at SEQ. */
-struct prior_value hiding_prior_before(const struct settler *settler, const struct rerun *rerun,
-                                       const char *resource, uint32_t seq);
-
-/* Append SUSPICION's control, which hides as much of the resources marked in HIDES as it may. */
+/* Append SUSPICION's control, which hides as much of HIDES and their companions as it may. */
 void hiding_append(const struct suspicion *suspicion, const bool *hides, struct schedule *schedule);
-
-/*
- * Whether hiding the resource ONE hides OTHER with it. A test may leave a switch on only after it
- * has moved a folder or a database, so no control shows the switch beside the inherited place.
- */
-bool hiding_implies(const struct suspicion *suspicion, size_t one, size_t other);
 
 /* Whether a control may hide all that the victims, and those who read for them, could need. */
 bool hiding_is_full(const struct suspicion *suspicion);

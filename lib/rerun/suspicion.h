@@ -2,6 +2,7 @@
 #ifndef ENVRACE_RERUN_SUSPICION_H
 #define ENVRACE_RERUN_SUSPICION_H
 
+#include "rerun/prior.h"
 #include "rerun/quote.h"
 #include "rerun/settler.h"
 
@@ -22,6 +23,7 @@ enum victim_state {
 struct victim {
     const char *test; /* NULL: the program */
     VEC(struct culprit) culprits;
+    VEC(size_t) causes; /* the hidden resources that were found to matter */
     bool did_damage;
 
     /* While it is being tried. */
@@ -34,14 +36,6 @@ struct victim {
     bool hangs;
     bool changes_files;
     bool failed_control;
-};
-
-/* The value that a control shows in place of the changes that it hides. */
-struct prior_value {
-    uint32_t shared_writes; /* the resource's first writes, which lead to it */
-    uint64_t source;
-    bool is_unset;
-    bool is_barred; /* a thread outside the order would be shown it with no precedent */
 };
 
 struct allowance {
@@ -57,6 +51,14 @@ struct accused {
     bool is_withheld; /* a control had to show some reader the change */
 };
 
+/* A test's first change to a resource. */
+struct change {
+    const struct party *writer;
+    const char *resource;
+    uint32_t seq;
+    struct prior_value prior;
+};
+
 struct suspicion {
     struct schedule forced;
 
@@ -70,6 +72,8 @@ struct suspicion {
     const struct precedents *precedents;
     unsigned widenings;
     VEC(struct accused) hidden;
+    size_t accused_count; /* the rest of HIDDEN have no culprit, and are only companions */
+    VEC(struct change) changes;
     VEC(struct victim) victims;
     struct map damagers;  /* the tests that did damage in the rerun that raised it */
     bool hides_briefly;   /* a thread may rightly get the value once the writer has gone on */
@@ -91,6 +95,13 @@ void suspicion_free(struct suspicion *suspicion);
 /* Adds one like SUSPICION that has only VICTIM, untried. */
 void suspicion_single_out(struct settler *settler, const struct suspicion *suspicion,
                           const struct victim *victim);
+
+/* RESOURCE's place among the hidden, or their count. */
+size_t suspicion_find_hidden(const struct suspicion *suspicion, const char *resource);
+
+/* The same, but it is added if it is new. */
+size_t suspicion_add_hidden(struct suspicion *suspicion, const char *resource,
+                            struct prior_value prior);
 
 /* TEST may have failed through VERDICT's race. */
 void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verdict *verdict,

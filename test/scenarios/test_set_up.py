@@ -139,6 +139,40 @@ class Controls(Watched):
                 self.assertEqual(self.shown_inherited(), set())
 
 
+class SwitchAndPlace(Watched):
+    SHAPES = {"walk": ("value", "APP_ALLOW_RESET"), "child": ("inherit", "APP_ALLOW_RESET"),
+              "switch_last": ("leak", "DATABASE_URL"),
+              "switch_counted": ("leak", "APP_ALLOW_RESET")}
+
+    def suite(self, name):
+        return [harness.build("harm/switch_and_place.rs"), f"{name}::", IN_TURN]
+
+    def check_each_shape(self):
+        for name, race in self.SHAPES.items():
+            with self.subTest(shape=name):
+                report = self.settle(self.suite(f"{name}::racy"))
+                self.assertEqual(self.shown_inherited(), set())
+                self.assert_failing(report, race)
+
+    def test_no_control_shows_a_new_switch_beside_the_real_database(self):
+        self.check_each_shape()
+
+    def test_nor_an_inherited_switch_that_was_turned_on(self):
+        self.options["env"]["APP_ALLOW_RESET"] = "0"
+        self.check_each_shape()
+
+    def test_the_place_is_not_blamed_for_a_switch_whose_race_is_accepted(self):
+        accepted = self.folder / "accepted"
+        accepted.write_text("variable:APP_ALLOW_RESET\n")
+        report = self.envrace_run(self.suite("walk::racy"), "--suppressions", accepted,
+                                  **self.options)
+        self.assertEqual(self.shown_inherited(), set())
+        self.assert_failing(report)
+
+    def test_the_twins_are_silent(self):
+        self.assert_silent(self.settle(self.suite("twin")))
+
+
 class OtherHarnesses(Watched):
     def check(self, command, only_correct):
         self.assert_silent(self.settle([*command, only_correct]))

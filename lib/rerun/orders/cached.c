@@ -1,9 +1,9 @@
 /* A value that is read once is filled in each state of each writer, and before the writer runs. */
 #include "rerun/blame.h"
-#include "rerun/hiding.h"
 #include "rerun/orders/lone_reads.h"
 #include "rerun/orders/orders.h"
 #include "rerun/orders/splits.h"
+#include "rerun/suspicion.h"
 
 /* One call of a Once that reads resources which tests change. */
 struct cache {
@@ -156,7 +156,7 @@ static void conclude_in_window(struct settler *settler, const struct experiment 
             continue;
         suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
         suspicion_accuse(suspicion, outcomes[i].scheduled->test, filling->verdict,
-                         witness_of(filling, seen), hiding_prior(settler, rerun, resource));
+                         witness_of(filling, seen), prior_of(settler, rerun, resource));
         /* Hiding its change from the others does not keep it out of what the writer itself stores.
          */
         if (seen->test == outcomes[0].party)
@@ -218,7 +218,7 @@ static void conclude_too_late(struct settler *settler, const struct experiment *
         struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
         schedule_append(&suspicion->harmless, &harmless);
         suspicion_accuse(suspicion, writer->name, filling->verdict, witness_of(filling, seen),
-                         hiding_prior(settler, first, resource));
+                         prior_of(settler, first, resource));
         blind_to(suspicion, first, own);
     }
     settler_release(settler, first);

@@ -1,10 +1,10 @@
 /* A test that ends with a resource changed runs before each test that reads it, and not at all. */
 #include "analysis/races/leak.h"
 #include "rerun/blame.h"
-#include "rerun/hiding.h"
 #include "rerun/orders/needs.h"
 #include "rerun/orders/orders.h"
 #include "rerun/orders/rivalry.h"
+#include "rerun/suspicion.h"
 
 enum {
     MOST_ATTEMPTS = 2
@@ -91,7 +91,7 @@ static bool observe(struct settler *settler, const struct experiment *experiment
     if (result_is_failure(outcomes[index].result)) {
         *suspicion = *suspicion ? *suspicion : suspicion_new(settler, &experiment->schedule, rerun);
         suspicion_accuse(*suspicion, legacy->heir->test->name, verdict, witness_of(legacy),
-                         hiding_prior(settler, rerun, resource));
+                         prior_of(settler, rerun, resource));
     }
     return true;
 }

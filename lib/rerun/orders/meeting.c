@@ -1,7 +1,7 @@
 #include "rerun/orders/meeting.h"
 
 #include "analysis/locks/owner.h"
-#include "rerun/hiding.h"
+#include "rerun/suspicion.h"
 
 static int weight_of(struct meeting meeting)
 {
@@ -149,5 +149,5 @@ void meeting_accuse(struct settler *settler, struct suspicion **suspicion,
                          ? settler_verdict(settler, RACE_LEAK, rivalry->history)
                          : rivalry->verdict,
                      meeting.kind ? witness_of(rivalry, meeting) : rivalry->witness,
-                     hiding_prior(settler, rerun, rivalry->history->name));
+                     prior_of(settler, rerun, rivalry->history->name));
 }

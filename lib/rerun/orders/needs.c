@@ -2,7 +2,7 @@
 
 #include "analysis/races/leak.h"
 #include "rerun/blame.h"
-#include "rerun/hiding.h"
+#include "rerun/suspicion.h"
 
 /* The needs of one test. */
 struct claim {
@@ -32,7 +32,7 @@ void needs_accuse(struct settler *settler, const struct rerun *rerun, const stru
             suspicion_accuse(suspicion, heir->name,
                              settler_verdict(settler, RACE_LEAK, needs[end].heir->history),
                              witness_of(&needs[end]),
-                             hiding_prior(settler, rerun, needs[end].heir->history->name));
+                             prior_of(settler, rerun, needs[end].heir->history->name));
     }
 }
 
@@ -92,11 +92,11 @@ static void conclude_reversal(struct settler *settler, const struct experiment *
             (reversal->is_set_up && has_likelier_cause(settler, rerun, *use)))
             continue;
         suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
-        suspicion_accuse(
-            suspicion, test, verdict, (struct witness){reversal->leftover, read_of(*use), false},
-            reversal->is_set_up && giver
-                ? hiding_prior_before(settler, rerun, verdict->resource, giver->test->began)
-                : hiding_prior(settler, rerun, verdict->resource));
+        suspicion_accuse(suspicion, test, verdict,
+                         (struct witness){reversal->leftover, read_of(*use), false},
+                         reversal->is_set_up && giver
+                             ? prior_before(settler, rerun, verdict->resource, giver->test->began)
+                             : prior_of(settler, rerun, verdict->resource));
     }
 }
 

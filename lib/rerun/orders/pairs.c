@@ -2,10 +2,10 @@
 #include "analysis/model/names.h"
 #include "rerun/blame.h"
 #include "rerun/harness.h"
-#include "rerun/hiding.h"
 #include "rerun/orders/duel.h"
 #include "rerun/orders/first_callers.h"
 #include "rerun/orders/orders.h"
+#include "rerun/suspicion.h"
 
 enum {
     MOST_ATTEMPTS = 3,
@@ -246,7 +246,7 @@ static void conclude_attempt(struct settler *settler, const struct experiment *e
         outcomes[0].pause.point ? outcomes[0].pause.point : outcomes[1].pause.point;
     uint32_t from =
         point->kind == ACCESS_KIND_WRITE || !duel.write_seq ? point->seq : duel.write_seq;
-    struct prior_value prior = hiding_prior_before(settler, rerun, race->name, from);
+    struct prior_value prior = prior_before(settler, rerun, race->name, from);
     struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
     const struct access *last = outcomes[1].pause.point ? outcomes[1].pause.point : point;
     suspicion->hides_briefly = last->kind == ACCESS_KIND_WRITE;

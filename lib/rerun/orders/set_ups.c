@@ -4,11 +4,11 @@
  */
 #include "rerun/blame.h"
 #include "rerun/guard_name.h"
-#include "rerun/hiding.h"
 #include "rerun/orders/needs.h"
 #include "rerun/orders/orders.h"
 #include "rerun/orders/rivalry.h"
 #include "rerun/set_up_writes.h"
+#include "rerun/suspicion.h"
 
 struct user {
     struct set_up *set_up;
@@ -98,10 +98,10 @@ static void conclude_pause(struct settler *settler, const struct experiment *exp
                 continue;
             suspicion =
                 suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
-            suspicion_accuse(suspicion, user->test->name, verdict_of(settler, *recorded),
-                             witness_of(user, *recorded),
-                             hiding_prior_before(settler, rerun, (*recorded)->history->name,
-                                                 outcomes[0].party->began));
+            suspicion_accuse(
+                suspicion, user->test->name, verdict_of(settler, *recorded),
+                witness_of(user, *recorded),
+                prior_before(settler, rerun, (*recorded)->history->name, outcomes[0].party->began));
         }
         if (!was_outside && own->waking.lead == outcomes && guard_is_one_way(rerun, &own->waking))
             note_guard(settler, user, guard_name(rerun, own->waking.wake, point));
@@ -249,7 +249,7 @@ static void note_early_read(struct settler *settler, const struct experiment *ex
         schedule_add_turn(&suspicion->harmless, setter->test);
         schedule_add_turn(&suspicion->harmless, reader->test);
         suspicion_accuse(suspicion, reader->test->name, verdict, witness,
-                         hiding_prior_before(settler, rerun, verdict->resource, read->access->seq));
+                         prior_before(settler, rerun, verdict->resource, read->access->seq));
     }
     schedule_free(&forced);
     map_free(&tests);

@@ -1,8 +1,8 @@
 #include "rerun/orders/splits.h"
 
 #include "rerun/blame.h"
-#include "rerun/hiding.h"
 #include "rerun/orders/meeting.h"
+#include "rerun/suspicion.h"
 
 enum {
     MOST_CUTS = 3,        /* of one test, for one resource */
@@ -73,7 +73,7 @@ static void conclude(struct settler *settler, const struct experiment *experimen
             continue;
         suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
         suspicion_accuse(suspicion, split->followers.items[i]->test->name, rivalry->verdict,
-                         rivalry->witness, hiding_prior(settler, rerun, rivalry->history->name));
+                         rivalry->witness, prior_of(settler, rerun, rivalry->history->name));
     }
 }
 

@@ -1,8 +1,8 @@
 /* A thread that outlives its test is held back until another test has changed what it reads. */
 #include "rerun/blame.h"
-#include "rerun/hiding.h"
 #include "rerun/orders/orders.h"
 #include "rerun/orders/rivalry.h"
+#include "rerun/suspicion.h"
 
 struct stray {
     struct witness witness;
@@ -36,7 +36,7 @@ static void conclude(struct settler *settler, const struct experiment *experimen
     if (result_is_failure(writer->result))
         suspicion_accuse(suspicion_new(settler, &experiment->schedule, rerun),
                          writer->scheduled->test, stray->verdict, stray->witness,
-                         hiding_prior(settler, rerun, stray->verdict->resource));
+                         prior_of(settler, rerun, stray->verdict->resource));
 }
 
 static struct experiment experiment_of(struct settler *settler, struct stray *stray)

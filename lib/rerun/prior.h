@@ -1,0 +1,22 @@
+/* The value that a control shows in place of the changes that it hides. */
+#ifndef ENVRACE_RERUN_PRIOR_H
+#define ENVRACE_RERUN_PRIOR_H
+
+#include "rerun/settler.h"
+
+struct prior_value {
+    uint32_t shared_writes; /* the resource's first writes, which lead to it */
+    uint64_t source;
+    bool is_unset;
+    bool is_barred; /* a thread outside the order would be shown it with no precedent */
+};
+
+/* The prior value of RESOURCE in RERUN: its value before the first write that is no set-up. */
+struct prior_value prior_of(const struct settler *settler, const struct rerun *rerun,
+                            const char *resource);
+
+/* Its value before the access at SEQ. */
+struct prior_value prior_before(const struct settler *settler, const struct rerun *rerun,
+                                const char *resource, uint32_t seq);
+
+#endif
