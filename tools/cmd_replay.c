@@ -235,6 +235,7 @@ static void tell_outcome(const struct replay *replay, const struct rerun *rerun,
     else if (result == REPLAY_MET || replay->result.status || does_damage)
         complain(command_name, "%s: forced the order of %s and %s on %s; %s", id, lead, rival, name,
                  replay->result.status ? "the command failed"
+                 : does_damage         ? "the command passed, but would have damaged files"
                                        : "the race is still there, but the command passed");
     else if (cure_is_possible(replay->race, rerun->image))
         cure_tell(command_name, replay->race, replay->command,
