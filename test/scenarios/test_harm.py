@@ -30,6 +30,24 @@ class Binaries(WithFiles):
                              [("APP_DRY_RUN", True)], str(report))
             self.assertRaises(BlockingIOError, witness.accept)
 
+    def guards_of_home(self, suite):
+        return [harness.build("harm/guards_of_home.rs"), f"{suite}::", IN_TURN]
+
+    def test_a_guard_that_puts_the_real_home_back_under_another(self):
+        command, env = self.guards_of_home("racy"), {"TMPDIR": self.programs}
+        report = self.harmless(self.envrace_run, command, env=env)
+        self.assertEqual(damage_in(report), {"racy::cleans": {"~/.myapp": True}}, str(report))
+        replay = self.harmless(self.replay, report.findings[0]["id"], command, env=env)
+        self.assert_status(replay, RACES)
+        self.assertRegex(replay.stderr, "would delete ~/.myapp\n.*; the command passed, but would "
+                                        "have damaged files\n$")
+
+    def test_guards_of_home_under_one_lock_are_silent(self):
+        report = self.harmless(self.envrace_run, self.guards_of_home("twin"),
+                               env={"TMPDIR": self.programs})
+        self.assert_clean(report)
+        self.assertEqual(report.suspects, [], str(report))
+
     def test_a_secret_in_a_message_reaches_no_report_and_no_trace(self):
         env = {"TOKEN": "made_up_Zq81LmNoPq77Rs", "REDIS_URL": "redis://app:Xy7%40pQ9@cache/0"}
         report = self.envrace_run([harness.build("harm/secret_in_message.rs"), IN_TURN], env=env)

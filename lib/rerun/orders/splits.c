@@ -117,6 +117,7 @@ struct splits {
     struct map splitters; /* by use: how many writers have got in */
     struct map open;      /* by state and cut number: the split that takes more readers */
     struct map reread;    /* uses */
+    struct map undone;    /* uses */
     struct map followed;  /* uses */
     struct map cut;       /* rivalries */
 };
@@ -207,6 +208,18 @@ static struct step arrival_at(const struct splits *splits, struct site read)
     return step;
 }
 
+/* The writer puts back what it saved just after STAKE's test has set its own value, so that test
+ * goes on with the value that it meant to replace. */
+static void plan_undoing(struct splits *splits, struct stake stake, struct script *writer,
+                         struct call *state, const struct touch *write)
+{
+    void **is_planned = map_place(&splits->undone, &stake_side(&stake)->use, sizeof(struct use *));
+    if (*is_planned || stake.rivalry->sides[1 - stake.side].use->leftover)
+        return;
+    *is_planned = splits;
+    add_cut(splits, stake, writer, state, scripts_call(splits->scripts, write, 0)->step, MOST_CUTS);
+}
+
 static void plan_cuts(struct splits *splits, struct stake stake, struct script *writer,
                       struct call *state)
 {
@@ -238,6 +251,8 @@ static void plan_cuts(struct splits *splits, struct stake stake, struct script *
         last = touch;
         if (cuts == (is_plain ? 1 : MOST_CUTS))
             break;
+        if (cut && touch_changes(cut) && cut->access->value != use->history->resting)
+            plan_undoing(splits, stake, writer, state, cut);
         if (cut)
             add_cut(splits, stake, writer, state, scripts_call(splits->scripts, cut, 0)->step,
                     cuts++);
@@ -280,6 +295,7 @@ void splits_free(struct splits *splits)
     map_free(&splits->splitters);
     map_free(&splits->followed);
     map_free(&splits->reread);
+    map_free(&splits->undone);
     map_free(&splits->cut);
     free(splits);
 }
