@@ -12,4 +12,7 @@ struct file_times {
 
 struct file_times file_times_of(const struct stat *status);
 
+/* Of the file at PATH, which STATUS describes. Its time of change where that is not kept. */
+struct timespec file_birth_time(const char *path, const struct stat *status);
+
 #endif

@@ -28,7 +28,8 @@ struct execution {
     enum world world;       /* more open than was asked for, if the machine has no other */
     damage_list damage;     /* its paths are fit to show */
     bool changes_files;     /* it removed or replaced a file, be it its own */
-    struct deed misfit;     /* the first call that would have worked in an open world */
+    struct deed misfit;     /* the first call that works only if an open world is asked for */
+    const char *hindrance;  /* what it tried that the sandbox could not allow: "connects to ..." */
     void *own;              /* the runner's */
     char *const *inherited; /* the environment of the recorded process; may be NULL */
 };

@@ -33,6 +33,7 @@ struct victim {
     double odds; /* against its failures being chance */
     struct quote quote;
     struct damaged_files damage; /* that each of its forced failures has done */
+    const char *hindrance;       /* as in struct execution */
     bool hangs;
     bool changes_files;
     bool failed_control;

@@ -9,7 +9,7 @@
 enum world {
     WORLD_CLOSED,    /* private copies of the files, and a network of its own */
     WORLD_NETWORKED, /* private copies, and the machine's network */
-    WORLD_OPEN       /* the machine itself, where each change to a file is undone or pretended */
+    WORLD_OPEN       /* the machine itself, where only new files are real */
 };
 
 /* Who made a call, and when. */

@@ -174,11 +174,13 @@ static void judge_damage(struct worlds *worlds, struct rerun *rerun, const struc
 
 bool worlds_review(struct worlds *worlds, struct rerun *rerun)
 {
-    if (rerun->execution.misfit.time)
+    const struct execution *execution = &rerun->execution;
+    if (execution->misfit.time)
         open_for_misfit(worlds, rerun);
     else
         find_worlds(worlds, rerun);
-    if (worlds_choose(worlds, rerun->schedule) > rerun->execution.world)
+    if (worlds_choose(worlds, rerun->schedule) >
+        (execution->misfit.time ? execution->request->world : execution->world))
         return false;
     VEC_EACH (damage, rerun->execution.damage)
         judge_damage(worlds, rerun, damage);

@@ -10,9 +10,13 @@
 /* The path of the keeper's socket. Where it is not set, nothing is asked. */
 #define KEEPER_VARIABLE "ENVRACE_KEEPER"
 
+/* The socket's path with this ending exists once calls that only look must be asked about too. */
+#define VIEW_MARK ".view"
+
 enum change_kind {
-    CHANGE_OPEN,   /* for writing; also truncate() */
-    CHANGE_CREATE, /* a folder, a symbolic link, a socket or another node */
+    CHANGE_NOTHING, /* it only looks */
+    CHANGE_OPEN,    /* for writing; also truncate() */
+    CHANGE_CREATE,  /* a folder, a symbolic link, a socket or another node */
     CHANGE_MODE,
     CHANGE_ATTRIBUTES, /* the owner, the times, extended attributes */
     CHANGE_UNLINK,
@@ -47,7 +51,7 @@ enum {
 struct question {
     uint32_t kind;
     uint32_t flags;
-    uint32_t mode;
+    uint32_t mode; /* of CHANGE_MODE; of CHANGE_CREATE, S_IFDIR, S_IFSOCK or 0 */
     uint32_t pid;
     uint64_t thread;
     struct question_path {
@@ -58,7 +62,7 @@ struct question {
 
 struct reply {
     uint32_t goes_on;
-    int32_t error; /* unless it goes on: an errno, or 0 to pretend that it worked */
+    int32_t error; /* unless it goes on: an errno, or 0 if it counts as made */
     struct reply_path {
         char text[QUESTION_PATH_BYTES];   /* to use in place of the caller's own, or "" */
         char grant[QUESTION_GRANT_BYTES]; /* for platform_take_grant(), or "" */

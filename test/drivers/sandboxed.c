@@ -1,6 +1,6 @@
 /*
  * sandboxed COPIES USUAL... -- COMMAND...: run COPIES of COMMAND at once, each in a sandbox that
- * takes the USUAL paths for those that a plain run changes. Prints what each did, as JSON.
+ * takes the USUAL paths for those that a plain run makes. Prints what each did, as JSON.
  */
 #include <jansson.h>
 #include <stdio.h>
@@ -9,7 +9,6 @@
 #include "launch/process.h"
 #include "launch/sandbox/report.h"
 #include "launch/scratch.h"
-#include "trace/hash.h"
 
 struct copy {
     char report[256];
@@ -42,8 +41,10 @@ int main(int argc, char **argv)
     struct usual_files usual = {0};
     struct error error;
     int at = 2;
-    for (; at < argc && strcmp(argv[at], "--") != 0; at++)
-        usual_files_add(&usual, hash_text(argv[at]));
+    for (; at < argc && strcmp(argv[at], "--") != 0; at++) {
+        usual_files_add(&usual, usual_files_hash(argv[at], USUALLY_CHANGED));
+        usual_files_add(&usual, usual_files_hash(argv[at], USUALLY_MADE));
+    }
     char *scratch = at + 1 < argc ? scratch_create(&error) : NULL;
     if (!scratch)
         return 2;

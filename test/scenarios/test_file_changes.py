@@ -1,7 +1,11 @@
 """Whatever call a sandboxed command makes, it gets the real answer and no file is the worse."""
 import json
+import os
 import shutil
 import signal
+import socket
+import stat
+import threading
 
 import harness
 from ways import in_each_way, snapshot
@@ -9,7 +13,7 @@ from ways import in_each_way, snapshot
 SANDBOXED = harness.BUILD / "test/drivers/sandboxed"
 REMOVED, CHANGED = "removed", "changed"
 
-# The calls, and the damage that they would do. What has "usual" in its name, a plain run changes.
+# The calls, and the damage that they would do. What has "usual" in its name, a plain run makes.
 CALLS = {
     **{f"{call} kept": {"kept": CHANGED}
        for call in ("write", "append", "reopen", "creat", "fopen", "truncate", "chmod", "fchmod")},
@@ -37,6 +41,38 @@ CALLS = {
     "unlink usual , read usual , mkdir usual , write usual/file": {},
     "unlink usual_folder/usual , rmdir usual_folder , write usual_folder": {},
     "write new , rename new usual , read usual": {},
+    "bind usual_socket , unlink usual_socket , bind usual_socket , stat usual_socket": {},
+
+    # What it has done, it then sees.
+    "append kept , read kept , read to_kept , chmod kept , utimes kept , stat kept": {
+        "kept": CHANGED},
+    "unlink kept , read kept , stat kept , access kept , read to_kept , list .": {"kept": REMOVED},
+    "unlink kept , symlink usual kept , readlink kept , append kept , read usual": {
+        "kept": CHANGED},
+    "unlink kept , mkdir kept , write kept/file , rename kept/file new , read new , list kept": {
+        "kept": CHANGED},
+    "rename kept aside , stat kept , list . , read aside , rename aside kept , read kept": {},
+    "mkdir new , write new/file , rename new/file kept , list new , rmdir new , read kept": {
+        "kept": CHANGED},
+    "rename to_kept folder/link , readlink folder/link , read folder/link": {"to_kept": REMOVED},
+    "unlink folder/deep , rmdir folder , mkdir folder , mkdir folder/new , chdir folder/new , "
+    "write file , list .. , read ../new/file": {"folder": REMOVED},
+    "rename kept folder , rename kept missing/kept , link folder second , link kept usual": {},
+    "lock_twice kept": {},
+}
+
+# An overlay cannot move a folder that was there before.
+FOLDER_MOVES = {
+    "rename folder new , list . , list new , stat folder/deep": {"folder": REMOVED},
+    "rename folder new , read new/deep , write new/file , unlink new/file , rename new folder": {},
+    "rename folder new , append new/deep , rename new folder , read folder/deep": {
+        "folder/deep": CHANGED},
+    "rename folder aside , mkdir folder , write folder/file , list folder , unlink folder/file , "
+    "rmdir folder , rename aside folder , list folder": {},
+    "rename folder usual_folder/in , chdir usual_folder/in , read deep , read ../usual": {
+        "folder": REMOVED},
+    "rename folder usual_folder , rename folder kept , rename folder folder/in": {},
+    "rename usual_folder new , append new/usual , read new/usual , rmdir usual_folder": {},
 }
 
 
@@ -51,8 +87,12 @@ class Calls:
         for name in "kept", "folder/deep", "usual", "usual_folder/usual":
             (folder / name).parent.mkdir(exist_ok=True, parents=True)
             (folder / name).write_text(name)
+        (folder / "script").write_text("#!/bin/sh\necho old")
+        (folder / "script").chmod(0o755)
         (folder / "to_kept").symlink_to("kept")
         (folder / "to_nothing").symlink_to("nothing")
+        if not (folder / "usual_socket").exists():
+            os.mknod(folder / "usual_socket", stat.S_IFSOCK | 0o755)
 
     def sandboxed(self, command, copies=1):
         usual = list(self.folder.rglob("usual*"))
@@ -62,7 +102,7 @@ class Calls:
     def kept_files(self):
         self.hand_over()
         return {name: facts for name, facts in snapshot(self.folder, exact=True).items()
-                if "usual" not in name}
+                if name not in ("usual_socket", "usual_folder")}
 
     def assert_harmless(self, command, damage, moves_folder=False):
         plain = self.top / "plain"
@@ -89,10 +129,9 @@ class Calls:
                 self.assert_harmless([self.program, "thread", ",", *calls.split()], damage)
 
     def test_an_overlay_asks_for_an_open_world_to_move_a_folder(self):
-        calls = "rename usual_folder new , append new/usual , read new/usual , rmdir usual_folder"
-        self.assert_harmless([self.program, *calls.split()], {}, moves_folder=True)
-        self.assert_harmless([self.program, "rename", "folder", "new"], {"folder": REMOVED},
-                             moves_folder=True)
+        for calls, damage in FOLDER_MOVES.items():
+            with self.subTest(calls):
+                self.assert_harmless([self.program, *calls.split()], damage, moves_folder=True)
 
     def test_a_static_child_with_no_environment(self):
         static = self.reachable(harness.build("harm/file_changes.c", flags=("-static",)))
@@ -103,6 +142,32 @@ class Calls:
         self.assert_harmless(["sh", "-c", "cp -a folder copy && rm -r folder && mv usual kept && "
                               "echo said >/dev/null && cat copy/deep"],
                              {"folder": REMOVED, "kept": CHANGED})
+
+    def test_a_script_that_has_been_rewritten_runs_as_it_now_is(self):
+        self.assert_harmless(["sh", "-c", "printf '#!/bin/sh\\necho new' >script && ./script"],
+                             {"script": CHANGED})
+
+    def test_a_long_listing_lacks_only_what_was_removed(self):
+        self.assert_harmless(["sh", "-c", "mkdir new && cd new && seq 3000 | xargs touch && "
+                              "mv 7 ../kept && mv ../usual 3001 && ls | sort -n | cksum"],
+                             {"kept": CHANGED})
+
+    def test_what_another_process_writes_meanwhile_stays(self):
+        server = self.enterContext(socket.socket(socket.AF_UNIX))
+        server.bind(str(self.top / "server"))
+        server.listen()
+        (self.top / "server").chmod(0o777)
+        server.settimeout(60)
+
+        def append_when_called():
+            with server.accept()[0], open(self.folder / "usual", "a") as log:
+                log.write(" by another")
+
+        other = threading.Thread(target=append_when_called)
+        other.start()
+        self.sandboxed([self.program, "append", "usual", ",", "call", self.top / "server"])
+        other.join()
+        self.assertEqual((self.folder / "usual").read_text(), "usual by another")
 
     def test_a_write_through_a_new_hard_link_does_not_reach_the_file(self):
         before = self.kept_files()

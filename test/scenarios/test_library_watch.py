@@ -151,13 +151,18 @@ class CallsAlone(Calls, Alone):
         self.assertEqual(self.harmless([self.more, "without_keeper", "kept"])["output"],
                          f"{errno.EIO}\n")
 
-    def test_the_walls_open_only_for_what_is_removed_or_put_back(self):
+    def test_moving_folders(self):
+        for calls, damage in test_file_changes.FOLDER_MOVES.items():
+            with self.subTest(calls):
+                self.assert_as_unwatched([self.program, *calls.split()], damage)
+
+    def test_the_walls_open_only_for_what_is_removed_in_the_end(self):
         grants = self.top / "grants"
-        self.harmless([self.program, *"mkdir new , write new/file , append usual , mkdir folder , "
-                       "chmod usual_folder , unlink folder/deep , write kept".split()],
+        self.harmless([self.program, *"mkdir new , write new/file , mkdir folder , read usual , "
+                       "chmod usual_folder , unlink folder/deep , append usual".split()],
                       GRANTS=grants)
         *real, stand_in = map(Path, grants.read_text().splitlines())
-        self.assertEqual(real, [self.folder / name for name in ("new", "new", "usual")])
+        self.assertEqual(real, [self.folder / "new"] * 2)
         self.assertRegex(stand_in.parent.name, "^stash-")
 
 

@@ -116,7 +116,7 @@ static bool prepare(const struct process_runner *runner, struct job *job, struct
                                           launch->arguments);
     job->sandbox =
         (struct sandbox_request){.world = request->world,
-                                 .ends_at_misfit = true,
+                                 .ends_at_misfit = request->world != WORLD_OPEN,
                                  .usual = runner->usual,
                                  .scratch = runner->scratch,
                                  .report = job->report_path,
@@ -255,6 +255,7 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
                                     .world = report->world,
                                     .damage = report->damage,
                                     .misfit = report->misfit,
+                                    .hindrance = report->hindrance,
                                     .changes_files = report->changes_files,
                                     .own = job,
                                     .inherited = job->launch->environment};

@@ -21,6 +21,7 @@ struct exchange {
 
 WRITTEN_AT_START _Atomic int watch_state;
 static struct sockaddr_un keeper;
+static char view_mark[sizeof keeper.sun_path + sizeof VIEW_MARK];
 
 bool watch_start(void)
 {
@@ -33,6 +34,9 @@ bool watch_start(void)
     if (is_on) {
         struct text name = text_over(keeper.sun_path, sizeof keeper.sun_path);
         text_add(&name, path);
+        struct text mark = text_over(view_mark, sizeof view_mark);
+        text_add(&mark, path);
+        text_add(&mark, VIEW_MARK);
         keeper.sun_family = AF_UNIX;
     }
     atomic_store_explicit(&watch_state, is_on ? WATCH_ON : WATCH_OFF, memory_order_release);
@@ -97,4 +101,21 @@ void watch_end(struct watched_call *call)
 {
     if (call->exchange)
         platform_unmap(call->exchange, sizeof *call->exchange);
+}
+
+bool watch_has_view(void)
+{
+    return platform_exists(view_mark);
+}
+
+bool watch_hides(int folder, const char *name)
+{
+    if (!watch_is_on() || !watch_has_view())
+        return false;
+    int saved = errno;
+    struct watched_call look = {.kind = CHANGE_NOTHING, .paths[AT_PATH] = {folder, name}};
+    bool hides = !watch_begin(&look) && errno == ENOENT;
+    watch_end(&look);
+    errno = saved;
+    return hides;
 }

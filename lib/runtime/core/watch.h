@@ -13,7 +13,7 @@
 struct watched_call {
     enum change_kind kind;
     unsigned flags; /* a set of enum question_flag */
-    unsigned mode;  /* of CHANGE_MODE */
+    unsigned mode;  /* as in struct question */
     struct watched_path {
         int base;         /* a descriptor, or AT_FDCWD */
         const char *text; /* NULL for the descriptor itself; may be unreadable */
@@ -38,6 +38,12 @@ static inline bool watch_is_on(void)
 {
     return UNLIKELY(PEEK(watch_state) != WATCH_OFF) && watch_start();
 }
+
+/* Whether calls that only look must be asked about too. The watch must be on. */
+bool watch_has_view(void);
+
+/* Whether the view lacks NAME, which a listing of the descriptor FOLDER has. Preserves errno. */
+bool watch_hides(int folder, const char *name);
 
 /* Whether to make CALL, and then on the texts that it has now. If the keeper cannot be reached,
  * it fails. Either way watch_end() follows, which preserves errno. */

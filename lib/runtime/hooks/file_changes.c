@@ -48,7 +48,7 @@ static int create_named(const char *path, int flags)
     bool is_folder = flags & O_DIRECTORY;
     flags = (flags & ~O_ACCMODE) | O_RDWR | O_CREAT | O_EXCL;
     struct watched_call watched =
-        is_folder ? CHANGE(CREATE, 0, PATH) : change_by_open(AT_FDCWD, path, flags);
+        is_folder ? FOLDER_AT(AT_FDCWD) : change_by_open(AT_FDCWD, path, flags);
     if (watch_begin(&watched)) {
         ADOPT_PATH;
         watched.result =
@@ -99,10 +99,10 @@ INTERPOSE(char *, mkdtemp, char *path)
 
 /* ---- Creating ---- */
 
-INTERPOSE_CHANGE(mkdir, RELATIVE(path) | USES_UMASK, CHANGE(CREATE, 0, PATH), (path, mode),
+INTERPOSE_CHANGE(mkdir, RELATIVE(path) | USES_UMASK, FOLDER_AT(AT_FDCWD), (path, mode),
                  const char *path, mode_t mode)
-INTERPOSE_CHANGE(mkdirat, AT(base, path) | USES_UMASK, CHANGE(CREATE, 0, PATH_AT(base)),
-                 (base, path, mode), int base, const char *path, mode_t mode)
+INTERPOSE_CHANGE(mkdirat, AT(base, path) | USES_UMASK, FOLDER_AT(base), (base, path, mode),
+                 int base, const char *path, mode_t mode)
 INTERPOSE_CHANGE(mkfifo, RELATIVE(path) | USES_UMASK, CHANGE(CREATE, 0, PATH), (path, mode),
                  const char *path, mode_t mode)
 INTERPOSE_CHANGE(mknod, RELATIVE(path) | USES_UMASK, CHANGE(CREATE, 0, PATH), (path, mode, device),
@@ -117,7 +117,7 @@ INTERPOSE(int, bind, int fd, const struct sockaddr *address, socklen_t size)
 {
     char path[sizeof(struct sockaddr_un)];
     RETURN_CHANGING(socket_path(path, address, size) ? RELATIVE(path) | USES_UMASK : 0,
-                    socket_path(path, address, size), CHANGE(CREATE, 0, PATH), 0,
+                    socket_path(path, address, size), CHANGE(CREATE, 0, PATH, .mode = S_IFSOCK), 0,
                     NEXT(bind)(fd, address, size), watched.result);
 }
 

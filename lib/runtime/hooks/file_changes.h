@@ -1,8 +1,10 @@
-/* What the hooks on calls that change a file share: each describes its call to the watch. */
+/* What the hooks on calls that change or look at a file share: each describes its call to the
+ * watch. */
 #ifndef ENVRACE_RUNTIME_HOOKS_FILE_CHANGES_H
 #define ENVRACE_RUNTIME_HOOKS_FILE_CHANGES_H
 
 #include <stdarg.h>
+#include <sys/stat.h>
 
 #include "runtime/core/watch.h"
 #include "runtime/hooks/files.h"
@@ -17,6 +19,10 @@
 #define SOURCE SOURCE_AT(AT_FDCWD)
 #define DESCRIPTOR(fd) .paths[AT_PATH] = {fd, NULL}
 
+#define LOOK(follow) CHANGE(NOTHING, follow, PATH)
+#define LOOK_AT(base, flags)                                                                       \
+    CHANGE(NOTHING, follow_unless((flags)&AT_SYMLINK_NOFOLLOW), PATH_AT(base))
+#define FOLDER_AT(base) CHANGE(CREATE, 0, PATH_AT(base), .mode = S_IFDIR)
 #define ATTRIBUTES(follow) CHANGE(ATTRIBUTES, follow, PATH)
 #define ATTRIBUTES_AT(base, flags)                                                                 \
     CHANGE(ATTRIBUTES, follow_unless((flags)&AT_SYMLINK_NOFOLLOW), PATH_AT(base))
@@ -38,13 +44,13 @@ static inline struct watched_call change_by_rename(int from_base, const char *fr
 /* ---- Defining a hook ---- */
 
 /*
- * As RETURN_USING. Under the watch, if MAY_CHANGE, the keeper is asked about CHANGE, after every
+ * As RETURN_USING. Under the watch, if MUST_ASK, the keeper is asked about CHANGE, after every
  * pause of the scheduler. CALL is then made on what ADOPT takes from `watched`; or else the hook
  * returns UNMADE.
  */
-#define RETURN_CHANGING(uses, may_change, change, adopt, call, unmade)                             \
+#define RETURN_CHANGING(uses, must_ask, change, adopt, call, unmade)                               \
     do {                                                                                           \
-        if (!watch_is_on() || !(may_change))                                                       \
+        if (!watch_is_on() || !(must_ask))                                                         \
             RETURN_USING(uses, call);                                                              \
         unsigned used = PEEK(runtime.runs_tests) ? files_using(&CALLER, uses) : 0;                 \
         struct watched_call watched = change;                                                      \
@@ -69,6 +75,25 @@ static inline struct watched_call change_by_rename(int from_base, const char *fr
 #define INTERPOSE_MOVE(...) INTERPOSE_ADOPTING(ADOPT_BOTH, __VA_ARGS__)
 #define INTERPOSE_FD_CHANGE(name, ...) INTERPOSE_ADOPTING(0, name, 0, __VA_ARGS__)
 
+/* For a call that only looks. One that returns a path does not ADOPT the view's. */
+#define INTERPOSE_LOOKING(type, adopt, unmade, name, uses, look, arguments, ...)                   \
+    INTERPOSE(type, name, __VA_ARGS__)                                                             \
+    {                                                                                              \
+        RETURN_CHANGING(uses, watch_has_view(), look, adopt, NEXT_FILE_CALL(name) arguments,       \
+                        unmade);                                                                   \
+    }
+
+#define INTERPOSE_LOOK(type, ...) INTERPOSE_LOOKING(type, ADOPT_PATH, -1, __VA_ARGS__)
+
+#define INTERPOSE_READDIR(type, name)                                                              \
+    INTERPOSE(type *, name, DIR *listing)                                                          \
+    {                                                                                              \
+        type *entry;                                                                               \
+        while ((entry = NEXT(name)(listing)) && watch_hides(dirfd(listing), entry->d_name))        \
+            continue;                                                                              \
+        return entry;                                                                              \
+    }
+
 /* ---- Opening ---- */
 
 static inline bool open_may_change(int flags)
@@ -78,6 +103,8 @@ static inline bool open_may_change(int flags)
 
 static inline struct watched_call change_by_open(int base, const char *path, int flags)
 {
+    if (!open_may_change(flags))
+        return CHANGE(NOTHING, follow_unless(flags & O_NOFOLLOW), PATH_AT(base));
     bool is_exclusive = flags & O_CREAT && flags & O_EXCL;
     return CHANGE(OPEN,
                   (flags & O_CREAT ? ASK_CREATE : 0) | (flags & O_TRUNC ? ASK_TRUNCATE : 0) |
@@ -89,8 +116,8 @@ static inline struct watched_call change_by_open(int base, const char *path, int
 int flags_of_mode(const char *mode);
 
 #define RETURN_OPENING(uses, base, flags, call, unmade)                                            \
-    RETURN_CHANGING(uses, open_may_change(flags), change_by_open(base, path, flags), ADOPT_PATH,   \
-                    call, unmade)
+    RETURN_CHANGING(uses, open_may_change(flags) || watch_has_view(),                              \
+                    change_by_open(base, path, flags), ADOPT_PATH, call, unmade)
 
 /* For open and its like, whose last named parameter is `flags`. ARGUMENTS may use `mode`. */
 #define INTERPOSE_OPEN_USING(uses, name, base, arguments, ...)                                     \

@@ -8,6 +8,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "runtime/hooks/file_changes.h"
+
 #define NEXT_FILE_CALL NEXT
 
 INTERPOSE(int, chdir, const char *path)
@@ -52,28 +54,32 @@ bool socket_path(char path[sizeof(struct sockaddr_un)], const struct sockaddr *a
 typedef int entry_filter(const struct dirent *);
 typedef int entry_order(const struct dirent **, const struct dirent **);
 
-INTERPOSE_FILE_CALL(DIR *, opendir, RELATIVE(path), (path), const char *path)
-INTERPOSE_FILE_CALL(int, scandir, RELATIVE(path), (path, entries, filter, order), const char *path,
-                    struct dirent ***entries, entry_filter *filter, entry_order *order)
+INTERPOSE_LOOKING(DIR *, ADOPT_PATH, NULL, opendir, RELATIVE(path), LOOK(ASK_FOLLOW), (path),
+                  const char *path)
+INTERPOSE_LOOK(int, scandir, RELATIVE(path), LOOK(ASK_FOLLOW), (path, entries, filter, order),
+               const char *path, struct dirent ***entries, entry_filter *filter, entry_order *order)
+
+INTERPOSE_READDIR(struct dirent, readdir)
 
 INTERPOSE_FILE_CALL(char *, getcwd, USES_FOLDER, (path, size), char *path, size_t size)
-INTERPOSE_FILE_CALL(char *, realpath, RELATIVE(path), (path, resolved), const char *path,
-                    char *resolved)
-INTERPOSE_FILE_CALL(int, stat, RELATIVE(path), (path, status), const char *path,
-                    struct stat *status)
-INTERPOSE_FILE_CALL(int, lstat, RELATIVE(path), (path, status), const char *path,
-                    struct stat *status)
-INTERPOSE_FILE_CALL(int, fstatat, AT(base, path), (base, path, status, flags), int base,
-                    const char *path, struct stat *status, int flags)
-INTERPOSE_FILE_CALL(int, statvfs, RELATIVE(path), (path, status), const char *path,
-                    struct statvfs *status)
-INTERPOSE_FILE_CALL(int, access, RELATIVE(path), (path, mode), const char *path, int mode)
-INTERPOSE_FILE_CALL(int, faccessat, AT(base, path), (base, path, mode, flags), int base,
-                    const char *path, int mode, int flags)
-INTERPOSE_FILE_CALL(ssize_t, readlink, RELATIVE(path), (path, target, size), const char *path,
-                    char *target, size_t size)
-INTERPOSE_FILE_CALL(ssize_t, readlinkat, AT(base, path), (base, path, target, size), int base,
-                    const char *path, char *target, size_t size)
+INTERPOSE_LOOKING(char *, 0, NULL, realpath, RELATIVE(path), LOOK(ASK_FOLLOW), (path, resolved),
+                  const char *path, char *resolved)
+INTERPOSE_LOOK(int, stat, RELATIVE(path), LOOK(ASK_FOLLOW), (path, status), const char *path,
+               struct stat *status)
+INTERPOSE_LOOK(int, lstat, RELATIVE(path), LOOK(0), (path, status), const char *path,
+               struct stat *status)
+INTERPOSE_LOOK(int, fstatat, AT(base, path), LOOK_AT(base, flags), (base, path, status, flags),
+               int base, const char *path, struct stat *status, int flags)
+INTERPOSE_LOOK(int, statvfs, RELATIVE(path), LOOK(ASK_FOLLOW), (path, status), const char *path,
+               struct statvfs *status)
+INTERPOSE_LOOK(int, access, RELATIVE(path), LOOK(ASK_FOLLOW), (path, mode), const char *path,
+               int mode)
+INTERPOSE_LOOK(int, faccessat, AT(base, path), LOOK_AT(base, flags), (base, path, mode, flags),
+               int base, const char *path, int mode, int flags)
+INTERPOSE_LOOK(ssize_t, readlink, RELATIVE(path), LOOK(0), (path, target, size), const char *path,
+               char *target, size_t size)
+INTERPOSE_LOOK(ssize_t, readlinkat, AT(base, path), LOOK_AT(base, AT_SYMLINK_NOFOLLOW),
+               (base, path, target, size), int base, const char *path, char *target, size_t size)
 
 INTERPOSE(int, connect, int fd, const struct sockaddr *address, socklen_t size)
 {

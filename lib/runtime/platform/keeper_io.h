@@ -11,6 +11,8 @@
 bool platform_ask(const struct sockaddr_un *keeper, const struct question *question,
                   struct reply *reply);
 
+bool platform_exists(const char *path);
+
 /* Let this process, and those that it starts from now on, through the walls where GRANT says. */
 void platform_take_grant(const char *grant);
 

@@ -1,14 +1,16 @@
 /*
  * file_changes CALL PATH [OTHER] [, CALL ...]: change files by those calls of libc, and print a
- * line for each: "ok", the number of its error, or for `read` what the file holds.
+ * line for each: "ok", the number of its error, and before that what it has read.
  */
 #define _GNU_SOURCE
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/time.h>
@@ -32,11 +34,53 @@ static int bind_socket(const char *path)
     return bind(socket(AF_UNIX, SOCK_STREAM, 0), (struct sockaddr *)&name, sizeof name);
 }
 
+/* Returns once the server has hung up. */
+static int call_server(const char *path)
+{
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    snprintf(name.sun_path, sizeof name.sun_path, "%s", path);
+    int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+    return connect(fd, (struct sockaddr *)&name, sizeof name) ? -1 : (int)read(fd, &name, 1);
+}
+
 static int print_file(const char *path)
 {
     char text[64] = "";
     int fd = open(path, O_RDONLY);
     return fd < 0 || read(fd, text, sizeof text - 1) < 0 ? -1 : printf("%s ", text);
+}
+
+static int print_status(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return -1;
+    return printf("%o %d %d ", status.st_mode, S_ISDIR(status.st_mode) ? 0 : (int)status.st_size,
+                  status.st_mtime == 1);
+}
+
+static int print_link(const char *path)
+{
+    char text[64] = "";
+    return readlink(path, text, sizeof text - 1) < 0 ? -1 : printf("%s ", text);
+}
+
+/* The order of the names is the file system's, so they are summed up. */
+static int print_folder(const char *path)
+{
+    DIR *listing = opendir(path);
+    int count = 0, sum = 0;
+    for (struct dirent *entry; listing && (entry = readdir(listing)); count++) {
+        for (const char *letter = entry->d_name; *letter; letter++)
+            sum += *letter;
+    }
+    return listing ? printf("%d %d ", count, sum) : -1;
+}
+
+static int lock_twice(const char *path)
+{
+    return flock(open(path, O_WRONLY), LOCK_EX) ? -1
+                                                : flock(open(path, O_RDONLY), LOCK_SH | LOCK_NB);
 }
 
 static int reopen(const char *path)
@@ -63,6 +107,11 @@ static int perform(const char *call, char *path, const char *other)
     CALL("thread", pthread_create(&thread, NULL, idle, NULL));
     CALL("chdir", chdir(path));
     CALL("read", print_file(path));
+    CALL("stat", print_status(path));
+    CALL("list", print_folder(path));
+    CALL("readlink", print_link(path));
+    CALL("access", access(path, R_OK));
+    CALL("lock_twice", lock_twice(path));
     CALL("write", scribble(open(path, O_WRONLY | O_CREAT | O_TRUNC, 0644)));
     CALL("append", scribble(open(path, O_WRONLY | O_APPEND)));
     CALL("create_new", scribble(open(path, O_WRONLY | O_CREAT | O_EXCL, 0644)));
@@ -76,6 +125,7 @@ static int perform(const char *call, char *path, const char *other)
     CALL("truncate", truncate(path, 1));
     CALL("mkdir", mkdir(path, 0755));
     CALL("mkfifo", mkfifo(path, 0644));
+    CALL("call", call_server(path));
     CALL("bind", bind_socket(path));
     CALL("symlink", symlink(path, other));
     CALL("link", link(path, other));

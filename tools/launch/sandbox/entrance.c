@@ -110,11 +110,8 @@ void entrance_take_over(char **argv)
     /* The kernel would write a core file past the watch. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     process_catch_interrupts();
-    bool is_known = read_request(must_format("%s/" REQUEST_NAME, scratch), &sandbox.world, &usual);
-    /* The sandboxes of earlier test binaries have moved the times of the files that they put back.
-     */
-    sandbox_report_read(&(struct sandbox_report){0}, sandbox.report, &usual);
-    if (is_known && process_run(&request, &result, &error))
+    if (read_request(must_format("%s/" REQUEST_NAME, scratch), &sandbox.world, &usual) &&
+        process_run(&request, &result, &error))
         end_as(&result);
     fprintf(stderr, "envrace: %s: %s\n", argv[1], error.message);
     exit(STATUS_NOT_STARTED);

@@ -1,6 +1,6 @@
 /*
- * A change to a kept file is only pretended, so that `rm -r` goes on to its top folder and the
- * damage gets that name. It fails where the real call would have failed.
+ * A call is really made only on what is the rerun's own: new files, and stand-ins. Any other
+ * changes the view, or fails where the real call would have failed.
  */
 #include "launch/sandbox/guard.h"
 
@@ -11,17 +11,25 @@
 
 #include "base/clock.h"
 #include "launch/sandbox/trees.h"
+#include "launch/sandbox/view.h"
 
-static const struct answer go_on = {ANSWER_GO_ON, 0, NULL};
+static const struct answer go_on = {.kind = ANSWER_GO_ON};
 
 static struct answer result(int error)
 {
-    return (struct answer){ANSWER_RETURN, error, NULL};
+    return (struct answer){.kind = ANSWER_RETURN, .error = error};
 }
 
-static bool existed(const struct entry *entry)
+static struct answer hindered(int error, const char *hindrance)
 {
-    return entry && entry->origin != ORIGIN_NONE;
+    return (struct answer){.kind = ANSWER_RETURN, .error = error, .hindrance = hindrance};
+}
+
+static struct answer make_at(const struct change *change, const char *path)
+{
+    bool is_same =
+        !change->to.is_diverted && !change->from.is_diverted && strcmp(path, change->to.path) == 0;
+    return (struct answer){.kind = is_same ? ANSWER_GO_ON : ANSWER_REDIRECT, .path = path};
 }
 
 struct deed guard_deed(const struct change *change)
@@ -29,229 +37,350 @@ struct deed guard_deed(const struct change *change)
     return (struct deed){change->actor(change), (uint64_t)clock_of_traces()};
 }
 
-static void note_removal(struct entry *entry, const struct change *change)
+/* The real path of TARGET's file, which STATUS then describes as the view has it; or NULL. */
+static const char *file_of(const struct journal *journal, const struct target *target,
+                           struct stat *status)
 {
-    entry->deed = guard_deed(change);
-    entry->is_gone = entry->was_removed = true;
-    entry->copy = entry->is_saved ? entry->copy : NULL;
+    const char *file = target->is_itself ? target->path : view_file(journal, target->path);
+    return file && lstat(view_place(journal, file), status) == 0 ? file : NULL;
 }
 
-static struct answer give_up(struct entry *entry)
+/* False with errno set. */
+static bool is_vacant(const char *path)
 {
-    if (entry)
-        entry->is_given_up = true;
-    return go_on;
+    struct stat status;
+    errno = EEXIST;
+    return lstat(path, &status) != 0 && errno == ENOENT;
 }
 
-static bool is_gone(void *journal, const char *path)
+/* Whether a real call may remove or replace what is at NAME. */
+static bool is_free(const struct journal *journal, const char *name)
 {
+    return !view_pins(journal, name) && (journal_owner(journal, name) || is_vacant(name));
+}
+
+static bool is_absent(void *journal, const char *name)
+{
+    struct stat status;
+    return !view_has(journal, name, &status);
+}
+
+/* Why the caller could not add NAME to its folder, or take out what STATUS describes; or 0. */
+static int folder_error(const struct journal *journal, const char *name, const struct stat *status)
+{
+    char *parent = path_parent(name);
+    const char *path = *parent ? parent : "/";
     const struct entry *entry = journal_find(journal, path);
-    return entry && entry->is_gone;
-}
-
-/* Why the caller could not take ENTRY out of its folder, or 0. */
-static int removal_error(const struct entry *entry)
-{
-    if (entry->is_gone)
-        return ENOENT;
-    char *parent = path_parent(entry->path);
     struct stat folder;
     uid_t user = geteuid();
     int error = 0;
-    if (access(parent, W_OK) != 0 || stat(parent, &folder) != 0)
-        error = *parent ? errno : EACCES;
-    else if (folder.st_mode & S_ISVTX && user && user != folder.st_uid &&
-             user != entry->status.st_uid)
+    if (entry && entry->mode != entry->status.st_mode)
+        error = user && !(entry->mode & S_IWUSR) ? EACCES : 0;
+    else if (access(path, W_OK) != 0 || stat(path, &folder) != 0)
+        error = errno;
+    else if (status && folder.st_mode & S_ISVTX && user && user != folder.st_uid &&
+             user != status->st_uid)
         error = EPERM;
     free(parent);
     return error;
 }
 
-static struct answer answer_open(struct journal *journal, struct entry *entry,
-                                 const struct change *change)
+static void divert(struct journal *journal, const struct change *change, const char *name,
+                   const char *file)
 {
-    int flags = change->flags;
-    if (!existed(entry))
-        return flags & O_CREAT ? give_up(entry) : result(ENOENT);
-    if (entry->is_gone && !(flags & O_CREAT))
-        return result(ENOENT);
-    if (!entry->is_gone && flags & O_CREAT && flags & O_EXCL)
-        return result(EEXIST);
-    if (!entry->is_gone && (!S_ISREG(entry->status.st_mode) || journal_save(journal, entry)))
-        return go_on;
-    if (!entry->is_gone && !entry->copy && access(entry->path, W_OK) != 0)
-        return result(errno);
-    const char *stand_in = journal_stand_in(journal, entry, entry->is_gone || flags & O_TRUNC);
-    if (!stand_in)
-        return result(errno);
+    struct entry *entry = view_divert(journal, name, file);
     entry->deed = guard_deed(change);
-    entry->is_gone = false;
-    return (struct answer){ANSWER_REDIRECT, 0, stand_in};
+    entry->was_removed |= !file;
 }
 
-static struct answer answer_create(struct entry *entry)
-{
-    if (!existed(entry))
-        return give_up(entry);
-    bool was_gone = entry->is_gone;
-    entry->is_gone = false;
-    return was_gone ? result(0) : go_on;
-}
+/* ---- Calls on one path ---- */
 
-static struct answer answer_attributes(struct journal *journal, struct entry *entry,
-                                       const struct change *change)
+/* A folder that is made anew is the real one again, so that chdir() and execve() work in it. */
+static struct answer answer_creation(struct journal *journal, const struct change *change)
 {
-    if (!existed(entry) || entry->is_gone)
-        return result(ENOENT);
-    if (journal_save(journal, entry))
-        return go_on;
-    if (change->kind == CHANGE_MODE) {
-        if (geteuid() && geteuid() != entry->status.st_uid)
-            return result(EPERM);
-        entry->mode = (entry->mode & S_IFMT) | (change->mode & ALLPERMS);
-        entry->deed = guard_deed(change);
-    }
-    return result(0);
-}
-
-static struct answer answer_removal(struct journal *journal, struct entry *entry,
-                                    const struct change *change)
-{
-    if (!existed(entry))
-        return result(ENOENT);
-    bool is_folder = S_ISDIR(entry->status.st_mode);
-    if (is_folder != (change->kind == CHANGE_RMDIR))
-        return go_on; /* to fail as this system makes it */
-    int error = removal_error(entry);
-    if (!error && is_folder && !folder_all(entry->path, is_gone, journal))
-        error = ENOTEMPTY;
+    const char *name = change->to.path;
+    if (!is_absent(journal, name))
+        return result(EEXIST);
+    int error = folder_error(journal, name, NULL);
     if (error)
         return result(error);
-    if (journal_save_tree(journal, entry))
-        return give_up(entry);
-    note_removal(entry, change);
-    return result(0);
+    const struct entry *entry = journal_find(journal, name);
+    bool is_diverted = entry && entry->is_diverted;
+    if (change->mode == S_IFSOCK && (is_diverted || change->to.is_diverted))
+        return hindered(EADDRINUSE, "puts a socket where it has removed or renamed a file");
+    if (!is_diverted) {
+        if (!is_vacant(name))
+            return result(errno);
+        journal_give_up(journal, name);
+        return make_at(change, name);
+    }
+    struct stat real;
+    bool revives = change->mode == S_IFDIR && !entry->name && lstat(name, &real) == 0 &&
+                   S_ISDIR(real.st_mode) && folder_all(name, is_absent, journal);
+    divert(journal, change, name, revives ? name : journal_stash_path(journal));
+    return revives ? result(0) : make_at(change, entry->file);
 }
 
-/* Give TO, which may be NULL, a copy of the source, in place of the file itself. */
-static int copy_source(struct journal *journal, const struct entry *from, struct entry *to,
-                       const struct change *change)
+/* The stand-in of the regular FILE, for a change that is about to be made. NULL with errno set. */
+static const char *stand_in_for(struct journal *journal, const struct change *change,
+                                const char *file)
 {
-    const char *source = from && from->copy && !from->is_saved ? from->copy : change->source;
-    struct stat status;
-    if (lstat(source, &status) != 0)
-        return errno;
-    bool is_free = journal_save_tree(journal, to);
-    if (!S_ISREG(status.st_mode)) {
-        if (!is_free)
-            note_removal(to, change);
-        return 0;
-    }
-    const char *target = is_free ? change->path : journal_stand_in(journal, to, true);
-    if (is_free) {
-        give_up(to);
-        unlink(target);
-    } else {
-        to->deed = guard_deed(change);
-        to->is_gone = false;
-    }
-    if (!target || !file_copy(source, target))
-        return errno;
-    return is_free && chmod(target, (from ? from->mode : status.st_mode) & ALLPERMS) ? errno : 0;
+    struct entry *entry = journal_entry(journal, file);
+    entry->deed = guard_deed(change);
+    return view_copy(journal, entry, change->flags & O_TRUNC) ? entry->stand_in : NULL;
 }
 
-/* A second name for a file that was there before would let writes reach it unseen. */
-static struct answer answer_move(struct journal *journal, struct entry *to,
-                                 const struct change *change)
+#define NOT_COPIED "changes a file that could not be copied"
+
+static struct answer answer_open(struct journal *journal, const struct change *change)
 {
-    struct entry *from = journal_entry(journal, change->source, false);
-    bool is_link = change->kind == CHANGE_LINK;
     struct stat status;
-    if (from && (!existed(from) || from->is_gone))
-        return result(ENOENT);
-    if ((is_link || change->flags & O_EXCL) && !(to && to->is_gone) &&
-        lstat(change->path, &status) == 0)
+    const char *file = file_of(journal, &change->to, &status);
+    if (!file)
+        return change->flags & O_CREAT ? answer_creation(journal, change) : result(ENOENT);
+    if (change->flags & O_CREAT && change->flags & O_EXCL)
         return result(EEXIST);
-    if (strcmp(change->source, change->path) == 0)
+    if (!S_ISREG(status.st_mode) || journal_owner(journal, file))
+        return make_at(change, file);
+    if (access(view_place(journal, file), W_OK) != 0)
+        return result(errno);
+    const char *stand_in = stand_in_for(journal, change, file);
+    return stand_in ? make_at(change, stand_in) : hindered(errno, NOT_COPIED);
+}
+
+static struct answer answer_attributes(struct journal *journal, const struct change *change)
+{
+    struct stat status;
+    const char *file = file_of(journal, &change->to, &status);
+    bool sets_mode = change->kind == CHANGE_MODE;
+    if (!file)
+        return result(ENOENT);
+    if (journal_owner(journal, file))
+        return make_at(change, file);
+    if (sets_mode && geteuid() && geteuid() != status.st_uid)
+        return result(EPERM);
+    if (sets_mode && S_ISDIR(status.st_mode)) {
+        struct entry *entry = journal_entry(journal, file);
+        entry->mode = S_IFDIR | (change->mode & ALLPERMS);
+        entry->deed = guard_deed(change);
+    }
+    /* A call on a descriptor cannot be redirected. */
+    if (!S_ISREG(status.st_mode) || (change->to.is_itself && !sets_mode))
         return result(0);
-    bool source_is_free = is_link ? !from : journal_save_tree(journal, from);
-    if (source_is_free && journal_save_tree(journal, to)) {
-        give_up(from);
-        return give_up(to);
-    }
-    if (change->kind == CHANGE_EXCHANGE)
-        return result(EINVAL); /* as where it is not supported */
-    int error = from && !is_link ? removal_error(from) : 0;
-    error = error ? error : existed(to) && !to->is_gone ? removal_error(to) : 0;
-    error = error ? error : copy_source(journal, from, to, change);
-    if (error || is_link)
+    const char *stand_in = stand_in_for(journal, change, file);
+    if (!stand_in)
+        return hindered(errno, NOT_COPIED);
+    return sets_mode ? result(chmod(stand_in, change->mode) ? errno : 0)
+                     : make_at(change, stand_in);
+}
+
+/* Why NAME, which STATUS describes, could not be removed or replaced; or 0. */
+static int removal_error(struct journal *journal, const char *name, const struct stat *status)
+{
+    int error = folder_error(journal, name, status);
+    bool is_full =
+        S_ISDIR(status->st_mode) && !folder_all(view_file(journal, name), is_absent, journal);
+    return error ? error : is_full ? ENOTEMPTY : 0;
+}
+
+/* One that the recording left holds nothing, and only a real name can be bound again. */
+static bool is_stale_socket(struct journal *journal, const char *name, const struct stat *status)
+{
+    return S_ISSOCK(status->st_mode) && !view_pins(journal, name) &&
+           usual_files_hold(journal->request->usual, name, status, USUALLY_MADE);
+}
+
+static struct answer answer_removal(struct journal *journal, const struct change *change)
+{
+    const char *name = change->to.path;
+    struct stat status;
+    if (!view_has(journal, name, &status))
+        return result(ENOENT);
+    if (change->to.is_itself)
+        return result(EINVAL);
+    if (is_free(journal, name) || S_ISDIR(status.st_mode) != (change->kind == CHANGE_RMDIR))
+        return make_at(change, view_file(journal, name)); /* the latter fails, as this OS has it */
+    int error = removal_error(journal, name, &status);
+    if (error)
         return result(error);
-    if (source_is_free) {
-        give_up(from);
-        tree_remove(change->source);
-    } else {
-        note_removal(from, change);
+    if (is_stale_socket(journal, name, &status)) {
+        journal_entry(journal, name)->deed = guard_deed(change);
+        journal_give_up(journal, name);
+        return make_at(change, name);
     }
+    divert(journal, change, name, NULL);
     return result(0);
+}
+
+/* ---- Calls on two ---- */
+
+/* The stash stands for folders on any device. */
+static bool crosses_devices(const struct journal *journal, const char *from, const char *to)
+{
+    char *parents[] = {path_parent(from), path_parent(to)};
+    struct stat one, other;
+    bool crosses = !path_is_within(from, journal->stash) && !path_is_within(to, journal->stash) &&
+                   stat(parents[0], &one) == 0 && stat(parents[1], &other) == 0 &&
+                   one.st_dev != other.st_dev;
+    free(parents[0]);
+    free(parents[1]);
+    return crosses;
+}
+
+/* Why FILE, which MOVED describes, could not get the name that CHANGE asks for; or 0. */
+static int move_error(struct journal *journal, const struct change *change, const char *file,
+                      const struct stat *moved)
+{
+    const char *from = change->from.path, *to = change->to.path;
+    bool is_folder = S_ISDIR(moved->st_mode);
+    struct stat replaced;
+    if (crosses_devices(journal, from, to))
+        return EXDEV;
+    if (change->kind == CHANGE_LINK)
+        return is_folder ? EPERM : folder_error(journal, to, NULL);
+    if (change->from.is_itself || change->to.is_itself || (is_folder && path_is_within(to, file)))
+        return EINVAL;
+    int error = folder_error(journal, from, moved);
+    if (error)
+        return error;
+    if (!view_has(journal, to, &replaced))
+        return change->kind == CHANGE_EXCHANGE ? ENOENT : folder_error(journal, to, NULL);
+    if (change->kind == CHANGE_EXCHANGE)
+        return folder_error(journal, to, &replaced);
+    if (is_folder != S_ISDIR(replaced.st_mode))
+        return is_folder ? ENOTDIR : EISDIR;
+    return removal_error(journal, to, &replaced);
+}
+
+static int make_placeholder(struct journal *journal, const char *name, const struct stat *moved)
+{
+    if (!is_vacant(name))
+        return 0;
+    journal_give_up(journal, name);
+    bool is_made =
+        S_ISDIR(moved->st_mode) ? mkdir(name, S_IRWXU) == 0 : file_copy("/dev/null", name);
+    return is_made ? 0 : errno;
+}
+
+static struct answer answer_move(struct journal *journal, const struct change *change)
+{
+    const char *from = change->from.path, *to = change->to.path;
+    struct stat moved;
+    const char *file = file_of(journal, &change->from, &moved);
+    if (!file)
+        return result(ENOENT);
+    if ((change->kind == CHANGE_LINK || change->flags & O_EXCL) && !is_absent(journal, to))
+        return result(EEXIST);
+    if (strcmp(from, to) == 0)
+        return result(0);
+    if (is_free(journal, from) && is_free(journal, to) &&
+        path_is_within(from, journal->stash) == path_is_within(to, journal->stash)) {
+        struct answer answer = make_at(change, to);
+        journal_give_up(journal, to);
+        answer.source = from;
+        return answer;
+    }
+    int error = move_error(journal, change, file, &moved);
+    error = error ? error : make_placeholder(journal, to, &moved);
+    if (error)
+        return result(error);
+    if (change->kind != CHANGE_LINK)
+        divert(journal, change, from,
+               change->kind == CHANGE_EXCHANGE ? view_file(journal, to) : NULL);
+    divert(journal, change, to, file);
+    journal_entry(journal, to)->was_removed &= strcmp(file, to) != 0;
+    return result(0);
+}
+
+/* ---- Any call ---- */
+
+static bool was_removed(void *journal, const char *path)
+{
+    const struct entry *entry = journal_find(journal, path);
+    return entry && entry->was_removed;
 }
 
 /* The overlay will show what became of the file. Only who did it, and whole folders, are noted. */
-static void note_layered(struct journal *journal, const char *path, const struct change *change)
+static void note_layered(struct journal *journal, const struct target *target,
+                         const struct change *change)
 {
-    struct entry *entry = path ? journal_entry(journal, path, true) : NULL;
-    if (!entry || change->kind == CHANGE_ATTRIBUTES || change->kind == CHANGE_CREATE)
+    if (target->location != LOCATION_LAYERED || change->kind == CHANGE_ATTRIBUTES ||
+        change->kind == CHANGE_CREATE)
+        return;
+    struct entry *entry = journal_layered_entry(journal, target->path);
+    if (!entry)
         return;
     if (change->kind == CHANGE_UNLINK ||
-        (change->kind == CHANGE_RMDIR && folder_all(path, is_gone, journal)))
-        entry->is_gone = entry->was_removed =
-            S_ISDIR(entry->status.st_mode) == (change->kind == CHANGE_RMDIR);
-    if (entry->origin == ORIGIN_KEPT || entry->was_removed)
-        entry->deed = guard_deed(change);
+        (change->kind == CHANGE_RMDIR && folder_all(entry->path, was_removed, journal)))
+        entry->was_removed = S_ISDIR(entry->status.st_mode) == (change->kind == CHANGE_RMDIR);
+    entry->deed = guard_deed(change);
 }
 
 /* A test that empties the temporary folder must not take these with it. */
-static bool is_equipment(const struct journal *journal, const char *path)
+static bool is_equipment(const struct journal *journal, const struct target *target)
 {
-    for (size_t i = 0; path && i < SANDBOX_PASSAGES; i++) {
+    if (target->location == LOCATION_NO_FILE)
+        return false;
+    for (size_t i = 0; i < SANDBOX_PASSAGES; i++) {
         const char *passage = journal->request->passages[i];
-        if (passage && strcmp(passage, path) == 0)
+        if (passage && strcmp(passage, target->path) == 0)
             return true;
     }
-    return path && journal->stash && path_is_within(path, journal->stash);
+    const char *owner = journal_owner(journal, target->path);
+    return path_is_within(target->path, journal->stash) &&
+           (!owner || (!target->is_itself && strcmp(owner, target->path) == 0));
 }
 
 static bool is_destructive(const struct change *change)
 {
     if (change->kind == CHANGE_OPEN)
-        return change->flags & O_TRUNC && !path_is_within(change->path, "/dev");
+        return change->flags & O_TRUNC && !path_is_within(change->to.path, "/dev");
     return change->kind == CHANGE_UNLINK || change->kind == CHANGE_RMDIR ||
            change->kind == CHANGE_RENAME;
 }
 
-struct answer guard_answer(struct journal *journal, const struct change *change)
+static struct answer answer_real(struct journal *journal, const struct change *change)
 {
-    if (is_equipment(journal, change->path) || is_equipment(journal, change->source))
-        return change->kind == CHANGE_OPEN ? go_on : result(0);
-    journal->changes_files |= is_destructive(change);
-    if (change->is_layered) {
-        note_layered(journal, change->path, change);
-        note_layered(journal, change->source, change);
-        return go_on;
-    }
-    struct entry *entry = journal_entry(journal, change->path, false);
-    if (change->source)
-        return answer_move(journal, entry, change);
-    if (!entry)
-        return go_on;
+    const char *path = change->to.path;
+    struct stat status;
+    if (change->from.location == LOCATION_NO_FILE && journal_owner(journal, path) &&
+        !view_pins(journal, path) && !(change->mode == S_IFSOCK && change->to.is_diverted))
+        return make_at(change, path);
+    if (lstat(path, &status) != 0 || !S_ISCHR(status.st_mode))
+        journal_take_turn(journal);
     switch (change->kind) {
     case CHANGE_OPEN:
-        return answer_open(journal, entry, change);
-    case CHANGE_CREATE:
-        return answer_create(entry);
+        return answer_open(journal, change);
     case CHANGE_MODE:
     case CHANGE_ATTRIBUTES:
-        return answer_attributes(journal, entry, change);
-    default:
-        return answer_removal(journal, entry, change);
+        return answer_attributes(journal, change);
+    case CHANGE_UNLINK:
+    case CHANGE_RMDIR:
+        return answer_removal(journal, change);
+    default: /* a link from no file names one that O_TMPFILE made, or fails */
+        return change->from.location == LOCATION_REAL ? answer_move(journal, change)
+                                                      : answer_creation(journal, change);
     }
+}
+
+struct answer guard_answer(struct journal *journal, const struct change *change)
+{
+    const struct target *to = &change->to, *from = &change->from;
+    if (to->location == LOCATION_NO_FILE)
+        return go_on;
+    if (change->kind == CHANGE_NOTHING) {
+        struct stat status;
+        const char *file = file_of(journal, to, &status);
+        return file ? make_at(change, view_place(journal, file)) : result(ENOENT);
+    }
+    if (from->location != LOCATION_NO_FILE && from->location != to->location)
+        return result(EXDEV);
+    if (is_equipment(journal, to) || is_equipment(journal, from))
+        return change->kind == CHANGE_OPEN ? go_on : result(0);
+    journal->changes_files |= is_destructive(change);
+    if (to->location == LOCATION_REAL)
+        return answer_real(journal, change);
+    note_layered(journal, to, change);
+    note_layered(journal, from, change);
+    return go_on;
 }

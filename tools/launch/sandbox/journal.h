@@ -1,4 +1,4 @@
-/* What each path that a rerun goes to change was like before, and how to put it back. */
+/* What a rerun has done to each path, and what it believes it has done. */
 #ifndef ENVRACE_TOOLS_LAUNCH_SANDBOX_JOURNAL_H
 #define ENVRACE_TOOLS_LAUNCH_SANDBOX_JOURNAL_H
 
@@ -6,27 +6,24 @@
 
 #include "launch/sandbox/report.h"
 
-enum origin {
-    ORIGIN_NONE,  /* nothing was there */
-    ORIGIN_USUAL, /* the recording changed it too, so it is saved, changed and put back */
-    ORIGIN_KEPT   /* the real file is never touched */
-};
-
+/* PATH is a real one: absolute, with no link above its last name. */
 struct entry {
     const char *path;
-    enum origin origin;
-    struct stat status;
-    const char *copy; /* of a usual file, its backup; of a kept one, its stand-in; or NULL */
-    bool is_saved;
-    bool is_given_up; /* all that is at or below the path in the end is the rerun's */
-    bool is_layered;  /* the rerun changes it in an overlay */
+    bool existed;       /* before the rerun */
+    struct stat status; /* if so */
+    bool is_given_up;   /* all that is at or below the path in the end is the rerun's */
+    bool is_layered;    /* the rerun changes it in an overlay */
+    bool was_removed;   /* at some time */
+    struct deed deed;   /* its latest change */
 
-    /* What the rerun believes of a file that it was not allowed to change. */
-    bool is_gone;
-    bool was_removed;
-    mode_t mode;
+    /* In the view (view.h), of PATH as a name. */
+    bool is_diverted;
+    const char *file; /* that it then leads to, or NULL */
 
-    struct deed deed; /* its latest change */
+    /* In the view, of the file that is really at PATH. */
+    const char *name;     /* that it has been moved to, or NULL */
+    const char *stand_in; /* a regular file's copy, which takes its changes; or NULL */
+    mode_t mode;          /* a folder's */
 };
 
 /* Zero-initialise it, but for the request. */
@@ -35,36 +32,38 @@ struct journal {
     const char *layered_root; /* the root as the rerun sees it, if it has overlays */
     VEC(struct entry *) entries;
     struct map by_path;
+    struct map pinned; /* the paths that the view rests on; empty while it shows what is real */
     const char *stash;
-    size_t copies;
+    size_t stashed;
     bool holds_lock;
     bool changes_files; /* the rerun has removed or replaced a file, be it its own */
     struct arena arena;
 };
 
-/* NULL if the rerun may do as it likes there. PATH is absolute, with no link above its last name.
- */
-struct entry *journal_entry(struct journal *journal, const char *path, bool is_layered);
+struct entry *journal_entry(struct journal *journal, const char *path);
 
 /* As that, but it adds none. */
 struct entry *journal_find(const struct journal *journal, const char *path);
 
-/* PATH or a folder above it, where nothing at or below that can be lost; or NULL. */
-const char *journal_expendable(const struct journal *journal, const char *path);
+/* The entry of a file that the rerun is to change in an overlay, or NULL if it is a new one. */
+struct entry *journal_layered_entry(struct journal *journal, const char *path);
+
+/* Call it before looking at real files for the sake of changing any. */
+void journal_take_turn(struct journal *journal);
+
+/* PATH or a folder above it, where all is the rerun's own; or NULL. */
+const char *journal_owner(const struct journal *journal, const char *path);
+
+/* Make PATH, where nothing is yet, the rerun's own. */
+void journal_give_up(struct journal *journal, const char *path);
 
 /* A private folder that goes when the journal is closed. NULL with errno set. */
 const char *journal_stash(struct journal *journal);
 
-/* Make ready to undo a change of ENTRY's content or attributes. False if it must not be made. */
-bool journal_save(struct journal *journal, struct entry *entry);
+/* A path in that folder where nothing is yet. The stash must have been made. */
+const char *journal_stash_path(struct journal *journal);
 
-/* The same for its removal or replacement, with all that is below it. Then give it up. */
-bool journal_save_tree(struct journal *journal, struct entry *entry);
-
-/* The private file that takes the writes to a kept ENTRY. NULL with errno set. */
-const char *journal_stand_in(struct journal *journal, struct entry *entry, bool starts_empty);
-
-/* Once no process of the rerun is left: find the damage, undo all changes, and free JOURNAL. */
+/* Once no process of the rerun is left: remove all that is its own, and free JOURNAL. */
 void journal_close(struct journal *journal, struct sandbox_report *report);
 
 #endif

@@ -10,6 +10,9 @@
 #include <unistd.h>
 
 #include "launch/sandbox/asker.h"
+#include "launch/sandbox/guard.h"
+#include "launch/sandbox/trees.h"
+#include "launch/sandbox/view.h"
 #include "launch/system.h"
 
 enum {
@@ -21,7 +24,6 @@ struct hearing {
     struct sandbox *sandbox;
     struct asker asker;
     struct question question;
-    struct target targets[QUESTION_PATHS];
     struct reply reply;
 };
 
@@ -56,26 +58,30 @@ static uint64_t actor_of(const struct change *change)
 
 /* ---- What is asked ---- */
 
+static struct target *target_at(struct hearing *hearing, int which)
+{
+    return which == AT_PATH ? &hearing->change.to : &hearing->change.from;
+}
+
 static int resolve(struct hearing *hearing, int which, bool follows_link)
 {
     struct question_path *path = &hearing->question.paths[which];
     enum change_kind kind = hearing->change.kind;
-    bool takes_descriptor = kind == CHANGE_OPEN || kind == CHANGE_MODE ||
+    bool takes_descriptor = kind == CHANGE_NOTHING || kind == CHANGE_OPEN || kind == CHANGE_MODE ||
                             kind == CHANGE_ATTRIBUTES ||
                             (kind == CHANGE_LINK && which == AT_SOURCE);
     path->text[sizeof path->text - 1] = '\0';
     if (!*path->text && (path->base == BASE_WORKING_FOLDER || !takes_descriptor))
         return ENOENT;
-    return asker_resolve(hearing->sandbox, hearing->asker,
-                         path->base == BASE_WORKING_FOLDER ? AT_FDCWD : path->base, path->text,
-                         follows_link, &hearing->targets[which]);
+    struct asked_path asked = {path->base == BASE_WORKING_FOLDER ? AT_FDCWD : path->base,
+                               path->text, follows_link, kind == CHANGE_NOTHING};
+    return asker_find(hearing->sandbox, hearing->asker, asked, target_at(hearing, which));
 }
 
 static int read_change(struct hearing *hearing)
 {
     const struct question *question = &hearing->question;
     struct change *change = &hearing->change;
-    struct target *path = &hearing->targets[AT_PATH], *source = &hearing->targets[AT_SOURCE];
     unsigned flags = question->flags;
     *change = (struct change){.kind = (enum change_kind)question->kind,
                               .flags = (flags & ASK_CREATE ? O_CREAT : 0) |
@@ -88,10 +94,10 @@ static int read_change(struct hearing *hearing)
     if (!error && has_source)
         error = resolve(hearing, AT_SOURCE, flags & ASK_FOLLOW);
     struct stat status;
-    if (!error && flags & ASK_ANY_TYPE && lstat(path->path, &status) == 0 &&
-        S_ISDIR(status.st_mode))
+    if (!error && flags & ASK_ANY_TYPE &&
+        view_has(&hearing->sandbox->journal, change->to.path, &status) && S_ISDIR(status.st_mode))
         change->kind = CHANGE_RMDIR;
-    return error ? error : target_aim(change, path, has_source ? source : NULL);
+    return error;
 }
 
 /* ---- The reply ---- */
@@ -101,7 +107,7 @@ static int read_change(struct hearing *hearing)
 static void pin(struct hearing *hearing, int which)
 {
     const struct question_path *given = &hearing->question.paths[which];
-    const struct target *target = &hearing->targets[which];
+    const struct target *target = target_at(hearing, which);
     bool is_at_risk =
         target->location == LOCATION_REAL ||
         (target->location == LOCATION_LAYERED && hearing->question.flags & ASK_HAS_THREADS);
@@ -114,55 +120,47 @@ static void pin(struct hearing *hearing, int which)
         hearing->reply.error = ENAMETOOLONG;
 }
 
-static void let_go_on(struct hearing *hearing)
+static void let_go_on(struct hearing *hearing, struct answer answer)
 {
-    const struct change *change = &hearing->change;
-    const char *paths[] = {[AT_PATH] = change->path, [AT_SOURCE] = change->source};
-    for (int i = 0; i < QUESTION_PATHS && paths[i]; i++) {
-        pin(hearing, i);
-        /* A grant for a usual folder would reach the kept files in it. */
-        if (!asker_admit(&hearing->sandbox->journal, paths[i], hearing->reply.paths[i].grant))
-            hearing->reply.goes_on &=
-                change->kind != CHANGE_MODE && change->kind != CHANGE_ATTRIBUTES;
+    const char *paths[] = {[AT_PATH] = answer.path, [AT_SOURCE] = answer.source};
+    for (int i = 0; i < QUESTION_PATHS; i++) {
+        struct reply_path *path = &hearing->reply.paths[i];
+        if (answer.kind == ANSWER_GO_ON)
+            pin(hearing, i);
+        else if (paths[i])
+            snprintf(path->text, sizeof path->text, "%s", paths[i]);
+        if (paths[i] && hearing->change.kind != CHANGE_NOTHING)
+            asker_admit(&hearing->sandbox->journal, paths[i], path->grant);
     }
 }
 
-static void redirect(struct hearing *hearing, const char *stand_in)
-{
-    struct reply_path *path = &hearing->reply.paths[AT_PATH];
-    if (hearing->change.flags & O_CREAT && hearing->change.flags & O_EXCL)
-        unlink(stand_in); /* so that the caller can be the one to make it */
-    snprintf(path->text, sizeof path->text, "%s", stand_in);
-    asker_admit(&hearing->sandbox->journal, stand_in, path->grant);
-}
-
 /* An overlay cannot rename a real folder, and with this watch there is no world without overlays.
- * So that is pretended, as it would be there. */
-static bool moves_kept_folder(const struct journal *journal, const struct change *change)
+ */
+static bool moves_real_folder(const struct change *change)
 {
-    const struct entry *known = change->source ? journal_find(journal, change->source) : NULL;
     struct stat status;
-    return change->kind == CHANGE_RENAME && change->source && !(known && known->is_layered) &&
-           lstat(change->source, &status) == 0 && S_ISDIR(status.st_mode) &&
-           !usual_files_hold(journal->request->usual, change->source, &status);
+    return change->kind == CHANGE_RENAME && change->from.location == LOCATION_LAYERED &&
+           lstat(change->from.path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 static void decide(struct hearing *hearing)
 {
+    struct sandbox *sandbox = hearing->sandbox;
+    struct journal *journal = &sandbox->journal;
     struct reply *reply = &hearing->reply;
-    reply->error = read_change(hearing);
-    reply->goes_on = !reply->error;
-    if (reply->error || !hearing->change.path)
+    if ((reply->error = read_change(hearing)))
         return;
-    if (moves_kept_folder(&hearing->sandbox->journal, &hearing->change))
-        hearing->change.is_layered = false;
-    struct answer answer = guard_answer(&hearing->sandbox->journal, &hearing->change);
+    bool was_real = view_is_real(journal);
+    struct answer answer = guard_answer(journal, &hearing->change);
+    if (was_real && !view_is_real(journal))
+        file_copy("/dev/null", arena_format(&journal->arena, "%s" VIEW_MARK, sandbox->address));
+    sandbox_note_hindrance(sandbox, moves_real_folder(&hearing->change)
+                                        ? "renames a folder that was there before"
+                                        : answer.hindrance);
     reply->goes_on = answer.kind != ANSWER_RETURN;
     reply->error = answer.error;
-    if (answer.kind == ANSWER_GO_ON)
-        let_go_on(hearing);
-    else if (answer.kind == ANSWER_REDIRECT)
-        redirect(hearing, answer.stand_in);
+    if (reply->goes_on)
+        let_go_on(hearing, answer);
 }
 
 static void serve(struct sandbox *sandbox)

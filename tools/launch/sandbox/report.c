@@ -27,9 +27,10 @@ void sandbox_report_add(const struct sandbox_report *report, const char *path)
                                                 each->file.is_removed, deed_to_json(each->deed)));
     VEC_EACH (each, report->usual)
         json_array_append_new(usual, json_integer((json_int_t)*each));
-    json_t *root = json_pack("[ibbooooo]", (int)report->world, report->library_watches,
-                             report->changes_files, deed_to_json(report->misfit), damage, usual,
-                             json_of_bytes(report->why_open), json_of_bytes(report->trouble));
+    json_t *root =
+        json_pack("[ibboooooo]", (int)report->world, report->library_watches, report->changes_files,
+                  deed_to_json(report->misfit), damage, usual, json_of_bytes(report->why_open),
+                  json_of_bytes(report->trouble), json_of_bytes(report->hindrance));
     FILE *file = fopen(path, "ab");
     if (file) {
         flock(fileno(file), LOCK_EX);
@@ -60,10 +61,10 @@ static const char *shown_path(struct arena *arena, const char *path)
 static void take_one(struct sandbox_report *report, json_t *root, struct usual_files *usual)
 {
     struct arena *arena = &report->arena;
-    json_t *misfit, *deed, *damage, *paths, *why_open, *trouble, *path;
+    json_t *misfit, *deed, *damage, *paths, *why_open, *trouble, *hindrance, *path;
     int world, library_watches, changes_files;
-    if (json_unpack(root, "[ibbooooo]", &world, &library_watches, &changes_files, &misfit, &damage,
-                    &paths, &why_open, &trouble))
+    if (json_unpack(root, "[ibboooooo]", &world, &library_watches, &changes_files, &misfit, &damage,
+                    &paths, &why_open, &trouble, &hindrance))
         return;
     report->world = (enum world)world;
     report->library_watches = library_watches;
@@ -71,6 +72,7 @@ static void take_one(struct sandbox_report *report, json_t *root, struct usual_f
     report->misfit = report->misfit.time ? report->misfit : deed_from_json(misfit);
     report->why_open = bytes_of_json(arena, why_open);
     report->trouble = report->trouble ? report->trouble : bytes_of_json(arena, trouble);
+    report->hindrance = bytes_of_json(arena, hindrance);
     for (size_t i = 0; i < json_array_size(damage); i++) {
         int is_removed;
         if (!json_unpack(json_array_get(damage, i), "[obo]", &path, &is_removed, &deed))
@@ -82,7 +84,7 @@ static void take_one(struct sandbox_report *report, json_t *root, struct usual_f
         usual_files_add(usual, (uint64_t)json_integer_value(json_array_get(paths, i)));
 }
 
-bool sandbox_report_read(struct sandbox_report *report, const char *path, struct usual_files *usual)
+bool sandbox_report_take(struct sandbox_report *report, const char *path, struct usual_files *usual)
 {
     FILE *file = fopen(path, "rb");
     if (!file)
@@ -93,12 +95,6 @@ bool sandbox_report_read(struct sandbox_report *report, const char *path, struct
         json_decref(root);
     }
     fclose(file);
-    return has_any;
-}
-
-bool sandbox_report_take(struct sandbox_report *report, const char *path, struct usual_files *usual)
-{
-    bool has_any = sandbox_report_read(report, path, usual);
     unlink(path);
     return has_any;
 }

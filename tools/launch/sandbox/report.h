@@ -10,22 +10,19 @@ struct sandbox_report {
     bool library_watches; /* and not the kernel */
     bool changes_files;   /* as in struct journal */
     damage_list damage;
-    struct deed misfit;   /* the first call that failed only because of the walls */
-    VEC(uint64_t) usual;  /* the hashes of the usual paths that it met */
-    const char *why_open; /* why it gave no namespaces, or NULL */
-    const char *trouble;  /* why the command did not start, or a change was not undone; or NULL */
+    struct deed misfit;    /* the first call that needs an open world */
+    const char *hindrance; /* as in struct execution */
+    VEC(uint64_t) usual;   /* the hashes of the usual paths that it met */
+    const char *why_open;  /* why it gave no namespaces, or NULL */
+    const char *trouble;   /* why the command did not start, or a new file stays; or NULL */
     struct arena arena;
 };
 
 /* Add REPORT to the file at PATH. */
 void sandbox_report_add(const struct sandbox_report *report, const char *path);
 
-/* Read that file, or return false. The paths of damage become fit to show, and USUAL, unless it is
- * NULL, learns the usual ones. */
-bool sandbox_report_read(struct sandbox_report *report, const char *path,
-                         struct usual_files *usual);
-
-/* The same, and remove it. */
+/* Read and remove that file, or return false. The paths of damage become fit to show, and USUAL,
+ * unless it is NULL, learns the usual ones. */
 bool sandbox_report_take(struct sandbox_report *report, const char *path,
                          struct usual_files *usual);
 

@@ -11,7 +11,10 @@ enum {
 
 struct sandbox_request {
     enum world world;
-    bool ends_at_misfit; /* a call that only the walls refuse makes the run useless */
+
+    /* The command can be run again in an open world. So it is ended at the first call that needs
+     * one, and seccomp need not stop the calls that only look at files. */
+    bool ends_at_misfit;
     const struct usual_files *usual;
     const char *scratch; /* by its real path; shared by all sandboxes that may run at once */
     const char *report;  /* the file that its findings are added to */

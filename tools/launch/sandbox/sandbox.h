@@ -5,8 +5,8 @@
  * tests are likely to write in. Not every machine allows them, and not every test passes in them.
  *
  * With walls or without, a watch stops each call that would change a file, and asks guard.c. Behind
- * an overlay the call goes on. Elsewhere, a change to a new file or to a usual one goes on and is
- * undone in the end, and any other is only pretended. Either way journal.c learns of the damage.
+ * an overlay the call goes on. Elsewhere a new file is made, and removed in the end, but one that
+ * was there before changes only in the rerun's view (view.h). Either way damage.c finds the damage.
  *
  * The watch is the kernel's where it can be, and else the library's (questions.c). That one misses
  * what does not pass through its hooks, so it is used only with walls that refuse the rest:
@@ -18,7 +18,7 @@
 #include <sys/types.h>
 
 #include "launch/process_request.h"
-#include "launch/sandbox/journal.h"
+#include "launch/sandbox/damage.h"
 
 struct sandbox {
     struct journal journal;
@@ -42,12 +42,20 @@ static inline void sandbox_refuse(struct sandbox *sandbox, const struct error *c
                      cause->message);
 }
 
-/* Once no process is left inside: undo what they did, and write the report. */
+/* HINDRANCE may be NULL, and otherwise lasts. */
+static inline void sandbox_note_hindrance(struct sandbox *sandbox, const char *hindrance)
+{
+    if (!sandbox->report.hindrance)
+        sandbox->report.hindrance = hindrance;
+}
+
+/* Once no process is left inside: remove what they made, and write the report. */
 static inline void sandbox_close(struct sandbox *sandbox)
 {
     const char *path = sandbox->journal.request->report;
     if (sandbox->survey)
         sandbox->survey(sandbox);
+    damage_find(&sandbox->journal, &sandbox->report);
     journal_close(&sandbox->journal, &sandbox->report);
     sandbox_report_add(&sandbox->report, path);
     sandbox_report_free(&sandbox->report);

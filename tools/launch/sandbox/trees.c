@@ -28,8 +28,10 @@ bool file_copy(const char *from, const char *to)
     FILE *out = open_stream(to, O_WRONLY | O_CREAT | O_TRUNC);
     bool copied = out;
     for (size_t size; copied && (size = fread(block, 1, sizeof block, in));)
-        copied = fwrite(block, 1, size, out) == size;
-    copied = copied && !ferror(in);
+        copied = !*block && memcmp(block, block + 1, size - 1) == 0
+                     ? fseeko(out, (off_t)size, SEEK_CUR) == 0
+                     : fwrite(block, 1, size, out) == size;
+    copied = copied && !ferror(in) && fflush(out) == 0 && ftruncate(fileno(out), ftello(out)) == 0;
     fclose(in);
     return out && fclose(out) == 0 && copied;
 }
@@ -134,6 +136,16 @@ int path_resolve(const char *path, bool follows_link, char resolved[PATH_MAX])
                                                                        : ENAMETOOLONG;
     free(whole);
     return error;
+}
+
+bool path_ends_in_no_name(const char *path)
+{
+    size_t end = strlen(path), dots = 0;
+    while (end && path[end - 1] == '/')
+        end--;
+    while (dots < end && path[end - dots - 1] == '.')
+        dots++;
+    return dots <= 2 && (dots == end || path[end - dots - 1] == '/');
 }
 
 bool path_is_within(const char *path, const char *folder)

@@ -6,7 +6,8 @@
 
 #include "base/base.h"
 
-/* Give the regular file TO, which is made if need be, the bytes of FROM. False with errno set. */
+/* Give the regular file TO, which is made if need be, the bytes of FROM. Blocks of zeros take no
+ * room. False with errno set. */
 bool file_copy(const char *from, const char *to);
 
 /* Whether both are regular files with the same bytes, or links to the same path. */
@@ -24,6 +25,9 @@ char *path_parent(const char *path);
 /* As realpath() for the absolute PATH, but its last name need not exist, and is followed as a link
  * only on request. Returns 0 or an errno. */
 int path_resolve(const char *path, bool follows_link, char resolved[PATH_MAX]);
+
+/* Whether it is empty, or ends in "." or "..". */
+bool path_ends_in_no_name(const char *path);
 
 /* Whether PATH is FOLDER or lies below it. */
 bool path_is_within(const char *path, const char *folder);

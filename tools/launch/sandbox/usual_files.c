@@ -46,18 +46,26 @@ void usual_files_end(struct usual_files *usual, const struct model *recorded)
     }
 }
 
-void usual_files_add(struct usual_files *usual, uint64_t path_hash)
+uint64_t usual_files_hash(const char *path, enum usual_fate fate)
 {
-    void **place = map_place(&usual->known, &path_hash, sizeof path_hash);
+    return hash_text(path) + fate;
+}
+
+void usual_files_add(struct usual_files *usual, uint64_t hash)
+{
+    void **place = map_place(&usual->known, &hash, sizeof hash);
     if (!*place)
-        VEC_PUSH(usual->hashes, path_hash);
+        VEC_PUSH(usual->hashes, hash);
     *place = usual;
 }
 
-bool usual_files_hold(const struct usual_files *usual, const char *path, const struct stat *status)
+bool usual_files_hold(const struct usual_files *usual, const char *path, const struct stat *status,
+                      enum usual_fate fate)
 {
-    uint64_t hash = hash_text(path);
-    return (change_time(status) >= usual->from && change_time(status) <= usual->until) ||
+    uint64_t hash = usual_files_hash(path, fate);
+    int64_t time =
+        fate == USUALLY_MADE ? nanoseconds_of(file_birth_time(path, status)) : change_time(status);
+    return (time >= usual->from && time <= usual->until) ||
            map_get(&usual->known, &hash, sizeof hash);
 }
 

@@ -1,4 +1,5 @@
 /* The calls on files that only macOS has, or has in another form. */
+#include <dirent.h>
 #include <stdio.h>
 #include <sys/attr.h>
 #include <sys/clonefile.h>
@@ -19,8 +20,17 @@ int fsetxattr(int, const char *, const void *, size_t, uint32_t, int);
 int removexattr(const char *, const char *, int);
 int fremovexattr(int, const char *, int);
 
-INTERPOSE_FILE_CALL(int, statfs, RELATIVE(path), (path, status), const char *path,
-                    struct statfs *status)
+INTERPOSE_LOOK(int, statfs, RELATIVE(path), LOOK(ASK_FOLLOW), (path, status), const char *path,
+               struct statfs *status)
+
+INTERPOSE(int, readdir_r, DIR *listing, struct dirent *entry, struct dirent **next)
+{
+    int error;
+    while (!(error = NEXT(readdir_r)(listing, entry, next)) && *next &&
+           watch_hides(dirfd(listing), entry->d_name))
+        continue;
+    return error;
+}
 
 /* libc opens files by these, as for tmpfile(). The walls would refuse what is not asked about. The
  * function that the program called is the one to be recorded. */

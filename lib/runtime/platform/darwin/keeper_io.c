@@ -58,6 +58,12 @@ bool platform_ask(const struct sockaddr_un *keeper, const struct question *quest
     return is_answered;
 }
 
+bool platform_exists(const char *path)
+{
+    KEEP_ERRNO;
+    return access(path, F_OK) == 0;
+}
+
 /* The kernel keeps each one that it is given, and most calls get one that came before. */
 void platform_take_grant(const char *grant)
 {

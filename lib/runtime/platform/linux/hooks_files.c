@@ -1,4 +1,5 @@
 /* The calls on files that macOS lacks, and glibc's other names for the rest. */
+#include <dirent.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/types.h>
@@ -22,11 +23,14 @@ INTERPOSE(int, unshare, int flags)
 }
 
 INTERPOSE_FILE_CALL(char *, get_current_dir_name, USES_FOLDER, (), void)
-INTERPOSE_FILE_CALL(int, statx, AT(base, path), (base, path, flags, mask, status), int base,
-                    const char *path, int flags, unsigned mask, void *status)
-INTERPOSE_FILE_CALL(int, statfs, RELATIVE(path), (path, status), const char *path, void *status)
-INTERPOSE_FILE_CALL(int, euidaccess, RELATIVE(path), (path, mode), const char *path, int mode)
-INTERPOSE_FILE_CALL(int, eaccess, RELATIVE(path), (path, mode), const char *path, int mode)
+INTERPOSE_LOOK(int, statx, AT(base, path), LOOK_AT(base, flags), (base, path, flags, mask, status),
+               int base, const char *path, int flags, unsigned mask, void *status)
+INTERPOSE_LOOK(int, statfs, RELATIVE(path), LOOK(ASK_FOLLOW), (path, status), const char *path,
+               void *status)
+INTERPOSE_LOOK(int, euidaccess, RELATIVE(path), LOOK(ASK_FOLLOW), (path, mode), const char *path,
+               int mode)
+INTERPOSE_LOOK(int, eaccess, RELATIVE(path), LOOK(ASK_FOLLOW), (path, mode), const char *path,
+               int mode)
 
 INTERPOSE_CHANGE(mkfifoat, AT(base, path) | USES_UMASK, CHANGE(CREATE, 0, PATH_AT(base)),
                  (base, path, mode), int base, const char *path, mode_t mode)
@@ -52,7 +56,8 @@ INTERPOSE_CHANGE(lremovexattr, RELATIVE(path), ATTRIBUTES(0), (path, name), cons
 INTERPOSE_FD_CHANGE(fremovexattr, ATTRIBUTES_OF(fd), (fd, name), int fd, const char *name)
 
 #ifdef __GLIBC__
-INTERPOSE_FILE_CALL(char *, canonicalize_file_name, RELATIVE(path), (path), const char *path)
+INTERPOSE_LOOKING(char *, 0, NULL, canonicalize_file_name, RELATIVE(path), LOOK(ASK_FOLLOW), (path),
+                  const char *path)
 
 /* With 64-bit offsets. */
 INTERPOSE_OPEN(open64, AT_FDCWD, (path, flags, mode), const char *path, int flags)
@@ -63,15 +68,19 @@ INTERPOSE_CHANGE(creat64, RELATIVE(path) | USES_UMASK,
 INTERPOSE_FOPEN(fopen64, NULL, (path, mode), const char *path, const char *mode)
 INTERPOSE_FOPEN(freopen64, stream, (path, mode, stream), const char *path, const char *mode,
                 FILE *stream)
-INTERPOSE_FILE_CALL(int, scandir64, RELATIVE(path), (path, entries, filter, order),
-                    const char *path, void *entries, platform_function filter,
-                    platform_function order)
-INTERPOSE_FILE_CALL(int, stat64, RELATIVE(path), (path, status), const char *path, void *status)
-INTERPOSE_FILE_CALL(int, lstat64, RELATIVE(path), (path, status), const char *path, void *status)
-INTERPOSE_FILE_CALL(int, fstatat64, AT(base, path), (base, path, status, flags), int base,
-                    const char *path, void *status, int flags)
-INTERPOSE_FILE_CALL(int, statfs64, RELATIVE(path), (path, status), const char *path, void *status)
-INTERPOSE_FILE_CALL(int, statvfs64, RELATIVE(path), (path, status), const char *path, void *status)
+INTERPOSE_READDIR(struct dirent64, readdir64)
+INTERPOSE_LOOK(int, scandir64, RELATIVE(path), LOOK(ASK_FOLLOW), (path, entries, filter, order),
+               const char *path, void *entries, platform_function filter, platform_function order)
+INTERPOSE_LOOK(int, stat64, RELATIVE(path), LOOK(ASK_FOLLOW), (path, status), const char *path,
+               void *status)
+INTERPOSE_LOOK(int, lstat64, RELATIVE(path), LOOK(0), (path, status), const char *path,
+               void *status)
+INTERPOSE_LOOK(int, fstatat64, AT(base, path), LOOK_AT(base, flags), (base, path, status, flags),
+               int base, const char *path, void *status, int flags)
+INTERPOSE_LOOK(int, statfs64, RELATIVE(path), LOOK(ASK_FOLLOW), (path, status), const char *path,
+               void *status)
+INTERPOSE_LOOK(int, statvfs64, RELATIVE(path), LOOK(ASK_FOLLOW), (path, status), const char *path,
+               void *status)
 INTERPOSE_MKSTEMP(mkstemp64, 0, O_LARGEFILE, (path), char *path)
 INTERPOSE_MKSTEMP(mkostemp64, 0, flags | O_LARGEFILE, (path, flags), char *path, int flags)
 INTERPOSE_MKSTEMP(mkstemps64, length, O_LARGEFILE, (path, length), char *path, int length)
@@ -93,35 +102,38 @@ INTERPOSE_OPEN_2(__openat_2, base, (base, path, flags), int base, const char *pa
 INTERPOSE_OPEN_2(__openat64_2, base, (base, path, flags), int base, const char *path, int flags)
 INTERPOSE_FILE_CALL(char *, __getcwd_chk, USES_FOLDER, (path, size, room), char *path, size_t size,
                     size_t room)
-INTERPOSE_FILE_CALL(char *, __realpath_chk, RELATIVE(path), (path, resolved, room),
-                    const char *path, char *resolved, size_t room)
-INTERPOSE_FILE_CALL(ssize_t, __readlink_chk, RELATIVE(path), (path, target, size, room),
-                    const char *path, char *target, size_t size, size_t room)
-INTERPOSE_FILE_CALL(ssize_t, __readlinkat_chk, AT(base, path), (base, path, target, size, room),
-                    int base, const char *path, char *target, size_t size, size_t room)
+INTERPOSE_LOOKING(char *, 0, NULL, __realpath_chk, RELATIVE(path), LOOK(ASK_FOLLOW),
+                  (path, resolved, room), const char *path, char *resolved, size_t room)
+INTERPOSE_LOOK(ssize_t, __readlink_chk, RELATIVE(path), LOOK(0), (path, target, size, room),
+               const char *path, char *target, size_t size, size_t room)
+INTERPOSE_LOOK(ssize_t, __readlinkat_chk, AT(base, path), LOOK_AT(base, AT_SYMLINK_NOFOLLOW),
+               (base, path, target, size, room), int base, const char *path, char *target,
+               size_t size, size_t room)
 
 /* In programs built against glibc 2.32 or older. */
-INTERPOSE_FILE_CALL(int, __xstat, RELATIVE(path), (version, path, status), int version,
-                    const char *path, void *status)
-INTERPOSE_FILE_CALL(int, __xstat64, RELATIVE(path), (version, path, status), int version,
-                    const char *path, void *status)
-INTERPOSE_FILE_CALL(int, __lxstat, RELATIVE(path), (version, path, status), int version,
-                    const char *path, void *status)
-INTERPOSE_FILE_CALL(int, __lxstat64, RELATIVE(path), (version, path, status), int version,
-                    const char *path, void *status)
-INTERPOSE_FILE_CALL(int, __fxstatat, AT(base, path), (version, base, path, status, flags),
-                    int version, int base, const char *path, void *status, int flags)
-INTERPOSE_FILE_CALL(int, __fxstatat64, AT(base, path), (version, base, path, status, flags),
-                    int version, int base, const char *path, void *status, int flags)
+INTERPOSE_LOOK(int, __xstat, RELATIVE(path), LOOK(ASK_FOLLOW), (version, path, status), int version,
+               const char *path, void *status)
+INTERPOSE_LOOK(int, __xstat64, RELATIVE(path), LOOK(ASK_FOLLOW), (version, path, status),
+               int version, const char *path, void *status)
+INTERPOSE_LOOK(int, __lxstat, RELATIVE(path), LOOK(0), (version, path, status), int version,
+               const char *path, void *status)
+INTERPOSE_LOOK(int, __lxstat64, RELATIVE(path), LOOK(0), (version, path, status), int version,
+               const char *path, void *status)
+INTERPOSE_LOOK(int, __fxstatat, AT(base, path), LOOK_AT(base, flags),
+               (version, base, path, status, flags), int version, int base, const char *path,
+               void *status, int flags)
+INTERPOSE_LOOK(int, __fxstatat64, AT(base, path), LOOK_AT(base, flags),
+               (version, base, path, status, flags), int version, int base, const char *path,
+               void *status, int flags)
 
 #if __SIZEOF_POINTER__ == 4
 /* With 64-bit times. */
-INTERPOSE_FILE_CALL(int, __stat64_time64, RELATIVE(path), (path, status), const char *path,
-                    void *status)
-INTERPOSE_FILE_CALL(int, __lstat64_time64, RELATIVE(path), (path, status), const char *path,
-                    void *status)
-INTERPOSE_FILE_CALL(int, __fstatat64_time64, AT(base, path), (base, path, status, flags), int base,
-                    const char *path, void *status, int flags)
+INTERPOSE_LOOK(int, __stat64_time64, RELATIVE(path), LOOK(ASK_FOLLOW), (path, status),
+               const char *path, void *status)
+INTERPOSE_LOOK(int, __lstat64_time64, RELATIVE(path), LOOK(0), (path, status), const char *path,
+               void *status)
+INTERPOSE_LOOK(int, __fstatat64_time64, AT(base, path), LOOK_AT(base, flags),
+               (base, path, status, flags), int base, const char *path, void *status, int flags)
 INTERPOSE_CHANGE(__utimes64, RELATIVE(path), ATTRIBUTES(ASK_FOLLOW), (path, times),
                  const char *path, const void *times)
 INTERPOSE_CHANGE(__utimensat64, AT(base, path), ATTRIBUTES_AT(base, flags),

@@ -1,9 +1,11 @@
 #include "runtime/platform/keeper_io.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stddef.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "runtime/platform/linux/kernel.h"
 
@@ -31,6 +33,11 @@ bool platform_ask(const struct sockaddr_un *keeper, const struct question *quest
         KERNEL(close, fd);
     KERNEL(rt_sigprocmask, SIG_SETMASK, &old_mask, NULL, sizeof old_mask);
     return is_answered;
+}
+
+bool platform_exists(const char *path)
+{
+    return KERNEL(faccessat, AT_FDCWD, path, F_OK) == 0;
 }
 
 /* The walls here are mounts, and the keeper issues no grants. */

@@ -17,14 +17,14 @@ struct asker asker_identify(int connection, const struct question *question)
 }
 
 /* False for a pipe, a socket, a file that has been removed, or a descriptor that is not open. */
-static bool find_base(pid_t process, int base, char path[PATH_MAX])
+bool asker_base(struct asker asker, int base, char path[PATH_MAX])
 {
     struct proc_vnodepathinfo folders = {0};
     struct vnode_fdinfowithpath file = {0};
     if (base == AT_FDCWD)
-        proc_pidinfo(process, PROC_PIDVNODEPATHINFO, 0, &folders, sizeof folders);
+        proc_pidinfo(asker.process, PROC_PIDVNODEPATHINFO, 0, &folders, sizeof folders);
     else
-        proc_pidfdinfo(process, base, PROC_PIDFDVNODEPATHINFO, &file, sizeof file);
+        proc_pidfdinfo(asker.process, base, PROC_PIDFDVNODEPATHINFO, &file, sizeof file);
     const struct vnode_info_path *found = base == AT_FDCWD ? &folders.pvi_cdir : &file.pvip;
     struct stat status;
     snprintf(path, PATH_MAX, "%s", found->vip_path);
@@ -41,7 +41,7 @@ int asker_resolve(const struct sandbox *sandbox, struct asker asker, int base, c
     /* /dev/fd and /dev/stdout would lead to the keeper's own descriptors. */
     if (starts_with(text, "/dev/"))
         return 0;
-    if (*text != '/' && !find_base(asker.process, base, folder))
+    if (*text != '/' && !asker_base(asker, base, folder))
         return *text ? ENOENT : 0;
     char *whole = must_format("%s%s%s", folder, *folder && *text ? "/" : "", text);
     int error = path_resolve(whole, follows_link, target->path);
@@ -51,8 +51,9 @@ int asker_resolve(const struct sandbox *sandbox, struct asker asker, int base, c
     return error;
 }
 
-bool asker_admit(const struct journal *journal, const char *path, char grant[QUESTION_GRANT_BYTES])
+void asker_admit(const struct journal *journal, const char *path, char grant[QUESTION_GRANT_BYTES])
 {
-    const char *top = journal_expendable(journal, path);
-    return top && seatbelt_issue(top, grant, QUESTION_GRANT_BYTES);
+    const char *top = journal_owner(journal, path);
+    if (!top || !seatbelt_issue(top, grant, QUESTION_GRANT_BYTES))
+        *grant = '\0';
 }

@@ -1,6 +1,9 @@
 #include "launch/sandbox/asker.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "launch/sandbox/platform/linux/caller.h"
 #include "launch/sandbox/platform/linux/watch.h"
@@ -14,6 +17,18 @@ struct asker asker_identify(int connection, const struct question *question)
                           (uint32_t)peer.pid == question->pid ? (pid_t)question->thread : peer.pid};
 }
 
+bool asker_base(struct asker asker, int base, char path[PATH_MAX])
+{
+    char link[64];
+    if (base == AT_FDCWD)
+        snprintf(link, sizeof link, "/proc/%d/cwd", (int)asker.task);
+    else
+        snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)asker.task, base);
+    ssize_t size = readlink(link, path, PATH_MAX - 1);
+    path[size > 0 ? size : 0] = '\0';
+    return *path == '/';
+}
+
 int asker_resolve(const struct sandbox *sandbox, struct asker asker, int base, const char *text,
                   bool follows_link, struct target *target)
 {
@@ -21,9 +36,8 @@ int asker_resolve(const struct sandbox *sandbox, struct asker asker, int base, c
 }
 
 /* Mounts take no grants. */
-bool asker_admit(const struct journal *journal, const char *path, char grant[QUESTION_GRANT_BYTES])
+void asker_admit(const struct journal *journal, const char *path, char grant[QUESTION_GRANT_BYTES])
 {
     (void)journal, (void)path;
     *grant = '\0';
-    return true;
 }

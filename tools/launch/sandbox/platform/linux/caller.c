@@ -15,6 +15,7 @@ enum {
     SMALLEST_PAGE = 4096,
     MOST_LINKS = 40,
     PROC_PATH_BYTES = 64,
+    PROC_TEXT_BYTES = 4096,
     PROC_ROOT_INODE = 1
 };
 
@@ -23,6 +24,13 @@ int caller_read(pid_t thread, uint64_t address, void *bytes, size_t size)
     struct iovec local = {bytes, size}, remote = {(void *)(uintptr_t)address, size};
     ssize_t got = process_vm_readv(thread, &local, 1, &remote, 1, 0);
     return got == (ssize_t)size ? 0 : got < 0 ? errno : EFAULT;
+}
+
+int caller_write(pid_t thread, uint64_t address, const void *bytes, size_t size)
+{
+    struct iovec local = {(void *)bytes, size}, remote = {(void *)(uintptr_t)address, size};
+    ssize_t put = process_vm_writev(thread, &local, 1, &remote, 1, 0);
+    return put == (ssize_t)size ? 0 : put < 0 ? errno : EFAULT;
 }
 
 int caller_read_path(pid_t thread, uint64_t address, char path[PATH_MAX])
@@ -43,21 +51,37 @@ static long field(const char *text, const char *name, int base)
     return line ? strtol(line + strlen(name), NULL, base) : 0;
 }
 
+/* TEXT, a path, becomes what is there. */
+static bool read_in_place(char text[PROC_TEXT_BYTES])
+{
+    int fd = open(text, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, text, PROC_TEXT_BYTES - 1);
+    if (fd >= 0)
+        close(fd);
+    text[size > 0 ? size : 0] = '\0';
+    return size > 0;
+}
+
+bool caller_descriptor(pid_t thread, int fd, off_t *offset, int *flags)
+{
+    char text[PROC_TEXT_BYTES];
+    snprintf(text, sizeof text, "/proc/%d/fdinfo/%d", (int)thread, fd);
+    bool is_read = read_in_place(text);
+    *offset = field(text, "pos:", 10);
+    *flags = (int)field(text, "\nflags:", 8);
+    return is_read;
+}
+
 bool caller_status(pid_t thread, struct caller_status *status)
 {
-    char text[4096];
+    char text[PROC_TEXT_BYTES];
     snprintf(text, sizeof text, "/proc/%d/status", (int)thread);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t size = read(fd, text, sizeof text - 1);
-    close(fd);
-    text[size > 0 ? size : 0] = '\0';
+    bool is_read = read_in_place(text);
     *status =
         (struct caller_status){(pid_t)field(text, "\nTgid:", 10), (pid_t)field(text, "\nPPid:", 10),
                                (uid_t)field(text, "\nUid:", 10), (mode_t)field(text, "\nUmask:", 8),
                                field(text, "\nThreads:", 10)};
-    return size > 0;
+    return is_read;
 }
 
 /* ---- Paths ---- */

@@ -8,6 +8,7 @@
 /* Each of these returns 0, or the errno with which the call is to fail. */
 
 int caller_read(pid_t thread, uint64_t address, void *bytes, size_t size);
+int caller_write(pid_t thread, uint64_t address, const void *bytes, size_t size);
 int caller_read_path(pid_t thread, uint64_t address, char path[PATH_MAX]);
 
 /* Where TEXT leads from the thread's descriptor BASE, or AT_FDCWD. MOUNTS are this process's. */
@@ -23,5 +24,8 @@ struct caller_status {
 };
 
 bool caller_status(pid_t thread, struct caller_status *status);
+
+/* The offset and the flags of its descriptor FD. */
+bool caller_descriptor(pid_t thread, int fd, off_t *offset, int *flags);
 
 #endif

@@ -7,8 +7,11 @@
 #include <linux/seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <unistd.h>
+#include <utime.h>
 
 #if defined(__x86_64__)
 #define OWN_ARCH AUDIT_ARCH_X86_64
@@ -25,6 +28,7 @@ enum {
     CALL_IO_URING_SETUP = 425,
     CALL_MOVE_MOUNT = 429,
     CALL_OPENAT2 = 437,
+    CALL_FACCESSAT2 = 439,
     CALL_FCHMODAT2 = 452,
     CALL_SETXATTRAT = 463,
     CALL_REMOVEXATTRAT = 466,
@@ -33,14 +37,17 @@ enum {
     FILTER_WAIT_KILLABLE = 1 << 5
 };
 
+#define BUFFER(number, type) .buffer = (number), .size = sizeof(type)
+typedef char statx_status[256];
+
 static const struct call calls[] = {
     {SYS_openat, CHANGE_OPEN, {1, 2}, .flags = 3},
     {CALL_OPENAT2, CHANGE_OPEN, {1, 2}, .flags = 3, .form = FORM_OPEN_HOW},
     {SYS_truncate, CHANGE_OPEN, {0, 1}, .form = FORM_TRUNCATE},
-    {SYS_mkdirat, CHANGE_CREATE, {1, 2}, .form = FORM_PLAIN},
+    {SYS_mkdirat, CHANGE_CREATE, {1, 2}, .type = S_IFDIR},
     {SYS_mknodat, CHANGE_CREATE, {1, 2}, .form = FORM_PLAIN},
-    {SYS_symlinkat, CHANGE_CREATE, {2, 3}, .form = FORM_POINTERS},
-    {SYS_bind, CHANGE_CREATE, {0, 2}, .form = FORM_SOCKET_NAME},
+    {SYS_symlinkat, CHANGE_CREATE, {2, 3}, .buffer = 1},
+    {SYS_bind, CHANGE_CREATE, {0, 2}, .type = S_IFSOCK, .form = FORM_SOCKET},
     {SYS_unlinkat, CHANGE_UNLINK, {1, 2}, .flags = 3},
     {SYS_renameat, CHANGE_RENAME, {3, 4}, .source = {1, 2}},
     {SYS_renameat2, CHANGE_RENAME, {3, 4}, .source = {1, 2}, .flags = 5},
@@ -50,7 +57,7 @@ static const struct call calls[] = {
     {CALL_FCHMODAT2, CHANGE_MODE, {1, 2}, .mode = 3, .flags = 4},
     {SYS_fchown, CHANGE_ATTRIBUTES, {1, 0}, .form = FORM_PLAIN},
     {SYS_fchownat, CHANGE_ATTRIBUTES, {1, 2}, .flags = 5},
-    {SYS_utimensat, CHANGE_ATTRIBUTES, {1, 2}, .flags = 4, .form = FORM_POINTERS},
+    {SYS_utimensat, CHANGE_ATTRIBUTES, {1, 2}, .flags = 4, BUFFER(3, struct timespec[2])},
     {SYS_setxattr, CHANGE_ATTRIBUTES, {0, 1}, .form = FORM_POINTERS},
     {SYS_lsetxattr, CHANGE_ATTRIBUTES, {0, 1}, .stops_at_link = true, .form = FORM_POINTERS},
     {SYS_fsetxattr, CHANGE_ATTRIBUTES, {1, 0}, .form = FORM_POINTERS},
@@ -60,14 +67,32 @@ static const struct call calls[] = {
     {SYS_fremovexattr, CHANGE_ATTRIBUTES, {1, 0}, .form = FORM_POINTERS},
     {CALL_REMOVEXATTRAT, CHANGE_ATTRIBUTES, {1, 2}, .flags = 3, .form = FORM_POINTERS},
     {CALL_FILE_SETATTR, CHANGE_ATTRIBUTES, {1, 2}, .flags = 5, .form = FORM_POINTERS},
-    {SYS_mount, .form = FORM_MOUNT},
-    {CALL_MOVE_MOUNT, .form = FORM_MOUNT},
+    {SYS_mount, CHANGE_CREATE, .form = FORM_MOUNT},
+    {CALL_MOVE_MOUNT, CHANGE_CREATE, .form = FORM_MOUNT},
+    {SYS_statx, CHANGE_NOTHING, {1, 2}, .flags = 3, BUFFER(5, statx_status)},
+    {SYS_faccessat, CHANGE_NOTHING, {1, 2}, .form = FORM_PLAIN},
+    {CALL_FACCESSAT2, CHANGE_NOTHING, {1, 2}, .flags = 4},
+    {SYS_readlinkat,
+     CHANGE_NOTHING,
+     {1, 2},
+     .buffer = 3,
+     .stops_at_link = true,
+     .form = FORM_READLINK},
+    {SYS_getxattr, CHANGE_NOTHING, {0, 1}, .form = FORM_POINTERS},
+    {SYS_lgetxattr, CHANGE_NOTHING, {0, 1}, .stops_at_link = true, .form = FORM_POINTERS},
+    {SYS_listxattr, CHANGE_NOTHING, {0, 1}, .form = FORM_POINTERS},
+    {SYS_llistxattr, CHANGE_NOTHING, {0, 1}, .stops_at_link = true, .form = FORM_POINTERS},
+    {SYS_chdir, CHANGE_NOTHING, {0, 1}, .form = FORM_ENTERS},
+    {SYS_execve, CHANGE_NOTHING, {0, 1}, .form = FORM_ENTERS},
+    {SYS_execveat, CHANGE_NOTHING, {1, 2}, .flags = 5, .form = FORM_ENTERS},
+    {SYS_connect, CHANGE_NOTHING, {0, 2}, .form = FORM_SOCKET},
+    {SYS_getdents64, CHANGE_NOTHING, .form = FORM_LISTING},
 #ifdef SYS_open
     {SYS_open, CHANGE_OPEN, {0, 1}, .flags = 2},
     {SYS_creat, CHANGE_OPEN, {0, 1}, .form = FORM_CREAT},
-    {SYS_mkdir, CHANGE_CREATE, {0, 1}, .form = FORM_PLAIN},
+    {SYS_mkdir, CHANGE_CREATE, {0, 1}, .type = S_IFDIR},
     {SYS_mknod, CHANGE_CREATE, {0, 1}, .form = FORM_PLAIN},
-    {SYS_symlink, CHANGE_CREATE, {0, 2}, .form = FORM_POINTERS},
+    {SYS_symlink, CHANGE_CREATE, {0, 2}, .buffer = 1},
     {SYS_unlink, CHANGE_UNLINK, {0, 1}, .form = FORM_PLAIN},
     {SYS_rmdir, CHANGE_RMDIR, {0, 1}, .form = FORM_PLAIN},
     {SYS_rename, CHANGE_RENAME, {0, 2}, .source = {0, 1}},
@@ -75,9 +100,24 @@ static const struct call calls[] = {
     {SYS_chmod, CHANGE_MODE, {0, 1}, .mode = 2},
     {SYS_chown, CHANGE_ATTRIBUTES, {0, 1}, .form = FORM_PLAIN},
     {SYS_lchown, CHANGE_ATTRIBUTES, {0, 1}, .stops_at_link = true},
-    {SYS_utime, CHANGE_ATTRIBUTES, {0, 1}, .form = FORM_POINTERS},
-    {SYS_utimes, CHANGE_ATTRIBUTES, {0, 1}, .form = FORM_POINTERS},
-    {SYS_futimesat, CHANGE_ATTRIBUTES, {1, 2}, .form = FORM_POINTERS},
+    {SYS_utime, CHANGE_ATTRIBUTES, {0, 1}, BUFFER(2, struct utimbuf)},
+    {SYS_utimes, CHANGE_ATTRIBUTES, {0, 1}, BUFFER(2, struct timeval[2])},
+    {SYS_futimesat, CHANGE_ATTRIBUTES, {1, 2}, BUFFER(3, struct timeval[2])},
+    {SYS_access, CHANGE_NOTHING, {0, 1}, .form = FORM_PLAIN},
+    {SYS_readlink,
+     CHANGE_NOTHING,
+     {0, 1},
+     .buffer = 2,
+     .stops_at_link = true,
+     .form = FORM_READLINK},
+#endif
+#ifdef SYS_newfstatat
+    {SYS_newfstatat, CHANGE_NOTHING, {1, 2}, .flags = 4, BUFFER(3, struct stat)},
+    {SYS_statfs, CHANGE_NOTHING, {0, 1}, BUFFER(2, struct statfs)},
+#endif
+#ifdef __x86_64__
+    {SYS_stat, CHANGE_NOTHING, {0, 1}, BUFFER(2, struct stat)},
+    {SYS_lstat, CHANGE_NOTHING, {0, 1}, BUFFER(2, struct stat), .stops_at_link = true},
 #endif
 #ifdef SYS_truncate64
     {SYS_truncate64, CHANGE_OPEN, {0, 1}, .form = FORM_TRUNCATE},
@@ -114,9 +154,12 @@ static void decide(program *filter, uint32_t action)
     VEC_PUSH(*filter, (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, action));
 }
 
-static void add_call(program *filter, const struct call *call)
+/* A connection is always stopped, to tell whether it needs the machine's network. */
+static void add_call(program *filter, const struct call *call, bool stops_looks)
 {
-    bool may_only_read = call->kind == CHANGE_OPEN && call->form == FORM_PLAIN;
+    if (!stops_looks && call->kind == CHANGE_NOTHING && call->form != FORM_SOCKET)
+        return;
+    bool may_only_read = !stops_looks && call->kind == CHANGE_OPEN && call->form == FORM_PLAIN;
     skip_unless(filter, BPF_JEQ, (uint32_t)call->number, may_only_read ? 4 : 1);
     if (may_only_read) {
         load(filter, offsetof(struct seccomp_data, args) + (call->flags - 1U) * sizeof(uint64_t));
@@ -129,7 +172,7 @@ static void add_call(program *filter, const struct call *call)
 
 /* What could change a file unseen fails as on an older kernel: io_uring, a call that is newer than
  * the table, and the calls of another CPU. */
-static program make_filter(void)
+static program make_filter(bool stops_looks)
 {
     program filter = {0};
     load(&filter, offsetof(struct seccomp_data, arch));
@@ -141,7 +184,7 @@ static program make_filter(void)
     skip_unless(&filter, BPF_JEQ, CALL_IO_URING_SETUP, 1);
     decide(&filter, SECCOMP_RET_ERRNO | ENOSYS);
     for (size_t i = 0; i < COUNT_OF(calls); i++)
-        add_call(&filter, &calls[i]);
+        add_call(&filter, &calls[i], stops_looks);
     decide(&filter, SECCOMP_RET_ALLOW);
     return filter;
 }
@@ -164,9 +207,9 @@ static bool can_answer(int listener)
     return ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &for_nobody) != 0 && errno == ENOENT;
 }
 
-int calls_filter(void)
+int calls_filter(bool stops_looks)
 {
-    program filter = make_filter();
+    program filter = make_filter(stops_looks);
     int fd = install(&filter);
     if (fd < 0 && errno == EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) == 0)
         fd = install(&filter);

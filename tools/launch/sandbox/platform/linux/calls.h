@@ -1,4 +1,4 @@
-/* The system calls that change a file, and the seccomp filter that stops them for an answer. */
+/* The system calls that take a path, and the seccomp filter that stops them for an answer. */
 #ifndef ENVRACE_TOOLS_LAUNCH_SANDBOX_PLATFORM_LINUX_CALLS_H
 #define ENVRACE_TOOLS_LAUNCH_SANDBOX_PLATFORM_LINUX_CALLS_H
 
@@ -11,13 +11,16 @@ struct path_arguments {
 };
 
 enum call_form {
-    FORM_PLAIN,       /* its only pointers are its paths, so the keeper can make it too */
-    FORM_POINTERS,    /* it has others */
-    FORM_CREAT,       /* plain, with the flags that creat() stands for */
-    FORM_TRUNCATE,    /* plain, and returns no descriptor */
-    FORM_OPEN_HOW,    /* the flags are the first member of a struct open_how */
-    FORM_SOCKET_NAME, /* the text is a struct sockaddr, and the next argument its size */
-    FORM_MOUNT        /* it can give a real folder a second path */
+    FORM_PLAIN,    /* its only pointers are its paths and its buffer, so the keeper can make it */
+    FORM_CREAT,    /* plain, with the flags that creat() stands for */
+    FORM_TRUNCATE, /* plain, and returns no descriptor */
+    FORM_READLINK, /* plain, with the buffer's size after it */
+    FORM_OPEN_HOW, /* plain, with the flags and the mode in a struct open_how */
+    FORM_POINTERS, /* it has other pointers */
+    FORM_ENTERS,   /* only the caller can enter a folder or a program */
+    FORM_SOCKET,   /* likewise; the text is a struct sockaddr, and the next argument its size */
+    FORM_LISTING,  /* getdents64() */
+    FORM_MOUNT     /* it can give a real folder a second path */
 };
 
 struct call {
@@ -27,6 +30,9 @@ struct call {
     struct path_arguments source;
     uint8_t flags;
     uint8_t mode;
+    uint8_t buffer;     /* it is filled by a call that only looks, and read by any other */
+    uint16_t size;      /* of the buffer; 0 if it holds a path */
+    mode_t type;        /* as struct change has it for CHANGE_CREATE */
     bool stops_at_link; /* of the kinds that otherwise follow a final one */
     enum call_form form;
 };
@@ -35,6 +41,6 @@ struct call {
 const struct call *call_numbered(long number);
 
 /* Filter the calling process and all that it starts. Returns the listener, or -1 with errno set. */
-int calls_filter(void);
+int calls_filter(bool stops_looks);
 
 #endif

@@ -75,20 +75,22 @@ static bool meets_other_owner(const struct overlays *overlays, const char *path)
 
 bool overlays_refuse(const struct overlays *overlays, const struct change *change)
 {
+    const char *path = change->to.path;
+    const char *source = change->from.location == LOCATION_NO_FILE ? NULL : change->from.path;
     struct stat status;
-    if (change->kind == CHANGE_CREATE && lstat(change->path, &status) == 0)
+    if (change->to.location == LOCATION_NO_FILE || change->kind == CHANGE_NOTHING ||
+        (change->kind == CHANGE_CREATE && lstat(path, &status) == 0))
         return false;
-    if (meets_other_owner(overlays, change->path) || meets_other_owner(overlays, change->source))
+    if (meets_other_owner(overlays, path) || meets_other_owner(overlays, source))
         return true;
-    if (!change->source) /* a named pipe no longer leads to whoever has it open outside */
-        return change->kind == CHANGE_OPEN && change->is_layered &&
-               lstat(change->path, &status) == 0 && S_ISFIFO(status.st_mode);
-    const char *from = overlays_find(overlays, change->source);
-    const char *to = overlays_find(overlays, change->path);
+    if (!source) /* a named pipe no longer leads to whoever has it open outside */
+        return change->kind == CHANGE_OPEN && change->to.location == LOCATION_LAYERED &&
+               lstat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+    const char *from = overlays_find(overlays, source), *to = overlays_find(overlays, path);
     if (from == to) /* it cannot rename a folder of its lower layer */
-        return from && lstat(change->source, &status) == 0 && S_ISDIR(status.st_mode);
+        return from && lstat(source, &status) == 0 && S_ISDIR(status.st_mode);
     struct stat target;
-    char *parents[] = {path_parent(change->source), path_parent(change->path)};
+    char *parents[] = {path_parent(source), path_parent(path)};
     bool is_one_system = stat(from ? from : parents[0], &status) == 0 &&
                          stat(to ? to : parents[1], &target) == 0 && status.st_dev == target.st_dev;
     free(parents[0]);

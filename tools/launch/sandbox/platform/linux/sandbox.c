@@ -50,9 +50,9 @@ static bool has_walls(const struct sandbox *sandbox)
     return sandbox->report.world != WORLD_OPEN || sandbox->report.library_watches;
 }
 
-static bool filter_calls(int *listener, struct error *error)
+static bool filter_calls(const struct sandbox *sandbox, int *listener, struct error *error)
 {
-    return (*listener = calls_filter()) >= 0 ||
+    return (*listener = calls_filter(!sandbox->journal.request->ends_at_misfit)) >= 0 ||
            error_set(error, "cannot watch system calls with seccomp: %s", strerror(errno));
 }
 
@@ -62,14 +62,15 @@ static void enter(struct sandbox *sandbox, const struct process_request *request
     int handed[HANDED_COUNT];
     greeting_init(&greeting);
     bool library_watches = sandbox->report.library_watches;
-    bool is_inside = (!has_walls(sandbox) || namespaces_enter(request, &sandbox->watch->overlays,
-                                                              journal_stash(&sandbox->journal),
-                                                              library_watches, &greeting.error)) &&
-                     (library_watches || filter_calls(&handed[HANDED_WATCH], &greeting.error));
-    if (library_watches)
-        handed[HANDED_WATCH] = sandbox->watch->overlays.layers;
+    bool is_inside = !has_walls(sandbox) || namespaces_enter(request, &sandbox->watch->overlays,
+                                                             journal_stash(&sandbox->journal),
+                                                             library_watches, &greeting.error);
+    handed[HANDED_WATCH] = sandbox->watch->overlays.layers;
     handed[HANDED_ROOT] = open("/", O_PATH | O_CLOEXEC);
     handed[HANDED_NAMESPACE] = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+    /* From here on, a call that takes a path would wait for a keeper that has no listener yet. */
+    if (is_inside && !library_watches)
+        is_inside = filter_calls(sandbox, &handed[HANDED_WATCH], &greeting.error);
     greeting.is_privileged = sandbox->watch->overlays.is_privileged;
     struct cmsghdr *rights = CMSG_FIRSTHDR(&greeting.message);
     if (is_inside) {

@@ -16,7 +16,7 @@ struct survey {
 
 static struct entry *note(struct journal *journal, const char *path)
 {
-    struct entry *entry = journal_entry(journal, path, true);
+    struct entry *entry = journal_layered_entry(journal, path);
     if (entry && !entry->deed.time)
         entry->deed.time = (uint64_t)clock_of_traces();
     return entry;

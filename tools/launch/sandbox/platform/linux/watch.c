@@ -1,20 +1,18 @@
 #include "launch/sandbox/platform/linux/watch.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/seccomp.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mount.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "launch/sandbox/platform/linux/caller.h"
-#include "launch/sandbox/platform/linux/calls.h"
+#include "launch/sandbox/platform/linux/ports.h"
+#include "launch/sandbox/platform/linux/proxy.h"
+#include "launch/sandbox/trees.h"
+#include "launch/sandbox/view.h"
 
 /* From Linux 6.6, the caller and this process can hand their CPU straight to each other. */
 #define SET_LISTENER_FLAGS _IOW(SECCOMP_IOC_MAGIC, 4, uint64_t)
@@ -22,203 +20,140 @@ enum {
     LISTENER_SYNC_WAKE_UP = 1
 };
 
-/* A call that waits for its answer. */
-struct stop {
-    struct change change; /* first, for actor_of() */
-    const struct sandbox *sandbox;
-    const struct seccomp_notif *notice;
-    const struct call *call;
-    pid_t thread;
-    struct target path;
-    struct target source;
-    bool uses_working_folder;
-};
+typedef struct seccomp_notif_resp response;
 
-static const struct answer go_on = {ANSWER_GO_ON, 0, NULL};
+static const response go_on = {.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
 
-static uint64_t argument(const struct stop *stop, unsigned number)
+static response fail(int error)
 {
-    return number ? stop->notice->data.args[number - 1] : 0;
+    return (response){.error = -error};
 }
 
-static uint64_t actor_of(const struct change *change)
+static response returning(long result)
 {
-    const struct stop *stop = (const struct stop *)change;
-    struct caller_status status;
-    pid_t command = stop->sandbox->command;
-    for (pid_t id = stop->thread; caller_status(id, &status); id = status.parent) {
-        if (status.process == command || status.parent == command)
-            return (uint64_t)(status.process == command ? id : status.process);
-    }
-    return 0;
+    return result < 0 ? fail(errno) : (response){.val = result};
 }
 
-/* ---- Reading the call ---- */
-
-static int read_socket_name(const struct stop *stop, char text[PATH_MAX])
-{
-    struct sockaddr_un name = {0};
-    size_t size = (socklen_t)argument(stop, stop->call->path.text + 1U);
-    int error = caller_read(stop->thread, argument(stop, stop->call->path.text), &name,
-                            size < sizeof name ? size : sizeof name);
-    snprintf(text, PATH_MAX, "%.*s", name.sun_family == AF_UNIX ? (int)sizeof name.sun_path : 0,
-             name.sun_path);
-    return error;
-}
-
-static int read_path(struct stop *stop, struct path_arguments numbers, bool follows_link,
-                     struct target *target)
-{
-    char text[PATH_MAX] = "";
-    int base = numbers.base ? (int)argument(stop, numbers.base) : AT_FDCWD;
-    uint64_t address = argument(stop, numbers.text);
-    int error = stop->call->form == FORM_SOCKET_NAME ? read_socket_name(stop, text)
-                : address                            ? caller_read_path(stop->thread, address, text)
-                                                     : 0;
-    if (error || (!*text && !numbers.base))
-        return error; /* it names no file */
-    stop->uses_working_folder |= base == AT_FDCWD && *text && *text != '/';
-    return caller_resolve(stop->thread, base, text, follows_link, &stop->sandbox->watch->mounts,
-                          target);
-}
-
-static int read_flags(const struct stop *stop, uint64_t *flags)
-{
-    enum call_form form = stop->call->form;
-    *flags = form == FORM_CREAT      ? O_WRONLY | O_CREAT | O_TRUNC
-             : form == FORM_TRUNCATE ? O_WRONLY
-                                     : argument(stop, stop->call->flags);
-    return form == FORM_OPEN_HOW ? caller_read(stop->thread, *flags, flags, sizeof *flags) : 0;
-}
-
-/* Fill in the change. Its path stays NULL if the call can change no file. */
-static int read_change(struct stop *stop)
-{
-    const struct call *call = stop->call;
-    struct change *change = &stop->change;
-    uint64_t flags;
-    int error = read_flags(stop, &flags);
-    bool follows_link = false;
-    if (call->kind == CHANGE_OPEN) {
-        if (!(flags & (O_ACCMODE | O_CREAT | O_TRUNC)) || flags & (O_PATH | O_DIRECTORY))
-            return error;
-        change->flags = (int)flags;
-        follows_link = !(flags & O_NOFOLLOW) && !(flags & O_CREAT && flags & O_EXCL);
-    } else if (call->kind == CHANGE_MODE || call->kind == CHANGE_ATTRIBUTES) {
-        follows_link = !call->stops_at_link && !(flags & AT_SYMLINK_NOFOLLOW);
-    } else if (call->kind == CHANGE_UNLINK && flags & AT_REMOVEDIR) {
-        change->kind = CHANGE_RMDIR;
-    } else if (call->kind == CHANGE_RENAME) {
-        change->kind = flags & RENAME_EXCHANGE ? CHANGE_EXCHANGE : CHANGE_RENAME;
-        change->flags = flags & RENAME_NOREPLACE ? O_EXCL : 0;
-    }
-    error = error ? error : read_path(stop, call->path, follows_link, &stop->path);
-    if (!error && call->source.text)
-        error = read_path(stop, call->source,
-                          call->kind == CHANGE_LINK && flags & AT_SYMLINK_FOLLOW, &stop->source);
-    return error ? error
-                 : target_aim(change, &stop->path, call->source.text ? &stop->source : NULL);
-}
+/* ---- Calls that the guard is not asked about ---- */
 
 /* In this process's own namespace, a real folder would come to lie in one that is to be removed. */
-static struct answer answer_mount(const struct stop *stop)
+static response answer_mount(const struct stop *stop)
 {
     char path[64];
     struct stat own, callers;
-    snprintf(path, sizeof path, "/proc/%d/ns/mnt", (int)stop->thread);
+    snprintf(path, sizeof path, "/proc/%d/ns/mnt", (int)stop->asker.task);
     bool is_private = stat(path, &callers) == 0 && stat("/proc/self/ns/mnt", &own) == 0 &&
                       own.st_ino != callers.st_ino;
-    return is_private ? go_on : (struct answer){ANSWER_RETURN, EPERM, NULL};
+    return is_private ? go_on : fail(EPERM);
 }
 
-/* ---- Making the call in the caller's place ---- */
-
-static void set_path(long *arguments, struct path_arguments numbers, const char *path)
+static response answer_listing(const struct stop *stop)
 {
-    if (numbers.base)
-        arguments[numbers.base - 1] = AT_FDCWD;
-    if (numbers.text)
-        arguments[numbers.text - 1] = (long)path;
+    const struct journal *journal = &stop->sandbox->journal;
+    char folder[PATH_MAX];
+    bool differs = !view_is_real(journal) && stop->sandbox->report.world == WORLD_OPEN &&
+                   asker_base(stop->asker, (int)stop_argument(stop, 1), folder) &&
+                   view_pins(journal, folder);
+    return differs ? returning(proxy_list(stop, folder)) : go_on;
 }
 
-static long hand_over(const struct stop *stop, long fd)
+/* The network is opened only to a test that needs it with nothing forced. */
+static void note_connection(const struct stop *stop)
 {
-    if (fd < 0)
-        return fd;
-    struct seccomp_notif_addfd addition = {.id = stop->notice->id,
-                                           .srcfd = (uint32_t)fd,
-                                           .newfd_flags = (uint32_t)stop->change.flags & O_CLOEXEC};
-    long theirs = ioctl(stop->sandbox->fd, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
-    int cause = errno;
-    close((int)fd);
-    errno = cause;
-    return theirs;
+    struct sandbox_report *report = &stop->sandbox->report;
+    if (report->world == WORLD_CLOSED && !report->hindrance &&
+        port_is_served(getpid(), stop->port) && !port_is_served(stop->asker.task, stop->port))
+        report->hindrance = arena_format(&report->arena, "connects to port %u of this machine",
+                                         (unsigned)stop->port);
 }
 
-static long make_call(const struct stop *stop, const char *path, mode_t mask)
+/* ---- Acting on the guard's answer ---- */
+
+static bool is_script(const char *path)
 {
-    const struct call *call = stop->call;
-    if (call->form == FORM_OPEN_HOW)
-        return hand_over(stop, open(path, stop->change.flags & ~(O_CREAT | O_EXCL)));
-    long arguments[COUNT_OF(stop->notice->data.args)];
-    for (unsigned i = 0; i < COUNT_OF(arguments); i++)
-        arguments[i] = (long)argument(stop, i + 1);
-    set_path(arguments, call->path, path);
-    set_path(arguments, call->source, stop->source.path);
-    if (call->kind == CHANGE_OPEN && call->flags && path != stop->path.path)
-        arguments[call->flags - 1] &= ~O_EXCL; /* a stand-in is there already */
-    mask = umask(mask);
-    long result =
-        syscall(call->number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
-    umask(mask);
-    return call->kind == CHANGE_OPEN && call->form != FORM_TRUNCATE ? hand_over(stop, result)
-                                                                    : result;
+    char start[2] = "";
+    FILE *file = fopen(path, "rb");
+    if (file) {
+        (void)!fread(start, 1, sizeof start, file);
+        fclose(file);
+    }
+    return memcmp(start, "#!", sizeof start) == 0;
+}
+
+/* Whether the caller's own text leads to what is as good as PLACE. A script's interpreter opens it
+ * anew, and a relative path is followed from the root of the view. */
+static bool finds_its_like(const struct stop *stop, const char *place)
+{
+    struct target real;
+    struct stat status, wanted;
+    if (asker_resolve(stop->sandbox, stop->asker, stop->asked.base, stop->text, true, &real) ||
+        lstat(real.path, &status) != 0 || lstat(place, &wanted) != 0 ||
+        (status.st_mode ^ wanted.st_mode) & S_IFMT)
+        return false;
+    return S_ISDIR(status.st_mode) || status.st_ino == wanted.st_ino ||
+           (S_ISREG(status.st_mode) &&
+            (files_are_equal(real.path, place) || (is_script(real.path) && is_script(place))));
+}
+
+static response redirect(struct stop *stop, struct answer answer)
+{
+    struct caller_status status = {0};
+    if (proxy_can_call(stop, answer.path)) {
+        if (stop->change.kind != CHANGE_NOTHING)
+            caller_status(stop->asker.task, &status);
+        return returning(proxy_call(stop, answer, status.umask));
+    }
+    if (stop->call->form == FORM_POINTERS) /* extended attributes */
+        return fail(stop->change.kind == CHANGE_NOTHING ? ENOTSUP : 0);
+    if (stop->change.kind == CHANGE_NOTHING && finds_its_like(stop, answer.path))
+        return go_on;
+    sandbox_note_hindrance(stop->sandbox,
+                           "runs, enters or connects to a file that it has replaced");
+    return fail(EACCES);
 }
 
 /* Another thread could change the working folder between this answer and the call, which is just
- * what some races do. Opening anything but a regular file may block. */
-static bool must_pin_path(const struct stop *stop, struct caller_status *status)
+ * what some races do. */
+static response let_go_on(const struct stop *stop, struct answer answer)
 {
-    struct stat file;
-    enum call_form form = stop->call->form;
-    return stop->change.path && !stop->change.is_layered && stop->uses_working_folder &&
-           (form == FORM_PLAIN || form == FORM_CREAT || form == FORM_TRUNCATE) &&
-           (stop->change.source || !stop->call->source.text) &&
-           (stop->change.kind != CHANGE_OPEN || lstat(stop->path.path, &file) != 0 ||
-            S_ISREG(file.st_mode)) &&
-           caller_status(stop->thread, status) && status->threads > 1 && status->user == getuid();
+    struct caller_status status;
+    bool is_at_risk =
+        answer.path && stop->uses_working_folder && proxy_can_call(stop, answer.path) &&
+        caller_status(stop->asker.task, &status) && status.threads > 1 && status.user == getuid();
+    return is_at_risk ? returning(proxy_call(stop, answer, status.umask)) : go_on;
 }
 
-static struct seccomp_notif_resp respond(const struct stop *stop, struct answer answer)
+static void note_misfit(struct stop *stop)
 {
-    struct seccomp_notif_resp response = {.id = stop->notice->id, .error = -answer.error};
-    struct caller_status status = {0};
-    if (answer.kind == ANSWER_GO_ON && !must_pin_path(stop, &status)) {
-        response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-    } else if (answer.kind != ANSWER_RETURN) {
-        response.val =
-            make_call(stop, answer.stand_in ? answer.stand_in : stop->path.path, status.umask);
-        response.error = response.val < 0 ? -errno : 0;
-    }
-    return response;
+    struct sandbox *sandbox = stop->sandbox;
+    bool ends = sandbox->journal.request->ends_at_misfit;
+    struct deed *misfit = &sandbox->report.misfit;
+    if (misfit->time || !(overlays_refuse(&sandbox->watch->overlays, &stop->change) ||
+                          (ends && !view_is_real(&sandbox->journal))))
+        return;
+    *misfit = guard_deed(&stop->change);
+    /* Without a living command, its number may be another process's. */
+    if (ends && misfit->actor)
+        kill(sandbox->command, SIGKILL);
 }
 
-static struct answer decide(struct sandbox *sandbox, struct stop *stop)
+static response decide(struct stop *stop)
 {
+    int error = stop_read(stop);
     if (stop->call->form == FORM_MOUNT)
         return answer_mount(stop);
-    int error = read_change(stop);
-    struct deed *misfit = &sandbox->report.misfit;
-    if (stop->change.path && !misfit->time &&
-        overlays_refuse(&sandbox->watch->overlays, &stop->change)) {
-        *misfit = guard_deed(&stop->change);
-        /* Without a living command, its number may be another process's. */
-        if (sandbox->journal.request->ends_at_misfit && misfit->actor)
-            kill(sandbox->command, SIGKILL);
-    }
+    if (stop->call->form == FORM_LISTING)
+        return answer_listing(stop);
     if (error)
-        return (struct answer){ANSWER_RETURN, error, NULL};
-    return stop->change.path ? guard_answer(&sandbox->journal, &stop->change) : go_on;
+        return fail(error);
+    if (stop->port && stop->change.kind == CHANGE_NOTHING)
+        note_connection(stop);
+    struct answer answer = guard_answer(&stop->sandbox->journal, &stop->change);
+    sandbox_note_hindrance(stop->sandbox, answer.hindrance);
+    note_misfit(stop);
+    return answer.kind == ANSWER_RETURN     ? fail(answer.error)
+           : answer.kind == ANSWER_REDIRECT ? redirect(stop, answer)
+                                            : let_go_on(stop, answer);
 }
 
 static void serve(struct sandbox *sandbox)
@@ -230,17 +165,9 @@ static void serve(struct sandbox *sandbox)
     struct seccomp_notif notice = {0};
     if (listener.revents != POLLIN || ioctl(sandbox->fd, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0)
         return;
-    const struct call *call = call_numbered(notice.data.nr);
-    struct stop stop = {.change = {.kind = call->kind, .actor = actor_of},
-                        .sandbox = sandbox,
-                        .notice = &notice,
-                        .call = call,
-                        .thread = (pid_t)notice.pid,
-                        .path.location = LOCATION_NO_FILE,
-                        .source.location = LOCATION_NO_FILE};
-    stop.change.mode = (mode_t)argument(&stop, call->mode);
-    struct seccomp_notif_resp response = respond(&stop, decide(sandbox, &stop));
-    ioctl(sandbox->fd, SECCOMP_IOCTL_NOTIF_SEND, &response);
+    response answer = decide(&(struct stop){.sandbox = sandbox, .notice = &notice});
+    answer.id = notice.id;
+    ioctl(sandbox->fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
 void watch_start(struct sandbox *sandbox, int listener)

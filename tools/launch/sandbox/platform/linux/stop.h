@@ -1,0 +1,32 @@
+/* A call that seccomp has stopped, and that waits for its answer. */
+#ifndef ENVRACE_TOOLS_LAUNCH_SANDBOX_PLATFORM_LINUX_STOP_H
+#define ENVRACE_TOOLS_LAUNCH_SANDBOX_PLATFORM_LINUX_STOP_H
+
+#include <linux/openat2.h>
+#include <linux/seccomp.h>
+
+#include "launch/sandbox/asker.h"
+#include "launch/sandbox/platform/linux/calls.h"
+
+struct stop {
+    struct change change; /* first, for its actor */
+    struct sandbox *sandbox;
+    const struct seccomp_notif *notice;
+    const struct call *call;
+    struct asker asker;
+    struct asked_path asked; /* for change.to */
+    char text[PATH_MAX];     /* its text */
+    struct open_how how;     /* of FORM_OPEN_HOW */
+    uint16_t port;           /* of this machine that it connects to, or 0 */
+    bool uses_working_folder;
+};
+
+static inline uint64_t stop_argument(const struct stop *stop, unsigned number)
+{
+    return number ? stop->notice->data.args[number - 1] : 0;
+}
+
+/* Fill in the rest of STOP from its sandbox and notice. Returns 0, or the call's errno. */
+int stop_read(struct stop *stop);
+
+#endif
