@@ -61,8 +61,9 @@ static bool fails_again(struct settler *settler, struct suspicion *suspicion,
         failed = true;
         quote(settler, victim, rerun);
         victim->damage = rerun_damage_by(rerun, victim->test, &settler->image->model->arena);
-        const char *hindrance = rerun->execution.hindrance;
-        victim->hindrance = hindrance ? arena_text(&settler->arena, hindrance) : NULL;
+        const struct party *test = victim->test ? image_test(settler->image, victim->test) : NULL;
+        victim->doubt =
+            rerun->execution.hindrance.what ? worlds_doubt(&settler->worlds, test) : NULL;
         victim->changes_files = rerun->execution.changes_files;
         victim->hangs = victim->results[FORCED] == RESULT_UNENDED && rerun->execution.timed_out;
     }
@@ -279,13 +280,8 @@ static void pass_verdicts(struct settler *settler, const struct suspicion *suspi
             settler_leave_untried(settler, verdict, culprit->witness, DOUBT_POSSIBLE_READ);
         if (victim->state != VICTIM_PROVEN || !culprit->matters)
             continue;
-        if (victim->hindrance && !victim->damage.count) {
-            verdict_leave_open(
-                verdict, culprit->witness, DOUBT_POSSIBLE_READ,
-                arena_format(&settler->arena,
-                             "%s fails in one order, but perhaps only because it %s, "
-                             "which the sandbox does not allow",
-                             victim->test ? victim->test : "the program", victim->hindrance));
+        if (victim->doubt && !victim->damage.count) {
+            verdict_leave_open(verdict, culprit->witness, DOUBT_POSSIBLE_READ, victim->doubt);
             continue;
         }
         char *message = victim->quote.is_withheld

@@ -25,11 +25,11 @@ struct execution {
     int status; /* as a shell gives it */
     int signal;
     bool timed_out;
-    enum world world;       /* more open than was asked for, if the machine has no other */
-    damage_list damage;     /* its paths are fit to show */
-    bool changes_files;     /* it removed or replaced a file, be it its own */
-    struct deed misfit;     /* the first call that works only if an open world is asked for */
-    const char *hindrance;  /* what it tried that the sandbox could not allow: "connects to ..." */
+    enum world world;   /* more open than was asked for, if the machine has no other */
+    damage_list damage; /* its paths are fit to show */
+    bool changes_files; /* it removed or replaced a file, be it its own */
+    struct deed misfit; /* the first call that works only if an open world is asked for */
+    struct hindrance hindrance;
     void *own;              /* the runner's */
     char *const *inherited; /* the environment of the recorded process; may be NULL */
 };

@@ -38,15 +38,11 @@ static void conclude_race(struct settler *settler, const struct race *race)
 static void doubt_if_unrunnable(struct settler *settler, struct verdict *verdict)
 {
     const struct history *history = histories_find(&settler->races->histories, verdict->resource);
-    const char *name = worlds_all_fail(&settler->worlds, NULL) ? "the program" : NULL;
-    for (size_t i = 0; history && i < history->uses.count; i++) {
-        const struct party *test = history->uses.items[i]->test;
-        name = worlds_all_fail(&settler->worlds, test) ? test->name : name;
-    }
-    if (name && (verdict->met || verdict->met_possibly) && !settler->options->command_failed)
-        verdict_leave_open(verdict, (struct witness){0}, DOUBT_POSSIBLE_READ,
-                           arena_format(&settler->arena,
-                                        "%s fails when it is run again with nothing forced", name));
+    const char *doubt = worlds_doubt(&settler->worlds, NULL);
+    for (size_t i = 0; history && !doubt && i < history->uses.count; i++)
+        doubt = worlds_doubt(&settler->worlds, history->uses.items[i]->test);
+    if (doubt && (verdict->met || verdict->met_possibly) && !settler->options->command_failed)
+        verdict_leave_open(verdict, (struct witness){0}, DOUBT_POSSIBLE_READ, doubt);
 }
 
 static void settle_image(struct settler *settler)

@@ -33,7 +33,7 @@ struct victim {
     double odds; /* against its failures being chance */
     struct quote quote;
     struct damaged_files damage; /* that each of its forced failures has done */
-    const char *hindrance;       /* as in struct execution */
+    const char *doubt;           /* why it may have failed only for the sandbox, or NULL */
     bool hangs;
     bool changes_files;
     bool failed_control;

@@ -18,6 +18,12 @@ struct deed {
     uint64_t time;  /* on the trace's clock; 0 if there was no such call */
 };
 
+/* The first call that a sandbox could neither allow nor imitate. What follows it proves nothing. */
+struct hindrance {
+    const char *what; /* "connects to ..."; NULL if there was none */
+    struct deed deed;
+};
+
 /* A file or folder that a rerun would have changed or removed, and the recording left alone. */
 struct damage {
     struct damaged_file file;

@@ -12,6 +12,8 @@ struct standing {
     bool ran_alone;                   /* with nothing forced, so its usual damage is known */
     bool has_passed;
     bool works_nowhere;
+    const char *hindrance; /* that it has met in the world that it is given */
+    bool is_hindered_unforced;
 };
 
 typedef VEC(struct standing *) standing_list;
@@ -60,8 +62,11 @@ static struct rerun *run_unforced(struct worlds *worlds, const standing_list *st
     *schedule = unforced_order(worlds->image, worlds->histories, &tests);
     enum world givers = worlds_choose(worlds, schedule);
     struct rerun *rerun = worlds->run(worlds->context, schedule, givers > world ? givers : world);
-    VEC_EACH (standing, *standings)
+    VEC_EACH (standing, *standings) {
         (*standing)->ran_alone |= tests.count == 1;
+        (*standing)->is_hindered_unforced |=
+            tests.count == 1 && rerun && rerun->execution.hindrance.what;
+    }
     for (size_t i = 0; rerun && i < rerun->execution.damage.count; i++) {
         const char *path = rerun->execution.damage.items[i].file.path;
         *map_place(&worlds->usual_damage, path, strlen(path)) = worlds;
@@ -145,14 +150,14 @@ static void open_for_misfit(struct worlds *worlds, const struct rerun *rerun)
     VEC_FREE(doers);
 }
 
-/* ---- Telling an order's damage from what a test always does ---- */
+/* ---- Telling what an order leads to from what a test always does ---- */
 
 static bool is_usual(const struct worlds *worlds, const struct damage *damage)
 {
     return map_get(&worlds->usual_damage, damage->file.path, strlen(damage->file.path));
 }
 
-static void learn_usual_damage(struct worlds *worlds, struct standing *standing, enum world world)
+static void run_alone(struct worlds *worlds, struct standing *standing, enum world world)
 {
     if (!standing || standing->ran_alone)
         return;
@@ -166,9 +171,25 @@ static void judge_damage(struct worlds *worlds, struct rerun *rerun, const struc
 {
     name_list doers = is_usual(worlds, damage) ? (name_list){0} : doers_of(rerun, damage->deed);
     for (size_t i = 0; i < doers.count && !is_usual(worlds, damage); i++)
-        learn_usual_damage(worlds, standing_of(worlds, doers.items[i]), rerun->execution.world);
+        run_alone(worlds, standing_of(worlds, doers.items[i]), rerun->execution.world);
     for (size_t i = 0; i < doers.count && !is_usual(worlds, damage); i++)
         rerun_add_harm(rerun, (struct harm){doers.items[i], damage->file});
+    VEC_FREE(doers);
+}
+
+/* A server is opened to a test only if a plain run of it goes there too. */
+static void judge_hindrance(struct worlds *worlds, const struct rerun *rerun)
+{
+    const struct execution *execution = &rerun->execution;
+    name_list doers = doers_of(rerun, execution->hindrance.deed);
+    VEC_EACH (test, doers) {
+        struct standing *standing = standing_of(worlds, *test);
+        run_alone(worlds, standing, execution->world);
+        if (standing && standing->is_hindered_unforced && execution->world == WORLD_CLOSED)
+            standing->world = standing->world == WORLD_CLOSED ? WORLD_NETWORKED : standing->world;
+        else if (standing)
+            standing->hindrance = arena_text(&worlds->arena, execution->hindrance.what);
+    }
     VEC_FREE(doers);
 }
 
@@ -179,6 +200,8 @@ bool worlds_review(struct worlds *worlds, struct rerun *rerun)
         open_for_misfit(worlds, rerun);
     else
         find_worlds(worlds, rerun);
+    if (execution->hindrance.what && !execution->misfit.time)
+        judge_hindrance(worlds, rerun);
     if (worlds_choose(worlds, rerun->schedule) >
         (execution->misfit.time ? execution->request->world : execution->world))
         return false;
@@ -187,10 +210,17 @@ bool worlds_review(struct worlds *worlds, struct rerun *rerun)
     return true;
 }
 
-bool worlds_all_fail(const struct worlds *worlds, const struct party *test)
+const char *worlds_doubt(struct worlds *worlds, const struct party *test)
 {
     const struct standing *standing = map_get(&worlds->standings, &test, sizeof(struct party *));
-    return standing && standing->works_nowhere && !standing->has_passed;
+    const char *name = test ? test->name : "the program";
+    if (standing && standing->hindrance)
+        return arena_format(&worlds->arena, "in a rerun %s %s, which the sandbox does not allow",
+                            name, standing->hindrance);
+    return standing && standing->works_nowhere && !standing->has_passed
+               ? arena_format(&worlds->arena, "%s fails when it is run again with nothing forced",
+                              name)
+               : NULL;
 }
 
 void worlds_free(struct worlds *worlds)

@@ -31,8 +31,8 @@ enum world worlds_choose(struct worlds *worlds, const struct schedule *schedule)
  */
 bool worlds_review(struct worlds *worlds, struct rerun *rerun);
 
-/* Whether TEST, or for NULL the program, has failed in every rerun, forced or not. */
-bool worlds_all_fail(const struct worlds *worlds, const struct party *test);
+/* Why the reruns of TEST, or for NULL of the program, can clear no race; or NULL. */
+const char *worlds_doubt(struct worlds *worlds, const struct party *test);
 
 void worlds_free(struct worlds *worlds);
 

@@ -2,6 +2,7 @@
 import re
 import shlex
 import shutil
+import socket
 import socketserver
 
 import harness
@@ -60,6 +61,15 @@ class Damage(WithFiles):
         replay = self.replay(report.findings[0]["id"], suite("damages"), env={"DEED": "rewrite"})
         self.assert_status(replay, CLEAN)
         self.assertEqual(self.files(), before)
+
+    def test_what_is_put_back_is_no_damage(self):
+        report = self.harmless(self.envrace_run, suite("damages"), env={"DEED": "put back"})
+        self.assertEqual([race["latent"] for race in report.findings], [True], str(report))
+
+    def test_removing_an_old_file_that_plain_runs_only_write_to_is_damage(self):
+        report = self.envrace_run(suite("damages"), env={"DEED": "add or remove"})
+        self.assertEqual(damage_in(report), {"cleans_up": {"dev.db": True}}, str(report))
+        self.assertEqual((self.folder / "dev.db").read_text(), "rows")
 
     def test_why_and_replay_name_the_file(self):
         env = {"DEED": "remove"}
@@ -185,10 +195,19 @@ class BehindWalls(WithServers, Way):
         self.assert_verdicts("namespaces")
 
     def test_a_forced_order_does_not_reach_a_database_that_its_test_never_needed(self):
-        env = {"NEED": "port if raced", "PLACE": self.port(), "FATAL": "fast"}
-        self.assertEqual(damage_in(self.envrace_run(suite("needs_outside"), env=env)),
-                         {"reads_mode": {}})
-        self.assertEqual(self.server.calls, 0)
+        env = {"NEED": "port if raced", "PLACE": self.port(), "FATAL": "slow"}
+        report = self.envrace_run(suite("needs_outside"), env=env)
+        (race,) = report.findings
+        self.assertEqual((race["fails"], race["latent"], self.server.calls), (False, False, 0))
+        self.assertIn(f"reads_mode connects to port {env['PLACE'].split(':')[1]} ", report.text)
+
+    def test_a_port_with_no_server_is_no_excuse(self):
+        with socket.socket() as unserved:
+            unserved.bind(("127.0.0.1", 0))
+            env = {"NEED": "port if raced", "PLACE": "%s:%d" % unserved.getsockname(),
+                   "FATAL": "slow"}
+            self.assertEqual(damage_in(self.envrace_run(suite("needs_outside"), env=env)),
+                             {"reads_mode": {}})
 
 
 class BehindWallsAsUser(BehindWalls):

@@ -25,6 +25,16 @@ fn cleans_up() {
         ("move", true) => drop(fs::rename(data(), "moved")),
         ("empty", true) => drop(fs::write("dev.db", "")),
         ("create", true) => drop(fs::write("new", "")),
+        ("put back", true) => {
+            let (aside, rows) = (data().with_extension("old"), fs::read("dev.db").unwrap());
+            fs::rename(data(), &aside).unwrap();
+            fs::write("dev.db", "").unwrap();
+            assert!(!data().exists() && fs::read("dev.db").unwrap().is_empty());
+            fs::write("dev.db", rows).unwrap();
+            fs::rename(&aside, data()).unwrap();
+        }
+        ("add or remove", true) => fs::remove_file("dev.db").unwrap(),
+        ("add or remove", false) => fs::write("dev.db", "rows").unwrap(),
         ("rotate", _) => remove_oldest_log(),
         ("rewrite", _) => {
             let text = fs::read_to_string("dev.db").unwrap() + if purges { "!" } else { "." };

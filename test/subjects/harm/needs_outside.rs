@@ -15,7 +15,9 @@ fn reads_mode() {
     match env::var("NEED").unwrap().as_str() {
         "port" => assert_eq!(ask(TcpStream::connect(place).unwrap(), "ping"), "ping"),
         "port or skip" if TcpStream::connect(&place).is_err() => return,
-        "port if raced" if env::var_os("APP_MODE").is_some() => drop(TcpStream::connect(place)),
+        "port if raced" if env::var_os("APP_MODE").is_some() => {
+            TcpStream::connect(place).unwrap();
+        }
         "socket" => assert_eq!(ask(UnixStream::connect(place).unwrap(), "ping"), "ping"),
         "shared file" => {
             fs::write("upload", "rows").unwrap();

@@ -36,13 +36,13 @@ static bool is_intact_in_view(void *journal, const char *path);
 static enum fate fate_in_view(struct journal *journal, const char *path)
 {
     struct target name;
-    struct stat seen;
+    struct stat seen, real;
     if (view_walk(journal, "/", path, false, &name) || !view_has(journal, name.path, &seen))
         return name.is_diverted ? FATE_REMOVED : FATE_INTACT;
     const char *place = view_place(journal, view_file(journal, name.path));
     const struct entry *entry = journal_find(journal, place);
     bool is_real = strcmp(place, path) == 0;
-    if (!S_ISDIR(seen.st_mode))
+    if (!S_ISDIR(seen.st_mode) || lstat(path, &real) != 0 || !S_ISDIR(real.st_mode))
         return is_real ? FATE_INTACT : compare(path, place, &seen);
     if (entry && entry->existed)
         seen.st_mode = entry->mode;

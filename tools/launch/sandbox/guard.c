@@ -37,6 +37,13 @@ struct deed guard_deed(const struct change *change)
     return (struct deed){change->actor(change), (uint64_t)clock_of_traces()};
 }
 
+void guard_note_hindrance(struct sandbox_report *report, const struct change *change,
+                          const char *what)
+{
+    if (what && !report->hindrance.what)
+        report->hindrance = (struct hindrance){what, guard_deed(change)};
+}
+
 /* The real path of TARGET's file, which STATUS then describes as the view has it; or NULL. */
 static const char *file_of(const struct journal *journal, const struct target *target,
                            struct stat *status)
@@ -100,7 +107,7 @@ static struct answer answer_creation(struct journal *journal, const struct chang
 {
     const char *name = change->to.path;
     if (!is_absent(journal, name))
-        return result(EEXIST);
+        return result(change->mode == S_IFSOCK ? EADDRINUSE : EEXIST);
     int error = folder_error(journal, name, NULL);
     if (error)
         return result(error);
@@ -238,7 +245,8 @@ static int move_error(struct journal *journal, const struct change *change, cons
         return EXDEV;
     if (change->kind == CHANGE_LINK)
         return is_folder ? EPERM : folder_error(journal, to, NULL);
-    if (change->from.is_itself || change->to.is_itself || (is_folder && path_is_within(to, file)))
+    if (change->from.is_itself || change->to.is_itself ||
+        (path_is_within(to, file) && strcmp(to, file) != 0))
         return EINVAL;
     int error = folder_error(journal, from, moved);
     if (error)

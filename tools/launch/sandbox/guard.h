@@ -28,12 +28,16 @@ struct answer {
     int error;             /* ANSWER_RETURN: an errno, or 0 if the view now shows it as done */
     const char *path;      /* where a call that is made will act; NULL if on no real file */
     const char *source;    /* likewise */
-    const char *hindrance; /* as in struct sandbox_report */
+    const char *hindrance; /* as in struct hindrance */
 };
 
 struct answer guard_answer(struct journal *journal, const struct change *change);
 
 /* CHANGE as it is made now. */
 struct deed guard_deed(const struct change *change);
+
+/* Unless REPORT has one already. WHAT may be NULL, and otherwise lasts as long as REPORT. */
+void guard_note_hindrance(struct sandbox_report *report, const struct change *change,
+                          const char *what);
 
 #endif

@@ -136,11 +136,18 @@ static void let_go_on(struct hearing *hearing, struct answer answer)
 
 /* An overlay cannot rename a real folder, and with this watch there is no world without overlays.
  */
-static bool moves_real_folder(const struct change *change)
+static struct answer move_in_overlay(struct journal *journal, const struct change *change,
+                                     struct answer answer)
 {
     struct stat status;
-    return change->kind == CHANGE_RENAME && change->from.location == LOCATION_LAYERED &&
-           lstat(change->from.path, &status) == 0 && S_ISDIR(status.st_mode);
+    if (answer.kind != ANSWER_GO_ON || change->kind != CHANGE_RENAME || change->flags & O_EXCL ||
+        change->from.location != LOCATION_LAYERED || lstat(change->from.path, &status) != 0 ||
+        !S_ISDIR(status.st_mode))
+        return answer;
+    const char *root = journal->layered_root;
+    bool is_moved = tree_move(arena_format(&journal->arena, "%s%s", root, change->from.path),
+                              arena_format(&journal->arena, "%s%s", root, change->to.path));
+    return (struct answer){.kind = ANSWER_RETURN, .error = is_moved ? 0 : errno};
 }
 
 static void decide(struct hearing *hearing)
@@ -151,12 +158,11 @@ static void decide(struct hearing *hearing)
     if ((reply->error = read_change(hearing)))
         return;
     bool was_real = view_is_real(journal);
-    struct answer answer = guard_answer(journal, &hearing->change);
+    struct answer answer =
+        move_in_overlay(journal, &hearing->change, guard_answer(journal, &hearing->change));
     if (was_real && !view_is_real(journal))
         file_copy("/dev/null", arena_format(&journal->arena, "%s" VIEW_MARK, sandbox->address));
-    sandbox_note_hindrance(sandbox, moves_real_folder(&hearing->change)
-                                        ? "renames a folder that was there before"
-                                        : answer.hindrance);
+    guard_note_hindrance(&sandbox->report, &hearing->change, answer.hindrance);
     reply->goes_on = answer.kind != ANSWER_RETURN;
     reply->error = answer.error;
     if (reply->goes_on)

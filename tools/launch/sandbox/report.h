@@ -10,11 +10,11 @@ struct sandbox_report {
     bool library_watches; /* and not the kernel */
     bool changes_files;   /* as in struct journal */
     damage_list damage;
-    struct deed misfit;    /* the first call that needs an open world */
-    const char *hindrance; /* as in struct execution */
-    VEC(uint64_t) usual;   /* the hashes of the usual paths that it met */
-    const char *why_open;  /* why it gave no namespaces, or NULL */
-    const char *trouble;   /* why the command did not start, or a new file stays; or NULL */
+    struct deed misfit; /* the first call that needs an open world */
+    struct hindrance hindrance;
+    VEC(uint64_t) usual;  /* the hashes of the usual paths that it met */
+    const char *why_open; /* why it gave no namespaces, or NULL */
+    const char *trouble;  /* why the command did not start, or a new file stays; or NULL */
     struct arena arena;
 };
 

@@ -42,13 +42,6 @@ static inline void sandbox_refuse(struct sandbox *sandbox, const struct error *c
                      cause->message);
 }
 
-/* HINDRANCE may be NULL, and otherwise lasts. */
-static inline void sandbox_note_hindrance(struct sandbox *sandbox, const char *hindrance)
-{
-    if (!sandbox->report.hindrance)
-        sandbox->report.hindrance = hindrance;
-}
-
 /* Once no process is left inside: remove what they made, and write the report. */
 static inline void sandbox_close(struct sandbox *sandbox)
 {

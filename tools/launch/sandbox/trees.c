@@ -103,6 +103,24 @@ bool tree_remove(const char *path)
     return lstat(path, &status) != 0;
 }
 
+static bool move_into(void *folder, const char *path)
+{
+    char *to = must_format("%s/%s", (const char *)folder, path_base(path));
+    bool is_moved = tree_move(path, to);
+    free(to);
+    return is_moved;
+}
+
+bool tree_move(const char *from, const char *to)
+{
+    struct stat status;
+    return rename(from, to) == 0 ||
+           (errno == EXDEV && lstat(from, &status) == 0 && S_ISDIR(status.st_mode) &&
+            (rmdir(to) == 0 || errno == ENOENT) && mkdir(to, S_IRWXU) == 0 &&
+            folder_all(from, move_into, (void *)to) && chmod(to, status.st_mode & ALLPERMS) == 0 &&
+            rmdir(from) == 0);
+}
+
 char *path_parent(const char *path)
 {
     const char *slash = strrchr(path, '/');

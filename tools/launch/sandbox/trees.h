@@ -1,4 +1,4 @@
-/* Copying, comparing and removing files. None of these follows a final symbolic link. */
+/* Copying, comparing, moving and removing files. None of these follows a final symbolic link. */
 #ifndef ENVRACE_TOOLS_LAUNCH_SANDBOX_TREES_H
 #define ENVRACE_TOOLS_LAUNCH_SANDBOX_TREES_H
 
@@ -18,6 +18,9 @@ bool folder_all(const char *folder, bool (*test)(void *context, const char *path
 
 /* Also removes what has been made read-only. It enters no other file system. */
 bool tree_remove(const char *path);
+
+/* As rename(), but file by file where a folder cannot be moved whole. False with errno set. */
+bool tree_move(const char *from, const char *to);
 
 /* The folder that holds the absolute PATH; "" for the root. The caller frees it. */
 char *path_parent(const char *path);

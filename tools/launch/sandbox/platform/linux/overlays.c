@@ -88,7 +88,8 @@ bool overlays_refuse(const struct overlays *overlays, const struct change *chang
                lstat(path, &status) == 0 && S_ISFIFO(status.st_mode);
     const char *from = overlays_find(overlays, source), *to = overlays_find(overlays, path);
     if (from == to) /* it cannot rename a folder of its lower layer */
-        return from && lstat(source, &status) == 0 && S_ISDIR(status.st_mode);
+        return from && change->kind != CHANGE_LINK && lstat(source, &status) == 0 &&
+               S_ISDIR(status.st_mode);
     struct stat target;
     char *parents[] = {path_parent(source), path_parent(path)};
     bool is_one_system = stat(from ? from : parents[0], &status) == 0 &&

@@ -61,10 +61,11 @@ static response answer_listing(const struct stop *stop)
 static void note_connection(const struct stop *stop)
 {
     struct sandbox_report *report = &stop->sandbox->report;
-    if (report->world == WORLD_CLOSED && !report->hindrance &&
+    if (report->world == WORLD_CLOSED && !report->hindrance.what &&
         port_is_served(getpid(), stop->port) && !port_is_served(stop->asker.task, stop->port))
-        report->hindrance = arena_format(&report->arena, "connects to port %u of this machine",
-                                         (unsigned)stop->port);
+        guard_note_hindrance(report, &stop->change,
+                             arena_format(&report->arena, "connects to port %u of this machine",
+                                          (unsigned)stop->port));
 }
 
 /* ---- Acting on the guard's answer ---- */
@@ -107,8 +108,8 @@ static response redirect(struct stop *stop, struct answer answer)
         return fail(stop->change.kind == CHANGE_NOTHING ? ENOTSUP : 0);
     if (stop->change.kind == CHANGE_NOTHING && finds_its_like(stop, answer.path))
         return go_on;
-    sandbox_note_hindrance(stop->sandbox,
-                           "runs, enters or connects to a file that it has replaced");
+    guard_note_hindrance(&stop->sandbox->report, &stop->change,
+                         "runs, enters or connects to a file that it has replaced");
     return fail(EACCES);
 }
 
@@ -149,7 +150,7 @@ static response decide(struct stop *stop)
     if (stop->port && stop->change.kind == CHANGE_NOTHING)
         note_connection(stop);
     struct answer answer = guard_answer(&stop->sandbox->journal, &stop->change);
-    sandbox_note_hindrance(stop->sandbox, answer.hindrance);
+    guard_note_hindrance(&stop->sandbox->report, &stop->change, answer.hindrance);
     note_misfit(stop);
     return answer.kind == ANSWER_RETURN     ? fail(answer.error)
            : answer.kind == ANSWER_REDIRECT ? redirect(stop, answer)
