@@ -52,7 +52,7 @@ enum doctor_outcome doctor_try_sandbox(struct arena *arena, const char *self, co
             arena_format(arena, "%s; races are reported from the recording alone", error.message);
     } else if (access(old, F_OK) != 0 || access(new, F_OK) == 0 || report.damage.count != 1) {
         outcome = BROKEN;
-        *text = "a trial's changes to files were not all seen and kept in; use --no-confirm";
+        *text = "a trial's changes to files were not all seen and stopped; use --no-confirm";
     } else if (report.world == WORLD_CLOSED) {
         *text = "namespaces: each rerun gets private copies of the files, and its own network";
     } else {

@@ -4,12 +4,17 @@
 #include "rerun/harness.h"
 #include "rerun/unforced.h"
 
+/* A program's threads cannot be run in turn, so one run may meet the race with nothing forced. */
+enum {
+    RUNS_THAT_MAKE_USUAL = 5
+};
+
 /* What is known of one test, or of a program that has none. */
 struct standing {
     const struct party *test;
     enum world world;                 /* that it needs */
     bool is_known_in[WORLD_OPEN + 1]; /* it has worked there, or has been tried from there on */
-    bool ran_alone;                   /* with nothing forced, so its usual damage is known */
+    size_t runs_alone;                /* with nothing forced */
     bool has_passed;
     bool works_nowhere;
     const char *hindrance; /* that it has met in the world that it is given */
@@ -52,6 +57,14 @@ static bool works(const struct worlds *worlds, struct standing *standing, const 
                       unforced_is_repeated(worlds->histories, test, rerun));
 }
 
+static size_t *times_done(struct worlds *worlds, const char *path)
+{
+    void **place = map_place(&worlds->usual_damage, path, strlen(path));
+    if (!*place)
+        *place = arena_allocate(&worlds->arena, 1, sizeof(size_t));
+    return *place;
+}
+
 /* NULL once no more reruns can be made. */
 static struct rerun *run_unforced(struct worlds *worlds, const standing_list *standings,
                                   enum world world, struct schedule *schedule)
@@ -63,13 +76,13 @@ static struct rerun *run_unforced(struct worlds *worlds, const standing_list *st
     enum world givers = worlds_choose(worlds, schedule);
     struct rerun *rerun = worlds->run(worlds->context, schedule, givers > world ? givers : world);
     VEC_EACH (standing, *standings) {
-        (*standing)->ran_alone |= tests.count == 1;
+        (*standing)->runs_alone += tests.count == 1;
         (*standing)->is_hindered_unforced |=
             tests.count == 1 && rerun && rerun->execution.hindrance.what;
     }
     for (size_t i = 0; rerun && i < rerun->execution.damage.count; i++) {
         const char *path = rerun->execution.damage.items[i].file.path;
-        *map_place(&worlds->usual_damage, path, strlen(path)) = worlds;
+        *times_done(worlds, path) += tests.items[0] ? RUNS_THAT_MAKE_USUAL : 1;
     }
     VEC_FREE(tests);
     return rerun;
@@ -152,15 +165,13 @@ static void open_for_misfit(struct worlds *worlds, const struct rerun *rerun)
 
 /* ---- Telling what an order leads to from what a test always does ---- */
 
-static bool is_usual(const struct worlds *worlds, const struct damage *damage)
+static bool is_usual(struct worlds *worlds, const struct damage *damage)
 {
-    return map_get(&worlds->usual_damage, damage->file.path, strlen(damage->file.path));
+    return *times_done(worlds, damage->file.path) >= RUNS_THAT_MAKE_USUAL;
 }
 
 static void run_alone(struct worlds *worlds, struct standing *standing, enum world world)
 {
-    if (!standing || standing->ran_alone)
-        return;
     struct schedule schedule;
     worlds->release(worlds->context,
                     run_unforced(worlds, &(standing_list){&standing, 1, 1}, world, &schedule));
@@ -170,8 +181,12 @@ static void run_alone(struct worlds *worlds, struct standing *standing, enum wor
 static void judge_damage(struct worlds *worlds, struct rerun *rerun, const struct damage *damage)
 {
     name_list doers = is_usual(worlds, damage) ? (name_list){0} : doers_of(rerun, damage->deed);
-    for (size_t i = 0; i < doers.count && !is_usual(worlds, damage); i++)
-        run_alone(worlds, standing_of(worlds, doers.items[i]), rerun->execution.world);
+    VEC_EACH (test, doers) {
+        struct standing *standing = standing_of(worlds, *test);
+        while (standing && !is_usual(worlds, damage) &&
+               standing->runs_alone <= *times_done(worlds, damage->file.path))
+            run_alone(worlds, standing, rerun->execution.world);
+    }
     for (size_t i = 0; i < doers.count && !is_usual(worlds, damage); i++)
         rerun_add_harm(rerun, (struct harm){doers.items[i], damage->file});
     VEC_FREE(doers);
@@ -184,7 +199,8 @@ static void judge_hindrance(struct worlds *worlds, const struct rerun *rerun)
     name_list doers = doers_of(rerun, execution->hindrance.deed);
     VEC_EACH (test, doers) {
         struct standing *standing = standing_of(worlds, *test);
-        run_alone(worlds, standing, execution->world);
+        if (standing && !standing->runs_alone)
+            run_alone(worlds, standing, execution->world);
         if (standing && standing->is_hindered_unforced && execution->world == WORLD_CLOSED)
             standing->world = standing->world == WORLD_CLOSED ? WORLD_NETWORKED : standing->world;
         else if (standing)

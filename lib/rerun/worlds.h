@@ -18,7 +18,7 @@ struct worlds {
     void *context;
 
     struct map standings;    /* by test */
-    struct map usual_damage; /* by path: what tests do with nothing forced */
+    struct map usual_damage; /* by path: how often it was done with nothing forced */
     struct arena arena;
 };
 
