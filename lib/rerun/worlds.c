@@ -37,7 +37,7 @@ static struct standing *standing_of(struct worlds *worlds, const char *name)
 
 enum world worlds_choose(struct worlds *worlds, const struct schedule *schedule)
 {
-    enum world world = WORLD_CLOSED;
+    enum world world = worlds->is_all_open ? WORLD_OPEN : WORLD_CLOSED;
     VEC_EACH (party, schedule->parties) {
         const struct standing *standing = standing_of(worlds, party->test);
         world = standing && standing->world > world ? standing->world : world;
@@ -155,6 +155,7 @@ static void find_worlds(struct worlds *worlds, const struct rerun *rerun)
 static void open_for_misfit(struct worlds *worlds, const struct rerun *rerun)
 {
     name_list doers = doers_of(rerun, rerun->execution.misfit);
+    worlds->is_all_open |= rerun->execution.world == WORLD_OPEN;
     VEC_EACH (test, doers) {
         struct standing *standing = standing_of(worlds, *test);
         if (standing)

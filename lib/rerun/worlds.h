@@ -17,6 +17,7 @@ struct worlds {
     void (*release)(void *context, struct rerun *rerun);
     void *context;
 
+    bool is_all_open; /* the machine has no other world, and a test has needed all of this one */
     struct map standings;    /* by test */
     struct map usual_damage; /* by path: how often it was done with nothing forced */
     struct arena arena;

@@ -64,7 +64,8 @@ static long call_with(const struct stop *stop, struct answer answer, char *buffe
 {
     const struct call *call = stop->call;
     /* The kernel hands over no descriptor that only names a file. */
-    int flags = stop->change.flags & ~O_PATH;
+    int flags = stop->change.flags;
+    flags &= flags & O_PATH ? O_DIRECTORY | O_NOFOLLOW : ~0;
     if (call->form == FORM_OPEN_HOW)
         return open(answer.path, flags, (mode_t)stop->how.mode);
     long arguments[COUNT_OF(stop->notice->data.args)];
