@@ -28,9 +28,10 @@ static json_t *finish(struct process *process, const struct copy *copy)
         json_object_set_new(damage, each->file.path,
                             json_string(each->file.is_removed ? "removed" : "changed"));
     json_t *all =
-        json_pack("{si ss? sb sb so ss}", "status", result.status, "output", result.output,
+        json_pack("{si ss? sb sb sb so ss}", "status", result.status, "output", result.output,
                   "closed", report.world == WORLD_CLOSED, "misfit", report.misfit.time != 0,
-                  "damage", damage, "trouble", report.trouble ? report.trouble : error.message);
+                  "hindered", report.hindrance.what != NULL, "damage", damage, "trouble",
+                  report.trouble ? report.trouble : error.message);
     sandbox_report_free(&report);
     free(result.output);
     return all;

@@ -59,6 +59,10 @@ CALLS = {
     "write file , list .. , read ../new/file": {"folder": REMOVED},
     "rename kept folder , rename kept missing/kept , link folder second , link kept usual": {},
     "lock_twice kept": {},
+    "symlink folder new , lutimes new/ , unlink new/ , unlink kept/ , rename kept x/": {},
+    "unlink kept , symlink folder kept , stat kept/ , list kept/": {"kept": CHANGED},
+    "unlink kept , symlink /dev/null kept , write kept": {"kept": CHANGED},
+    "unlink folder/deep , rmdir folder , write folder": {"folder": REMOVED},
 }
 
 # An overlay cannot move a folder that was there before.
@@ -71,6 +75,7 @@ FOLDER_MOVES = {
     "rmdir folder , rename aside folder , list folder": {},
     "rename folder usual_folder/in , chdir usual_folder/in , read deep , read ../usual": {
         "folder": REMOVED},
+    "chdir folder , rename ../folder ../new , read deep , list .": {"folder": REMOVED},
     "rename folder usual_folder , rename folder kept , rename folder folder/in": {},
     "rename usual_folder new , append new/usual , read new/usual , rmdir usual_folder": {},
 }
@@ -90,6 +95,7 @@ class Calls:
         (folder / "script").write_text("#!/bin/sh\necho old")
         (folder / "script").chmod(0o755)
         (folder / "to_kept").symlink_to("kept")
+        (folder / "to_folder").symlink_to("folder")
         (folder / "to_nothing").symlink_to("nothing")
         if not (folder / "usual_socket").exists():
             os.mknod(folder / "usual_socket", stat.S_IFSOCK | 0o755)
@@ -115,8 +121,9 @@ class Calls:
         if not (self.with_namespaces and moves_folder):
             self.assertEqual(result, {"status": expected.status, "output": expected.output,
                                       "closed": self.with_namespaces, "damage": damage,
-                                      "trouble": ""})
+                                      "trouble": "", "hindered": False})
         self.assertEqual((self.files(), self.kept_files()), before)
+        self.assertNotEqual((self.folder / "folder").stat().st_mtime, 1)
 
     def test_each_call(self):
         for calls, damage in CALLS.items():
@@ -152,22 +159,51 @@ class Calls:
                               "mv 7 ../kept && mv ../usual 3001 && ls | sort -n | cksum"],
                              {"kept": CHANGED})
 
-    def test_what_another_process_writes_meanwhile_stays(self):
+    def beside(self, deed, calls):
+        """Make CALLS in a sandbox, and DEED outside before that ends."""
         server = self.enterContext(socket.socket(socket.AF_UNIX))
         server.bind(str(self.top / "server"))
         server.listen()
-        (self.top / "server").chmod(0o777)
         server.settimeout(60)
+        (self.top / "server").chmod(0o777)
 
-        def append_when_called():
-            with server.accept()[0], open(self.folder / "usual", "a") as log:
-                log.write(" by another")
+        def act_when_called():
+            with server.accept()[0]:
+                deed()
 
-        other = threading.Thread(target=append_when_called)
+        other = threading.Thread(target=act_when_called)
         other.start()
-        self.sandboxed([self.program, "append", "usual", ",", "call", self.top / "server"])
+        self.sandboxed([self.program, *calls.split(), ",", "call", self.top / "server"])
         other.join()
-        self.assertEqual((self.folder / "usual").read_text(), "usual by another")
+
+    def test_what_another_process_writes_meanwhile_stays(self):
+        self.beside(lambda: (self.folder / "usual").write_text("theirs"), "append usual")
+        self.assertEqual((self.folder / "usual").read_text(), "theirs")
+
+    def test_what_another_process_puts_where_the_command_had_a_file_stays(self):
+        paths = [self.folder / name for name in ("one", "two")]
+        self.beside(lambda: [path.write_text("theirs") for path in paths],
+                    "write one , rename one two , unlink two")
+        self.assertEqual([path.read_text() for path in paths], ["theirs"] * 2)
+
+    def test_no_link_of_the_kernels_leads_past_the_guard(self):
+        before = self.kept_files()
+        for calls in ("symlink /proc/self/cwd/kept usual , write usual",
+                      "symlink kept usual , write /proc/self/cwd/usual , chmod /proc/self/cwd/usual"):
+            self.sandboxed([self.program, "unlink", "usual", ",", *calls.split()])
+        self.assertEqual(self.kept_files(), before)
+
+    def test_the_flags_of_a_file_stay(self):
+        before = self.kept_files()
+        self.sandboxed([self.program, "chattr", "kept"])
+        self.assertEqual(self.kept_files(), before)
+
+    def test_what_cannot_be_imitated_is_a_hindrance_and_no_wrong_answer(self):
+        for script in ("rm to_folder; ln -s usual_folder to_folder; cd -P to_folder",
+                       "printf '#!/bin/cat\\n' >script; ./script", "chmod 700 folder"):
+            with self.subTest(script):
+                (result,) = self.sandboxed(["sh", "-c", script])
+                self.assertEqual(result["hindered"], not self.with_namespaces)
 
     def test_a_write_through_a_new_hard_link_does_not_reach_the_file(self):
         before = self.kept_files()

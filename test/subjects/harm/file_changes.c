@@ -6,11 +6,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/time.h>
@@ -138,6 +140,9 @@ static int perform(const char *call, char *path, const char *other)
     CALL("fchmod", fchmod(open(path, O_RDONLY), 0500));
     CALL("chown", chown(path, geteuid(), getegid()));
     CALL("utimes", utimes(path, long_ago));
+    CALL("lutimes", lutimes(path, long_ago));
+    CALL("chattr",
+         ioctl(open(path, O_RDONLY), FS_IOC_SETFLAGS, &(long){FS_NODUMP_FL | FS_EXTENT_FL}));
     CALL("futimens", futimens(open(path, O_RDONLY), NULL));
     exit(2);
 }

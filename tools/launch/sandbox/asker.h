@@ -15,7 +15,7 @@ struct asked_path {
     int base; /* a descriptor, or AT_FDCWD */
     const char *text;
     bool follows_link;
-    bool only_looks; /* then it is no file of interest, unless it is diverted */
+    enum change_kind kind; /* with CHANGE_NOTHING it is no file of interest, unless diverted */
 };
 
 /* Where PATH leads in the rerun's view. Returns 0, or the call's errno. */

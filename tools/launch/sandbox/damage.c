@@ -19,7 +19,9 @@ static enum fate compare(const char *path, const char *place, const struct stat 
     bool has_content = S_ISREG(seen->st_mode) || S_ISLNK(seen->st_mode);
     bool differs = lstat(path, &real) == 0 && (seen->st_mode != real.st_mode ||
                                                (has_content && !files_are_equal(path, place)));
-    return differs ? FATE_CHANGED : FATE_INTACT;
+    if (!differs)
+        return FATE_INTACT;
+    return S_ISDIR(real.st_mode) && !S_ISDIR(seen->st_mode) ? FATE_REMOVED : FATE_CHANGED;
 }
 
 static enum fate fate_in_overlay(struct journal *journal, const char *path)
@@ -100,11 +102,13 @@ void damage_find(struct journal *journal, struct sandbox_report *report)
             continue;
         const struct entry *folder = removed_folder(journal, entry);
         entry = folder ? folder : entry;
+        bool is_removed = fate == FATE_REMOVED || folder ||
+                          (entry->was_removed && S_ISDIR(entry->status.st_mode));
         void **was_told = map_place(&told, &entry, sizeof entry);
         if (!*was_told)
-            VEC_PUSH(report->damage, (struct damage){{arena_text(&report->arena, entry->path),
-                                                      fate == FATE_REMOVED || folder},
-                                                     entry->deed});
+            VEC_PUSH(report->damage,
+                     (struct damage){{arena_text(&report->arena, entry->path), is_removed},
+                                     entry->deed});
         *was_told = report;
     }
     map_free(&told);

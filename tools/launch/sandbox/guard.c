@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -64,6 +65,21 @@ static bool is_vacant(const char *path)
 static bool is_free(const struct journal *journal, const char *name)
 {
     return !view_pins(journal, name) && (journal_owner(journal, name) || is_vacant(name));
+}
+
+/* The entry of NAME if that is itself given up, and was vacant before; or NULL. Once the rerun has
+ * taken its file away from there, what another program puts in its place must stay. So that call is
+ * made here, where its result is known. */
+static struct entry *own_top(const struct journal *journal, const char *name)
+{
+    struct entry *entry = journal_find(journal, name);
+    return entry && entry->is_given_up && !entry->existed ? entry : NULL;
+}
+
+static struct answer release(struct entry *top, int status)
+{
+    top->is_given_up = status != 0;
+    return result(status ? errno : 0);
 }
 
 static bool is_absent(void *journal, const char *name)
@@ -170,6 +186,8 @@ static struct answer answer_attributes(struct journal *journal, const struct cha
         struct entry *entry = journal_entry(journal, file);
         entry->mode = S_IFDIR | (change->mode & ALLPERMS);
         entry->deed = guard_deed(change);
+        if (entry->mode != entry->status.st_mode)
+            return hindered(0, "changes the mode of a folder that was there before");
     }
     /* A call on a descriptor cannot be redirected. */
     if (!S_ISREG(status.st_mode) || (change->to.is_itself && !sets_mode))
@@ -205,6 +223,9 @@ static struct answer answer_removal(struct journal *journal, const struct change
         return result(ENOENT);
     if (change->to.is_itself)
         return result(EINVAL);
+    struct entry *top = own_top(journal, name);
+    if (top && is_free(journal, name))
+        return release(top, (change->kind == CHANGE_RMDIR ? rmdir : unlink)(name));
     if (is_free(journal, name) || S_ISDIR(status.st_mode) != (change->kind == CHANGE_RMDIR))
         return make_at(change, view_file(journal, name)); /* the latter fails, as this OS has it */
     int error = removal_error(journal, name, &status);
@@ -277,6 +298,8 @@ static struct answer answer_move(struct journal *journal, const struct change *c
     const char *file = file_of(journal, &change->from, &moved);
     if (!file)
         return result(ENOENT);
+    if ((change->from.is_folder || change->to.is_folder) && !S_ISDIR(moved.st_mode))
+        return result(ENOTDIR);
     if ((change->kind == CHANGE_LINK || change->flags & O_EXCL) && !is_absent(journal, to))
         return result(EEXIST);
     if (strcmp(from, to) == 0)
@@ -284,9 +307,11 @@ static struct answer answer_move(struct journal *journal, const struct change *c
     if (is_free(journal, from) && is_free(journal, to) &&
         path_is_within(from, journal->stash) == path_is_within(to, journal->stash)) {
         struct answer answer = make_at(change, to);
+        struct entry *top = own_top(journal, from);
         journal_give_up(journal, to);
         answer.source = from;
-        return answer;
+        bool vacates = top && change->kind == CHANGE_RENAME && !(change->flags & O_EXCL);
+        return vacates ? release(top, rename(from, to)) : answer;
     }
     int error = move_error(journal, change, file, &moved);
     error = error ? error : make_placeholder(journal, to, &moved);
@@ -352,7 +377,8 @@ static struct answer answer_real(struct journal *journal, const struct change *c
     const char *path = change->to.path;
     struct stat status;
     if (change->from.location == LOCATION_NO_FILE && journal_owner(journal, path) &&
-        !view_pins(journal, path) && !(change->mode == S_IFSOCK && change->to.is_diverted))
+        !own_top(journal, path) && !view_pins(journal, path) &&
+        !(change->mode == S_IFSOCK && change->to.is_diverted))
         return make_at(change, path);
     if (lstat(path, &status) != 0 || !S_ISCHR(status.st_mode))
         journal_take_turn(journal);
@@ -376,8 +402,13 @@ struct answer guard_answer(struct journal *journal, const struct change *change)
     const struct target *to = &change->to, *from = &change->from;
     if (to->location == LOCATION_NO_FILE)
         return go_on;
+    if (to->is_lost || from->is_lost)
+        return hindered(ELOOP, "follows a link into /proc from where it has replaced a file");
+    struct stat status;
+    if (to->is_folder && to->location == LOCATION_REAL && change->kind != CHANGE_CREATE &&
+        file_of(journal, to, &status) && !S_ISDIR(status.st_mode))
+        return result(ENOTDIR);
     if (change->kind == CHANGE_NOTHING) {
-        struct stat status;
         const char *file = file_of(journal, to, &status);
         return file ? make_at(change, view_place(journal, file)) : result(ENOENT);
     }

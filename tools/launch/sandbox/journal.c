@@ -16,14 +16,18 @@ struct entry *journal_find(const struct journal *journal, const char *path)
 struct entry *journal_entry(struct journal *journal, const char *path)
 {
     struct entry *entry = journal_find(journal, path);
-    if (entry)
-        return entry;
-    entry = arena_allocate(&journal->arena, 1, sizeof *entry);
-    entry->path = arena_text(&journal->arena, path);
-    entry->existed = !journal_owner(journal, path) && lstat(path, &entry->status) == 0;
-    entry->mode = entry->status.st_mode;
-    VEC_PUSH(journal->entries, entry);
-    return *map_place(&journal->by_path, path, strlen(path)) = entry;
+    if (!entry) {
+        entry = arena_allocate(&journal->arena, 1, sizeof *entry);
+        entry->path = arena_text(&journal->arena, path);
+        VEC_PUSH(journal->entries, entry);
+        *map_place(&journal->by_path, path, strlen(path)) = entry;
+    }
+    /* What was not there may have been made since, by another program. */
+    if (!entry->existed && !journal_owner(journal, path) && lstat(path, &entry->status) == 0) {
+        entry->existed = true;
+        entry->mode = entry->status.st_mode;
+    }
+    return entry;
 }
 
 struct entry *journal_layered_entry(struct journal *journal, const char *path)

@@ -74,7 +74,7 @@ static int resolve(struct hearing *hearing, int which, bool follows_link)
     if (!*path->text && (path->base == BASE_WORKING_FOLDER || !takes_descriptor))
         return ENOENT;
     struct asked_path asked = {path->base == BASE_WORKING_FOLDER ? AT_FDCWD : path->base,
-                               path->text, follows_link, kind == CHANGE_NOTHING};
+                               path->text, follows_link, kind};
     return asker_find(hearing->sandbox, hearing->asker, asked, target_at(hearing, which));
 }
 

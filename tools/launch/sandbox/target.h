@@ -16,6 +16,8 @@ struct target {
     enum location location;
     bool is_diverted; /* the way there is the view's, so the caller's own text would miss it */
     bool is_itself;   /* PATH is the file, as for a descriptor or ".", and not a name of it */
+    bool is_lost;   /* the way leads through both the view's links and the kernel's, as in /proc */
+    bool is_folder; /* or the call must fail, since its text ends in a slash */
 };
 
 #endif

@@ -129,7 +129,7 @@ static int step(struct walk *walk, const char *name, char **rest, bool follows_l
         return follow(walk, place, rest);
     if (!is_last)
         snprintf(walk->folder, PATH_MAX, "%s", place);
-    return !*rest || S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+    return is_last || S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
 }
 
 int view_walk(const struct journal *journal, const char *folder, const char *text,
@@ -144,8 +144,8 @@ int view_walk(const struct journal *journal, const char *folder, const char *tex
         if (!*name)
             continue;
         /* These mean something else to this process than to the one that asks. */
-        if (strcmp(walk.folder, "/proc") == 0 || strcmp(walk.folder, "/dev/fd") == 0)
-            return target->is_diverted = false;
+        if ((target->is_lost = !strcmp(walk.folder, "/proc") || !strcmp(walk.folder, "/dev/fd")))
+            return 0;
         if (strcmp(name, "..") == 0)
             leave_folder(&walk);
         if ((target->is_itself = path_ends_in_no_name(name)))

@@ -93,6 +93,7 @@ struct walk {
     const char *name; /* set if the last name does not exist */
     char text[2 * PATH_MAX];
     int links;
+    bool is_itself; /* the last step was a descriptor's link */
 };
 
 static int move_to(struct walk *walk, int fd)
@@ -132,7 +133,8 @@ static int follow(struct walk *walk, const char *name, char **rest)
     if (fstatfs(walk->at, &system) == 0 && system.f_type == PROC_SUPER_MAGIC) {
         if (strcmp(name, "self") == 0 || strcmp(name, "thread-self") == 0)
             return move_to_own(walk, ".");
-        if (fstat(walk->at, &folder) == 0 && folder.st_ino != PROC_ROOT_INODE)
+        walk->is_itself = fstat(walk->at, &folder) == 0 && folder.st_ino != PROC_ROOT_INODE;
+        if (walk->is_itself)
             return move_to(walk, openat(walk->at, name, O_PATH | O_CLOEXEC));
     }
     char text[sizeof walk->text];
@@ -152,6 +154,7 @@ static int walk_to_end(struct walk *walk, bool follows_link)
     for (char *rest = walk->text, *name; !error && (name = strsep(&rest, "/"));) {
         if (!*name)
             continue;
+        walk->is_itself = false;
         bool is_last = !rest || !rest[strspn(rest, "/")];
         int next = openat(walk->at, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
         struct stat status;
@@ -223,6 +226,7 @@ static int resolve_once(pid_t thread, int base, const char *text, bool follows_l
     error = error ? error : locate(&walk, mounts, target);
     if (walk.at >= 0)
         close(walk.at);
+    target->is_itself |= walk.is_itself;
     if (error || !walk.name)
         return error;
     size_t length = strcmp(target->path, "/") ? strlen(target->path) : 0, room = PATH_MAX - length;

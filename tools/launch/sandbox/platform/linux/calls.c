@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
+#include <linux/fs.h>
 #include <linux/seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -67,6 +68,7 @@ static const struct call calls[] = {
     {SYS_fremovexattr, CHANGE_ATTRIBUTES, {1, 0}, .form = FORM_POINTERS},
     {CALL_REMOVEXATTRAT, CHANGE_ATTRIBUTES, {1, 2}, .flags = 3, .form = FORM_POINTERS},
     {CALL_FILE_SETATTR, CHANGE_ATTRIBUTES, {1, 2}, .flags = 5, .form = FORM_POINTERS},
+    {SYS_ioctl, CHANGE_ATTRIBUTES, {1, 0}, .form = FORM_POINTERS},
     {SYS_mount, CHANGE_CREATE, .form = FORM_MOUNT},
     {CALL_MOVE_MOUNT, CHANGE_CREATE, .form = FORM_MOUNT},
     {SYS_statx, CHANGE_NOTHING, {1, 2}, .flags = 3, BUFFER(5, statx_status)},
@@ -154,6 +156,19 @@ static void decide(program *filter, uint32_t action)
     VEC_PUSH(*filter, (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, action));
 }
 
+/* Those of chattr, which work on a descriptor that is open only for reading. */
+static void add_ioctl(program *filter)
+{
+    static const uint32_t requests[] = {FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR};
+    skip_unless(filter, BPF_JEQ, SYS_ioctl, 2 * COUNT_OF(requests) + 2);
+    load(filter, offsetof(struct seccomp_data, args) + sizeof(uint64_t));
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        skip_unless(filter, BPF_JEQ, requests[i], 1);
+        decide(filter, SECCOMP_RET_USER_NOTIF);
+    }
+    decide(filter, SECCOMP_RET_ALLOW);
+}
+
 /* A connection is always stopped, to tell whether it needs the machine's network. */
 static void add_call(program *filter, const struct call *call, bool stops_looks)
 {
@@ -183,6 +198,7 @@ static program make_filter(bool stops_looks)
     decide(&filter, SECCOMP_RET_ERRNO | ENOSYS);
     skip_unless(&filter, BPF_JEQ, CALL_IO_URING_SETUP, 1);
     decide(&filter, SECCOMP_RET_ERRNO | ENOSYS);
+    add_ioctl(&filter);
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         add_call(&filter, &calls[i], stops_looks);
     decide(&filter, SECCOMP_RET_ALLOW);

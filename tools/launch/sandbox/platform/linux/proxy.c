@@ -49,7 +49,7 @@ bool proxy_can_call(const struct stop *stop, const char *path)
     return stop->call->form < FORM_POINTERS &&
            (!stop->call->source.text || stop->change.from.location != LOCATION_NO_FILE) &&
            (!opens(stop->call) || lstat(path, &file) != 0 || S_ISREG(file.st_mode) ||
-            S_ISDIR(file.st_mode) || S_ISLNK(file.st_mode));
+            S_ISDIR(file.st_mode) || S_ISLNK(file.st_mode) || strcmp(path, "/dev/null") == 0);
 }
 
 static void set_path(long *arguments, struct path_arguments numbers, const char *path)
@@ -65,7 +65,8 @@ static long call_with(const struct stop *stop, struct answer answer, char *buffe
     const struct call *call = stop->call;
     /* The kernel hands over no descriptor that only names a file. */
     int flags = stop->change.flags;
-    flags &= flags & O_PATH ? O_DIRECTORY | O_NOFOLLOW : ~0;
+    flags &= flags & O_PATH ? O_DIRECTORY : ~0;
+    flags |= O_NOFOLLOW; /* each link has been followed, as the view has it */
     if (call->form == FORM_OPEN_HOW)
         return open(answer.path, flags, (mode_t)stop->how.mode);
     long arguments[COUNT_OF(stop->notice->data.args)];

@@ -57,7 +57,7 @@ static int read_path(struct stop *stop, struct path_arguments numbers, bool foll
     if (error || (!*text && !numbers.base))
         return only_looks ? 0 : error; /* it names no file */
     stop->uses_working_folder |= base == AT_FDCWD && *text && *text != '/';
-    stop->asked = (struct asked_path){base, text, follows_link, only_looks};
+    stop->asked = (struct asked_path){base, text, follows_link, stop->change.kind};
     return asker_find(stop->sandbox, stop->asker, stop->asked, target);
 }
 

@@ -17,7 +17,8 @@
 /* From Linux 6.6, the caller and this process can hand their CPU straight to each other. */
 #define SET_LISTENER_FLAGS _IOW(SECCOMP_IOC_MAGIC, 4, uint64_t)
 enum {
-    LISTENER_SYNC_WAKE_UP = 1
+    LISTENER_SYNC_WAKE_UP = 1,
+    INTERPRETER_BYTES = 256
 };
 
 typedef struct seccomp_notif_resp response;
@@ -70,30 +71,43 @@ static void note_connection(const struct stop *stop)
 
 /* ---- Acting on the guard's answer ---- */
 
-static bool is_script(const char *path)
+/* Empty unless PATH is a script. */
+static void read_interpreter(const char *path, char line[INTERPRETER_BYTES])
 {
-    char start[2] = "";
     FILE *file = fopen(path, "rb");
-    if (file) {
-        (void)!fread(start, 1, sizeof start, file);
+    if (!file || !fgets(line, INTERPRETER_BYTES, file) || !starts_with(line, "#!"))
+        *line = '\0';
+    if (file)
         fclose(file);
-    }
-    return memcmp(start, "#!", sizeof start) == 0;
 }
 
-/* Whether the caller's own text leads to what is as good as PLACE. A script's interpreter opens it
- * anew, and a relative path is followed from the root of the view. */
+/* An interpreter opens its script anew, and then gets the view's. */
+static bool runs_alike(const char *real, const char *place)
+{
+    char lines[2][INTERPRETER_BYTES];
+    read_interpreter(real, lines[0]);
+    read_interpreter(place, lines[1]);
+    return access(real, X_OK) == access(place, X_OK) &&
+           (*lines[0] ? strcmp(lines[0], lines[1]) == 0 : files_are_equal(real, place));
+}
+
+/* Whether the caller's own text leads to what is as good as PLACE. */
 static bool finds_its_like(const struct stop *stop, const char *place)
 {
-    struct target real;
+    const struct journal *journal = &stop->sandbox->journal;
+    struct target real = {0}, seen;
     struct stat status, wanted;
-    if (asker_resolve(stop->sandbox, stop->asker, stop->asked.base, stop->text, true, &real) ||
+    if (asker_resolve(stop->sandbox, stop->asker, stop->asked.base, stop->text,
+                      stop->asked.follows_link, &real) ||
         lstat(real.path, &status) != 0 || lstat(place, &wanted) != 0 ||
         (status.st_mode ^ wanted.st_mode) & S_IFMT)
         return false;
-    return S_ISDIR(status.st_mode) || status.st_ino == wanted.st_ino ||
-           (S_ISREG(status.st_mode) &&
-            (files_are_equal(real.path, place) || (is_script(real.path) && is_script(place))));
+    if (stop->call->form == FORM_POINTERS || status.st_ino == wanted.st_ino)
+        return true;
+    if (S_ISDIR(status.st_mode)) /* as asker.c finds a working folder */
+        return !view_walk(journal, "/", real.path, true, &seen) &&
+               view_has(journal, seen.path, &status) && status.st_ino == wanted.st_ino;
+    return S_ISREG(status.st_mode) && runs_alike(real.path, place);
 }
 
 static response redirect(struct stop *stop, struct answer answer)
@@ -104,12 +118,12 @@ static response redirect(struct stop *stop, struct answer answer)
             caller_status(stop->asker.task, &status);
         return returning(proxy_call(stop, answer, status.umask));
     }
-    if (stop->call->form == FORM_POINTERS) /* extended attributes */
-        return fail(stop->change.kind == CHANGE_NOTHING ? ENOTSUP : 0);
     if (stop->change.kind == CHANGE_NOTHING && finds_its_like(stop, answer.path))
         return go_on;
+    if (stop->call->form == FORM_POINTERS) /* extended attributes */
+        return fail(stop->change.kind == CHANGE_NOTHING ? ENOTSUP : 0);
     guard_note_hindrance(&stop->sandbox->report, &stop->change,
-                         "runs, enters or connects to a file that it has replaced");
+                         "runs, enters or connects to a file that it has moved or replaced");
     return fail(EACCES);
 }
 
