@@ -66,7 +66,7 @@ class Case(harness.Scenario):
         case = on_macos(case) if harness.DARWIN else case
         for profile, command in commands(case):
             with self.subTest(profile=profile, flags=command[1:]):
-                self.trace.unlink(missing_ok=True)
+                self.setUp()  # a new folder, since some cases keep files
                 check_one(self, case, profile, command)
 
     def check_report(self, case, profile, command):

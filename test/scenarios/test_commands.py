@@ -118,7 +118,7 @@ class Doctor(harness.Scenario):
     def test_finds_all_in_order(self):
         harness.require("rustc")
         topics = ("library", "recording", "locks", "libc's reads", "own unwinder", "libunwind",
-                  "symbols", "Rust")
+                  "symbols", "sandbox", "Rust")
         self.assertEqual(self.doctor(CLEAN), dict.fromkeys(topics, "ok"))
 
     def test_needs_no_compiler(self):
