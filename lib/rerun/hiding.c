@@ -58,11 +58,17 @@ static bool has_counted_companion(const struct suspicion *suspicion, const struc
     return has_one;
 }
 
+/* Whether a thread outside the order would be shown a value with no precedent. */
 static bool is_barred(const struct suspicion *suspicion, const struct accused *accused)
 {
     bool *along = companions_for(suspicion, accused), has_bar = false;
-    VEC_EACH (other, suspicion->hidden)
-        has_bar |= along[other - suspicion->hidden.items] && other->prior.is_barred;
+    VEC_EACH (other, suspicion->hidden) {
+        const struct prior_value *prior = &other->prior;
+        struct precedent wanted = {ANY_READER, other->resource, prior->source, true};
+        for (size_t i = 0; along[other - suspicion->hidden.items] && i < prior->bystander_count;
+             i++)
+            has_bar |= !precedent_calls(suspicion->precedents, wanted, prior->bystanders[i]);
+    }
     free(along);
     return has_bar;
 }
@@ -227,7 +233,7 @@ static struct tally tally_reads(const struct suspicion *suspicion, const struct 
         if (contact->writes || is_own)
             continue;
         uint32_t calls = access->calls ? access->calls : 1;
-        uint32_t most = precedent_calls(suspicion->precedents, wanted, access);
+        uint32_t most = precedent_calls(suspicion->precedents, wanted, access_signature(access));
         tally.has_unknown |= !most;
         tally.is_withheld |= tally.has_unknown && contact->source != wanted.source;
         tally.known += tally.has_unknown ? 0 : calls;
@@ -341,6 +347,11 @@ bool hiding_widen(struct settler *settler, struct suspicion *suspicion, const bo
         VEC_EACH (sight, control->schedule->sights)
             before += sight->resource == accused->resource ? sight->reads : 0;
         contact_list contacts = contacts_of(control->image, &control->histories, accused->resource);
+        /* The thread may work for a victim, and may never have done so before the change. */
+        VEC_EACH (party, order_of(suspicion)->parties) {
+            if (is_barred(suspicion, accused) && reads_for_a_victim(suspicion, party))
+                probe(settler, order_of(suspicion), party);
+        }
         accused->is_withheld = is_barred(suspicion, accused);
         for (size_t i = 0; i < control->schedule->parties.count; i++)
             widen_for_party(settler, suspicion, accused, &contacts, &control->outcomes[i]);

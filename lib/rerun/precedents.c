@@ -116,9 +116,9 @@ bool precedent_is_whole(const struct precedents *precedents, struct precedent wa
 }
 
 uint32_t precedent_calls(const struct precedents *precedents, struct precedent wanted,
-                         const struct access *read)
+                         uint64_t signature)
 {
-    return look_up(precedents, key_of(ENTRY_CALLS, wanted, access_signature(read)));
+    return look_up(precedents, key_of(ENTRY_CALLS, wanted, signature));
 }
 
 uint64_t cache_place(struct locksets *locksets, const struct access *read)

@@ -64,9 +64,9 @@ void precedents_free(struct precedents *precedents);
 /* Whether it passed with that value at every place where it reads, and wrote nothing of its own. */
 bool precedent_is_whole(const struct precedents *precedents, struct precedent wanted);
 
-/* The most calls in one run by which it found that value at the place of READ. */
+/* The most calls in one run by which it found that value in the read with SIGNATURE. */
 uint32_t precedent_calls(const struct precedents *precedents, struct precedent wanted,
-                         const struct access *read);
+                         uint64_t signature);
 
 /* Equal for the reads that fill one cache, whichever test makes them. */
 uint64_t cache_place(struct locksets *locksets, const struct access *read);

@@ -38,10 +38,10 @@ struct prior_value prior_before(const struct settler *settler, const struct reru
     if (!rerun->image)
         return prior;
     contact_list contacts = contacts_of(rerun->image, &rerun->histories, resource);
+    VEC(uint64_t) bystanders = {0};
     bool has_change = false;
     VEC_EACH (contact, contacts) {
         const struct access *access = contact->access;
-        struct precedent wanted = {ANY_READER, resource, prior.source, true};
         if (contact->writes && access->seq >= seq && !has_change) {
             prior.is_unset = access->op != OP_CLEARENV && access->record->old_value == VALUE_UNSET;
             has_change = true;
@@ -51,10 +51,14 @@ struct prior_value prior_before(const struct settler *settler, const struct reru
             prior.source = contact->writes ? contact->source : prior.source;
         } else if (!contact->writes && *access->name && access->kind != ACCESS_KIND_CHILD &&
                    is_bystanders(rerun, access)) {
-            prior.is_barred |= !precedent_calls(&settler->precedents, wanted, access);
+            VEC_PUSH(bystanders, access_signature(access));
         }
     }
     VEC_FREE(contacts);
+    prior.bystanders = arena_copy(&settler->image->model->arena, bystanders.items, bystanders.count,
+                                  sizeof *bystanders.items);
+    prior.bystander_count = bystanders.count;
+    VEC_FREE(bystanders);
     const struct history *recorded = histories_find(&settler->races->histories, resource);
     if (!has_change && recorded)
         prior.is_unset = recorded->initial == VALUE_UNSET;

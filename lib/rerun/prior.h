@@ -8,7 +8,10 @@ struct prior_value {
     uint32_t shared_writes; /* the resource's first writes, which lead to it */
     uint64_t source;
     bool is_unset;
-    bool is_barred; /* a thread outside the order would be shown it with no precedent */
+
+    /* The signatures of the reads by which threads outside the order would be shown it too. */
+    const uint64_t *bystanders;
+    size_t bystander_count;
 };
 
 /* The prior value of RESOURCE in RERUN: its value before the first write that is no set-up. */

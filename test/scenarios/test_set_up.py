@@ -173,6 +173,16 @@ class SwitchAndPlace(Watched):
         self.assert_silent(self.settle(self.suite("twin")))
 
 
+class FailedRecording(harness.Scenario):
+    def test_a_shared_thread_gets_its_precedent_from_a_rerun(self):
+        if harness.DARWIN:
+            harness.skip("the subject starts its thread from an ELF section")
+        report = self.envrace_run([harness.build("harm/loses_in_the_recording.rs"),
+                                   "--test-threads=2"])
+        self.assertIn("asks ... FAILED", report.text)
+        self.assertEqual([race["failing_test"] for race in report.findings], ["asks"], str(report))
+
+
 class OtherHarnesses(Watched):
     def check(self, command, only_correct):
         self.assert_silent(self.settle([*command, only_correct]))
