@@ -82,7 +82,7 @@ static struct rerun *run_unforced(struct worlds *worlds, const standing_list *st
     }
     for (size_t i = 0; rerun && i < rerun->execution.damage.count; i++) {
         const char *path = rerun->execution.damage.items[i].file.path;
-        *times_done(worlds, path) += tests.items[0] ? RUNS_THAT_MAKE_USUAL : 1;
+        *times_done(worlds, path) += rerun_harness_of(worlds->image) ? RUNS_THAT_MAKE_USUAL : 1;
     }
     VEC_FREE(tests);
     return rerun;

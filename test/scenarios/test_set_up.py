@@ -179,7 +179,7 @@ class FailedRecording(harness.Scenario):
             harness.skip("the subject starts its thread from an ELF section")
         report = self.envrace_run([harness.build("harm/loses_in_the_recording.rs"),
                                    "--test-threads=2"])
-        self.assertIn("asks ... FAILED", report.text)
+        self.assertIn("asks ... FAILED", report.result.stdout)
         self.assertEqual([race["failing_test"] for race in report.findings], ["asks"], str(report))
 
 

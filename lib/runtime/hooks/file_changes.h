@@ -86,9 +86,9 @@ static inline struct watched_call change_by_rename(int from_base, const char *fr
 #define INTERPOSE_LOOK(type, ...) INTERPOSE_LOOKING(type, ADOPT_PATH, -1, __VA_ARGS__)
 
 #define INTERPOSE_READDIR(type, name)                                                              \
-    INTERPOSE(type *, name, DIR *listing)                                                          \
+    INTERPOSE(type, name, DIR *listing)                                                            \
     {                                                                                              \
-        type *entry;                                                                               \
+        type entry;                                                                                \
         while ((entry = NEXT(name)(listing)) && watch_hides(dirfd(listing), entry->d_name))        \
             continue;                                                                              \
         return entry;                                                                              \

@@ -68,7 +68,7 @@ INTERPOSE_CHANGE(creat64, RELATIVE(path) | USES_UMASK,
 INTERPOSE_FOPEN(fopen64, NULL, (path, mode), const char *path, const char *mode)
 INTERPOSE_FOPEN(freopen64, stream, (path, mode, stream), const char *path, const char *mode,
                 FILE *stream)
-INTERPOSE_READDIR(struct dirent64, readdir64)
+INTERPOSE_READDIR(struct dirent64 *, readdir64)
 INTERPOSE_LOOK(int, scandir64, RELATIVE(path), LOOK(ASK_FOLLOW), (path, entries, filter, order),
                const char *path, void *entries, platform_function filter, platform_function order)
 INTERPOSE_LOOK(int, stat64, RELATIVE(path), LOOK(ASK_FOLLOW), (path, status), const char *path,

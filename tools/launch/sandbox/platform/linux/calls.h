@@ -31,9 +31,9 @@ struct call {
     uint8_t flags;
     uint8_t mode;
     uint8_t buffer;     /* it is filled by a call that only looks, and read by any other */
-    uint16_t size;      /* of the buffer; 0 if it holds a path */
-    mode_t type;        /* as struct change has it for CHANGE_CREATE */
     bool stops_at_link; /* of the kinds that otherwise follow a final one */
+    uint32_t size;      /* of the buffer; 0 if it holds a path */
+    mode_t type;        /* as struct change has it for CHANGE_CREATE */
     enum call_form form;
 };
 
