@@ -27,7 +27,8 @@ def plain(symbol: str) -> str:
 
 def hooks_in_source() -> set:
     files = [*RUNTIME.glob("hooks/*.c"), *RUNTIME.glob("platform/darwin/hooks_*.c")]
-    hook = re.compile(r"^INTERPOSE(?:(?:_FILE_CALL)?\([^,]+, |_(?!OPEN_USING)\w+\()(\w+)", re.M)
+    after_type = r"(?:_FILE_CALL|_LOOK|_LOOKING|_READDIR)?\([^,]+, "
+    hook = re.compile(rf"^INTERPOSE(?:{after_type}|_(?!OPEN_USING)\w+\()(\w+)", re.M)
     return {name for file in files for name in hook.findall(file.read_text())}
 
 

@@ -76,14 +76,14 @@ static inline struct watched_call change_by_rename(int from_base, const char *fr
 #define INTERPOSE_FD_CHANGE(name, ...) INTERPOSE_ADOPTING(0, name, 0, __VA_ARGS__)
 
 /* For a call that only looks. One that returns a path does not ADOPT the view's. */
-#define INTERPOSE_LOOKING(type, adopt, unmade, name, uses, look, arguments, ...)                   \
+#define INTERPOSE_LOOKING(type, name, adopt, unmade, uses, look, arguments, ...)                   \
     INTERPOSE(type, name, __VA_ARGS__)                                                             \
     {                                                                                              \
         RETURN_CHANGING(uses, watch_has_view(), look, adopt, NEXT_FILE_CALL(name) arguments,       \
                         unmade);                                                                   \
     }
 
-#define INTERPOSE_LOOK(type, ...) INTERPOSE_LOOKING(type, ADOPT_PATH, -1, __VA_ARGS__)
+#define INTERPOSE_LOOK(type, name, ...) INTERPOSE_LOOKING(type, name, ADOPT_PATH, -1, __VA_ARGS__)
 
 #define INTERPOSE_READDIR(type, name)                                                              \
     INTERPOSE(type, name, DIR *listing)                                                            \

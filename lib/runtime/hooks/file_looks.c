@@ -11,14 +11,14 @@
 typedef int entry_filter(const struct dirent *);
 typedef int entry_order(const struct dirent **, const struct dirent **);
 
-INTERPOSE_LOOKING(DIR *, ADOPT_PATH, NULL, opendir, RELATIVE(path), LOOK(ASK_FOLLOW), (path),
+INTERPOSE_LOOKING(DIR *, opendir, ADOPT_PATH, NULL, RELATIVE(path), LOOK(ASK_FOLLOW), (path),
                   const char *path)
 INTERPOSE_LOOK(int, scandir, RELATIVE(path), LOOK(ASK_FOLLOW), (path, entries, filter, order),
                const char *path, struct dirent ***entries, entry_filter *filter, entry_order *order)
 
 INTERPOSE_READDIR(struct dirent *, readdir)
 
-INTERPOSE_LOOKING(char *, 0, NULL, realpath, RELATIVE(path), LOOK(ASK_FOLLOW), (path, resolved),
+INTERPOSE_LOOKING(char *, realpath, 0, NULL, RELATIVE(path), LOOK(ASK_FOLLOW), (path, resolved),
                   const char *path, char *resolved)
 INTERPOSE_LOOK(int, stat, RELATIVE(path), LOOK(ASK_FOLLOW), (path, status), const char *path,
                struct stat *status)

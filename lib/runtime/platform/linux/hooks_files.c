@@ -56,7 +56,7 @@ INTERPOSE_CHANGE(lremovexattr, RELATIVE(path), ATTRIBUTES(0), (path, name), cons
 INTERPOSE_FD_CHANGE(fremovexattr, ATTRIBUTES_OF(fd), (fd, name), int fd, const char *name)
 
 #ifdef __GLIBC__
-INTERPOSE_LOOKING(char *, 0, NULL, canonicalize_file_name, RELATIVE(path), LOOK(ASK_FOLLOW), (path),
+INTERPOSE_LOOKING(char *, canonicalize_file_name, 0, NULL, RELATIVE(path), LOOK(ASK_FOLLOW), (path),
                   const char *path)
 
 /* With 64-bit offsets. */
@@ -102,7 +102,7 @@ INTERPOSE_OPEN_2(__openat_2, base, (base, path, flags), int base, const char *pa
 INTERPOSE_OPEN_2(__openat64_2, base, (base, path, flags), int base, const char *path, int flags)
 INTERPOSE_FILE_CALL(char *, __getcwd_chk, USES_FOLDER, (path, size, room), char *path, size_t size,
                     size_t room)
-INTERPOSE_LOOKING(char *, 0, NULL, __realpath_chk, RELATIVE(path), LOOK(ASK_FOLLOW),
+INTERPOSE_LOOKING(char *, __realpath_chk, 0, NULL, RELATIVE(path), LOOK(ASK_FOLLOW),
                   (path, resolved, room), const char *path, char *resolved, size_t room)
 INTERPOSE_LOOK(ssize_t, __readlink_chk, RELATIVE(path), LOOK(0), (path, target, size, room),
                const char *path, char *target, size_t size, size_t room)
