@@ -189,7 +189,8 @@ class Calls:
     def test_no_link_of_the_kernels_leads_past_the_guard(self):
         before = self.kept_files()
         for calls in ("symlink /proc/self/cwd/kept usual , write usual",
-                      "symlink kept usual , write /proc/self/cwd/usual , chmod /proc/self/cwd/usual"):
+                      "symlink kept usual , write /proc/self/cwd/usual , "
+                      "chmod /proc/self/cwd/usual"):
             self.sandboxed([self.program, "unlink", "usual", ",", *calls.split()])
         self.assertEqual(self.kept_files(), before)
 
