@@ -91,6 +91,12 @@ class Damage(WithFiles):
                                env={"TMPDIR": self.programs})
         self.assertEqual(damage_in(report).get("cleans_up"), {"~/.myapp": True}, str(report))
 
+    def test_a_lock_on_a_file_that_was_there_before_keeps_its_name(self):
+        command = [harness.build("twins/clean_helper_under_file_lock.rs"), IN_TURN]
+        report = self.envrace_run(command, "--variables")
+        self.assertEqual([variable["guards"] for variable in report.json["variables"]],
+                         [["the file lock on env.lock"]], str(report))
+
     def test_doctor_says_which_way_is_in_use(self):
         way = "namespaces: " if self.with_namespaces else "no namespaces "
         self.assertRegex(self.call([ENVRACE, "doctor"], env={"PATH": "/nowhere"}).stdout,

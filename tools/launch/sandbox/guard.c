@@ -140,7 +140,7 @@ static struct answer answer_creation(struct journal *journal, const struct chang
     struct stat real;
     bool revives = change->mode == S_IFDIR && !entry->name && lstat(name, &real) == 0 &&
                    S_ISDIR(real.st_mode) && folder_all(name, is_absent, journal);
-    divert(journal, change, name, revives ? name : journal_stash_path(journal));
+    divert(journal, change, name, revives ? name : journal_stash_path(journal, name));
     return revives ? result(0) : make_at(change, entry->file);
 }
 

@@ -76,11 +76,13 @@ const char *journal_stash(struct journal *journal)
     return journal->stash;
 }
 
-const char *journal_stash_path(struct journal *journal)
+const char *journal_stash_path(struct journal *journal, const char *like)
 {
-    const char *path = arena_format(&journal->arena, "%s/%zu", journal->stash, ++journal->stashed);
-    journal_give_up(journal, path);
-    return path;
+    const char *folder =
+        arena_format(&journal->arena, "%s/%zu", journal->stash, ++journal->stashed);
+    journal_give_up(journal, folder);
+    mkdir(folder, S_IRWXU);
+    return arena_format(&journal->arena, "%s/%s", folder, path_base(like));
 }
 
 void journal_close(struct journal *journal, struct sandbox_report *report)

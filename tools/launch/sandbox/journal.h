@@ -60,8 +60,9 @@ void journal_give_up(struct journal *journal, const char *path);
 /* A private folder that goes when the journal is closed. NULL with errno set. */
 const char *journal_stash(struct journal *journal);
 
-/* A path in that folder where nothing is yet. The stash must have been made. */
-const char *journal_stash_path(struct journal *journal);
+/* A path in that folder where nothing is yet, with the last name of LIKE: a lock on a file is known
+ * by that. The stash must have been made. */
+const char *journal_stash_path(struct journal *journal, const char *like);
 
 /* Once no process of the rerun is left: remove all that is its own, and free JOURNAL. */
 void journal_close(struct journal *journal, struct sandbox_report *report);

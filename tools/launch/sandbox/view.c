@@ -68,7 +68,7 @@ bool view_copy(struct journal *journal, struct entry *file, bool starts_empty)
 {
     if (file->stand_in)
         return true;
-    const char *copy = journal_stash_path(journal);
+    const char *copy = journal_stash_path(journal, file->path);
     struct file_times times = file_times_of(&file->status);
     if (!file_copy(starts_empty ? "/dev/null" : file->path, copy))
         return false;
