@@ -1,15 +1,10 @@
 #include "rerun/companions.h"
 
-static bool is_test(const struct scheduled_party *party, const struct party *test)
-{
-    return party->test && strcmp(party->test, test->name) == 0;
-}
-
 /* The order may have been narrowed since CHANGE was noted. */
 static bool is_made(const struct suspicion *suspicion, const struct change *change)
 {
     VEC_EACH (party, suspicion->forced.parties) {
-        if (is_test(party, change->writer))
+        if (scheduled_party_is(party, change->writer->name))
             return true;
     }
     return false;
@@ -47,7 +42,7 @@ bool companions_is_in_play(const struct suspicion *suspicion, size_t hidden)
         if (strcmp(change->resource, resource) != 0 || !is_made(suspicion, change))
             continue;
         VEC_EACH (party, suspicion->forced.parties) {
-            if (party->test && !is_test(party, change->writer) &&
+            if (party->test && !scheduled_party_is(party, change->writer->name) &&
                 precedent_reads(suspicion->precedents,
                                 (struct precedent){.reader = reader_of_test(party->test),
                                                    .resource = resource}))

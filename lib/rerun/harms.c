@@ -50,7 +50,7 @@ name_list doers_of(const struct rerun *rerun, struct deed deed)
     struct map added = {0};
     for (int is_any = !doer; is_any < 2 && !names.count; is_any++) {
         VEC_EACH (party, rerun->schedule->parties) {
-            if (!is_any && !(party->test && strcmp(party->test, doer->name) == 0))
+            if (!is_any && !scheduled_party_is(party, doer->name))
                 continue;
             void **place = map_place(&added, &party->test, sizeof party->test);
             if (!*place)

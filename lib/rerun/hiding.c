@@ -137,18 +137,14 @@ void hiding_append(const struct suspicion *suspicion, const bool *hides, struct 
     free(all);
 }
 
-static bool is_named(const struct scheduled_party *party, const char *test)
-{
-    return test && party->test && strcmp(party->test, test) == 0;
-}
-
 static bool reads_for_a_victim(const struct suspicion *suspicion,
                                const struct scheduled_party *party)
 {
     VEC_EACH (victim, suspicion->victims) {
         VEC_EACH (culprit, victim->culprits) {
             const struct party *other = culprit->witness.other->test;
-            if (is_named(party, victim->test) || (other && is_named(party, other->name)))
+            if (scheduled_party_is(party, victim->test) ||
+                (other && scheduled_party_is(party, other->name)))
                 return true;
         }
     }

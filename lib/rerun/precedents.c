@@ -1,6 +1,7 @@
 #include "rerun/precedents.h"
 
 #include "rerun/harness.h"
+#include "rerun/set_up_writes.h"
 
 /* ---- What bore on a resource ---- */
 
@@ -22,7 +23,7 @@ static struct contact contact_of(struct sources *sources, const struct history *
                                  const struct access *access)
 {
     struct contact contact = {.access = access, .source = sources->current};
-    contact.writes = access->kind == ACCESS_KIND_WRITE && !(access->flags & ACCESS_KEEPS_OLD);
+    contact.writes = access_sets(access);
     if (!contact.writes) {
         const uint64_t *found = map_get(&sources->by_value, &access->value, sizeof access->value);
         bool has_value = access->kind == ACCESS_KIND_READ && *access->name;

@@ -185,6 +185,11 @@ uint64_t access_signature(const struct access *access)
     return hash_mix(hash_mix(name, access->op), access_stack_hash(access));
 }
 
+bool scheduled_party_is(const struct scheduled_party *party, const char *test)
+{
+    return test && party->test && strcmp(party->test, test) == 0;
+}
+
 uint64_t read_place(const struct access *read)
 {
     const struct image *image = read->thread->image;

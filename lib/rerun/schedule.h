@@ -80,6 +80,9 @@ uint64_t access_signature(const struct access *access);
 /* The same for the place of READ, whoever calls the function that makes it. */
 uint64_t read_place(const struct access *read);
 
+/* TEST may be NULL, which names no party. */
+bool scheduled_party_is(const struct scheduled_party *party, const char *test);
+
 uint64_t party_lineage(const struct party *party);
 uint64_t party_recorded_time(const struct party *party);
 

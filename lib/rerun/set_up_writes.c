@@ -2,7 +2,8 @@
 
 #include "rerun/schedule.h"
 
-bool history_has_own_write(const struct history *history, const struct access *seen)
+/* Whether SEEN's test made the same write in HISTORY, which is of another run, and for itself. */
+static bool history_has_own_write(const struct history *history, const struct access *seen)
 {
     uint64_t signature = access_signature(seen);
     VEC_EACH (touch, history->touches) {

@@ -10,9 +10,6 @@ static inline bool access_sets(const struct access *access)
     return access->kind == ACCESS_KIND_WRITE && !(access->flags & ACCESS_KEEPS_OLD);
 }
 
-/* Whether SEEN's test made the same write in HISTORY, which is of another run, and for itself. */
-bool history_has_own_write(const struct history *history, const struct access *seen);
-
 /* The writes of IMAGE, a rerun, that repeat the set-ups found in RECORDED. The caller frees it. */
 set_up_facts set_up_writes_in(const struct races *recorded, const struct image *image);
 

@@ -1,7 +1,7 @@
 /*
  * The keeper: a copy of the tool that stands between it and one command. Whatever the command
  * starts stays below the keeper, even after setsid(), and apart from what other commands left.
- * It also runs the command's sandbox, so changes are undone even if the tool is killed.
+ * It also runs the command's sandbox, so new files are removed even if the tool is killed.
  */
 #ifndef ENVRACE_TOOLS_LAUNCH_KEEPER_H
 #define ENVRACE_TOOLS_LAUNCH_KEEPER_H

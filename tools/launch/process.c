@@ -291,7 +291,7 @@ static void end(struct process *process, struct process_result *result)
         end_family(process, SIGKILL);
 
     /* Without its keeper, a daemon that the user's command left goes on as under a shell. The
-     * keeper of a sandbox has changes to undo, and ends by itself. */
+     * keeper of a sandbox has files to remove, and ends by itself. */
     if (!request->sandbox)
         kill(process->keeper, SIGKILL);
     else if (has_keeper(process))

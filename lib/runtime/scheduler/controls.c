@@ -270,9 +270,11 @@ void controls_after_access(uint32_t group, enum access_op op, const char *name, 
     bool writes_now = point_of_op(op) == POINT_WRITE;
     latch_take(&latch);
     for (uint32_t i = 0; i < plan->hidden_count; i++) {
-        if (writes_now && bears_on(i, op, name, length))
+        if (!bears_on(i, op, name, length))
+            continue;
+        if (writes_now)
             note_write(group, i);
-        else if (bears_on(i, op, name, length) && !atomic_load(&has_ended))
+        else if (!atomic_load(&has_ended))
             note_read(group, i);
     }
     if (plan->flags & PLAN_BLIND && group == plan->blind.group)
