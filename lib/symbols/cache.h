@@ -45,6 +45,7 @@ struct symbols {
     size_t most_functions;                   /* of any program so far */
     VEC(const char *) warnings;
     VEC(const char *) workspaces;
+    const char *kept_doctests;
 };
 
 struct symbol_file *cache_file(struct symbols *symbols, const struct module_identity *module);

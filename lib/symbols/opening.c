@@ -1,13 +1,25 @@
 /* Opening files when an answer is needed, and closing programs so that memory follows the largest.
  */
+#include <inttypes.h>
 #include <string.h>
 
 #include "symbols/cache.h"
 #include "symbols/symbols.h"
+#include "trace/hash.h"
 
-bool is_doctest_binary(const char *path)
+void symbols_set_kept_doctests(struct symbols *symbols, const char *folder)
 {
-    return strstr(path, "/rustdoctest") && strcmp(path_base(path), "rust_out") == 0;
+    symbols->kept_doctests = arena_text(&symbols->arena, folder);
+}
+
+static struct module_identity module_on_disk(const struct symbol_file *file)
+{
+    struct module_identity module = file->module;
+    struct symbols *symbols = file->symbols;
+    if (symbols->kept_doctests && is_doctest_binary(module.path))
+        module.path = arena_format(&symbols->arena, "%s/%" PRIu64, symbols->kept_doctests,
+                                   hash_text(module.path));
+    return module;
 }
 
 /* The kernel's own module, the libraries in Apple's shared cache, and doctests. */
@@ -86,7 +98,8 @@ bool cache_open(struct symbol_file *file)
 {
     if (!file->object && !file->is_missing) {
         struct error error = {0};
-        file->object = object_open(&file->module, &file->table, &error);
+        struct module_identity module = module_on_disk(file);
+        file->object = object_open(&module, &file->table, &error);
         file->is_missing = !file->object;
         if (file->object)
             file->is_rust = has_rust_runtime(&file->table);

@@ -4,6 +4,7 @@
 
 #include "base/base.h"
 #include "symbols/frame.h"
+#include "trace/cargo_names.h"
 #include "trace/records.h"
 
 /* All that the functions below return lives until symbols_free(). */
@@ -12,6 +13,9 @@ void symbols_free(struct symbols *symbols);
 
 /* Count the sources below FOLDER, where a recorded command started, as the user's. */
 void symbols_add_workspace(struct symbols *symbols, const char *folder);
+
+/* Look for the binaries of doctests in FOLDER: see KEPT_DOCTESTS_VARIABLE. */
+void symbols_set_kept_doctests(struct symbols *symbols, const char *folder);
 
 /*
  * The handle for a recorded module; equal files share one. Opens nothing yet. A file that has been
@@ -35,9 +39,6 @@ const char *symbols_data_type(struct symbol_file *file, uint64_t address);
 
 /* NAME itself if it is not mangled. */
 const char *symbols_demangle(struct symbols *symbols, const char *name);
-
-/* Whether PATH is a binary that rustdoc made for one run and then deleted. */
-bool is_doctest_binary(const char *path);
 
 /* One line for each file that could not be used. */
 const char *const *symbols_warnings(const struct symbols *symbols, size_t *count);

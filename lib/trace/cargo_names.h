@@ -17,4 +17,14 @@ static inline bool is_cargo_test_name(const char *base)
             !text_is_one_of(base, "build_script_*"));
 }
 
+/* Whether PATH is a binary that rustdoc makes for one run and then deletes. */
+static inline bool is_doctest_binary(const char *path)
+{
+    return strstr(path, "/rustdoctest") && strcmp(strrchr(path, '/'), "/rust_out") == 0;
+}
+
+/* Names a folder. A doctest that writes a variable leaves a link to its binary there, named by the
+ * hash_text() of its path, in decimal. */
+#define KEPT_DOCTESTS_VARIABLE "ENVRACE_DOCTESTS"
+
 #endif

@@ -294,7 +294,7 @@ struct record_join {
 };
 
 enum edge_flag {
-    EDGE_WEAK = 1 << 0 /* through a lock: another run may order them otherwise */
+    EDGE_WEAK = 1 << 0 /* through a lock or a futex: another run may order them otherwise */
 };
 
 /* from_thread's records up to from_seq happen before this one. No tail. Either thread may be one
@@ -359,6 +359,10 @@ enum access_flag {
     ACCESS_OVERRIDES_CUT = 1 << 13,  /* the child's environment differs in more names than listed */
     ACCESS_OWN_FOLDER = 1 << 14,     /* the child starts in a folder that is not relative to ours */
     ACCESS_OTHER_USER = 1 << 15,     /* the child runs as a user who does not own the trace */
+
+    /* A write of a variable gives those two bits other meanings. With neither, nobody counted. */
+    ACCESS_AMONG_THREADS = 1 << 14, /* another thread was alive, or had not been joined */
+    ACCESS_ALONE = 1 << 15,         /* every other had been joined, and the OS knew of none */
 };
 
 /* A value's fingerprint, under a key that only its process knows. */

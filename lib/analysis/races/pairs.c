@@ -28,7 +28,8 @@ static const struct lockset *locks_at(const struct pairing *pairing, const struc
 static enum doubt thread_doubt(const struct access *write, const struct access *other,
                                enum ordering ordering)
 {
-    if (ordering == ORDERED_BY_A_LOCK)
+    /* In Rust that order is a futex's, which one run needs and the next does not. */
+    if (ordering == ORDERED_BY_A_LOCK && !(write->thread->image->host & HOST_RUST))
         return DOUBT_LOCK_ORDER;
     const struct record_thread_start *a = write->thread->start, *b = other->thread->start;
     bool adopted = (a && a->head.flags & THREAD_ADOPTED) || (b && b->head.flags & THREAD_ADOPTED);

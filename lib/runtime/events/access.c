@@ -6,6 +6,7 @@
 #include "runtime/core/latch.h"
 #include "runtime/core/text.h"
 #include "runtime/core/tool_link.h"
+#include "runtime/events/audit.h"
 #include "runtime/events/test_spans.h"
 #include "runtime/events/unrecorded.h"
 #include "runtime/hosts/pytest.h"
@@ -245,7 +246,7 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
     access->effect = effect_of(op, old, value, overwrite);
     access->old_value = fingerprint_of(old);
     access->value = fingerprint_of(value);
-    access->flags |= keeps_old ? ACCESS_KEEPS_OLD : 0;
+    access->flags |= (keeps_old ? ACCESS_KEEPS_OLD : 0) | audit_write();
     keep_value_text(access, value);
 
     struct text terminated = text_over(self->name, sizeof self->name);

@@ -172,6 +172,13 @@ void thread_start_main(void)
     scheduler_thread_begins(&main_thread);
 }
 
+/* A harness's, a tool's or an interpreter's stack holds no line of the user's. */
+static bool shows_starting_line(void)
+{
+    return !(runtime.host_flags & (HOST_LIBTEST | HOST_MIMIC | HOST_PYTHON | HOST_GO)) &&
+           !(runtime.image_flags & IMAGE_BUILD_TOOL);
+}
+
 struct thread *thread_prepare(const struct caller *caller, const void *attributes,
                               void *(*routine)(void *), void *argument)
 {
@@ -196,12 +203,15 @@ struct thread *thread_prepare(const struct caller *caller, const void *attribute
         child->is_named = runtime.host_flags & HOST_PYTHON &&
                           python_name_new_thread(child->name, sizeof child->name);
         /* A test's lock, which may show only as a frame, covers the threads started under it. */
-        if (runtime.host_flags & (HOST_LIBTEST | HOST_MIMIC) && (self->id != 1 || self->span)) {
+        bool in_test =
+            runtime.host_flags & (HOST_LIBTEST | HOST_MIMIC) && (self->id != 1 || self->span);
+        if (in_test || shows_starting_line()) {
             const struct cached_stack *stack = stacks_capture(self, caller);
             child->creator_depth = stack->depth;
             memcpy(child->creator_frames, stack->frames, stack->depth * sizeof stack->frames[0]);
-            lockset_pass_on(self, child);
         }
+        if (in_test)
+            lockset_pass_on(self, child);
         clocks_create(self, child);
         scheduler_thread_prepared(self, child);
     }

@@ -116,6 +116,10 @@ size_t platform_thread_name_limit(void); /* bytes that a thread's name is cut to
 /* Whether the kernel has thread ID of this process asleep. True where it cannot be told. */
 bool platform_thread_asleep(uint64_t id);
 
+/* The threads of this process that can still run its code, whoever started them: 1, 2 for more, or
+ * 0 if they cannot be counted. */
+unsigned platform_count_threads(void);
+
 /* Call ENDED(VALUE) as the calling thread ends, after the host's own thread destructors. ENDED is
  * the same function in every call, and VALUE is aligned like an int. */
 void platform_at_thread_end(void (*ended)(void *), void *value);

@@ -31,6 +31,7 @@ int io_allocate(int fd, size_t size);
 /* Give the file DRAFT the name PATH; -EEXIST if that is taken. DRAFT may remain. */
 int io_publish(const char *draft, const char *path);
 int io_replace(const char *draft, const char *path);
+int io_link(const char *file, const char *path); /* give FILE a second name */
 void io_remove(const char *path);
 
 /* flock(), exclusive and without waiting: -EWOULDBLOCK if another has it. */

@@ -88,6 +88,11 @@ bool direct_edits_count_join(void)
     return count == 1;
 }
 
+bool direct_edits_all_joined(void)
+{
+    return !atomic_load(&unjoined);
+}
+
 void direct_edits_begin_watching(bool is_alone)
 {
     atomic_fetch_add(&version, 1);

@@ -10,6 +10,9 @@ bool direct_edits_count_start(void);
 /* Whether that leaves none, so that watching should end. */
 bool direct_edits_count_join(void);
 
+/* Whether every thread that was met has been joined. */
+bool direct_edits_all_joined(void);
+
 /* Record it if environ is not as libc left it. Reads the array as getenv would. */
 void direct_edits_check(const struct thread *self);
 

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -165,6 +166,21 @@ STAND_IN(int, thread_info, int thread, int flavor, int *facts)
     errno = saved_errno;
     facts[RUN_STATE] = name_end && name_end[2] == 'S' ? WAITING : RUNNING;
     return !name_end;
+}
+
+STAND_IN(int, proc_pidinfo, int pid, int flavor, uint64_t argument, int *facts, int size)
+{
+    enum {
+        TASK_INFO = 4,
+        THREAD_COUNT = 21
+    };
+    struct stat threads;
+    if (flavor != TASK_INFO || argument || pid != getpid())
+        libsystem_lacks("this flavor of proc_pidinfo");
+    if (stat("/proc/self/task", &threads) != 0)
+        return 0;
+    facts[THREAD_COUNT] = (int)threads.st_nlink - 2;
+    return size;
 }
 
 /* ---- Locks. Darwin's begin with a signature, and glibc's fit behind it. ---- */

@@ -1,7 +1,10 @@
+#include <libproc.h>
 #include <mach/mach.h>
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
+#include "runtime/platform/darwin/keep_errno.h"
 #include "runtime/platform/platform.h"
 
 /* The wait under libc++'s std::atomic. Its public form needs macOS 14.4. */
@@ -56,6 +59,16 @@ bool platform_thread_asleep(uint64_t id)
         KERN_SUCCESS)
         return true;
     return facts.run_state != TH_STATE_RUNNING && facts.run_state != TH_STATE_UNINTERRUPTIBLE;
+}
+
+unsigned platform_count_threads(void)
+{
+    KEEP_ERRNO;
+    struct proc_taskinfo facts;
+
+    if (proc_pidinfo(getpid(), PROC_PIDTASKINFO, 0, &facts, sizeof facts) != (int)sizeof facts)
+        return 0;
+    return facts.pti_threadnum == 1 ? 1 : 2;
 }
 
 struct stack_bounds platform_main_stack(void)

@@ -74,12 +74,18 @@ int io_allocate(int fd, size_t size)
     return settle(ftruncate(fd, (off_t)size), saved);
 }
 
+int io_link(const char *file, const char *path)
+{
+    int saved = errno;
+    return settle(link(file, path), saved);
+}
+
 int io_publish(const char *draft, const char *path)
 {
     int saved = errno;
     int result = settle(renamex_np(draft, path, RENAME_EXCL), saved);
 
-    return result == 0 || result == -EEXIST ? result : settle(link(draft, path), saved);
+    return result == 0 || result == -EEXIST ? result : io_link(draft, path);
 }
 
 int io_replace(const char *draft, const char *path)

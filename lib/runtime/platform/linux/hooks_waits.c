@@ -9,6 +9,7 @@
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/platform/linux/hooks_syscalls.h"
 #include "runtime/platform/linux/peek.h"
+#include "runtime/record/clocks.h"
 
 /* From linux/futex.h, which musl's compiler does not come with. */
 enum {
@@ -59,6 +60,9 @@ INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a
     long operation = a1 & OP_MASK;
     if (operation == OP_WAKE || operation == OP_WAKE_BITSET) {
         lock_words_record_futex(word, FUTEX_STEP_WAKE);
+        /* The one sign that a channel or a scope leaves, and only if someone had to wait. */
+        if (!runtime.directed)
+            clocks_release(word, ORDER_WEAK);
         uint32_t state = 1;
         bool frees_mutex =
             runtime.directed && (int)a2 == 1 && platform_peek(&state, word, sizeof state) && !state;
@@ -72,6 +76,8 @@ INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a
     long result = forward(number, arguments);
     if (UNLIKELY(runtime.directed))
         scheduler_wait_ends();
+    else
+        clocks_acquire(word, ORDER_WEAK);
     lock_words_record_futex(word, FUTEX_STEP_RESUME);
     return result;
 }

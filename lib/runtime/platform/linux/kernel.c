@@ -75,6 +75,7 @@ bool kernel_file_facts(int fd, const char *path, struct file_facts *facts)
         .device = status.st_dev,
         .inode = status.st_ino,
         .size = (uint64_t)status.st_size,
+        .links = status.st_nlink,
         .is_terminal = S_ISCHR(status.st_mode) && status.st_rdev >> MINOR_BITS != MEMORY_DEVICES,
         .mtime = (uint64_t)status.st_mtim.tv_sec * NANOSECONDS_PER_SECOND +
                  (uint64_t)status.st_mtim.tv_nsec,
@@ -212,19 +213,27 @@ size_t platform_thread_name_limit(void)
     return THREAD_NAME_LIMIT;
 }
 
-bool platform_thread_asleep(uint64_t id)
+const char *kernel_thread_status(uint32_t id, char text[THREAD_STATUS_BYTES])
 {
     char path[PROC_PATH_SIZE];
-    char status[64] = {0}; /* "ID (name) S 123 ...", where the name may hold brackets */
 
-    compose_proc_path(path, "/proc/self/task/", (uint32_t)id, "/stat");
+    compose_proc_path(path, "/proc/self/task/", id, "/stat");
     long fd = open_for_reading(path);
     if (fd < 0)
-        return true;
-    KERNEL(read, fd, status, sizeof status - 3);
+        return NULL;
+    memset(text, 0, THREAD_STATUS_BYTES);
+    KERNEL(read, fd, text, THREAD_STATUS_BYTES - 3);
     KERNEL(close, fd);
-    const char *name_end = strrchr(status, ')');
-    return !name_end || (name_end[2] != 'R' && name_end[2] != 'D');
+    /* "ID (name) S 123 ...", where the name may hold brackets. */
+    const char *name_end = strrchr(text, ')');
+    return name_end ? name_end + 2 : NULL;
+}
+
+bool platform_thread_asleep(uint64_t id)
+{
+    char text[THREAD_STATUS_BYTES];
+    const char *state = kernel_thread_status((uint32_t)id, text);
+    return !state || (*state != 'R' && *state != 'D');
 }
 
 void platform_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t nanoseconds)

@@ -24,12 +24,20 @@ struct file_facts {
     uint64_t device;
     uint64_t inode;
     uint64_t size;
+    uint64_t links;
     uint64_t mtime;   /* nanoseconds */
     bool is_terminal; /* a character device other than /dev/null and its like */
 };
 
 /* For the file at PATH, or, if PATH is "", the one open at FD. */
 bool kernel_file_facts(int fd, const char *path, struct file_facts *facts);
+
+enum {
+    THREAD_STATUS_BYTES = 128
+};
+
+/* The first fields of /proc's "stat" for thread ID, from its state on, read into TEXT; or NULL. */
+const char *kernel_thread_status(uint32_t id, char text[THREAD_STATUS_BYTES]);
 
 /* An entry of the auxiliary vector, or 0. */
 uintptr_t kernel_auxiliary(unsigned long type);

@@ -41,6 +41,11 @@ void peek_expect_filter(void)
     retreat_to(WAY_PROBE);
 }
 
+bool peek_expects_filter(void)
+{
+    return way == WAY_PROBE;
+}
+
 static long open_own(const char *path)
 {
     return KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);

@@ -8,6 +8,7 @@
 
 #include "runtime/platform/linux/kernel.h"
 #include "runtime/platform/linux/modules.h"
+#include "runtime/platform/linux/peek.h"
 #include "runtime/platform/platform.h"
 
 uint32_t platform_pid(void)
@@ -230,4 +231,76 @@ bool platform_executable(char *path, size_t size)
         file = (const char *)kernel_auxiliary(AT_EXECFN); /* /proc may not be mounted */
     }
     return file && make_absolute(file, path, size);
+}
+
+/* ---- Counting threads ---- */
+
+static const char threads_folder[] = "/proc/self/task";
+
+static uint32_t number_at(const char *digits)
+{
+    uint32_t number = 0;
+    for (; *digits >= '0' && *digits <= '9'; digits++)
+        number = number * 10 + (uint32_t)(*digits - '0');
+    return number;
+}
+
+/* The kernel lists a thread for a moment after its join has returned, and io_uring's workers too.
+ */
+static bool runs_no_code(uint32_t id)
+{
+    enum {
+        FIELDS_BEFORE_FLAGS = 6,
+        FLAG_EXITING = 0x4,
+        FLAG_IO_WORKER = 0x10
+    };
+    char text[THREAD_STATUS_BYTES];
+    const char *field = kernel_thread_status(id, text);
+    for (int i = 0; field && i < FIELDS_BEFORE_FLAGS; i++)
+        field = strchr(field + 1, ' ');
+    return field && number_at(field + 1) & (FLAG_EXITING | FLAG_IO_WORKER);
+}
+
+static uint64_t count_spent_threads(void)
+{
+    struct entry {
+        uint64_t inode, offset;
+        uint16_t size;
+        char type, name[];
+    };
+    uint64_t entries[32] = {0}, spent = 0;
+    long size, fd = KERNEL(openat, AT_FDCWD, threads_folder, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return 0;
+    while ((size = KERNEL(getdents64, fd, entries, sizeof entries)) > 0) {
+        for (const char *at = (char *)entries; at < (char *)entries + size;) {
+            const struct entry *entry = (const void *)at;
+            spent += entry->name[0] != '.' && runs_no_code(number_at(entry->name));
+            at += entry->size;
+        }
+    }
+    KERNEL(close, fd);
+    return spent;
+}
+
+/* The folder has a link for each thread, beside the usual two. */
+static uint64_t count_listed_threads(void)
+{
+    struct file_facts facts;
+    return kernel_file_facts(AT_FDCWD, threads_folder, &facts) && facts.links > 2 ? facts.links - 2
+                                                                                  : 0;
+}
+
+unsigned platform_count_threads(void)
+{
+    uint64_t listed = peek_expects_filter() ? 0 : count_listed_threads();
+    while (listed > 1) {
+        uint64_t before = listed, spent = count_spent_threads();
+        listed = count_listed_threads();
+        /* If one has left meanwhile, the listing may have passed over others. */
+        if (listed >= before)
+            return listed == spent + 1 ? 1 : 2;
+    }
+    return (unsigned)listed;
 }

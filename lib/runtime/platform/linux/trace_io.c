@@ -66,13 +66,18 @@ int io_allocate(int fd, size_t size)
     return result == -ENOSYS || result == -EINVAL ? -EOPNOTSUPP : (int)result;
 }
 
+int io_link(const char *file, const char *path)
+{
+    return (int)KERNEL(linkat, AT_FDCWD, file, AT_FDCWD, path);
+}
+
 int io_publish(const char *draft, const char *path)
 {
     long result = KERNEL(renameat2, AT_FDCWD, draft, AT_FDCWD, path, RENAME_WITHOUT_REPLACING);
 
     /* Some file systems have only one of the two. */
     if (result != 0 && result != -EEXIST)
-        result = KERNEL(linkat, AT_FDCWD, draft, AT_FDCWD, path);
+        result = io_link(draft, path);
     return (int)result;
 }
 

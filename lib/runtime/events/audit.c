@@ -1,0 +1,42 @@
+#include "runtime/events/audit.h"
+
+#include "runtime/core/environment.h"
+#include "runtime/core/text.h"
+#include "runtime/platform/trace_io.h"
+#include "runtime/record/direct_edits.h"
+#include "trace/cargo_names.h"
+#include "trace/hash.h"
+
+/* rustdoc deletes the binary as soon as it has run, and with it the way to the write's line. */
+static void keep_doctest_binary(void)
+{
+    static char link[RECORD_MAX_PATH];
+    const char *folder =
+        is_doctest_binary(runtime.executable) ? environment_get(KEPT_DOCTESTS_VARIABLE) : NULL;
+    if (!folder)
+        return;
+    struct text path = text_over(link, sizeof link);
+    text_add(&path, folder);
+    text_add(&path, "/");
+    text_add_number(&path, hash_text(runtime.executable));
+    if (!path.cut)
+        io_link(runtime.executable, link);
+}
+
+unsigned audit_write(void)
+{
+    static bool has_written;
+    if (runtime.directed)
+        return 0;
+    if (!has_written)
+        keep_doctest_binary();
+    has_written = true;
+    /* A thread that has ended without a join may still be there in another run. */
+    if (!direct_edits_all_joined())
+        return ACCESS_AMONG_THREADS;
+    unsigned threads = platform_count_threads();
+    /* A child of vfork has one thread, but its parent's memory. */
+    if (threads == 1)
+        return platform_pid() == runtime.pid ? ACCESS_ALONE : 0;
+    return threads ? ACCESS_AMONG_THREADS : 0;
+}
