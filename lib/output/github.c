@@ -1,7 +1,8 @@
 /* Workflow commands that GitHub Actions turns into annotations. */
+#include "output/github.h"
+
 #include <string.h>
 
-#include "output/alerts.h"
 #include "output/standing.h"
 
 enum {
@@ -56,12 +57,11 @@ static void write_message(FILE *out, struct labels *labels, const char *lines)
     fputc('\n', out);
 }
 
-static void write_alert(FILE *out, struct labels *labels, struct source_tree *tree,
-                        const struct alert *alert)
+void github_annotate(FILE *out, struct labels *labels, struct source_tree *tree,
+                     const struct alert *alert, const char *heading)
 {
     static const char *const levels[] = {
         [ALERT_NOTE] = "notice", [ALERT_WARNING] = "warning", [ALERT_ERROR] = "error"};
-    const struct finding *worst = alert->races[0];
     fprintf(out, "::%s ", levels[alert->level]);
     if (alert->anchor) {
         write_property(out, labels, "file", source_tree_path(tree, alert->anchor->file));
@@ -69,15 +69,25 @@ static void write_alert(FILE *out, struct labels *labels, struct source_tree *tr
         if (alert->anchor->column)
             fprintf(out, "col=%u,", alert->anchor->column);
     }
-    fprintf(out, "title=envrace %s %s", worst->is_suspect ? "suspect" : "race", worst->id);
-    if (alert->race_count > 1)
-        fprintf(out, " and %zu more", alert->race_count - 1);
+    write_property(out, labels, "title", heading);
     /* The log shows only the message, so it has to stand alone. */
-    char *lines =
-        arena_format(&labels->arena, "%s [%s]\n\n%s", alert->title,
-                     worst->latent ? "latent" : labels_evidence(worst->evidence), alert->body);
+    char *lines = arena_format(&labels->arena, "%s\n\n%s", alert->title, alert->body);
     lines[strlen(lines) - 1] = '\0';
     write_message(out, labels, lines);
+}
+
+static void write_alert(FILE *out, struct labels *labels, struct source_tree *tree,
+                        struct alert alert)
+{
+    struct arena *arena = &labels->arena;
+    const struct finding *worst = alert.races[0];
+    const char *heading =
+        arena_format(arena, "envrace %s %s", worst->is_suspect ? "suspect" : "race", worst->id);
+    if (alert.race_count > 1)
+        heading = arena_format(arena, "%s and %zu more", heading, alert.race_count - 1);
+    alert.title = arena_format(arena, "%s [%s]", alert.title,
+                               worst->latent ? "latent" : labels_evidence(worst->evidence));
+    github_annotate(out, labels, tree, &alert, heading);
 }
 
 static void write_remark(FILE *out, struct labels *labels, const char *level, const char *title,
@@ -85,6 +95,18 @@ static void write_remark(FILE *out, struct labels *labels, const char *level, co
 {
     fprintf(out, "::%s title=%s", level, title);
     write_message(out, labels, inert_line(&labels->arena, text));
+}
+
+void github_write_remarks(FILE *out, struct labels *labels)
+{
+    const struct report *report = labels->report;
+    const char *level = report->complete && !report->unfinished ? "warning" : "error";
+    VEC_EACH (spot, report->blind_spots)
+        write_remark(out, labels, level, "envrace blind spot", *spot);
+    VEC_EACH (warning, report->warnings)
+        write_remark(out, labels, "warning", "envrace", *warning);
+    VEC_EACH (note, report->notes)
+        write_remark(out, labels, "notice", "envrace", *note);
 }
 
 void github_write(FILE *out, const struct report *report, const struct output_options *options)
@@ -95,14 +117,8 @@ void github_write(FILE *out, const struct report *report, const struct output_op
     size_t count;
     const struct alert *alerts = alerts_list(&labels, tree, &count);
     for (size_t i = 0; i < count; i++)
-        write_alert(out, &labels, tree, &alerts[i]);
-    const char *level = report->complete && !report->unfinished ? "warning" : "error";
-    VEC_EACH (spot, report->blind_spots)
-        write_remark(out, &labels, level, "envrace blind spot", *spot);
-    VEC_EACH (warning, report->warnings)
-        write_remark(out, &labels, "warning", "envrace", *warning);
-    VEC_EACH (note, report->notes)
-        write_remark(out, &labels, "notice", "envrace", *note);
+        write_alert(out, &labels, tree, alerts[i]);
+    github_write_remarks(out, &labels);
     if (report->cause_count > MOST_ANNOTATIONS)
         fprintf(out,
                 "::warning title=envrace::GitHub annotates %d of the %zu causes; "

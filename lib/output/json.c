@@ -334,7 +334,7 @@ static json_t *from_variables(struct labels *labels)
     return array;
 }
 
-static json_t *from_runs(const struct report *report)
+json_t *json_from_runs(const struct report *report)
 {
     json_t *array = json_array();
     VEC_EACH (run, report->runs) {
@@ -386,7 +386,7 @@ json_t *json_from_report(struct labels *labels)
     json_object_set_new(root, "warnings",
                         json_from_texts(report->warnings.items, report->warnings.count));
     json_object_set_new(root, "notes", json_from_texts(report->notes.items, report->notes.count));
-    json_object_set_new(root, "runs", from_runs(report));
+    json_object_set_new(root, "runs", json_from_runs(report));
     json_object_set_new(root, "summary", from_totals(labels));
     return root;
 }

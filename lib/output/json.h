@@ -10,6 +10,8 @@
 json_t *json_from_text(const char *text);
 json_t *json_from_texts(const char *const *texts, size_t count);
 
+json_t *json_from_runs(const struct report *report);
+
 /* The report without its variables. */
 json_t *json_from_report(struct labels *labels);
 

@@ -1,11 +1,9 @@
 /* SARIF 2.1.0, with the properties that GitHub's code scanning requires. */
+#include "output/sarif.h"
+
 #include <string.h>
 
-#include "output/alerts.h"
-#include "output/json.h"
-
 enum {
-    MOST_RESULTS = 25000,
     MOST_FLOWS = 8,
     MOST_RELATED = 50
 };
@@ -14,12 +12,7 @@ static const char SCHEMA[] = "https://json.schemastore.org/sarif-2.1.0.json";
 static const char ROOT_ID[] = "%SRCROOT%";
 
 /* A result's ruleIndex is its enum race_kind. */
-static const struct rule {
-    const char *name;
-    const char *brief;
-    const char *full;
-    const char *help;
-} rules[] = {
+static const struct sarif_rule rules[] = {
     [RACE_VALUE] = {"EnvironmentValueRace", "Race on an environment variable's value",
                     "One test or thread changes an environment variable, the working folder or the "
                     "umask while another uses it, with no order between them and no common lock.",
@@ -48,11 +41,6 @@ static const struct rule {
 };
 _Static_assert(COUNT_OF(rules) == RACE_KINDS, "each kind of race needs its rule");
 
-struct sarif {
-    struct labels labels;
-    struct source_tree *tree;
-};
-
 static const char *as_uri(struct arena *arena, const char *path)
 {
     static const char plain[] =
@@ -67,8 +55,8 @@ static const char *as_uri(struct arena *arena, const char *path)
     return uri;
 }
 
-/* LINES are inert. In a message, square brackets would make a link. */
-static json_t *message_of_lines(struct sarif *sarif, const char *lines)
+/* In a message, square brackets would make a link. */
+json_t *sarif_message(struct sarif *sarif, const char *lines)
 {
     char *escaped = arena_allocate(&sarif->labels.arena, strlen(lines) + 1, 2);
     for (char *end = escaped; *lines; lines++) {
@@ -81,7 +69,7 @@ static json_t *message_of_lines(struct sarif *sarif, const char *lines)
 
 static json_t *message(struct sarif *sarif, const char *text)
 {
-    return message_of_lines(sarif, inert_line(&sarif->labels.arena, text));
+    return sarif_message(sarif, inert_line(&sarif->labels.arena, text));
 }
 
 static json_t *physical(struct sarif *sarif, const char *path, const struct frame *frame)
@@ -96,7 +84,7 @@ static json_t *physical(struct sarif *sarif, const char *path, const struct fram
                      end > column ? end : column + 1);
 }
 
-static json_t *location(struct sarif *sarif, const struct frame *frame, const char *text)
+json_t *sarif_location(struct sarif *sarif, const struct frame *frame, const char *text)
 {
     const char *path = source_tree_path(sarif->tree, frame->file);
     json_t *object = json_pack("{so}", "physicalLocation", physical(sarif, path, frame));
@@ -106,12 +94,11 @@ static json_t *location(struct sarif *sarif, const struct frame *frame, const ch
 }
 
 /* GitHub rejects a result without a place, so one that has no source line gets a stand-in. */
-static json_t *main_location(struct sarif *sarif, const struct alert *alert)
+json_t *sarif_main_location(struct sarif *sarif, const struct frame *anchor, const char *program)
 {
-    const struct finding *finding = alert->shown;
-    if (alert->anchor)
-        return location(sarif, alert->anchor, NULL);
-    const char *program = finding->program && *finding->program ? finding->program : "unknown";
+    if (anchor)
+        return sarif_location(sarif, anchor, NULL);
+    program = program && *program ? program : "unknown";
     const char *path = source_tree_path(sarif->tree, program);
     return json_pack("{so so}", "physicalLocation",
                      physical(sarif, path ? path : path_base(program), NULL), "message",
@@ -135,8 +122,9 @@ static void add_steps(struct sarif *sarif, json_t *steps, const struct report_ac
         if (!frame->is_user || !frame->line || !source_tree_path(sarif->tree, frame->file))
             continue;
         const char *text = frame == innermost ? describe(&sarif->labels, access) : frame->function;
-        json_array_append_new(steps, json_pack("{so sI}", "location", location(sarif, frame, text),
-                                               "nestingLevel", level++));
+        json_array_append_new(steps,
+                              json_pack("{so sI}", "location", sarif_location(sarif, frame, text),
+                                        "nestingLevel", level++));
     }
 }
 
@@ -167,7 +155,8 @@ static void add_related(struct sarif *sarif, json_t *related, const struct findi
         const struct frame *frame = source_tree_frame(sarif->tree, &finding->accesses[i]);
         if (!frame)
             continue;
-        json_t *place = location(sarif, frame, describe(&sarif->labels, &finding->accesses[i]));
+        json_t *place =
+            sarif_location(sarif, frame, describe(&sarif->labels, &finding->accesses[i]));
         json_object_set_new(place, "id", json_integer((json_int_t)json_array_size(related) + 1));
         json_array_append_new(related, place);
     }
@@ -177,8 +166,6 @@ static void add_related(struct sarif *sarif, json_t *related, const struct findi
  * any that it did not compute. */
 static json_t *result_for(struct sarif *sarif, const struct alert *alert)
 {
-    static const char *const levels[] = {
-        [ALERT_NOTE] = "note", [ALERT_WARNING] = "warning", [ALERT_ERROR] = "error"};
     const struct finding *worst = alert->races[0];
     json_t *related = json_array(), *ids = json_array();
     for (size_t i = 0; i < alert->race_count; i++) {
@@ -192,26 +179,22 @@ static json_t *result_for(struct sarif *sarif, const struct alert *alert)
                                     alert->title, alert->body);
     json_t *properties = json_pack("{ss so so}", "evidence", labels_evidence(worst->evidence),
                                    "variable", json_from_text(worst->variable), "races", ids);
-    json_t *result = json_pack(
-        "{ss si ss so s[o] so s{ss} so}", "ruleId", labels_kind(worst->kind), "ruleIndex",
-        (int)worst->kind, "level", levels[alert->level], "message", message_of_lines(sarif, text),
-        "locations", main_location(sarif, alert), "relatedLocations", related,
-        "partialFingerprints", "envraceId/v1", worst->id, "properties", properties);
+    json_t *result = json_pack("{ss si ss so s[o] so s{ss} so}", "ruleId", labels_kind(worst->kind),
+                               "ruleIndex", (int)worst->kind, "level", sarif_level(alert->level),
+                               "message", sarif_message(sarif, text), "locations",
+                               sarif_main_location(sarif, alert->anchor, alert->shown->program),
+                               "relatedLocations", related, "partialFingerprints", "envraceId/v1",
+                               worst->id, "properties", properties);
     add_flows(sarif, result, alert->shown);
     return result;
 }
 
-static json_t *driver(void)
+json_t *sarif_rule(const char *id, const struct sarif_rule *rule, enum alert_level level)
 {
-    json_t *list = json_array();
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        json_array_append_new(
-            list, json_pack("{ss ss s{ss} s{ss} s{ss} s{ss} s{s[ss]}}", "id",
-                            labels_kind((enum race_kind)i), "name", rules[i].name,
-                            "shortDescription", "text", rules[i].brief, "fullDescription", "text",
-                            rules[i].full, "help", "text", rules[i].help, "defaultConfiguration",
-                            "level", "error", "properties", "tags", "reliability", "concurrency"));
-    return json_pack("{ss ss so}", "name", "envrace", "version", ENVRACE_VERSION, "rules", list);
+    return json_pack("{ss ss s{ss} s{ss} s{ss} s{ss} s{s[ss]}}", "id", id, "name", rule->name,
+                     "shortDescription", "text", rule->brief, "fullDescription", "text", rule->full,
+                     "help", "text", rule->help, "defaultConfiguration", "level",
+                     sarif_level(level), "properties", "tags", "reliability", "concurrency");
 }
 
 static void notify(struct sarif *sarif, json_t *list, const char *level, const char *text)
@@ -235,6 +218,18 @@ static json_t *invocation(struct sarif *sarif)
                      list, "properties", "complete", report->complete);
 }
 
+void sarif_print(FILE *out, struct sarif *sarif, const char *tool, json_t *described,
+                 json_t *results)
+{
+    json_t *driver =
+        json_pack("{ss ss so}", "name", tool, "version", ENVRACE_VERSION, "rules", described);
+    json_t *run =
+        json_pack("{s{so} s[o] ss so}", "tool", "driver", driver, "invocations", invocation(sarif),
+                  "columnKind", "unicodeCodePoints", "results", results);
+    json_print(out, json_pack("{ss ss s[o]}", "$schema", SCHEMA, "version", "2.1.0", "runs", run),
+               JSON_INDENT(2));
+}
+
 void sarif_write(FILE *out, const struct report *report, const struct output_options *options)
 {
     struct sarif sarif = {.labels = {report, options, {0}}};
@@ -244,14 +239,14 @@ void sarif_write(FILE *out, const struct report *report, const struct output_opt
     json_t *results = json_array();
     size_t count;
     const struct alert *alerts = alerts_list(&sarif.labels, sarif.tree, &count);
-    for (size_t i = 0; i < count && i < MOST_RESULTS; i++)
+    for (size_t i = 0; i < count && i < SARIF_MOST_RESULTS; i++)
         json_array_append_new(results, result_for(&sarif, &alerts[i]));
 
-    json_t *run =
-        json_pack("{s{so} s[o] ss so}", "tool", "driver", driver(), "invocations",
-                  invocation(&sarif), "columnKind", "unicodeCodePoints", "results", results);
-    json_print(out, json_pack("{ss ss s[o]}", "$schema", SCHEMA, "version", "2.1.0", "runs", run),
-               JSON_INDENT(2));
+    json_t *described = json_array();
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        json_array_append_new(described,
+                              sarif_rule(labels_kind((enum race_kind)i), &rules[i], ALERT_ERROR));
+    sarif_print(out, &sarif, "envrace", described, results);
     source_tree_close(sarif.tree);
     arena_free(&sarif.labels.arena);
 }

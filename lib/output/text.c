@@ -245,6 +245,17 @@ static bool write_findings(struct text_page *page, size_t *brief)
     return lines + write_guarded(page) > 0;
 }
 
+void text_write_runs(struct text_page *page)
+{
+    struct labels *labels = page->labels;
+    VEC_EACH (run, labels->report->runs) {
+        page_put(page, DIM,
+                 arena_format(&labels->arena, "run %" PRIu32 " of %s: %s", run->number, run->trace,
+                              inert_line(&labels->arena, run->command)));
+        page_end_line(page);
+    }
+}
+
 static void write_summary(struct text_page *page, size_t brief)
 {
     struct labels *labels = page->labels;
@@ -262,12 +273,7 @@ static void write_summary(struct text_page *page, size_t brief)
         page_put(page, NULL, report->next_command);
         page_end_line(page);
     }
-    VEC_EACH (run, report->runs) {
-        page_put(page, DIM,
-                 arena_format(&labels->arena, "run %" PRIu32 " of %s: %s", run->number, run->trace,
-                              inert_line(&labels->arena, run->command)));
-        page_end_line(page);
-    }
+    text_write_runs(page);
     bool is_clean = report->complete && !report->unfinished && !report->suspects.count;
     /* Scripts read the last line, so it is never broken. */
     page_put(page,
@@ -276,6 +282,21 @@ static void write_summary(struct text_page *page, size_t brief)
                                     : YELLOW,
              labels_summary(labels));
     page_end_line(page);
+}
+
+void text_write_remarks(struct text_page *page)
+{
+    const struct report *report = page->labels->report;
+    size_t lines = write_remarks(page, YELLOW, "blind spot:", report->blind_spots.items,
+                                 report->blind_spots.count);
+    lines +=
+        write_remarks(page, YELLOW, "warning:", report->warnings.items, report->warnings.count);
+    lines += write_remarks(page, CYAN, "note:", report->notes.items, report->notes.count);
+    lines += write_remarks(page, CYAN, "note:", &report->lines_hint, report->lines_hint != NULL);
+    lines += write_remarks(page, CYAN, "note:", &report->sequential_hint,
+                           report->sequential_hint != NULL);
+    if (lines)
+        page_end_line(page);
 }
 
 void text_write(FILE *out, const struct report *report, const struct output_options *options)
@@ -289,16 +310,7 @@ void text_write(FILE *out, const struct report *report, const struct output_opti
     else if (write_findings(&page, &brief))
         page_end_line(&page);
 
-    size_t lines = write_remarks(&page, YELLOW, "blind spot:", report->blind_spots.items,
-                                 report->blind_spots.count);
-    lines +=
-        write_remarks(&page, YELLOW, "warning:", report->warnings.items, report->warnings.count);
-    lines += write_remarks(&page, CYAN, "note:", report->notes.items, report->notes.count);
-    lines += write_remarks(&page, CYAN, "note:", &report->lines_hint, report->lines_hint != NULL);
-    lines += write_remarks(&page, CYAN, "note:", &report->sequential_hint,
-                           report->sequential_hint != NULL);
-    if (lines)
-        page_end_line(&page);
+    text_write_remarks(&page);
     write_summary(&page, brief);
     arena_free(&labels.arena);
 }

@@ -12,6 +12,10 @@ const char *text_cause_body(struct labels *labels, const struct cause *cause);
 void text_write_race(struct text_page *page, const struct finding *race);
 void text_write_cause(struct text_page *page, const struct cause *cause);
 
+/* The report's blind spots, warnings and notes; and a line for each of its runs. */
+void text_write_remarks(struct text_page *page);
+void text_write_runs(struct text_page *page);
+
 /* Who writes and reads each variable, and under which lock. */
 void text_write_variables(FILE *out, struct labels *labels);
 

@@ -219,7 +219,7 @@ static const char *possible_read(struct arena *arena, const struct finding *find
     return "the reader takes in the whole environment, and what it uses is not seen";
 }
 
-static const char *explain_doubt(struct arena *arena, const struct finding *finding)
+const char *sentences_doubt(struct arena *arena, const struct finding *finding)
 {
     const char *lock = finding->doubt_lock ? finding->doubt_lock : "a lock";
     switch (finding->doubt_kind) {
@@ -281,7 +281,7 @@ void sentences_explain(struct arena *arena, struct finding *finding)
                                                                   [RACE_CACHED] = explain_cached};
     const struct finding *race = finding;
     explain[finding->kind](arena, finding);
-    finding->doubt = finding->is_suspect ? explain_doubt(arena, finding) : NULL;
+    finding->doubt = finding->is_suspect ? sentences_doubt(arena, finding) : NULL;
     struct arena scratch = {0};
     struct fix fix = fix_choose(&scratch, NULL, finding);
     finding->fix = advice_for(arena, &fix, &race, 1);

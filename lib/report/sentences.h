@@ -7,6 +7,9 @@
 /* Fill FINDING's title, risk, elsewhere, fix and doubt. Its failing tests must be known by now. */
 void sentences_explain(struct arena *arena, struct finding *finding);
 
+/* Why one trace cannot settle FINDING. */
+const char *sentences_doubt(struct arena *arena, const struct finding *finding);
+
 const char *sentences_cause_title(struct arena *arena, const struct cause *cause);
 
 /* The labels of those of LOCKS that are CERTAIN, or that are not; sorted. */

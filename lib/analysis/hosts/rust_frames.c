@@ -123,7 +123,7 @@ uint64_t traits_once_call(struct traits *traits, const struct access *access)
     return hash_words(access->thread->id, access->frames + outermost, access->depth - outermost);
 }
 
-static bool is_standard(const char *function)
+bool rust_is_standard(const char *function)
 {
     function += *function == '<';
     return starts_with(function, "std::") || starts_with(function, "core::") ||
@@ -135,7 +135,7 @@ uint32_t rust_first_own_frame(const struct access *access)
     for (uint32_t i = 0; i < access->depth; i++) {
         const char *function =
             names_function(access->thread->image, access->frames[i], access->seq);
-        if (!function || !is_standard(function))
+        if (!function || !rust_is_standard(function))
             return function ? i : access->depth;
     }
     return access->depth;

@@ -30,6 +30,9 @@ uint64_t traits_once_call(struct traits *traits, const struct access *access);
 /* Includes the locks that the thread's creators had on their stacks. */
 unsigned traits_of_access(struct traits *traits, const struct access *access);
 
+/* Whether FUNCTION is the standard library's. */
+bool rust_is_standard(const char *function);
+
 /* The index of the innermost frame outside the standard library; its depth if no name shows one. */
 uint32_t rust_first_own_frame(const struct access *access);
 
