@@ -1,7 +1,7 @@
 #include "rerun/harness.h"
 
 #include "rerun/hosts/hosts.h"
-#include "rerun/libtest_output.h"
+#include "rerun/hosts/libtest_output.h"
 
 static const struct rerun_harness known[] = {
     {HOST_LIBTEST, false, test_output_is_whole, test_output_says_failed, test_output_message},

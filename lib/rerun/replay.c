@@ -2,7 +2,7 @@
 
 #include "rerun/experiment.h"
 #include "rerun/harness.h"
-#include "rerun/orders/duel.h"
+#include "rerun/threads/thread_pair.h"
 
 static bool only_reads(const struct race *race, const struct party *test)
 {

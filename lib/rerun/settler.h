@@ -2,10 +2,10 @@
 #ifndef ENVRACE_RERUN_SETTLER_H
 #define ENVRACE_RERUN_SETTLER_H
 
+#include "rerun/blame/precedents.h"
 #include "rerun/outcome.h"
-#include "rerun/precedents.h"
 #include "rerun/recording.h"
-#include "rerun/worlds.h"
+#include "rerun/worlds/worlds.h"
 
 struct order_tried {
     const char *description;

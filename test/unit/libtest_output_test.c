@@ -1,5 +1,5 @@
 #include "check.h"
-#include "rerun/libtest_output.h"
+#include "rerun/hosts/libtest_output.h"
 
 static const char two_failures[] = "running 3 tests\n"
                                    "test a::one ... FAILED\n"

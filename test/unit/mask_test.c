@@ -2,8 +2,8 @@
 #include <ctype.h>
 
 #include "check.h"
-#include "rerun/libtest_output.h"
-#include "rerun/mask.h"
+#include "rerun/hosts/libtest_output.h"
+#include "rerun/mask/mask.h"
 
 enum {
     TRIALS = 4000,

@@ -1,5 +1,5 @@
 /* Which inherited values may be secret. */
-#include "rerun/secrecy.h"
+#include "rerun/mask/secrecy.h"
 
 #include "base/base.h"
 #include "check.h"

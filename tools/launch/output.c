@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "rerun/mask.h"
+#include "rerun/mask/mask.h"
 
 enum {
     HEAD_BYTES = 64 * 1024,

@@ -10,7 +10,7 @@
 #include "launch/sandbox/report.h"
 #include "launch/test_choice.h"
 #include "output/inert.h"
-#include "rerun/secrecy.h"
+#include "rerun/mask/secrecy.h"
 #include "trace/entrance.h"
 
 /* One rerun from its start until it is released. Its folder and trace then serve another. */

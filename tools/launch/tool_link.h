@@ -3,7 +3,7 @@
 #define ENVRACE_TOOLS_LAUNCH_TOOL_LINK_H
 
 #include "analysis/model/model.h"
-#include "rerun/mask.h"
+#include "rerun/mask/mask.h"
 
 /* How a process was started. */
 struct launch {

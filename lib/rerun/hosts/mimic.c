@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "rerun/hosts/hosts.h"
-#include "rerun/libtest_output.h"
+#include "rerun/hosts/libtest_output.h"
 
 static const char *without_kind(const char *test)
 {

@@ -1,6 +1,6 @@
 #include "rerun/orders/exposure.h"
 
-#include "rerun/blame.h"
+#include "rerun/blame/blame.h"
 #include "rerun/guard_name.h"
 #include "rerun/orders/meeting.h"
 

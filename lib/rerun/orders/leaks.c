@@ -1,10 +1,10 @@
 /* A test that ends with a resource changed runs before each test that reads it, and not at all. */
 #include "analysis/races/leak.h"
-#include "rerun/blame.h"
+#include "rerun/blame/blame.h"
+#include "rerun/blame/suspicion.h"
 #include "rerun/orders/needs.h"
 #include "rerun/orders/orders.h"
 #include "rerun/orders/rivalry.h"
-#include "rerun/suspicion.h"
 
 enum {
     MOST_ATTEMPTS = 2

@@ -1,7 +1,7 @@
 #include "rerun/orders/meeting.h"
 
 #include "analysis/locks/owner.h"
-#include "rerun/suspicion.h"
+#include "rerun/blame/suspicion.h"
 
 static int weight_of(struct meeting meeting)
 {

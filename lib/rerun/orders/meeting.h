@@ -2,8 +2,8 @@
 #ifndef ENVRACE_RERUN_ORDERS_MEETING_H
 #define ENVRACE_RERUN_ORDERS_MEETING_H
 
+#include "rerun/blame/suspicion.h"
 #include "rerun/orders/rivalry.h"
-#include "rerun/suspicion.h"
 
 enum meeting_kind {
     MEETING_NONE,

@@ -1,8 +1,8 @@
 #include "rerun/orders/needs.h"
 
 #include "analysis/races/leak.h"
-#include "rerun/blame.h"
-#include "rerun/suspicion.h"
+#include "rerun/blame/blame.h"
+#include "rerun/blame/suspicion.h"
 
 /* The needs of one test. */
 struct claim {

@@ -1,6 +1,6 @@
 #include "rerun/orders/overlaps.h"
 
-#include "rerun/blame.h"
+#include "rerun/blame/blame.h"
 #include "rerun/orders/meeting.h"
 #include "rerun/orders/splits.h"
 

@@ -1,8 +1,8 @@
 #include "rerun/orders/splits.h"
 
-#include "rerun/blame.h"
+#include "rerun/blame/blame.h"
+#include "rerun/blame/suspicion.h"
 #include "rerun/orders/meeting.h"
-#include "rerun/suspicion.h"
 
 enum {
     MOST_CUTS = 3,        /* of one test, for one resource */

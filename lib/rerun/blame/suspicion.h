@@ -1,0 +1,118 @@
+/* A failure in a forced order, which no control has yet pinned on a race. */
+#ifndef ENVRACE_RERUN_BLAME_SUSPICION_H
+#define ENVRACE_RERUN_BLAME_SUSPICION_H
+
+#include "rerun/blame/prior.h"
+#include "rerun/blame/quote.h"
+#include "rerun/settler.h"
+
+struct culprit {
+    struct verdict *verdict;
+    struct witness witness;
+    size_t hidden; /* its resource, among the suspicion's */
+    bool matters;
+    bool is_inseparable; /* it may matter, but can only be hidden along with one that does */
+};
+
+enum victim_state {
+    VICTIM_OPEN,
+    VICTIM_PROVEN,
+    VICTIM_DISMISSED
+};
+
+struct victim {
+    const char *test; /* NULL: the program */
+    VEC(struct culprit) culprits;
+    VEC(size_t) causes; /* the hidden resources that were found to matter */
+    bool did_damage;
+
+    /* While it is being tried. */
+    enum victim_state state;
+    enum result results[2]; /* of the latest forced run and control */
+    struct trials trials;
+    double odds; /* against its failures being chance */
+    struct quote quote;
+    struct damaged_files damage; /* that each of its forced failures has done */
+    const char *doubt;           /* why it may have failed only for the sandbox, or NULL */
+    bool hangs;
+    bool changes_files;
+    bool failed_control;
+};
+
+struct allowance {
+    uint64_t reader;
+    uint32_t reads;
+};
+
+/* A resource that the controls would like to hide. */
+struct accused {
+    const char *resource;
+    struct prior_value prior;
+    VEC(struct allowance) allowances;
+    bool is_withheld; /* a control had to show some reader the change */
+};
+
+/* A test's first change to a resource. */
+struct change {
+    const struct party *writer;
+    const char *resource;
+    uint32_t seq;
+    struct prior_value prior;
+};
+
+struct suspicion {
+    struct schedule forced;
+
+    /* If it has parties, the victim is thought to need a value that this order gives it. */
+    struct schedule harmless;
+
+    /* If its ordinal is set, a value is hidden from this one read, not from other groups. */
+    struct step blind;
+    uint64_t blind_place;
+
+    const struct precedents *precedents;
+    unsigned widenings;
+    VEC(struct accused) hidden;
+    size_t accused_count; /* the rest of HIDDEN have no culprit, and are only companions */
+    VEC(struct change) changes;
+    VEC(struct victim) victims;
+    struct map damagers;  /* the tests that did damage in the rerun that raised it */
+    bool hides_briefly;   /* a thread may rightly get the value once the writer has gone on */
+    bool seeks_new_races; /* one more victim of a race that already fails a test is not wanted */
+    bool hangs;
+    bool is_alone;
+};
+
+static inline bool suspicion_needs_value(const struct suspicion *suspicion)
+{
+    return suspicion->harmless.parties.count;
+}
+
+/* Adds one to settler->suspicions. RERUN ran FORCED, perhaps among other schedules. */
+struct suspicion *suspicion_new(struct settler *settler, const struct schedule *forced,
+                                const struct rerun *rerun);
+void suspicion_free(struct suspicion *suspicion);
+
+/* Adds one like SUSPICION that has only VICTIM, untried. */
+void suspicion_single_out(struct settler *settler, const struct suspicion *suspicion,
+                          const struct victim *victim);
+
+/* RESOURCE's place among the hidden, or their count. */
+size_t suspicion_find_hidden(const struct suspicion *suspicion, const char *resource);
+
+/* The same, but it is added if it is new. */
+size_t suspicion_add_hidden(struct suspicion *suspicion, const char *resource,
+                            struct prior_value prior);
+
+/* TEST may have failed through VERDICT's race. */
+void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verdict *verdict,
+                      struct witness witness, struct prior_value prior);
+
+/* Whether CULPRIT is blamed for VICTIM's failure already, and for damage if it did any. */
+bool victim_is_known(const struct victim *victim, const struct culprit *culprit);
+
+/* Whether blaming CULPRIT for VICTIM would tell nothing that is wanted. */
+bool suspicion_knows(const struct suspicion *suspicion, const struct victim *victim,
+                     const struct culprit *culprit);
+
+#endif

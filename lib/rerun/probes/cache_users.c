@@ -1,0 +1,351 @@
+/* A value that is read once is filled in each state of each writer, and before the writer runs. */
+#include "rerun/blame/blame.h"
+#include "rerun/blame/suspicion.h"
+#include "rerun/orders/orders.h"
+#include "rerun/orders/splits.h"
+#include "rerun/probes/lone_reads.h"
+
+/* One call of a Once that reads resources which tests change. */
+struct cache {
+    const struct touch *first_read;
+    touch_list reads; /* one for each resource */
+    party_list users; /* the tests that wait for it, or may; its recorded caller first */
+    struct map is_user;
+    bool shows_users; /* they can be made to wait for it */
+};
+
+struct filling {
+    const struct cache *cache;
+    const struct touch *read;
+    const struct touch *write;
+    struct verdict *verdict;
+};
+
+static void add_user(struct cache *cache, const struct party *test)
+{
+    void **place = map_place(&cache->is_user, &test, sizeof(struct party *));
+    if (!*place)
+        VEC_PUSH(cache->users, test);
+    *place = cache;
+}
+
+static const struct touch *cached_read_in(const struct rerun *rerun, const struct touch *recorded)
+{
+    const struct history *history = histories_find(&rerun->histories, recorded->name);
+    for (size_t i = 0; history && i < history->touches.count; i++) {
+        const struct touch *touch = history->touches.items[i];
+        if (touch->access->kind == ACCESS_KIND_READ && touch->test == touch->access->test &&
+            touch->access->op == recorded->access->op && touch->test &&
+            (recorded->doubt == DOUBT_CACHED
+                 ? traits_of_access(locksets_traits(rerun->locksets), touch->access) & TRAIT_ONCE
+                 : read_place(touch->access) == read_place(recorded->access)))
+            return touch;
+    }
+    return NULL;
+}
+
+/* ---- Who uses it: only the first caller shows in a trace, but the others wait for that one ----
+ */
+
+static void conclude_census(struct settler *settler, const struct experiment *experiment,
+                            const struct rerun *rerun, const struct outcome *outcomes)
+{
+    (void)rerun;
+    for (size_t i = 1; i < experiment->schedule.parties.count; i++) {
+        if (!outcomes[0].pause.point || !outcome_ran_in_pause(&outcomes[i], &outcomes[0]))
+            add_user(experiment->context, image_test(settler->image, outcomes[i].scheduled->test));
+    }
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp((*(struct party *const *)left)->name, (*(struct party *const *)right)->name);
+}
+
+static void find_users(struct settler *settler, struct cache *cache)
+{
+    const struct touch *read = cache->first_read;
+    const struct party *caller = read->access->test;
+    struct step step = step_after(settler->races->locksets, read->access, read->name, false);
+    experiment_list experiments = {0};
+    add_user(cache, caller);
+    party_list tests = {0};
+    VEC_EACH (test, settler->image->tests)
+        VEC_PUSH(tests, *test);
+    VEC_SORT(tests, compare_party_times);
+    VEC_EACH (test, tests) {
+        if (*test == caller)
+            continue;
+        if (!experiments.count || VEC_LAST(experiments).schedule.parties.count > MOST_RIVALS) {
+            VEC_PUSH(experiments, (struct experiment){.resource = read->name,
+                                                      .is_alone = true,
+                                                      .conclude = conclude_census,
+                                                      .context = cache});
+            struct schedule *schedule = &VEC_LAST(experiments).schedule;
+            schedule_add_step(schedule, schedule_add_party(schedule, NEW_GROUP, caller), step);
+            schedule_run_to_end(schedule, schedule->group_count++);
+            schedule_run_to_end(schedule, 0);
+        }
+        schedule_add_party(&VEC_LAST(experiments).schedule, 1, *test);
+    }
+    experiments_run(settler, &experiments);
+    VEC_FREE(tests);
+    /* The order of users decides who fills the cache, which must not hang on their times. */
+    vec_sort(cache->users.items + 1, cache->users.count - 1, sizeof(struct party *), compare_names);
+}
+
+static void conclude_writer(struct settler *settler, const struct experiment *experiment,
+                            const struct rerun *rerun, const struct outcome *outcomes)
+{
+    struct cache *cache = experiment->context;
+    if (cached_read_in(rerun, cache->first_read))
+        add_user(cache, image_test(settler->image, outcomes->scheduled->test));
+}
+
+/* Where none can be made to wait, any test may use it. Only a writer is asked, alone. */
+static void find_users_in_turn(struct settler *settler, struct cache *cache)
+{
+    experiment_list experiments = {0};
+    add_user(cache, cache->first_read->test);
+    VEC_EACH (test, settler->image->tests) {
+        bool writes = false;
+        VEC_EACH (use, *settler_uses(settler, *test)) {
+            VEC_EACH (read, cache->reads)
+                writes |= (*use)->writes && strcmp((*use)->history->name, (*read)->name) == 0;
+        }
+        if (!writes || *test == cache->first_read->test) {
+            add_user(cache, *test);
+            continue;
+        }
+        VEC_PUSH(experiments, (struct experiment){.resource = cache->first_read->name,
+                                                  .is_alone = true,
+                                                  .conclude = conclude_writer,
+                                                  .context = cache});
+        schedule_add_turn(&VEC_LAST(experiments).schedule, *test);
+    }
+    experiments_run(settler, &experiments);
+}
+
+/* ---- Filling it ---- */
+
+static struct witness witness_of(const struct filling *filling, const struct touch *seen)
+{
+    bool is_recorded = strcmp(seen->test->name, filling->read->test->name) == 0;
+    const struct touch *read = is_recorded ? NULL : touch_as_seen(filling->read, seen);
+    return (struct witness){filling->write, read ? read : filling->read, false};
+}
+
+/* The controls hide the writer's change from SEEN, its own read in RERUN. */
+static void blind_to(struct suspicion *suspicion, const struct rerun *rerun,
+                     const struct touch *seen)
+{
+    suspicion->blind = step_after(NULL, seen->access, suspicion->hidden.items[0].resource, false);
+    suspicion->blind_place = cache_place(rerun->locksets, seen->access);
+}
+
+static void conclude_in_window(struct settler *settler, const struct experiment *experiment,
+                               const struct rerun *rerun, const struct outcome *outcomes)
+{
+    const struct filling *filling = experiment->context;
+    const char *resource = filling->verdict->resource;
+    const struct touch *seen = cached_read_in(rerun, filling->read);
+    filling->verdict->orders_tried++;
+    struct suspicion *suspicion = NULL;
+    for (size_t i = 0; seen && i < experiment->schedule.parties.count; i++) {
+        if (outcomes[i].result != RESULT_FAILED)
+            continue;
+        suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
+        suspicion_accuse(suspicion, outcomes[i].scheduled->test, filling->verdict,
+                         witness_of(filling, seen), prior_of(settler, rerun, resource));
+        /* Hiding its change from the others does not keep it out of what the writer itself stores.
+         */
+        if (seen->test == outcomes[0].party)
+            blind_to(suspicion, rerun, seen);
+    }
+}
+
+static void add_in_window(struct settler *settler, struct filling filling, struct step state,
+                          experiment_list *experiments)
+{
+    const struct party *writer = filling.write->test;
+    const party_list *users = &filling.cache->users;
+    size_t most = most_rivals_in(settler->image);
+    for (size_t first = 0; first < users->count; first += most) {
+        struct experiment experiment = {
+            .resource = filling.read->name,
+            .description =
+                DESCRIBE_ORDER(settler, "the value of %s was cached while %s had changed it",
+                               filling.read->name, writer->name),
+            .is_alone = true,
+            .conclude = conclude_in_window,
+            .context = arena_copy(&settler->arena, &filling, 1, sizeof filling)};
+        struct schedule *schedule = &experiment.schedule;
+        uint32_t lead = schedule_add_party(schedule, NEW_GROUP, writer), rest = NEW_GROUP;
+        for (size_t i = first; i < users->count && i < first + most; i++) {
+            if (users->items[i] != writer)
+                rest = schedule_add_party(schedule, rest, users->items[i]);
+        }
+        schedule_add_step(schedule, lead, state);
+        if (rest != NEW_GROUP)
+            schedule_run_to_end(schedule, rest);
+        schedule_run_to_end(schedule, lead);
+        if (rest == NEW_GROUP)
+            schedule_free(schedule);
+        else
+            VEC_PUSH(*experiments, experiment);
+    }
+}
+
+/* The writer has failed after another test filled the cache. See how it fills it itself. */
+static void conclude_too_late(struct settler *settler, const struct experiment *experiment,
+                              const struct rerun *rerun, const struct outcome *outcomes)
+{
+    const struct filling *filling = experiment->context;
+    const char *resource = filling->verdict->resource;
+    const struct touch *seen = cached_read_in(rerun, filling->read);
+    const struct party *writer = filling->write->test;
+    const struct party *filler = seen ? image_test(settler->image, seen->test->name) : NULL;
+    filling->verdict->orders_tried++;
+    if (!filler || filler == writer ||
+        outcomes[experiment->schedule.parties.count - 1].result != RESULT_FAILED)
+        return;
+    struct schedule harmless = {0};
+    schedule_add_turn(&harmless, writer);
+    schedule_add_turn(&harmless, filler);
+    struct rerun *first = settler_run(settler, &harmless, 1, LIMIT_SURE);
+    const struct touch *own = first ? cached_read_in(first, filling->read) : NULL;
+    if (own && own->test == first->outcomes[0].party) {
+        struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
+        schedule_append(&suspicion->harmless, &harmless);
+        suspicion_accuse(suspicion, writer->name, filling->verdict, witness_of(filling, seen),
+                         prior_of(settler, first, resource));
+        blind_to(suspicion, first, own);
+    }
+    settler_release(settler, first);
+    schedule_free(&harmless);
+}
+
+static void add_too_late(struct settler *settler, struct filling filling,
+                         experiment_list *experiments)
+{
+    enum {
+        MOST_FILLERS = 8
+    };
+    const struct party *writer = filling.write->test;
+    struct experiment experiment = {
+        .resource = filling.read->name,
+        .description = DESCRIBE_ORDER(settler, "the value of %s was cached before %s changed it",
+                                      filling.read->name, writer->name),
+        .is_alone = true,
+        .conclude = conclude_too_late,
+        .context = arena_copy(&settler->arena, &filling, 1, sizeof filling)};
+    /* Others than the recorded caller may only have waited for a lock, so several get their turn.
+     */
+    size_t most = filling.cache->users.items[0] == writer ? MOST_FILLERS : 1;
+    bool takes_all = most > 1 && !filling.cache->shows_users;
+    VEC_EACH (user, filling.cache->users) {
+        if (*user != writer && takes_all && experiment.schedule.parties.count)
+            schedule_add_party(&experiment.schedule, 0, *user);
+        else if (*user != writer && experiment.schedule.parties.count < most)
+            schedule_add_turn(&experiment.schedule, *user);
+    }
+    if (!experiment.schedule.parties.count)
+        return;
+    schedule_add_turn(&experiment.schedule, writer);
+    VEC_PUSH(*experiments, experiment);
+}
+
+static void add_fillings(struct settler *settler, const struct cache *cache,
+                         const struct touch *read, experiment_list *experiments)
+{
+    const struct history *history = histories_find(&settler->races->histories, read->name);
+    struct filling filling = {cache, read, NULL, settler_verdict(settler, RACE_CACHED, history)};
+    struct map values = {0};
+    VEC_EACH (use, history->uses) {
+        bool is_user = map_get(&cache->is_user, &(*use)->test, sizeof(struct party *)),
+             is_first = true;
+        VEC_EACH (write, (*use)->touches) {
+            uint64_t key[] = {(*write)->access->value, is_user ? (uintptr_t)*use : 0};
+            if (!touch_changes(*write) || key[0] == history->resting)
+                continue;
+            filling.write = *write;
+            filling.verdict->met_possibly = true;
+            if (is_user && is_first)
+                add_too_late(settler, filling, experiments);
+            is_first = false;
+            void **is_tried = map_place(&values, key, sizeof key);
+            struct step state =
+                settler->races->tests_overlap
+                    ? step_after(settler->races->locksets, (*write)->access, read->name, false)
+                    : (struct step){.point = POINT_END};
+            if (!*is_tried && (is_user || (*use)->leftover || settler->races->tests_overlap))
+                add_in_window(settler, filling, state, experiments);
+            *is_tried = settler;
+        }
+    }
+    map_free(&values);
+}
+
+static void settle_cache(struct settler *settler, struct cache *cache)
+{
+    cache->shows_users = settler->races->tests_overlap && cache->first_read->doubt == DOUBT_CACHED;
+    if (cache->shows_users)
+        find_users(settler, cache);
+    else
+        find_users_in_turn(settler, cache);
+    const char *only = settler->options->only_test;
+    const struct party *wanted = only ? image_test(settler->image, only) : NULL;
+    experiment_list experiments = {0};
+    VEC_EACH (read, cache->reads) {
+        if (!only || map_get(&cache->is_user, &wanted, sizeof(struct party *)))
+            add_fillings(settler, cache, *read, &experiments);
+    }
+    experiments_run_and_blame(settler, &experiments);
+    for (size_t i = 0; settler->stop != RUN_MADE && i < cache->reads.count; i++) {
+        const struct history *history =
+            histories_find(&settler->races->histories, cache->reads.items[i]->name);
+        settler_leave_untried(settler, settler_verdict(settler, RACE_CACHED, history),
+                              (struct witness){0}, DOUBT_CACHED);
+    }
+    VEC_FREE(cache->reads);
+    VEC_FREE(cache->users);
+    map_free(&cache->is_user);
+}
+
+void settle_cached_values(struct settler *settler)
+{
+    VEC(struct cache *) caches = {0};
+    struct map by_call = {0}, listed = {0};
+    VEC_EACH (race, settler->races->all) {
+        if ((*race)->kind != RACE_CACHED || !settler_wants_race(settler, *race))
+            continue;
+        VEC_EACH (pair, (*race)->pairs) {
+            const struct touch *read = pair->touch;
+            uint64_t key[] = {
+                traits_once_call(locksets_traits(settler->races->locksets), read->access),
+                (uintptr_t)*race};
+            void **place = map_place(&by_call, key, sizeof key[0]),
+                 **is_listed = map_place(&listed, key, sizeof key);
+            if (!*place) {
+                *place = arena_copy(&settler->arena, &(struct cache){.first_read = read}, 1,
+                                    sizeof(struct cache));
+                VEC_PUSH(caches, *place);
+            }
+            if (!*is_listed)
+                VEC_PUSH(((struct cache *)*place)->reads, (struct touch *)(uintptr_t)read);
+            *is_listed = *place;
+        }
+    }
+    touch_list lone = lone_reads_that_cache(settler);
+    VEC_EACH (read, lone) {
+        VEC_PUSH(caches, arena_copy(&settler->arena, &(struct cache){.first_read = *read}, 1,
+                                    sizeof(struct cache)));
+        VEC_PUSH(VEC_LAST(caches)->reads, *read);
+    }
+    VEC_FREE(lone);
+    VEC_EACH (cache, caches)
+        settle_cache(settler, *cache);
+    VEC_FREE(caches);
+    map_free(&by_call);
+    map_free(&listed);
+}

@@ -1,0 +1,439 @@
+/*
+ * What is set up once is safe for the tests that ask for it first, and a race for any other. A Once
+ * makes later callers wait. A set-up by hand may not, or may take its value from the first caller.
+ */
+#include "rerun/blame/blame.h"
+#include "rerun/blame/suspicion.h"
+#include "rerun/guard_name.h"
+#include "rerun/orders/needs.h"
+#include "rerun/orders/orders.h"
+#include "rerun/orders/rivalry.h"
+#include "rerun/set_up_writes.h"
+
+struct user {
+    struct set_up *set_up;
+    const struct party *test;
+    use_list uses;
+    bool is_settled;
+    bool asks; /* alone, it made the set-up itself */
+};
+
+/* One call of a Once, or all that one test set up by hand. */
+struct set_up {
+    bool is_by_hand;
+    VEC(const struct use *) setters;
+    experiment_list reversals;
+    struct map is_reversed; /* by history */
+    const struct touch *last_write;
+    struct map writes; /* by history */
+    VEC(struct user *) users;
+    struct map users_by_test;
+};
+
+struct audience {
+    struct user *const *users;
+    size_t count;
+};
+
+static const struct touch *write_of(const struct user *user, const struct use *use)
+{
+    return map_get(&user->set_up->writes, &use->history, sizeof(struct history *));
+}
+
+static const struct touch *first_touch(const struct use *use)
+{
+    VEC_EACH (touch, use->touches) {
+        if (touch_is_own(*touch) && !(*touch)->is_unlikely && !access_is_presumed((*touch)->access))
+            return *touch;
+    }
+    return NULL;
+}
+
+/* Any Python test may read anything. Those that a fixture serves are known to get it; but where a
+ * function sets up, only running them alone shows which forget to call it. */
+static bool is_user_of(const struct set_up *set_up, const struct use *use)
+{
+    return first_touch(use) ||
+           (set_up->is_by_hand && use->dependence && access_is_presumed(use->dependence->access));
+}
+
+static struct verdict *verdict_of(struct settler *settler, const struct use *use)
+{
+    return settler_verdict(settler, use->dependence ? RACE_LEAK : RACE_VALUE, use->history);
+}
+
+static struct witness witness_of(const struct user *user, const struct use *use)
+{
+    return (struct witness){write_of(user, use),
+                            use->dependence ? use->dependence : first_touch(use), false};
+}
+
+static void note_guard(struct settler *settler, struct user *user, const char *name)
+{
+    user->is_settled = true;
+    VEC_EACH (use, user->uses) {
+        verdict_note_guard(settler_verdict(settler, RACE_LEAK, (*use)->history), name);
+        verdict_note_guard(settler_verdict(settler, RACE_VALUE, (*use)->history), name);
+        verdict_note_guard(settler_verdict(settler, RACE_INHERIT, (*use)->history), name);
+    }
+}
+
+static void conclude_pause(struct settler *settler, const struct experiment *experiment,
+                           const struct rerun *rerun, const struct outcome *outcomes)
+{
+    const struct audience *audience = experiment->context;
+    const struct access *point = outcomes[0].pause.point;
+    struct suspicion *suspicion = NULL;
+    for (size_t i = 0; point && i < audience->count; i++) {
+        struct user *user = audience->users[i];
+        const struct outcome *own = &outcomes[i + 1];
+        bool was_outside = false;
+        VEC_EACH (recorded, user->uses) {
+            const struct use *use = rerun_use(rerun, own, (*recorded)->history->name);
+            const struct touch *first = use ? first_touch(use) : NULL;
+            if (!first || !pause_holds(&outcomes[0].pause, first->access))
+                continue;
+            was_outside = true;
+            if (own->result != RESULT_FAILED || !(*recorded)->dependence)
+                continue;
+            suspicion =
+                suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
+            suspicion_accuse(
+                suspicion, user->test->name, verdict_of(settler, *recorded),
+                witness_of(user, *recorded),
+                prior_before(settler, rerun, (*recorded)->history->name, outcomes[0].party->began));
+        }
+        if (!was_outside && own->waking.lead == outcomes && guard_is_one_way(rerun, &own->waking))
+            note_guard(settler, user, guard_name(rerun, own->waking.wake, point));
+    }
+}
+
+static void note_outsider(struct settler *settler, struct user *user, const struct use *use,
+                          const struct use *seen)
+{
+    struct verdict *verdict = verdict_of(settler, use);
+    struct witness witness = witness_of(user, use);
+    verdict->orders_tried++;
+    /* One that saves and restores the value does not show whether it depends on it. */
+    if (touch_is_possible(witness.other) || (seen->dependence && seen->writes)) {
+        verdict->met_possibly = true;
+        return;
+    }
+    struct schedule schedule = {0};
+    schedule_add_turn(&schedule, witness.write->test);
+    schedule_add_turn(&schedule, user->test);
+    verdict_note_meeting(verdict, witness, &schedule);
+    schedule_free(&schedule);
+}
+
+/* Alone, a test that asks for the set-up makes it itself. */
+static void conclude_alone(struct settler *settler, const struct experiment *experiment,
+                           const struct rerun *rerun, const struct outcome *outcomes)
+{
+    struct user *user = experiment->context;
+    need_list needs = {0};
+    struct set_up *set_up = user->set_up;
+    note_guard(settler, user, set_up->is_by_hand ? GUARD_SET_UP : "a Once");
+    VEC_EACH (recorded, user->uses) {
+        const struct history *history = (*recorded)->history;
+        const struct resource *resource =
+            rerun->image ? image_resource(rerun->image, history->name) : NULL;
+        const struct use *use = rerun_use(rerun, outcomes, history->name);
+        const struct touch *first = use ? first_touch(use) : NULL;
+        if (set_up->is_by_hand && use && use->set_up) {
+            /* Its earlier reads may be the set-up's own. If they matter, a reversal fails. */
+            void **is_reversed =
+                map_place(&set_up->is_reversed, &history, sizeof(struct history *));
+            if ((!user->asks || !*is_reversed) && outcomes->result == RESULT_PASSED)
+                needs_add_reversals(settler, *recorded, write_of(user, *recorded), use->set_up,
+                                    &set_up->reversals);
+            *is_reversed = outcomes->result == RESULT_PASSED ? set_up : *is_reversed;
+            user->asks = true;
+            continue;
+        }
+        bool is_outside =
+            use && first_touch(*recorded)
+                ? first && (!use->set_up || first->access->seq < use->set_up->access->seq)
+                : resource || touch_is_possible(witness_of(user, *recorded).other);
+        if (!is_outside)
+            continue;
+        note_outsider(settler, user, *recorded, use ? use : *recorded);
+        if ((*recorded)->dependence && result_is_failure(outcomes->result))
+            VEC_PUSH(needs, (struct need){write_of(user, *recorded), *recorded, true});
+    }
+    needs_accuse(settler, rerun, needs.items, needs.count);
+    VEC_FREE(needs);
+}
+
+static void pause_in_once(struct settler *settler, const struct set_up *set_up)
+{
+    const struct touch *write = set_up->last_write;
+    experiment_list experiments = {0};
+    for (size_t first = 0; first < set_up->users.count; first += MOST_RIVALS) {
+        size_t left = set_up->users.count - first;
+        struct audience audience = {set_up->users.items + first,
+                                    left < MOST_RIVALS ? left : MOST_RIVALS};
+        struct experiment experiment = {
+            .resource = write->name,
+            .description = DESCRIBE_ORDER(settler, "%s paused in the Once that sets %s",
+                                          write->test->name, write->name),
+            .is_alone = true,
+            .conclude = conclude_pause,
+            .context = arena_copy(&settler->arena, &audience, 1, sizeof audience)};
+        struct schedule *schedule = &experiment.schedule;
+        uint32_t lead = schedule_add_party(schedule, NEW_GROUP, write->test), rest = NEW_GROUP;
+        for (size_t i = 0; i < audience.count; i++)
+            rest = schedule_add_party(schedule, rest, audience.users[i]->test);
+        schedule_add_step(schedule, lead,
+                          step_after(settler->races->locksets, write->access, write->name, false));
+        schedule_run_to_end(schedule, rest);
+        schedule_run_to_end(schedule, lead);
+        VEC_PUSH(experiments, experiment);
+    }
+    if (settler->races->tests_overlap)
+        experiments_run_and_blame(settler, &experiments);
+    VEC_EACH (experiment, experiments)
+        schedule_free(&experiment->schedule);
+    VEC_FREE(experiments);
+}
+
+/* ---- Whether a set-up by hand holds the others back until it is made ---- */
+
+struct gap {
+    const struct use *setter;
+    VEC(const struct use *) readers;
+};
+
+static const struct access *first_write_in(const struct use *use)
+{
+    for (size_t i = 0; use && i < use->touches.count; i++) {
+        if (access_sets(use->touches.items[i]->access))
+            return use->touches.items[i]->access;
+    }
+    return NULL;
+}
+
+static const struct access *first_set_up(const struct history *history)
+{
+    VEC_EACH (touch, history->touches) {
+        if (touch_is_set_up(*touch))
+            return (*touch)->access;
+    }
+    return NULL;
+}
+
+/* The reader went on while the set-up was still to be made. */
+static void note_early_read(struct settler *settler, const struct experiment *experiment,
+                            const struct rerun *rerun, const struct use *reader,
+                            const struct touch *read, enum result result)
+{
+    const struct use *setter = ((const struct gap *)experiment->context)->setter;
+    struct verdict *verdict = settler_verdict(
+        settler, read->access->kind == ACCESS_KIND_CHILD ? RACE_INHERIT : RACE_VALUE,
+        reader->history);
+    struct witness witness = {setter->set_up, use_counterpart(reader, read), false};
+    witness.other = witness.other ? witness.other : first_touch(reader);
+    struct schedule forced = {0};
+    struct map tests = {0};
+    *map_place(&tests, setter->test->name, strlen(setter->test->name)) = settler;
+    *map_place(&tests, reader->test->name, strlen(reader->test->name)) = settler;
+    schedule_append(&forced, &experiment->schedule);
+    schedule_narrow(&forced, &tests);
+    verdict->orders_tried++;
+    if (touch_is_possible(read))
+        verdict->met_possibly = true;
+    else
+        verdict_note_meeting(verdict, witness, &forced);
+    if (result_is_failure(result)) {
+        struct suspicion *suspicion = suspicion_new(settler, &forced, rerun);
+        schedule_add_turn(&suspicion->harmless, setter->test);
+        schedule_add_turn(&suspicion->harmless, reader->test);
+        suspicion_accuse(suspicion, reader->test->name, verdict, witness,
+                         prior_before(settler, rerun, verdict->resource, read->access->seq));
+    }
+    schedule_free(&forced);
+    map_free(&tests);
+}
+
+/* Whether WRITE's thread stood before it until the others had ended, or were all blocked. */
+static bool was_held_before(const struct access *write)
+{
+    const struct image *image = write->thread->image;
+    bool is_at_point = false;
+    for (size_t i = 0; i < image->record_count; i++) {
+        const struct record_scheduler *note = (const void *)image->records[i];
+        if (note->head.type != RECORD_SCHEDULER || note->head.thread != write->thread->id ||
+            note->head.seq > write->seq)
+            continue;
+        if (is_at_point && note->event == SCHEDULER_GO)
+            return note->detail == GO_TURN || note->detail == GO_STALL;
+        is_at_point |= note->event == SCHEDULER_HOLD && note->detail == HOLD_AT_POINT;
+    }
+    return false;
+}
+
+static void conclude_gap(struct settler *settler, const struct experiment *experiment,
+                         const struct rerun *rerun, const struct outcome *outcomes)
+{
+    const struct gap *gap = experiment->context;
+    const struct touch *set_up = gap->setter->set_up;
+    const struct access *late = first_write_in(rerun_use(rerun, outcomes, set_up->name));
+    bool was_held = late && was_held_before(late);
+    for (size_t i = 0; i < gap->readers.count; i++) {
+        const struct use *reader = gap->readers.items[i];
+        const struct use *use = rerun_use(rerun, &outcomes[i + 1], set_up->name);
+        const struct touch *first = use ? first_touch(use) : NULL;
+        const struct access *made = use ? first_set_up(use->history) : NULL;
+        struct witness witness = {set_up, first_touch(reader), false};
+        if (!late || !first || (made == late && first->access->seq > late->seq && !was_held)) {
+            if (!was_held)
+                verdict_leave_open(verdict_of(settler, reader), witness, DOUBT_ONCE,
+                                   arena_format(&settler->arena,
+                                                "%s could not be held back just before its set-up",
+                                                set_up->test->name));
+        } else if (made && made->seq < late->seq && made->value != late->value) {
+            struct verdict *verdict = settler_verdict(settler, RACE_VALUE, reader->history);
+            verdict_note_meeting(verdict, witness, &experiment->schedule);
+            verdict_leave_open(verdict, witness, DOUBT_NONE,
+                               "two tests can both make the set-up, each with a value of its own");
+        } else if (made == late && first->access->seq < late->seq) {
+            note_early_read(settler, experiment, rerun, reader, first, outcomes[i + 1].result);
+        }
+    }
+}
+
+static void add_gaps(struct settler *settler, const struct set_up *set_up, const struct use *setter,
+                     experiment_list *experiments)
+{
+    const struct access *write = first_write_in(setter);
+    struct step step = step_before(write, false);
+    step.under_std_lock = lockset_has_std_lock(settler->races->locksets, write);
+    struct gap *gap = NULL;
+    VEC_EACH (use, setter->history->uses) {
+        const struct user *user =
+            map_get(&set_up->users_by_test, &(*use)->test, sizeof(struct party *));
+        if (!user || !user->asks || *use == setter || !first_touch(*use))
+            continue;
+        if (!gap || gap->readers.count == MOST_RIVALS) {
+            gap = arena_copy(&settler->arena, &(struct gap){.setter = setter}, 1, sizeof *gap);
+            gap->readers.items = arena_allocate(&settler->arena, MOST_RIVALS, sizeof(struct use *));
+            VEC_PUSH(*experiments,
+                     (struct experiment){.resource = write->name,
+                                         .description = DESCRIBE_ORDER(
+                                             settler, "%s paused just before it set up %s",
+                                             setter->test->name, write->name),
+                                         .is_alone = true,
+                                         .conclude = conclude_gap,
+                                         .context = gap});
+            struct schedule *schedule = &VEC_LAST(*experiments).schedule;
+            schedule_add_step(schedule, schedule_add_party(schedule, NEW_GROUP, setter->test),
+                              step);
+            schedule_run_to_end(schedule, schedule->group_count++);
+            schedule_run_to_end(schedule, 0);
+        }
+        gap->readers.items[gap->readers.count++] = *use;
+        schedule_add_party(&VEC_LAST(*experiments).schedule, 1, (*use)->test);
+    }
+}
+
+static void settle_by_hand(struct settler *settler, struct set_up *set_up)
+{
+    const struct use *first = set_up->setters.items[0];
+    /* The readers got the recorded value, but one of them may have failed of it. */
+    if (settler->options->command_failed)
+        needs_add_reversals(settler, first, first->set_up, first->set_up, &set_up->reversals);
+    experiments_run_and_blame(settler, &set_up->reversals);
+    experiment_list gaps = {0};
+    for (size_t i = 0; settler->races->tests_overlap && i < set_up->setters.count; i++)
+        add_gaps(settler, set_up, set_up->setters.items[i], &gaps);
+    experiments_run_and_blame(settler, &gaps);
+    VEC_EACH (user, set_up->users)
+        (*user)->is_settled &= settler->stop == RUN_MADE;
+}
+
+static void settle_set_up(struct settler *settler, struct set_up *set_up)
+{
+    if (!set_up->is_by_hand)
+        pause_in_once(settler, set_up);
+    experiment_list experiments = {0};
+    VEC_EACH (user, set_up->users) {
+        if ((*user)->is_settled)
+            continue;
+        struct experiment experiment = {
+            .resource = set_up->last_write->name,
+            .description = DESCRIBE_ORDER(settler, "%s ran alone, before any test had set up %s",
+                                          (*user)->test->name, set_up->last_write->name),
+            .is_alone = true,
+            .conclude = conclude_alone,
+            .context = *user};
+        schedule_add_turn(&experiment.schedule, (*user)->test);
+        VEC_PUSH(experiments, experiment);
+    }
+    experiments_run_and_blame(settler, &experiments);
+    if (set_up->is_by_hand)
+        settle_by_hand(settler, set_up);
+    VEC_EACH (user, set_up->users) {
+        for (size_t i = 0; !(*user)->is_settled && i < (*user)->uses.count; i++) {
+            const struct use *use = (*user)->uses.items[i];
+            settler_leave_untried(settler, verdict_of(settler, use), witness_of(*user, use),
+                                  DOUBT_ONCE);
+        }
+        VEC_FREE((*user)->uses);
+    }
+    VEC_FREE(set_up->users);
+    VEC_FREE(set_up->setters);
+    map_free(&set_up->writes);
+    map_free(&set_up->is_reversed);
+    map_free(&set_up->users_by_test);
+}
+
+static void add_write(struct settler *settler, struct set_up *set_up, const struct use *setter)
+{
+    const struct touch *write = setter->set_up;
+    VEC_PUSH(set_up->setters, setter);
+    if (!set_up->last_write || set_up->last_write->access->seq < write->access->seq)
+        set_up->last_write = write;
+    *map_place(&set_up->writes, &setter->history, sizeof(struct history *)) = setter->set_up;
+    VEC_EACH (use, setter->history->uses) {
+        const struct party *test = (*use)->test;
+        if (*use == setter || !is_user_of(set_up, *use) ||
+            !settler_wants_tests(settler, NULL, test))
+            continue;
+        void **place = map_place(&set_up->users_by_test, &test, sizeof(struct party *));
+        if (!*place) {
+            *place = arena_copy(&settler->arena, &(struct user){.set_up = set_up, .test = test}, 1,
+                                sizeof(struct user));
+            VEC_PUSH(set_up->users, *place);
+        }
+        VEC_PUSH(((struct user *)*place)->uses, *use);
+    }
+}
+
+void settle_set_ups(struct settler *settler)
+{
+    VEC(struct set_up *) all = {0};
+    struct map by_call = {0};
+    VEC_EACH (history, settler->races->histories.all) {
+        for (size_t i = 0; settler_wants_history(settler, *history) && i < (*history)->uses.count;
+             i++) {
+            const struct use *use = (*history)->uses.items[i];
+            if (!use->set_up || (*history)->resting == (*history)->initial)
+                continue;
+            struct traits *traits = locksets_traits(settler->races->locksets);
+            bool is_by_hand = !(traits_of_access(traits, use->set_up->access) & TRAIT_ONCE);
+            uint64_t call =
+                is_by_hand ? (uintptr_t)use->test : traits_once_call(traits, use->set_up->access);
+            void **place = map_place(&by_call, &call, sizeof call);
+            if (!*place) {
+                *place = arena_copy(&settler->arena, &(struct set_up){.is_by_hand = is_by_hand}, 1,
+                                    sizeof(struct set_up));
+                VEC_PUSH(all, *place);
+            }
+            add_write(settler, *place, use);
+        }
+    }
+    VEC_EACH (set_up, all)
+        settle_set_up(settler, *set_up);
+    VEC_FREE(all);
+    map_free(&by_call);
+}

@@ -1,0 +1,438 @@
+/* Settling the pairs of a race one by one: those between threads, and all of a memory race's. */
+#include "analysis/model/names.h"
+#include "rerun/blame/blame.h"
+#include "rerun/blame/suspicion.h"
+#include "rerun/harness.h"
+#include "rerun/orders/orders.h"
+#include "rerun/probes/first_callers.h"
+#include "rerun/threads/thread_pair.h"
+
+enum {
+    MOST_ATTEMPTS = 3,
+    MOST_POOL_ATTEMPTS = 16,
+    LONGER_PATIENCE = 3,
+    MOST_ARRIVAL_TRIALS = 4,
+    MOST_FAILURE_PAIRS = 3
+};
+
+/* A pair that has yet to be settled. */
+struct match {
+    const struct touch *lead;
+    const struct touch *rival;
+    bool by_thread;
+    enum duel_kind last;
+    unsigned times_stuck;
+};
+
+typedef VEC(struct match) match_list;
+
+struct inquiry {
+    struct settler *settler;
+    const struct race *race;
+    struct verdict *verdict;
+    struct map reversed; /* the touches that have had their turn to be paused */
+    size_t arrival_trials;
+    bool met_by_arrival;
+    bool has_met;
+};
+
+static struct witness witness_of(const struct match *match)
+{
+    bool lead_writes = match->lead->access->kind == ACCESS_KIND_WRITE;
+    return (struct witness){lead_writes ? match->lead : match->rival,
+                            lead_writes ? match->rival : match->lead, match->by_thread};
+}
+
+static bool is_over(const struct inquiry *inquiry)
+{
+    return inquiry->has_met || inquiry->settler->stop != RUN_MADE;
+}
+
+static void note_duel(struct inquiry *inquiry, const struct match *match, struct duel duel,
+                      const struct schedule *schedule)
+{
+    inquiry->verdict->orders_tried += duel.kind >= DUEL_MET_POSSIBLY;
+    inquiry->verdict->met_possibly |= duel.kind == DUEL_MET_POSSIBLY;
+    if (duel.kind == DUEL_GUARDED)
+        verdict_note_guard(inquiry->verdict, duel.guard);
+    if (duel.kind == DUEL_MET && !inquiry->has_met) {
+        inquiry->has_met = true;
+        inquiry->met_by_arrival = schedule->flags & PLAN_BY_ARRIVAL;
+        verdict_note_meeting(inquiry->verdict, witness_of(match), schedule);
+    }
+}
+
+/* One rerun of SCHEDULE, which it frees, that can only confirm MATCH. */
+static void try_to_confirm(struct inquiry *inquiry, const struct match *match,
+                           struct schedule schedule)
+{
+    struct rerun *rerun =
+        is_over(inquiry) ? NULL : settler_run(inquiry->settler, &schedule, 1, LIMIT_SURE);
+    struct duel duel =
+        rerun ? duel_judge(rerun, inquiry->race, &rerun->outcomes[0], &rerun->outcomes[1])
+              : (struct duel){0};
+    if (duel.kind >= DUEL_MET_POSSIBLY)
+        note_duel(inquiry, match, duel, &schedule);
+    settler_release(inquiry->settler, rerun);
+    schedule_free(&schedule);
+}
+
+/* A party that was blocked on a lock may only have been passing through it on the way to an
+ * unlocked access. So pause it at that access, and see whether the lead can get in. */
+static void reverse(struct inquiry *inquiry, const struct match *match)
+{
+    const struct touch *touch = match->rival;
+    void **is_done = map_place(&inquiry->reversed, &touch, sizeof(struct touch *));
+    for (uint32_t call = 0; !*is_done && call < 2 && call < touch->access->calls; call++)
+        try_to_confirm(
+            inquiry, match,
+            pair_schedule(touch_party(touch, match->by_thread),
+                          pair_step(inquiry->race, touch, call ? touch->access->calls - 1 : 0,
+                                    match->by_thread),
+                          touch_party(match->lead, match->by_thread)));
+    *is_done = inquiry;
+}
+
+static const char *reason_for(struct settler *settler, const struct match *match)
+{
+    const char *lead = names_party(touch_party(match->lead, match->by_thread));
+    const char *rival = names_party(touch_party(match->rival, match->by_thread));
+    if (match->last == DUEL_LEAD_ABSENT)
+        return arena_format(&settler->arena, "%s did not repeat its access when it was run again",
+                            lead);
+    if (match->last == DUEL_RIVAL_ABSENT)
+        return arena_format(&settler->arena, "%s did not repeat its access once %s was paused",
+                            rival, lead);
+    return arena_format(
+        &settler->arena,
+        match->times_stuck > 1
+            ? "%s made no progress while %s was paused, and went on once it was released"
+            : "%s came to its access only after %s had moved on, for no reason that shows",
+        rival, lead);
+}
+
+static enum doubt recorded_doubt(const struct inquiry *inquiry, const struct match *match)
+{
+    struct witness witness = witness_of(match);
+    struct pairing pairing =
+        races_pairing(inquiry->race->among, inquiry->race->kind == RACE_MEMORY);
+    if (match->lead->access->index == ACCESS_UNRECORDED)
+        return DOUBT_FIRST_CALLER;
+    return pairs_judge(&pairing, witness.write, witness.other, match->by_thread).doubt;
+}
+
+static void leave_open(struct inquiry *inquiry, const struct match *match)
+{
+    struct witness witness = witness_of(match);
+    bool spins = match->times_stuck > 1;
+    reverse(inquiry, match);
+    const struct touch *ends[] = {witness.other, witness.write};
+    bool may_change_hands = match->by_thread && (!spins || inquiry->settler->image->host & HOST_GO);
+    for (size_t i = 0; may_change_hands && i < 2 && inquiry->arrival_trials++ < MOST_ARRIVAL_TRIALS;
+         i++)
+        try_to_confirm(inquiry, match,
+                       pair_schedule_by_arrival(inquiry->race, ends[i], ends[1 - i]));
+    bool is_absent = match->last <= DUEL_RIVAL_ABSENT && touch_is_possible(witness.other);
+    if (!is_over(inquiry) && !is_absent)
+        verdict_leave_open(inquiry->verdict, witness,
+                           spins ? DOUBT_SPIN : recorded_doubt(inquiry, match),
+                           reason_for(inquiry->settler, match));
+}
+
+/* One rerun of the COUNT MATCHES, which have one lead. TURN picks other workers of a pool. */
+static void face(struct inquiry *inquiry, struct match *matches, size_t count, size_t attempt)
+{
+    bool by_thread = matches->by_thread;
+    size_t turn = attempt > 1 ? attempt - 1 : 0;
+    struct schedule schedule =
+        pair_schedule(party_stand_in(touch_party(matches->lead, by_thread), turn),
+                      pair_step(inquiry->race, matches->lead, 0, by_thread),
+                      party_stand_in(touch_party(matches->rival, by_thread), turn));
+    for (size_t i = 1; i < count; i++)
+        schedule_add_party(&schedule, 1, touch_party(matches[i].rival, by_thread));
+    schedule.flags = attempt ? PLAN_PATIENT : 0;
+    struct rerun *rerun =
+        settler_run(inquiry->settler, &schedule, attempt ? LONGER_PATIENCE : 1, LIMIT_SURE);
+    bool *is_two_way = must_allocate(count, sizeof *is_two_way);
+    for (size_t i = 0; rerun && i < count; i++) {
+        struct duel duel =
+            duel_judge(rerun, inquiry->race, &rerun->outcomes[0], &rerun->outcomes[i + 1]);
+        /* It may have waited only for another rival. */
+        if (duel.kind == DUEL_GUARDED && count > 1 && !rerun->outcomes[i + 1].waking.is_same_gate)
+            duel.kind = DUEL_UNEXPLAINED;
+        matches[i].last = duel.kind;
+        matches[i].times_stuck += duel.kind == DUEL_STUCK;
+        is_two_way[i] = duel.kind == DUEL_GUARDED && !duel.is_one_way;
+        struct schedule own = {0};
+        schedule_append(&own, &schedule);
+        own.flags = 0;
+        own.parties.items[1] = own.parties.items[i + 1];
+        own.parties.count = 2;
+        note_duel(inquiry, &matches[i], duel, &own);
+        schedule_free(&own);
+    }
+    settler_release(inquiry->settler, rerun);
+    schedule_free(&schedule);
+    for (size_t i = 0; i < count; i++) {
+        if (is_two_way[i])
+            reverse(inquiry, &matches[i]);
+    }
+    free(is_two_way);
+}
+
+static bool deserves_attempt(const struct match *match, size_t attempt)
+{
+    const struct party *absent =
+        touch_party(match->last == DUEL_LEAD_ABSENT ? match->lead : match->rival, match->by_thread);
+    if (match->last >= DUEL_GUARDED || match->times_stuck > 1)
+        return false;
+    if (match->last <= DUEL_RIVAL_ABSENT && party_stand_in(absent, 1) != absent)
+        return attempt < MOST_POOL_ATTEMPTS;
+    return attempt < (match->last == DUEL_STUCK ? MOST_ATTEMPTS : 2);
+}
+
+static bool shares_rerun(const struct match *first, size_t count)
+{
+    const struct match *next = &first[count];
+    bool shares =
+        count < MOST_RIVALS && next->lead == first->lead && next->by_thread == first->by_thread;
+    for (size_t i = 0; shares && i < count; i++)
+        shares = touch_party(first[i].rival, first->by_thread) !=
+                 touch_party(next->rival, first->by_thread);
+    return shares;
+}
+
+static void settle_matches(struct inquiry *inquiry, match_list *matches)
+{
+    for (size_t first = 0, count; first < matches->count && !is_over(inquiry); first += count) {
+        for (count = 1;
+             first + count < matches->count && shares_rerun(&matches->items[first], count);)
+            count++;
+        face(inquiry, &matches->items[first], count, 0);
+        for (struct match *match = &matches->items[first]; match < &matches->items[first + count];
+             match++) {
+            for (size_t attempt = 1; !is_over(inquiry) && deserves_attempt(match, attempt);
+                 attempt++)
+                face(inquiry, match, 1, attempt);
+            if (match->last < DUEL_GUARDED && !is_over(inquiry))
+                leave_open(inquiry, match);
+        }
+    }
+    for (size_t i = 0;
+         !inquiry->has_met && inquiry->settler->stop != RUN_MADE && i < matches->count; i++)
+        settler_leave_untried(inquiry->settler, inquiry->verdict, witness_of(&matches->items[i]),
+                              recorded_doubt(inquiry, &matches->items[i]));
+}
+
+/* ---- Looking for an order that fails ---- */
+
+struct attempt {
+    struct inquiry *inquiry;
+    const struct match *match;
+};
+
+static void conclude_attempt(struct settler *settler, const struct experiment *experiment,
+                             const struct rerun *rerun, const struct outcome *outcomes)
+{
+    const struct attempt *attempt = experiment->context;
+    const struct race *race = attempt->inquiry->race;
+    struct verdict *verdict = attempt->inquiry->verdict;
+    struct witness witness = witness_of(attempt->match);
+    struct duel duel = duel_judge(rerun, race, &outcomes[0], &outcomes[1]);
+    verdict->orders_tried++;
+    if (!result_is_failure(outcomes[0].result) || duel.kind == DUEL_LEAD_ABSENT)
+        return;
+    const struct access *point =
+        outcomes[0].pause.point ? outcomes[0].pause.point : outcomes[1].pause.point;
+    uint32_t from =
+        point->kind == ACCESS_KIND_WRITE || !duel.write_seq ? point->seq : duel.write_seq;
+    struct prior_value prior = prior_before(settler, rerun, race->name, from);
+    struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
+    const struct access *last = outcomes[1].pause.point ? outcomes[1].pause.point : point;
+    suspicion->hides_briefly = last->kind == ACCESS_KIND_WRITE;
+    suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, prior);
+    if (point->kind == ACCESS_KIND_WRITE)
+        return;
+
+    /* The reader came first, and may have needed the write. */
+    suspicion = suspicion_new(settler, &experiment->schedule, rerun);
+    suspicion->harmless = pair_schedule(touch_party(witness.write, witness.by_thread),
+                                        pair_step(race, witness.write, 0, witness.by_thread),
+                                        touch_party(witness.other, witness.by_thread));
+    suspicion->harmless.flags = PLAN_PATIENT;
+    suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, prior);
+}
+
+static void try_to_fail(struct inquiry *inquiry, const struct match *match,
+                        schedule_list *schedules)
+{
+    struct settler *settler = inquiry->settler;
+    struct verdict *verdict = inquiry->verdict;
+    struct witness witness = witness_of(match);
+    size_t next = schedules->count, failures = verdict->failures.count;
+    if (inquiry->met_by_arrival && !next) {
+        VEC_PUSH(*schedules, (struct schedule){0});
+        schedule_append(&VEC_LAST(*schedules), verdict->schedule);
+    }
+    if (!pair_schedules_harmful(inquiry->race, witness.write, witness.other, match->by_thread,
+                                schedules))
+        verdict_leave_open(verdict, witness, DOUBT_POSSIBLE_READ,
+                           "a writer passes through too many states to try them all");
+    for (; next < schedules->count && verdict->failures.count == failures; next++) {
+        struct experiment experiment = {
+            .resource = inquiry->race->name,
+            .description = DESCRIBE_ORDER(
+                settler, "%s and %s met on %s", names_party(touch_party(witness.write, true)),
+                names_party(touch_party(witness.other, true)), inquiry->race->name),
+            .conclude = conclude_attempt,
+            .context = &(struct attempt){inquiry, match}};
+        schedule_append(&experiment.schedule, &schedules->items[next]);
+        experiment.schedule.flags |= PLAN_PATIENT;
+        experiment_list one = {0};
+        VEC_PUSH(one, experiment);
+        experiments_run_and_blame(settler, &one);
+    }
+    if (settler->stop != RUN_MADE)
+        settler_leave_untried(settler, verdict, witness, recorded_doubt(inquiry, match));
+}
+
+static void find_failure(struct inquiry *inquiry, const match_list *matches)
+{
+    struct verdict *verdict = inquiry->verdict;
+    schedule_list schedules = {0};
+    size_t tried = 0;
+    /* First the pair that has met, then those that were never reached. */
+    for (int wanted = DUEL_MET; wanted >= DUEL_LEAD_ABSENT; wanted--) {
+        VEC_EACH (match, *matches) {
+            if ((int)match->last != wanted || wanted == DUEL_GUARDED || verdict->failures.count)
+                continue;
+            if (tried++ < MOST_FAILURE_PAIRS)
+                try_to_fail(inquiry, match, &schedules);
+            else
+                verdict_leave_open(verdict, witness_of(match), DOUBT_POSSIBLE_READ,
+                                   "there are too many pairs of threads to try every order");
+        }
+    }
+    if (!tried && !verdict->failures.count)
+        try_to_fail(inquiry, &matches->items[0], &schedules);
+    schedules_free(&schedules);
+}
+
+/* ---- Which pairs ---- */
+
+/* A thread may be unable to reach its access until the other has made its own, so the one that came
+ * first leads. For memory the reader does, as it can be held without holding Rust's lock. */
+static struct match match_of(const struct race *race, const struct pair *pair)
+{
+    const struct touch *write = pair_write(pair), *other = pair_other(pair);
+    bool other_leads =
+        race->kind == RACE_MEMORY && !pair->by_thread
+            ? other->access->kind == ACCESS_KIND_READ
+            : other->access->kind != ACCESS_KIND_CHILD && other->access->seq < write->access->seq;
+    return (struct match){.lead = other_leads ? other : write,
+                          .rival = other_leads ? write : other,
+                          .by_thread = pair->by_thread};
+}
+
+static void add_match(match_list *matches, struct map *known, struct match match)
+{
+    uint64_t key[] = {(uintptr_t)touch_party(match.lead, match.by_thread),
+                      access_stack_hash(match.lead->access),
+                      (uintptr_t)touch_party(match.rival, match.by_thread),
+                      access_stack_hash(match.rival->access)};
+    void **place = map_place(known, key, sizeof key);
+    if (!*place)
+        VEC_PUSH(*matches, match);
+    *place = matches;
+}
+
+/* A race lists one writer for each reader, but every test that moves the environment must be tried.
+ */
+static void add_writers(struct inquiry *inquiry, const struct touch *read, match_list *matches,
+                        struct map *known)
+{
+    struct settler *settler = inquiry->settler;
+    struct pairing pairing = races_pairing(settler->races, true);
+    struct map sorts = {0};
+    VEC_EACH (access, settler->image->accesses) {
+        if (!(*access)->test || !access_moves(*access))
+            continue;
+        struct touch write = touch_of_access(*access);
+        const void *key[] = {write.test, lockset_of(pairing.locksets, *access)};
+        void **is_known = map_place(&sorts, key, sizeof key);
+        if (*is_known || pairs_judge(&pairing, &write, read, false).state < PAIR_DOUBTFUL)
+            continue;
+        *is_known = settler;
+        struct pair pair = {.touch = read,
+                            .partner =
+                                arena_copy(&settler->image->model->arena, &write, 1, sizeof write)};
+        add_match(matches, known, match_of(inquiry->race, &pair));
+    }
+    map_free(&sorts);
+}
+
+static bool settle_first_caller(void *context, const struct touch *read)
+{
+    struct inquiry *inquiry = context;
+    match_list matches = {0};
+    struct map known = {0};
+    add_writers(inquiry, read, &matches, &known);
+    settle_matches(inquiry, &matches);
+    VEC_FREE(matches);
+    map_free(&known);
+    return !is_over(inquiry);
+}
+
+static match_list matches_of(struct inquiry *inquiry)
+{
+    const struct race *race = inquiry->race;
+    match_list matches = {0};
+    struct map known = {0}, readers = {0};
+    VEC_EACH (pair, race->pairs) {
+        const struct touch *other = pair_other(pair);
+        bool is_by_test =
+            !pair->by_thread && race->kind == RACE_MEMORY && rerun_harness_of(race->among->image);
+        if ((!pair->by_thread && !is_by_test) || pair->status.doubt == DOUBT_FIRST_CALLER ||
+            !settler_wants_tests(inquiry->settler, pair->touch->test, pair->partner->test))
+            continue;
+        add_match(&matches, &known, match_of(race, pair));
+        uint64_t key[] = {(uintptr_t)other->test, access_stack_hash(other->access)};
+        void **is_known = map_place(&readers, key, sizeof key);
+        if (is_by_test && !*is_known && other->access->kind != ACCESS_KIND_WRITE)
+            add_writers(inquiry, other, &matches, &known);
+        *is_known = inquiry;
+    }
+    map_free(&known);
+    map_free(&readers);
+    return matches;
+}
+
+static void settle_race(struct settler *settler, const struct race *race)
+{
+    struct inquiry inquiry = {.settler = settler, .race = race};
+    inquiry.verdict = recording_need_verdict(settler->recording, settler->races, race->kind,
+                                             race->name, race->id);
+    settler->resource = race->name;
+    match_list matches = inquiry.verdict->failures.count ? (match_list){0} : matches_of(&inquiry);
+    settle_matches(&inquiry, &matches);
+    if (race->kind == RACE_MEMORY && !inquiry.has_met)
+        first_callers_try(settler, race, inquiry.verdict, settle_first_caller, &inquiry);
+    bool any_met = inquiry.has_met;
+    VEC_EACH (match, matches)
+        any_met |= match->last == DUEL_MET_POSSIBLY;
+    if (race->kind != RACE_MEMORY && any_met)
+        find_failure(&inquiry, &matches);
+    VEC_FREE(matches);
+    map_free(&inquiry.reversed);
+}
+
+void settle_pairs(struct settler *settler)
+{
+    for (int state = PAIR_RACING; state >= PAIR_DOUBTFUL; state--) {
+        VEC_EACH (race, settler->races->all) {
+            if ((int)(*race)->state == state && settler_wants_race(settler, *race) &&
+                (*race)->pairs.items[0].status.doubt != DOUBT_EDITED_BUFFER)
+                settle_race(settler, *race);
+        }
+    }
+}

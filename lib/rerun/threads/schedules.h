@@ -1,0 +1,32 @@
+/* Orders for two threads, or for two parties in a memory race. */
+#ifndef ENVRACE_RERUN_THREADS_SCHEDULES_H
+#define ENVRACE_RERUN_THREADS_SCHEDULES_H
+
+#include "analysis/races/race.h"
+#include "rerun/schedule.h"
+
+typedef VEC(struct schedule) schedule_list;
+
+/* The step that pauses TOUCH's party at its CALLth call, from 0. */
+struct step pair_step(const struct race *race, const struct touch *touch, uint32_t call,
+                      bool by_thread);
+
+/* LEAD runs to STEP, then RIVAL to its end. They are groups 0 and 1. */
+struct schedule pair_schedule(const struct party *lead, struct step step,
+                              const struct party *rival);
+
+/* Whoever comes first to a call like LEAD's is paused there, until another makes one like RIVAL's.
+ */
+struct schedule pair_schedule_by_arrival(const struct race *race, const struct touch *lead,
+                                         const struct touch *rival);
+
+/* Add the orders of the two touches' parties that may fail, the likeliest first. False if there are
+ * too many to add them all. */
+bool pair_schedules_harmful(const struct race *race, const struct touch *write,
+                            const struct touch *other, bool by_thread, schedule_list *schedules);
+void schedules_free(schedule_list *schedules);
+
+/* The TURNth next worker of the pool that PARTY belongs to, or PARTY. */
+const struct party *party_stand_in(const struct party *party, size_t turn);
+
+#endif
