@@ -59,9 +59,8 @@ static int print_help(void)
         "  --run N        look only in that run; the default is the latest that has ID\n"
         "  --help\n"
         "\n"
-        "Exit status: COMMAND's own if it failed; else 66 if the order would have damaged a file, "
-        "3\n"
-        "if it could not be tried, or 0. 2 for bad usage or input.\n",
+        "Exit status: COMMAND's own if it failed; else 66 if the race is still there, 0 if it is\n"
+        "shown to be cured, or 3 if neither is shown. 2 for bad usage or input.\n",
         stdout);
     return finish_stdout(command_name, STATUS_CLEAN);
 }
@@ -225,25 +224,30 @@ static const char *party_name(const struct schedule *schedule, size_t index)
     return party->test && !party->lineage ? party->test : index ? "another" : "one thread";
 }
 
-static void tell_outcome(const struct replay *replay, const struct rerun *rerun,
-                         enum replay_result result, bool does_damage)
+/* Returns the status, unless the command's own comes first. */
+static int tell_outcome(const struct replay *replay, const struct rerun *rerun,
+                        enum replay_result result, bool does_damage)
 {
     const char *id = replay->race->id, *name = replay->race->name;
     const char *lead = party_name(&replay->schedule, 0), *rival = party_name(&replay->schedule, 1);
-    if (result == REPLAY_NOT_TRIED)
+    if (result == REPLAY_NOT_TRIED) {
         complain(command_name, "%s: the order was not tried: the command did not run %s", id, lead);
-    else if (result == REPLAY_MET || replay->result.status || does_damage)
+        return STATUS_INCOMPLETE;
+    }
+    if (result == REPLAY_MET || replay->result.status || does_damage) {
         complain(command_name, "%s: forced the order of %s and %s on %s; %s", id, lead, rival, name,
                  replay->result.status ? "the command failed"
                  : does_damage         ? "the command passed, but would have damaged files"
                                        : "the race is still there, but the command passed");
-    else if (cure_is_possible(replay->race, rerun->image))
-        cure_tell(command_name, replay->race, replay->command,
-                  replay->recording->options.sequential);
-    else
-        complain(command_name,
-                 "%s: %s and %s did not meet on %s this time, although the program is unchanged",
-                 id, lead, rival, name);
+        return STATUS_RACES;
+    }
+    if (cure_is_possible(replay->race, rerun->image))
+        return cure_tell(command_name, replay->race, replay->command,
+                         replay->recording->options.sequential);
+    complain(command_name,
+             "%s: %s and %s did not meet on %s this time, although the program is unchanged", id,
+             lead, rival, name);
+    return STATUS_INCOMPLETE;
 }
 
 static int conclude(const struct replay *replay)
@@ -255,18 +259,16 @@ static int conclude(const struct replay *replay)
     rerun_read(&rerun, replay->race->among->image);
     enum replay_result result = replay_judge(&rerun, replay->race);
     bool does_damage = tell_damage(replay, result);
+    int status = STATUS_INCOMPLETE;
     if (!replay->direction.model->images.count) {
         char *cause = preload_explain_absence(replay->command);
         complain(command_name, "%s", cause);
         free(cause);
     } else if (!process_interrupted()) {
-        tell_outcome(replay, &rerun, result, does_damage);
+        status = tell_outcome(replay, &rerun, result, does_damage);
     }
     rerun_forget(&rerun);
-    return replay->result.status        ? replay->result.status
-           : does_damage                ? STATUS_RACES
-           : result == REPLAY_NOT_TRIED ? STATUS_INCOMPLETE
-                                        : STATUS_CLEAN;
+    return replay->result.status ? replay->result.status : does_damage ? STATUS_RACES : status;
 }
 
 static int execute(struct replay *replay)

@@ -65,9 +65,10 @@ static void store(const struct run *run, struct analysis *analysis, struct repor
 {
     struct error error;
     const struct recording *recording = analysis_recording(analysis);
-    bool stored = (!recording->races.count && !recording->obstacles.count &&
-                   !recording->options.sequential && !recording->options.promises.count) ||
-                  store_verdicts(recording, &error);
+    bool stored =
+        (!recording->is_settled && !recording->races.count && !recording->obstacles.count &&
+         !recording->options.sequential && !recording->options.promises.count) ||
+        store_verdicts(recording, &error);
     if (!stored || !analysis_pack(analysis, &error))
         VEC_PUSH(report->warnings,
                  arena_format(&report->arena, "%s: the verdicts and symbols were not stored: %s",
@@ -98,7 +99,7 @@ static int analyse(struct run *run, struct error *error)
             settle_races(run, analysis_recording(analysis));
         struct report *report = analysis_report(analysis);
         add_what_the_tool_saw(run, analysis_recording(analysis), report);
-        report->command_failed = run->recorded.result.status != 0;
+        report->command_failed |= run->recorded.result.status != 0;
         store(run, analysis, report);
         status = reporting_finish(run->reporting, report, stdout, error);
     }

@@ -82,6 +82,7 @@ void recorded_run_settle(struct recorded_run *run, struct recording *recording,
     options->command_failed = run->result.status != 0;
     settle(recording, &runner.runner, options);
     runner_end(&runner);
+    recording->is_settled = true;
     VEC_EACH (hash, run->usual.hashes)
         VEC_PUSH(recording->usual_files, *hash);
 }

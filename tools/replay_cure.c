@@ -1,8 +1,10 @@
 #include "replay_cure.h"
 
+#include "commands.h"
 #include "recorded_run.h"
 #include "report/reporter.h"
 #include "report/sequential.h"
+#include "report/texts.h"
 #include "usage.h"
 
 static bool has_file(const struct image *image, const struct symbol_file *file)
@@ -68,7 +70,16 @@ static const char *find_guard(const struct recording *recording, const char *res
     return guard;
 }
 
-void cure_tell(const char *speaker, const struct race *race, char *const *command, bool sequential)
+static bool has_finding_on(const struct report *report, const char *resource)
+{
+    VEC_EACH (finding, report->findings) {
+        if (texts_have(&finding->variables, resource))
+            return true;
+    }
+    return false;
+}
+
+int cure_tell(const char *speaker, const struct race *race, char *const *command, bool sequential)
 {
     struct recorded_run run = {.command = command,
                                .budget = DEFAULT_BUDGET_SECONDS,
@@ -80,9 +91,13 @@ void cure_tell(const char *speaker, const struct race *race, char *const *comman
                   analysis_add_trace(analysis, run.trace, &error);
     struct recording *recording = passed ? analysis_recording(analysis) : NULL;
     const char *missing = passed ? find_missing_test(recording, race) : NULL, *guard = NULL;
+    bool still_races = false;
     if (passed && !missing) {
         recorded_run_settle(&run, recording, &(struct settle_options){.only_resource = race->name});
-        guard = analysis_report(analysis)->complete ? find_guard(recording, race->name) : NULL;
+        const struct report *report = analysis_report(analysis);
+        still_races = has_finding_on(report, race->name);
+        if (report->complete && !still_races && !texts_have(&report->masked, race->name))
+            guard = find_guard(recording, race->name);
     }
     const char *reason = passed ? sequential_reason(&run.arena, recording) : NULL;
     if (reason)
@@ -103,4 +118,5 @@ void cure_tell(const char *speaker, const struct race *race, char *const *comman
                  race->name);
     analysis_free(analysis);
     recorded_run_finish(&run);
+    return guard ? STATUS_CLEAN : still_races ? STATUS_RACES : STATUS_INCOMPLETE;
 }

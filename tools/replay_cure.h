@@ -7,7 +7,8 @@
 /* False if NOW is the very program in which RACE was found. */
 bool cure_is_possible(const struct race *race, const struct image *now);
 
-/* One order proves nothing, so record COMMAND and settle the whole race anew. Prints as SPEAKER. */
-void cure_tell(const char *speaker, const struct race *race, char *const *command, bool sequential);
+/* One order proves nothing, so record COMMAND and settle the whole race anew. Prints as SPEAKER,
+ * and returns the exit status, which is clean only for a cure. */
+int cure_tell(const char *speaker, const struct race *race, char *const *command, bool sequential);
 
 #endif

@@ -197,7 +197,13 @@ static void review_entries(const struct matching *matching, const struct baselin
             VEC_PUSH(report->notes,
                      arena_format(arena, "baseline entry %s is fixed; --prune-baseline drops it",
                                   title));
-        else if (state == ENTRY_UNCHECKED && matching_is_reliable(matching))
+        if (state != ENTRY_UNCHECKED || !matching_is_reliable(matching))
+            continue;
+        const char *obstacle = matching_obstacle(matching, *entry);
+        if (obstacle)
+            VEC_PUSH(report->notes,
+                     arena_format(arena, "baseline entry %s was not checked: %s", title, obstacle));
+        else
             VEC_PUSH(list, title);
     }
     struct texts unchecked = describe_texts(arena, &list);

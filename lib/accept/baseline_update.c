@@ -58,7 +58,8 @@ static bool is_unchecked(const struct update *update, const struct entry *entry,
 {
     const struct matching *matching = &update->matching;
     return !matching_is_taken(matching, user) &&
-           (!matching_is_reliable(matching) || !matching_has_checked(matching, entry, user));
+           (!matching_is_reliable(matching) || matching_obstacle(matching, entry) ||
+            !matching_has_checked(matching, entry, user));
 }
 
 static void keep(struct update *update, const struct entry *old)
@@ -118,7 +119,11 @@ static void carry_over(struct update *update, const struct baseline *old)
                      arena_format(arena, "baseline entry %s is fixed, and was dropped", title));
         else if (state == ENTRY_UNCHECKED || !is_replaced(update, *entry))
             keep(update, *entry);
-        if (state == ENTRY_UNCHECKED)
+        const char *obstacle = matching_obstacle(&update->matching, *entry);
+        if (state == ENTRY_UNCHECKED && obstacle)
+            VEC_PUSH(report->notes,
+                     arena_format(arena, "kept baseline entry %s, as %s", title, obstacle));
+        else if (state == ENTRY_UNCHECKED)
             VEC_PUSH(list, title);
     }
     struct texts kept = describe_texts(arena, &list);

@@ -44,14 +44,11 @@ struct attendance {
     bool program_ran;
     bool has_tests;
     bool test_ran;
+    bool ran_beside_others; /* in the process that had the most tests */
+    bool shared_a_process;  /* some of the program's tests did */
     bool filtered;
     bool ran_every_test;
 };
-
-static int compare_name(const void *name, const void *item)
-{
-    return strcmp(name, *(const char *const *)item);
-}
 
 static struct attendance attendance_of(const struct report *report, const struct entry *entry,
                                        const struct user *user)
@@ -63,8 +60,9 @@ static struct attendance attendance_of(const struct report *report, const struct
         const struct texts *tests = &program->tests;
         found.program_ran = true;
         found.has_tests |= tests->count || program->filtered;
-        found.test_ran |= tests->count && bsearch(user->name, (const void *)tests->items,
-                                                  tests->count, sizeof *tests->items, compare_name);
+        found.test_ran |= texts_sorted_have(tests, user->name);
+        found.ran_beside_others |= texts_sorted_have(&program->neighbours, user->name);
+        found.shared_a_process |= program->neighbours.count > 0;
         found.filtered |= program->filtered;
         found.ran_every_test |= program->ran_every_test;
     }
@@ -381,6 +379,29 @@ bool matching_is_taken(const struct matching *matching, const struct user *user)
     return taker_of(matching, user) != NULL;
 }
 
+static bool is_among_threads_of_a_test(const struct entry *entry)
+{
+    return entry->users.count == 1 && !same_text(entry->kind, labels_kind(RACE_CACHED));
+}
+
+const char *matching_obstacle(const struct matching *matching, const struct entry *entry)
+{
+    const struct report *report = matching->judging->report;
+    if (entry->variable && texts_have(&report->masked, entry->variable))
+        return "this machine's own environment hides the change";
+    if (entry->variable && entry->outcome != LISTED_UNTRIED &&
+        texts_have(&report->untried, entry->variable))
+        return "only the reruns of `envrace run` can show a fix";
+    VEC_EACH (user, entry->users) {
+        struct attendance seen = attendance_of(report, entry, *user);
+        bool ran_apart = seen.test_ran ? !seen.ran_beside_others
+                                       : seen.has_tests && !seen.filtered && !seen.shared_a_process;
+        if (ran_apart && !(*user)->guarded && !is_among_threads_of_a_test(entry))
+            return "the tests did not run in one process";
+    }
+    return NULL;
+}
+
 bool matching_has_checked(const struct matching *matching, const struct entry *entry,
                           const struct user *user)
 {
@@ -409,7 +430,7 @@ enum entry_state matching_entry_state(const struct matching *matching, const str
         if (matching_covers(&matching->matches[i], entry))
             return ENTRY_PRESENT;
     }
-    bool checked = matching_is_reliable(matching);
+    bool checked = matching_is_reliable(matching) && !matching_obstacle(matching, entry);
     VEC_EACH (user, entry->users)
         checked = checked && ((*user)->guarded || matching_has_checked(matching, entry, *user));
     return checked ? ENTRY_FIXED : ENTRY_UNCHECKED;

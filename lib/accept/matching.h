@@ -82,6 +82,9 @@ bool matching_accepts(const struct match *match);
 /* Whether a party of this run stands for the listed USER. */
 bool matching_is_taken(const struct matching *matching, const struct user *user);
 
+/* Why this run could not have shown ENTRY's race even if all its tests ran, or NULL. */
+const char *matching_obstacle(const struct matching *matching, const struct entry *entry);
+
 /* Whether this run speaks for ENTRY's USER: it ran, has become another test, or was deleted. */
 bool matching_has_checked(const struct matching *matching, const struct entry *entry,
                           const struct user *user);

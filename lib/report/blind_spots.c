@@ -102,15 +102,6 @@ static void assess_unended_test(struct report *report, const struct image *image
     }
 }
 
-static void note_once(struct report *report, const char *note)
-{
-    VEC_EACH (known, report->notes) {
-        if (strcmp(*known, note) == 0)
-            return;
-    }
-    VEC_PUSH(report->notes, note);
-}
-
 void coverage_assess(struct report *report, const struct recording *recording)
 {
     const struct model *model = recording->model;
@@ -145,10 +136,5 @@ void coverage_assess(struct report *report, const struct recording *recording)
         /* A test that a test starts is its child, not one more test. */
         if (!image->started_by || !image->started_by->test)
             report->tests += image->tests.count;
-        if (image->host & HOST_NEXTEST && image->host & HOST_LIBTEST)
-            note_once(report,
-                      "nextest runs each test in a process of its own, so tests cannot race on the "
-                      "environment there and only threads within a test were checked; "
-                      "`envrace cargo test` checks the rest");
     }
 }

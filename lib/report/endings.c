@@ -2,6 +2,7 @@
 
 #include "analysis/model/children.h"
 #include "report/assurance.h"
+#include "report/programs.h"
 
 static bool was_replaced(const struct image *image)
 {
@@ -35,34 +36,96 @@ static void assess_image(struct report *report, const struct image *image)
                         path_base(image->executable));
 }
 
-static void assess_command(struct report *report, struct run_ending ending, bool saw_threads)
+static bool has_started_tests(const struct image *runner)
 {
+    VEC_EACH (image, runner->model->images) {
+        const struct image *above = (*image)->tests.count ? *image : NULL;
+        while (above && above != runner)
+            above = above->started_by && above->started_by->thread->image->id < above->id
+                        ? above->started_by->thread->image
+                        : NULL;
+        if (above)
+            return true;
+    }
+    return false;
+}
+
+/* Even with --no-fail-fast, cargo runs nothing if the build fails. */
+static bool ran_all_tests(const struct image *image)
+{
+    return image->exit && image->exit->head.flags & EXIT_RUNS_ALL && has_started_tests(image);
+}
+
+/* The command's last image, or NULL if the library was only in the tests that cargo started. */
+static const struct image *find_command(const struct model *model)
+{
+    const struct image *command = NULL;
+    VEC_EACH (image, model->images) {
+        if ((*image)->record->pid == model->images.items[0]->record->pid)
+            command = *image;
+    }
+    return command && !programs_package(command) ? command : NULL;
+}
+
+static void tell_failure(struct report *report, const char *subject, const struct image *image,
+                         unsigned status)
+{
+    bool is_cargo = image && image->exit && image->exit->head.flags & EXIT_STOPS_TESTS;
+    report->command_failed = true;
+    if (image && ran_all_tests(image))
+        assurance_limit(report, LISTED,
+                        "%s failed with status %u; every test ran, but one that fails leaves the "
+                        "rest of its code unchecked",
+                        subject, status);
+    else
+        assurance_limit(report, VOIDS_ASSURANCE,
+                        "%s failed with status %u, so what it had yet to run was not checked%s",
+                        subject, status,
+                        is_cargo ? "; add --no-fail-fast, and cargo goes on after a failure" : "");
+}
+
+/* A script may hide the failure of the tests that it runs. */
+static void assess_hidden_failure(struct report *report, const struct image *image)
+{
+    if (image->exit && image->exit->status && !children_serves_test(image->started_by) &&
+        (image->tests.count || image->exit->head.flags & (EXIT_STOPS_TESTS | EXIT_RUNS_ALL)) &&
+        !(image->tests.count && ran_all_tests(image)))
+        tell_failure(report, path_base(image->executable), image, image->exit->status);
+}
+
+static void assess_command(struct report *report, const struct image *command,
+                           struct run_ending ending, bool saw_threads)
+{
+    unsigned status = ending.kind == ENDING_UNKNOWN && command && command->exit
+                          ? command->exit->status
+                          : ending.status;
     if (ending.kind == ENDING_INTERRUPTED || ending.kind == ENDING_AWAITED)
         assurance_limit(report, VOIDS_ASSURANCE,
                         "the command was interrupted%s, so what it had yet to run was not checked",
                         ending.kind == ENDING_AWAITED ? " or is still running" : "");
     else if (ending.kind == ENDING_KILLED)
         assurance_limit(report, VOIDS_ASSURANCE,
-                        "the command crashed or was killed, with status %d, so what it had yet to "
+                        "the command crashed or was killed, with status %u, so what it had yet to "
                         "run was not checked",
-                        ending.status);
-    else if (ending.status && !saw_threads)
+                        status);
+    else if (status && !saw_threads)
         assurance_limit(report, VOIDS_ASSURANCE,
-                        "the command failed with status %d before it ran anything to check",
-                        ending.status);
-    else if (ending.status)
-        assurance_limit(report, LISTED,
-                        "the command failed with status %d, so some of it may not have run (cargo "
-                        "test goes on after a failure only with --no-fail-fast)",
-                        ending.status);
+                        "the command failed with status %u before it ran anything to check",
+                        status);
+    else if (status)
+        tell_failure(report, "the command", command, status);
 }
 
 void endings_assess(struct report *report, const struct model *model, bool saw_threads)
 {
     struct run_ending ending = model->summary.ending;
-    assess_command(report, ending, saw_threads);
+    const struct image *command = find_command(model);
+    assess_command(report, command, ending, saw_threads);
     if (ending.kind == ENDING_INTERRUPTED || ending.kind == ENDING_AWAITED)
         return;
-    VEC_EACH (image, model->images)
+    VEC_EACH (image, model->images) {
         assess_image(report, *image);
+        if (*image != command)
+            assess_hidden_failure(report, *image);
+    }
 }

@@ -1,5 +1,7 @@
 #include "report/gate.h"
 
+#include "report/unshown.h"
+
 /* What does not count as it stands, but might have if it had been tried to the end. */
 struct open_races {
     size_t cut_short;
@@ -62,6 +64,7 @@ enum gate_result gate_judge(struct report *report)
 
     if (counted)
         return GATE_TRIPPED;
+    unshown_explain_untried(report);
     if (!report->complete || report->unfinished)
         return GATE_UNSURE;
     if (report->findings.count)

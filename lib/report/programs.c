@@ -52,6 +52,17 @@ static void take_selection(struct report_program *program, const struct image *i
     }
 }
 
+static void take_neighbours(struct arena *arena, struct report_program *program,
+                            const struct image *image)
+{
+    if (image->host & HOST_NEXTEST || image->tests.count <= program->neighbours.count)
+        return;
+    text_list tests = {0};
+    VEC_EACH (test, image->tests)
+        VEC_PUSH(tests, (*test)->name);
+    program->neighbours = describe_texts(arena, &tests);
+}
+
 /* The tests of all of a program's images are sorted at once, as there may be an image for each. */
 static void take_images(struct report *report, struct report_program *program,
                         const struct model *model)
@@ -63,6 +74,7 @@ static void take_images(struct report *report, struct report_program *program,
         if (strcmp((*image)->executable, program->path) != 0 || (*image)->superseded)
             continue;
         take_selection(program, *image);
+        take_neighbours(&report->arena, program, *image);
         VEC_EACH (test, (*image)->tests)
             VEC_PUSH(tests, (*test)->name);
     }

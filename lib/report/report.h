@@ -325,10 +325,11 @@ struct variable_use {
 /* One executable of the runs. */
 struct report_program {
     const char *path;
-    const char *name;    /* steady from build to build: without cargo's hash */
-    const char *package; /* cargo's; NULL if unknown */
-    struct texts tests;  /* those that began, sorted */
-    bool ran_every_test; /* neither this nor the next is set where the harness does not tell */
+    const char *name;        /* steady from build to build: without cargo's hash */
+    const char *package;     /* cargo's; NULL if unknown */
+    struct texts tests;      /* those that began, sorted */
+    struct texts neighbours; /* the most of them that shared one process, sorted */
+    bool ran_every_test;     /* neither this nor the next is set where the harness does not tell */
     bool filtered;
 };
 
@@ -362,12 +363,14 @@ struct report {
     VEC(const char *) blind_spots; /* each names its cause and cure */
     VEC(const char *) warnings;    /* about symbols */
     VEC(const char *) notes;       /* fixed baseline entries, unused suppressions, advice */
+    struct texts masked;           /* variables whose races this machine's own values may hide */
+    struct texts untried;          /* resources on which only reruns could show a race */
     const char *lines_hint;        /* how to get source lines, if the findings have none */
     const char *sequential_hint;   /* that --sequential may suit the suite, or NULL */
     const char *next_command;      /* or NULL */
     const char *next_purpose;      /* "for a patch" */
     bool complete;
-    bool command_failed; /* as far as is known: only `envrace run` sees it */
+    bool command_failed;
     enum fail_on fail_on;
     bool unfinished; /* reruns left open something that fail_on would count */
     size_t guarded_variables;

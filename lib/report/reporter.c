@@ -3,8 +3,10 @@
 #include "report/causes.h"
 #include "report/finding.h"
 #include "report/finding_list.h"
+#include "report/nextest.h"
 #include "report/programs.h"
 #include "report/sequential.h"
+#include "report/unshown.h"
 #include "rerun/store.h"
 
 struct analysis {
@@ -110,12 +112,15 @@ struct report *analysis_report(struct analysis *analysis)
         VEC_PUSH(report->runs, describe_run(*recording));
         note_once(report, sequential_reason(&report->arena, *recording));
         describe_suite_locks(report, *recording);
+        note_once(report, nextest_advice(&report->arena, *recording));
         coverage_assess(report, *recording);
+        unshown_gather(report, *recording);
         variables_describe(report, *recording, analysis->options.variables);
         report->reruns += (*recording)->reruns;
         VEC_EACH (warning, (*recording)->warnings)
             VEC_PUSH(report->warnings, *warning);
     }
+    unshown_explain_masked(report);
     causes_find(report);
     VEC_SORT(report->variables, compare_variables);
     size_t count;

@@ -28,6 +28,7 @@ struct recording {
     VEC(struct verdict *) verdicts;
     struct map verdicts_by_race;
     struct map obstacles; /* by image id */
+    bool is_settled;      /* it was given the reruns that it needed, if any */
     size_t reruns;
     VEC(uint64_t) usual_files;  /* for a replay: hashes of the paths that a plain run changes */
     VEC(const char *) screened; /* tests that saw some writers' values only beside others' */

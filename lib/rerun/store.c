@@ -89,6 +89,7 @@ bool store_verdicts(const struct recording *recording, struct error *error)
     json_t *root = json_pack("{si sI sb so so}", "version", VERDICTS_VERSION, "reruns",
                              (json_int_t)recording->reruns, "sequential",
                              recording->options.sequential, "holders", owners, "cases", verdicts);
+    json_object_set_new(root, "settled", json_boolean(recording->is_settled));
     json_object_set_new(root, "obstacles", image_texts_to_json(recording, recording_obstacle));
     json_object_set_new(root, "promises", image_texts_to_json(recording, recording_promise));
     json_t *set_ups = json_array();
@@ -425,6 +426,7 @@ struct recording *store_open(const char *path, const struct recording_options *o
         error_set(&of_verdicts, "they were reached without --sequential");
     } else if (root) {
         recording->reruns = (uint32_t)number_in(root, "reruns");
+        recording->is_settled = recording->reruns || json_is_true(json_object_get(root, "settled"));
         import_facts(recording, json_object_get(root, "holders"), json_object_get(root, "set_ups"));
         import_screened(recording, json_object_get(root, "screened"));
         size_t i;

@@ -179,9 +179,10 @@ __attribute__((constructor)) static void construct(void)
     runtime_start();
     if (!runtime_is_recording())
         return;
-    /* These two may allocate, which a hook called from the allocator's own set-up must not. */
+    /* These may allocate, which a hook called from the allocator's own set-up must not. */
     pthread_atfork(children_before_fork, children_after_fork_in_parent,
                    children_after_fork_in_child);
+    endings_start();
     struct thread *self = thread_enter();
     const char *unwinder = environment_get("ENVRACE_UNWINDER");
     if (!unwind_select(unwinder && *unwinder ? unwinder : NULL) && runtime.image == 1)
@@ -192,5 +193,5 @@ __attribute__((constructor)) static void construct(void)
 
 __attribute__((destructor)) static void destruct(void)
 {
-    endings_exit();
+    endings_unload();
 }

@@ -175,12 +175,17 @@ struct record_signal {
     uint32_t unused;
 };
 
-/* An image with threads or tests left of its own accord. Also RECORD_THREAD_END.
- * Tail: struct word_state[lock_word_count]. */
+enum exit_flag {
+    EXIT_STOPS_TESTS = 1 << 3, /* it runs test binaries, and none after the first that fails */
+    EXIT_RUNS_ALL = 1 << 4     /* it runs tests, and all of them whatever fails */
+};
+
+/* An image left of its own accord, having had threads or tests, or with a failure. Also
+ * RECORD_THREAD_END. Tail: struct word_state[lock_word_count]. */
 struct record_end {
     struct record_head head;
     uint32_t lock_word_count;
-    uint32_t unused;
+    uint32_t status; /* of an exit; 0 where it was not seen */
 };
 
 /* ---- Locks ---- */

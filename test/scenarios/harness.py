@@ -61,6 +61,7 @@ def environment(changes=None):
     merged = {name: value for name, value in os.environ.items()
               if name not in UNINHERITED and not name.startswith("ENVRACE_")}
     merged["COLUMNS"] = "10000"  # so that a sentence can be looked for whole
+    merged["ENVRACE_SYSTEM_DEBUG_DIR"] = ""  # users lack the debug files that valgrind brings along
     merged.update(changes or {})
     return {name: os.fspath(value) for name, value in merged.items() if value is not None}
 
@@ -68,7 +69,8 @@ def environment(changes=None):
 def only_essentials():
     """Changes that drop the caller's own variables: a token among them would cost a quote."""
     return {name: None for name in environment()
-            if name not in ("PATH", "HOME", "TMPDIR", "COLUMNS", "LD_LIBRARY_PATH")}
+            if name not in ("PATH", "HOME", "TMPDIR", "COLUMNS", "LD_LIBRARY_PATH",
+                            "ENVRACE_SYSTEM_DEBUG_DIR")}
 
 
 @dataclass

@@ -104,7 +104,7 @@ class Suppressions(Reported):
         self.assert_clean(self.suppressed("file:output/suite.rs"))
 
     def test_lists_unused_entries(self):
-        self.record_suite()
+        self.record_suite(tests=[READER, WRITER])
         report = self.suppressed("variable:APP_SOCKET\ntest:long_gone\n")
         self.assert_clean(report)
         self.assertEqual(report.json["notes"], ["unused suppression test:long_gone (supp:2)"])

@@ -91,7 +91,7 @@ class Endings(GapScenario):
 
     def test_a_failure_is_told_again_from_the_trace(self):
         self.envrace_run(["sh", "-c", '"$0" return; exit 7', harness.build("gaps/endings.c")])
-        self.assert_gap(self.report(), CLEAN, "command failed with status 7")
+        self.assert_gap(self.report(), INCOMPLETE, "command failed with status 7")
 
 
 class Untraced(GapScenario):

@@ -59,7 +59,7 @@ class Damage(WithFiles):
         self.assertFalse((self.folder / "new").exists())
         before = self.files()
         replay = self.replay(report.findings[0]["id"], suite("damages"), env={"DEED": "rewrite"})
-        self.assert_status(replay, CLEAN)
+        self.assertIn("the race is still there, but the command passed", replay.stderr)
         self.assertEqual(self.files(), before)
 
     def test_what_is_put_back_is_no_damage(self):

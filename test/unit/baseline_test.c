@@ -47,6 +47,7 @@ static void begin(void)
              (struct report_program){race->program, "app", "shop",
                                      TEXTS(locked_reader->party, runner->party, server->party),
                                      .ran_every_test = true});
+    report->programs.items[0].neighbours = report->programs.items[0].tests;
 }
 
 static const char *stored(const char *path)

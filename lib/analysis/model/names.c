@@ -115,14 +115,12 @@ const char *names_libc_entry(const struct access *access)
         access->depth && is_in_libc(access, outermost)
             ? names_function(access->thread->image, access->frames[outermost], access->seq)
             : NULL;
-    if (name && starts_with(name, "__GI_"))
-        name += strlen("__GI_");
     while (name && *name == '_')
         name++;
-    /* glibc's localtime, localtime_r and gmtime_r end in a tail call to this. */
-    if (name && strcmp(name, "tz_convert") == 0)
-        return "localtime or gmtime";
-    return name && *name ? name : "libc";
+    if (name && *name)
+        return name;
+    /* glibc's localtime, localtime_r and gmtime_r end in a tail call, and so leave the stack. */
+    return strcmp(access->name, "TZ") == 0 ? "localtime or gmtime" : "libc";
 }
 
 static const char *thread_label(const struct thread *thread)

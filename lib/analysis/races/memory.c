@@ -1,6 +1,7 @@
 /* A write moves or frees the environment while another party walks it, for any name. */
 #include "analysis/model/names.h"
 #include "analysis/races/finders.h"
+#include "trace/word_list.h"
 
 /* The pairs of one reading call site. */
 struct site {
@@ -8,9 +9,10 @@ struct site {
     pair_list pairs;
 };
 
-/* glibc reads for these on their first call only. */
-static const char *const first_call_readers[] = {
-    "localtime or gmtime", "localtime_r", "gmtime_r", "timegm", "res_init", "getaddrinfo"};
+/* libc reads for these on every call. For any other, it may be on the first only. */
+static const char every_call_readers[] =
+    "mktime timelocal tzset ctime strftime* setlocale newlocale strerror* execvp* execlp "
+    "posix_spawnp secure_getenv tempnam";
 
 static bool walks_environment(const struct access *access)
 {
@@ -97,17 +99,16 @@ bool memory_is_first_call(const struct races *races, const struct access *read)
     if (traits_of_access(locksets_traits(races->locksets), read) & TRAIT_ONCE)
         return true;
     const char *entry = names_libc_entry(read);
-    bool is_listed = false;
-    for (size_t i = 0; entry && i < COUNT_OF(first_call_readers); i++)
-        is_listed |= strcmp(entry, first_call_readers[i]) == 0;
-    const struct resource *resource = is_listed ? image_resource(races->image, read->name) : NULL;
+    if (!entry || text_is_one_of(entry, every_call_readers))
+        return false;
+    const struct resource *resource = image_resource(races->image, read->name);
     for (size_t i = 0; resource && i < resource->accesses.count; i++) {
         const struct access *other = resource->accesses.items[i];
         if (other->test != read->test && other->flags & ACCESS_IN_LIBC &&
             strcmp(names_libc_entry(other), entry) == 0)
             return false;
     }
-    return is_listed;
+    return true;
 }
 
 /* A read that only the first caller makes may fall to a test that holds no lock another time. */

@@ -98,7 +98,7 @@ static void record_start(struct thread *self, unsigned flags)
     draft_commit(&draft);
 }
 
-void thread_record_end(struct thread *self, enum record_type type)
+static void record_end(struct thread *self, enum record_type type, unsigned flags, uint8_t status)
 {
     bool is_sampled = type == RECORD_EXIT || lock_words_want_thread_end();
     unsigned lock_words = is_sampled ? lock_words_sample(self) : 0;
@@ -109,9 +109,16 @@ void thread_record_end(struct thread *self, enum record_type type)
     if (!end)
         return;
     end->head.flags = !is_sampled ? THREAD_UNSAMPLED : self->words_cut ? THREAD_WORDS_CUT : 0;
+    end->head.flags |= (uint16_t)flags;
+    end->status = status;
     end->lock_word_count = lock_words;
     draft_add(&draft, self->lock_words, lock_words * sizeof self->lock_words[0]);
     draft_commit(&draft);
+}
+
+void thread_record_exit(struct thread *self, unsigned flags, uint8_t status)
+{
+    record_end(self, RECORD_EXIT, flags, status);
 }
 
 static void thread_ended(void *value)
@@ -119,7 +126,7 @@ static void thread_ended(void *value)
     struct thread *self = value;
     self->busy = true;
     test_span_end(self);
-    thread_record_end(self, RECORD_THREAD_END);
+    record_end(self, RECORD_THREAD_END, 0, 0);
     scheduler_thread_ends(self);
     platform_set_self(unfollowed());
     release(self);

@@ -16,7 +16,7 @@ void thread_created(struct thread *child, bool started);
 /* The first thing a prepared thread does. Its stack lies below STACK_TOP. */
 void thread_begin(struct thread *self, uintptr_t stack_top);
 
-void thread_record_end(struct thread *self, enum record_type type);
+void thread_record_exit(struct thread *self, unsigned flags, uint8_t status);
 void thread_named(const char *name);
 
 /* NEWEST is runtime.threads from before the wait. */

@@ -6,15 +6,21 @@
 
 #include "runtime/platform/platform.h"
 
+INTERPOSE(void, exit, int status)
+{
+    endings_expect(status);
+    NEXT(exit)(status);
+}
+
 INTERPOSE(void, _exit, int status)
 {
-    endings_exit();
+    endings_exit(status);
     NEXT(_exit)(status);
 }
 
 INTERPOSE(void, _Exit, int status)
 {
-    endings_exit();
+    endings_exit(status);
     NEXT(_Exit)(status);
 }
 

@@ -1,7 +1,10 @@
 #include "runtime/hosts/detect.h"
 
+#include <string.h>
+
 #include "runtime/core/environment.h"
 #include "runtime/core/record.h"
+#include "runtime/core/text.h"
 #include "runtime/core/tool_link.h"
 #include "runtime/hosts/python.h"
 #include "runtime/hosts/rust_lock_words.h"
@@ -16,13 +19,20 @@ static void record_host(uint32_t thread)
     }
 }
 
+/* Merged doctests share a libtest binary, which starts itself again to run one as a program. */
+static bool runs_one_doctest(void)
+{
+    return strcmp(text_base_name(runtime.executable), "rust_out") == 0 &&
+           environment_get("RUSTDOC_DOCTEST_RUN_NB_TEST");
+}
+
 void detect_host(uint32_t thread)
 {
     if (PEEK(runtime.threaded) || atomic_exchange(&runtime.threaded, true))
         return;
     bool is_tool = runtime.image_flags & IMAGE_BUILD_TOOL;
     unsigned flags = platform_host_flags();
-    if (is_tool)
+    if (is_tool || runs_one_doctest())
         flags &= ~(unsigned)HOST_LIBTEST;
     if (python_find())
         flags |= HOST_PYTHON;

@@ -44,3 +44,23 @@ void test_selection_record(uint32_t thread)
     draft_add_text(&draft, package, size);
     draft_commit(&draft);
 }
+
+static bool has_option(char *const *arguments, const char *words)
+{
+    for (size_t i = 1; arguments[0] && arguments[i] && !text_is_one_of(arguments[i], "--"); i++) {
+        if (text_is_one_of(arguments[i], words))
+            return true;
+    }
+    return false;
+}
+
+unsigned test_selection_after_failure(void)
+{
+    char *const *arguments = platform_arguments();
+    if (runtime.host_flags & (HOST_LIBTEST | HOST_MIMIC))
+        return has_option(arguments, "--fail-fast") ? 0 : EXIT_RUNS_ALL;
+    if (!text_is_one_of(text_base_name(runtime.executable), "cargo cargo-nextest") ||
+        !has_option(arguments, "test t nextest"))
+        return 0;
+    return has_option(arguments, "--no-fail-fast") ? EXIT_RUNS_ALL : EXIT_STOPS_TESTS;
+}

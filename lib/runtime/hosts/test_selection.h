@@ -8,4 +8,7 @@
  * deleted from one that was only left out. */
 void test_selection_record(uint32_t thread);
 
+/* The enum exit_flag that says whether a failure keeps this process from the rest of its tests. */
+unsigned test_selection_after_failure(void);
+
 #endif

@@ -25,7 +25,7 @@ INTERPOSE(int, clearenv, void)
 
 INTERPOSE(void, quick_exit, int status)
 {
-    endings_exit();
+    endings_exit(status);
     NEXT(quick_exit)(status);
 }
 

@@ -6,18 +6,12 @@
 
 #include "runtime/core/state.h"
 
-/* The same on every CPU, and missing from older headers. */
-enum {
-    SYSCALL_OPENAT2 = 437,
-    SYSCALL_FACCESSAT2 = 439
-};
+bool syscalls_takes_path(long number);
 
 static inline bool syscalls_is_followed(long number)
 {
-    if (number == SYS_statx || number == SYS_openat || number == SYS_renameat2 ||
-        number == SYSCALL_OPENAT2 || number == SYSCALL_FACCESSAT2)
-        return PEEK(runtime.runs_tests);
-    return number == SYS_execveat;
+    return number == SYS_execveat ||
+           (number != SYS_futex && PEEK(runtime.runs_tests) && syscalls_takes_path(number));
 }
 
 /* Record such a call, and make it through NEXT. */

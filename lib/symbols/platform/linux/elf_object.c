@@ -150,8 +150,10 @@ static void find_separate(struct object *object)
     const char *own = getenv("ENVRACE_DEBUG_DIR");
     if (own && *own && (find_by_build_id(object, own) || find_by_debuglink(object, own)))
         return;
-    if (!find_by_build_id(object, SYSTEM_DEBUG_FOLDER))
-        find_by_debuglink(object, SYSTEM_DEBUG_FOLDER);
+    const char *system = getenv("ENVRACE_SYSTEM_DEBUG_DIR");
+    system = system ? system : SYSTEM_DEBUG_FOLDER;
+    if (!*system || !find_by_build_id(object, system))
+        find_by_debuglink(object, system);
 }
 
 /* Of several names for one address, mktime beats both __mktime and its weak alias timelocal. */
@@ -204,6 +206,11 @@ struct object *object_open(const struct module_identity *module, struct symbol_t
         if (object->macho)
             return object;
     } else if (open_main(object, module, error)) {
+        /* The analysis goes by libc's names, so it gets only those that every machine has. */
+        if (module->flags & MODULE_LIBC && read_symbols(object->main.elf, SHT_DYNSYM, table)) {
+            object->debug_info_tried = true;
+            return object;
+        }
         if (!has_dwarf(object->main.elf))
             find_separate(object);
         if (!read_symbols(object->main.elf, SHT_SYMTAB, table) &&
