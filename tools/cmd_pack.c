@@ -26,6 +26,20 @@ static const char help[] =
     "\n"
     "Exit status: 0 packed, 3 packed but some binaries were already gone, 2 bad usage or input.\n";
 
+/* An audit names what no report does, such as the lines that start threads. */
+static bool pack_for_audits(const struct analysis_options *options, char *const *paths,
+                            size_t count, struct error *error)
+{
+    struct analysis *analysis = analysis_new(options);
+    bool packed = reporting_add_traces(analysis, paths, count, error);
+    if (packed) {
+        audit_free(audit_make(analysis, NULL));
+        packed = analysis_store_symbols(analysis, error);
+    }
+    analysis_free(analysis);
+    return packed;
+}
+
 static int pack(const struct analysis_options *options, char *const *paths, size_t count)
 {
     struct error error = {0};
@@ -35,7 +49,8 @@ static int pack(const struct analysis_options *options, char *const *paths, size
 
     if (reporting_add_traces(analysis, paths, count, &error))
         report = analysis_report(analysis);
-    if (report && analysis_pack(analysis, &error)) {
+    if (report && analysis_pack(analysis, &error) &&
+        pack_for_audits(options, paths, count, &error)) {
         VEC_EACH (warning, report->warnings)
             complain(COMMAND, "warning: %s", *warning);
         VEC_EACH (run, report->runs)

@@ -1,5 +1,4 @@
 #include "commands.h"
-#include "launch/preload.h"
 #include "recorded_run.h"
 #include "report/finding.h"
 #include "report_options.h"
@@ -75,18 +74,6 @@ static void store(const struct run *run, struct analysis *analysis, struct repor
                               run->recorded.trace, error.message));
 }
 
-static void add_what_the_tool_saw(const struct run *run, const struct recording *recording,
-                                  struct report *report)
-{
-    if (!recording->model->images.count) {
-        char *cause = preload_explain_absence(run->recorded.command);
-        report->blind_spots.count = 0;
-        VEC_PUSH(report->blind_spots, arena_text(&report->arena, cause));
-        report->runs.items[0].command = run->recorded.command[0];
-        free(cause);
-    }
-}
-
 static int analyse(struct run *run, struct error *error)
 {
     struct analysis_options options = reporting_analysis_options(run->reporting);
@@ -98,7 +85,7 @@ static int analyse(struct run *run, struct error *error)
         if (run->recorded.will_settle)
             settle_races(run, analysis_recording(analysis));
         struct report *report = analysis_report(analysis);
-        add_what_the_tool_saw(run, analysis_recording(analysis), report);
+        recorded_run_explain_absence(&run->recorded, analysis_recording(analysis), report);
         report->command_failed |= run->recorded.result.status != 0;
         store(run, analysis, report);
         status = reporting_finish(run->reporting, report, stdout, error);
@@ -118,11 +105,7 @@ static int execute(struct run *run)
     recorded_run_finish(&run->recorded);
     if (status == STATUS_TROUBLE)
         return complain(command_name, "%s", error.message);
-    if (status == STATUS_RACES)
-        return status;
-    return run->recorded.result.status ? run->recorded.result.status
-           : process_interrupted()     ? 128 + process_interrupted()
-                                       : status;
+    return recorded_run_status(&run->recorded, status);
 }
 
 static int parse_and_execute(struct run *run, int argc, char **argv)

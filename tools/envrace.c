@@ -22,6 +22,7 @@ static const char help[] =
     "  replay  force one race's order, to see it fail or to see that a fix holds\n"
     "  why     say whether the environment can explain one test's flakiness\n"
     "  fix     write the patch that keeps racing Rust tests apart, and prove it\n"
+    "  audit   list each call that writes the environment, and say which are unsound\n"
     "  report  report on traces that are already recorded; the same as envrace-report\n"
     "  pack    store symbols in a trace, so that it reports fully on another machine\n"
     "  init    set a cargo project up for CI: a baseline, settings and a workflow\n"
@@ -38,8 +39,9 @@ static const struct subcommand {
     const char *name;
     int (*run)(int argc, char **argv);
 } subcommands[] = {
-    {"run", cmd_run},   {"replay", cmd_replay}, {"report", cmd_report}, {"pack", cmd_pack},
-    {"init", cmd_init}, {"doctor", cmd_doctor}, {"fix", cmd_fix},       {"why", cmd_why},
+    {"run", cmd_run},   {"replay", cmd_replay}, {"report", cmd_report},
+    {"pack", cmd_pack}, {"init", cmd_init},     {"doctor", cmd_doctor},
+    {"fix", cmd_fix},   {"why", cmd_why},       {"audit", cmd_audit},
 };
 
 static const struct subcommand *find_subcommand(const char *name)
@@ -57,10 +59,11 @@ static int run_subcommand(const struct subcommand *subcommand, int count, char *
     return settings_run(subcommand->name, subcommand->run, count, words);
 }
 
-static int run_cargo_fix(const struct subcommand *fix, int count, char **words)
+static int run_spelt_out(const struct subcommand *subcommand, char **(*spell_out)(int *, char **),
+                         int count, char **words)
 {
-    char **whole = cmd_fix_spell_out(&count, words);
-    int status = run_subcommand(fix, count, whole);
+    char **whole = spell_out(&count, words);
+    int status = run_subcommand(subcommand, count, whole);
     free(whole);
     return status;
 }
@@ -84,18 +87,10 @@ static int run_cargo_why(const struct subcommand *why, int count, char **words)
     return status;
 }
 
-static int count_leading_options(int count, char **words)
-{
-    int at = 0;
-    while (at < count && words[at][0] == '-' && strcmp(words[at], "--") != 0)
-        at += option_table_takes_next(words[at]) ? 2 : 1;
-    return at < count ? at : count;
-}
-
 static int run_short_form(int count, char **words, bool through_cargo)
 {
     static char run[] = "run", separator[] = "--", cargo[] = "cargo";
-    int options = count_leading_options(count, words);
+    int options = option_table_count_leading(count, words);
     bool separated = options < count && strcmp(words[options], "--") == 0;
     if (options < count && !through_cargo && find_subcommand(words[options]))
         return complain("envrace", "options go after the subcommand: envrace %s %s ...",
@@ -145,7 +140,9 @@ int main(int argc, char **argv)
     }
     const struct subcommand *subcommand = find_subcommand(words[0]);
     if (through_cargo && subcommand && subcommand->run == cmd_fix)
-        return run_cargo_fix(subcommand, count, words);
+        return run_spelt_out(subcommand, cmd_fix_spell_out, count, words);
+    if (through_cargo && subcommand && subcommand->run == cmd_audit)
+        return run_spelt_out(subcommand, cmd_audit_spell_out, count, words);
     if (through_cargo && subcommand && subcommand->run == cmd_why)
         return run_cargo_why(subcommand, count, words);
     return subcommand ? run_subcommand(subcommand, count, words)

@@ -9,17 +9,17 @@ const struct known_option option_table[] = {
     {"baseline", VALUE_PATH, REPORTING},
     {"budget", VALUE_WORD, RERUNNING "fix why "},
     {"build-tools", VALUE_NONE, REPORTING "pack "},
-    {"color", VALUE_WORD, REPORTING},
+    {"color", VALUE_WORD, REPORTING "audit "},
     {"fail-on", VALUE_WORD, REPORTING "fix "},
     {"format", VALUE_WORD, REPORTING},
     {"no-confirm", VALUE_NONE, " run "},
     {"output", VALUE_PATH, REPORTING},
-    {"sequential", VALUE_NONE, REPORTING "why fix "},
-    {"source-root", VALUE_PATH, REPORTING},
+    {"sequential", VALUE_NONE, REPORTING "why fix audit "},
+    {"source-root", VALUE_PATH, REPORTING "audit "},
     {"suppressions", VALUE_PATH, REPORTING "fix "},
     {"trace", VALUE_PATH, ""}, /* reaches every command as ENVRACE_TRACE */
     {"variables", VALUE_NONE, REPORTING},
-    {"verbose", VALUE_NONE, REPORTING},
+    {"verbose", VALUE_NONE, REPORTING "audit "},
 
     {"action", VALUE_WORD, NULL},
     {"apply", VALUE_NONE, NULL},
@@ -49,4 +49,12 @@ bool option_table_takes_next(const char *word)
 {
     const struct known_option *option = option_table_find(word);
     return option && option->value != VALUE_NONE && !strchr(word, '=');
+}
+
+int option_table_count_leading(int count, char **words)
+{
+    int at = 0;
+    while (at < count && words[at][0] == '-' && strcmp(words[at], "--") != 0)
+        at += option_table_takes_next(words[at]) ? 2 : 1;
+    return at < count ? at : count;
 }

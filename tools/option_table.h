@@ -26,4 +26,7 @@ const struct known_option *option_table_find(const char *word);
 /* Whether the word after WORD is WORD's value. */
 bool option_table_takes_next(const char *word);
 
+/* How many of the COUNT WORDS, from the first on, are options and their values. */
+int option_table_count_leading(int count, char **words);
+
 #endif

@@ -2,8 +2,10 @@
 
 #include <math.h>
 
+#include "commands.h"
 #include "launch/direction.h"
 #include "launch/go_test.h"
+#include "launch/preload.h"
 #include "launch/runner.h"
 #include "launch/scratch.h"
 #include "launch/test_list.h"
@@ -85,6 +87,27 @@ void recorded_run_settle(struct recorded_run *run, struct recording *recording,
     recording->is_settled = true;
     VEC_EACH (hash, run->usual.hashes)
         VEC_PUSH(recording->usual_files, *hash);
+}
+
+void recorded_run_explain_absence(const struct recorded_run *run, const struct recording *recording,
+                                  struct report *report)
+{
+    if (!recording->model->images.count) {
+        char *cause = preload_explain_absence(run->command);
+        report->blind_spots.count = 0;
+        VEC_PUSH(report->blind_spots, arena_text(&report->arena, cause));
+        report->runs.items[0].command = run->command[0];
+        free(cause);
+    }
+}
+
+int recorded_run_status(const struct recorded_run *run, int status)
+{
+    if (status == STATUS_RACES)
+        return status;
+    return run->result.status      ? run->result.status
+           : process_interrupted() ? 128 + process_interrupted()
+                                   : status;
 }
 
 void recorded_run_finish(struct recorded_run *run)

@@ -5,6 +5,7 @@
 #include "launch/process.h"
 #include "launch/sandbox/usual_files.h"
 #include "launch/tool_link.h"
+#include "report/report.h"
 #include "rerun/settler.h"
 
 #define DEFAULT_BUDGET_SECONDS 120.0
@@ -33,6 +34,13 @@ bool recorded_run_record(struct recorded_run *run, struct error *error);
 /* RECORDING is its run. */
 void recorded_run_settle(struct recorded_run *run, struct recording *recording,
                          struct settle_options *options);
+
+/* If the library attached to no process, have REPORT say why. */
+void recorded_run_explain_absence(const struct recorded_run *run, const struct recording *recording,
+                                  struct report *report);
+
+/* The tool's exit status, given its report's: races come first, and then the command's own. */
+int recorded_run_status(const struct recorded_run *run, int status);
 
 /* Shrink the trace, and remove the scratch folder. */
 void recorded_run_finish(struct recorded_run *run);

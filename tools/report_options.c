@@ -87,14 +87,24 @@ void reporting_free(struct reporting *reporting)
 
 const struct option *reporting_options(struct reporting *reporting, const struct option *own)
 {
+    static const char of_audits[] = "format output run verbose color sequential source-root";
     size_t count = 0;
     while (own[count].name)
         count++;
     struct option *all =
         arena_allocate(&reporting->arena, count + COUNT_OF(shared_options) + 1, sizeof *all);
     memcpy(all, own, count * sizeof *all);
-    memcpy(all + count, shared_options, sizeof shared_options);
+    for (size_t i = 0; i < COUNT_OF(shared_options); i++) {
+        if (!reporting->outputs.is_audit || text_is_one_of(shared_options[i].name, of_audits))
+            all[count++] = shared_options[i];
+    }
     return all;
+}
+
+const struct option *reporting_audit_options(struct reporting *reporting, const struct option *own)
+{
+    reporting->outputs.is_audit = true;
+    return reporting_options(reporting, own);
 }
 
 static bool take_fail_on(struct reporting *reporting, const char *what, struct error *error)
@@ -261,4 +271,21 @@ int reporting_finish(struct reporting *reporting, struct report *report, FILE *o
         return STATUS_CLEAN;
     report_outputs_explain(&reporting->outputs, report);
     return result == GATE_TRIPPED ? STATUS_RACES : STATUS_INCOMPLETE;
+}
+
+const char *reporting_source_root(const struct reporting *reporting)
+{
+    return reporting->outputs.options.source_root;
+}
+
+int reporting_finish_audit(struct reporting *reporting, const struct audit *audit, FILE *out,
+                           struct error *error)
+{
+    reporting->outputs.audit = audit;
+    if (!report_outputs_write(&reporting->outputs, audit->report, out, error))
+        return STATUS_TROUBLE;
+    if (!audit->counts[AUDIT_UNSOUND] && audit->report->complete)
+        return STATUS_CLEAN;
+    report_outputs_explain(&reporting->outputs, audit->report);
+    return audit->counts[AUDIT_UNSOUND] ? STATUS_RACES : STATUS_INCOMPLETE;
 }

@@ -5,7 +5,7 @@
 #include <getopt.h>
 #include <stdio.h>
 
-#include "report/reporter.h"
+#include "audit/audit.h"
 
 /* getopt_long values from here up are the command's own. */
 enum {
@@ -17,6 +17,9 @@ void reporting_free(struct reporting *reporting);
 
 /* OWN, which ends in a zeroed entry, joined with the shared options. Lives as long as REPORTING. */
 const struct option *reporting_options(struct reporting *reporting, const struct option *own);
+
+/* The same with only the options that an audit has. */
+const struct option *reporting_audit_options(struct reporting *reporting, const struct option *own);
 
 /* The shared options' lines for --help. */
 extern const char reporting_help[];
@@ -58,5 +61,12 @@ bool reporting_set_aside(struct reporting *reporting, struct report *report, str
  * status. ERROR is set for STATUS_TROUBLE. */
 int reporting_finish(struct reporting *reporting, struct report *report, FILE *out,
                      struct error *error);
+
+/* NULL if none was given. */
+const char *reporting_source_root(const struct reporting *reporting);
+
+/* As reporting_finish(), for an audit. */
+int reporting_finish_audit(struct reporting *reporting, const struct audit *audit, FILE *out,
+                           struct error *error);
 
 #endif

@@ -10,12 +10,16 @@ static const struct format {
     const char *name;
     const char *ending;
     output_writer *write;
+    audit_writer *write_audit; /* NULL if an audit lacks the format */
     bool lists_variables;
     bool needs_variables;
 } formats[] = {
-    {"text", ".txt", text_write, true, false},      {"json", ".json", json_write, true, false},
-    {"sarif", ".sarif", sarif_write, false, false}, {"github", NULL, github_write, false, false},
-    {"junit", ".xml", junit_write, false, false},   {"html", ".html", html_write, true, true},
+    {"text", ".txt", text_write, audit_write_text, true, false},
+    {"json", ".json", json_write, audit_write_json, true, false},
+    {"sarif", ".sarif", sarif_write, audit_write_sarif, false, false},
+    {"github", NULL, github_write, audit_write_github, false, false},
+    {"junit", ".xml", junit_write, NULL, false, false},
+    {"html", ".html", html_write, NULL, true, true},
 };
 
 bool report_outputs_add_format(struct report_outputs *outputs, const char *name,
@@ -28,8 +32,8 @@ bool report_outputs_add_format(struct report_outputs *outputs, const char *name,
             return true;
         }
     }
-    return error_set(error, "unknown format '%s'; use text, json, sarif, github, junit or html",
-                     name);
+    return error_set(error, "unknown format '%s'; use text, json, sarif%s", name,
+                     outputs->is_audit ? " or github" : ", github, junit or html");
 }
 
 void report_outputs_add_path(struct report_outputs *outputs, const char *path)
@@ -120,6 +124,9 @@ bool report_outputs_prepare(struct report_outputs *outputs, struct error *error)
     bool lists_variables = false;
     VEC_EACH (destination, outputs->destinations) {
         lists_variables |= destination->format->lists_variables;
+        if (outputs->is_audit && !destination->format->write_audit)
+            return error_set(error, "an audit has no %s format; use text, json, sarif or github",
+                             destination->format->name);
         if (!has_one_format(outputs, destination, error) ||
             (destination->path && !output_file_check(destination->path, error)))
             return false;
@@ -168,7 +175,10 @@ static void write_report(FILE *out, void *context)
     const struct report_job *job = context;
     struct output_options options = job->outputs->options;
     options.color = wants_color(job->outputs, out);
-    job->format->write(out, job->report, &options);
+    if (job->outputs->audit)
+        job->format->write_audit(out, job->outputs->audit, &options);
+    else
+        job->format->write(out, job->report, &options);
 }
 
 bool report_outputs_write(const struct report_outputs *outputs, const struct report *report,
@@ -194,7 +204,8 @@ void report_outputs_explain(const struct report_outputs *outputs, const struct r
     if (!report->complete || report->unfinished)
         VEC_EACH (spot, report->blind_spots)
             fprintf(stderr, "envrace: blind spot: %s\n", inert_line(&labels.arena, *spot));
-    fprintf(stderr, "envrace: %s; the report is in ", labels_summary(&labels));
+    fprintf(stderr, "envrace: %s; the report is in ",
+            outputs->audit ? audit_summary(&labels, outputs->audit) : labels_summary(&labels));
     VEC_EACH (destination, outputs->destinations)
         fprintf(stderr, "%s%s", inert_line(&labels.arena, destination->path),
                 destination == &VEC_LAST(outputs->destinations) ? "\n" : ", ");

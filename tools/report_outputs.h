@@ -2,7 +2,7 @@
 #ifndef ENVRACE_TOOLS_REPORT_OUTPUTS_H
 #define ENVRACE_TOOLS_REPORT_OUTPUTS_H
 
-#include "output/output.h"
+#include "audit/formats/formats.h"
 
 enum color_choice {
     COLOR_AUTO,
@@ -22,6 +22,8 @@ struct report_outputs {
     const struct format *unused_format; /* the last one since the last --output */
     enum color_choice color;
     struct output_options options;
+    bool is_audit;
+    const struct audit *audit; /* then it is written in place of its report */
 };
 
 /* The values of --format, --output and --color, in the order given. */

@@ -310,6 +310,7 @@ static json_t *from_lane(struct labels *labels, const struct timeline_lane *lane
         json_t *access = from_access(labels, &lane->events[i].access, labels->options->verbose);
         set_number(access, "time", lane->events[i].time);
         set_flag(access, "racing", lane->events[i].racing);
+        set_flag(access, "memory_race", lane->events[i].in_memory_race);
         json_array_append_new(accesses, access);
     }
     json_object_set_new(object, "accesses", accesses);

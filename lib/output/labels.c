@@ -251,8 +251,7 @@ static size_t outer_length(const char *function)
     return closure ? (size_t)(closure - function) : strlen(function);
 }
 
-/* Such a caller is a macro's wrapper, or the line that hands a closure over, and adds nothing. */
-static bool is_around_closure(const char *caller, const char *callee)
+bool labels_is_around_closure(const char *caller, const char *callee)
 {
     return caller && callee && (caller[outer_length(caller)] || callee[outer_length(callee)]) &&
            outer_length(caller) == outer_length(callee) &&
@@ -271,7 +270,7 @@ const char *labels_call_path(struct labels *labels, const struct report_access *
     const char *previous = path;
     for (size_t i = 1; i < frames.count; i++) {
         const char *place = step_name(labels, frames.items[i]);
-        if (!is_around_closure(frames.items[i]->function, frames.items[i - 1]->function) &&
+        if (!labels_is_around_closure(frames.items[i]->function, frames.items[i - 1]->function) &&
             strcmp(place, previous) != 0)
             VEC_PUSH(callers, place);
         previous = place;

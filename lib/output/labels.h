@@ -50,6 +50,9 @@ struct shown_frames {
 /* The user's frames; without any, the nearest named ones; without those, the nearest. */
 struct shown_frames labels_frames(struct labels *labels, const struct report_access *access);
 
+/* Such a caller is a macro's wrapper, or the line that hands a closure over, and adds nothing. */
+bool labels_is_around_closure(const char *caller, const char *callee);
+
 /* "src/config.rs:3  socket_path  <- src/server.rs:23" */
 const char *labels_call_path(struct labels *labels, const struct report_access *access);
 

@@ -23,6 +23,21 @@ struct text_page page_open(FILE *out, struct labels *labels)
     return (struct text_page){out, labels, labels->options->color, width_of(out), 0};
 }
 
+struct text_page page_begin_capture(struct page_capture *capture, struct labels *labels)
+{
+    *capture = (struct page_capture){0};
+    return (struct text_page){open_memstream(&capture->text, &capture->size), labels, false,
+                              INT32_MAX, 0};
+}
+
+const char *page_end_capture(struct page_capture *capture, struct text_page *page)
+{
+    fclose(page->out);
+    const char *kept = arena_text(&page->labels->arena, capture->text);
+    free(capture->text);
+    return kept ? kept : "";
+}
+
 size_t page_limit(const struct text_page *page, size_t usual)
 {
     return page->labels->options->verbose ? SIZE_MAX : usual;

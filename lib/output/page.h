@@ -21,6 +21,16 @@ struct text_page {
 
 struct text_page page_open(FILE *out, struct labels *labels);
 
+struct page_capture {
+    char *text;
+    size_t size;
+};
+
+/* A page in memory, with no colour and no wrapping; its stream is NULL if there is no room. At its
+ * end its text goes to the labels' arena. */
+struct text_page page_begin_capture(struct page_capture *capture, struct labels *labels);
+const char *page_end_capture(struct page_capture *capture, struct text_page *page);
+
 /* USUAL, or no limit under --verbose. */
 size_t page_limit(const struct text_page *page, size_t usual);
 

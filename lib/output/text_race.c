@@ -294,10 +294,8 @@ static void write_body(struct text_page *page, const struct finding *const *race
 static const char *body_text(struct labels *labels, const struct finding *const *races,
                              size_t count, const char *fix, const struct cause *cause)
 {
-    char *text = NULL;
-    size_t size = 0;
-    /* Whatever shows this text does its own wrapping. */
-    struct text_page page = {open_memstream(&text, &size), labels, false, INT32_MAX, 0};
+    struct page_capture capture;
+    struct text_page page = page_begin_capture(&capture, labels);
     if (!page.out)
         return "";
     write_body(&page, races, count, fix);
@@ -306,10 +304,7 @@ static const char *body_text(struct labels *labels, const struct finding *const 
                   arena_format(&labels->arena, "one change cures this and %s: %s",
                                labels_count(labels, cause->race_count - 1, "other race"),
                                cause->advice));
-    fclose(page.out);
-    const char *kept = arena_text(&labels->arena, text);
-    free(text);
-    return kept ? kept : "";
+    return page_end_capture(&capture, &page);
 }
 
 const char *text_finding_body(struct labels *labels, const struct finding *finding)

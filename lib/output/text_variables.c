@@ -8,17 +8,19 @@ enum {
 };
 
 static const char *use_line(struct labels *labels, const char *party,
-                            const struct report_access *access)
+                            const struct timeline_event *event)
 {
+    const struct report_access *access = &event->access;
     struct arena *arena = &labels->arena;
     const char *name = inert_line(arena, party);
     size_t width = inert_width(name);
     const char *place = "";
     if (access->depth)
         place = arena_format(arena, "%s  ", labels_call_path(labels, access));
-    return arena_format(arena, "  %-5s %s%*s  %s(%s)\n", inert_line(arena, labels_verb(access)),
+    return arena_format(arena, "  %-5s %s%*s  %s(%s)%s\n", inert_line(arena, labels_verb(access)),
                         name, width < PARTY_COLUMN ? (int)(PARTY_COLUMN - width) : 0, "",
-                        inert_line(arena, place), inert_line(arena, labels_locks(labels, access)));
+                        inert_line(arena, place), inert_line(arena, labels_locks(labels, access)),
+                        event->in_memory_race ? "  in a memory race" : "");
 }
 
 /* Every write is listed, since each is a set_var to remove; reads only up to MOST. */
@@ -32,7 +34,7 @@ static void write_uses(FILE *out, struct labels *labels, const struct variable_u
         for (size_t e = 0; e < lane->event_count; e++) {
             if (lane->events[e].access.writes != writes)
                 continue;
-            const char *line = use_line(labels, lane->party, &lane->events[e].access);
+            const char *line = use_line(labels, lane->party, &lane->events[e]);
             void **place = map_place(&seen, line, strlen(line));
             if (!*place && lines++ < most)
                 fputs(line, out);

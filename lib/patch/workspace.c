@@ -101,10 +101,7 @@ static bool is_newer(const char *path, const struct stat *build)
     struct stat source;
     if (stat(path, &source) != 0)
         return true;
-    struct timespec changed = file_times_of(&source).modified,
-                    built = file_times_of(build).modified;
-    return changed.tv_sec != built.tv_sec ? changed.tv_sec > built.tv_sec
-                                          : changed.tv_nsec > built.tv_nsec;
+    return file_time_is_later(file_times_of(&source).modified, file_times_of(build).modified);
 }
 
 static struct crate *crate_at(struct workspace *workspace, const char *root_path)

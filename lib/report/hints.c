@@ -35,7 +35,7 @@ static char *profile_folder(struct arena *arena, const char *program, bool *is_t
     return *above[depth] ? arena_text(arena, above[depth]) : NULL;
 }
 
-static const char *rust_lines_hint(struct arena *arena, const char *program)
+const char *hints_rust_lines(struct arena *arena, const char *program)
 {
     if (is_doctest_binary(program))
         return "a doctest has no source lines, as rustdoc deletes its binary after running it";
@@ -65,7 +65,7 @@ static const char *lines_hint(struct report *report)
     const struct finding *worst = report->causes[0].races[0];
     switch (worst->language) {
     case LANGUAGE_RUST:
-        return rust_lines_hint(&report->arena, worst->program);
+        return hints_rust_lines(&report->arena, worst->program);
     case LANGUAGE_GO:
         return "for source lines, build with `go build` or `go test -c`, without -ldflags -s or -w";
     case LANGUAGE_C:

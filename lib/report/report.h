@@ -293,6 +293,7 @@ struct timeline_event {
     uint64_t time;
     bool racing;
     struct report_access access; /* stack is empty past a limit of events per variable */
+    bool in_memory_race;         /* a write that can pull the environment from under a reader */
 };
 
 struct timeline_lane {

@@ -21,6 +21,7 @@ struct analysis *analysis_new(const struct analysis_options *options)
     struct analysis *analysis = must_allocate(1, sizeof *analysis);
     analysis->options = *options;
     analysis->symbols = symbols_new();
+    symbols_set_kept_doctests(analysis->symbols, options->kept_doctests);
     return analysis;
 }
 
@@ -66,6 +67,11 @@ struct recording *analysis_recording(struct analysis *analysis)
     return VEC_LAST(analysis->recordings);
 }
 
+const struct recording *analysis_recording_at(const struct analysis *analysis, size_t index)
+{
+    return index < analysis->recordings.count ? analysis->recordings.items[index] : NULL;
+}
+
 static void describe_races(struct analysis *analysis)
 {
     struct finding_list all = {0};
@@ -103,30 +109,49 @@ static void note_once(struct report *report, const char *note)
         VEC_PUSH(report->notes, note);
 }
 
+static void survey(struct report *report, const struct recording *recording)
+{
+    VEC_PUSH(report->runs, describe_run(recording));
+    coverage_assess(report, recording);
+    VEC_EACH (warning, recording->warnings)
+        VEC_PUSH(report->warnings, *warning);
+}
+
+struct report *analysis_survey(struct analysis *analysis)
+{
+    analysis->report.complete = true;
+    VEC_EACH (recording, analysis->recordings)
+        survey(&analysis->report, *recording);
+    return &analysis->report;
+}
+
+void analysis_add_symbol_warnings(struct analysis *analysis)
+{
+    struct report *report = &analysis->report;
+    size_t count;
+    const char *const *warnings = symbols_warnings(analysis->symbols, &count);
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(report->warnings, arena_text(&report->arena, warnings[i]));
+}
+
 struct report *analysis_report(struct analysis *analysis)
 {
     struct report *report = &analysis->report;
     report->complete = true;
     describe_races(analysis);
     VEC_EACH (recording, analysis->recordings) {
-        VEC_PUSH(report->runs, describe_run(*recording));
         note_once(report, sequential_reason(&report->arena, *recording));
         describe_suite_locks(report, *recording);
         note_once(report, nextest_advice(&report->arena, *recording));
-        coverage_assess(report, *recording);
+        survey(report, *recording);
         unshown_gather(report, *recording);
         variables_describe(report, *recording, analysis->options.variables);
         report->reruns += (*recording)->reruns;
-        VEC_EACH (warning, (*recording)->warnings)
-            VEC_PUSH(report->warnings, *warning);
     }
     unshown_explain_masked(report);
     causes_find(report);
     VEC_SORT(report->variables, compare_variables);
-    size_t count;
-    const char *const *warnings = symbols_warnings(analysis->symbols, &count);
-    for (size_t i = 0; i < count; i++)
-        VEC_PUSH(report->warnings, arena_text(&report->arena, warnings[i]));
+    analysis_add_symbol_warnings(analysis);
     return report;
 }
 
@@ -139,6 +164,11 @@ bool analysis_pack(struct analysis *analysis, struct error *error)
             variables_describe(&scratch, *recording, true);
     }
     VEC_FREE(scratch.variables);
+    return analysis_store_symbols(analysis, error);
+}
+
+bool analysis_store_symbols(struct analysis *analysis, struct error *error)
+{
     char *text = symbols_export(analysis->symbols);
     bool stored = true;
     for (size_t i = 0; stored && i < analysis->recordings.count; i++) {

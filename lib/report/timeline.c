@@ -1,11 +1,13 @@
 /* Who uses each variable, and when. */
 #include "analysis/model/names.h"
 #include "report/finding.h"
+#include "trace/hash.h"
 
 enum {
     MOST_STACKS = 10000, /* for one variable; writes and racing reads get as many again */
     MOST_UNWRITTEN_STACKS = 300,
-    MOST_LANE_EVENTS = 200
+    MOST_LANE_EVENTS = 200,  /* and beyond those, each write that differs from the earlier ones */
+    MOST_MEMORY_READERS = 64 /* of one race, that each write is judged against */
 };
 
 struct lane {
@@ -19,6 +21,7 @@ struct timeline {
     const struct resource *resource;
     const struct history *history; /* NULL if no party changed it */
     struct map racing;             /* accesses */
+    struct map in_memory_races;    /* writes */
     size_t stacks;
     VEC(struct lane *) lanes;
     struct map lanes_by_party;
@@ -35,6 +38,15 @@ static uint64_t since_start(const struct image *image, const struct record_head 
     return head->time > image->record->head.time ? head->time - image->record->head.time : 0;
 }
 
+static bool is_new_write(struct map *listed, const struct access *write, bool in_memory_race)
+{
+    uint64_t key = hash_words(in_memory_race, write->frames, write->depth);
+    void **place = map_place(listed, &key, sizeof key);
+    bool is_new = !*place;
+    *place = listed;
+    return is_new;
+}
+
 static struct timeline_lane describe_lane(struct timeline *timeline, const struct lane *lane)
 {
     const struct thread *head = lane->party->head;
@@ -46,11 +58,9 @@ static struct timeline_lane describe_lane(struct timeline *timeline, const struc
         .party = names_party(lane->party),
         .start = since_start(image, head->start && has_own_thread ? &head->start->head : first),
         .end = since_start(
-            image, head->end && has_own_thread && head->end->time > last->time ? head->end : last),
-        .event_count =
-            lane->touches.count < MOST_LANE_EVENTS ? lane->touches.count : MOST_LANE_EVENTS};
-    described.events =
-        arena_allocate(&image->model->arena, described.event_count, sizeof *described.events);
+            image, head->end && has_own_thread && head->end->time > last->time ? head->end : last)};
+    VEC(struct timeline_event) events = {0};
+    struct map listed = {0};
     uint64_t initial = timeline->history ? timeline->history->initial : VALUE_UNKNOWN;
     for (size_t i = 0; i < lane->touches.count; i++) {
         const struct access *access = lane->touches.items[i]->access;
@@ -60,14 +70,25 @@ static struct timeline_lane describe_lane(struct timeline *timeline, const struc
             described.changed_from = time;
         if (writes && described.changed_from)
             described.changed_until = access->value == initial ? time : described.end;
-        if (i >= described.event_count)
+        bool in_memory_race = map_get(&timeline->in_memory_races, &access, sizeof(struct access *));
+        bool is_new = writes && is_new_write(&listed, access, in_memory_race);
+        if (i >= MOST_LANE_EVENTS && !is_new)
             continue;
-        bool with_stack = timeline->stacks < (racing || writes ? 2 * MOST_STACKS : MOST_STACKS);
+        racing |= in_memory_race;
+        bool with_stack =
+            is_new || timeline->stacks < (racing || writes ? 2 * MOST_STACKS : MOST_STACKS);
         timeline->stacks += with_stack;
-        described.events[i] = (struct timeline_event){
-            time, racing,
-            describe_touch(timeline->races->locksets, lane->touches.items[i], false, with_stack)};
+        VEC_PUSH(events,
+                 (struct timeline_event){time, racing,
+                                         describe_touch(timeline->races->locksets,
+                                                        lane->touches.items[i], false, with_stack),
+                                         in_memory_race});
     }
+    described.events =
+        arena_copy(&image->model->arena, events.items, events.count, sizeof *events.items);
+    described.event_count = events.count;
+    VEC_FREE(events);
+    map_free(&listed);
     return described;
 }
 
@@ -175,8 +196,75 @@ static struct variable_use judge_variable(const struct recording *recording,
     return use;
 }
 
+static bool has_write(const struct resource *resource)
+{
+    VEC_EACH (access, resource->accesses) {
+        if ((*access)->kind == ACCESS_KIND_WRITE)
+            return true;
+    }
+    return false;
+}
+
+/* The worst that WRITE fares against the readers of RACE, which names only one write for each. */
+static enum pair_state judge_memory(const struct race *race, const struct access *write)
+{
+    const struct races *races = race->among;
+    struct pairing pairing = races_pairing(races, true);
+    struct touch touch = touch_of_access(write);
+    enum pair_state worst = PAIR_CLEAR;
+    for (size_t i = 0; i < race->pairs.count && i < MOST_MEMORY_READERS; i++) {
+        const struct touch *read = pair_other(&race->pairs.items[i]);
+        bool by_thread = !touch.test || !read->test || touch.test == read->test ||
+                         !(races->tests_overlap || races->image->harness->tests_own_threads);
+        if (read->access->index == ACCESS_UNRECORDED)
+            continue;
+        enum pair_state state = pairs_judge(&pairing, &touch, read, by_thread).state;
+        worst = state > worst ? state : worst;
+    }
+    return worst;
+}
+
+/* A memory race goes by its reader's variable, and any variable's write can be in it. */
+static void mark_memory_races(const struct recording *recording, struct timeline *timeline,
+                              struct variable_use *use)
+{
+    VEC_EACH (race, timeline->races->all) {
+        enum variable_state state = (*race)->kind == RACE_MEMORY
+                                        ? state_of(*race, recording_verdict(recording, *race))
+                                        : VARIABLE_PRIVATE;
+        if (state <= VARIABLE_GUARDED)
+            continue;
+        VEC_EACH (write, timeline->resource->accesses) {
+            enum pair_state worst = access_is_concurrent(*write) && access_moves(*write)
+                                        ? judge_memory(*race, *write)
+                                        : PAIR_CLEAR;
+            if (worst < PAIR_DOUBTFUL)
+                continue;
+            *map_place(&timeline->in_memory_races, write, sizeof(struct access *)) = timeline;
+            enum variable_state own = worst < (*race)->state ? VARIABLE_SUSPECT : state;
+            use->state = own > use->state ? own : use->state;
+        }
+    }
+}
+
+static void describe_resource(struct report *report, const struct recording *recording,
+                              struct timeline timeline, const struct link *link, bool with_lanes)
+{
+    struct variable_use use = judge_variable(recording, &timeline, link, with_lanes);
+    report->guarded_variables += use.state == VARIABLE_GUARDED;
+    if (with_lanes) {
+        mark_memory_races(recording, &timeline, &use);
+        describe_lanes(&use, &timeline);
+    }
+    if (use.lane_count)
+        VEC_PUSH(report->variables, use);
+    map_free(&timeline.racing);
+    map_free(&timeline.in_memory_races);
+}
+
 static void describe_image(struct report *report, const struct recording *recording,
-                           const struct races *races, const struct map *links, bool with_lanes)
+                           const struct races *races, const struct map *links, bool with_lanes,
+                           bool with_unwritten)
 {
     VEC_EACH (resource, races->image->resources) {
         struct timeline timeline = {.races = races,
@@ -185,17 +273,20 @@ static void describe_image(struct report *report, const struct recording *record
                                         histories_find(&races->histories, (*resource)->name)};
         /* Nearly every test reads the folder and the umask, which is of interest once one is
          * changed. */
-        if (!timeline.history && (!with_lanes || !resource_is_variable((*resource)->name)))
-            continue;
-        struct variable_use use = judge_variable(
-            recording, &timeline, map_get(links, resource, sizeof(struct resource *)), with_lanes);
-        report->guarded_variables += use.state == VARIABLE_GUARDED;
-        if (with_lanes)
-            describe_lanes(&use, &timeline);
-        if (use.lane_count)
-            VEC_PUSH(report->variables, use);
-        map_free(&timeline.racing);
+        if (timeline.history || (with_lanes && resource_is_variable((*resource)->name) &&
+                                 (with_unwritten || has_write(*resource))))
+            describe_resource(report, recording, timeline,
+                              map_get(links, resource, sizeof(struct resource *)), with_lanes);
     }
+    struct resource cleared = {.name = "environ"};
+    VEC_EACH (access, races->image->wide_accesses) {
+        if ((*access)->op == OP_CLEARENV && with_lanes)
+            VEC_PUSH(cleared.accesses, *access);
+    }
+    if (cleared.accesses.count)
+        describe_resource(report, recording,
+                          (struct timeline){.races = races, .resource = &cleared}, NULL, true);
+    VEC_FREE(cleared.accesses);
 }
 
 void variables_describe(struct report *report, const struct recording *recording, bool with_lanes)
@@ -210,10 +301,10 @@ void variables_describe(struct report *report, const struct recording *recording
     }
     VEC_EACH (races, recording->images)
         saw_threads |= (*races)->image->threaded != 0;
-    VEC_EACH (races, recording->images) {
-        if (!saw_threads || (*races)->image->threaded)
-            describe_image(report, recording, *races, &links, with_lanes);
-    }
+    /* Beside a suite, what its children and doctests only read is noise. */
+    VEC_EACH (races, recording->images)
+        describe_image(report, recording, *races, &links, with_lanes,
+                       !saw_threads || (*races)->image->threaded);
     map_free(&links);
     arena_free(&arena);
 }

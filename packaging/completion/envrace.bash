@@ -26,7 +26,7 @@ _envrace_offer_command() {
 
 _envrace() {
     local current=${COMP_WORDS[COMP_CWORD]} program=${COMP_WORDS[0]##*/}
-    local subcommands='run replay why fix report pack init doctor'
+    local subcommands='run replay why fix audit report pack init doctor'
     local subcommand=run at=1 pending='' id=''
     local reporting='--format --output --run --verbose --color --build-tools --variables --sequential
         --fail-on --baseline --write-baseline --prune-baseline --suppressions --source-root'
@@ -46,7 +46,7 @@ _envrace() {
         :--sequential | :--help | :--version) ;;
         :--?*) pending=${COMP_WORDS[at]} ;;
         :--)
-            [[ " run replay why fix init " == *" $subcommand "* ]] || continue
+            [[ " run replay why fix audit init " == *" $subcommand "* ]] || continue
             _envrace_offer_command $((at + 1))
             return
             ;;
@@ -61,6 +61,7 @@ _envrace() {
     [[ $current == = ]] && current=''
 
     case $pending:$subcommand:$current in
+    --format:audit:*) _envrace_offer -W 'text json sarif github' ;;
     --format:*) _envrace_offer -W 'text json sarif github junit html' ;;
     --fail-on:*) _envrace_offer -W 'failing race suspect' ;;
     --color:*) _envrace_offer -W 'auto always never' ;;
@@ -76,6 +77,8 @@ _envrace() {
     :why:-*) _envrace_offer -W '--trace --budget --sequential --help' ;;
     :fix:*) _envrace_offer -W '--apply --output --budget --fail-on --sequential --baseline
         --suppressions --help' ;;
+    :audit:-*) _envrace_offer -W '--trace --format --output --run --verbose --color --sequential
+        --source-root --help' ;;
     :pack:-*) _envrace_offer -W '--run --build-tools --help' ;;
     :init:*) _envrace_offer -W '--action --help' ;;
     :doctor:*) _envrace_offer -W --help ;;

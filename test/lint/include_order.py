@@ -20,6 +20,7 @@ TOOL_LEVELS = [
     ["lib/report/"],
     ["lib/output/"],
     ["lib/accept/", "lib/patch/"],
+    ["lib/audit/"],
     ["tools/"],
 ]
 RUNTIME_LEVELS = [

@@ -11,7 +11,7 @@ from reported import SOURCE, Reported
 
 COMPLETION = harness.ROOT / "packaging" / "completion"
 MANUALS = harness.ROOT / "docs" / "man"
-SUBCOMMANDS = ("run", "replay", "why", "fix", "report", "pack", "init", "doctor")
+SUBCOMMANDS = ("run", "replay", "why", "fix", "audit", "report", "pack", "init", "doctor")
 
 
 def options_of(subcommand):

@@ -124,5 +124,7 @@ class Settings(harness.Scenario):
             complaint = self.envrace(subcommand, "--no-such-option").stderr
             added = set(re.findall(r" --([a-z-]+)", complaint.partition("Cargo.toml added")[2]))
             # The patch of `fix` is no report, and it cures accepted races too.
-            apart = {"trace"} | ({"output", "baseline"} if subcommand == "fix" else set())
+            # Nor is an audit, which must not replace one.
+            apart = {"trace"} | {"fix": {"output", "baseline"},
+                                 "audit": {"output", "format"}}.get(subcommand, set())
             self.assertEqual(added, set(listed) & set(known) - apart, subcommand)

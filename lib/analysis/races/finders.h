@@ -11,6 +11,13 @@ void find_cached_values(struct races *races, const struct history *history);
 void find_edited_buffer(struct races *races, const struct resource *resource);
 void find_memory_races(struct races *races);
 
+/* Whether a write can pull the environment from under ACCESS. */
+bool memory_is_at_risk(const struct races *races, const struct access *access);
+
+/* ACCESS as it bears on the environment's memory, with the doubt that it leaves. */
+struct touch *memory_touch(const struct races *races, struct arena *arena,
+                           const struct access *access);
+
 /* Whether READ is made only for the first test that comes to it. */
 bool memory_is_first_call(const struct races *races, const struct access *read);
 

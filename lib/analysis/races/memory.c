@@ -24,12 +24,22 @@ static bool walks_environment(const struct access *access)
 }
 
 /* Apple's getenv takes libc's lock, so only a walk, or the text of the same name, is at risk. */
-static bool is_at_risk(const struct races *races, const struct access *access)
+bool memory_is_at_risk(const struct races *races, const struct access *access)
 {
     if (!walks_environment(access))
         return false;
     return races->image->record->libc != LIBC_APPLE || access->kind == ACCESS_KIND_CHILD ||
            access->op == OP_WALK || histories_find(&races->histories, access->name);
+}
+
+struct touch *memory_touch(const struct races *races, struct arena *arena,
+                           const struct access *access)
+{
+    struct touch touch = touch_of_access(access);
+    if (access->test && access->kind == ACCESS_KIND_WRITE &&
+        traits_of_access(locksets_traits(races->locksets), access) & TRAIT_ONCE)
+        touch.doubt = DOUBT_ONCE;
+    return arena_copy(arena, &touch, 1, sizeof touch);
 }
 
 static touch_list select_touches(struct races *races)
@@ -47,14 +57,10 @@ static touch_list select_touches(struct races *races)
         const struct access *access = accesses->items[i];
         if (!access_is_concurrent(access) ||
             !(access_moves(access) ||
-              (is_at_risk(races, access) &&
+              (memory_is_at_risk(races, access) &&
                !(all_under_std && lockset_has_std_lock(races->locksets, access)))))
             continue;
-        struct touch touch = touch_of_access(access);
-        if (access->test && access->kind == ACCESS_KIND_WRITE &&
-            traits_of_access(locksets_traits(races->locksets), access) & TRAIT_ONCE)
-            touch.doubt = DOUBT_ONCE;
-        VEC_PUSH(touches, arena_copy(&races->arena, &touch, 1, sizeof touch));
+        VEC_PUSH(touches, memory_touch(races, &races->arena, access));
     }
     return touches;
 }

@@ -1,0 +1,3 @@
+fn main() {
+    std::env::set_var("IN_BUILD_SCRIPT", "1"); // due: alone
+}
