@@ -137,6 +137,10 @@ static void note_limits(struct auditor *auditor)
 {
     struct report *report = auditor->audit->report;
     struct places *places = &auditor->places;
+    if (auditor->project.ran_rust && !auditor->project.is_cargos)
+        assurance_limit(report, LISTED,
+                        "no cargo workspace was found, so calls that never ran are listed only for "
+                        "the files in which one did; name it with --source-root");
     VEC_EACH (path, places->sources.unreadable)
         assurance_limit(report, LISTED,
                         "%s cannot be read as Rust, so calls in it that never ran are not listed",
@@ -158,28 +162,12 @@ static void note_limits(struct auditor *auditor)
     }
 }
 
-/* A Rust program with one thread leaves no mark of its language, so its place has to tell. */
-static bool may_have_run_rust(struct analysis *analysis)
-{
-    const struct recording *recording;
-    for (size_t i = 0; (recording = analysis_recording_at(analysis, i)); i++) {
-        VEC_EACH (image, recording->model->images) {
-            const char *program = (*image)->executable;
-            if ((*image)->host & HOST_RUST || strcmp(path_base(program), "cargo") == 0 ||
-                strstr(program, "/target/"))
-                return true;
-        }
-    }
-    return false;
-}
-
 struct audit *audit_make(struct analysis *analysis, const char *source_root)
 {
     struct audit *audit = must_allocate(1, sizeof *audit);
     audit->report = analysis_survey(analysis);
     struct auditor auditor = {.audit = audit, .places.project = &auditor.project};
-    project_open(&auditor.project, &audit->arena, audit->report, source_root,
-                 may_have_run_rust(analysis));
+    project_open(&auditor.project, &audit->arena, analysis, audit->report, source_root);
     audit->root = auditor.project.root;
     audit->checkout = auditor.project.checkout;
     if (auditor.project.is_cargos)

@@ -95,7 +95,9 @@ static void add_callers(struct places *places, struct place *place, const struct
         }
         rust_call_list calls = rust_sources_of_file(&places->sources, line.path);
         VEC_EACH (call, calls) {
-            if (callee && !(*call)->crate && (*call)->line == line.line)
+            const char *crate = (*call)->crate;
+            if (callee && (*call)->line == line.line &&
+                (!crate || (callee->function && starts_with(callee->function, crate))))
                 place_of_call(places, *call)->leads_to_another = true;
         }
         callee = frame;

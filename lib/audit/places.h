@@ -21,7 +21,7 @@ struct place {
     write_list writes;              /* those of one image lie together, in their order */
     write_list unplaced;            /* that have no line, and that it may have made */
     text_list callers;
-    bool leads_to_another; /* it calls a function of the user's that only shares std's name */
+    bool leads_to_another; /* what it calls is the user's own, and has the row */
 };
 
 /* Zero-initialise all but the project. */

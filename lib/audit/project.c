@@ -2,6 +2,7 @@
 
 #include "analysis/model/names.h"
 #include "audit/rust/sources.h"
+#include "rerun/recording.h"
 
 static const char *real_path(struct arena *arena, const char *path)
 {
@@ -26,8 +27,47 @@ static const char *manifest_folder(struct arena *arena, const char *folder, cons
     return named ? named : folder;
 }
 
-void project_open(struct project *project, struct arena *arena, const struct report *report,
-                  const char *source_root, bool ran_rust)
+/* What the runs show of a cargo workspace. */
+struct clues {
+    bool ran_rust;
+    const char *cargos_folder;
+    const char *above_target; /* of a program that ran */
+};
+
+static struct clues find_clues(struct arena *arena, const struct analysis *analysis)
+{
+    struct clues clues = {0};
+    const struct recording *recording;
+    for (size_t i = 0; (recording = analysis_recording_at(analysis, i)); i++) {
+        VEC_EACH (image, recording->model->images) {
+            const char *program = (*image)->executable, *target = strstr(program, "/target/");
+            bool is_cargo = strcmp(path_base(program), "cargo") == 0;
+            if (is_cargo && !clues.cargos_folder)
+                clues.cargos_folder = real_path(arena, image_folder((*image)->record));
+            if (target && !clues.above_target)
+                clues.above_target =
+                    real_path(arena, arena_format(arena, "%.*s", (int)(target - program), program));
+            clues.ran_rust |= is_cargo || (*image)->host & HOST_RUST;
+        }
+    }
+    return clues;
+}
+
+/* A Rust program with one thread leaves no mark of its language, but its place may tell. */
+static const char *find_workspace(struct project *project, struct clues clues, const char *folder,
+                                  const char *command)
+{
+    struct arena *arena = project->arena;
+    if (!folder || !(clues.ran_rust || clues.above_target))
+        return NULL;
+    if (!project->has_moved && clues.cargos_folder)
+        folder = clues.cargos_folder;
+    const char *root = rust_sources_find_root(arena, manifest_folder(arena, folder, command));
+    return root || !clues.above_target ? root : rust_sources_find_root(arena, clues.above_target);
+}
+
+void project_open(struct project *project, struct arena *arena, const struct analysis *analysis,
+                  const struct report *report, const char *source_root)
 {
     *project = (struct project){.arena = arena, .options.source_root = source_root};
     project->labels = (struct labels){.report = report, .options = &project->options};
@@ -40,10 +80,9 @@ void project_open(struct project *project, struct arena *arena, const struct rep
                                      !path_below(folder, source_root));
     if (project->has_moved)
         folder = source_root ? source_root : real_path(arena, ".");
-    const char *workspace =
-        folder && ran_rust
-            ? rust_sources_find_root(arena, manifest_folder(arena, folder, run->command))
-            : NULL;
+    struct clues clues = find_clues(arena, analysis);
+    const char *workspace = find_workspace(project, clues, folder, run->command);
+    project->ran_rust = clues.ran_rust;
     project->is_cargos = workspace;
     project->root = workspace ? workspace : project->checkout;
     /* Outside git, the checkout was taken to be the folder where the command started. */

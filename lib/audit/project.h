@@ -9,6 +9,7 @@
 struct project {
     const char *root;
     const char *checkout;
+    bool ran_rust;
     bool is_cargos; /* the root is a cargo workspace's */
     bool has_moved; /* the recorded paths are not those of its files */
     struct output_options options;
@@ -18,9 +19,9 @@ struct project {
     struct arena *arena; /* for all that is returned */
 };
 
-/* RAN_RUST: the runs may be of a cargo workspace. SOURCE_ROOT may be NULL. */
-void project_open(struct project *project, struct arena *arena, const struct report *report,
-                  const char *source_root, bool ran_rust);
+/* REPORT is the survey of ANALYSIS. SOURCE_ROOT may be NULL. */
+void project_open(struct project *project, struct arena *arena, const struct analysis *analysis,
+                  const struct report *report, const char *source_root);
 void project_close(struct project *project);
 
 /* For the file that is at PATH now. */

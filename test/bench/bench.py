@@ -21,6 +21,7 @@ RIVALS = ("ThreadSanitizer", "helgrind", "ltrace")
 TABLES = {
     "recording": ("work", "native", "envrace", "must reach", "aim", "met", *RIVALS),
     "growth": ("input", "usual size", "ten times", "growth", "at most", "met"),
+    "auditing": ("suite", "`cargo test`", "`envrace audit`", "must reach", "met"),
     "limits": ("quantity", "measured", "limit", "met"),
     "settling": ("suite", "`cargo test`", "`envrace cargo test`", "ratio", "reruns", "peak memory",
                  "must reach", "aim", "met", "verdicts"),
@@ -202,6 +203,29 @@ class Bench:
                      lambda tool: measure(tool, True), ())
         self.compare("the same, already built", (1.05, 1.01), 41,
                      lambda tool: measure(tool, False), ())
+
+    def audit(self, title, folder, rounds):
+        command = ["cargo", "test", "--offline", "--target-dir", self.folder / "target"]
+
+        def audited():
+            self.trace.unlink(missing_ok=True)
+            return self.run([self.build / "envrace", "audit", "--trace", self.trace, "--",
+                             *command], cwd=folder, statuses=(0, 66)).seconds
+        self.run(command, cwd=folder)
+        seconds, ratio = self.alternate(rounds, lambda: self.run(command, cwd=folder).seconds,
+                                        audited)
+        self.add("auditing", title, duration(seconds), times(ratio), "1.2x", met(ratio <= 1.2))
+
+    def row_audit(self):
+        small = suites.heap_text(6)
+        for name, title, text in (
+                ("small", "6 tests of 3 ms in a binary crate", small + "fn main() {}"),
+                ("library", "the same in a library, for which rustdoc runs too", small),
+                ("large", "6,000 tests of 3 ms, of which 2,000 write", suites.heap_text(6000))):
+            source = "src/main.rs" if name == "small" else "src/lib.rs"
+            self.audit(title, self.subjects.package(f"audit_{name}", "", {source: text}),
+                       3 if name == "large" else 21)
+        self.audit(f"{subjects.CRATE} {subjects.CRATE_VERSION}", self.subjects.real_crate(), 5)
 
     def growth(self, title, commands, settings=None):
         points = []

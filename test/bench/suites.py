@@ -97,14 +97,18 @@ def mixed(scale, readers_grow=False):
                  failing=frozenset({"REAL"}))
 
 
-def heap(scale):
-    tests, variables = 600 * scale, 100
+def heap_text(tests, variables=100):
     bodies = ("work();" if i % 3 else
               f'let _held = hold(); exercise("SETTING_{i // 3 % variables}", "{i}");'
               for i in range(tests))
+    return PRELUDE + HEAP_LOCK + tests_of(bodies)
+
+
+def heap(scale):
+    tests, variables = 600 * scale, 100
     return Suite(f"heap{scale}", f"`heap`: {tests:,} tests of 3 ms; {200 * scale:,} writers of"
                  f" {variables} variables under a lock on the heap", (5, 3),
-                 PRELUDE + HEAP_LOCK + tests_of(bodies))
+                 heap_text(tests, variables))
 
 
 def unlocked():

@@ -102,6 +102,16 @@ class SevenSites(Audit):
     def test_a_release_build_is_placed_by_its_names(self):
         self.assertEqual(self.states(self.cargo_audit("run", "--release", status=RACES)), self.RUN)
 
+    def test_the_workspace_is_found_from_elsewhere(self):
+        harness.require("cargo")
+        for command in (["cargo", "run", "--manifest-path", self.folder / "Cargo.toml"],
+                        ["sh", "-c", 'cd "$0" && cargo run', self.folder],
+                        [self.folder / "target/debug/app"]):
+            rows = self.audit("--trace", self.trace, "--", *command, cwd="/", status=RACES,
+                              env={"CARGO_TARGET_DIR": None})
+            self.assertEqual(self.states(rows), self.RUN)
+            self.assertEqual({row["file"] for row in rows}, {"src/main.rs"})
+
     def test_a_trace_follows_its_checkout_and_notices_edits(self):
         rows = self.cargo_audit("run", status=RACES)
         moved = self.folder / "moved"
