@@ -36,7 +36,7 @@ static struct place *place_of_line(struct places *places, const struct origin *o
     struct arena *arena = places->project->arena;
     const char *program = origin->write->thread->image->executable;
     const char *key = line.path
-                          ? arena_format(arena, "line %u %s", line.line, line.path)
+                          ? arena_format(arena, "line %u %s %s", line.line, line.path, origin->call)
                           : arena_format(arena, "function %s %s",
                                          line.function ? line.function : program, origin->call);
     return need_place(places, key, (struct place){.line = line, .call = origin->call});

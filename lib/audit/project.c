@@ -129,7 +129,10 @@ struct source_line project_line_of(struct project *project, const struct frame *
             *path = arena_text(project->arena, path_today(project, frame->file));
         place = project_line_at(project, *path, frame->line, frame->column);
     }
-    place.function = frame ? frame->function : NULL;
+    if (frame)
+        place.function = frame->function || place.path
+                             ? frame->function
+                             : arena_text(project->arena, labels_place(&project->labels, frame));
     return place;
 }
 

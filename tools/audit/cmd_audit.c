@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "launch/scratch.h"
 #include "option_table.h"
 #include "recorded_run.h"
 #include "report_options.h"
@@ -56,11 +55,11 @@ static int audit_stored(struct reporting *reporting, char *const *paths, size_t 
 }
 
 static int audit_recorded(struct reporting *reporting, const struct recorded_run *run,
-                          const char *doctests, struct error *error)
+                          struct error *error)
 {
     struct analysis_options options = reporting_analysis_options(reporting);
     options.run = run->number;
-    options.kept_doctests = doctests;
+    options.kept_doctests = run->scratch;
     struct analysis *analysis = analysis_new(&options);
     int status = STATUS_TROUBLE;
     if (reporting_add_traces(analysis, &(char *){(char *)(uintptr_t)run->trace}, 1, error)) {
@@ -82,14 +81,9 @@ static int audit_recorded(struct reporting *reporting, const struct recorded_run
 static int audit_command(struct reporting *reporting, struct recorded_run *run, struct error *error)
 {
     process_catch_interrupts();
-    char *doctests = scratch_create(error);
-    int status = STATUS_TROUBLE;
-    if (doctests)
-        setenv(KEPT_DOCTESTS_VARIABLE, doctests, 1);
-    if (doctests && recorded_run_record(run, error))
-        status = audit_recorded(reporting, run, doctests, error);
+    int status =
+        recorded_run_record(run, error) ? audit_recorded(reporting, run, error) : STATUS_TROUBLE;
     recorded_run_finish(run);
-    scratch_remove(doctests);
     return status;
 }
 
@@ -141,6 +135,7 @@ static int parse_and_audit(struct reporting *reporting, int argc, char **argv)
     };
     const struct option *options = reporting_audit_options(reporting, own);
     struct recorded_run run = {.trace = reporting_default_trace(),
+                               .keeps_doctests = true,
                                .command = split_off_command(&argc, argv)};
     struct error error = {0};
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
