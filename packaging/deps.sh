@@ -30,6 +30,10 @@ check diff                      diffutils               diffutils            dif
 check rust-macos                conda                   conda                -               -
 check cargo-nextest             conda                   conda                cargo-nextest   cargo-nextest
 check python3                   python3                 python3              python3         python
+check python-3.14               conda                   conda                -               -
+check python-3.14t              conda                   conda                -               -
+check python-3.15               conda                   conda                -               -
+check glibc-rhel-10             conda                   conda                -               -
 check jsonschema-module         python3-jsonschema      python3-jsonschema   py3-jsonschema  -
 check pytest-module             python3-pytest          python3-pytest       py3-pytest      -
 check googletest                libgtest-dev            gtest-devel          gtest-dev       -
@@ -94,6 +98,8 @@ is_present() {
     '<'*) compiles "#include $1" cc -E -I/usr/include/libiberty -I"$brew/include" ;;
     cargo) have cargo || have rustc || have rustup ;; # any Rust of the user's stays the only one
     rust-*) [ -x "$own/$1/bin/rustc" ] ;;
+    python-3.*) [ -x "$own/$1/bin/pytest" ] ;;
+    glibc-rhel-10) [ -d "$own/$1/conda-meta" ] ;;
     glibc-2.28) [ -d "$own/$1/lib/gcc" ] ;;
     static-libc) compiles '' cc -static ;;
     clang-runtime) compiles '' clang -fsanitize=address ;;
@@ -159,6 +165,9 @@ conda_packages() {
         [ "$cpu" != arm64 ] || cpu=aarch64
         echo "--no-deps rust=${1#rust-} rust-std-$cpu-$system=${1#rust-}"
         ;;
+    python-3.*t) echo "python-freethreading=$(echo "${1#python-}" | tr -d t) pytest" ;;
+    python-3.*) echo "python=${1#python-} pytest" ;;
+    glibc-rhel-10) echo "sysroot_linux-$(uname -m | sed s/x86_//)=2.39" ;;
     glibc-2.28) echo sysroot_linux-64=2.28 sysroot_linux-aarch64=2.28 \
         libgcc-devel_linux-64=13 libgcc-devel_linux-aarch64=13 ;;
     *) echo "$1" ;;
@@ -181,7 +190,7 @@ install_from_conda() {
         if [ -n "$client" ]; then
             # shellcheck disable=SC2046 # a list of words
             run "$client" create -q -y -p "$own/$program" -c conda-forge $(conda_packages "$program")
-            case $program in rust-* | glibc-*) continue ;; esac
+            case $program in rust-* | glibc-* | python-*) continue ;; esac
             run mkdir -p "$own/bin"
             run ln -sf "$own/$program/bin/$program" "$own/bin/$program"
         elif [ "$program" != "${program#rust-1.}" ] && have rustup; then

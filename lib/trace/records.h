@@ -109,8 +109,11 @@ enum host_flag {
     HOST_MIMIC = 1 << 7, /* libtest-mimic */
     HOST_GTEST = 1 << 8,
     HOST_PYTEST = 1 << 9,
-    HOST_FUTEXES = 1 << 10, /* C++ that can order its threads with no call, as std::latch does */
+    HOST_FUTEXES = 1 << 10,      /* it orders threads with no call: std::latch, or Python's Lock */
     HOST_TESTS_UNTOLD = 1 << 11, /* a harness's worker made a call, for a test that is not known */
+    HOST_PYTHON_UNKNOWN = 1 << 12, /* a build whose frames cannot be read */
+    HOST_WRAPPER_LOCKS = 1 << 13,  /* another preload has put a read and a write under one lock */
+    HOST_WRAPPER_LAPSES = 1 << 14, /* but not every one */
 };
 
 /* What kind of program an image is. Written when it starts its first thread or test, and again if
@@ -354,16 +357,17 @@ enum access_flag {
     ACCESS_NAME_CUT = 1 << 3,
     ACCESS_READS_CYCLED = 1 << 4, /* a write: earlier reads of this name may have cycled out */
     ACCESS_SEARCHES_PATH = 1 << 5,
-    ACCESS_OWN_ENVIRONMENT = 1 << 6, /* the child gets an array other than environ */
-    ACCESS_DROPS_LIBRARY = 1 << 7,   /* the child's environment does not preload the library */
-    ACCESS_PID_UNKNOWN = 1 << 8,     /* system and popen */
-    ACCESS_CHILD_SPARED = 1 << 9,    /* the library kept out of a child that it would kill */
-    ACCESS_BUFFER_EDITED = 1 << 10,  /* a read found a putenv buffer changed in place */
-    ACCESS_LOCKS_CUT = 1 << 11,      /* the thread held more locks than are listed */
-    ACCESS_WORDS_CUT = 1 << 12,      /* lock words after the last one listed have unknown states */
-    ACCESS_OVERRIDES_CUT = 1 << 13,  /* the child's environment differs in more names than listed */
-    ACCESS_OWN_FOLDER = 1 << 14,     /* the child starts in a folder that is not relative to ours */
-    ACCESS_OTHER_USER = 1 << 15,     /* the child runs as a user who does not own the trace */
+    ACCESS_OWN_ENVIRONMENT =
+        1 << 6,                     /* a child gets, or a read uses, something other than environ */
+    ACCESS_DROPS_LIBRARY = 1 << 7,  /* the child's environment does not preload the library */
+    ACCESS_PID_UNKNOWN = 1 << 8,    /* system and popen */
+    ACCESS_CHILD_SPARED = 1 << 9,   /* the library kept out of a child that it would kill */
+    ACCESS_BUFFER_EDITED = 1 << 10, /* a read found a putenv buffer changed in place */
+    ACCESS_LOCKS_CUT = 1 << 11,     /* the thread held more locks than are listed */
+    ACCESS_WORDS_CUT = 1 << 12,     /* lock words after the last one listed have unknown states */
+    ACCESS_OVERRIDES_CUT = 1 << 13, /* the child's environment differs in more names than listed */
+    ACCESS_OWN_FOLDER = 1 << 14,    /* the child starts in a folder that is not relative to ours */
+    ACCESS_OTHER_USER = 1 << 15,    /* the child runs as a user who does not own the trace */
 
     /* A write of a variable gives those two bits other meanings. With neither, nobody counted. */
     ACCESS_AMONG_THREADS = 1 << 14, /* another thread was alive, or had not been joined */

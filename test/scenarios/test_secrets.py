@@ -229,7 +229,7 @@ class Withheld(Reported):
                 (other_harnesses.gtest("*", source="harm/secret_in_gtest.cc"),
                  "secret_in_gtest.cc", "EXPECT_EQ", "DEPLOY was"),
                 (other_harnesses.pytest(script, f"--rootdir={script.parent}"),
-                 script.name, "raise", "DEPLOY could have been")):
+                 script.name, "raise", "DEPLOY was")):
             [failure] = self.failures(command, {"DEPLOY": SECRET}).values()
             self.assert_withheld(failure, source, code, why)
             [failure] = self.failures(command, {"DEPLOY": "off"}, absent=()).values()

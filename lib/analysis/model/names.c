@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+#include "trace/python_names.h"
+
 static const struct frame presumed_site = {.function = "os.environ, which any test may read"};
 
 static const struct frame *frames_at(const struct image *image, uint64_t address, uint32_t seq,
@@ -121,6 +123,17 @@ const char *names_libc_entry(const struct access *access)
         return name;
     /* glibc's localtime, localtime_r and gmtime_r end in a tail call, and so leave the stack. */
     return strcmp(access->name, "TZ") == 0 ? "localtime or gmtime" : "libc";
+}
+
+uint64_t names_script_place(const struct access *read)
+{
+    for (uint32_t i = 0; i < read->depth; i++) {
+        const struct frame *line =
+            script_lines_frame(read->thread->image->model, read->frames[i] - 1);
+        if (!line || !script_file_is_of_mappings(line->file))
+            return line ? read->frames[i] : 0;
+    }
+    return 0;
 }
 
 static const char *thread_label(const struct thread *thread)

@@ -20,6 +20,9 @@ const struct frame *names_site(const struct access *access);
 /* The libc function that the program called, for a read that libc made for itself; else NULL. */
 const char *names_libc_entry(const struct access *access);
 
+/* A number for the line of a script that made READ, equal in every run; 0 if it was not one. */
+uint64_t names_script_place(const struct access *read);
+
 /* The same from run to run wherever threads are started in the same order. */
 const char *names_party(const struct party *party);
 

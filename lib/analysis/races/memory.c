@@ -1,4 +1,5 @@
 /* A write moves or frees the environment while another party walks it, for any name. */
+#include "analysis/hosts/wrapper.h"
 #include "analysis/model/names.h"
 #include "analysis/races/finders.h"
 #include "trace/word_list.h"
@@ -18,7 +19,7 @@ static bool walks_environment(const struct access *access)
 {
     if (access->kind != ACCESS_KIND_CHILD)
         return access->kind == ACCESS_KIND_READ && resource_is_variable(access->name) &&
-               !access_is_presumed(access);
+               !access_is_presumed(access) && !(access->flags & ACCESS_OWN_ENVIRONMENT);
     return access->op != OP_FORK &&
            (!(access->flags & ACCESS_OWN_ENVIRONMENT) || access->flags & ACCESS_SEARCHES_PATH);
 }
@@ -28,6 +29,9 @@ bool memory_is_at_risk(const struct races *races, const struct access *access)
 {
     if (!walks_environment(access))
         return false;
+    if (wrapper_locks_access(access))
+        return races->image->record->libc == LIBC_MUSL &&
+               histories_find(&races->histories, access->name);
     return races->image->record->libc != LIBC_APPLE || access->kind == ACCESS_KIND_CHILD ||
            access->op == OP_WALK || histories_find(&races->histories, access->name);
 }
@@ -170,7 +174,7 @@ void find_memory_races(struct races *races)
     const struct image *image = races->image;
     struct pairing pairing = races_pairing(races, true);
     /* glibc and Apple's libc keep their own writers apart. */
-    pairing.writes_conflict = image->record->libc == LIBC_MUSL;
+    pairing.writes_conflict = image->record->libc == LIBC_MUSL && !wrapper_locks_writes(image);
     touch_list touches = select_touches(races);
     pair_list pairs = {0};
     pairs_find(&pairing, &touches, &pairs);

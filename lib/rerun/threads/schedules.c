@@ -25,6 +25,19 @@ struct schedule pair_schedule(const struct party *lead, struct step step, const 
     return schedule;
 }
 
+/* As hash_site() in the library's call_sites.c. */
+static uint64_t hash_site(const struct access *access)
+{
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < access->depth; i++) {
+        const struct module *module =
+            image_module(access->thread->image, access->frames[i] - 1, access->seq);
+        if (module && module->record->head.flags & MODULE_MAIN)
+            hash = hash_mix(hash, access->frames[i] - module->record->bias);
+    }
+    return hash | 1;
+}
+
 struct schedule pair_schedule_by_arrival(const struct race *race, const struct touch *lead,
                                          const struct touch *rival)
 {
@@ -34,6 +47,8 @@ struct schedule pair_schedule_by_arrival(const struct race *race, const struct t
         struct step step = pair_step(race, ends[group], 0, true);
         step.ordinal = 1;
         schedule_add_party(&schedule, NO_GROUP, &ends[group]->access->thread->self);
+        if (race->among->image->host & HOST_GO)
+            VEC_LAST(schedule.parties).lineage = hash_site(ends[group]->access);
         schedule_add_step(&schedule, group, step);
     }
     return schedule;

@@ -1,5 +1,6 @@
 #include "runtime/hooks/pytest.h"
 
+#include "runtime/events/python_environ.h"
 #include "runtime/events/test_binary.h"
 #include "runtime/events/test_spans.h"
 #include "runtime/events/walks.h"
@@ -14,8 +15,9 @@ void pytest_before_setting(const struct caller *caller, const char *name, size_t
     struct text test = text_over(self->name, sizeof self->name);
     if (pytest_is_announcing() && pytest_begins_test(value, &test)) {
         test_binary_begin_harness(self, HOST_PYTEST);
+        python_environ_follow();
         test_span_begin(self, self->name);
-        /* os.environ is a copy that is read with no call, so any test may read anything. */
+        /* What is made of a copy of os.environ is not seen, so any test may read anything. */
         walks_record(self, caller);
     }
     thread_leave(self);

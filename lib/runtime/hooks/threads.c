@@ -1,5 +1,6 @@
 #include <pthread.h>
 
+#include "runtime/events/python_environ.h"
 #include "runtime/hooks/sync.h"
 
 static void *run_thread(void *value)
@@ -18,6 +19,8 @@ INTERPOSE(int, pthread_create, pthread_t *handle, const pthread_attr_t *attribut
     struct thread *child = thread_prepare(&CALLER, attributes, routine, argument);
     if (!child)
         return NEXT(pthread_create)(handle, attributes, routine, argument);
+    if (child->is_named)
+        python_environ_follow(); /* the name shows that Thread.start() made this call */
     int result = NEXT(pthread_create)(handle, attributes, run_thread, child);
     thread_created(child, result == 0);
     return result;

@@ -7,6 +7,7 @@
 #include "runtime/core/text.h"
 #include "runtime/core/tool_link.h"
 #include "runtime/hosts/python.h"
+#include "runtime/hosts/python_objects.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/hosts/test_selection.h"
 
@@ -35,7 +36,7 @@ void detect_host(uint32_t thread)
     if (is_tool || runs_one_doctest())
         flags &= ~(unsigned)HOST_LIBTEST;
     if (python_find())
-        flags |= HOST_PYTHON;
+        flags |= HOST_PYTHON | python_objects_flags();
     if (environment_get("NEXTEST"))
         flags |= HOST_NEXTEST;
     if (flags & HOST_RUST && !is_tool && !lock_words_start())

@@ -5,6 +5,7 @@
 
 static uintptr_t state;
 static size_t state_size;
+static bool has_global_lock;
 static uintptr_t code_start, code_size;
 static void *(*own_state)(void), *(*running_state)(void);
 
@@ -23,6 +24,7 @@ bool python_find(void)
         code_size = (uintptr_t)(module.end - module.start);
     }
     python_objects_start();
+    has_global_lock = !python_is_free_threaded();
     return true;
 }
 
@@ -36,11 +38,21 @@ bool python_is_interpreter(uintptr_t code)
     return code - code_start < code_size;
 }
 
-uintptr_t python_held_lock(void)
+bool python_is_attached(void)
 {
     /* Not PyGILState_Check(), which always says yes once there is a second interpreter. */
     void *running = running_state ? running_state() : NULL;
-    return running && running == own_state() ? state : 0;
+    return running && running == own_state();
+}
+
+uintptr_t python_global_lock(void)
+{
+    return has_global_lock && python_is_attached() ? state : 0;
+}
+
+bool python_held_lock(void)
+{
+    return python_is_attached();
 }
 
 static struct {
@@ -85,7 +97,7 @@ bool python_name_new_thread(char *name, size_t size)
 {
     struct python_frame frame;
     struct text text = text_over(name, size);
-    return python_held_lock() && python_read_frame(python_innermost_frame(), &frame) &&
+    return python_is_attached() && python_read_frame(python_innermost_frame(), &frame) &&
            python_frame_runs(&frame, "threading.py", "start") &&
            python_read_attribute(frame.first_local, (const char *[]){"_name", NULL}, &text) &&
            *name;

@@ -12,8 +12,15 @@ bool python_find(void);
 bool python_owns(uintptr_t object);
 bool python_is_interpreter(uintptr_t code);
 
+/* Whether the calling thread may run Python code: it holds the lock, if this build has one. */
+bool python_is_attached(void);
+
 /* An address for the lock if the calling thread holds it, else 0. */
-uintptr_t python_held_lock(void);
+uintptr_t python_global_lock(void);
+
+/* Whether a pause here would hold other threads up. Without the lock, one that stops them all, as
+ * the collector does, still waits for every thread that is attached. */
+bool python_held_lock(void);
 
 /*
  * Add the str that the attributes in PATH, which ends in NULL, lead to from OBJECT. This allocates,

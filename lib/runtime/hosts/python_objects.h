@@ -18,6 +18,11 @@ struct python_frame {
 /* Choose the layout. Until this has succeeded, there are no frames. */
 void python_objects_start(void);
 
+/* The enum host_flag that this version adds to HOST_PYTHON. */
+unsigned python_objects_flags(void);
+
+bool python_is_free_threaded(void);
+
 /* The calling thread's innermost frame, or 0. Only that thread changes its frames, so it need not
  * hold the interpreter's lock. */
 uintptr_t python_innermost_frame(void);
@@ -29,5 +34,11 @@ bool python_read_string(uintptr_t address, struct text *text);
 
 /* Whether FRAME runs FUNCTION, from a file whose base name is FILE. */
 bool python_frame_runs(const struct python_frame *frame, const char *file, const char *function);
+
+/* Whether FRAME runs a method that os.environ has or inherits, or the like. */
+bool python_frame_is_of_mappings(const struct python_frame *frame);
+
+/* Whether the calling thread is in a write to os.environ, whose copy changes only after libc's. */
+bool python_is_storing_in_environ(void);
 
 #endif

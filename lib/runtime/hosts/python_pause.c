@@ -3,6 +3,10 @@
 #include "runtime/hosts/python_objects.h"
 #include "runtime/platform/platform.h"
 
+enum {
+    EVENT_RETURN = 3
+};
+
 typedef int profiler(void *object, void *frame, int event, void *argument);
 
 /* The interpreter's lock guards these. */
@@ -13,9 +17,9 @@ static const struct python_pauser *asked;
 
 static int at_event(void *object, void *frame, int event, void *argument)
 {
-    (void)object, (void)frame, (void)event, (void)argument;
+    (void)object, (void)frame, (void)argument;
     const struct python_pauser *pauser = asked;
-    if (pauser->is_due()) {
+    if (pauser->is_due() && (event == EVENT_RETURN || !python_is_storing_in_environ())) {
         void *thread_state = drop_lock();
         pauser->pause();
         take_lock(thread_state);

@@ -130,7 +130,7 @@ uint64_t lockset_settle(struct thread *self)
             self->unlisted_locks++;
         }
     }
-    uintptr_t interpreter = runtime.host_flags & HOST_PYTHON ? python_held_lock() : 0;
+    uintptr_t interpreter = runtime.host_flags & HOST_PYTHON ? python_global_lock() : 0;
     if (interpreter && self->held_count < RECORD_MAX_LOCKS) {
         self->held[self->held_count++] =
             (struct held_lock){.address = interpreter, .kind = LOCK_INTERPRETER};
