@@ -11,6 +11,8 @@ enum race_kind {
     RACE_LEAK,
     RACE_INHERIT,
     RACE_CACHED,
+    RACE_FORK,
+    RACE_DANGLING,
     RACE_KINDS
 };
 
@@ -36,6 +38,8 @@ enum doubt {
     DOUBT_LIMIT,         /* a limit was reached, so not every pair was judged */
     DOUBT_SPIN,          /* in a rerun, one party seemed to spin until the other was done */
     DOUBT_NAMES,         /* the binary's tests are not all known by their names */
+    DOUBT_HISTORY,       /* what happened between the two has cycled out of a long run */
+    DOUBT_NEW_LIST,      /* the list may be a new one, at the address of one that was freed */
 };
 
 enum verdict_kind {

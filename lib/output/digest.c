@@ -356,6 +356,8 @@ const char *digest_remarks(struct labels *labels, const struct digest_line *line
         items[remarks.count++] = labels_locks(labels, access);
     if (access->crashed)
         items[remarks.count++] = "CRASHED in this call";
+    else if (access->in_flight)
+        items[remarks.count++] = "IN FLIGHT at the crash";
     if (labels->options->verbose && access->count > 1)
         items[remarks.count++] = labels_count(labels, access->count, "time");
     return labels_list(labels, &remarks, SIZE_MAX);

@@ -129,6 +129,7 @@ static json_t *from_access(struct labels *labels, const struct report_access *ac
     set_texts(object, "doubtful_locks", &access->doubtful_locks);
     set_number(object, "count", access->count);
     set_flag(object, "crashed", access->crashed);
+    set_flag(object, "in_flight", access->in_flight);
     set_flag(object, "possible", access->possible);
     set_flag(object, "outlives_test", access->outlives_test);
 
@@ -259,7 +260,8 @@ static json_t *from_fix(struct labels *labels, const struct cause *cause)
                                         [FIX_UNCACHE] = "uncache",
                                         [FIX_JOIN] = "join",
                                         [FIX_LOCK_CLIENTS] = "lock_clients",
-                                        [FIX_COPY_BUFFER] = "copy_buffer"};
+                                        [FIX_COPY_BUFFER] = "copy_buffer",
+                                        [FIX_BEFORE_FORK] = "before_fork"};
     json_t *object = json_object(), *sites = json_array();
     set_text(object, "text", cause->advice);
     set_text(object, "kind", kinds[cause->fix.kind]);
@@ -289,6 +291,33 @@ static json_t *from_causes(struct labels *labels)
         json_object_set_new(object, "fix", from_fix(labels, cause));
         json_array_append_new(array, object);
     }
+    return array;
+}
+
+static json_t *from_crash(struct labels *labels, const struct crash *crash)
+{
+    json_t *object = json_object(), *writes = json_array();
+    set_text(object, "program", labels_path(labels, crash->program));
+    set_number(object, "pid", crash->pid);
+    set_number(object, "run", crash->run);
+    set_text(object, "time", labels_time(labels, crash->time));
+    set_text(object, "reason", crash->reason);
+    json_object_set_new(object, "call", from_access(labels, &crash->call, true));
+    for (size_t i = 0; i < crash->write_count; i++) {
+        json_t *write = from_access(labels, &crash->writes[i].access, true);
+        set_flag(write, "culprit", crash->writes[i].is_culprit);
+        set_number(write, "age", crash->writes[i].age);
+        json_array_append_new(writes, write);
+    }
+    json_object_set_new(object, "writes", writes);
+    return object;
+}
+
+static json_t *from_crashes(struct labels *labels)
+{
+    json_t *array = json_array();
+    VEC_EACH (crash, labels->report->crashes)
+        json_array_append_new(array, from_crash(labels, crash));
     return array;
 }
 
@@ -375,6 +404,7 @@ json_t *json_from_report(struct labels *labels)
     set_flag(root, "unfinished", report->unfinished);
     json_object_set_new(root, "blind_spots",
                         json_from_texts(report->blind_spots.items, report->blind_spots.count));
+    json_object_set_new(root, "crashes", from_crashes(labels));
     json_object_set_new(root, "causes", from_causes(labels));
     json_object_set_new(root, "findings",
                         from_findings(labels, report->findings.items, report->findings.count));

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <time.h>
 
 enum {
     MOST_FALLBACK_FRAMES = 3,
@@ -9,13 +10,21 @@ enum {
     MOST_LOCKS = 4
 };
 
+const char *labels_time(struct labels *labels, int64_t unix_time)
+{
+    char text[64];
+    struct tm parts;
+    bool is_known = unix_time && gmtime_r(&(time_t){(time_t)unix_time}, &parts) &&
+                    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return is_known ? arena_text(&labels->arena, text) : NULL;
+}
+
 const char *labels_kind(enum race_kind kind)
 {
-    static const char *const names[] = {[RACE_VALUE] = "value",
-                                        [RACE_MEMORY] = "memory",
-                                        [RACE_LEAK] = "leak",
-                                        [RACE_INHERIT] = "inherit",
-                                        [RACE_CACHED] = "cached"};
+    static const char *const names[] = {
+        [RACE_VALUE] = "value",      [RACE_MEMORY] = "memory", [RACE_LEAK] = "leak",
+        [RACE_INHERIT] = "inherit",  [RACE_CACHED] = "cached", [RACE_FORK] = "fork",
+        [RACE_DANGLING] = "dangling"};
     return names[kind];
 }
 
@@ -32,6 +41,7 @@ const char *labels_hazard(enum hazard hazard)
     static const char *const names[] = {[HAZARD_NONE] = "none",
                                         [HAZARD_WRONG_VALUE] = "wrong_value",
                                         [HAZARD_MISSED_ENTRY] = "missed_entry",
+                                        [HAZARD_HANG] = "hang",
                                         [HAZARD_CRASH] = "crash"};
     return names[hazard];
 }

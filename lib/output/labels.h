@@ -13,6 +13,9 @@ struct labels {
     struct arena arena;
 };
 
+/* "2027-01-02T12:28:37Z", or NULL for 0. */
+const char *labels_time(struct labels *labels, int64_t unix_time);
+
 const char *labels_kind(enum race_kind kind);
 const char *labels_evidence(enum evidence evidence);
 const char *labels_hazard(enum hazard hazard);

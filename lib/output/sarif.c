@@ -38,6 +38,16 @@ static const struct sarif_rule rules[] = {
                      "gets depends on which of them comes first.",
                      "Read the variable each time or pass the value in, or run the test that "
                      "changes it in a process of its own. A lock does not help."},
+    [RACE_FORK] = {"EnvironmentForkRace",
+                   "A forked child can inherit the environment's lock closed",
+                   "A child is forked while another thread may hold libc's or std's environment "
+                   "lock, and takes that lock before exec, so it hangs.",
+                   "Read variables before the fork, and give the child its values as a list."},
+    [RACE_DANGLING] = {"EnvironmentDanglingPointer",
+                       "The environment points at memory that is gone",
+                       "putenv was given a stack buffer or an unloaded library's string, or a "
+                       "saved environ is used after a write has freed it.",
+                       "Use setenv, which copies, and read environ at the moment of its use."},
 };
 _Static_assert(COUNT_OF(rules) == RACE_KINDS, "each kind of race needs its rule");
 

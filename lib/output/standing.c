@@ -202,6 +202,8 @@ const char *labels_summary(struct labels *labels)
                         labels_count(labels, report->processes, "process"));
     if (report->reruns)
         text = arena_format(arena, "%s, %s", text, labels_count(labels, report->reruns, "rerun"));
+    if (report->is_long && !report->lost_events)
+        return arena_format(arena, "%s, older events given way", text);
     return arena_format(arena, "%s, %s lost", text,
                         report->lost_events ? labels_count(labels, report->lost_events, "event")
                                             : "no events");

@@ -305,6 +305,8 @@ void text_write(FILE *out, const struct report *report, const struct output_opti
     struct text_page page = page_open(out, &labels);
     size_t brief = 0;
 
+    for (size_t i = 0; !options->variables && i < report->crashes.count; i++)
+        text_write_crash(&page, &report->crashes.items[i]);
     if (options->variables)
         text_write_variables(out, &labels);
     else if (write_findings(&page, &brief))

@@ -9,6 +9,7 @@ const char *text_finding_body(struct labels *labels, const struct finding *findi
 const char *text_cause_body(struct labels *labels, const struct cause *cause);
 
 /* In full, with a heading. */
+void text_write_crash(struct text_page *page, const struct crash *crash);
 void text_write_race(struct text_page *page, const struct finding *race);
 void text_write_cause(struct text_page *page, const struct cause *cause);
 

@@ -94,7 +94,8 @@ static void write_group(struct text_page *page, const struct digest_group *group
 
     size_t most = page_limit(page, MOST_ACCESS_LINES), hidden = 0;
     for (size_t i = 0; i < group->line_count; i++) {
-        if (i < most || group->lines[i].access->crashed || group->line_count == most + 1)
+        const struct report_access *access = group->lines[i].access;
+        if (i < most || access->crashed || access->in_flight || group->line_count == most + 1)
             write_line(page, &group->lines[i], locks_vary);
         else
             hidden++;

@@ -5,6 +5,8 @@
 /* These concern every race on the resource: a guard that puts it back would do harm. */
 static const char *obstacle_on_resource(const struct finding *finding)
 {
+    if (finding->kind == RACE_FORK || finding->kind == RACE_DANGLING)
+        return "it needs a change to the code itself, and no lock around tests";
     if (finding->kind == RACE_CACHED)
         return "its value is read once and kept for the whole process, which no lock changes";
     for (size_t i = 0; i < finding->failing_test_count; i++) {

@@ -32,14 +32,55 @@ static const char *without_sharing(const struct finding *race)
     if (strcmp(race->variable, RESOURCE_FOLDER) == 0)
         return "use absolute paths and leave the folder alone";
     if (race->kind == RACE_MEMORY)
-        return race->by_thread ? "finish all writes before the threads start"
-                               : "stop changing the environment in tests";
+        return "stop changing the environment in tests";
     return race->by_thread ? "set it before the threads start" : "pass the value in";
+}
+
+static bool has_frame_in(const struct report_access *access, const char *ending)
+{
+    for (size_t i = 0; i < access->depth; i++) {
+        const char *file = access->stack[i].file, *dot = file ? strrchr(file, '.') : NULL;
+        if (dot && strcmp(dot, ending) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A thread that a C library has started runs none of the program's code, and takes none of its
+ * locks. */
+static bool has_native_thread(const struct advice *advice)
+{
+    enum language language = advice->race->language;
+    const char *ending = language == LANGUAGE_PYTHON ? ".py" : language == LANGUAGE_GO ? ".go" : "";
+    for (size_t i = 0; *ending && i < advice->fix->site_count; i++) {
+        const struct report_access *access = advice->fix->sites[i].access;
+        if (access && !access->test && !has_frame_in(access, ending))
+            return true;
+    }
+    return false;
+}
+
+/* What maintainers do, since any library may read the environment, and under no lock. */
+static const char *advise_move_write(const struct advice *advice)
+{
+    const char *writes = phrase_count(advice, is_racing_writer) > 1
+                             ? phrase_clause(advice, "writes of", is_racing_writer, "")
+                             : phrase_call(advice->arena, advice->race->write);
+    const char *text = arena_format(
+        advice->arena, "move the %s to before the threads start, or pass the value in", writes);
+    if (advice->race->language == LANGUAGE_SCRIPT)
+        return text;
+    if (has_native_thread(advice))
+        return phrase_join(advice, text, "; ", "a native thread cannot take the program's locks");
+    return phrase_join(advice, text, "; failing that, ", advice_locking(advice));
 }
 
 static const char *advise_lock(const struct advice *advice)
 {
     const struct finding *race = advice->race;
+    if (race->by_thread && !is_kernel_resource(race->variable) && race->kind != RACE_INHERIT &&
+        (advice->has_memory_race || has_native_thread(advice)))
+        return advise_move_write(advice);
     /* An interpreter's own reads are out of reach of any lock that a script can take. */
     if (race->language == LANGUAGE_SCRIPT)
         return without_sharing(race);
@@ -181,8 +222,25 @@ static const char *advise_lock_clients(const struct advice *advice)
                         clients ? "other " : "");
 }
 
+static const char *advise_before_fork(const struct advice *advice)
+{
+    const struct report_access *call = advice->race->child_read;
+    if (call && !call->writes)
+        return "read the variable before the fork, and use that copy in the child";
+    return advice->race->language == LANGUAGE_RUST
+               ? "give the child its values with Command::env, and leave std::env alone after the "
+                 "fork"
+               : "build the child's list before the fork and pass it to execve, or finish all "
+                 "writes before the threads start";
+}
+
 static const char *advise_copy_buffer(const struct advice *advice)
 {
+    if (advice->race->kind == RACE_DANGLING && strcmp(advice->race->variable, "environ") == 0)
+        return "read environ at the moment of its use, or keep a copy of the array and its strings";
+    if (advice->race->kind == RACE_DANGLING)
+        return arena_format(advice->arena, "set %s with setenv, which copies",
+                            texts_resources(advice->arena, &advice->resources));
     return arena_format(
         advice->arena,
         "set %s with setenv, which copies, and under the lock that its readers hold; "
@@ -202,7 +260,8 @@ const char *advice_for(struct arena *arena, const struct fix *fix,
         [FIX_UNCACHE] = advise_uncache,
         [FIX_JOIN] = advise_join,
         [FIX_LOCK_CLIENTS] = advise_lock_clients,
-        [FIX_COPY_BUFFER] = advise_copy_buffer};
+        [FIX_COPY_BUFFER] = advise_copy_buffer,
+        [FIX_BEFORE_FORK] = advise_before_fork};
     struct arena scratch = {0};
     struct advice advice = {.arena = &scratch,
                             .fix = fix,
@@ -211,6 +270,7 @@ const char *advice_for(struct arena *arena, const struct fix *fix,
     text_list resources = {0};
     for (size_t r = 0; r < count; r++) {
         bool has_several = races[r]->kind != RACE_MEMORY && races[r]->variables.count > 1;
+        advice.has_memory_race |= races[r]->kind == RACE_MEMORY;
         for (size_t i = 0; has_several && i < races[r]->variables.count; i++)
             VEC_PUSH(resources, races[r]->variables.items[i]);
         if (!has_several && (races[r]->kind != RACE_MEMORY || races[0]->kind == RACE_MEMORY))

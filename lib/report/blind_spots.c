@@ -1,6 +1,7 @@
 /* What a run did not see, and whether that leaves any assurance. */
 #include <inttypes.h>
 
+#include "analysis/model/deaths.h"
 #include "report/assurance.h"
 #include "report/endings.h"
 #include "report/finding.h"
@@ -37,7 +38,7 @@ static void assess_file(struct report *report, const struct recording *recording
             "the library attached to no process; preload it into a dynamically linked program");
 
     VEC_EACH (image, model->images) {
-        if (!(*image)->has_gaps || !recording_covers(recording, *image))
+        if (!(*image)->has_gaps || (*image)->long_since || !recording_covers(recording, *image))
             continue;
         VEC_EACH (access, (*image)->accesses) {
             if ((*access)->flags & ACCESS_READS_CYCLED) {
@@ -75,13 +76,18 @@ static void assess_image(struct report *report, const struct image *image)
                         "%s is a Go program: os.Getenv reads Go's own copy and is not seen, only "
                         "os.Setenv and C code are",
                         program);
-    VEC_EACH (access, image->accesses) {
-        if ((*access)->unfinished && !image->exit)
-            assurance_limit(
-                report, LISTED,
-                "%s crashed or was killed inside a call on %s; nothing after that is recorded",
-                program, *(*access)->name ? (*access)->name : "the environment");
-    }
+    const struct access *last = deaths_last_call(image);
+    if (last)
+        assurance_limit(
+            report, LISTED,
+            "%s crashed or was killed inside a call on %s; nothing after that is recorded", program,
+            *last->name ? last->name : "the environment");
+    report->is_long |= image->long_since && image->model->summary.cycled;
+    if (report->is_long)
+        assurance_limit(
+            report, VOIDS_ASSURANCE,
+            "this is a long run: between its start and its newest events, only examples "
+            "of each call site are kept");
 }
 
 /* Any tests that were still to come are lost with it. */

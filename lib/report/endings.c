@@ -4,20 +4,11 @@
 #include "report/assurance.h"
 #include "report/programs.h"
 
-static bool was_replaced(const struct image *image)
-{
-    VEC_EACH (access, image->accesses) {
-        if ((*access)->record->op == OP_EXEC && (*access)->child_pid)
-            return true;
-    }
-    return false;
-}
-
 /* Only an image with threads or tests records its exit, and Go leaves with no call to libc. */
 static bool has_vanished(const struct image *image)
 {
     return image->threaded && !image->exit && !(image->host & HOST_GO) && !image->superseded &&
-           !was_replaced(image);
+           !image->is_replaced;
 }
 
 static void assess_image(struct report *report, const struct image *image)
@@ -29,11 +20,15 @@ static void assess_image(struct report *report, const struct image *image)
     bool is_command = image->record->pid == model->images.items[0]->record->pid &&
                       model->summary.version > TRACE_FIRST_VERSION &&
                       model->summary.ending.kind == ENDING_UNKNOWN;
-    if ((is_suite || is_command) && has_vanished(image))
-        assurance_limit(report, VOIDS_ASSURANCE,
-                        "%s crashed, was killed or is still running, so what it had yet to run was "
-                        "not checked",
+    if (image->is_running && !children_serves_test(image->started_by))
+        assurance_limit(report, is_suite || is_command ? VOIDS_ASSURANCE : LISTED,
+                        "%s is running, so only what it has done so far was checked",
                         path_base(image->executable));
+    else if ((is_suite || is_command) && has_vanished(image))
+        assurance_limit(
+            report, VOIDS_ASSURANCE, "%s crashed%s, so what it had yet to run was not checked",
+            path_base(image->executable),
+            image->open_calls.count ? " or was killed" : ", was killed or is still running");
 }
 
 static bool has_started_tests(const struct image *runner)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/model/children.h"
+#include "analysis/model/deaths.h"
 #include "analysis/model/names.h"
 #include "report/programs.h"
 #include "report/sentences.h"
@@ -17,6 +18,11 @@ enum {
 static const char *const op_names[OP_END] = {
     "",      "getenv", "secure_getenv", "setenv", "unsetenv", "putenv", "clearenv", "spawn",
     "spawn", "spawn",  "walk",          "chdir",  "path",     "umask",  "create"};
+
+static const char *const gone_names[] = {
+    [DANGLING_FRAME] = "a buffer on the stack of a function that has returned",
+    [DANGLING_LIBRARY] = "a string in a library that has been unloaded",
+    [DANGLING_ARRAY] = "an array that has been freed"};
 
 struct report_access describe_touch(struct locksets *locksets, const struct touch *touch,
                                     bool by_thread, bool with_stack)
@@ -42,7 +48,9 @@ struct report_access describe_touch(struct locksets *locksets, const struct touc
         .held = held,
         .removes = op_writes_variable(access->op) && access->value == VALUE_UNSET,
         .count = access->calls,
-        .crashed = access->unfinished && !thread->image->exit,
+        .crashed = access_died(access) &&
+                   (access == deaths_last_call(thread->image) || deaths_write_met(access)),
+        .in_flight = deaths_was_in_flight(access),
         .possible = touch_is_possible(touch),
         .for_client = touch->test != access->test,
         .only_in_rerun = access->index == ACCESS_UNRECORDED,
@@ -56,7 +64,8 @@ struct report_access describe_touch(struct locksets *locksets, const struct touc
 static uint64_t likeness(struct locksets *locksets, const struct access *access)
 {
     uint64_t hash = hash_mix(access->op, (uintptr_t)lockset_of(locksets, access));
-    return hash_mix(hash_words(hash, access->frames, access->depth), access->unfinished);
+    return hash_mix(hash_words(hash, access->frames, access->depth),
+                    access->unfinished || deaths_was_in_flight(access));
 }
 
 /* Putting the old value back under the same locks adds nothing to the write before it. */
@@ -145,6 +154,22 @@ const char *describe_command(const struct recording *recording)
             return image_command((*image)->record);
     }
     return "COMMAND";
+}
+
+bool describe_is_service(const struct model *model)
+{
+    if (model->summary.marks & RUN_RAN_TESTS || model->summary.ending.kind != ENDING_UNKNOWN)
+        return false;
+    VEC_EACH (each, model->images) {
+        const struct image *image = *each;
+        bool is_inits = each == model->images.items && image->record->parent_pid <= 1;
+        bool never_exited =
+            image->threaded && !image->exit && !image->is_replaced &&
+            (image->is_running || image->open_calls.count || !(image->host & HOST_GO));
+        if (is_inits || never_exited || image->long_since)
+            return true;
+    }
+    return false;
 }
 
 const char *describe_libc(const struct image *image)
@@ -244,6 +269,8 @@ static void describe_pair(struct finding *finding, const struct races *current,
     finding->write_in_std = lockset_has_std_lock(current->locksets, write->access);
     finding->other_in_std = lockset_has_std_lock(current->locksets, other->access);
     finding->searches_path = race->kind == RACE_INHERIT && !other->child_read && !other->doubt;
+    if (race->kind == RACE_DANGLING)
+        finding->gone = gone_names[race->dangling_cause];
     finding->doubt_kind = is_undecided ? verdict->doubt : pair->status.doubt;
     finding->doubt_lock = lock && lock->name ? names_lock(current->image, lock->name) : NULL;
     finding->is_suspect = race_is_suspect(race, verdict);
@@ -287,11 +314,15 @@ struct finding describe_race(const struct recording *recording, const struct rac
     if (pair_other(&best)->child_read)
         finding.child_read = describe_child_read(recording, pair_other(&best)->child_read);
     describe_pair(&finding, current, &best, verdict);
-    if (recording_obstacle(recording, current->image) && finding.verdict != VERDICT_CONFIRMED) {
+    if (recording_obstacle(recording, current->image) && finding.verdict != VERDICT_CONFIRMED &&
+        race->kind != RACE_DANGLING) {
         finding.is_suspect = true;
         finding.doubt_kind = DOUBT_NAMES;
     }
     sentences_explain(arena, &finding);
+    /* No order of threads has a part in a dangling pointer. */
+    if (race->kind == RACE_DANGLING || describe_is_service(recording->model))
+        return finding;
     bool unsettled = finding.is_suspect && (!verdict || race_is_only_possible(race));
     finding.replay = unsettled
                          ? arena_format(arena, "envrace run -- %s", describe_command(recording))

@@ -17,6 +17,9 @@ struct finding describe_race(const struct recording *recording, const struct rac
 const char *describe_command(const struct recording *recording);
 const char *describe_libc(const struct image *image);
 
+/* Whether the run looks like a service's, whose command is not ours to suggest. */
+bool describe_is_service(const struct model *model);
+
 /* hazard.c: what the race can do on the recorded libc and on others, from its best PAIR. */
 void hazard_assess(struct finding *finding, const struct races *races, const struct pair *pair);
 

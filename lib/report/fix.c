@@ -199,8 +199,10 @@ static bool troubles_many(const struct finding *finding, const struct lock_ref *
 
 static enum fix_kind choose_kind(const struct finding *finding, const struct lock_ref *lock)
 {
-    if (finding->doubt_kind == DOUBT_EDITED_BUFFER)
+    if (finding->doubt_kind == DOUBT_EDITED_BUFFER || finding->kind == RACE_DANGLING)
         return FIX_COPY_BUFFER;
+    if (finding->kind == RACE_FORK)
+        return FIX_BEFORE_FORK;
     if (finding->kind == RACE_CACHED)
         return FIX_UNCACHE;
     if (finding->kind == RACE_LEAK)

@@ -82,7 +82,10 @@ void hazard_assess(struct finding *finding, const struct races *races, const str
 {
     const struct image *image = races->image;
     enum libc_family own = family_of(image);
-    finding->hazard = HAZARD_WRONG_VALUE;
+    finding->is_protected = image->record->head.flags & IMAGE_PROTECTED;
+    finding->hazard = finding->kind == RACE_DANGLING ? HAZARD_CRASH
+                      : finding->kind == RACE_FORK   ? HAZARD_HANG
+                                                     : HAZARD_WRONG_VALUE;
     /* The folder and the umask are the kernel's, and free nothing. */
     if (finding->kind == RACE_VALUE && !is_kernel_resource(finding->variable))
         finding->may_crash =

@@ -97,9 +97,9 @@ static void choose_next(struct report *report)
     for (size_t i = 0; i < report->cause_count; i++)
         patchable |= can_be_patched(&report->arena, &report->causes[i]);
     VEC_EACH (finding, report->findings)
-        untried |= finding->verdict == VERDICT_NONE;
+        untried |= finding->verdict == VERDICT_NONE && finding->replay;
     VEC_EACH (suspect, report->suspects)
-        unsettled |= suspect->verdict == VERDICT_NONE;
+        unsettled |= suspect->verdict == VERDICT_NONE && suspect->replay;
     const struct finding *worst = report->cause_count ? report->causes[0].races[0] : NULL;
 
     if (patchable) {
@@ -122,6 +122,6 @@ void hints_give(struct report *report)
     report->lines_hint = lines_hint(report);
     report->sequential_hint = sequential_suggestion(report);
     report->next_command = report->next_purpose = NULL;
-    if (report->runs.count)
+    if (report->runs.count && !report->runs.items[0].is_service)
         choose_next(report);
 }

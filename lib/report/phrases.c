@@ -1,5 +1,7 @@
 #include "report/phrases.h"
 
+#include "report/fix.h"
+
 enum {
     MOST_PARTIES = 3,
     MOST_MODULES = 2
@@ -12,6 +14,14 @@ const char *phrase_short_name(const char *party)
         party = routine;
     const char *last = strrchr(party, ':');
     return last && last > party && last[-1] == ':' && !strchr(party, ' ') ? last + 1 : party;
+}
+
+const char *phrase_call(struct arena *arena, const struct report_access *access)
+{
+    const struct frame *frame = fix_inner_frame(access);
+    bool is_named = frame && frame->function && !strpbrk(frame->function, "{<");
+    return arena_format(arena, "%s in %s", access->op,
+                        phrase_short_name(is_named ? frame->function : access->party));
 }
 
 static const char *name_of(const struct advice *advice, const struct fix_site *site)

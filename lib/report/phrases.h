@@ -8,6 +8,7 @@ struct advice {
     struct arena *arena;
     const struct fix *fix;
     const struct finding *race; /* the worst */
+    bool has_memory_race;
     struct texts resources;
     const char *noun;       /* "test" or "thread" */
     struct map short_names; /* to the one party that has it, or to the map itself if several do */
@@ -35,6 +36,9 @@ void phrase_learn_names(struct advice *advice);
 
 /* PARTY without its modules. */
 const char *phrase_short_name(const char *party);
+
+/* "setenv in load_settings", or with its party where the function has no name. */
+const char *phrase_call(struct arena *arena, const struct report_access *access);
 
 size_t phrase_count(const struct advice *advice, site_filter *fits);
 

@@ -18,6 +18,7 @@ enum hazard {
     HAZARD_NONE,
     HAZARD_WRONG_VALUE,
     HAZARD_MISSED_ENTRY,
+    HAZARD_HANG,
     HAZARD_CRASH
 };
 
@@ -105,6 +106,7 @@ struct report_access {
     uint64_t count;
     bool removes;       /* a write that leaves the variable unset */
     bool crashed;       /* the process ended inside this call */
+    bool in_flight;     /* a write that was under way then */
     bool possible;      /* a read whose use cannot be seen: a walk, a shell, a cached value */
     bool outlives_test; /* made by a thread that its test had not joined by its end */
     bool for_client;    /* made by another test's thread, which may be working for this one */
@@ -146,7 +148,8 @@ enum fix_kind {
     FIX_UNCACHE,       /* stop keeping the first value; no lock helps */
     FIX_JOIN,          /* end a thread before its test ends */
     FIX_LOCK_CLIENTS,  /* lock the tests that a shared thread works for */
-    FIX_COPY_BUFFER    /* use setenv in place of putenv */
+    FIX_COPY_BUFFER,   /* use setenv in place of putenv, or a copy of a list */
+    FIX_BEFORE_FORK    /* do before the fork what the child does with the environment */
 };
 
 /* What one party has to change. */
@@ -234,10 +237,13 @@ struct finding {
     const char *libc;                      /* "glibc 2.36" */
     const struct libc_hazard *other_libcs; /* RACE_MEMORY */
     size_t other_libc_count;
+    bool is_protected; /* it ran with ENVRACE_PROTECT=1 */
     bool may_crash;    /* RACE_VALUE: the write can also free what the other is reading */
     bool write_in_std; /* the pair's accesses were made under Rust's own environment lock */
     bool other_in_std;
     bool searches_path; /* RACE_INHERIT: the parent itself looks for the program through it */
+
+    const char *gone; /* RACE_DANGLING: what the pointer leads to, as "a buffer on a stack" */
 
     /* The sentences: see sentences.h. */
     const char *title; /* "APP_SOCKET is written by two tests that share no lock" */
@@ -253,7 +259,7 @@ struct finding {
     size_t access_count;
     struct texts parties; /* every party in the race, sorted */
     struct texts users;   /* every party that uses the variable, racing or not, sorted */
-    const struct report_access *child_read; /* RACE_INHERIT: the child's own read, if traced */
+    const struct report_access *child_read; /* RACE_INHERIT, RACE_FORK: the child's own call */
 
     enum verdict_kind verdict;
     const char *guard;        /* VERDICT_GUARDED */
@@ -283,10 +289,30 @@ static inline enum severity finding_severity(const struct finding *finding)
         crashed |= finding->accesses[i].crashed;
     if (finding->fails)
         return SEVERITY_FAILS;
-    if (crashed || finding->hazard == HAZARD_CRASH)
+    if (crashed || finding->hazard >= HAZARD_HANG)
         return SEVERITY_CRASH;
     return finding->latent ? SEVERITY_LATENT : SEVERITY_UNPROVEN;
 }
+
+/* The latest write of one site in a process that crashed. */
+struct crash_write {
+    struct report_access access;
+    bool is_culprit;
+    uint64_t age; /* nanoseconds before the last record */
+};
+
+/* A process that ended inside a call. Nothing shows the signal, so it may have been killed. */
+struct crash {
+    const char *program;
+    uint32_t pid;
+    uint32_t run;
+    uint32_t later_run; /* that has followed it on the same trace, or 0 */
+    int64_t time;       /* of its last record, in Unix seconds; 0 if unknown */
+    struct report_access call;
+    const struct crash_write *writes; /* the culprit, and then the newest first */
+    size_t write_count;
+    const char *reason;
+};
 
 /* One line of a variable's timeline. Times are nanoseconds since the process started. */
 struct timeline_event {
@@ -340,6 +366,7 @@ struct report_run {
     const char *command;
     const char *folder;
     const char *libc; /* "glibc 2.36" */
+    bool is_service;  /* so that nobody is told to run its command again */
 };
 
 /* What makes a report fail, fewest first. */
@@ -350,6 +377,7 @@ enum fail_on {
 };
 
 struct report {
+    VEC(struct crash) crashes;    /* the latest first */
     VEC(struct finding) findings; /* those that fail a test first */
     struct cause *causes;         /* of the findings, the worst first: see causes.h */
     size_t cause_count;
@@ -371,6 +399,7 @@ struct report {
     const char *next_command;      /* or NULL */
     const char *next_purpose;      /* "for a patch" */
     bool complete;
+    bool is_long; /* its older events have given way to the newest */
     bool command_failed;
     enum fail_on fail_on;
     bool unfinished; /* reruns left open something that fail_on would count */

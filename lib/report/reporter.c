@@ -1,6 +1,7 @@
 #include "report/reporter.h"
 
 #include "report/causes.h"
+#include "report/crashes.h"
 #include "report/finding.h"
 #include "report/finding_list.h"
 #include "report/nextest.h"
@@ -9,7 +10,15 @@
 #include "report/unshown.h"
 #include "rerun/store.h"
 
+/* A run that crashed before the one that is reported. */
+struct earlier_crash {
+    struct recording *recording;
+    uint32_t later_run;
+    bool can_recur; /* so it is among the recordings too, and its races count */
+};
+
 struct analysis {
+    VEC(struct earlier_crash) earlier_crashes;
     struct analysis_options options;
     struct symbols *symbols;
     VEC(struct recording *) recordings;
@@ -30,6 +39,7 @@ void analysis_free(struct analysis *analysis)
     if (!analysis)
         return;
     struct report *report = &analysis->report;
+    VEC_FREE(report->crashes);
     VEC_FREE(report->findings);
     VEC_FREE(report->suspects);
     VEC_FREE(report->guarded);
@@ -43,20 +53,57 @@ void analysis_free(struct analysis *analysis)
     arena_free(&report->arena);
     VEC_EACH (recording, analysis->recordings)
         recording_close(*recording);
+    VEC_EACH (earlier, analysis->earlier_crashes)
+        recording_close(earlier->can_recur ? NULL : earlier->recording);
+    VEC_FREE(analysis->earlier_crashes);
     VEC_FREE(analysis->recordings);
     symbols_free(analysis->symbols);
     free(analysis);
 }
 
-bool analysis_add_trace(struct analysis *analysis, const char *path, struct error *error)
+static struct recording *open_run(struct analysis *analysis, const char *path, uint32_t run,
+                                  struct error *error)
 {
     const struct analysis_options *options = &analysis->options;
-    struct recording *recording =
-        store_open(path,
-                   &(struct recording_options){.run = options->run,
-                                               .build_tools = options->build_tools,
-                                               .sequential = options->sequential},
-                   analysis->symbols, error);
+    return store_open(path,
+                      &(struct recording_options){.run = run,
+                                                  .build_tools = options->build_tools,
+                                                  .sequential = options->sequential},
+                      analysis->symbols, error);
+}
+
+static void add_earlier_crash(struct analysis *analysis, const struct recording *later)
+{
+    uint32_t run = crashes_earlier_run(later);
+    struct recording *crashed =
+        run ? open_run(analysis, later->path, run, &(struct error){0}) : NULL;
+    if (!crashed)
+        return;
+    bool can_recur = crashes_can_recur(crashed, later);
+    VEC_PUSH(analysis->earlier_crashes,
+             (struct earlier_crash){crashed, later->model->summary.number, can_recur});
+    if (can_recur)
+        VEC_PUSH(analysis->recordings, crashed);
+}
+
+static void describe_crashes(struct analysis *analysis)
+{
+    VEC_EACH (recording, analysis->recordings) {
+        bool is_earlier = false;
+        VEC_EACH (earlier, analysis->earlier_crashes)
+            is_earlier |= earlier->recording == *recording;
+        if (!is_earlier)
+            crashes_describe(&analysis->report, *recording, 0);
+    }
+    VEC_EACH (earlier, analysis->earlier_crashes)
+        crashes_describe(&analysis->report, earlier->recording, earlier->later_run);
+}
+
+bool analysis_add_trace(struct analysis *analysis, const char *path, struct error *error)
+{
+    struct recording *recording = open_run(analysis, path, analysis->options.run, error);
+    if (recording && !analysis->options.run)
+        add_earlier_crash(analysis, recording);
     if (recording)
         VEC_PUSH(analysis->recordings, recording);
     return recording;
@@ -85,8 +132,9 @@ static void describe_races(struct analysis *analysis)
 static struct report_run describe_run(const struct recording *recording)
 {
     const struct model *model = recording->model;
-    struct report_run run = {recording->path, model->summary.number, describe_command(recording),
-                             "", ""};
+    struct report_run run = {
+        recording->path, model->summary.number, describe_command(recording), "", "", false};
+    run.is_service = describe_is_service(model);
     if (model->images.count) {
         run.folder = image_folder(model->images.items[0]->record);
         run.libc = describe_libc(model->images.items[0]);
@@ -138,6 +186,7 @@ struct report *analysis_report(struct analysis *analysis)
 {
     struct report *report = &analysis->report;
     report->complete = true;
+    describe_crashes(analysis);
     describe_races(analysis);
     VEC_EACH (recording, analysis->recordings) {
         note_once(report, sequential_reason(&report->arena, *recording));

@@ -2,6 +2,7 @@
 
 #include "report/advice.h"
 #include "report/fix.h"
+#include "report/phrases.h"
 
 enum {
     LONGEST_SUBJECT = 24
@@ -10,6 +11,7 @@ enum {
 static const char *const hazard_names[] = {[HAZARD_NONE] = "harmless",
                                            [HAZARD_WRONG_VALUE] = "a wrong value",
                                            [HAZARD_MISSED_ENTRY] = "a missed variable",
+                                           [HAZARD_HANG] = "a hang",
                                            [HAZARD_CRASH] = "a crash"};
 
 struct texts sentences_locks(struct arena *arena, const struct lock_refs *locks, bool certain)
@@ -139,15 +141,15 @@ static const char *reading(struct arena *arena, const struct finding *finding)
                           : arena_format(arena, "%s is read", finding->variable);
 }
 
+/* The write comes first: the reader is often a library, and seldom at fault. */
 static void explain_memory(struct arena *arena, struct finding *finding)
 {
+    const char *write = phrase_call(arena, finding->write);
     finding->title =
-        finding->other->crashed
-            ? arena_format(
-                  arena,
-                  "the process crashed while reading %s, as another %s changed the environment",
-                  finding->variable, noun_of(finding))
-            : arena_format(arena, "%s while another %s may be changing the environment",
+        finding->other->crashed && finding->write->in_flight
+            ? arena_format(arena, "%s changed the environment, and another %s crashed reading %s",
+                           write, noun_of(finding), finding->variable)
+            : arena_format(arena, "%s changes the environment while %s in another %s", write,
                            reading(arena, finding), noun_of(finding));
     const char *because = finding->hazard == HAZARD_CRASH
                               ? ": the write frees memory that the read is using"
@@ -156,6 +158,8 @@ static void explain_memory(struct arena *arena, struct finding *finding)
                               : "";
     finding->risk =
         arena_format(arena, "%s on %s%s", hazard_names[finding->hazard], finding->libc, because);
+    if (finding->is_protected && finding->hazard == HAZARD_CRASH)
+        finding->risk = arena_format(arena, "without ENVRACE_PROTECT, %s", finding->risk);
     finding->elsewhere = "";
     for (size_t i = 0; i < finding->other_libc_count; i++)
         finding->elsewhere = arena_format(arena, "%s%s%s on %s", finding->elsewhere, i ? "; " : "",
@@ -208,6 +212,34 @@ static void explain_cached(struct arena *arena, struct finding *finding)
     finding->risk = arena_format(
         arena, "the %s that comes first decides the value for all; a lock does not help",
         noun_of(finding));
+}
+
+static void explain_fork(struct arena *arena, struct finding *finding)
+{
+    finding->title = arena_format(
+        arena, "a child can be forked while %s holds the environment's lock, and then takes it",
+        phrase_call(arena, finding->write));
+    finding->risk = arena_format(arena,
+                                 "the child hangs%s%s: the %s that would let go of %s lock is not "
+                                 "in it",
+                                 finding->child_read ? " in its own " : "",
+                                 finding->child_read ? finding->child_read->op : "",
+                                 noun_of(finding), finding->write_in_std ? "std's" : "libc's");
+}
+
+static void explain_dangling(struct arena *arena, struct finding *finding)
+{
+    const char *write = phrase_call(arena, finding->write);
+    if (strcmp(finding->variable, "environ") == 0) {
+        finding->title =
+            arena_format(arena, "%s freed the array that a saved environ still points at", write);
+        finding->risk = "whoever is given that list gets garbage, or fails with EFAULT, or crashes";
+        return;
+    }
+    finding->title =
+        arena_format(arena, "%s leaves %s pointing at %s", write, finding->variable, finding->gone);
+    finding->risk = arena_format(arena, "%s is lost or garbled, and a getenv of any name can crash",
+                                 finding->variable);
 }
 
 static const char *possible_read(struct arena *arena, const struct finding *finding)
@@ -265,6 +297,10 @@ const char *sentences_doubt(struct arena *arena, const struct finding *finding)
         return "one seems to spin until the other is done";
     case DOUBT_NAMES:
         return "the tests are not all known by their names, so reruns cannot be trusted with it";
+    case DOUBT_HISTORY:
+        return "the events between them have given way, and may have put them in order";
+    case DOUBT_NEW_LIST:
+        return "the list looks sound, and may be a new one at the same address";
     case DOUBT_NONE:
         break;
     }
@@ -273,12 +309,11 @@ const char *sentences_doubt(struct arena *arena, const struct finding *finding)
 
 void sentences_explain(struct arena *arena, struct finding *finding)
 {
-    static void (*const explain[RACE_KINDS])(struct arena *,
-                                             struct finding *) = {[RACE_VALUE] = explain_value,
-                                                                  [RACE_MEMORY] = explain_memory,
-                                                                  [RACE_LEAK] = explain_leak,
-                                                                  [RACE_INHERIT] = explain_inherit,
-                                                                  [RACE_CACHED] = explain_cached};
+    static void (*const explain[RACE_KINDS])(struct arena *, struct finding *) = {
+        [RACE_VALUE] = explain_value,      [RACE_MEMORY] = explain_memory,
+        [RACE_LEAK] = explain_leak,        [RACE_INHERIT] = explain_inherit,
+        [RACE_CACHED] = explain_cached,    [RACE_FORK] = explain_fork,
+        [RACE_DANGLING] = explain_dangling};
     const struct finding *race = finding;
     explain[finding->kind](arena, finding);
     finding->doubt = finding->is_suspect ? sentences_doubt(arena, finding) : NULL;
@@ -315,7 +350,11 @@ static const char *cause_predicate(struct arena *arena, const struct cause *caus
     case FIX_LOCK_CLIENTS:
         return "used by a thread that serves several tests";
     case FIX_COPY_BUFFER:
-        return "edited in a buffer that was given to putenv";
+        return cause->races[0]->kind == RACE_DANGLING
+                   ? "left pointing at memory that is gone"
+                   : "edited in a buffer that was given to putenv";
+    case FIX_BEFORE_FORK:
+        return "locked by one thread while another forks a child that uses it";
     default:
         if (!lacking && cause->fix.lock)
             return arena_format(arena, "used by %ss that hold %s, but not throughout", noun,

@@ -216,6 +216,8 @@ void recording_list_races(struct recording *recording)
     struct map listed = {0};
     recording->races.count = 0;
     VEC_EACH (races, recording->images) {
+        VEC_EACH (race, (*races)->standalone)
+            list_once(recording, &listed, *race);
         VEC_EACH (race, (*races)->all)
             list_once(recording, &listed, *race);
     }

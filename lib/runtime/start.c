@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/core/environment.h"
+#include "runtime/core/protection.h"
 #include "runtime/core/secrets.h"
 #include "runtime/core/text.h"
 #include "runtime/core/tool_link.h"
@@ -139,8 +140,13 @@ static bool attach(void)
         runtime.image_flags |= IMAGE_BUILD_TOOL;
 
     environment_anchor_preload();
-    if (!join_or_start_run())
+    protection_start();
+    if (!join_or_start_run()) {
+        /* libc's own getenv may read a slot twice, and find it emptied. */
+        if (protection_is_on())
+            platform_hook_libc_getenv(access_libc_getenv);
         return false;
+    }
     bool may_be_directed = entrance_pass();
     runtime.image = ring_next_image(&runtime.ring);
     tool_link_start();
@@ -177,6 +183,8 @@ __attribute__((constructor)) static void construct(void)
     watch_start(); /* before the host can change its environment */
     may_start = true;
     runtime_start();
+    if (protection_is_on())
+        pthread_atfork(NULL, NULL, protection_after_fork);
     if (!runtime_is_recording())
         return;
     /* These may allocate, which a hook called from the allocator's own set-up must not. */

@@ -5,9 +5,11 @@ enum price {
     PRICE_FREE,
     PRICE_TRIVIAL_RUN,    /* of an ended run without threads */
     PRICE_OWN_FLOOD,      /* cycling, and this run has more than its share of those */
+    PRICE_OLD_HISTORY,    /* cycling, of an ended run without tests, and not among its newest */
     PRICE_SUPERSEDED_RUN, /* of an ended run that a later one hides from the reporter */
     PRICE_CYCLING,        /* of a run that is still going */
     PRICE_LATEST_THREADS, /* of the latest ended run that had threads */
+    PRICE_LATEST_CRASH,   /* of the latest that ended inside a call */
     PRICE_LATEST_TESTS,   /* of the latest ended run that ran tests */
     PRICE_NOT_FOR_SALE,
 };
@@ -24,7 +26,8 @@ struct survey {
     enum ring_class kind;
     enum rank own_rank;
     uint32_t latest[RANK_COUNT]; /* among the ended runs */
-    uint32_t held[2];            /* this run's chunks, by class */
+    uint32_t latest_crash;
+    uint32_t held[2]; /* this run's chunks, by class */
     uint32_t now;
 };
 
@@ -45,6 +48,8 @@ static void take_survey(struct survey *survey)
         uint64_t run = atomic_load(&ring->header->runs[slot].state);
         if (run & RUN_ENDED && run_number(run) > survey->latest[rank_of(run)])
             survey->latest[rank_of(run)] = run_number(run);
+        if (run & RUN_ENDED_IN_CALL && run_number(run) > survey->latest_crash)
+            survey->latest_crash = run_number(run);
     }
     for (uint32_t index = 0; index < ring->chunk_count; index++) {
         uint64_t state = atomic_load(&ring_chunk(ring, index)->state);
@@ -75,7 +80,12 @@ static enum price price_of_ended(const struct survey *survey, uint64_t run)
 
     if (rank == RANK_TRIVIAL)
         return PRICE_TRIVIAL_RUN;
-    if (run_number(run) != survey->latest[rank] || survey->own_rank >= RANK_TESTS)
+    if (run_number(run) == survey->latest_crash && survey->own_rank < RANK_TESTS)
+        return survey->kind == RING_CYCLING ? PRICE_NOT_FOR_SALE : PRICE_LATEST_CRASH;
+    /* A long run needs its cycling records as much as its kept ones. */
+    bool is_outlasted =
+        rank == survey->own_rank && survey->held[RING_KEPT] > survey->ring->chunk_count / 4;
+    if (run_number(run) != survey->latest[rank] || survey->own_rank >= RANK_TESTS || is_outlasted)
         return PRICE_SUPERSEDED_RUN;
     if (survey->kind == RING_CYCLING)
         return PRICE_NOT_FOR_SALE;
@@ -84,7 +94,20 @@ static enum price price_of_ended(const struct survey *survey, uint64_t run)
     return survey->own_rank == RANK_TRIVIAL ? PRICE_NOT_FOR_SALE : PRICE_LATEST_TESTS;
 }
 
-static enum price price_of(const struct survey *survey, uint64_t chunk, uint64_t run)
+/* A crash shows in a run's kept chunks and its newest, so the rest make room for the restart. */
+static bool is_old_history(const struct ring *ring, uint32_t index, uint64_t chunk, uint64_t run)
+{
+    if (chunk_class(chunk) != RING_CYCLING || rank_of(run) != RANK_THREADS ||
+        chunk_writers(chunk) > 0)
+        return false;
+    uint32_t last = atomic_load(&ring->header->runs[chunk_slot(chunk)].current[RING_CYCLING]) - 1;
+    return last < ring->chunk_count && atomic_load(&ring_chunk(ring, last)->claimed_at) -
+                                               atomic_load(&ring_chunk(ring, index)->claimed_at) >
+                                           ring->chunk_count / 8;
+}
+
+static enum price price_of(const struct survey *survey, uint32_t index, uint64_t chunk,
+                           uint64_t run)
 {
     bool cycles = chunk_class(chunk) == RING_CYCLING;
 
@@ -99,7 +122,8 @@ static enum price price_of(const struct survey *survey, uint64_t chunk, uint64_t
     if (run == 0)
         return PRICE_FREE;
     if (run & RUN_ENDED)
-        return price_of_ended(survey, run);
+        return is_old_history(survey->ring, index, chunk, run) ? PRICE_OLD_HISTORY
+                                                               : price_of_ended(survey, run);
     return cycles ? PRICE_CYCLING : PRICE_NOT_FOR_SALE;
 }
 
@@ -127,7 +151,7 @@ static enum space_answer search(const struct ring *ring, enum ring_class kind,
     for (uint32_t index = 0; index < ring->chunk_count; index++) {
         uint64_t chunk = atomic_load(&ring_chunk(ring, index)->state);
         uint64_t run = owning_run(ring, chunk);
-        enum price price = price_of(&survey, chunk, run);
+        enum price price = price_of(&survey, index, chunk, run);
         if (price == PRICE_NOT_FOR_SALE)
             continue;
 
@@ -182,7 +206,7 @@ bool space_choose_slot(struct trace_header *header, uint32_t number, struct spac
         /* A slot's numbers only rise, which lets readers tell an old chunk from a damaged slot. */
         if (run_number(run) != 0 && (!(run & RUN_ENDED) || run_number(run) >= number))
             continue;
-        uint64_t order = (uint64_t)rank_of(run) << 32 | run_number(run);
+        uint64_t order = (uint64_t)rank_of(run) << 32 | (run & RUN_ENDED_IN_CALL) | run_number(run);
         if (order < best) {
             best = order;
             *choice = (struct space_choice){slot, run};

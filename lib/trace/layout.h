@@ -13,7 +13,7 @@
 
 enum {
     TRACE_FIRST_VERSION = 1,
-    TRACE_VERSION = 2,
+    TRACE_VERSION = 3,
     TRACE_PAGE_BYTES = 4096,
     TRACE_RUN_SLOTS = 62,
     TRACE_MAX_RUN = (1 << 24) - 1,
@@ -48,6 +48,8 @@ struct trace_label {
 #define RUN_MARKS_SHIFT 24
 #define RUN_ENDED (UINT64_C(1) << 26)
 #define RUN_PARTLY_REPLACED (UINT64_C(1) << 27)
+#define RUN_EXAMINED (UINT64_C(1) << 28) /* for the next flag, by a later run */
+#define RUN_ENDED_IN_CALL (UINT64_C(1) << 29)
 #define RUN_PID_SHIFT 32
 
 enum ending_kind {
@@ -74,7 +76,8 @@ struct trace_run {
     _Atomic uint32_t kept_chunks;
     _Atomic uint32_t version; /* of its records; 0 stands for 1 */
     struct run_ending ending;
-    uint32_t unused[2];
+    _Atomic uint32_t clock_origin; /* the Unix time at which its records' clock read 0; or 0 */
+    uint32_t unused;
 };
 
 struct trace_header {

@@ -48,6 +48,9 @@ enum record_type {
     RECORD_UNRECORDED,
     RECORD_DIRECT_EDIT,
     RECORD_SIGNAL,
+    RECORD_LONG_RUN, /* a head alone: the image's later records of any type may have cycled out */
+    RECORD_REPEAT,
+    RECORD_DANGLING,
     RECORD_TYPE_END
 };
 
@@ -82,6 +85,9 @@ enum image_flag {
     IMAGE_LIBC_UNHOOKED = 1 << 3, /* libc's own reads are not seen */
     IMAGE_VALUES = 1 << 4,
     IMAGE_UNWINDER_MISSING = 1 << 5, /* the back end that was asked for could not be loaded */
+    IMAGE_PROTECTED = 1 << 6,        /* ENVRACE_PROTECT=1 */
+    IMAGE_FORKED_IN_WRITE = 1 << 7,  /* another thread of the parent was inside one */
+    IMAGE_CONTINUED = 1 << 8,        /* it is parent_image, which has run out of seqs */
 };
 
 /* Tail: executable path, command line (values masked), working folder. The last two are empty
@@ -90,7 +96,7 @@ struct record_image {
     struct record_head head;
     uint32_t pid;
     uint32_t parent_pid;
-    uint32_t parent_image; /* IMAGE_FORKED only */
+    uint32_t parent_image; /* IMAGE_FORKED or IMAGE_CONTINUED only */
     uint32_t parent_seq;   /* IMAGE_FORKED only: the OP_FORK access */
     uint16_t libc;
     uint16_t libc_major;
@@ -378,6 +384,10 @@ enum access_flag {
 #define VALUE_UNSET UINT64_C(0)
 #define VALUE_PENDING UINT64_C(1)
 
+/* In `overlaps` while a read is under way: the writes from the seq in the other bits ran meanwhile.
+ */
+#define OVERLAPS_FROM (UINT32_C(1) << 31)
+
 /* The last 16 bytes of an access: the only bytes of a trace that change after their commit. */
 struct access_result {
     _Atomic uint64_t value;    /* read or written */
@@ -404,6 +414,31 @@ struct record_access {
     uint16_t lock_word_count;
     uint16_t name_size;
     uint32_t extra_size;
+};
+
+/* The result of whichever cycling read a thread is repeating. Its value is that read's image << 32
+ * | seq. No tail. */
+struct record_repeat {
+    struct record_head head;
+    uint64_t unused[4]; /* so that no two results share a cache line */
+    struct access_result result;
+};
+
+enum dangling_cause {
+    DANGLING_FRAME,   /* putenv was given a buffer on a stack, whose function has returned */
+    DANGLING_LIBRARY, /* or a string of a library that has been unloaded */
+    DANGLING_ARRAY    /* the write freed an array that is still in use */
+};
+
+enum dangling_flag {
+    DANGLING_UNSURE = 1 << 0 /* a new list may lie at that address */
+};
+
+/* Made before the access that meets the pointer, if there is one. No tail. */
+struct record_dangling {
+    struct record_head head;
+    uint32_t cause;
+    uint32_t write_seq;
 };
 
 /* The first such call that came while its thread was inside the library, or after its end. Tail:

@@ -87,6 +87,7 @@ bool ring_start_run(struct ring *ring, void *memory, uint32_t root_pid,
     atomic_store(&ring->run->cycled, 0);
     atomic_store(&ring->run->images, 0);
     atomic_store(&ring->run->kept_chunks, 0);
+    atomic_store(&ring->run->clock_origin, 0);
     ring->run->ending = (struct run_ending){ENDING_UNKNOWN, 0};
     allow_search(ring->run);
     return true;
@@ -269,9 +270,4 @@ void ring_close(struct ring_slot *slot)
     while (chunk_tenure(state) == slot->lap && chunk_writers(state) > 0 &&
            !atomic_compare_exchange_weak(slot->chunk_state, &state, state - CHUNK_ONE_WRITER))
         continue;
-}
-
-bool ring_still_holds(const struct ring_slot *slot)
-{
-    return chunk_tenure(atomic_load_explicit(slot->chunk_state, memory_order_relaxed)) == slot->lap;
 }

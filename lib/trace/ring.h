@@ -45,7 +45,11 @@ void ring_commit(struct ring_slot *slot);
 void ring_commit_open(struct ring_slot *slot);
 void ring_close(struct ring_slot *slot);
 
-/* Whether a closed RING_KEPT slot still holds its record, so that its count may be raised. */
-bool ring_still_holds(const struct ring_slot *slot);
+/* Whether a closed slot still holds its record. Only then, and if it is kept, may its count rise.
+ */
+static inline bool ring_still_holds(const struct ring_slot *slot)
+{
+    return chunk_tenure(atomic_load_explicit(slot->chunk_state, memory_order_relaxed)) == slot->lap;
+}
 
 #endif

@@ -79,7 +79,7 @@ class Refusals(harness.Scenario):
         good = self.trace.read_bytes()
         for cause, content in (("empty", b""), ("not a trace", b"notes\n" * 400000),
                                ("cut", good[:100000]),
-                               ("version", good[:8] + b"\x03" + good[9:])):
+                               ("version", good[:8] + b"\x63" + good[9:])):
             with self.subTest(cause):
                 self.trace.write_bytes(content)
                 self.assert_runs_on(cause)
@@ -231,7 +231,7 @@ class BlindSpots(harness.Scenario):
                     env={"HOST_VALUE": "here", **SMALL}, check=True)
         report = self.report()
         self.assertEqual((report.status, report.complete), (harness.INCOMPLETE, False), str(report))
-        self.assert_blind(report, r"lost.*ENVRACE_SIZE")
+        self.assert_blind(report, r"long run.*only examples")
 
 
 class BadTraces(harness.Scenario):
@@ -243,7 +243,7 @@ class BadTraces(harness.Scenario):
         good = self.recorded("racy")
         for cause, content in (("empty", b""), ("not an envrace trace", b"\x7fELF" * 5000),
                                ("cut", good[:2000]), ("gunzip", b"\x1f\x8b\x08" + good),
-                               ("newer", good[:8] + b"\x03" + good[9:]),
+                               ("newer", good[:8] + b"\x63" + good[9:]),
                                ("damaged", good[:12] + b"\xff" + good[13:])):
             with self.subTest(cause):
                 self.trace.write_bytes(content)

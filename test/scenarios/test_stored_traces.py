@@ -49,7 +49,7 @@ class StoredTraces(harness.Scenario):
                 before = self.report("--run", "1", self.trace)
                 self.assertEqual(Recording(self.trace).counts["version"], 1)
                 record(racer)
-                self.assertEqual(Recording(self.trace).counts["version"], 2)
+                self.assertEqual(Recording(self.trace).counts["version"], 3)
                 self.assertIn(("value", "SHARED"), self.report("--run", "2", self.trace).summary())
                 after = self.report("--run", "1", self.trace)
                 self.assertTrue(before.findings)

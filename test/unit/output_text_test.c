@@ -205,7 +205,7 @@ static void no_format_passes_on_a_hostile_string(void)
     struct timeline_event event = {1, true, access, true};
     struct timeline_lane lane = {bad, 0, 2, 1, 2, &event, 1};
     report->findings.items[0] = finding;
-    report->runs.items[0] = (struct report_run){bad, 1, bad, bad, bad};
+    report->runs.items[0] = (struct report_run){bad, 1, bad, bad, bad, false};
     VEC_PUSH(report->suspects, finding);
     VEC_PUSH(report->guarded, finding);
     VEC_PUSH(report->accepted, finding);

@@ -27,7 +27,7 @@ static void refusals_name_their_cause(void)
     header->label.chunk_count++;
     check_refused(fixture.path, "damaged header");
     header->label.version++;
-    check_refused(fixture.path, "newer trace format (version 3");
+    check_refused(fixture.path, "newer trace format (version 4");
     header->label.magic[0] = '#';
     check_refused(fixture.path, "not an envrace trace");
     REQUIRE(truncate(fixture.path, 0) == 0);

@@ -208,10 +208,17 @@ enum ordering clocks_order(struct clocks *clocks, const struct access *one,
     const struct access *second = first == one ? other : one;
     if (first->thread->id == second->thread->id || first->seq < clocks->image->threaded)
         return ORDERED;
+    /* Its threads' own clocks still count in the seqs of the image before. */
+    if (clocks->image->record->head.flags & IMAGE_CONTINUED)
+        return ORDER_LOST;
     if (!clocks->known)
         build(clocks);
     const struct knowledge *known = &clocks->known[second->index];
     if (clock_get(known->strong, first->thread->id) >= first->seq)
         return ORDERED;
-    return clock_get(known->weak, first->thread->id) >= first->seq ? ORDERED_BY_A_LOCK : UNORDERED;
+    if (clock_get(known->weak, first->thread->id) >= first->seq)
+        return ORDERED_BY_A_LOCK;
+    uint32_t long_since = clocks->image->long_since;
+    return long_since && second->seq > long_since && second->missing != first->missing ? ORDER_LOST
+                                                                                       : UNORDERED;
 }

@@ -6,6 +6,7 @@
 
 enum ordering {
     UNORDERED,
+    ORDER_LOST,        /* records between the two have cycled out, and the rest show no order */
     ORDERED_BY_A_LOCK, /* in this run; another may pass the lock the other way */
     ORDERED,
 };

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/model/children.h"
+#include "analysis/model/deaths.h"
 #include "analysis/model/script_lines.h"
 #include "trace/hash.h"
 
@@ -15,6 +16,7 @@ struct loader {
     const struct access *stack_owners[CACHED_STACKS];
     const struct access *recent_stacks[CACHED_STACKS];
     struct map latest_with_handle;
+    uint32_t position; /* of the record at hand, from 1 */
 };
 
 /* A resource, with room for its next accesses. */
@@ -171,8 +173,13 @@ static void take_access(struct loader *loader, const struct record_access *recor
                               .op = record->op,
                               .flags = record->head.flags,
                               .unfinished = calls % 2,
+                              .missing = record->head.seq - loader->position,
                               .value = result->value,
                               .child_pid = record->op == OP_EXEC ? image->record->pid : 0};
+    if (result->overlaps & OVERLAPS_FROM)
+        access->first_write = result->overlaps & ~OVERLAPS_FROM;
+    else
+        access->overlaps = result->overlaps;
     if (!twin)
         share_stack(loader, access);
     VEC_PUSH(image->accesses, access);
@@ -244,6 +251,9 @@ static void take_record(struct loader *loader, const struct record_head *head)
     case RECORD_SCRIPT_LINE:
         script_lines_note(image->model, record);
         break;
+    case RECORD_LONG_RUN:
+        image->long_since = image->long_since ? image->long_since : head->seq;
+        break;
     case RECORD_EXIT:
         image->exit = record;
         break;
@@ -272,20 +282,11 @@ static void load_image(struct model *model, const struct record_head **records, 
         image->forked_from = model_image(model, image->record->parent_image);
     need_thread(image, 1);
     struct loader loader = {.image = image};
-    for (size_t i = 1; i < count; i++)
-        take_record(&loader, records[i]);
+    for (loader.position = 2; loader.position <= count; loader.position++)
+        take_record(&loader, records[loader.position - 1]);
     map_free(&loader.latest_with_handle);
     VEC_SORT(image->threads, compare_threads);
     VEC_PUSH(model->images, image);
-}
-
-static const struct module *main_module(const struct image *image)
-{
-    VEC_EACH (module, image->modules) {
-        if (module->record->head.flags & MODULE_MAIN)
-            return module;
-    }
-    return NULL;
 }
 
 /* A shell that has the library loaded makes one run of "test, fix, test again". */
@@ -294,7 +295,7 @@ static void mark_superseded(struct model *model)
     struct map latest = {0};
     for (size_t i = model->images.count; i-- > 0;) {
         struct image *image = model->images.items[i];
-        const struct module *module = image->threaded ? main_module(image) : NULL;
+        const struct module *module = image->threaded ? image_main_module(image) : NULL;
         if (!module)
             continue;
         void **place = map_place(&latest, image->executable, strlen(image->executable));
@@ -334,7 +335,10 @@ struct model *model_load(struct trace *trace, uint32_t number, struct symbols *s
 {
     const struct run_summary *run = choose_run(trace, number, error);
     const struct run_records *records = run ? trace_read_run(trace, run->number, error) : NULL;
-    return records ? model_build(run, records, symbols) : NULL;
+    struct model *model = records ? model_build(run, records, symbols) : NULL;
+    if (model)
+        deaths_find_running(model);
+    return model;
 }
 
 struct model *model_build(const struct run_summary *run, const struct run_records *records,
@@ -346,10 +350,14 @@ struct model *model_build(const struct run_summary *run, const struct run_record
         const struct record_head *head = records->items[first];
         for (end = first; end < records->count && records->items[end]->image == head->image;)
             end++;
-        if (head->type == RECORD_IMAGE)
+        /* In a long run the opening record may have cycled out, and been made again. */
+        while (first < end && records->items[first]->type != RECORD_IMAGE)
+            first++;
+        if (first < end)
             load_image(model, records->items + first, end - first);
     }
     children_link(model);
+    deaths_link(model);
     mark_superseded(model);
     return model;
 }
@@ -359,6 +367,7 @@ static void free_image(struct image *image)
     VEC_EACH (resource, image->resources)
         VEC_FREE((*resource)->accesses);
     VEC_FREE(image->wide_accesses);
+    VEC_FREE(image->open_calls);
     VEC_FREE(image->modules);
     VEC_FREE(image->threads);
     VEC_FREE(image->tests);

@@ -86,6 +86,15 @@ const struct module *image_module(const struct image *image, uint64_t address, u
     return NULL;
 }
 
+const struct module *image_main_module(const struct image *image)
+{
+    VEC_EACH (module, image->modules) {
+        if (module->record->head.flags & MODULE_MAIN)
+            return module;
+    }
+    return NULL;
+}
+
 enum access_kind access_kind_of(enum access_op op)
 {
     enum point point = point_of_op(op);

@@ -67,7 +67,10 @@ struct access {
     enum access_kind kind;
     uint8_t op; /* these two are the record's, which is far away in memory */
     uint16_t flags;
-    bool unfinished; /* the process ended, or still was, inside the call */
+    bool unfinished;      /* the process ended, or still was, inside the call */
+    uint32_t overlaps;    /* a read: the seq of a write that ran meanwhile, or 0 */
+    uint32_t first_write; /* an unfinished one: those from this seq on did; 0 if unknown */
+    uint32_t missing;     /* how many of its image's earlier records are not in the trace */
     uint32_t child_pid;
     uint64_t value;
     const struct image *child;
@@ -89,6 +92,9 @@ struct image {
     uint32_t threaded; /* the seq at which it started its first thread, or 0 */
     bool has_gaps;     /* records were lost or cycled out */
     bool superseded;   /* the same run went on to rebuild and rerun this executable */
+    bool is_replaced;  /* by an exec, or by the image that continues it */
+    bool is_running;
+    uint32_t long_since; /* the seq after which its history may have cycled out, or 0 */
     const struct record_end *exit;
     const struct record_head **records;
     size_t record_count;
@@ -99,6 +105,7 @@ struct image {
     party_list tests;
     access_list accesses;
     access_list wide_accesses; /* walks, children and clearenv, which name no resource */
+    access_list open_calls;    /* the unfinished, if it has not exited */
     VEC(struct resource *) resources;
     struct map threads_by_id;
     struct map tests_by_name;
@@ -133,6 +140,9 @@ uint64_t image_time_at(const struct image *image, uint32_t seq);
 
 /* The module that held ADDRESS at SEQ, or NULL. */
 const struct module *image_module(const struct image *image, uint64_t address, uint32_t seq);
+
+/* NULL if no record points into its executable. */
+const struct module *image_main_module(const struct image *image);
 
 static inline bool image_is_tool(const struct image *image)
 {

@@ -11,6 +11,10 @@ void find_cached_values(struct races *races, const struct history *history);
 void find_edited_buffer(struct races *races, const struct resource *resource);
 void find_memory_races(struct races *races);
 
+/* These add to races->standalone. */
+void find_fork_races(struct races *races);
+void find_dangling_pointers(struct races *races);
+
 /* Whether a write can pull the environment from under ACCESS. */
 bool memory_is_at_risk(const struct races *races, const struct access *access);
 

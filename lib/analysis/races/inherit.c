@@ -137,8 +137,9 @@ bool family_inherits(const struct family *family, const struct history *history,
         return true;
     touch->doubt = DOUBT_POSSIBLE_READ;
     touch->child_read = map_get(&family->copied, name, strlen(name));
+    /* A list without the library's own variable is no copy of environ, early or late. */
     if (own_environment && children_overrides(final, name))
-        return changed_just_before(start, name);
+        return !children_overrides(final, "ENVRACE_RUN") && changed_just_before(start, name);
     touch->is_unlikely = !family->reads_unseen && resource_is_variable(name);
     return !family->never_ran;
 }

@@ -1,5 +1,6 @@
 /* A write moves or frees the environment while another party walks it, for any name. */
 #include "analysis/hosts/wrapper.h"
+#include "analysis/model/deaths.h"
 #include "analysis/model/names.h"
 #include "analysis/races/finders.h"
 #include "trace/word_list.h"
@@ -69,16 +70,11 @@ static touch_list select_touches(struct races *races)
     return touches;
 }
 
-/* The write that ran during the read, or that a reader which never returned must have met. */
+/* A write that ran during the read. */
 static const struct touch *write_met_by(const struct access *read, const touch_list *touches)
 {
-    uint32_t overlap = access_result(read->record)->overlaps;
-    bool crashed = read->unfinished && !read->thread->image->exit;
-    for (size_t i = touches->count; crashed && i-- > 0;) {
-        const struct access *access = touches->items[i]->access;
-        if (access->kind == ACCESS_KIND_WRITE && access->thread->id != read->thread->id)
-            return touches->items[i];
-    }
+    const struct access *fatal = deaths_write_met(read);
+    uint32_t overlap = fatal ? fatal->seq : read->overlaps;
     size_t low = 0, high = overlap ? touches->count : 0;
     while (low < high) {
         size_t middle = low + (high - low) / 2;

@@ -31,6 +31,8 @@ static enum doubt thread_doubt(const struct access *write, const struct access *
     /* In Rust that order is a futex's, which one run needs and the next does not. */
     if (ordering == ORDERED_BY_A_LOCK && !(write->thread->image->host & HOST_RUST))
         return DOUBT_LOCK_ORDER;
+    if (ordering == ORDER_LOST)
+        return DOUBT_HISTORY;
     const struct record_thread_start *a = write->thread->start, *b = other->thread->start;
     bool adopted = (a && a->head.flags & THREAD_ADOPTED) || (b && b->head.flags & THREAD_ADOPTED);
     return adopted || write->thread->image->host & (HOST_RUST | HOST_GO | HOST_FUTEXES)
@@ -55,8 +57,9 @@ struct pair_status pairs_judge(const struct pairing *pairing, const struct touch
     if (in_turn || touch_party(write, by_thread) == touch_party(other, by_thread) ||
         (!pairing->for_memory && values_agree(write, other, by_thread)))
         return clear;
-    struct exclusion_result locks = locksets_exclude(
-        locks_at(pairing, write), locks_at(pairing, other), pairing->for_memory, by_thread);
+    struct exclusion_result locks =
+        locksets_exclude(locks_at(pairing, write), locks_at(pairing, other),
+                         pairing->for_memory && !pairing->ignores_call_locks, by_thread);
     enum ordering ordering =
         by_thread ? clocks_order(pairing->clocks, write->access, other->access) : UNORDERED;
     if (ordering == ORDERED)
@@ -64,8 +67,7 @@ struct pair_status pairs_judge(const struct pairing *pairing, const struct touch
     if (locks.exclusion == EXCLUDES)
         return (struct pair_status){PAIR_GUARDED, DOUBT_NONE, locks.lock};
     /* Calls that were seen to overlap had nothing between them. */
-    if (access_result(other->access->record)->overlaps == write->access->seq &&
-        !touch_is_possible(other))
+    if (other->access->overlaps == write->access->seq && !touch_is_possible(other))
         return (struct pair_status){PAIR_RACING, DOUBT_NONE, NULL};
 
     bool is_possible = by_thread ? other->doubt == DOUBT_POSSIBLE_READ : touch_is_possible(other);

@@ -36,8 +36,9 @@ struct pairing {
     struct locksets *locksets;
     struct clocks *clocks;
     bool tests_overlap;
-    bool for_memory;      /* names and values do not matter */
-    bool writes_conflict; /* with each other, and not only with the rest */
+    bool for_memory;         /* names and values do not matter */
+    bool writes_conflict;    /* with each other, and not only with the rest */
+    bool ignores_call_locks; /* though for_memory, those of REACH_MEMORY keep nothing apart */
     uint64_t initial;
     lock_list *guards; /* gets the locks that guard a pair; may be NULL */
 };

@@ -5,7 +5,8 @@
 #include "analysis/model/names.h"
 #include "trace/hash.h"
 
-const char *const race_kind_names[RACE_KINDS] = {"value", "memory", "leak", "inherit", "cached"};
+const char *const race_kind_names[RACE_KINDS] = {"value",  "memory", "leak",    "inherit",
+                                                 "cached", "fork",   "dangling"};
 
 struct pairing races_pairing(const struct races *races, bool for_memory)
 {

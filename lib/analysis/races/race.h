@@ -19,6 +19,7 @@ struct race {
     pair_list pairs;               /* the most telling first */
     enum pair_state state;
     bool observed;
+    enum dangling_cause dangling_cause; /* RACE_DANGLING */
 };
 
 typedef VEC(struct race *) race_list;
@@ -30,7 +31,8 @@ struct races {
     bool tests_overlap;
     struct histories histories;
     race_list all;
-    struct map guards; /* by history: the lock_list that guards some of its pairs */
+    race_list standalone; /* of the kinds that concern no value: RACE_FORK and RACE_DANGLING */
+    struct map guards;    /* by history: the lock_list that guards some of its pairs */
     struct arena arena;
 };
 

@@ -22,7 +22,9 @@ struct races *races_find(const struct image *image, const owner_facts *facts,
         VEC_EACH (resource, image->resources)
             find_edited_buffer(races, *resource);
         find_memory_races(races);
+        find_fork_races(races);
     }
+    find_dangling_pointers(races);
     return races;
 }
 
@@ -37,6 +39,7 @@ void races_free(struct races *races)
     }
     map_free(&races->guards);
     VEC_FREE(races->all);
+    VEC_FREE(races->standalone);
     histories_free(&races->histories);
     clocks_free(races->clocks);
     locksets_free(races->locksets);

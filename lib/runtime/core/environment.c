@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/core/lists.h"
 #include "runtime/core/text.h"
 
 enum {
@@ -49,8 +50,7 @@ size_t environment_name_length(const char *entry)
     return equals ? (size_t)(equals - entry) : strlen(entry);
 }
 
-/* Memory that lasts as long as the process. */
-static void *own_memory(size_t size)
+void *environment_own_memory(size_t size)
 {
     static char *next;
     static size_t left;
@@ -75,7 +75,7 @@ static void append_entry(char *entry, size_t count)
     char **entries = *platform_environ();
     if (!own || entries != own || count + 2 > capacity) {
         capacity = count + SPARE_SLOTS;
-        own = own_memory(capacity * sizeof *own);
+        own = environment_own_memory(capacity * sizeof *own);
         if (!own)
             return;
         memcpy(own, entries, count * sizeof *own);
@@ -88,7 +88,7 @@ static void append_entry(char *entry, size_t count)
 void environment_set_own(const char *name, const char *value)
 {
     size_t length = strlen(name), size = length + strlen(value) + 2, count = 0;
-    char **entries = *platform_environ(), *entry = own_memory(size);
+    char **entries = *platform_environ(), *entry = environment_own_memory(size);
     if (!entries || !entry)
         return;
     struct text text = text_over(entry, size);
@@ -105,8 +105,15 @@ void environment_set_own(const char *name, const char *value)
     append_entry(entry, count);
 }
 
+bool environment_is_readable(void)
+{
+    return list_check(*platform_environ()) != LIST_UNREADABLE;
+}
+
 char **environment_copy(void)
 {
+    if (!environment_is_readable())
+        return NULL;
     char **entries = *platform_environ();
     size_t count = 0, bytes = 0;
     for (; entries && entries[count]; count++)
@@ -183,7 +190,7 @@ void environment_anchor_preload(void)
             return;
     }
     size_t size = strlen(list) + strlen(path) + RECORD_MAX_PATH + 2;
-    char *bytes = own_memory(size);
+    char *bytes = environment_own_memory(size);
     if (!bytes)
         return;
     struct text text = text_over(bytes, size);

@@ -13,6 +13,9 @@ char *environment_get(const char *name);
 
 size_t environment_name_length(const char *entry);
 
+/* Memory that lasts as long as the process, or NULL. For one thread at a time. */
+void *environment_own_memory(size_t size);
+
 /* Only at start-up, and only for ENVRACE_ variables and the preload list. */
 void environment_set_own(const char *name, const char *value);
 
@@ -20,6 +23,9 @@ void environment_set_own(const char *name, const char *value);
 void environment_anchor_preload(void);
 
 bool environment_preloads_library(char *const *entries);
+
+/* Whether the library can walk it, where the host itself might never have. */
+bool environment_is_readable(void);
 
 /* The environment with its texts, in memory that is never freed; or NULL. Only with one thread. */
 char **environment_copy(void);

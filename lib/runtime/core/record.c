@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/core/long_run.h"
 #include "runtime/core/secrets.h"
 #include "runtime/platform/trace_io.h"
 
@@ -10,18 +11,30 @@ enum {
     RECORDS_OF_BUSY_IMAGE = 128
 };
 
-static void prepare_chunk(const struct ring_slot *slot)
+static void prepare_chunk(const struct ring_slot *slot, bool is_busy)
 {
     char *seal = (char *)slot->data - SEAL_BYTES;
     char *chunks = (char *)runtime.ring.header + chunk_offset(runtime.ring.chunk_count, 0);
-    if ((size_t)(seal - chunks) % CHUNK_BYTES == 0)
+    if ((size_t)(seal - chunks) % CHUNK_BYTES)
+        return;
+    /* Again and again, as the wall clock may be set in the course of a month. */
+    POKE(runtime.ring.run->clock_origin, platform_clock_origin());
+    if (is_busy)
         io_prepare(seal, CHUNK_BYTES);
 }
 
 void *draft_begin(struct draft *draft, enum record_type type, uint32_t thread, enum ring_class kind,
                   size_t fixed, size_t tail)
 {
-    if (UNLIKELY(PEEK(runtime.seq) > UINT32_MAX / 2)) {
+    if (kind == RING_KEPT && UNLIKELY(long_run_has_begun()))
+        kind = long_run_class(type);
+    return draft_begin_in(draft, type, thread, kind, fixed, tail);
+}
+
+void *draft_begin_in(struct draft *draft, enum record_type type, uint32_t thread,
+                     enum ring_class kind, size_t fixed, size_t tail)
+{
+    if (UNLIKELY(PEEK(runtime.seq) >= INT32_MAX)) {
         ring_count_loss(&runtime.ring);
         return NULL;
     }
@@ -29,8 +42,8 @@ void *draft_begin(struct draft *draft, enum record_type type, uint32_t thread, e
     size_t size = (fixed + tail + 7) & ~(size_t)7;
     if (!ring_reserve(&runtime.ring, kind, size, &draft->slot))
         return NULL;
-    if (seq > RECORDS_OF_BUSY_IMAGE && kind == RING_KEPT)
-        prepare_chunk(&draft->slot);
+    prepare_chunk(&draft->slot, seq > RECORDS_OF_BUSY_IMAGE && kind == RING_KEPT);
+    draft->kind = kind;
     uint64_t *words = draft->slot.data;
     words[size / 8 - 1] = 0;
     memset(words, 0, fixed);

@@ -24,7 +24,9 @@ struct runtime {
     _Atomic bool threaded; /* it has, or has had, a second thread */
     bool directed;
     bool is_forked;
-    _Atomic bool runs_tests; /* so the folder and the umask are followed */
+    _Atomic bool runs_tests;   /* so the folder and the umask are followed */
+    _Atomic bool is_transient; /* see long_run.h */
+    _Atomic uint32_t era;      /* of a long run, as this image last saw it; else 0 */
     unsigned image_flags;
     unsigned host_flags;
     uint32_t image;

@@ -4,6 +4,7 @@
 
 #include "runtime/core/environment.h"
 #include "runtime/core/latch.h"
+#include "runtime/core/protection.h"
 #include "runtime/core/text.h"
 #include "runtime/core/tool_link.h"
 #include "runtime/events/audit.h"
@@ -11,9 +12,11 @@
 #include "runtime/events/unrecorded.h"
 #include "runtime/hosts/pytest.h"
 #include "runtime/hosts/rust_lock_words.h"
+#include "runtime/record/dangling.h"
 #include "runtime/record/direct_edits.h"
 #include "runtime/record/fingerprint.h"
 #include "runtime/record/process_state.h"
+#include "runtime/record/repeats.h"
 #include "runtime/record/retention.h"
 #include "runtime/scheduler/scheduler.h"
 
@@ -33,6 +36,9 @@ static struct latch writers;
 
 /* Twice the latest write's seq, plus one while it is in libc. */
 static _Atomic uint64_t write_state;
+
+/* The seq of the first write that has yet to end, for a read to show in case it never does. */
+static _Atomic uint32_t next_write = OVERLAPS_FROM | 1;
 static struct putenv_buffer putenv_buffers[PUTENV_BUFFERS];
 
 static void keep_value_text(struct access *access, const char *value)
@@ -65,7 +71,8 @@ static inline char *look_up(const char *name, unsigned flags, uint32_t *overlap)
             return value;
         *overlap = (uint32_t)(after / 2);
         /* This scan stands in for libc's, so it must not miss where that one would not. */
-        if (value || scans == MOST_RESCANS || !libc_getenv_survives_removal())
+        if (value || scans == MOST_RESCANS ||
+            !(protection_is_on() || libc_getenv_survives_removal()))
             return value;
     }
 }
@@ -95,7 +102,8 @@ static uint64_t read_key(const struct thread *self, const struct setting *settin
         key = hash_mix(key, PEEK(runtime.threads));
     if (UNLIKELY(runtime.directed))
         key = hash_mix(key, scheduler_moment());
-    return hash_mix(key, context);
+    /* In a long run, so that its newest records show every reader that is at work. */
+    return hash_mix(key, context + ((uint64_t)PEEK(runtime.era) << 32));
 }
 
 static inline uint64_t value_hash(const char *value)
@@ -123,6 +131,8 @@ static char *record_read(struct access *access, const struct setting *setting,
     keep_value_text(access, value);
     access_open_in(access, setting, kind);
     if (!known) {
+        if (access->result)
+            POKE(access->result->overlaps, PEEK(next_write));
         value = look_up(access->name, access->flags, &overlap);
         access->value = fingerprint_of(value);
     }
@@ -136,29 +146,27 @@ static char *record_read(struct access *access, const struct setting *setting,
         POKE(access->result->overlaps, overlap);
     access_close(access);
     cached->value_hash = value_hash(value);
-    cached->result = kind == RING_KEPT ? access->result : NULL;
-    if (cached->result)
+    cached->seq = access->result ? access->seq : 0;
+    cached->result = access->result && access->draft.kind == RING_KEPT ? access->result : NULL;
+    if (access->result)
         cached->slot = access->draft.slot;
     return value;
 }
 
 /* Count one more call in an earlier record. False if it found another value. */
-static inline bool repeat_read(struct cached_read *cached, const char *name, unsigned flags,
-                               char **value)
+static inline bool repeat_read(struct thread *self, const struct cached_read *cached,
+                               const char *name, unsigned flags, char **value)
 {
-    uint32_t overlap = 0;
     struct access_result *result = cached->result;
-    if (!result || !ring_still_holds(&cached->slot)) {
-        *value = look_up(name, flags, &overlap);
-        return value_hash(*value) == cached->value_hash;
-    }
-    uint32_t calls = PEEK(result->calls);
+    if (UNLIKELY(!result))
+        result = repeats_result(self, cached->seq);
+    uint32_t calls = PEEK(result->calls), overlap = PEEK(result->overlaps);
     POKE(result->calls, calls | CALL_INSIDE);
+    POKE(result->overlaps, PEEK(next_write));
     *value = look_up(name, flags, &overlap);
     bool same = value_hash(*value) == cached->value_hash;
+    POKE(result->overlaps, overlap);
     POKE(result->calls, same && calls < UINT32_MAX - CALL_FINISHED ? calls + CALL_FINISHED : calls);
-    if (UNLIKELY(overlap))
-        POKE(result->overlaps, overlap);
     return same;
 }
 
@@ -184,8 +192,9 @@ char *access_read(const struct caller *caller, enum access_op op, const char *na
     struct setting setting = access_observe(self, caller);
     uint64_t key = read_key(self, &setting, hash_text(name));
     struct cached_read *cached = &self->reads[key % CACHED_READS];
-    bool seen = cached->key == key;
-    if (UNLIKELY(!seen || !repeat_read(cached, name, flags, &value))) {
+    bool seen = cached->key == key && (!cached->seq || ring_still_holds(&cached->slot));
+    if (UNLIKELY(!seen || !repeat_read(self, cached, name, flags, &value))) {
+        access_check_dangling(self, caller);
         struct access access = {.self = self, .op = op, .flags = flags, .name = name};
         value = record_read(&access, &setting, cached, seen, value);
         cached->key = key;
@@ -238,6 +247,8 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
     struct setting setting = access_observe(self, caller);
     latch_take(&writers);
     self->is_writing = true;
+    if (PEEK(dangling_is_watched))
+        dangling_check(self, caller);
     direct_edits_before_write(self);
     if (self->ignoring > 0)
         return;
@@ -262,8 +273,12 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
         tool_link_send_value(self->name, value);
     access_open_in(access, &setting, runtime_class(RING_KEPT));
     self->epoch++;
-    if (access->effect != EFFECT_NONE)
+    if (op == OP_PUTENV && value)
+        dangling_note_loan(access, setting.stack, name);
+    if (access->effect != EFFECT_NONE) {
+        POKE(next_write, OVERLAPS_FROM | access->seq);
         atomic_store(&write_state, (uint64_t)access->seq * 2 + 1);
+    }
 }
 
 void access_end_write(struct access *access, bool succeeded)
@@ -272,6 +287,10 @@ void access_end_write(struct access *access, bool succeeded)
     if (!self)
         return;
     atomic_store(&write_state, PEEK(write_state) & ~(uint64_t)1);
+    if (access->seq)
+        POKE(next_write, OVERLAPS_FROM | (access->seq + 1));
+    if (access->effect == EFFECT_ADD || access->effect == EFFECT_CLEAR)
+        dangling_after_write(access);
     if (!succeeded)
         access->value = access->old_value;
     access_close(access);
@@ -310,8 +329,29 @@ bool access_has_written(void)
     return PEEK(write_state) != 0;
 }
 
+void access_check_dangling(struct thread *self, const struct caller *caller)
+{
+    if (PEEK(dangling_is_watched) && dangling_is_suspected(self, caller) &&
+        access_exclude_writers()) {
+        dangling_check(self, caller);
+        access_admit_writers();
+    }
+}
+
+void access_check_libraries(void)
+{
+    struct thread *self = PEEK(dangling_is_watched) ? thread_enter() : NULL;
+    if (self && access_exclude_writers()) {
+        dangling_check_modules(self);
+        access_admit_writers();
+    }
+    thread_leave(self);
+}
+
 void access_after_fork(void)
 {
+    POKE(next_write, OVERLAPS_FROM | 1);
+    dangling_after_fork();
     latch_reset(&writers);
     POKE(write_state, 0);
     direct_edits_after_fork();

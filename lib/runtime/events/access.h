@@ -28,6 +28,13 @@ bool access_is_being_written(void);
 /* Whether this image has changed its environment through libc. */
 bool access_has_written(void);
 
+/* Record it if the environment points at memory that is gone, or is about to go with SELF, for
+ * which CALLER is NULL. SELF is busy. */
+void access_check_dangling(struct thread *self, const struct caller *caller);
+
+/* The same, once a library has been closed. */
+void access_check_libraries(void);
+
 void access_after_fork(void);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/core/environment.h"
+#include "runtime/core/lists.h"
 #include "runtime/core/text.h"
 #include "runtime/core/trace_file.h"
 #include "runtime/events/access.h"
@@ -11,6 +12,7 @@
 #include "runtime/events/threads.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/record/clocks.h"
+#include "runtime/record/dangling.h"
 #include "runtime/record/image.h"
 #include "runtime/record/modules.h"
 #include "runtime/scheduler/scheduler.h"
@@ -80,38 +82,11 @@ size_t children_scratch_count(char *const *environment)
 {
     /* Only macOS has children that the library would kill. */
     size_t count = 1;
-    while (runtime.description.libc == LIBC_APPLE && environment && environment[count - 1] &&
-           count < CHILD_SCRATCH_MOST)
+    if (runtime.description.libc != LIBC_APPLE || list_check(environment) == LIST_UNREADABLE)
+        return count;
+    while (environment && environment[count - 1] && count < CHILD_SCRATCH_MOST)
         count++;
     return count;
-}
-
-static void describe_environment(struct access *access, char *const *environment)
-{
-    struct thread *self = access->self;
-    char **inherited = unchanged_inherited_environ();
-    char **parent = inherited ? inherited : *platform_environ();
-    bool is_own = environment != parent;
-    if (!access_exclude_writers()) {
-        if (is_own)
-            ring_count_loss(&runtime.ring);
-        return;
-    }
-    if (is_own) {
-        struct text names = text_over(self->overrides, sizeof self->overrides);
-        access->flags |= ACCESS_OWN_ENVIRONMENT;
-        if (inherited && inherited_copy)
-            list_differences(&names, inherited_copy, environment);
-        else if (!(runtime.image_flags & IMAGE_BUILD_TOOL) && PEEK(runtime.threaded))
-            list_differences(&names, *platform_environ(), environment);
-        if (names.cut || (inherited && inherited_is_unknown))
-            access->flags |= ACCESS_OVERRIDES_CUT;
-        access->extra = names.bytes;
-        access->extra_size = names.length;
-    }
-    if (!environment_preloads_library(is_own ? environment : *platform_environ()))
-        access->flags |= ACCESS_DROPS_LIBRARY;
-    access_admit_writers();
 }
 
 static bool has_variable(char *const *environment, const char *name)
@@ -126,11 +101,52 @@ static bool is_cargos_run(char *const *environment)
            !has_variable(environment, "CARGO_CRATE_NAME") && !has_variable(environment, "NUM_JOBS");
 }
 
+static void describe_overrides(struct access *access, char *const *environment, bool is_readable)
+{
+    struct text names = text_over(access->self->overrides, sizeof access->self->overrides);
+    bool is_inherited = unchanged_inherited_environ();
+    bool compares = !(runtime.image_flags & IMAGE_BUILD_TOOL) && PEEK(runtime.threaded);
+    if (is_readable && is_inherited && inherited_copy)
+        list_differences(&names, inherited_copy, environment);
+    else if (is_readable && compares && environment_is_readable())
+        list_differences(&names, *platform_environ(), environment);
+    else
+        names.cut = compares || !is_readable;
+    access->flags |= ACCESS_OWN_ENVIRONMENT;
+    if (names.cut || (is_inherited && inherited_is_unknown))
+        access->flags |= ACCESS_OVERRIDES_CUT;
+    access->extra = names.bytes;
+    access->extra_size = names.length;
+}
+
+static void describe_environment(struct access *access, char *const *environment)
+{
+    char **inherited = unchanged_inherited_environ();
+    char **parent = inherited ? inherited : *platform_environ();
+    bool is_own = environment != parent;
+    if (!access_exclude_writers()) {
+        if (is_own)
+            ring_count_loss(&runtime.ring);
+        return;
+    }
+    dangling_check_list(access->self, environment);
+    char *const *passed = is_own ? environment : *platform_environ();
+    bool is_readable = list_check(passed) != LIST_UNREADABLE;
+    if (is_own)
+        describe_overrides(access, environment, is_readable);
+    if (is_readable && !environment_preloads_library(passed))
+        access->flags |= ACCESS_DROPS_LIBRARY;
+    /* Even if the library cannot load there, this run must be the one that is reported. */
+    if (is_readable && runtime.image_flags & IMAGE_BUILD_TOOL && is_cargos_run(passed))
+        ring_mark_run(&runtime.ring, RUN_RAN_TESTS);
+    access_admit_writers();
+}
+
 void children_starting(struct child_start *start, const struct caller *caller)
 {
     struct thread *self = thread_enter_starting();
     char *const *given = start->environment;
-    if (start->program && start->scratch) {
+    if (start->program && start->scratch_count > 1) {
         start->environment =
             platform_child_environment(start->program, start->flags & ACCESS_SEARCHES_PATH, given,
                                        start->scratch, start->scratch_count);
@@ -146,9 +162,6 @@ void children_starting(struct child_start *start, const struct caller *caller)
                                 .flags = start->flags,
                                 .name = start->program,
                                 .name_length = strlen(start->program)};
-        /* Even if the library cannot load there, this run must be the one that is reported. */
-        if (runtime.image_flags & IMAGE_BUILD_TOOL && is_cargos_run(given))
-            ring_mark_run(&runtime.ring, RUN_RAN_TESTS);
         if (strchr(start->program, '/'))
             access.flags &= ~(unsigned)ACCESS_SEARCHES_PATH;
         if (start->environment != given)
@@ -162,6 +175,7 @@ void children_starting(struct child_start *start, const struct caller *caller)
         start->is_directed = runtime.directed && !start->replaces_image;
         if (start->is_directed)
             scheduler_before_access(self, "", 0);
+        access_check_dangling(self, caller);
         describe_environment(&access, given);
         access_open(&access, caller, RING_KEPT);
         access_close(&access);
@@ -239,6 +253,7 @@ void children_after_fork_in_child(void)
         thread_after_fork(NULL);
         return;
     }
+    bool in_write = access_is_being_written();
     remember_inherited_environ();
     access_after_fork();
     files_after_fork();
@@ -246,7 +261,7 @@ void children_after_fork_in_child(void)
     clocks_after_fork();
     lock_words_after_fork();
     thread_after_fork(self);
-    image_after_fork(self->fork_seq);
+    image_after_fork(self->fork_seq, in_write);
     scheduler_after_fork(self);
     self->is_forking = false;
     thread_leave(self);

@@ -42,7 +42,7 @@ static void record(struct access *access, const struct setting *setting, bool is
     access->name_length = strlen(access->name);
     access_open_in(access, setting, kind);
     access_close(access);
-    if (kind == RING_KEPT && access->result) {
+    if (access->result && access->draft.kind == RING_KEPT) {
         cached->result = access->result;
         cached->slot = access->draft.slot;
     }

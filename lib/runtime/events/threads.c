@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/core/latch.h"
+#include "runtime/core/long_run.h"
 #include "runtime/events/access.h"
 #include "runtime/events/test_binary.h"
 #include "runtime/events/test_spans.h"
@@ -15,15 +16,35 @@
 #include "runtime/record/direct_edits.h"
 #include "runtime/record/lockset.h"
 #include "runtime/record/modules.h"
+#include "runtime/record/repeats.h"
 #include "runtime/record/stacks.h"
 #include "runtime/scheduler/scheduler.h"
 #include "trace/hash.h"
 
 enum {
-    MOST_SPARES = 16
+    MOST_SPARES = 16,
+    LASTING_HANDLES = 256
 };
 
 static struct thread main_thread;
+
+/* Of threads that have ended in a long run, and whose start is kept. So is their join, without
+ * which they would seem to run on beside all that follows. */
+static _Atomic uintptr_t lasting_handles[LASTING_HANDLES];
+
+static _Atomic uintptr_t *place_of_handle(uint64_t handle)
+{
+    return &lasting_handles[hash_mix(0, handle) % LASTING_HANDLES];
+}
+
+static enum ring_class class_of_join(uint64_t handle)
+{
+    if (!long_run_has_begun())
+        return runtime_class(RING_KEPT);
+    uintptr_t expected = (uintptr_t)handle;
+    return atomic_compare_exchange_strong(place_of_handle(handle), &expected, 0) ? RING_KEPT
+                                                                                 : RING_CYCLING;
+}
 
 /* Stands for threads that have ended or cannot be followed. Always busy, so never written to. */
 static struct thread *unfollowed(void)
@@ -79,25 +100,6 @@ static void release(struct thread *thread)
         platform_unmap(thread, sizeof *thread);
 }
 
-static void record_start(struct thread *self, unsigned flags)
-{
-    size_t frames = self->creator_depth * sizeof self->creator_frames[0];
-    struct draft draft;
-    struct record_thread_start *start = draft_begin(
-        &draft, RECORD_THREAD_START, self->id, runtime_class(RING_KEPT), sizeof *start, frames);
-    if (!start)
-        return;
-    start->head.flags = (uint16_t)flags;
-    start->routine = (uintptr_t)self->routine;
-    start->handle = platform_thread_handle();
-    start->lineage = self->lineage;
-    start->parent = self->parent;
-    start->parent_seq = self->parent_seq;
-    start->frame_count = self->creator_depth;
-    draft_add(&draft, self->creator_frames, frames);
-    draft_commit(&draft);
-}
-
 static void record_end(struct thread *self, enum record_type type, unsigned flags, uint8_t status)
 {
     bool is_sampled = type == RECORD_EXIT || lock_words_want_thread_end();
@@ -126,7 +128,14 @@ static void thread_ended(void *value)
     struct thread *self = value;
     self->busy = true;
     test_span_end(self);
+    access_check_dangling(self, NULL);
+    repeats_thread_ends(self);
+    /* A join names its thread by the start, which must therefore outlast the end. */
+    if (self->start_era && self->start_claims != PEEK(runtime.ring.header->claims))
+        thread_renew_start(self, false);
     record_end(self, RECORD_THREAD_END, 0, 0);
+    if (self->start_kept_in == runtime.image && long_run_has_begun())
+        POKE(*place_of_handle(platform_thread_handle()), (uintptr_t)platform_thread_handle());
     scheduler_thread_ends(self);
     platform_set_self(unfollowed());
     release(self);
@@ -162,7 +171,7 @@ static struct thread *adopt(void)
     note_new_thread(self->id, true);
     platform_at_thread_end(thread_ended, self);
     platform_set_self(self);
-    record_start(self, THREAD_ADOPTED);
+    thread_record_start(self, THREAD_ADOPTED);
     scheduler_thread_begins(self);
     self->busy = false;
     return self;
@@ -246,7 +255,7 @@ void thread_begin(struct thread *self, uintptr_t stack_top)
         self->bounds = (struct stack_bounds){stack_top - self->stack_size, stack_top};
     platform_set_self(self);
     platform_at_thread_end(thread_ended, self);
-    record_start(self, 0);
+    thread_record_start(self, 0);
     if (self->is_named)
         thread_record_name(self, RECORD_THREAD_NAME, self->name, 0);
     scheduler_thread_begins(self);
@@ -290,8 +299,8 @@ void thread_joined(uint64_t handle, uint32_t newest)
     bool is_harness = runtime.host_flags & HOST_LIBTEST && self->id == 1;
     struct draft draft;
     struct record_join *join = is_harness ? NULL
-                                          : draft_begin(&draft, RECORD_JOIN, self->id,
-                                                        runtime_class(RING_KEPT), sizeof *join, 0);
+                                          : draft_begin_in(&draft, RECORD_JOIN, self->id,
+                                                           class_of_join(handle), sizeof *join, 0);
     if (join) {
         join->handle = handle;
         join->newest_thread = newest;
@@ -311,6 +320,7 @@ void thread_after_fork(struct thread *self)
         platform_set_self(unfollowed());
         return;
     }
+    repeats_after_fork(self);
     self->id = 1;
     self->is_test = self->is_worker = false;
     self->span = self->creator_lock_count = 0;

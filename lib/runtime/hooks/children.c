@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "runtime/events/access.h"
 #include "runtime/record/modules.h"
 
 int hooks_spawn(const struct caller *caller, const struct spawner *spawner, int *handle,
@@ -186,5 +187,6 @@ INTERPOSE(int, dlclose, void *handle)
     modules_forget();
     int result = NEXT(dlclose)(handle);
     modules_forget();
+    access_check_libraries();
     return result;
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "runtime/core/environment.h"
+#include "runtime/core/protection.h"
 #include "runtime/events/access.h"
 #include "runtime/hooks/gtest.h"
 #include "runtime/hooks/pytest.h"
@@ -27,7 +28,7 @@ INTERPOSE(int, setenv, const char *name, const char *value, int overwrite)
     size_t length = value ? valid_length(name) : 0;
     pytest_before_setting(&caller, name, length, value);
     access_begin_write(&access, &caller, OP_SETENV, name, length, value, overwrite);
-    int result = NEXT(setenv)(name, value, overwrite);
+    int result = (protection_is_on() ? protection_setenv : NEXT(setenv))(name, value, overwrite);
     access_end_write(&access, result == 0);
     return result;
 }
@@ -37,7 +38,7 @@ INTERPOSE(int, unsetenv, const char *name)
     struct caller caller = CALLER;
     struct access access;
     access_begin_write(&access, &caller, OP_UNSETENV, name, valid_length(name), NULL, true);
-    int result = NEXT(unsetenv)(name);
+    int result = protection_is_on() ? protection_unsetenv(name) : NEXT(unsetenv)(name);
     access_end_write(&access, result == 0);
     pytest_after_removing(name, access.name_length);
     return result;
@@ -51,7 +52,7 @@ INTERPOSE(int, putenv, char *entry)
     const char *value = length && entry[length] ? entry + length + 1 : NULL;
     pytest_before_setting(&caller, entry, length, value);
     access_begin_write(&access, &caller, OP_PUTENV, entry, length, value, true);
-    int result = NEXT(putenv)(entry);
+    int result = protection_is_on() ? protection_putenv(entry) : NEXT(putenv)(entry);
     access_end_write(&access, result == 0);
     return result;
 }

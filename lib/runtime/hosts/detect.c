@@ -10,15 +10,7 @@
 #include "runtime/hosts/python_objects.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/hosts/test_selection.h"
-
-static void record_host(uint32_t thread)
-{
-    struct draft draft;
-    if (draft_begin(&draft, RECORD_HOST, thread, RING_KEPT, sizeof(struct record_host), 0)) {
-        draft.head->flags = (uint16_t)runtime.host_flags;
-        draft_commit(&draft);
-    }
-}
+#include "runtime/record/image.h"
 
 /* Merged doctests share a libtest binary, which starts itself again to run one as a program. */
 static bool runs_one_doctest(void)
@@ -31,13 +23,14 @@ void detect_host(uint32_t thread)
 {
     if (PEEK(runtime.threaded) || atomic_exchange(&runtime.threaded, true))
         return;
+    image_keep();
     bool is_tool = runtime.image_flags & IMAGE_BUILD_TOOL;
     unsigned flags = platform_host_flags();
     if (is_tool || runs_one_doctest())
         flags &= ~(unsigned)HOST_LIBTEST;
     if (python_find())
         flags |= HOST_PYTHON | python_objects_flags();
-    if (environment_get("NEXTEST"))
+    if (flags & HOST_RUST && environment_get("NEXTEST"))
         flags |= HOST_NEXTEST;
     if (flags & HOST_RUST && !is_tool && !lock_words_start())
         flags |= HOST_SAMPLED_CUT;
@@ -47,7 +40,7 @@ void detect_host(uint32_t thread)
         tool_link_send_launch();
     if (flags & HOST_LIBTEST)
         test_selection_record(thread);
-    record_host(thread);
+    image_record_host(thread);
 }
 
 void detect_more(uint32_t thread, unsigned flags)
@@ -56,5 +49,5 @@ void detect_more(uint32_t thread, unsigned flags)
     if ((runtime.host_flags & flags) == flags)
         return;
     runtime.host_flags |= flags;
-    record_host(thread);
+    image_record_host(thread);
 }

@@ -427,6 +427,11 @@ void lock_words_record_futex(uintptr_t address, enum futex_step step)
 void lock_words_after_fork(void)
 {
     POKE(sampled_count, 0);
+    lock_words_record_anew();
+}
+
+void lock_words_record_anew(void)
+{
     for (unsigned index = 0; index < chosen; index++) {
         if (PEEK(sampled_statics[index].recorded))
             POKE(sampled_statics[index].recorded, false);

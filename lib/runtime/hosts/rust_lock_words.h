@@ -36,6 +36,9 @@ uint32_t lock_words_find(struct thread *self, uintptr_t address);
 uint32_t lock_words_find_pointer(struct thread *self, uintptr_t pointer);
 
 void lock_words_record_futex(uintptr_t address, enum futex_step step);
+
+/* The records of the sampled statics are not, or may not stay, in this image. */
+void lock_words_record_anew(void);
 void lock_words_after_fork(void);
 
 #endif

@@ -49,7 +49,8 @@ struct caller {
 uint32_t platform_pid(void);
 uint32_t platform_parent_pid(void);
 bool platform_process_exists(uint32_t pid);
-uint64_t platform_now(void); /* monotonic nanoseconds, comparable between processes */
+uint64_t platform_now(void);          /* monotonic nanoseconds, comparable between processes */
+uint32_t platform_clock_origin(void); /* the Unix time at which that was 0 */
 void platform_random(uint64_t key[2]);
 bool platform_is_privileged(void);                  /* as secure_getenv decides */
 void platform_describe(struct record_image *image); /* fills libc, its version and cpu */
@@ -73,6 +74,9 @@ char *const *platform_child_environment(const char *program, bool searches_path,
 /* Zeroed private memory, or NULL. */
 void *platform_map(size_t size);
 void platform_unmap(void *memory, size_t size);
+
+/* Cheaper than a peek, but the answer holds only while nobody unmaps the page. */
+bool platform_is_readable(uintptr_t address);
 
 /* Copy from an address that may not be readable. */
 bool platform_peek(void *to, uintptr_t from, size_t size);

@@ -1,7 +1,9 @@
 #include "runtime/record/access_record.h"
 
+#include "runtime/core/long_run.h"
 #include "runtime/hosts/go_stack.h"
 #include "runtime/hosts/python_stack.h"
+#include "runtime/record/examples.h"
 
 static unsigned flags_of_thread(const struct thread *self)
 {
@@ -14,6 +16,16 @@ static unsigned flags_of_thread(const struct thread *self)
            (self->unlisted_locks || lacks_interpreter || lacks_creators ? ACCESS_LOCKS_CUT : 0);
 }
 
+static enum ring_class place_in_long_run(const struct access *access, const struct setting *setting,
+                                         const struct cached_stack *stack)
+{
+    unsigned sort = access->op | access->effect << 8 | (unsigned)(setting->locks != 0) << 16;
+    uint64_t variant = access_mix_lock_words(setting->locks, access->self, setting);
+    for (size_t i = 0; i < access->name_length; i++)
+        variant = variant * 31 + (unsigned char)access->name[i];
+    return examples_place(access->self, stack, sort, variant);
+}
+
 void access_open_in(struct access *access, const struct setting *setting, enum ring_class kind)
 {
     struct thread *self = access->self;
@@ -21,6 +33,8 @@ void access_open_in(struct access *access, const struct setting *setting, enum r
 
     if (UNLIKELY(runtime.host_flags & (HOST_PYTHON | HOST_GO)))
         stack = runtime.host_flags & HOST_GO ? go_stack(self, stack) : python_stack(self, stack);
+    if (UNLIKELY(long_run_has_begun()))
+        kind = place_in_long_run(access, setting, stack);
     for (unsigned i = 0; i < self->held_count; i++)
         modules_note(self, (uintptr_t)self->held[i].address);
     for (unsigned i = 0; i < self->creator_lock_count; i++)
@@ -38,8 +52,8 @@ void access_open_in(struct access *access, const struct setting *setting, enum r
 
     struct draft *draft = &access->draft;
     struct record_access *record =
-        draft_begin(draft, RECORD_ACCESS, self->id, kind, sizeof *record,
-                    frames + locks + lock_words + texts + sizeof *access->result);
+        draft_begin_in(draft, RECORD_ACCESS, self->id, kind, sizeof *record,
+                       frames + locks + lock_words + texts + sizeof *access->result);
     access->result = NULL;
     if (!record)
         return;

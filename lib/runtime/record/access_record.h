@@ -62,7 +62,8 @@ static inline uint64_t access_mix_lock_words(uint64_t key, const struct thread *
     return key;
 }
 
-/* Commit the record of ACCESS, whose description is filled in. */
+/* Commit the record of ACCESS, whose description is filled in. Its draft has the class that it got.
+ */
 void access_open_in(struct access *access, const struct setting *setting, enum ring_class kind);
 void access_open(struct access *access, const struct caller *caller, enum ring_class kind);
 void access_close(struct access *access);

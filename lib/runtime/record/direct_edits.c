@@ -1,5 +1,7 @@
 #include "runtime/record/direct_edits.h"
 
+#include "runtime/core/environment.h"
+#include "runtime/record/modules.h"
 #include "trace/hash.h"
 
 static _Atomic uint32_t unjoined;
@@ -55,6 +57,12 @@ static void take_pointers(void)
 /* A replaced entry often gets the address of the one that was freed. Safe only with one thread. */
 static uint64_t hash_texts(void)
 {
+    /* A host that starts a thread for each request comes here often, with nothing changed. */
+    static uint64_t last_readable;
+    uint64_t state = hash_mix(PEEK(known.pointers), PEEK(modules_generation));
+    if (state != last_readable && !environment_is_readable())
+        return 1;
+    last_readable = state;
     uint64_t hash = 0;
     for (char **entry = *platform_environ(); entry && *entry; entry++)
         hash = hash_mix(hash, hash_text(*entry));

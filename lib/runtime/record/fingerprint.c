@@ -11,7 +11,7 @@ static uint64_t rotate(uint64_t word, unsigned bits)
     return word << bits | word >> (64 - bits);
 }
 
-static void stir(uint64_t v[4])
+__attribute__((always_inline)) static inline void stir(uint64_t v[4])
 {
     v[0] += v[1];
     v[2] += v[3];

@@ -10,6 +10,7 @@ enum {
     CACHED_STACKS = 4,
     CACHED_READS = 128,
     NAME_HINTS = 4,
+    RENEWED_NAME_BYTES = 64,
 };
 
 /* A thread's records up to these are known to have happened; weak counts locks as order. */
@@ -47,7 +48,8 @@ struct cached_read {
     uint64_t key;
     uint64_t value_hash;
     struct access_result *result; /* NULL if the record may cycle out */
-    struct ring_slot slot;
+    struct ring_slot slot;        /* these two are its record's; seq is 0 if it has none */
+    uint32_t seq;
 };
 
 struct thread {
@@ -89,6 +91,15 @@ struct thread {
     struct actor *actor;
     const struct once_call *once_call;
     struct thread *next_spare;
+    struct repeat_mark *mark;
+    struct access_result unseen_result; /* counted in for want of a mark */
+
+    /* In a long run its start and its name are recorded again, before they can cycle out. */
+    uint16_t start_flags;
+    uint32_t start_kept_in; /* an image, or 0 */
+    uint32_t start_era;
+    uint32_t start_claims;
+    char renewed_name[RENEWED_NAME_BYTES];
 
     /* From the creator, for the thread's first record. */
     void *(*routine)(void *);
@@ -116,6 +127,11 @@ void thread_set_adopter(struct thread *(*adopt)(void));
 
 /* For a thread that the runtime has not met. NULL if it cannot be followed. */
 struct thread *thread_adopt(void);
+
+void thread_record_start(struct thread *self, unsigned flags);
+
+/* Record it again, with the name, unless it is kept already. */
+void thread_renew_start(struct thread *self, bool keeps);
 
 void thread_record_name(struct thread *self, enum record_type type, const char *name,
                         unsigned flags);

@@ -110,6 +110,7 @@ static bool list_runs(struct trace *trace, struct error *error)
             .version = run->version ? run->version : TRACE_FIRST_VERSION,
             .marks = run_marks(run->state),
             .ending = run->ending,
+            .clock_origin = run->clock_origin,
             .lost = run->lost,
             .cycled = run->cycled,
             .partly_replaced = (run->state & RUN_PARTLY_REPLACED) != 0,

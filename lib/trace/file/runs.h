@@ -10,9 +10,10 @@ struct run_summary {
     unsigned version; /* of the format that it was recorded in */
     unsigned marks;   /* enum run_mark */
     struct run_ending ending;
-    uint64_t lost;        /* events that should have been kept and found no room */
-    uint64_t cycled;      /* cycling events that gave way or found no room */
-    bool partly_replaced; /* some of its kept records gave way to a later run */
+    uint32_t clock_origin; /* as in struct trace_run */
+    uint64_t lost;         /* events that should have been kept and found no room */
+    uint64_t cycled;       /* cycling events that gave way or found no room */
+    bool partly_replaced;  /* some of its kept records gave way to a later run */
 };
 
 struct run_records {

@@ -27,6 +27,9 @@ static const size_t fixed_sizes[RECORD_TYPE_END] = {
     [RECORD_UNRECORDED] = sizeof(struct record_unrecorded),
     [RECORD_DIRECT_EDIT] = sizeof(struct record_direct_edit),
     [RECORD_SIGNAL] = sizeof(struct record_signal),
+    [RECORD_LONG_RUN] = sizeof(struct record_head),
+    [RECORD_REPEAT] = sizeof(struct record_repeat),
+    [RECORD_DANGLING] = sizeof(struct record_dangling),
 };
 
 struct tail {
@@ -144,6 +147,8 @@ bool record_is_sound(const struct record_head *head, size_t size)
         return access_is_sound(record, size);
     case RECORD_FUTEX:
         return futex->step >= FUTEX_STEP_SLEEP && futex->step <= FUTEX_STEP_WAKE;
+    case RECORD_DANGLING:
+        return ((const struct record_dangling *)record)->cause <= DANGLING_ARRAY;
     case RECORD_SCHEDULER:
         return scheduler_is_sound(record, tail);
     default:

@@ -43,6 +43,12 @@ bool platform_peek(void *to, uintptr_t from, size_t size)
            copied == size;
 }
 
+bool platform_is_readable(uintptr_t address)
+{
+    char byte;
+    return platform_peek(&byte, address, 1);
+}
+
 unsigned platform_peek_pieces(void *to, const uintptr_t *from, unsigned count, size_t size)
 {
     unsigned done = 0;

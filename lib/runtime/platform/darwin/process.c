@@ -46,6 +46,11 @@ uint64_t platform_now(void)
     return clock_gettime_nsec_np(CLOCK_MONOTONIC_RAW);
 }
 
+uint32_t platform_clock_origin(void)
+{
+    return (uint32_t)((clock_gettime_nsec_np(CLOCK_REALTIME) - platform_now()) / 1000000000);
+}
+
 void platform_random(uint64_t key[2])
 {
     KEEP_ERRNO;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "runtime/core/protection.h"
 #include "runtime/events/access.h"
 #include "runtime/events/endings.h"
 #include "runtime/hooks/children.h"
@@ -18,7 +19,7 @@ INTERPOSE(int, clearenv, void)
 {
     struct access access;
     access_begin_write(&access, &CALLER, OP_CLEARENV, "", 0, NULL, true);
-    int result = NEXT(clearenv)();
+    int result = protection_is_on() ? protection_clearenv() : NEXT(clearenv)();
     access_end_write(&access, result == 0);
     return result;
 }

@@ -82,6 +82,11 @@ static bool is_readable(uintptr_t from, size_t size)
     return true;
 }
 
+bool platform_is_readable(uintptr_t address)
+{
+    return is_readable(address, 1);
+}
+
 /* The bytes copied, or -1 if the kernel refuses, as qemu-user does. */
 static long copy_ranges(void *to, size_t size, const struct iovec *ranges, unsigned count)
 {

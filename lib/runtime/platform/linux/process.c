@@ -71,7 +71,7 @@ static clock_reader find_clock_reader(void)
     return address ? (clock_reader)address : ask_kernel_for_time;
 }
 
-uint64_t platform_now(void)
+static uint64_t read_nanoseconds(int clock)
 {
     static _Atomic clock_reader known;
     clock_reader read_clock = atomic_load_explicit(&known, memory_order_relaxed);
@@ -81,8 +81,18 @@ uint64_t platform_now(void)
         read_clock = find_clock_reader();
         atomic_store_explicit(&known, read_clock, memory_order_relaxed);
     }
-    read_clock(CLOCK_MONOTONIC, &now);
+    read_clock(clock, &now);
     return (uint64_t)now.seconds * 1000000000 + (uint64_t)now.nanoseconds;
+}
+
+uint64_t platform_now(void)
+{
+    return read_nanoseconds(CLOCK_MONOTONIC);
+}
+
+uint32_t platform_clock_origin(void)
+{
+    return (uint32_t)((read_nanoseconds(CLOCK_REALTIME) - platform_now()) / 1000000000);
 }
 
 /* ---- The key ---- */

@@ -1,0 +1,36 @@
+/*
+ * Noticing that the environment, or a list for a child, points at memory that is gone: a stack
+ * frame or a library that lent a string to putenv, or an array that libc has freed.
+ */
+#ifndef ENVRACE_RUNTIME_RECORD_DANGLING_H
+#define ENVRACE_RUNTIME_RECORD_DANGLING_H
+
+#include "runtime/record/access_record.h"
+
+/* Whether there is anything to watch. */
+extern OWN _Atomic bool dangling_is_watched;
+
+/* Whether dangling_check() could find something. Takes no latch. */
+bool dangling_is_suspected(const struct thread *self, const struct caller *caller);
+
+/* The rest need the writers kept out. */
+
+/* Before the record of a call that uses the environment. CALLER is NULL if SELF is ending. */
+void dangling_check(const struct thread *self, const struct caller *caller);
+
+/* The same for a list that is given to a child. */
+void dangling_check_list(const struct thread *self, char *const *entries);
+
+/* After a library has been closed. */
+void dangling_check_modules(const struct thread *self);
+
+/* WRITE, a putenv from STACK, is about to put ENTRY into the environment. */
+void dangling_note_loan(const struct access *write, const struct cached_stack *stack,
+                        const char *entry);
+
+/* WRITE has added a variable or cleared all, and so may have freed the array. */
+void dangling_after_write(const struct access *write);
+
+void dangling_after_fork(void);
+
+#endif

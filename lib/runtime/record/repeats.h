@@ -1,0 +1,33 @@
+/*
+ * Where a thread shows that it is inside a read whose own record may cycle out, and so must not be
+ * written to again. Without it, a crash in a busy loop would leave no sign.
+ */
+#ifndef ENVRACE_RUNTIME_RECORD_REPEATS_H
+#define ENVRACE_RUNTIME_RECORD_REPEATS_H
+
+#include "runtime/record/thread.h"
+
+/* A RECORD_REPEAT, which serves one thread after another. */
+struct repeat_mark {
+    _Atomic bool is_taken;
+    struct access_result *result; /* NULL if there was no room */
+    struct ring_slot slot;
+};
+
+void repeats_take_mark(struct thread *self);
+
+/* What SELF is to count in, while it repeats the read at SEQ. */
+static inline struct access_result *repeats_result(struct thread *self, uint32_t seq)
+{
+    if (UNLIKELY(!self->mark) && PEEK(runtime.threaded))
+        repeats_take_mark(self);
+    if (!self->mark || !self->mark->result || !ring_still_holds(&self->mark->slot))
+        return &self->unseen_result;
+    POKE(self->mark->result->value, (uint64_t)runtime.image << 32 | seq);
+    return self->mark->result;
+}
+
+void repeats_thread_ends(struct thread *self);
+void repeats_after_fork(struct thread *self);
+
+#endif
