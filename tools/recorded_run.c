@@ -52,8 +52,8 @@ bool recorded_run_record(struct recorded_run *run, struct error *error)
     struct environment environment = {0};
     environment_copy(&environment, environ);
     environment_unset(&environment, "ENVRACE_TOOL");
-    if (run->keeps_doctests)
-        environment_set(&environment, KEPT_DOCTESTS_VARIABLE, run->scratch);
+    if (run->is_audit)
+        environment_set(&environment, AUDIT_VARIABLE, run->scratch);
     bool ready = preload_arrange(&environment, run->command, run->scratch, error) &&
                  (!run->will_settle || inbox_open(&run->inbox, run->scratch, error)) &&
                  (run->number = direction_record(&environment, run->trace, error));

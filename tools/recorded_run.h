@@ -16,7 +16,7 @@ struct recorded_run {
     double budget;
     bool will_settle;
     bool is_quiet;
-    bool keeps_doctests; /* in the scratch folder: see KEPT_DOCTESTS_VARIABLE */
+    bool is_audit; /* its folder is the scratch folder: see AUDIT_VARIABLE */
 
     char *scratch;
     struct inbox inbox;

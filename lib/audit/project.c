@@ -1,5 +1,6 @@
 #include "audit/project.h"
 
+#include "analysis/hosts/rust_frames.h"
 #include "analysis/model/names.h"
 #include "audit/rust/sources.h"
 #include "rerun/recording.h"
@@ -146,11 +147,18 @@ static bool is_leaf_of_std(const char *function)
            strstr(function, " as std::net::");
 }
 
+/* Past the user's innermost line, all that one of these can hide is a caller that was inlined. */
+static bool is_plumbing(const char *function)
+{
+    return rust_is_standard(function) || starts_with(function + (*function == '<'), "tokio::");
+}
+
 /* Most of an audit's time would go into the debug information of libc and of Rust's std. */
 static struct stack stack_at(const struct image *image, const uint64_t *frames, size_t depth,
                              uint32_t seq)
 {
     VEC(struct frame) all = {0};
+    bool has_line = false;
     for (size_t i = 0; i < depth; i++) {
         const struct module *module = image_module(image, frames[i] - 1, seq);
         if (module && module->record->head.flags & MODULE_LIBC)
@@ -158,11 +166,14 @@ static struct stack stack_at(const struct image *image, const uint64_t *frames, 
         const char *function = names_function(image, frames[i], seq);
         size_t count = 1;
         const struct frame leaf = {.function = function};
-        const struct frame *found = function && is_leaf_of_std(function)
-                                        ? &leaf
-                                        : names_stack(image, frames + i, 1, seq, &count);
-        for (size_t f = 0; f < count; f++)
+        const struct frame *found =
+            function && (is_leaf_of_std(function) || (has_line && is_plumbing(function)))
+                ? &leaf
+                : names_stack(image, frames + i, 1, seq, &count);
+        for (size_t f = 0; f < count; f++) {
             VEC_PUSH(all, found[f]);
+            has_line |= frame_is_users_line(&found[f]);
+        }
         if (function && strstr(function, "__rust_begin_short_backtrace"))
             break;
     }

@@ -14,7 +14,7 @@ void symbols_free(struct symbols *symbols);
 /* Count the sources below FOLDER, where a recorded command started, as the user's. */
 void symbols_add_workspace(struct symbols *symbols, const char *folder);
 
-/* Look for the binaries of doctests in FOLDER: see KEPT_DOCTESTS_VARIABLE. */
+/* Look for the binaries of doctests in FOLDER: see AUDIT_VARIABLE. */
 void symbols_set_kept_doctests(struct symbols *symbols, const char *folder);
 
 /*

@@ -23,8 +23,8 @@ static inline bool is_doctest_binary(const char *path)
     return strstr(path, "/rustdoctest") && strcmp(strrchr(path, '/'), "/rust_out") == 0;
 }
 
-/* Names a folder. A doctest that writes a variable leaves a link to its binary there, named by the
- * hash_text() of its path, in decimal. */
-#define KEPT_DOCTESTS_VARIABLE "ENVRACE_DOCTESTS"
+/* Set by `envrace audit`, to a folder. A doctest that writes a variable leaves a link to its binary
+ * there, named by the hash_text() of its path, in decimal. */
+#define AUDIT_VARIABLE "ENVRACE_AUDIT"
 
 #endif

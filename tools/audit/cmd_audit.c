@@ -135,7 +135,7 @@ static int parse_and_audit(struct reporting *reporting, int argc, char **argv)
     };
     const struct option *options = reporting_audit_options(reporting, own);
     struct recorded_run run = {.trace = reporting_default_trace(),
-                               .keeps_doctests = true,
+                               .is_audit = true,
                                .command = split_off_command(&argc, argv)};
     struct error error = {0};
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {

@@ -12,7 +12,7 @@ static void keep_doctest_binary(void)
 {
     static char link[RECORD_MAX_PATH];
     const char *folder =
-        is_doctest_binary(runtime.executable) ? environment_get(KEPT_DOCTESTS_VARIABLE) : NULL;
+        is_doctest_binary(runtime.executable) ? environment_get(AUDIT_VARIABLE) : NULL;
     if (!folder)
         return;
     struct text path = text_over(link, sizeof link);

@@ -58,10 +58,11 @@ INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a
     const long arguments[SYSCALL_ARGUMENTS] = {a0, a1, a2, a3, a4, a5};
     uintptr_t word = (uintptr_t)a0;
     long operation = a1 & OP_MASK;
+    /* The one sign that a channel or a scope leaves, and only if someone had to wait. */
+    bool shows_order = !runtime.directed && !lock_words_is_std_lock(word);
     if (operation == OP_WAKE || operation == OP_WAKE_BITSET) {
         lock_words_record_futex(word, FUTEX_STEP_WAKE);
-        /* The one sign that a channel or a scope leaves, and only if someone had to wait. */
-        if (!runtime.directed)
+        if (shows_order)
             clocks_release(word, ORDER_WEAK);
         uint32_t state = 1;
         bool frees_mutex =
@@ -76,7 +77,7 @@ INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a
     long result = forward(number, arguments);
     if (UNLIKELY(runtime.directed))
         scheduler_wait_ends();
-    else
+    if (shows_order)
         clocks_acquire(word, ORDER_WEAK);
     lock_words_record_futex(word, FUTEX_STEP_RESUME);
     return result;
