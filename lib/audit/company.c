@@ -39,7 +39,7 @@ const char *company_may_be_lost(const struct recording *recording)
 static bool may_be_alive(const struct thread *thread, const struct access *write)
 {
     return (!thread->start || thread->start->parent_seq < write->seq) &&
-           !(thread->is_joined && thread->end && thread->end->seq < write->seq);
+           !(thread->is_joined && thread->joined_at < write->seq);
 }
 
 /* Other tests and their threads are summed up, since any of them may run beside this one. */

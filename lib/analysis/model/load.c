@@ -202,8 +202,10 @@ static void take_join(struct loader *loader, const struct record_join *join)
 {
     struct thread *thread =
         map_get(&loader->latest_with_handle, &join->handle, sizeof join->handle);
-    if (thread && thread->id <= join->newest_thread)
-        thread->is_joined = true;
+    if (!thread || thread->id > join->newest_thread)
+        return;
+    thread->is_joined = true;
+    thread->joined_at = join->head.seq;
 }
 
 static void take_record(struct loader *loader, const struct record_head *head)

@@ -42,6 +42,7 @@ struct thread {
     bool uses_environment;
     bool name_is_cut;
     bool is_joined;
+    uint32_t joined_at; /* the seq of that join */
     const struct image *image;
 };
 
