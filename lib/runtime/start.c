@@ -10,6 +10,7 @@
 #include "runtime/core/trace_file.h"
 #include "runtime/core/watch.h"
 #include "runtime/events/access.h"
+#include "runtime/events/audit.h"
 #include "runtime/events/children.h"
 #include "runtime/events/endings.h"
 #include "runtime/events/threads.h"
@@ -158,6 +159,7 @@ static bool attach(void)
         runtime.image_flags |= IMAGE_VALUES;
     if (!platform_hook_libc_getenv(access_libc_getenv))
         runtime.image_flags |= IMAGE_LIBC_UNHOOKED;
+    audit_start();
     secrets_start();
     fingerprint_start();
     image_begin();

@@ -213,11 +213,11 @@ class Threads(Audit):
 
     def test_rusts_own_order_accuses_nobody(self):
         harness.require("/proc/self/task")
-        rows = self.audit("--", harness.build(SUBJECTS / "handed_over.rs", test=False))
-        self.assertEqual(self.states(rows), [("AFTER_SCOPE", "threaded"),
-                                             ("AFTER_MESSAGE", "threaded"),
-                                             ("UNDER_LOCK", "not-run")])
-        self.assertTrue(rows[1]["reader"]["doubt"])
+        program = harness.build(SUBJECTS / "handed_over.rs", test=False)
+        rows = self.audit("--", program, status=RACES)
+        self.assertEqual([row["state"] for row in rows], ["unsound", *["threaded"] * 4, "not-run"])
+        self.assertEqual(rows[0]["variables"], ["UNORDERED"])
+        self.assertTrue(all(row["reader"]["doubt"] for row in rows[1:5]))
         rows = self.audit("--", harness.build(SUBJECTS / "handed_over.rs"))
         self.assertEqual(self.states(rows)[0], ("UNDER_LOCK", "threaded"))
 

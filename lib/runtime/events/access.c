@@ -198,6 +198,7 @@ char *access_read(const struct caller *caller, enum access_op op, const char *na
         struct access access = {.self = self, .op = op, .flags = flags, .name = name};
         value = record_read(&access, &setting, cached, seen, value);
         cached->key = key;
+        audit_read(self, flags);
         /* Such a getenv may take a lock, which the check would lack. */
         if (!runtime.foreign_getenv)
             direct_edits_check(self);
@@ -257,7 +258,7 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
     access->effect = effect_of(op, old, value, overwrite);
     access->old_value = fingerprint_of(old);
     access->value = fingerprint_of(value);
-    access->flags |= (keeps_old ? ACCESS_KEEPS_OLD : 0) | audit_write();
+    access->flags |= (keeps_old ? ACCESS_KEEPS_OLD : 0) | audit_write(self);
     keep_value_text(access, value);
 
     struct text terminated = text_over(self->name, sizeof self->name);

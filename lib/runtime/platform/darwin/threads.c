@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "runtime/platform/darwin/keep_errno.h"
+#include "runtime/platform/other_threads.h"
 #include "runtime/platform/platform.h"
 
 /* The wait under libc++'s std::atomic. Its public form needs macOS 14.4. */
@@ -69,6 +70,17 @@ unsigned platform_count_threads(void)
     if (proc_pidinfo(getpid(), PROC_PIDTASKINFO, 0, &facts, sizeof facts) != (int)sizeof facts)
         return 0;
     return facts.pti_threadnum == 1 ? 1 : 2;
+}
+
+/* Here a lock is a call whether or not a thread waits, so nothing is gained by looking. */
+bool platform_others_are_running(void)
+{
+    return false;
+}
+
+uint64_t platform_others_cpu_time(void)
+{
+    return 0;
 }
 
 struct stack_bounds platform_main_stack(void)

@@ -9,6 +9,7 @@
 #include "runtime/platform/linux/kernel.h"
 #include "runtime/platform/linux/modules.h"
 #include "runtime/platform/linux/peek.h"
+#include "runtime/platform/other_threads.h"
 #include "runtime/platform/platform.h"
 
 uint32_t platform_pid(void)
@@ -271,14 +272,19 @@ static bool runs_no_code(uint32_t id)
     return field && number_at(field + 1) & (FLAG_EXITING | FLAG_IO_WORKER);
 }
 
-static uint64_t count_spent_threads(void)
+static bool is_running(uint32_t id)
+{
+    return !platform_thread_asleep(id);
+}
+
+static uint64_t count_threads_that(bool (*fits)(uint32_t id))
 {
     struct entry {
         uint64_t inode, offset;
         uint16_t size;
         char type, name[];
     };
-    uint64_t entries[32] = {0}, spent = 0;
+    uint64_t entries[32] = {0}, count = 0;
     long size, fd = KERNEL(openat, AT_FDCWD, threads_folder, O_RDONLY | O_CLOEXEC);
 
     if (fd < 0)
@@ -286,12 +292,12 @@ static uint64_t count_spent_threads(void)
     while ((size = KERNEL(getdents64, fd, entries, sizeof entries)) > 0) {
         for (const char *at = (char *)entries; at < (char *)entries + size;) {
             const struct entry *entry = (const void *)at;
-            spent += entry->name[0] != '.' && runs_no_code(number_at(entry->name));
+            count += entry->name[0] != '.' && fits(number_at(entry->name));
             at += entry->size;
         }
     }
     KERNEL(close, fd);
-    return spent;
+    return count;
 }
 
 /* The folder has a link for each thread, beside the usual two. */
@@ -302,11 +308,31 @@ static uint64_t count_listed_threads(void)
                                                                                   : 0;
 }
 
+static uint64_t cpu_time(clockid_t clock)
+{
+    struct kernel_time time = {0, 0};
+    KERNEL(clock_gettime, clock, &time);
+    return (uint64_t)time.seconds * 1000000000 + (uint64_t)time.nanoseconds;
+}
+
+uint64_t platform_others_cpu_time(void)
+{
+    if (peek_expects_filter())
+        return 0;
+    uint64_t own = cpu_time(CLOCK_THREAD_CPUTIME_ID);
+    return cpu_time(CLOCK_PROCESS_CPUTIME_ID) - own;
+}
+
+bool platform_others_are_running(void)
+{
+    return !peek_expects_filter() && count_threads_that(is_running) > 1;
+}
+
 unsigned platform_count_threads(void)
 {
     uint64_t listed = peek_expects_filter() ? 0 : count_listed_threads();
     while (listed > 1) {
-        uint64_t before = listed, spent = count_spent_threads();
+        uint64_t before = listed, spent = count_threads_that(runs_no_code);
         listed = count_listed_threads();
         /* If one has left meanwhile, the listing may have passed over others. */
         if (listed >= before)
