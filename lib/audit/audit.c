@@ -70,7 +70,7 @@ static void judge(struct auditor *auditor, const struct place *place, struct aud
         site->state = AUDIT_THREADED;
         site->evidence =
             arena_format(project->arena, "its recorded writes were alone, but %s", auditor->loss);
-        site->fix = "close the blind spot, and audit again";
+        site->fix = "audit a whole recording: a shorter run, or one with a larger ENVRACE_SIZE";
     } else {
         site->state = AUDIT_ALONE;
         site->evidence = "the process had one thread, every time that it ran";

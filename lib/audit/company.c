@@ -26,6 +26,8 @@ const char *company_may_be_lost(const struct recording *recording)
         model->records->damaged)
         return "the trace has lost events";
     VEC_EACH (image, model->images) {
+        if ((*image)->long_since && model->summary.cycled)
+            return "the run was so long that some of its events gave way to newer ones";
         for (size_t i = 0; (*image)->threaded && i < (*image)->record_count; i++) {
             const struct record_unrecorded *call = (const void *)(*image)->records[i];
             if (call->head.type == RECORD_UNRECORDED && op_writes_variable(call->op))

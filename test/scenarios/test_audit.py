@@ -203,6 +203,11 @@ class Threads(Audit):
         row = self.only_row("locked")
         self.assertEqual((row["state"], row["reader"]), ("threaded", None))
 
+    def test_a_long_run_clears_nothing(self):
+        rows = self.audit("--", harness.build(self.SOURCE), "once", env={"ENVRACE_SIZE": "1"},
+                          status=INCOMPLETE)
+        self.assertEqual([row["state"] for row in rows], ["threaded"])
+
     def test_a_packed_trace_needs_no_binary(self):
         program = shutil.copy(harness.build(self.SOURCE), self.folder)
         self.record([program, "reader"])

@@ -89,6 +89,14 @@ int main(int argc, char **argv)
             pthread_join(start(read_zone, NULL), NULL);
             write_one();
         }
+    } else if (strcmp(company, "once") == 0) {
+        /* In a small trace the one write that has company gives way to the rest. */
+        for (int turn = 0; turn < 30000; turn++) {
+            pthread_t other = turn == 10000 ? start(do_nothing, NULL) : 0;
+            write_one();
+            if (other)
+                pthread_join(other, NULL);
+        }
     } else if (strcmp(company, "reader") == 0 || strcmp(company, "locked") == 0) {
         write_one(); /* so the second only overwrites */
         pthread_t reader = start(read_zone, *company == 'l' ? &lock : NULL); /* first thread */
