@@ -47,6 +47,7 @@ check go                        golang-go               golang               go 
 check node                      nodejs                  nodejs               nodejs          node
 check javac                     default-jdk-headless    java-latest-openjdk-devel openjdk17-jdk openjdk
 check curl                      curl                    curl                 curl            -
+check <elfutils/debuginfod.h>   libdebuginfod-dev       elfutils-debuginfod-client-devel - -
 check shasum                    perl                    perl-Digest-SHA      perl-utils      -
 check git                       git                     git                  git             git
 check bash                      bash                    bash                 bash            bash

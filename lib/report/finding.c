@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/hosts/node_api.h"
 #include "analysis/model/children.h"
 #include "analysis/model/deaths.h"
 #include "analysis/model/names.h"
@@ -17,7 +18,7 @@ enum {
 
 static const char *const op_names[OP_END] = {
     "",      "getenv", "secure_getenv", "setenv", "unsetenv", "putenv", "clearenv", "spawn",
-    "spawn", "spawn",  "walk",          "chdir",  "path",     "umask",  "create"};
+    "spawn", "spawn",  "walk",          "chdir",  "path",     "umask",  "create",   "exec"};
 
 static const char *const gone_names[] = {
     [DANGLING_FRAME] = "a buffer on the stack of a function that has returned",
@@ -42,7 +43,9 @@ struct report_access describe_touch(struct locksets *locksets, const struct touc
         .test = touch->test ? touch->test->name : NULL,
         .thread = thread->name ? thread->name : arena_format(arena, "thread %" PRIu32, thread->id),
         .party = names_party(touch_party(touch, by_thread)),
-        .through = is_child ? children_program(access) : names_libc_entry(access),
+        .through = is_child              ? children_program(access)
+                   : node_api_of(access) ? node_api_of(access)
+                                         : names_libc_entry(access),
         .locks = sentences_locks(arena, &held, true),
         .doubtful_locks = sentences_locks(arena, &held, false),
         .held = held,

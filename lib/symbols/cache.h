@@ -54,6 +54,9 @@ struct symbol_file *cache_file(struct symbols *symbols, const struct module_iden
 bool cache_open(struct symbol_file *file);
 void cache_close(struct symbol_file *file);
 
+/* Whether this machine has source lines for FILE. A file that is missing gives no warning. */
+bool cache_has_lines(struct symbol_file *file);
+
 /* IS_NEW tells whether the answer is still to be filled in. */
 struct answer *cache_answer(struct symbol_file *file, enum question question, uint64_t address,
                             bool *is_new);

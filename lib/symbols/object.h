@@ -45,6 +45,9 @@ struct object *object_open(const struct module_identity *module, struct symbol_t
                            struct error *error);
 void object_close(struct object *object);
 
+/* Whether debug information was found for it. */
+bool object_has_lines(struct object *object);
+
 /* Adds nothing without debug information for ADDRESS. */
 void object_frames(struct object *object, uint64_t address, struct source_frames *frames);
 

@@ -94,6 +94,19 @@ static void close_older_programs(struct symbols *symbols, struct symbol_file *us
     VEC_PUSH(symbols->open_programs, used);
 }
 
+bool cache_has_lines(struct symbol_file *file)
+{
+    struct symbol_table table = {0};
+    struct module_identity module = module_on_disk(file);
+    struct object *object = object_open(&module, &table, &(struct error){0});
+    bool has_lines = object && object_has_lines(object);
+    if (object)
+        object_close(object);
+    ranges_free(&table.functions);
+    ranges_free(&table.statics);
+    return has_lines;
+}
+
 bool cache_open(struct symbol_file *file)
 {
     if (!file->object && !file->is_missing) {

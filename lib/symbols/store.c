@@ -106,6 +106,7 @@ char *symbols_export(const struct symbols *symbols)
 struct loader {
     struct symbols *symbols;
     VEC(const char *) strings;
+    bool is_trial;
 };
 
 static bool read_string(struct loader *loader, const json_t *string)
@@ -184,6 +185,21 @@ static bool read_answer(struct loader *loader, struct symbol_file *file, json_t 
     return true;
 }
 
+/* Whether ANSWERS name frames, and none with a source file. */
+static bool lack_lines(const json_t *answers)
+{
+    bool has_frames = false;
+    for (size_t i = 0; i < json_array_size(answers); i++) {
+        const json_t *answer = json_array_get(answers, i), *frames = json_array_get(answer, 2);
+        if (json_integer_value(json_array_get(answer, 0)) != ASK_FRAMES)
+            continue;
+        if (json_integer_value(json_array_get(json_array_get(frames, 0), 1)))
+            return false;
+        has_frames = true;
+    }
+    return has_frames;
+}
+
 static bool read_file(struct loader *loader, json_t *stored)
 {
     json_int_t path, cpu, flags, size, mtime;
@@ -203,6 +219,10 @@ static bool read_file(struct loader *loader, json_t *stored)
         module.build_id[i] = (uint8_t)json_integer_value(json_array_get(build_id, i));
 
     struct symbol_file *file = cache_file(loader->symbols, &module);
+    /* It was packed where its debug file was not to be had. */
+    if (!loader->is_trial && !(module.flags & MODULE_LIBC) && lack_lines(answers) &&
+        cache_has_lines(file))
+        return true;
     for (size_t i = 0; i < json_array_size(answers); i++) {
         if (!read_answer(loader, file, json_array_get(answers, i)))
             return false;
@@ -210,9 +230,9 @@ static bool read_file(struct loader *loader, json_t *stored)
     return true;
 }
 
-static bool read_root(struct symbols *symbols, const json_t *root)
+static bool read_root(struct symbols *symbols, const json_t *root, bool is_trial)
 {
-    struct loader loader = {.symbols = symbols};
+    struct loader loader = {.symbols = symbols, .is_trial = is_trial};
     json_t *strings = json_object_get(root, "strings");
     json_t *files = json_object_get(root, "files");
     bool ok = json_is_array(strings) && json_is_array(files);
@@ -228,7 +248,7 @@ static bool read_root(struct symbols *symbols, const json_t *root)
 static bool is_sound(const json_t *root)
 {
     struct symbols *trial = symbols_new();
-    bool ok = read_root(trial, root);
+    bool ok = read_root(trial, root, true);
     symbols_free(trial);
     return ok;
 }
@@ -237,7 +257,7 @@ bool symbols_import(struct symbols *symbols, const char *text, size_t size, stru
 {
     json_t *root = json_loadb(text, size, 0, NULL);
     json_int_t version = json_integer_value(json_object_get(root, "version"));
-    bool ok = version == STORE_VERSION && is_sound(root) && read_root(symbols, root);
+    bool ok = version == STORE_VERSION && is_sound(root) && read_root(symbols, root, false);
     json_decref(root);
     if (version > STORE_VERSION)
         return error_set(error, "the stored symbols were written by a newer envrace");

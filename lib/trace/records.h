@@ -340,6 +340,7 @@ enum access_op {
     OP_PATH,   /* reads it: a relative path, or getcwd */
     OP_UMASK,  /* writes UMASK_RESOURCE */
     OP_CREATE, /* reads it: a new file or folder */
+    OP_SWAP, /* writes a variable, by pointing environ at another list for the length of an exec */
     OP_END
 };
 

@@ -19,6 +19,7 @@ static const char *const op_names[OP_END] = {
     [OP_EXEC] = "exec",     [OP_WALK] = "walk",
     [OP_CHDIR] = "chdir",   [OP_PATH] = "path",
     [OP_UMASK] = "umask",   [OP_CREATE] = "create",
+    [OP_SWAP] = "swap",
 };
 
 static void print_access(const struct record_access *access)

@@ -2,9 +2,12 @@
 
 `make soak-service` runs LongRuns with ten million threads, and with a hundred million writes.
 """
+import ctypes.util
 import datetime
 import os
+import shutil
 import subprocess
+import sys
 import time
 
 import harness
@@ -220,3 +223,83 @@ class Protection(harness.Scenario):
         few, many = (self.record([self.churn, rounds], env=no_trace, check=True)
                      for rounds in ("10", "400"))
         self.assertLess(int(many.stdout), int(few.stdout) + 100)
+
+
+class DebugFiles(Service):
+    """The service is stripped, and its debug file is kept apart."""
+
+    def setUp(self):
+        super().setUp()
+        if harness.DARWIN:
+            harness.skip("build ids are ELF's")
+        built, self.service = self.service, self.folder / "service"
+        notes = self.call(["readelf", "-n", built], check=True).stdout
+        self.build_id = notes.split("Build ID: ")[1].split()[0]
+        self.debug = self.folder / "debug/.build-id" / self.build_id[:2]
+        self.debug.mkdir(parents=True)
+        self.debug /= self.build_id[2:] + ".debug"
+        self.call(["objcopy", "--only-keep-debug", built, self.debug], check=True)
+        self.call(["strip", "-o", self.service, built], check=True)
+        self.serve("crash")
+
+    def assert_found_only_with(self, env):
+        self.assertNotIn("busy_service.c:", self.text(env={"DEBUGINFOD_URLS": None}))
+        self.assert_crash(self.report(env=env))
+        self.assertIn("busy_service.c:", self.text(env=env))
+
+    def test_after_an_upgrade(self):
+        shutil.copy(harness.build("services/forks.c"), self.service)
+        self.assert_found_only_with({"ENVRACE_DEBUG_DIR": self.folder / "debug"})
+
+    def test_for_a_trace_that_was_packed_without_them(self):
+        self.call([harness.ENVRACE, "pack"], check=True)
+        self.service.unlink()
+        self.assert_found_only_with({"ENVRACE_DEBUG_DIR": self.folder / "debug"})
+
+    def test_through_debuginfod(self):
+        if not ctypes.util.find_library("debuginfod"):
+            harness.skip("libdebuginfod is missing; `make deps` installs what the tests need")
+        served = self.folder / "server/buildid" / self.build_id
+        served.mkdir(parents=True)
+        self.debug.rename(served / "debuginfo")
+        self.assert_found_only_with({"DEBUGINFOD_URLS": (self.folder / "server").as_uri(),
+                                     "DEBUGINFOD_CACHE_PATH": self.folder / "cache"})
+
+
+class Callers(harness.Scenario):
+    def reads_of(self, name):
+        variables = self.report("--variables", "--verbose", self.trace).json["variables"]
+        return [access for variable in variables if variable["name"] == name
+                for party in variable["parties"] for access in party["accesses"]]
+
+    def test_go_behind_a_read_in_libc(self):
+        harness.require("go")
+        self.call(["go", "build", "-o", "zone", harness.SUBJECTS / "services/zone.go"], check=True,
+                  env={"CGO_ENABLED": "1"})
+        self.record([self.folder / "zone"], check=True)
+        self.assertIn("main.logLine", [frame["function"] for read in self.reads_of("TZ")
+                                       for frame in read["stack"]])
+
+    def test_nodes_api(self):
+        harness.require("node")
+        self.record(["node", "-e", "require('os').homedir()"], check=True)
+        self.assertIn("os.homedir", [read["through"] for read in self.reads_of("HOME")])
+
+    def test_a_native_thread_is_not_told_to_take_a_python_lock(self):
+        self.record([sys.executable, harness.SUBJECTS / "services/native_reader.py"], check=True)
+        report = self.report()
+        [race] = report.findings + report.suspects
+        self.assertRegex(race["fix"], "^move the setenv in .*a native thread cannot take")
+        self.assertNotIn("threading.Lock", race["fix"])
+
+
+class FailedExec(harness.Scenario):
+    def command(self, test):
+        return [harness.build("services/failed_exec.rs"), "--test-threads=1", test, "reader"]
+
+    def test_the_swap_is_a_write_of_what_differs(self):
+        report = self.envrace_run(self.command("clears_for_exec"))
+        self.assertEqual(report.summary(), [("value", "PATH")], str(report))
+        self.assertEqual(report.findings[0]["evidence"], "confirmed")
+        twin = self.envrace_run(self.command("adds_for_exec"))
+        self.assertEqual((twin.findings, twin.suspects), ([], []), str(twin))

@@ -100,7 +100,8 @@ struct traits *locksets_traits(const struct locksets *table)
 bool lockset_has_std_lock(struct locksets *table, const struct access *access)
 {
     const struct image *image = table->image;
-    if (!resource_is_variable(access->name))
+    /* An exec holds it only for reading, which keeps no reader from the swapped list. */
+    if (!resource_is_variable(access->name) || access->op == OP_SWAP)
         return false;
     const struct module *module;
     uint64_t site = call_site(access, &module);

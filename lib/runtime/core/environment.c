@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "runtime/core/lists.h"
-#include "runtime/core/text.h"
 
 enum {
     OWN_MEMORY_BYTES = 64 * 1024,
@@ -48,6 +47,31 @@ size_t environment_name_length(const char *entry)
 {
     const char *equals = strchr(entry, '=');
     return equals ? (size_t)(equals - entry) : strlen(entry);
+}
+
+static void add_name(struct text *names, const char *entry, size_t length)
+{
+    if (names->length + length + 2 > names->size) {
+        names->cut = true;
+    } else if (length) {
+        text_add_bytes(names, entry, length);
+        names->bytes[++names->length] = '\0';
+    }
+}
+
+void environment_differences(struct text *names, char *const *parent, char *const *child)
+{
+    for (char *const *entry = child; entry && *entry; entry++) {
+        size_t length = environment_name_length(*entry);
+        const char *value = environment_find(parent, *entry, length);
+        if ((*entry)[length] && (!value || strcmp(value, *entry + length + 1) != 0))
+            add_name(names, *entry, length);
+    }
+    for (char *const *entry = parent; entry && *entry; entry++) {
+        size_t length = environment_name_length(*entry);
+        if (!environment_find(child, *entry, length))
+            add_name(names, *entry, length);
+    }
 }
 
 void *environment_own_memory(size_t size)

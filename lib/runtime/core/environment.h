@@ -3,6 +3,7 @@
 #define ENVRACE_RUNTIME_CORE_ENVIRONMENT_H
 
 #include "runtime/core/state.h"
+#include "runtime/core/text.h"
 
 /* The value of the LENGTH bytes at NAME in ENTRIES, which may be NULL. Loads each slot once, as
  * another thread may be shifting them. */
@@ -12,6 +13,9 @@ char *environment_find(char *const *entries, const char *name, size_t length);
 char *environment_get(const char *name);
 
 size_t environment_name_length(const char *entry);
+
+/* Add the names for which CHILD's value does not come from PARENT's, each with its NUL. */
+void environment_differences(struct text *names, char *const *parent, char *const *child);
 
 /* Memory that lasts as long as the process, or NULL. For one thread at a time. */
 void *environment_own_memory(size_t size);

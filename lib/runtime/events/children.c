@@ -8,6 +8,7 @@
 #include "runtime/core/trace_file.h"
 #include "runtime/events/access.h"
 #include "runtime/events/files.h"
+#include "runtime/events/swaps.h"
 #include "runtime/events/test_spans.h"
 #include "runtime/events/threads.h"
 #include "runtime/hosts/rust_lock_words.h"
@@ -38,32 +39,6 @@ static void remember_inherited_environ(void)
     /* A write that the fork cut short may have left environ pointing to freed memory. */
     inherited_copy = matters && !access_is_being_written() ? environment_copy() : NULL;
     inherited_is_unknown = matters && !inherited_copy;
-}
-
-static void add_name(struct text *names, const char *entry, size_t length)
-{
-    if (names->length + length + 2 > names->size) {
-        names->cut = true;
-    } else if (length) {
-        text_add_bytes(names, entry, length);
-        names->bytes[++names->length] = '\0';
-    }
-}
-
-/* The names for which the child's value does not come from the parent's. */
-static void list_differences(struct text *names, char *const *parent, char *const *child)
-{
-    for (char *const *entry = child; entry && *entry; entry++) {
-        size_t length = environment_name_length(*entry);
-        const char *value = environment_find(parent, *entry, length);
-        if ((*entry)[length] && (!value || strcmp(value, *entry + length + 1) != 0))
-            add_name(names, *entry, length);
-    }
-    for (char *const *entry = parent; entry && *entry; entry++) {
-        size_t length = environment_name_length(*entry);
-        if (!environment_find(child, *entry, length))
-            add_name(names, *entry, length);
-    }
 }
 
 static void record_outcome(struct thread *self, uint32_t access_seq, uint32_t pid)
@@ -107,9 +82,9 @@ static void describe_overrides(struct access *access, char *const *environment, 
     bool is_inherited = unchanged_inherited_environ();
     bool compares = !(runtime.image_flags & IMAGE_BUILD_TOOL) && PEEK(runtime.threaded);
     if (is_readable && is_inherited && inherited_copy)
-        list_differences(&names, inherited_copy, environment);
+        environment_differences(&names, inherited_copy, environment);
     else if (is_readable && compares && environment_is_readable())
-        list_differences(&names, *platform_environ(), environment);
+        environment_differences(&names, *platform_environ(), environment);
     else
         names.cut = compares || !is_readable;
     access->flags |= ACCESS_OWN_ENVIRONMENT;
@@ -176,6 +151,8 @@ void children_starting(struct child_start *start, const struct caller *caller)
         if (start->is_directed)
             scheduler_before_access(self, "", 0);
         access_check_dangling(self, caller);
+        start->caller = *caller;
+        start->is_swapped = is_exec && swaps_record(self, caller, false);
         describe_environment(&access, given);
         access_open(&access, caller, RING_KEPT);
         access_close(&access);
@@ -198,6 +175,8 @@ void children_started(const struct child_start *start, uint32_t pid)
         self->starts_shell = false;
     else if (self && start->seq)
         record_outcome(self, start->seq, pid);
+    if (self && start->is_swapped)
+        swaps_record(self, &start->caller, true);
     if (self && start->is_directed)
         scheduler_access(self, OP_SPAWN, EFFECT_NONE, "", 0);
     thread_leave(self);

@@ -10,6 +10,8 @@ struct child_start {
     unsigned flags;           /* enum access_flag */
     bool replaces_image;
     bool is_directed;
+    bool is_swapped; /* see swaps.h */
+    struct caller caller;
     uint32_t seq;
     char **scratch; /* holds a replaced environment */
     size_t scratch_count;

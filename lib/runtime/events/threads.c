@@ -16,6 +16,7 @@
 #include "runtime/record/direct_edits.h"
 #include "runtime/record/lockset.h"
 #include "runtime/record/modules.h"
+#include "runtime/record/process_state.h"
 #include "runtime/record/repeats.h"
 #include "runtime/record/stacks.h"
 #include "runtime/scheduler/scheduler.h"
@@ -151,6 +152,8 @@ static void count_join(struct thread *self)
 
 static void note_new_thread(uint32_t thread, bool is_running)
 {
+    if (!PEEK(runtime.threaded))
+        POKE(process_state.array, *platform_environ());
     detect_host(thread);
     if (runtime.host_flags & HOST_LIBTEST)
         test_binary_begin();

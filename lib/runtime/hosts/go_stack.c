@@ -19,8 +19,8 @@ static bool is_in_executable(uintptr_t address)
     return platform_find_module(address, &module) && module.head.flags & MODULE_MAIN;
 }
 
-/* Go keeps a chain of frame pointers across the switch. C code that uses the register for
- * something else breaks the chain, which then ends at its first link. */
+/* Go keeps a chain of frame pointers across the switch. C code may use the register for something
+ * else, but the first function that does so has saved Go's. */
 struct cached_stack *go_stack(struct thread *self, struct cached_stack *native)
 {
     struct cached_stack *stack = &self->host_stack;
@@ -29,6 +29,8 @@ struct cached_stack *go_stack(struct thread *self, struct cached_stack *native)
     stack->stored_seq = 0;
 
     struct frame_link link = {.outer = native->caller.fp};
+    if (native->proof.outermost_fp_slot)
+        platform_peek(&link.outer, native->proof.outermost_fp_slot, sizeof link.outer);
     for (unsigned i = 0; i < MOST_LINKS && stack->depth < RECORD_MAX_FRAMES; i++) {
         uintptr_t at = link.outer;
         if (!platform_peek(&link, at, sizeof link))

@@ -210,6 +210,7 @@ struct stack_proof {
     bool valid; /* false: this walk cannot be repeated from a cache */
     bool uses_fp;
     uint32_t count;
+    uintptr_t outermost_fp_slot; /* where the last frame that saved a frame pointer did so, or 0 */
     uint32_t offsets[STACK_MAX_PROOFS]; /* from the caller's sp */
     uintptr_t words[STACK_MAX_PROOFS];
 };

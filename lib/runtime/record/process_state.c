@@ -21,6 +21,7 @@ void process_state_refresh(void)
 void process_state_note_environment(void)
 {
     char **entries = *platform_environ();
+    POKE(process_state.array, entries);
     POKE(process_state.first_entry, entries ? entries[0] : NULL);
 }
 

@@ -8,6 +8,7 @@ struct process_state {
     _Atomic uint64_t folder; /* fingerprints */
     _Atomic uint64_t umask;
     const char *_Atomic first_entry; /* of the environment, or NULL */
+    char **_Atomic array;            /* environ */
 };
 
 extern OWN struct process_state process_state;

@@ -174,6 +174,8 @@ static bool step(struct walk *walk, struct frame_rule rule)
     if (rule.fp_slot || rule.kind == RULE_REALIGNED) {
         walk->fp_slot = rule.kind == RULE_REALIGNED ? walk->fp : cfa - rule.fp_slot * sizeof cfa;
         walk->fp_is_callers = false;
+        if (walk->proof)
+            walk->proof->outermost_fp_slot = walk->fp_slot;
     }
     walk->sp = cfa;
     walk->pc = cpu_plain_address(saved_pc);
@@ -226,6 +228,7 @@ unsigned unwind_stack(const struct caller *caller, const struct stack_bounds *bo
         proof->valid = true;
         proof->uses_fp = false;
         proof->count = 0;
+        proof->outermost_fp_slot = 0;
     }
     if (backend == BACKEND_RULES && caller->sp >= bounds->low && caller->sp < bounds->high) {
         struct walk walk = {.pc = caller->pc,

@@ -47,6 +47,13 @@ void object_close(struct object *object)
     free(object);
 }
 
+/* Only atos could tell, and it is too slow to ask. */
+bool object_has_lines(struct object *object)
+{
+    (void)object;
+    return false;
+}
+
 void object_frames(struct object *object, uint64_t address, struct source_frames *frames)
 {
     if (!object->macho) {

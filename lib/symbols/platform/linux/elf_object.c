@@ -1,5 +1,4 @@
-/* ELF files through libelf and libdw. libdwfl is avoided, because it may ask a debuginfod server.
- */
+/* ELF files through libelf and libdw. */
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 #include <stdio.h>
@@ -7,6 +6,7 @@
 #include <unistd.h>
 
 #include "debug_info.h"
+#include "debuginfod.h"
 #include "symbols/macho.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -18,8 +18,9 @@ struct elf_file {
 };
 
 struct object {
-    struct macho *macho; /* recorded on a Mac: names, but no lines */
-    struct elf_file main;
+    struct macho *macho;                  /* recorded on a Mac: names, but no lines */
+    const struct module_identity *module; /* only while it is being opened */
+    struct elf_file main;                 /* closed if it is gone, or no longer the recorded one */
     struct elf_file separate;
     bool debug_info_tried;
     struct debug_info *debug_info;
@@ -105,9 +106,9 @@ static bool try_separate(struct object *object, char *path, uint32_t checksum)
     free(path);
     if (!ok)
         return false;
-    const void *wanted, *found;
-    size_t size = build_id_of(object->main.elf, &wanted);
-    ok = size ? build_id_of(object->separate.elf, &found) == size && !memcmp(wanted, found, size)
+    const void *wanted = object->module->build_id, *found;
+    size_t size = object->module->build_id_size;
+    ok = size ? build_id_of(object->separate.elf, &found) >= size && !memcmp(wanted, found, size)
               : debuglink_checksum(object->separate.elf) == checksum;
     ok = ok && has_dwarf(object->separate.elf);
     if (!ok)
@@ -117,13 +118,13 @@ static bool try_separate(struct object *object, char *path, uint32_t checksum)
 
 static bool find_by_build_id(struct object *object, const char *root)
 {
-    const void *id;
-    size_t size = build_id_of(object->main.elf, &id);
+    const uint8_t *id = object->module->build_id;
+    size_t size = object->module->build_id_size;
     if (size < 2)
         return false;
     char *hex = must_allocate(size + 1, 2);
     for (size_t i = 0; i < size; i++)
-        snprintf(hex + 2 * i, 3, "%02x", ((const unsigned char *)id)[i]);
+        snprintf(hex + 2 * i, 3, "%02x", id[i]);
     bool found =
         try_separate(object, must_format("%s/.build-id/%.2s/%s.debug", root, hex, hex + 2), 0);
     free(hex);
@@ -133,7 +134,8 @@ static bool find_by_build_id(struct object *object, const char *root)
 static bool find_by_debuglink(struct object *object, const char *root)
 {
     GElf_Word checksum;
-    const char *name = dwelf_elf_gnu_debuglink(object->main.elf, &checksum);
+    const char *name =
+        object->main.elf ? dwelf_elf_gnu_debuglink(object->main.elf, &checksum) : NULL;
     char *path = name ? realpath(object->main.path, NULL) : NULL;
     if (!path)
         return false;
@@ -145,15 +147,22 @@ static bool find_by_debuglink(struct object *object, const char *root)
     return found;
 }
 
-static void find_separate(struct object *object)
+static bool find_on_server(struct object *object)
+{
+    size_t size = object->module->build_id_size;
+    char *path = size ? debuginfod_fetch(object->module->build_id, size) : NULL;
+    return path && try_separate(object, path, 0);
+}
+
+static bool find_separate(struct object *object)
 {
     const char *own = getenv("ENVRACE_DEBUG_DIR");
     if (own && *own && (find_by_build_id(object, own) || find_by_debuglink(object, own)))
-        return;
+        return true;
     const char *system = getenv("ENVRACE_SYSTEM_DEBUG_DIR");
     system = system ? system : SYSTEM_DEBUG_FOLDER;
-    if (!*system || !find_by_build_id(object, system))
-        find_by_debuglink(object, system);
+    return (*system && find_by_build_id(object, system)) || find_by_debuglink(object, system) ||
+           find_on_server(object);
 }
 
 /* Of several names for one address, mktime beats both __mktime and its weak alias timelocal. */
@@ -201,6 +210,7 @@ struct object *object_open(const struct module_identity *module, struct symbol_t
                            struct error *error)
 {
     struct object *object = must_allocate(1, sizeof *object);
+    object->module = module;
     if (module->flags & MODULE_MACH_O) {
         object->macho = macho_open(module, table, error);
         if (object->macho)
@@ -217,6 +227,11 @@ struct object *object_open(const struct module_identity *module, struct symbol_t
             !read_symbols(object->separate.elf, SHT_SYMTAB, table))
             read_symbols(object->main.elf, SHT_DYNSYM, table);
         return object;
+    } else {
+        /* An upgrade has replaced it, but the build id still leads to its debug file. */
+        close_elf(&object->main);
+        if (find_separate(object) && read_symbols(object->separate.elf, SHT_SYMTAB, table))
+            return object;
     }
     object_close(object);
     return NULL;
@@ -240,6 +255,11 @@ static struct debug_info *debug_info_of(struct object *object)
         object->debug_info = debug_info_open(elf);
     object->debug_info_tried = true;
     return object->debug_info;
+}
+
+bool object_has_lines(struct object *object)
+{
+    return debug_info_of(object);
 }
 
 void object_frames(struct object *object, uint64_t address, struct source_frames *frames)
