@@ -41,7 +41,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/packaging/action-install.sh" release'
     - id: cache
       if: steps.release.outputs.cache-key
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v6
       with:
         path: ${{ runner.temp }}/envrace-tools
         key: ${{ steps.release.outputs.cache-key }}
@@ -51,7 +51,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/packaging/action-install.sh" build'
     # Saved here, since a job that finds a race fails, and then saves nothing at its end.
     - if: steps.release.outputs.cache-key && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v6
       with:
         path: ${{ runner.temp }}/envrace-tools
         key: ${{ steps.release.outputs.cache-key }}

@@ -10,7 +10,7 @@ jobs:
   envrace:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - id: envrace
         uses: OWNER/envrace@main
         with:
@@ -21,7 +21,7 @@ jobs:
         with:
           sarif_file: ${{ steps.envrace.outputs.reports }}/envrace.sarif
       - if: failure() && steps.envrace.outputs.reports
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: envrace
           path: ${{ steps.envrace.outputs.reports }}

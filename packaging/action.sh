@@ -22,10 +22,18 @@ false) recording+=(--no-confirm) ;;
     ;;
 esac
 
+# On macOS a shell drops the library, so a command that needs none is started without one.
+command=(bash -eo pipefail -c "$INPUT_COMMAND")
+plain=$'^[[:alnum:]_./+-]+( [[:alnum:]_./+=:,@ -]*)?\n*$'
+if [[ $INPUT_COMMAND =~ $plain ]]; then
+    read -ra words <<<"$INPUT_COMMAND"
+    [[ $(type -t "${words[0]}") != file ]] || command=("${words[@]}")
+fi
+
 # The odd expansion is for macOS's bash, to which an empty array is unset.
 status=0
 "$tools/envrace" run "${recording[@]}" ${accepted[@]+"${accepted[@]}"} \
-    -- bash -eo pipefail -c "$INPUT_COMMAND" || status=$?
+    -- "${command[@]}" || status=$?
 
 # Indented, the report is text to Markdown, whatever the tests are called.
 summarise() {

@@ -16,7 +16,7 @@ static int print_help(const char *command)
            "Name the races on environment variables in a recording. Runs nothing. Several traces\n"
            "merge into one report; the default is $ENVRACE_TRACE, or else trace.bin.\n"
            "\n"
-           "  LD_PRELOAD=libenvrace.so cargo test\n"
+           "  LD_PRELOAD=$(envrace --library) cargo test\n"
            "  %s trace.bin\n"
            "\n"
            "%s"

@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "fix/solo_runs.h"
 #include "launch/cargo_runner.h"
+#include "launch/preload.h"
 #include "launch/sandbox/entrance.h"
 #include "option_table.h"
 #include "settings.h"
@@ -29,8 +30,9 @@ static const char help[] =
     "  doctor  try a known race, and say what works on this machine\n"
     "\n"
     "Start with `envrace cargo test`. `envrace SUBCOMMAND --help` lists the options, and\n"
-    "`envrace --version` gives the version. Their defaults can be set in Cargo.toml, under\n"
-    "[workspace.metadata.envrace] or [package.metadata.envrace].\n"
+    "their defaults can be set in Cargo.toml, under [workspace.metadata.envrace] or\n"
+    "[package.metadata.envrace]. `envrace --version` gives the version, and `envrace --library`\n"
+    "the path of the library, for preloading it by hand.\n"
     "\n"
     "Exit status: 0 clean, 66 races found, 3 incomplete recording or unfinished proof,\n"
     "2 bad usage or input; otherwise that of a COMMAND that failed.\n";
@@ -112,6 +114,17 @@ static int run_short_form(int count, char **words, bool through_cargo)
     return status;
 }
 
+static int print_library(void)
+{
+    struct error error;
+    char *path = preload_lasting_entry(&error);
+    if (!path)
+        return complain("envrace", "%s", error.message);
+    puts(path);
+    free(path);
+    return finish_stdout("envrace", STATUS_CLEAN);
+}
+
 int main(int argc, char **argv)
 {
     cargo_runner_take_over(argv);
@@ -129,6 +142,8 @@ int main(int argc, char **argv)
     }
     if (strcmp(words[0], "--version") == 0 || strcmp(words[0], "-V") == 0)
         return print_version("envrace");
+    if (strcmp(words[0], "--library") == 0)
+        return count == 1 ? print_library() : complain("envrace", "--library takes no argument");
     if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 ||
         strcmp(words[0], "help") == 0) {
         static char help_option[] = "--help";

@@ -58,7 +58,7 @@ const char *init_workflow(struct arena *arena, const char *action, const char *f
         "  envrace:\n"
         "    runs-on: ubuntu-latest\n"
         "    steps:\n"
-        "      - uses: actions/checkout@v4\n"
+        "      - uses: actions/checkout@v7\n"
         "      - uses: %s\n"
         "        with:\n"
         "          command: %s\n"

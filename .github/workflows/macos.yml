@@ -8,7 +8,7 @@ jobs:
   check:
     runs-on: macos-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: make deps check
         env:
           CI: '' # tests of Linux-only behaviour skip here, and a skip fails when this is set
@@ -17,7 +17,7 @@ jobs:
   cases:
     runs-on: macos-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: make deps all
       - run: make check TESTS='test_cases test_crates test_macos_loader.Statics test_macos_loader.Mutexes'
         env:
@@ -26,7 +26,7 @@ jobs:
   release:
     runs-on: macos-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: make deps release
       - name: The archive needs nothing from Homebrew, and finds a race
         run: |
@@ -34,7 +34,7 @@ jobs:
           otool -L "$RUNNER_TEMP"/bin/* | tee libraries
           if grep "$(brew --prefix)" libraries; then exit 1; fi
           "$RUNNER_TEMP/bin/envrace" doctor
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: archive
           path: envrace-*.tar.gz*
@@ -42,13 +42,13 @@ jobs:
   uses:
     runs-on: macos-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: make deps all
       - name: The bare preload finds the example's race
         working-directory: docs/example
         run: |
-          cp ../../build/libenvrace.dylib .
-          DYLD_INSERT_LIBRARIES=libenvrace.dylib cargo test --release -- --test-threads=1
+          DYLD_INSERT_LIBRARIES=$(../../build/envrace --library) \
+            "$(rustup which cargo)" test --release -- --test-threads=1
           status=0
           ../../build/envrace-report trace.bin || status=$?
           test "$status" = 66
@@ -61,3 +61,14 @@ jobs:
           cat report.json
           test "$status" = 66
           jq -e '.complete and any(.findings[]; .evidence != "predicted")' report.json
+      - id: envrace
+        if: ${{ !cancelled() }}
+        uses: ./
+        continue-on-error: true
+        with:
+          working-directory: docs/example
+      - name: So does the Action
+        if: ${{ !cancelled() }}
+        env:
+          STATUS: ${{ steps.envrace.outputs.status }}
+        run: test "$STATUS" = 66

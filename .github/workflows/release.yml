@@ -12,7 +12,7 @@ jobs:
     container: debian:bookworm # the archives link this release's static libraries
     steps:
       - run: apt-get -q update && apt-get -q install -y bzip2 ca-certificates git make perl
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: The tag names this version
         run: test "$GITHUB_REF_NAME" = "v$(cat VERSION)"
       - name: cargo-binstall can find this repository
@@ -20,9 +20,9 @@ jobs:
           line="repository = \"$GITHUB_SERVER_URL/$GITHUB_REPOSITORY\""
           grep -qxF "$line" Cargo.toml ||
             echo "::warning file=Cargo.toml::cargo-binstall needs this under [package]: $line"
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: make deps release ACTION="$GITHUB_REPOSITORY@$GITHUB_REF_NAME"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: archives
           path: envrace-*.tar.gz*
@@ -31,10 +31,10 @@ jobs:
     needs: build
     strategy:
       matrix:
-        runner: [ubuntu-22.04, ubuntu-22.04-arm]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.runner }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: archives
       - run: |
@@ -47,7 +47,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: archives
       - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes envrace-*

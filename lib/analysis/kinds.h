@@ -38,6 +38,7 @@ enum doubt {
     DOUBT_LIMIT,         /* a limit was reached, so not every pair was judged */
     DOUBT_SPIN,          /* in a rerun, one party seemed to spin until the other was done */
     DOUBT_NAMES,         /* the binary's tests are not all known by their names */
+    DOUBT_HOST,          /* the interpreter is of a version that is not known */
     DOUBT_HISTORY,       /* what happened between the two has cycled out of a long run */
     DOUBT_NEW_LIST,      /* the list may be a new one, at the address of one that was freed */
 };

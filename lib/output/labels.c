@@ -41,6 +41,7 @@ const char *labels_hazard(enum hazard hazard)
     static const char *const names[] = {[HAZARD_NONE] = "none",
                                         [HAZARD_WRONG_VALUE] = "wrong_value",
                                         [HAZARD_MISSED_ENTRY] = "missed_entry",
+                                        [HAZARD_FAILED_START] = "failed_start",
                                         [HAZARD_HANG] = "hang",
                                         [HAZARD_CRASH] = "crash"};
     return names[hazard];

@@ -1,4 +1,6 @@
 /* What a write can do to a reader, on each libc. */
+#include "analysis/hosts/wrapper.h"
+#include "base/own_libc.h"
 #include "report/finding.h"
 
 enum libc_family {
@@ -28,24 +30,45 @@ static const enum hazard walk_hazards[FAMILIES][EFFECT_CLEAR + 1] = {
     [MACOS] = {HAZARD_NONE, HAZARD_CRASH, HAZARD_CRASH, HAZARD_CRASH, HAZARD_CRASH},
 };
 
+/* Red Hat's 2.39 has the safe getenv of 2.41, so the recorded libc is tried if it is at hand. */
+static bool is_seen_to_keep_arrays(const struct image *image)
+{
+    VEC_EACH (module, image->modules) {
+        if (module->record->head.flags & MODULE_LIBC)
+            return own_libc_has_id(module->record->build_id, module->record->build_id_size) &&
+                   own_libc_keeps_arrays();
+    }
+    return false;
+}
+
 static enum libc_family family_of(const struct image *image)
 {
     const struct record_image *record = image->record;
     if (record->libc == LIBC_MUSL || record->libc == LIBC_APPLE)
         return record->libc == LIBC_MUSL ? MUSL : MACOS;
-    return record->libc_major * 100 + record->libc_minor >= 241 ? GLIBC_NEW : GLIBC_OLD;
+    bool is_new = record->libc_major * 100 + record->libc_minor >= 241;
+    return is_new || is_seen_to_keep_arrays(image) ? GLIBC_NEW : GLIBC_OLD;
 }
 
 static enum hazard hazard_of(enum libc_family family, const struct access *write,
                              const struct access *other)
 {
     enum access_effect effect = write->record->effect;
+    enum hazard of_walk = walk_hazards[family][effect];
+    /* The kernel counts a child's entries before it copies them, and faults on one that is gone. */
+    if (other->kind == ACCESS_KIND_CHILD && other->op != OP_FORK && of_walk == HAZARD_MISSED_ENTRY)
+        return HAZARD_FAILED_START;
     if (other->kind == ACCESS_KIND_CHILD || other->op == OP_WALK)
-        return walk_hazards[family][effect];
+        return of_walk;
+    if (other->kind == ACCESS_KIND_READ && other->flags & ACCESS_OWN_ENVIRONMENT)
+        return HAZARD_WRONG_VALUE;
+    bool is_locked = family == MACOS || wrapper_locks_access(other);
     if (write->op != OP_CLEARENV && strcmp(write->name, other->name) != 0)
-        return lookup_hazards[family][effect];
-    if (family == MACOS)
-        return effect == EFFECT_ADD ? HAZARD_WRONG_VALUE : HAZARD_CRASH;
+        return is_locked ? HAZARD_NONE : lookup_hazards[family][effect];
+    /* No lock covers the text that getenv has returned. */
+    if (is_locked)
+        return effect != EFFECT_ADD && (family == MUSL || family == MACOS) ? HAZARD_CRASH
+                                                                           : HAZARD_WRONG_VALUE;
     bool crashes = lookup_hazards[family][effect] == HAZARD_CRASH;
     return crashes ? HAZARD_CRASH : HAZARD_WRONG_VALUE;
 }

@@ -11,6 +11,7 @@ enum {
 static const char *const hazard_names[] = {[HAZARD_NONE] = "harmless",
                                            [HAZARD_WRONG_VALUE] = "a wrong value",
                                            [HAZARD_MISSED_ENTRY] = "a missed variable",
+                                           [HAZARD_FAILED_START] = "a start that fails with EFAULT",
                                            [HAZARD_HANG] = "a hang",
                                            [HAZARD_CRASH] = "a crash"};
 
@@ -153,7 +154,7 @@ static void explain_memory(struct arena *arena, struct finding *finding)
                            reading(arena, finding), noun_of(finding));
     const char *because = finding->hazard == HAZARD_CRASH
                               ? ": the write frees memory that the read is using"
-                          : finding->hazard == HAZARD_MISSED_ENTRY
+                          : finding->hazard >= HAZARD_MISSED_ENTRY
                               ? ": the write shifts the entries that are being scanned"
                               : "";
     finding->risk =
@@ -301,6 +302,8 @@ const char *sentences_doubt(struct arena *arena, const struct finding *finding)
         return "the events between them have given way, and may have put them in order";
     case DOUBT_NEW_LIST:
         return "the list looks sound, and may be a new one at the same address";
+    case DOUBT_HOST:
+        return "this build of Python is not known, so its fixtures and locks may be misread";
     case DOUBT_NONE:
         break;
     }

@@ -1,6 +1,7 @@
 #include "report/unrecorded.h"
 
 #include "report/assurance.h"
+#include "report/texts.h"
 
 static bool is_written(const struct image *image, const char *name)
 {
@@ -8,12 +9,25 @@ static bool is_written(const struct image *image, const char *name)
     return variable && variable->written;
 }
 
+/* In a run that has tests, this is only a program that starts them or that they start. */
+static void assess_unfollowed(struct report *report, const struct image *image, const char *name)
+{
+    bool has_tests = image->model->summary.marks & RUN_RAN_TESTS;
+    assurance_limit(report, has_tests ? LISTED : VOIDS_ASSURANCE,
+                    "%s changed %s while it had other threads, and their uses of that are followed "
+                    "only in tests; change it before they start, or name the work with "
+                    "envrace_party_begin() from envrace.h",
+                    path_base(image->executable), texts_resource(name));
+}
+
 static void assess_call(struct report *report, const struct image *image,
                         const struct record_unrecorded *call)
 {
     const char *name = unrecorded_name(call);
     bool is_read = op_is_getenv(call->op);
-    if (!is_read || is_written(image, name))
+    if (!resource_is_variable(name))
+        assess_unfollowed(report, image, name);
+    else if (!is_read || is_written(image, name))
         assurance_limit(report, VOIDS_ASSURANCE,
                         "%s %s %s in a signal handler, a fork handler or a thread's last "
                         "destructor, where the call could not be checked; move it out of there",

@@ -70,7 +70,7 @@ _envrace() {
     -*) _envrace_offer_files ;;
     :run:-*)
         _envrace_offer -W "$reporting --trace --no-confirm --budget --help"
-        ((COMP_CWORD > 1)) || _envrace_offer -W --version
+        ((COMP_CWORD > 1)) || _envrace_offer -W '--version --library'
         ;;
     :report:-*) _envrace_offer -W "$reporting --help --version" ;;
     :replay:-*) _envrace_offer -W '--trace --run --help' ;;

@@ -52,6 +52,22 @@ class Action(Example):
         self.assertIn("soon", self.step(command="true")[0].stderr)
         self.assertNotIn("soon", self.step(command="true", budget="5")[0].stderr)
 
+    def test_a_shell_is_used_only_where_the_command_needs_one(self):
+        for command, started in (("cargo test --offline\n", "cargo test --offline\n"),
+                                 ("A=1 cargo test", "bash "), ("cd .\ncargo test", "bash "),
+                                 ("time cargo test", "bash "), ("cargo test 'a b'", "bash ")):
+            with self.subTest(command):
+                self.assertIn(f"trace.bin: {started}",
+                              self.step(command=command, confirm="false")[0].stdout)
+
+    def test_every_workflow_uses_current_actions_and_images(self):
+        least = {"checkout": 7, "cache": 6, "upload-artifact": 7, "download-artifact": 8}
+        for path in (*harness.ROOT.glob(".github/workflows/*.yml"), harness.ROOT / "action.yml",
+                     *harness.ROOT.glob("docs/*.yml"), harness.ROOT / "tools/init_workflow.c"):
+            for name, version in re.findall(r"actions/([\w-]+)\S*@v(\d+)", path.read_text()):
+                self.assertGreaterEqual(int(version), least[name], f"{name} in {path}")
+            self.assertNotIn("ubuntu-22.04", path.read_text())
+
     def test_failing_command_fails_the_step(self):
         self.assert_status(self.step(command="(exit 7) | cat")[0], 7)
 

@@ -124,6 +124,30 @@ class Unshown(harness.Scenario):
         self.assertIn("the tests did not run in one process", notes_of(apart))
 
 
+class PlainPrograms(harness.Scenario):
+    def report_on(self, source, *arguments):
+        self.trace.unlink(missing_ok=True)
+        self.record([harness.build(f"status/{source}"), *arguments], check=True)
+        return self.report()
+
+    def test_a_change_of_folder_among_threads_leaves_a_doubt(self):
+        report = self.report_on("moves_folder.c", "during")
+        self.assert_status(report, INCOMPLETE)
+        self.assertIn("changed the working folder while it had other threads", report.text)
+        for when in "before", "after":
+            self.assertEqual(self.report_on("moves_folder.c", when).blind_spots, [])
+
+    def test_a_signal_that_is_passed_on_may_be_a_lock(self):
+        if harness.DARWIN:
+            harness.skip("macOS has no sem_init")
+        self.assertEqual([race["variable"] for race in
+                          self.report_on("passing_on.c", "semaphore", "gate").suspects],
+                         ["APP_MODE"])
+        for means in "semaphore", "condition":
+            report = self.report_on("passing_on.c", means, "once")
+            self.assertEqual(report.findings + report.suspects + report.blind_spots, [])
+
+
 class Replay(harness.Scenario):
     def test_only_a_cure_is_clean(self):
         def suite(*flags):

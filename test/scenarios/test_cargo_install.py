@@ -70,6 +70,9 @@ class CargoInstall(Example):
         self.assertIn("APP_MODE", shell(gate, RACES))
         self.assertIn("APP_MODE", shell("envrace-report", RACES))
 
+        shell(f"rm trace.bin; {harness.PRELOAD}=$(envrace --library) cargo test; envrace-report",
+              RACES)
+
         [library] = cache.glob(f"envrace/*/{harness.LIBRARY.name}")
         library.write_bytes(library.read_bytes()[:1000])
         self.assertIn(str(library), shell("cargo envrace doctor", CLEAN))

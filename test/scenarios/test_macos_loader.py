@@ -64,10 +64,20 @@ class StaticsMergedWithStds(Statics):
     flags = ("-Clto",)
 
 
+class Children(mach_o.Scenario):
+    def test_execvp_starts_one_child(self):
+        self.record([mach_o.build("platform/execs_itself.rs"), "--exact", "parent"], check=True)
+        report = self.report()
+        self.assertEqual((report.blind_spots, report.status), ([], harness.CLEAN), str(report))
+
+
 class Cargo(mach_o.Scenario):
     def test_the_runner_brings_the_library_and_keeps_the_search_path(self):
         """cargo is a Linux program, and so loads no dylib, as if the variable had been dropped."""
         mach_o.prepare()
+        (self.folder / ".cargo").mkdir()
+        (self.folder / ".cargo/config.toml").write_text(
+            "[target.wasm32-unknown-unknown]\nrunner = 'wasm-bindgen-test-runner'\n")
         (self.folder / "Cargo.toml").write_text(
             "package = { name = 'probe', edition = '2021' }\n"
             "lib = { path = 'lib.rs', doctest = false }\n")

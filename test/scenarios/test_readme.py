@@ -24,10 +24,8 @@ def anchors_of(page):
 class Readme(Example):
     def as_if_installed(self, block):
         """The Result of each line of BLOCK."""
-        variables = {"PATH": f"{harness.BUILD}{os.pathsep}{os.environ['PATH']}",
-                     "LD_LIBRARY_PATH": harness.BUILD}
-        block = block.replace("LD_PRELOAD=libenvrace.so", f"{harness.PRELOAD}={harness.LIBRARY}",
-                              1 if harness.DARWIN else 0)
+        variables = {"PATH": f"{harness.BUILD}{os.pathsep}{os.environ['PATH']}"}
+        block = block.replace("LD_PRELOAD", harness.PRELOAD)
         return [self.call(["sh", "-c", line], env=variables) for line in block.splitlines()]
 
     def test_sample_is_the_real_report(self):

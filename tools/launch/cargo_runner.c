@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/hosts/cargo_config.h"
+#include "launch/cargo_target.h"
 
 #define RUNNER_NAME "envrace-runner"
 
@@ -17,21 +18,19 @@ enum {
     STATUS_NOT_STARTED = 127
 };
 
-/* Errs towards yes, which costs only the help of our runner. */
-static bool sets_runner(const char *text)
+static bool sets_runner(struct arena *arena, const char *text, const char *variable)
 {
-    for (const char *at = text; (at = strstr(at, "runner"));) {
-        const char *line = at;
-        while (line > text && line[-1] != '\n')
-            line--;
-        at += strlen("runner");
-        if (line[strspn(line, " \t")] != '#' && at[strspn(at, " \t\"'")] == '=')
-            return true;
-    }
-    return false;
+    bool found = false;
+    cargo_target_list targets = cargo_config_runner_targets(arena, text);
+    VEC_EACH (target, targets)
+        found |= cargo_target_may_apply(*target, variable);
+    VEC_FREE(targets);
+    return found;
 }
 
-static bool runner_is_configured(const struct environment *environment, char *const *command)
+/* For the target whose runner VARIABLE would override. */
+static bool runner_is_configured(const struct environment *environment, char *const *command,
+                                 const char *variable)
 {
     struct arena arena = {0};
     bool found = false;
@@ -39,15 +38,15 @@ static bool runner_is_configured(const struct environment *environment, char *co
         const char *setting = strcmp(*word, "--config") == 0    ? word[1]
                               : starts_with(*word, "--config=") ? *word + strlen("--config=")
                                                                 : NULL;
-        found |=
-            setting && (sets_runner(setting) || sets_runner(cargo_config_text(&arena, setting)));
+        found |= setting && (sets_runner(&arena, setting, variable) ||
+                             sets_runner(&arena, cargo_config_text(&arena, setting), variable));
     }
     char *folder = realpath(".", NULL);
     cargo_config_list files =
         cargo_config_files(&arena, folder, environment_get(environment, "HOME"),
                            environment_get(environment, "CARGO_HOME"));
     VEC_EACH (file, files)
-        found |= sets_runner(cargo_config_text(&arena, file->path));
+        found |= sets_runner(&arena, cargo_config_text(&arena, file->path), variable);
     VEC_FREE(files);
     free(folder);
     arena_free(&arena);
@@ -67,7 +66,7 @@ bool preload_add_runner(const struct system_loader *loader, struct environment *
                         struct error *error)
 {
     const char *users = environment_get(environment, loader->cargo_runner_variable);
-    if (!users && runner_is_configured(environment, command))
+    if (!users && runner_is_configured(environment, command, loader->cargo_runner_variable))
         return true;
     if (strpbrk(scratch, " \t\n"))
         return error_set(error,

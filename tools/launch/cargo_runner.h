@@ -10,8 +10,8 @@
 
 /*
  * Put into SCRATCH a runner that sets LOADER's variable to PRELOADS, and name it in ENVIRONMENT.
- * A runner from the user's environment is run by it; one from cargo's configuration, which would be
- * overridden, is left to run alone.
+ * A runner from the user's environment is run by it; one that cargo's configuration has for this
+ * machine, which would be overridden, is left to run alone.
  */
 bool preload_add_runner(const struct system_loader *loader, struct environment *environment,
                         char *const *command, const char *preloads, const char *scratch,

@@ -67,6 +67,8 @@ char *embedded_library_unpack(const char *scratch, struct error *error)
 {
     char *cache = cache_folder();
     char *path = cache ? unpack_into(cache, error) : NULL;
+    if (!cache && !scratch)
+        error_set(error, "has nowhere to unpack the library; set XDG_CACHE_HOME to a folder");
     free(cache);
-    return path ? path : unpack_into(scratch, error);
+    return path || !scratch ? path : unpack_into(scratch, error);
 }

@@ -78,6 +78,19 @@ static char *library_entry(const char *scratch, struct error *error)
     return NULL;
 }
 
+char *preload_lasting_entry(struct error *error)
+{
+    char *library = preload_find_library(NULL, error);
+    if (!library || fits_in_list(library))
+        return library;
+    error_set(error,
+              "%s cannot hold %s; copy that to a folder without a space, colon or $ in its path, "
+              "or use `envrace run --no-confirm`",
+              system_loader.variable, library);
+    free(library);
+    return NULL;
+}
+
 /* Takes ENTRY over. Any other copy of the library is dropped: two would record everything twice. */
 static char *with_other_preloads(char *entry, const char *others)
 {

@@ -18,4 +18,7 @@ bool preload_arrange(struct environment *environment, char *const *command, cons
 /* Why the library did not attach to COMMAND, and the cure. The caller frees it. */
 char *preload_explain_absence(char *const *command);
 
+/* A path for the loader's list that outlasts this process, or NULL. The caller frees it. */
+char *preload_lasting_entry(struct error *error);
+
 #endif

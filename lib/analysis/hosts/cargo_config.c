@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "trace/word_list.h"
+
 enum {
     LARGEST_FILE = 1 << 20,
     MOST_FILES = 32 /* with those that are included, which may form a circle */
@@ -75,6 +77,7 @@ struct word {
     const char *text;
     bool is_value;     /* it follows "=" */
     bool opens_header; /* it is the first word of a table's header */
+    bool in_array;
 };
 
 typedef VEC(struct word) word_list;
@@ -98,15 +101,18 @@ static word_list words_of(struct arena *arena, const char *at)
 {
     word_list words = {0};
     struct word next = {0};
+    bool in_header = false;
     for (int depth = 0; *at;) {
         if (*at == '#') {
             at += strcspn(at, "\n");
         } else if (is_bare(*at) || *at == '"' || *at == '\'') {
             at = read_word(arena, at, &next);
+            next.in_array = depth && !in_header;
             VEC_PUSH(words, next);
             next = (struct word){0};
         } else {
-            next.opens_header |= *at == '[' && !depth && !next.is_value;
+            if (*at == '[' && !depth)
+                next.opens_header = in_header = !next.is_value;
             next.is_value = *at == '=' || (next.is_value && isspace((unsigned char)*at));
             depth += (*at == '[') - (*at == ']');
             at++;
@@ -164,4 +170,21 @@ const char *cargo_config_variable(struct arena *arena, const char *path, const c
     }
     VEC_FREE(waiting);
     return value;
+}
+
+cargo_target_list cargo_config_runner_targets(struct arena *arena, const char *text)
+{
+    cargo_target_list targets = {0};
+    word_list words = words_of(arena, text);
+    const char *owner = "";
+    VEC_EACH (word, words) {
+        if (word->is_value || word->in_array)
+            continue;
+        if (is_key(word, "runner"))
+            VEC_PUSH(targets, owner);
+        else if (!text_is_one_of(word->text, "linker ar rustflags rustdocflags"))
+            owner = word->text;
+    }
+    VEC_FREE(words);
+    return targets;
 }

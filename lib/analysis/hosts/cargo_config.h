@@ -24,4 +24,9 @@ const char *cargo_config_text(struct arena *arena, const char *path);
 /* What the [env] table of the file at PATH, or of one that it includes, gives NAME; or NULL. */
 const char *cargo_config_variable(struct arena *arena, const char *path, const char *name);
 
+typedef VEC(const char *) cargo_target_list;
+
+/* The triples and cfg() expressions that TEXT, a file's or a --config's, gives a runner. */
+cargo_target_list cargo_config_runner_targets(struct arena *arena, const char *text);
+
 #endif

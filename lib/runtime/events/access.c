@@ -10,6 +10,7 @@
 #include "runtime/events/audit.h"
 #include "runtime/events/test_spans.h"
 #include "runtime/events/unrecorded.h"
+#include "runtime/events/wrapper.h"
 #include "runtime/hosts/pytest.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/record/dangling.h"
@@ -18,6 +19,7 @@
 #include "runtime/record/process_state.h"
 #include "runtime/record/repeats.h"
 #include "runtime/record/retention.h"
+#include "runtime/scheduler/call_sites.h"
 #include "runtime/scheduler/scheduler.h"
 
 enum {
@@ -36,6 +38,7 @@ static struct latch writers;
 
 /* Twice the latest write's seq, plus one while it is in libc. */
 static _Atomic uint64_t write_state;
+static _Atomic uint64_t latest_removal; /* what that was while one was in libc */
 
 /* The seq of the first write that has yet to end, for a read to show in case it never does. */
 static _Atomic uint32_t next_write = OVERLAPS_FROM | 1;
@@ -51,10 +54,11 @@ static void keep_value_text(struct access *access, const char *value)
 
 /* ---- Reads ---- */
 
-static bool libc_getenv_survives_removal(void)
+/* This scan stands in for libc's, so it must not miss where that one would not. glibc's no longer
+ * does from 2.41, nor in some builds of older versions, which cannot be told from in here. */
+static bool has_met_a_removal(uint64_t state_before)
 {
-    const struct record_image *libc = &runtime.description;
-    return libc->libc == LIBC_GLIBC && libc->libc_major * 100 + libc->libc_minor >= 241;
+    return runtime.description.libc == LIBC_GLIBC && PEEK(latest_removal) >= state_before;
 }
 
 /* Look NAME up; OVERLAP gets the seq of a write that ran meanwhile. */
@@ -64,15 +68,13 @@ static inline char *look_up(const char *name, unsigned flags, uint32_t *overlap)
         uint64_t before = atomic_load(&write_state);
         char *value = UNLIKELY(runtime.foreign_getenv) &&
                               (!(flags & ACCESS_IN_LIBC) || runtime.description.libc == LIBC_APPLE)
-                          ? runtime.foreign_getenv(name)
+                          ? wrapper_read(name)
                           : environment_get(name);
         uint64_t after = atomic_load(&write_state);
         if (LIKELY(after == before && !(before & 1)))
             return value;
         *overlap = (uint32_t)(after / 2);
-        /* This scan stands in for libc's, so it must not miss where that one would not. */
-        if (value || scans == MOST_RESCANS ||
-            !(protection_is_on() || libc_getenv_survives_removal()))
+        if (value || scans == MOST_RESCANS || !(protection_is_on() || has_met_a_removal(before)))
             return value;
     }
 }
@@ -179,6 +181,8 @@ char *access_read(const struct caller *caller, enum access_op op, const char *na
         /* Another preload's getenv passes each call on to libc's, and so back here. */
         if (!self && name && !(runtime.foreign_getenv && flags & ACCESS_IN_LIBC))
             unrecorded_call(op, name, strlen(name));
+        else if (!self && name)
+            wrapper_reaches_libc();
         value = look_up(name, flags, &overlap);
         thread_leave(self);
         return value;
@@ -187,8 +191,10 @@ char *access_read(const struct caller *caller, enum access_op op, const char *na
         lock_words_during_std_read();
 
     test_span_catch_up(self);
-    if (UNLIKELY(runtime.directed))
+    if (UNLIKELY(runtime.directed)) {
+        call_sites_cast(self, caller);
         scheduler_before_access(self, name, strlen(name));
+    }
     struct setting setting = access_observe(self, caller);
     uint64_t key = read_key(self, &setting, hash_text(name));
     struct cached_read *cached = &self->reads[key % CACHED_READS];
@@ -243,14 +249,17 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
     access->self = self;
     test_span_catch_up(self);
     access->flags = test_span_write_flags(self, caller, name, name_length);
-    if (runtime.directed)
+    if (runtime.directed) {
+        call_sites_cast(self, caller);
         scheduler_before_access(self, name, name_length);
+    }
     struct setting setting = access_observe(self, caller);
     latch_take(&writers);
     self->is_writing = true;
     if (PEEK(dangling_is_watched))
         dangling_check(self, caller);
     direct_edits_before_write(self);
+    wrapper_begin_write(self, name, name_length);
     if (self->ignoring > 0)
         return;
     const char *old = environment_find(*platform_environ(), name, name_length);
@@ -274,6 +283,8 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
         tool_link_send_value(self->name, value);
     access_open_in(access, &setting, runtime_class(RING_KEPT));
     self->epoch++;
+    if (access->effect == EFFECT_REMOVE)
+        POKE(latest_removal, (uint64_t)access->seq * 2 + 1);
     if (op == OP_PUTENV && value)
         dangling_note_loan(access, setting.stack, name);
     if (access->effect != EFFECT_NONE) {
@@ -292,6 +303,7 @@ void access_end_write(struct access *access, bool succeeded)
         POKE(next_write, OVERLAPS_FROM | (access->seq + 1));
     if (access->effect == EFFECT_ADD || access->effect == EFFECT_CLEAR)
         dangling_after_write(access);
+    wrapper_end_write(self);
     if (!succeeded)
         access->value = access->old_value;
     access_close(access);
@@ -355,5 +367,6 @@ void access_after_fork(void)
     dangling_after_fork();
     latch_reset(&writers);
     POKE(write_state, 0);
+    POKE(latest_removal, 0);
     direct_edits_after_fork();
 }

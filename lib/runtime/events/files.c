@@ -6,6 +6,8 @@
 #include "runtime/core/latch.h"
 #include "runtime/events/state_reads.h"
 #include "runtime/events/test_spans.h"
+#include "runtime/events/unrecorded.h"
+#include "runtime/record/direct_edits.h"
 #include "runtime/record/process_state.h"
 #include "runtime/record/retention.h"
 #include "runtime/scheduler/scheduler.h"
@@ -92,6 +94,15 @@ static bool is_vfork_child(void)
     return platform_pid() != runtime.pid;
 }
 
+/* Outside tests no use is followed, so all that can be said is that another thread might mind. */
+static void note_unfollowed_write(enum access_op op, const char *name)
+{
+    struct thread *self = PEEK(runtime.threaded) ? thread_enter() : NULL;
+    if (self && !self->has_own_files && !direct_edits_all_joined() && !is_vfork_child())
+        unrecorded_call(op, name, strlen(name));
+    thread_leave(self);
+}
+
 static void begin_write(struct access *access, const struct caller *caller, enum access_op op,
                         const char *name, _Atomic uint64_t *value)
 {
@@ -101,6 +112,8 @@ static void begin_write(struct access *access, const struct caller *caller, enum
                               .name_length = strlen(name),
                               .value = VALUE_PENDING};
     struct thread *self = PEEK(runtime.runs_tests) && !is_vfork_child() ? thread_enter() : NULL;
+    if (!PEEK(runtime.runs_tests))
+        note_unfollowed_write(op, name);
     if (self) {
         test_span_catch_up(self);
         access->flags = test_span_write_flags(self, caller, name, access->name_length);

@@ -123,6 +123,10 @@ static char **current_environment(void)
 INTERPOSE(int, execve, const char *path, char *const arguments[], char *const environment[])
 {
     struct caller caller = CALLER;
+    /* Apple's execvp comes here for each folder that it tries, and has been recorded already. */
+    const struct thread *self = platform_self();
+    if (self && self->starts_child && runtime.description.libc == LIBC_APPLE)
+        return NEXT(execve)(path, arguments, environment);
     return hooks_execute(&caller, NEXT(execve), path, arguments, environment, 0);
 }
 

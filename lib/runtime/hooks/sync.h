@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "runtime/events/threads.h"
+#include "runtime/events/wrapper.h"
 #include "runtime/hosts/parking_lot.h"
 #include "runtime/hosts/rust_mutexes.h"
 #include "runtime/record/lockset.h"
@@ -54,6 +55,8 @@ sync_locked(const volatile void *lock, enum lock_kind kind, bool shared, int res
     struct thread *self = UNLIKELY(result != 0) && result != EOWNERDEAD ? NULL : thread_idle();
     if (LIKELY(self))
         lockset_acquired(self, (uintptr_t)lock, kind, shared);
+    else if (result == 0)
+        wrapper_locked((uintptr_t)lock, shared);
     return result;
 }
 
@@ -62,6 +65,8 @@ static inline void sync_unlocking(const volatile void *lock)
     struct thread *self = thread_idle();
     if (LIKELY(self))
         lockset_releasing(self, (uintptr_t)lock);
+    else
+        wrapper_unlocking((uintptr_t)lock);
 }
 
 /* After a wait on CONDITION, which has taken MUTEX back whether or not it was signalled. */
@@ -70,7 +75,7 @@ static inline void sync_condition_returned(const void *condition, const void *mu
     sync_locked(mutex, LOCK_MUTEX, false, 0);
     /* Rust's crates wait so for any contended lock, which orders nothing for another run. */
     if (signalled && !rust_mutexes_are_hooked())
-        clocks_acquire((uintptr_t)condition, ORDER_STRONG);
+        clocks_woken((uintptr_t)condition, false);
 }
 
 static inline void sync_condition_waiting(const struct caller *caller, const void *mutex)
@@ -95,7 +100,7 @@ static inline void sync_condition_wait_begins(const void *condition, const void 
 static inline int sync_semaphore_returned(const void *semaphore, int result)
 {
     if (result == 0)
-        clocks_acquire((uintptr_t)semaphore, ORDER_STRONG);
+        clocks_woken((uintptr_t)semaphore, true);
     return result;
 }
 

@@ -14,6 +14,8 @@ enum {
 
 struct object {
     enum strength strength;
+    uint32_t last_woken; /* a thread */
+    bool is_semaphore;
     bool acts_as_lock;
     unsigned barrier_count;
     uint64_t barrier_arrivals;
@@ -227,6 +229,9 @@ void clocks_release(uintptr_t address, enum strength strength)
         struct bucket *bucket;
         struct object *object = open_object(address, true, strength, &bucket);
         if (object) {
+            /* To wait for something and then pass it on is how a lock is used. */
+            bool passes_on = object->last_woken == self->id;
+            object->acts_as_lock |= passes_on && object->is_semaphore;
             if (publish(&self->clock, object, strength))
                 atomic_fetch_add(&clocks_version, 1);
             latch_drop(&bucket->latch);
@@ -253,6 +258,20 @@ void clocks_acquire(uintptr_t address, enum strength strength)
         latch_drop(&bucket->latch);
     }
     claim_quiet_entry(self, address)->acquired_at = version + self->clock_version;
+    thread_leave(self);
+}
+
+void clocks_woken(uintptr_t address, bool is_semaphore)
+{
+    clocks_acquire(address, ORDER_STRONG);
+    struct thread *self = PEEK(runtime.threaded) ? thread_enter() : NULL;
+    struct bucket *bucket;
+    struct object *object = self ? open_object(address, true, ORDER_STRONG, &bucket) : NULL;
+    if (object) {
+        object->last_woken = self->id;
+        object->is_semaphore = is_semaphore;
+        latch_drop(&bucket->latch);
+    }
     thread_leave(self);
 }
 

@@ -25,6 +25,9 @@ void clocks_create(struct thread *self, struct thread *child);
 /* These do nothing when called from inside the runtime. */
 void clocks_release(uintptr_t object, enum strength strength);
 void clocks_acquire(uintptr_t object, enum strength strength);
+
+/* The same, after a wait on a semaphore or a condition. */
+void clocks_woken(uintptr_t address, bool is_semaphore);
 void clocks_forget(uintptr_t object);
 
 /* A semaphore that starts open is a lock, which another run may take in another order. */

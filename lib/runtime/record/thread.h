@@ -52,6 +52,16 @@ struct cached_read {
     uint32_t seq;
 };
 
+/* A read or a write that has been passed on to another preload. */
+struct wrapped_call {
+    bool is_under_way;
+    const char *name; /* of a write */
+    size_t length;
+    uintptr_t before;
+    uintptr_t lock;       /* that the wrapper holds now */
+    uintptr_t covered_by; /* that it held while libc did the work */
+};
+
 struct thread {
     volatile bool busy; /* inside the runtime: hooks only forward */
     bool is_test;
@@ -88,6 +98,7 @@ struct thread {
     uint64_t children;
     uint64_t span; /* the lineage of the test that it runs among others, or 0 */
     uint64_t span_children;
+    struct wrapped_call wrapped;
     struct actor *actor;
     const struct once_call *once_call;
     struct thread *next_spare;

@@ -37,6 +37,9 @@ int darwin_error(int error);
 /* RESULT, with errno made Darwin's if it is negative. */
 long darwin_result(long result);
 
+/* What a call of NAME from another image reaches: the hook on it, if there is one. */
+void *libsystem_import(const char *name);
+
 /* Ends the process, for a use of FUNCTION that is not modelled. */
 _Noreturn void libsystem_lacks(const char *function);
 

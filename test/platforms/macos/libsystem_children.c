@@ -1,7 +1,10 @@
 /* Children: Mach-O ones go through the loader, and this machine's own stand for Apple's. */
+#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,11 +21,20 @@ STAND_IN(int, execve, const char *program, char *const *arguments, char *const *
     return (int)darwin_result(execve(launch.program, launch.arguments, environment));
 }
 
+/* As Apple's does, this tries each folder by calling execve, which lies in another image. */
 STAND_IN(int, execvp, const char *program, char *const *arguments)
 {
-    struct launch launch;
-    launch_prepare(&launch, program, arguments);
-    return (int)darwin_result(execvp(launch.program, launch.arguments));
+    int (*execute)(const char *, char *const *, char *const *) = libsystem_import("execve");
+    const char *folders = strchr(program, '/') ? NULL : getenv("PATH");
+    if (!folders)
+        return execute(program, arguments, environ);
+    for (size_t length; *folders; folders += length + (folders[length] == ':')) {
+        char path[PATH_MAX];
+        length = strcspn(folders, ":");
+        snprintf(path, sizeof path, "%.*s/%s", (int)length, folders, program);
+        execute(path, arguments, environ);
+    }
+    return -1;
 }
 
 /* Darwin's file actions are one pointer, so they can point to glibc's. */

@@ -78,7 +78,7 @@ static void *find_stand_in(const char *name)
     return NULL;
 }
 
-static void *resolve(const char *name)
+void *libsystem_import(const char *name)
 {
     void *address = find_stand_in(name);
     const struct {
@@ -136,10 +136,10 @@ int main(int argc, char **argv)
     if (inserted) {
         /* Linked before its table is known, since its own calls are not interposed. */
         images[image_count] = image_map(inserted);
-        image_link(&images[image_count], resolve);
+        image_link(&images[image_count], libsystem_import);
         interpositions = image_section(&images[image_count++], "__interpose");
     }
-    image_link(&images[0], resolve);
+    image_link(&images[0], libsystem_import);
     libsystem_start_threads(&images[0], argv);
     for (uint32_t i = image_count; i-- > 0;)
         run_constructors(&images[i]);
@@ -170,7 +170,7 @@ STAND_IN(int, dladdr, const void *address, Dl_info *found)
 STAND_IN(void *, dlsym, void *library, const char *name)
 {
     (void)library;
-    return find_stand_in(name) ? resolve(name) : NULL;
+    return find_stand_in(name) ? libsystem_import(name) : NULL;
 }
 
 STAND_IN(uint32_t, _dyld_image_count, void)
