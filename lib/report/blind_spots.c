@@ -52,6 +52,16 @@ static void assess_file(struct report *report, const struct recording *recording
     }
 }
 
+static bool changes_anything(const struct image *image)
+{
+    const char *own = image->harness->own_variable;
+    VEC_EACH (resource, image->resources) {
+        if ((*resource)->written && !(own && strcmp((*resource)->name, own) == 0))
+            return true;
+    }
+    return false;
+}
+
 static void assess_image(struct report *report, const struct image *image)
 {
     const char *program = path_base(image->executable);
@@ -70,6 +80,12 @@ static void assess_image(struct report *report, const struct image *image)
         assurance_limit(report, LISTED,
                         "%s has more statics than are sampled, so a lock may be overlooked; put "
                         "LOCK in its name, or let `envrace run` find it",
+                        program);
+    if (image->host & HOST_PYTHON_UNKNOWN)
+        assurance_limit(report, changes_anything(image) ? VOIDS_ASSURANCE : LISTED,
+                        "%s is a build of Python that envrace does not know, so reads of "
+                        "os.environ are not seen and any race is only a suspect; use a 64-bit "
+                        "CPython from 3.8 to 3.15, or a free-threaded 3.14",
                         program);
     if (image->host & HOST_GO)
         assurance_limit(report, LISTED,

@@ -322,6 +322,10 @@ struct finding describe_race(const struct recording *recording, const struct rac
         finding.is_suspect = true;
         finding.doubt_kind = DOUBT_NAMES;
     }
+    if (current->image->host & HOST_PYTHON_UNKNOWN) {
+        finding.is_suspect = true;
+        finding.doubt_kind = DOUBT_HOST;
+    }
     sentences_explain(arena, &finding);
     /* No order of threads has a part in a dangling pointer. */
     if (race->kind == RACE_DANGLING || describe_is_service(recording->model))

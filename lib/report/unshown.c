@@ -1,5 +1,6 @@
 #include "report/unshown.h"
 
+#include "report/assurance.h"
 #include "report/texts.h"
 
 enum {
@@ -59,6 +60,40 @@ static bool is_changed_by_a_test(const struct history *history)
     return false;
 }
 
+/* Whether nothing but their order may have kept two threads' uses of it from being a race. */
+static bool rests_on_order(const struct races *races, const struct history *history)
+{
+    const lock_list *guards = map_get(&races->guards, &history, sizeof(struct history *));
+    bool is_shared = false, is_changed = false;
+    VEC_EACH (touch, history->touches) {
+        is_shared |= (*touch)->access->thread->id != history->touches.items[0]->access->thread->id;
+        is_changed |= (*touch)->access->kind == ACCESS_KIND_WRITE;
+    }
+    return is_shared && is_changed && !(guards && guards->count);
+}
+
+/* In a handshake a condition is order for good. As a gate, it is order only for this run. */
+static void assess_conditions(struct report *report, const struct races *races,
+                              const struct map *reported)
+{
+    text_list list = {0};
+    if (!(races->image->host & HOST_SIGNALS_IN_TURN) || races->image->host & HOST_RUST)
+        return;
+    VEC_EACH (history, races->histories.all) {
+        if (!map_get(reported, history, sizeof(struct history *)) &&
+            rests_on_order(races, *history))
+            VEC_PUSH(list, (*history)->name);
+    }
+    struct texts names = describe_texts(&report->arena, &list);
+    if (names.count)
+        assurance_limit(report, LISTED,
+                        "threads of %s wake each other in turn through a condition variable, which "
+                        "was taken as their order; if it serves as a lock, a race on %s may be "
+                        "hidden, so check that it is held at each use",
+                        path_base(races->image->executable),
+                        texts_resources(&report->arena, &names));
+}
+
 static struct map find_reported(const struct recording *recording)
 {
     struct map reported = {0};
@@ -76,6 +111,7 @@ void unshown_gather(struct report *report, const struct recording *recording)
     struct map reported = find_reported(recording);
     text_list masked = {0}, untried = {0};
     VEC_EACH (races, recording->images) {
+        assess_conditions(report, *races, &reported);
         VEC_EACH (history, (*races)->histories.all) {
             if ((*races)->image->tests.count < 2 ||
                 map_get(&reported, history, sizeof(struct history *)))

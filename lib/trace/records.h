@@ -117,9 +117,10 @@ enum host_flag {
     HOST_PYTEST = 1 << 9,
     HOST_FUTEXES = 1 << 10,      /* it orders threads with no call: std::latch, or Python's Lock */
     HOST_TESTS_UNTOLD = 1 << 11, /* a harness's worker made a call, for a test that is not known */
-    HOST_PYTHON_UNKNOWN = 1 << 12, /* a build whose frames cannot be read */
-    HOST_WRAPPER_LOCKS = 1 << 13,  /* another preload has put a read and a write under one lock */
-    HOST_WRAPPER_LAPSES = 1 << 14, /* but not every one */
+    HOST_PYTHON_UNKNOWN = 1 << 12,  /* a build whose frames cannot be read */
+    HOST_WRAPPER_LOCKS = 1 << 13,   /* another preload has put a read and a write under one lock */
+    HOST_WRAPPER_LAPSES = 1 << 14,  /* but not every one */
+    HOST_SIGNALS_IN_TURN = 1 << 15, /* a thread has signalled a condition that had woken it */
 };
 
 /* What kind of program an image is. Written when it starts its first thread or test, and again if

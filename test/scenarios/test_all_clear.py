@@ -143,6 +143,8 @@ class PlainPrograms(harness.Scenario):
         self.assertEqual([race["variable"] for race in
                           self.report_on("passing_on.c", "semaphore", "gate").suspects],
                          ["APP_MODE"])
+        self.assertIn("a race on APP_MODE may be hidden",
+                      self.report_on("passing_on.c", "condition", "gate").text)
         for means in "semaphore", "condition":
             report = self.report_on("passing_on.c", means, "once")
             self.assertEqual(report.findings + report.suspects + report.blind_spots, [])

@@ -70,3 +70,12 @@ class FreeThreaded314(Interpreter, harness.Scenario):
 
 class Python315(Interpreter, harness.Scenario):
     version = "3.15"
+
+    def test_an_unknown_version_gives_doubts_and_no_finding(self):
+        later = harness.build("languages/later_python.c", flags=("-shared", "-fPIC", "-ldl"))
+        for command in self.pytest("restoring.py"), [self.python, LANGUAGES / "zone.py", "racy"]:
+            report = self.envrace_run(command, "--budget=2", env={harness.PRELOAD: later})
+            self.assertEqual((report.findings, report.status), ([], harness.INCOMPLETE),
+                             str(report))
+            self.assertTrue(report.suspects, str(report))
+            self.assertIn("a build of Python that envrace does not know", report.text)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/core/latch.h"
+#include "runtime/hosts/detect.h"
 #include "runtime/hosts/python.h"
 #include "trace/hash.h"
 
@@ -232,6 +233,8 @@ void clocks_release(uintptr_t address, enum strength strength)
             /* To wait for something and then pass it on is how a lock is used. */
             bool passes_on = object->last_woken == self->id;
             object->acts_as_lock |= passes_on && object->is_semaphore;
+            if (passes_on && !object->is_semaphore)
+                detect_more(self->id, HOST_SIGNALS_IN_TURN);
             if (publish(&self->clock, object, strength))
                 atomic_fetch_add(&clocks_version, 1);
             latch_drop(&bucket->latch);
