@@ -9,8 +9,6 @@
 #include "report/assurance.h"
 #include "report/hints.h"
 
-const char *const audit_state_names[AUDIT_STATES] = {"unsound", "threaded", "alone", "not-run"};
-
 struct auditor {
     struct audit *audit;
     struct project project;
@@ -18,13 +16,6 @@ struct auditor {
     struct readers readers;
     const char *loss; /* why no call can be cleared, or NULL */
 };
-
-const char *source_line_text(struct arena *arena, const struct source_line *place)
-{
-    return place->file       ? arena_format(arena, "%s:%u", place->file, place->line)
-           : place->function ? place->function
-                             : "(no line)";
-}
 
 static const struct access *first_in_company(const write_list *writes)
 {

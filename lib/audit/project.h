@@ -3,8 +3,9 @@
 #define ENVRACE_AUDIT_PROJECT_H
 
 #include "analysis/model/model.h"
-#include "audit/audit.h"
+#include "audit/sites.h"
 #include "output/source_tree.h"
+#include "report/reporter.h"
 
 struct project {
     const char *root;

@@ -2,7 +2,7 @@
 #ifndef ENVRACE_AUDIT_FORMATS_FORMATS_H
 #define ENVRACE_AUDIT_FORMATS_FORMATS_H
 
-#include "audit/audit.h"
+#include "audit/sites.h"
 #include "output/labels.h"
 
 typedef void audit_writer(FILE *out, const struct audit *audit,
