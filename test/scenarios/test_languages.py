@@ -109,3 +109,10 @@ class Go(Twins, harness.Scenario):
         report = self.go_test("TestFixed", cached=True)
         self.assert_clean(report)
         self.assertNotIn("(cached)", report.result.stdout)
+
+    def test_an_access_is_found_by_its_call_site_on_whichever_thread(self):
+        program = self.folder / "wandering"
+        harness.call(["go", "build", "-o", program, "wandering.go"], cwd=LANGUAGES,
+                     env={"CGO_ENABLED": "1"}, timeout=600, check=True)
+        self.assertEqual(self.envrace_run([program, "racy"]).summary(), THE_RACE)
+        self.assertEqual(self.envrace_run([program, "fixed"]).summary(), [])
