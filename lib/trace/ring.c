@@ -111,9 +111,14 @@ uint32_t ring_next_image(struct ring *ring)
     return atomic_fetch_add(&ring->run->images, 1) + 1;
 }
 
+bool ring_has_mark(const struct ring *ring, enum run_mark mark)
+{
+    return run_marks(atomic_load(&ring->run->state)) & mark;
+}
+
 void ring_mark_run(struct ring *ring, enum run_mark mark)
 {
-    if (run_marks(atomic_load(&ring->run->state)) & mark)
+    if (ring_has_mark(ring, mark))
         return;
     set_run_bits(ring->run, ring->run_number, (uint64_t)mark << RUN_MARKS_SHIFT);
     allow_search(ring->run); /* a marked run may displace more */

@@ -28,6 +28,7 @@ bool ring_join_run(struct ring *ring, void *memory, uint32_t number);
 
 uint32_t ring_next_image(struct ring *ring);
 void ring_mark_run(struct ring *ring, enum run_mark mark);
+bool ring_has_mark(const struct ring *ring, enum run_mark mark);
 
 /* Count an event that should have been kept and could not be recorded. */
 void ring_count_loss(struct ring *ring);

@@ -24,9 +24,11 @@ struct runtime {
     _Atomic bool threaded; /* it has, or has had, a second thread */
     bool directed;
     bool is_forked;
-    _Atomic bool runs_tests;   /* so the folder and the umask are followed */
-    _Atomic bool is_transient; /* see long_run.h */
-    _Atomic uint32_t era;      /* of a long run, as this image last saw it; else 0 */
+    _Atomic bool runs_tests;
+    _Atomic bool follows_files; /* the uses of the folder and the umask */
+    _Atomic bool tries_orders;  /* a plain program that `envrace run` will rerun, or is rerunning */
+    _Atomic bool is_transient;  /* see long_run.h */
+    _Atomic uint32_t era;       /* of a long run, as this image last saw it; else 0 */
     unsigned image_flags;
     unsigned host_flags;
     uint32_t image;

@@ -56,6 +56,11 @@ void tool_link_start(void)
         add_string(*environment);
 }
 
+bool tool_link_is_open(void)
+{
+    return pipe_path;
+}
+
 /* Waits while the pipe is full, for as long as the tool is there to empty it. */
 static bool send_piece(struct message_piece *piece)
 {

@@ -2,8 +2,12 @@
 #ifndef ENVRACE_RUNTIME_CORE_TOOL_LINK_H
 #define ENVRACE_RUNTIME_CORE_TOOL_LINK_H
 
+#include <stdbool.h>
+
 /* Remember how this process was started, before it can change any of that. */
 void tool_link_start(void);
+
+bool tool_link_is_open(void);
 
 /* Hand that over, so that the process can be started again. */
 void tool_link_send_launch(void);

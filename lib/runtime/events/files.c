@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/core/latch.h"
+#include "runtime/events/child_folder.h"
 #include "runtime/events/state_reads.h"
 #include "runtime/events/test_spans.h"
 #include "runtime/events/unrecorded.h"
@@ -28,6 +29,14 @@ enum {
 
 /* So that each write's old value is the one that it replaced. */
 static struct latch writers;
+
+void files_follow(void)
+{
+    process_state_refresh();
+    if (!PEEK(runtime.follows_files))
+        child_folder_start();
+    POKE(runtime.follows_files, true);
+}
 
 /* ---- Reads ---- */
 
@@ -94,7 +103,7 @@ static bool is_vfork_child(void)
     return platform_pid() != runtime.pid;
 }
 
-/* Outside tests no use is followed, so all that can be said is that another thread might mind. */
+/* Where no use is followed, all that can be said is that another thread might mind. */
 static void note_unfollowed_write(enum access_op op, const char *name)
 {
     struct thread *self = PEEK(runtime.threaded) ? thread_enter() : NULL;
@@ -111,8 +120,8 @@ static void begin_write(struct access *access, const struct caller *caller, enum
                               .name = name,
                               .name_length = strlen(name),
                               .value = VALUE_PENDING};
-    struct thread *self = PEEK(runtime.runs_tests) && !is_vfork_child() ? thread_enter() : NULL;
-    if (!PEEK(runtime.runs_tests))
+    struct thread *self = PEEK(runtime.follows_files) && !is_vfork_child() ? thread_enter() : NULL;
+    if (!PEEK(runtime.follows_files))
         note_unfollowed_write(op, name);
     if (self) {
         test_span_catch_up(self);
@@ -147,7 +156,7 @@ static void end_write(struct access *access, uint64_t value)
 void files_begin_chdir(struct access *access, const struct caller *caller, const char *path)
 {
     /* A relative path reads the folder before it changes it. */
-    if (PEEK(runtime.runs_tests) && !is_vfork_child())
+    if (PEEK(runtime.follows_files) && !is_vfork_child())
         files_used(files_using(caller, files_use_of(AT_FDCWD, path)));
     begin_write(access, caller, OP_CHDIR, FOLDER_RESOURCE, &process_state.folder);
 }
@@ -163,7 +172,7 @@ void files_end_chdir(struct access *access, const char *path, bool succeeded)
     /* Between a fork or a vfork and its exec. */
     struct thread *self = platform_self();
     if (self && !self->busy && succeeded && (!path || *path == '/') &&
-        (runtime.is_forked || (PEEK(runtime.runs_tests) && is_vfork_child())))
+        (runtime.is_forked || (PEEK(runtime.follows_files) && is_vfork_child())))
         self->child_own_folder = true;
 }
 

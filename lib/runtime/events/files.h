@@ -15,7 +15,10 @@ enum file_use {
  * may be anything that the kernel would refuse. */
 unsigned files_use_of(int base, const char *path);
 
-/* Before a call with these USES, only where runtime.runs_tests. Returns what files_used() takes.
+/* Set runtime.follows_files. The environment's writers are kept out. */
+void files_follow(void);
+
+/* Before a call with these USES, only where that is set. Returns what files_used() takes.
  * The thread is not busy in between, since the call may block or be cancelled. */
 unsigned files_using(const struct caller *caller, unsigned uses);
 void files_used(unsigned uses);

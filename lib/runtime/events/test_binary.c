@@ -1,7 +1,7 @@
 #include "runtime/events/test_binary.h"
 
 #include "runtime/events/access.h"
-#include "runtime/events/child_folder.h"
+#include "runtime/events/files.h"
 #include "runtime/events/walks.h"
 #include "runtime/hosts/detect.h"
 #include "runtime/record/process_state.h"
@@ -16,8 +16,8 @@ void test_binary_begin(void)
         return;
     }
     if (!PEEK(runtime.runs_tests)) {
-        process_state_refresh();
-        child_folder_start();
+        files_follow();
+        POKE(runtime.tries_orders, false);
         if (runtime.host_flags & HOST_RUST)
             walks_start();
         POKE(runtime.runs_tests, true);

@@ -5,6 +5,7 @@
 #include "runtime/core/latch.h"
 #include "runtime/core/long_run.h"
 #include "runtime/events/access.h"
+#include "runtime/events/plain_program.h"
 #include "runtime/events/test_binary.h"
 #include "runtime/events/test_spans.h"
 #include "runtime/hosts/detect.h"
@@ -152,11 +153,14 @@ static void count_join(struct thread *self)
 
 static void note_new_thread(uint32_t thread, bool is_running)
 {
-    if (!PEEK(runtime.threaded))
+    bool is_first = !PEEK(runtime.threaded);
+    if (is_first)
         POKE(process_state.array, *platform_environ());
     detect_host(thread);
     if (runtime.host_flags & HOST_LIBTEST)
         test_binary_begin();
+    else if (is_first)
+        plain_program_begin();
     if (direct_edits_count_start() && access_exclude_writers()) {
         direct_edits_begin_watching(!is_running);
         access_admit_writers();

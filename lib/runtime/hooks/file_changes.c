@@ -70,7 +70,8 @@ int make_temporary(const struct caller *caller, char *path, int suffix_length, i
         errno = EINVAL;
         return -1;
     }
-    unsigned used = PEEK(runtime.runs_tests) ? files_using(caller, RELATIVE(path) | USES_UMASK) : 0;
+    unsigned used =
+        PEEK(runtime.follows_files) ? files_using(caller, RELATIVE(path) | USES_UMASK) : 0;
     int result, tries = 0;
     do {
         uint64_t random[2];

@@ -52,7 +52,7 @@ static inline struct watched_call change_by_rename(int from_base, const char *fr
     do {                                                                                           \
         if (!watch_is_on() || !(must_ask))                                                         \
             RETURN_USING(uses, call);                                                              \
-        unsigned used = PEEK(runtime.runs_tests) ? files_using(&CALLER, uses) : 0;                 \
+        unsigned used = PEEK(runtime.follows_files) ? files_using(&CALLER, uses) : 0;              \
         struct watched_call watched = change;                                                      \
         __typeof__(call) outcome = watch_begin(&watched) ? ((void)(adopt), call) : (unmade);       \
         watch_end(&watched);                                                                       \

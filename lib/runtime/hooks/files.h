@@ -12,11 +12,11 @@
 #define AT(base, path) files_use_of(base, path)
 #define RELATIVE(path) files_use_of(AT_FDCWD, path)
 
-/* The body of a hook that returns CALL. USES, a set of enum file_use, is evaluated only in a test
- * binary. */
+/* The body of a hook that returns CALL. USES, a set of enum file_use, is evaluated only where
+ * files are followed. */
 #define RETURN_USING(uses, call)                                                                   \
     do {                                                                                           \
-        if (LIKELY(!PEEK(runtime.runs_tests)))                                                     \
+        if (LIKELY(!PEEK(runtime.follows_files)))                                                  \
             return call;                                                                           \
         unsigned pending = files_using(&CALLER, uses);                                             \
         __typeof__(call) result = call;                                                            \

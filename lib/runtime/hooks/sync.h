@@ -74,7 +74,12 @@ static inline void sync_condition_returned(const void *condition, const void *mu
 {
     sync_locked(mutex, LOCK_MUTEX, false, 0);
     /* Rust's crates wait so for any contended lock, which orders nothing for another run. */
-    if (signalled && !rust_mutexes_are_hooked())
+    if (!signalled || rust_mutexes_are_hooked())
+        return;
+    /* The signal may have had nothing to do with the environment, which a rerun can tell. */
+    if (PEEK(runtime.tries_orders) && !(runtime.host_flags & (HOST_PYTHON | HOST_GO)))
+        clocks_acquire((uintptr_t)condition, ORDER_WEAK);
+    else
         clocks_woken((uintptr_t)condition, false);
 }
 

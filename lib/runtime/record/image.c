@@ -105,6 +105,8 @@ void image_after_fork(uint32_t fork_seq, bool in_write)
     runtime.is_forked = true;
     POKE(runtime.threaded, false);
     POKE(runtime.runs_tests, false);
+    POKE(runtime.follows_files, false);
+    POKE(runtime.tries_orders, false);
     POKE(runtime.seq, 0);
     POKE(runtime.threads, 1);
     open_image(IMAGE_FORKED | (in_write ? IMAGE_FORKED_IN_WRITE : 0), parent, fork_seq);

@@ -79,7 +79,7 @@ bool retention_note_write(uint64_t name_hash)
 
 bool retention_note_variable_write(uint64_t name_hash, enum access_op op)
 {
-    bool walks_cycled = PEEK(runtime.runs_tests) && retention_note_write(hash_text(""));
+    bool walks_cycled = PEEK(runtime.follows_files) && retention_note_write(hash_text(""));
     return retention_note_write(name_hash) || walks_cycled ||
            (op == OP_CLEARENV && PEEK(runtime.threaded));
 }

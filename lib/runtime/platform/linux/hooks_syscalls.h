@@ -11,7 +11,7 @@ bool syscalls_takes_path(long number);
 static inline bool syscalls_is_followed(long number)
 {
     return number == SYS_execveat ||
-           (number != SYS_futex && PEEK(runtime.runs_tests) && syscalls_takes_path(number));
+           (number != SYS_futex && PEEK(runtime.follows_files) && syscalls_takes_path(number));
 }
 
 /* Record such a call, and make it through NEXT. */
