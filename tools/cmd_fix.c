@@ -31,6 +31,8 @@ static const struct option options[] = {
     {"apply", no_argument, NULL, OPTION_APPLY},
     {"output", required_argument, NULL, OPTION_PATCH_FILE},
     {"budget", required_argument, NULL, OPTION_FOR_RUN},
+    {"depth", required_argument, NULL, OPTION_FOR_RUN},
+    {"jobs", required_argument, NULL, OPTION_FOR_RUN},
     {"fail-on", required_argument, NULL, OPTION_FOR_REPORT},
     {"sequential", no_argument, NULL, OPTION_FOR_REPORT},
     {"baseline", required_argument, NULL, OPTION_FOR_REPORT},
@@ -56,6 +58,8 @@ static int print_help(void)
           "                         a patch that breaks the build or a test is taken back\n"
           "  --output FILE          write the patch to FILE\n"
           "  --budget SECONDS       time for the reruns of each round, as for `envrace run`\n"
+          "  --depth N              how deep to search, likewise\n"
+          "  --jobs N               reruns at once, likewise\n"
           "  --fail-on WHAT         which races to cure: failing, race (the default) or suspect\n"
           "  --sequential           the suite is meant to run one test at a time\n"
           "  --baseline FILE        leave the races listed in FILE alone\n"

@@ -8,8 +8,7 @@
 enum {
     OPTION_HELP = REPORTING_OPTION_END,
     OPTION_TRACE,
-    OPTION_NO_CONFIRM,
-    OPTION_BUDGET
+    OPTION_NO_CONFIRM
 };
 
 static const char command_name[] = "envrace run";
@@ -29,13 +28,12 @@ static int print_help(void)
            "\n"
            "  --trace FILE           record to FILE (default: $ENVRACE_TRACE, or else trace.bin)\n"
            "  --no-confirm           run nothing again; report from the one recording\n"
-           "  --budget SECONDS       time for all reruns together (default: %g)\n"
-           "%s"
+           "%s%s"
            "  --help\n"
            "\n"
            "Exit status: 66 races found; else COMMAND's own if it failed; else 3 if the recording\n"
            "is incomplete or a proof unfinished, or 0. 2 for bad usage.\n",
-           DEFAULT_BUDGET_SECONDS, reporting_help);
+           rerun_help, reporting_help);
     return finish_stdout(command_name, STATUS_CLEAN);
 }
 
@@ -114,7 +112,7 @@ static int parse_and_execute(struct run *run, int argc, char **argv)
         {"help", no_argument, NULL, OPTION_HELP},
         {"trace", required_argument, NULL, OPTION_TRACE},
         {"no-confirm", no_argument, NULL, OPTION_NO_CONFIRM},
-        {"budget", required_argument, NULL, OPTION_BUDGET},
+        RERUN_OPTIONS,
         {0},
     };
     const struct option *options = reporting_options(run->reporting, own);
@@ -128,8 +126,8 @@ static int parse_and_execute(struct run *run, int argc, char **argv)
             run->recorded.trace = optarg;
         else if (option == OPTION_NO_CONFIRM)
             run->recorded.will_settle = false;
-        else if (option == OPTION_BUDGET
-                     ? !recorded_run_parse_budget(optarg, &run->recorded.budget, &error)
+        else if (option >= OPTION_BUDGET
+                     ? !recorded_run_take_option(&run->recorded, option, optarg, &error)
                      : !reporting_take_option(run->reporting, option, optarg, &error))
             return complain(command_name, "%s", error.message);
     }

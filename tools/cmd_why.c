@@ -12,7 +12,6 @@
 enum {
     OPTION_HELP = 1000,
     OPTION_TRACE,
-    OPTION_BUDGET,
     OPTION_SEQUENTIAL
 };
 
@@ -31,14 +30,14 @@ static int print_help(void)
            "Say whether the environment can explain that TEST is flaky: what it and its children\n"
            "read, who changes that, and what each forced order did.\n"
            "\n"
-           "  --trace FILE       record to FILE (default: $ENVRACE_TRACE, or else trace.bin)\n"
-           "  --budget SECONDS   time for all reruns together (default: %g)\n"
-           "  --sequential       the suite is meant to run one test at a time\n"
+           "  --trace FILE           record to FILE (default: $ENVRACE_TRACE, or else trace.bin)\n"
+           "%s"
+           "  --sequential           the suite is meant to run one test at a time\n"
            "  --help\n"
            "\n"
            "Exit status: 66 it can; 0 it cannot; 3 that is not certain; 2 bad usage, or no such "
            "test.\n",
-           DEFAULT_BUDGET_SECONDS);
+rerun_help);
     return finish_stdout(command_name, STATUS_CLEAN);
 }
 
@@ -113,7 +112,7 @@ int cmd_why(int argc, char **argv)
     static const struct option options[] = {
         {"help", no_argument, NULL, OPTION_HELP},
         {"trace", required_argument, NULL, OPTION_TRACE},
-        {"budget", required_argument, NULL, OPTION_BUDGET},
+        RERUN_OPTIONS,
         {"sequential", no_argument, NULL, OPTION_SEQUENTIAL},
         {0},
     };
@@ -128,9 +127,9 @@ int cmd_why(int argc, char **argv)
             why.recorded.trace = optarg;
         else if (option == OPTION_SEQUENTIAL)
             why.sequential = true;
-        else if (option != OPTION_BUDGET)
+        else if (option < OPTION_BUDGET)
             return complain_of_option(command_name, option, argv);
-        else if (!recorded_run_parse_budget(optarg, &why.recorded.budget, &error))
+        else if (!recorded_run_take_option(&why.recorded, option, optarg, &error))
             return complain(command_name, "%s", error.message);
     }
     if (!why.test || optind == argc)

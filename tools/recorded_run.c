@@ -11,7 +11,16 @@
 #include "launch/test_list.h"
 #include "rerun/settle.h"
 
-bool recorded_run_parse_budget(const char *text, double *budget, struct error *error)
+enum {
+    MOST_JOBS = 200 /* each takes some descriptors, of which a process may have only 1,024 */
+};
+
+const char rerun_help[] =
+    "  --budget SECONDS       time for all reruns together (default: 120)\n"
+    "  --depth N              search the orders of every test to depth N, whatever it costs\n"
+    "  --jobs N               reruns at once (default: as many as are safe, and have a CPU)\n";
+
+static bool parse_budget(const char *text, double *budget, struct error *error)
 {
     char *unit;
     *budget = strtod(text, &unit);
@@ -22,6 +31,25 @@ bool recorded_run_parse_budget(const char *text, double *budget, struct error *e
                          text);
     *budget *= in_minutes ? 60 : 1;
     return true;
+}
+
+static bool parse_count(const char *option, const char *text, unsigned most, unsigned *count,
+                        struct error *error)
+{
+    unsigned long number = strtoul(text, NULL, 10);
+    if (text[strspn(text, "0123456789")] || number < 1 || number > most)
+        return error_set(error, "%s takes a number from 1 to %u, not '%s'", option, most, text);
+    *count = (unsigned)number;
+    return true;
+}
+
+bool recorded_run_take_option(struct recorded_run *run, int option, const char *text,
+                              struct error *error)
+{
+    if (option == OPTION_BUDGET)
+        return parse_budget(text, &run->budget, error);
+    return option == OPTION_DEPTH ? parse_count("--depth", text, DEEPEST, &run->depth, error)
+                                  : parse_count("--jobs", text, MOST_JOBS, &run->jobs, error);
 }
 
 /* The trace keeps the ending, so that a later report on it says the same. */
@@ -83,6 +111,8 @@ void recorded_run_settle(struct recorded_run *run, struct recording *recording,
         test_list_check(recording, &run->inbox, run->scratch);
     struct process_runner runner =
         runner_begin(&run->inbox, run->scratch, &run->usual, run->budget);
+    runner.crowding.jobs = run->jobs;
+    options->depth = run->depth;
     options->command_failed = run->result.status != 0;
     settle(recording, &runner.runner, options);
     runner_end(&runner);

@@ -14,6 +14,8 @@ struct recorded_run {
     char *const *command;
     const char *trace;
     double budget;
+    unsigned depth; /* these two are 0 by default */
+    unsigned jobs;
     bool will_settle;
     bool is_quiet;
     bool is_audit; /* its folder is the scratch folder: see AUDIT_VARIABLE */
@@ -26,8 +28,22 @@ struct recorded_run {
     struct arena arena;
 };
 
-/* The value of --budget. */
-bool recorded_run_parse_budget(const char *text, double *budget, struct error *error);
+/* For the options that steer reruns. */
+enum {
+    OPTION_BUDGET = 2000,
+    OPTION_DEPTH,
+    OPTION_JOBS
+};
+
+#define RERUN_OPTIONS \
+    {"budget", required_argument, NULL, OPTION_BUDGET}, \
+    {"depth", required_argument, NULL, OPTION_DEPTH}, \
+    {"jobs", required_argument, NULL, OPTION_JOBS}
+
+extern const char rerun_help[];
+
+bool recorded_run_take_option(struct recorded_run *run, int option, const char *text,
+                              struct error *error);
 
 /* Run the command. A trace of NULL is kept in the scratch folder. */
 bool recorded_run_record(struct recorded_run *run, struct error *error);

@@ -202,11 +202,21 @@ static const char *find_doubt(const struct page *page, const struct recording *r
     for (int suspects = 0; suspects < 2; suspects++) {
         const struct finding *all = suspects ? report->suspects.items : report->findings.items;
         for (size_t i = 0; i < (suspects ? report->suspects.count : report->findings.count); i++) {
-            if (all[i].verdict == VERDICT_UNDECIDED && is_party(&all[i], page->test))
+            if (all[i].reason && is_party(&all[i], page->test))
                 return all[i].reason;
         }
     }
     return NULL;
+}
+
+static const char *depth_words(struct page *page, const struct recording *recording)
+{
+    unsigned least = 0;
+    VEC_EACH (verdict, recording->verdicts) {
+        if ((*verdict)->orders_tried && (*verdict)->depth && (!least || (*verdict)->depth < least))
+            least = (*verdict)->depth;
+    }
+    return least ? arena_format(&page->arena, " in any order to depth %u", least) : "";
 }
 
 int why_write(FILE *out, const struct recording *recording, const struct report *report,
@@ -231,7 +241,8 @@ int why_write(FILE *out, const struct recording *recording, const struct report 
     else if (doubt)
         fprintf(out, "\nenvrace: %s is not cleared: %s\n", test, shown(&page, doubt));
     else
-        fprintf(out, "\nenvrace: the environment does not explain failures of %s%s\n", test,
+        fprintf(out, "\nenvrace: the environment does not explain failures of %s%s%s\n", test,
+                depth_words(&page, recording),
                 has_failed ? "; those above did not depend on the changed values" : "");
     arena_free(&page.arena);
     return explains ? STATUS_RACES : doubt ? STATUS_INCOMPLETE : STATUS_CLEAN;

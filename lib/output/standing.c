@@ -59,6 +59,11 @@ static const char *why_unproven(struct labels *labels, const struct finding *fin
     return "not every order was forced";
 }
 
+const char *labels_depth(struct labels *labels, unsigned depth)
+{
+    return depth ? arena_format(&labels->arena, ", to depth %u", depth) : "";
+}
+
 const char *labels_standing(struct labels *labels, const struct finding *finding)
 {
     struct arena *arena = &labels->arena;
@@ -66,9 +71,9 @@ const char *labels_standing(struct labels *labels, const struct finding *finding
     if (finding->fails || finding->verdict == VERDICT_GUARDED)
         return NULL;
     if (finding->latent)
-        return arena_format(arena, "%s, in %s tried",
+        return arena_format(arena, "%s, in %s tried%s",
                             finding->by_thread ? "the program did not fail" : "no test noticed",
-                            orders);
+                            orders, labels_depth(labels, finding->depth));
     if (finding->verdict == VERDICT_UNDECIDED)
         return arena_format(arena, "undecided: %s", why_unproven(labels, finding));
     if (finding->verdict != VERDICT_CONFIRMED && !finding->unfinished)

@@ -36,4 +36,7 @@ const char *labels_suspect_key(struct labels *labels, const struct finding *susp
 /* "1 race; 4 variables guarded; 268 tests, 3 processes, no events lost" */
 const char *labels_summary(struct labels *labels);
 
+/* ", to depth 2", or nothing for 0. */
+const char *labels_depth(struct labels *labels, unsigned depth);
+
 #endif

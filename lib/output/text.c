@@ -59,8 +59,11 @@ static void write_brief_cause(struct text_page *page, const struct cause *cause)
     struct labels *labels = page->labels;
     const struct finding *race = cause->races[0];
     size_t orders = 0;
-    for (size_t i = 0; i < cause->race_count; i++)
+    unsigned depth = race->depth;
+    for (size_t i = 0; i < cause->race_count; i++) {
         orders += cause->races[i]->orders_tried;
+        depth = cause->races[i]->depth < depth ? cause->races[i]->depth : depth;
+    }
     const char *text = race->variable;
     if (cause->resources.count > 1)
         text = arena_format(&labels->arena, "%s and %zu more", text, cause->resources.count - 1);
@@ -71,10 +74,10 @@ static void write_brief_cause(struct text_page *page, const struct cause *cause)
                                                     : "changed");
     bool is_latent = cause->severity == SEVERITY_LATENT;
     const char *standing =
-        is_latent
-            ? arena_format(&labels->arena, "; %s tried", labels_count(labels, orders, "order"))
-            : arena_format(&labels->arena, "  [%s%s]", labels_evidence(race->evidence),
-                           race->unfinished ? ", unfinished" : "");
+        is_latent ? arena_format(&labels->arena, "; %s tried%s",
+                                 labels_count(labels, orders, "order"), labels_depth(labels, depth))
+                  : arena_format(&labels->arena, "  [%s%s]", labels_evidence(race->evidence),
+                                 race->unfinished ? ", unfinished" : "");
     size_t used = strlen("latent 123456:  ") + strlen(text) + strlen(standing);
     write_one_liner(
         page, is_latent ? YELLOW : RED, is_latent ? "latent" : "race", race,

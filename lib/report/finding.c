@@ -226,6 +226,8 @@ static void take_verdict(struct finding *finding, const struct verdict *verdict)
     finding->reason = verdict->reason;
     finding->latent = verdict->latent;
     finding->orders_tried = verdict->orders_tried;
+    finding->depth = verdict->depth;
+    finding->unexplained = verdict->unexplained;
     finding->unfinished = verdict->unfinished;
     if (verdict->kind == VERDICT_CONFIRMED)
         finding->evidence = EVIDENCE_CONFIRMED;

@@ -25,12 +25,13 @@ static void add_folded(struct finding_list *list, const struct recording *record
         VEC_EACH (part, *possible) {
             const struct verdict *own = recording_verdict(recording, *part);
             if (own && ((*race)->history == (*part)->history || !(*race)->history) &&
-                (!shared.kind || own->unfinished))
+                (!shared.kind || own->unfinished || own->unexplained))
                 shared = (struct verdict){.among = own->among,
                                           .kind = own->kind,
                                           .doubt = (*race)->pairs.items[0].status.doubt,
                                           .reason = own->reason,
-                                          .unfinished = own->unfinished};
+                                          .unfinished = own->unfinished || shared.unfinished,
+                                          .unexplained = own->unexplained || shared.unexplained};
         }
         VEC_PUSH(list->all, describe_race(recording, *race, shared.kind ? &shared : NULL));
     }
@@ -48,6 +49,9 @@ void finding_list_add(struct finding_list *list, const struct recording *recordi
         if (verdict && verdict->kind == VERDICT_UNNOTICED) {
             VEC_PUSH(list->unnoticed, (*race)->name);
             list->unnoticed_orders += verdict->orders_tried;
+            if (verdict->depth &&
+                (!list->unnoticed_depth || verdict->depth < list->unnoticed_depth))
+                list->unnoticed_depth = verdict->depth;
         } else if (is_folded(recording, *race, verdict)) {
             VEC_PUSH(possible, *race);
         } else {
@@ -69,9 +73,12 @@ void finding_list_finish(struct finding_list *list, struct report *report)
             report->notes,
             arena_format(&report->arena,
                          "%s may be read unseen (by a walk, a shell, a cache or a test that saves "
-                         "the old value), but no test noticed in %zu forced order%s",
+                         "the old value), but no test noticed in %zu forced order%s%s",
                          texts_resources(&report->arena, &names), list->unnoticed_orders,
-                         list->unnoticed_orders == 1 ? "" : "s"));
+                         list->unnoticed_orders == 1 ? "" : "s",
+                         list->unnoticed_depth
+                             ? arena_format(&report->arena, ", to depth %u", list->unnoticed_depth)
+                             : ""));
     struct texts screened = describe_texts(&report->arena, &list->screened);
     if (screened.count)
         VEC_PUSH(

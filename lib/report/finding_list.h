@@ -10,6 +10,7 @@ struct finding_list {
     VEC(struct finding) all;
     text_list unnoticed; /* resources that only possible reads met, to no effect */
     size_t unnoticed_orders;
+    unsigned unnoticed_depth; /* the least, or 0 */
     text_list screened;
 };
 

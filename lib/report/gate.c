@@ -16,7 +16,7 @@ static void add_open_race(struct open_races *open, const struct report *report,
         open->cut_short++;
     else if (report->fail_on == FAIL_ON_FAILING && !race->doubt && race->verdict == VERDICT_NONE)
         open->never_rerun++;
-    else if (!race->is_suspect && race->reason)
+    else if ((!race->is_suspect && race->reason) || race->unexplained)
         open->unproven++;
 }
 
@@ -37,7 +37,7 @@ static void explain_open_races(struct report *report, const struct open_races *o
     if (open->unproven)
         VEC_PUSH(report->blind_spots,
                  arena_format(&report->arena,
-                              "%zu race%s not forced in every order, and may yet fail a test",
+                              "%zu race%s neither proven to fail a test nor shown to be harmless",
                               open->unproven, open->unproven == 1 ? " was" : "s were"));
 }
 

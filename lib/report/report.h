@@ -272,9 +272,11 @@ struct finding {
     const struct failing_test *failing_tests; /* all that fail, failing_test first */
     size_t failing_test_count;
     struct trials trials; /* summed over them */
-    bool latent;          /* confirmed, every order was tried, and no test noticed */
+    bool latent;          /* confirmed, and no test noticed in any order up to the depth */
     size_t orders_tried;
-    bool unfinished; /* the budget or an interrupt ended its reruns, so it may be worse */
+    unsigned depth;   /* of the search; 0 if it is not of tests, or there was none */
+    bool unexplained; /* a forced run failed, and no control did */
+    bool unfinished;  /* the budget or an interrupt ended its reruns, so it may be worse */
 
     /* Set by a baseline. */
     const struct report_access *newcomer; /* of the party that makes a listed race new */

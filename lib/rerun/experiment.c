@@ -4,7 +4,13 @@
 
 enum {
     MOST_PARTIES = 192,
-    MOST_MISFITS = 256 /* in a row, before a process is taken to be full */
+    MOST_MISFITS = 256,         /* in a row, before a process is taken to be full */
+    START_NANOSECONDS = 200000, /* of one test, beyond what it took in the recording */
+
+    /* Sharing a process spares a start of some milliseconds, but those that do run one after
+     * another. Where starts take longer, so may they. */
+    PACK_NANOSECONDS = 30000000,
+    STARTS_PER_PACK = 8
 };
 
 typedef VEC(struct experiment *) pack;
@@ -15,6 +21,7 @@ struct claims {
     struct map left_changed; /* histories */
     struct map at_risk;      /* those that a failure or a race could leave changed */
     size_t parties;
+    uint64_t weight;
 };
 
 static bool needs_own_process(const struct experiment *experiment)
@@ -24,6 +31,12 @@ static bool needs_own_process(const struct experiment *experiment)
         has_thread |= party->lineage != 0;
     return has_thread || experiment->is_alone || experiment->expects_hang ||
            experiment->patience > 1 || experiment->schedule.flags & PLAN_BLIND;
+}
+
+static uint64_t weight_of(const struct experiment *experiment)
+{
+    return experiment->schedule.slowest_party +
+           experiment->schedule.parties.count * START_NANOSECONDS;
 }
 
 static bool has(const struct map *map, const void *key)
@@ -41,7 +54,9 @@ static bool fits(struct settler *settler, const struct claims *claims,
 {
     const struct schedule *schedule = &experiment->schedule;
     if (schedule->flags != first->schedule.flags || needs_own_process(experiment) ||
-        claims->parties + schedule->parties.count > MOST_PARTIES)
+        claims->parties + schedule->parties.count > MOST_PARTIES ||
+        claims->weight + weight_of(experiment) >
+            PACK_NANOSECONDS + STARTS_PER_PACK * settler_time_before_tests(settler))
         return false;
     VEC_EACH (party, schedule->parties) {
         const struct party *test = image_test(settler->image, party->test);
@@ -60,6 +75,7 @@ static void claim(struct settler *settler, struct claims *claims,
                   const struct experiment *experiment)
 {
     claims->parties += experiment->schedule.parties.count;
+    claims->weight += weight_of(experiment);
     VEC_EACH (party, experiment->schedule.parties) {
         const struct party *test = image_test(settler->image, party->test);
         add(&claims->tests, test);
@@ -143,7 +159,9 @@ static void run_pack(struct settler *settler, struct experiment *const *experime
         experiments[i]->is_alone |= count == 1;
         experiments[i]->conclude(settler, experiments[i], rerun, rerun->outcomes + party);
         party += experiments[i]->schedule.parties.count;
-        settler->orders_done++;
+        settler->workload.orders_left--;
+        settler->workload.left -= weight_of(experiments[i]);
+        settler->workload.done += weight_of(experiments[i]);
     }
     settler_release(settler, rerun);
     schedule_free(&whole);
@@ -154,25 +172,50 @@ static void run_pack(struct settler *settler, struct experiment *const *experime
     }
 }
 
+struct packs {
+    struct settler *settler;
+    VEC(pack) all;
+};
+
+static void run_listed_pack(void *context, size_t index)
+{
+    const struct packs *packs = context;
+    run_pack(packs->settler, packs->all.items[index].items, packs->all.items[index].count);
+}
+
+/* The slowest first, so that the quick ones fill the time that those leave idle. */
+static int compare_packs(const void *left, const void *right)
+{
+    const struct experiment *a = ((const pack *)left)->items[0],
+                            *b = ((const pack *)right)->items[0];
+    int order = COMPARE(weight_of(b) / PACK_NANOSECONDS, weight_of(a) / PACK_NANOSECONDS);
+    return order ? order : COMPARE(a, b);
+}
+
 void experiments_run(struct settler *settler, experiment_list *experiments)
 {
-    pack waiting = {0}, taken = {0};
+    pack waiting = {0};
     VEC_EACH (experiment, *experiments) {
         if (!settler->races->tests_overlap && settler->image->harness->tests_overlap)
             experiment->schedule.flags |= PLAN_IN_TURN;
+        settler->workload.orders_left++;
+        settler->workload.left += weight_of(experiment);
         VEC_PUSH(waiting, experiment);
     }
-    settler->orders_planned += waiting.count;
+    struct packs packs = {.settler = settler};
     for (size_t next = 0; next < waiting.count && settler->stop == RUN_MADE; next++) {
         if (!waiting.items[next])
             continue;
-        taken.count = 0;
-        take_pack(settler, waiting.items + next, waiting.count - next, &taken);
-        run_pack(settler, taken.items, taken.count);
+        VEC_PUSH(packs.all, (pack){0});
+        take_pack(settler, waiting.items + next, waiting.count - next, &VEC_LAST(packs.all));
     }
+    VEC_SORT(packs.all, compare_packs);
+    tasks_run(settler->tasks, packs.all.count, run_listed_pack, &packs);
+    VEC_EACH (each, packs.all)
+        VEC_FREE(*each);
+    VEC_FREE(packs.all);
     VEC_EACH (experiment, *experiments)
         schedule_free(&experiment->schedule);
     VEC_FREE(*experiments);
     VEC_FREE(waiting);
-    VEC_FREE(taken);
 }

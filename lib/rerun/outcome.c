@@ -6,7 +6,7 @@
 
 struct thread_state {
     struct outcome *outcome; /* of the party that is this one thread */
-    bool is_blocked;
+    const struct outcome *blocked_by; /* the party that was paused meanwhile, or NULL */
     struct waking waking;
     uint32_t woken_at;
 };
@@ -83,14 +83,28 @@ static const struct access *point_of_pause(const struct rerun *rerun,
     return NULL;
 }
 
+static const struct access *call_after(const struct rerun *rerun,
+                                       const struct record_scheduler *hold)
+{
+    VEC_EACH (access, rerun->image->accesses) {
+        if ((*access)->seq > hold->head.seq && (*access)->thread->id == hold->head.thread)
+            return *access;
+    }
+    return NULL;
+}
+
 static void take_hold(struct rerun *rerun, struct pause *pause, const struct record_scheduler *note)
 {
     uint32_t seq = note->head.seq;
     if (note->event == SCHEDULER_HOLD && note->detail == HOLD_AT_POINT) {
-        *pause = (struct pause){point_of_pause(rerun, note), seq, UINT32_MAX, UINT32_MAX, NULL};
+        const struct schedule *schedule = rerun->schedule;
+        bool is_before = note->peer < schedule->steps.count &&
+                         schedule->steps.items[note->peer].point == POINT_ARRIVAL;
+        const struct access *call = (is_before ? call_after : point_of_pause)(rerun, note);
+        *pause = (struct pause){is_before ? NULL : call, call, seq, UINT32_MAX, UINT32_MAX, NULL};
         return;
     }
-    if (!pause->point || pause->point->thread->id != note->head.thread)
+    if (!pause->call || pause->call->thread->id != note->head.thread)
         return;
     bool handing_over = pause->release && pause->release->detail == GO_HAND_OVER;
     if (note->event == SCHEDULER_HOLD && note->detail == HOLD_HANDED_OVER && handing_over) {
@@ -106,9 +120,9 @@ static void take_block(struct reading *reading, const struct record_scheduler *n
 {
     const struct outcome *lead = outcome_of(reading, note->head.thread);
     struct outcome *blocked = outcome_of(reading, note->peer);
-    if (!lead || !lead->pause.point || lead->pause.adjacent_until != UINT32_MAX)
+    if (!lead || !lead->pause.call || lead->pause.adjacent_until != UINT32_MAX)
         return;
-    state_of(reading, note->peer)->is_blocked = true;
+    state_of(reading, note->peer)->blocked_by = lead;
     if (blocked)
         blocked->was_blocked = true;
 }
@@ -120,20 +134,35 @@ static void take_wake(struct reading *reading, const struct record_scheduler *no
     struct thread_state *sleeper = state_of(reading, note->peer);
     struct waking waking = state_of(reading, note->head.thread)->waking;
     if (waker && waker->pause.release && waker != woken) {
-        waking = (struct waking){waker, note, true, true};
+        waking = (struct waking){waker, note, waker->pause.call, true, true};
     } else if (waking.lead) {
         waking.is_direct = false;
         waking.is_same_gate &= note->object == waking.wake->object;
     }
     /* A lock that a third thread happened to hold could have been taken first another time. */
     bool is_hooked_lock = note->detail == WAIT_MUTEX || note->detail == WAIT_RWLOCK;
-    if (!waking.lead || waking.lead == woken || (woken && !sleeper->is_blocked) ||
+    if (!waking.lead || waking.lead == woken || (woken && !sleeper->blocked_by) ||
         (is_hooked_lock && !waking.is_same_gate))
         return;
     sleeper->waking = waking;
     sleeper->woken_at = note->head.seq;
     if (woken && !woken->waking.lead)
         woken->waking = waking;
+}
+
+/* Closing a file drops its lock with no wake, so the end of the wait must stand for that. The holder
+ * has got no further: it pauses at each access for as long as the waiter is awake. */
+static void take_resumption(struct reading *reading, const struct record_scheduler *note)
+{
+    struct thread_state *state = state_of(reading, note->head.thread);
+    struct outcome *woken = outcome_of(reading, note->head.thread);
+    if (note->detail != WAIT_FILE_LOCK || !state->blocked_by || state->waking.lead)
+        return;
+    state->waking =
+        (struct waking){state->blocked_by, note, state->blocked_by->pause.call, true, true};
+    state->woken_at = note->head.seq;
+    if (woken && !woken->waking.lead)
+        woken->waking = state->waking;
 }
 
 /* A thread that is created by one that the lead woke has waited for the lead as well. */
@@ -143,7 +172,8 @@ static void take_start(struct reading *reading, const struct record_thread_start
     struct thread_state *own = state_of(reading, start->head.thread);
     if (!parent->waking.lead || parent->woken_at > start->parent_seq)
         return;
-    own->waking = (struct waking){parent->waking.lead, parent->waking.wake, false, false};
+    own->waking = (struct waking){parent->waking.lead, parent->waking.wake,
+                                  parent->waking.paused_at, false, false};
     own->woken_at = start->head.seq;
 }
 
@@ -156,15 +186,18 @@ static void take_note(struct reading *reading, const struct record_scheduler *no
             state->outcome->waking = state->waking;
     } else if (note->event == SCHEDULER_BLOCKED) {
         take_block(reading, note);
-    } else if (note->event == SCHEDULER_GATE_OPEN && outcome_of(reading, note->head.thread)) {
-        outcome_of(reading, note->head.thread)->left_gate_open = true;
+    } else if (note->event == SCHEDULER_RESUMED) {
+        take_resumption(reading, note);
     } else if (note->event == SCHEDULER_WOKE) {
         take_wake(reading, note);
     } else if (note->event == SCHEDULER_HOLD || note->event == SCHEDULER_GO) {
         struct outcome *outcome = outcome_of(reading, note->head.thread);
         reading->rerun->gave_up |= note->event == SCHEDULER_GO && note->detail == GO_TIMEOUT;
-        if (outcome)
-            take_hold(reading->rerun, &outcome->pause, note);
+        if (!outcome)
+            return;
+        outcome->went_on_early |=
+            note->event == SCHEDULER_GO && (note->detail == GO_STALL || note->detail == GO_TIMEOUT);
+        take_hold(reading->rerun, &outcome->pause, note);
     }
 }
 
@@ -187,6 +220,8 @@ static int progress_in(const struct image *image)
 static size_t read_notes(struct rerun *rerun)
 {
     struct reading reading = {.rerun = rerun};
+    const struct schedule *schedule = rerun->schedule;
+    uint32_t *first_turns = arena_allocate(&reading.arena, schedule->group_count, sizeof(uint32_t));
     size_t steps = 1;
     for (size_t i = 0; i < rerun->schedule->parties.count; i++) {
         const struct scheduled_party *party = rerun->outcomes[i].scheduled;
@@ -199,8 +234,16 @@ static size_t read_notes(struct rerun *rerun)
             take_start(&reading, (const void *)note);
         if (note->head.type != RECORD_SCHEDULER)
             continue;
-        steps = note->event == SCHEDULER_STEP ? (size_t)note->peer + 1 : steps;
+        for (; note->event == SCHEDULER_STEP && steps <= note->peer; steps++) {
+            uint32_t group = steps < schedule->steps.count ? schedule->steps.items[steps].group : 0;
+            if (!first_turns[group] && group != schedule->steps.items[0].group)
+                first_turns[group] = note->head.seq;
+        }
         take_note(&reading, note);
+    }
+    for (size_t i = 0; i < schedule->parties.count; i++) {
+        uint32_t group = schedule->parties.items[i].group;
+        rerun->outcomes[i].first_turn = group == NO_GROUP ? 0 : first_turns[group];
     }
     map_free(&reading.threads);
     map_free(&reading.by_identity);
@@ -240,8 +283,7 @@ static enum result test_result(const struct rerun *rerun, const struct rerun_har
         free(message);
         return is_poisoned ? RESULT_POISONED : RESULT_FAILED;
     }
-    const struct party *test = outcome->party;
-    test = test && !test->is_test ? test->head->test : test;
+    const struct party *test = outcome_test(outcome);
     if (rerun->is_whole)
         return test || outcome->scheduled->lineage ? RESULT_PASSED : RESULT_NOT_RUN;
     if (test && test_has_ended(test))
@@ -276,7 +318,8 @@ static void index_uses(struct rerun *rerun)
     rerun->locksets = locksets_compute(rerun->image, NULL);
     set_up_facts set_ups =
         rerun->recorded ? set_up_writes_in(rerun->recorded, rerun->image) : (set_up_facts){0};
-    histories_gather(&rerun->histories, rerun->image, rerun->locksets, &set_ups);
+    histories_gather_like(&rerun->histories, rerun->image, rerun->locksets, &set_ups,
+                          rerun->recorded ? &rerun->recorded->histories : NULL);
     VEC_FREE(set_ups);
     VEC_EACH (history, rerun->histories.all) {
         VEC_EACH (use, (*history)->uses)
@@ -328,9 +371,7 @@ void rerun_forget(struct rerun *rerun)
 const struct use *rerun_use(const struct rerun *rerun, const struct outcome *outcome,
                             const char *resource)
 {
-    const struct party *test = outcome->party;
-    const void *key[] = {histories_find(&rerun->histories, resource),
-                         test && !test->is_test ? test->head->test : test};
+    const void *key[] = {histories_find(&rerun->histories, resource), outcome_test(outcome)};
     return map_get(&rerun->uses, key, sizeof key);
 }
 

@@ -7,7 +7,8 @@
 
 /* A party's pause at the point of its step. */
 struct pause {
-    const struct access *point; /* NULL if it never got there */
+    const struct access *point; /* NULL if it never got there, or was paused before the call */
+    const struct access *call;  /* the same, in either case */
     uint32_t from;
     uint32_t inside_until;   /* it was still in the call */
     uint32_t adjacent_until; /* it had done nothing since but drop Rust's environment lock */
@@ -18,6 +19,7 @@ struct pause {
 struct waking {
     const struct outcome *lead;          /* NULL if nothing shows that */
     const struct record_scheduler *wake; /* the lead's */
+    const struct access *paused_at;      /* the lead's call */
     bool is_direct;
     bool is_same_gate; /* direct, or handed on by others who waited for the same thing */
 };
@@ -35,7 +37,8 @@ struct outcome {
     const struct party *party; /* in the rerun; NULL if it never appeared */
     struct pause pause;
     bool was_blocked;    /* while another was paused at its point */
-    bool left_gate_open; /* it used its point's resource again without what had blocked others */
+    bool went_on_early;  /* from a pause, because the others were blocked or took too long */
+    uint32_t first_turn; /* the seq at which its group was first let go */
     struct waking waking;
     enum result result; /* of its test, or else of the program */
 };
@@ -48,6 +51,7 @@ struct harm {
 
 struct rerun {
     const struct schedule *schedule;
+    size_t number; /* from 1 */
     struct execution execution;
     uint64_t patience;
     const struct races *recorded; /* by which it knows the set-ups; may be NULL */
@@ -72,6 +76,13 @@ const struct use *rerun_use(const struct rerun *rerun, const struct outcome *out
 /* TEST's; for NULL, the program's. */
 enum result rerun_result(const struct rerun *rerun, const char *test);
 
+/* In the rerun; NULL if it never appeared, or is a plain thread. */
+static inline const struct party *outcome_test(const struct outcome *outcome)
+{
+    const struct party *party = outcome->party;
+    return party && !party->is_test ? party->head->test : party;
+}
+
 static inline bool result_is_failure(enum result result)
 {
     return result == RESULT_FAILED || result == RESULT_UNENDED;
@@ -87,14 +98,6 @@ static inline bool outcome_ran_in_pause(const struct outcome *outcome, const str
 {
     const struct party *test = outcome->party;
     return test && test_has_ended(test) && test->ended < lead->pause.adjacent_until;
-}
-
-/* The nanoseconds that it then took. */
-static inline uint64_t outcome_time_in_pause(const struct outcome *outcome,
-                                             const struct outcome *lead)
-{
-    const struct image *image = outcome->party->head->image;
-    return image_time_at(image, outcome->party->ended) - image_time_at(image, lead->pause.from);
 }
 
 /* Whether ACCESS came only once PAUSE had run out of time, and at once then: a sign of spinning. */

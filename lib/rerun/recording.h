@@ -30,8 +30,9 @@ struct recording {
     struct map obstacles; /* by image id */
     bool is_settled;      /* it was given the reruns that it needed, if any */
     size_t reruns;
-    VEC(uint64_t) usual_files;  /* for a replay: hashes of the paths that a plain run changes */
-    VEC(const char *) screened; /* tests that saw some writers' values only beside others' */
+    VEC(uint64_t) usual_files; /* for a replay: hashes of the paths that a plain run changes */
+    VEC(const char *)
+    screened; /* as earlier releases stored: tests that saw values only in mixes */
     VEC(const char *) warnings;
 };
 

@@ -5,6 +5,13 @@
 #include "rerun/schedule.h"
 #include "rerun/world.h"
 
+/* Of one process's orders. Each weighs what its tests took in the recording, in nanoseconds. */
+struct workload {
+    size_t orders_left;
+    uint64_t left;
+    uint64_t done;
+};
+
 struct rerun_request {
     const struct image *image; /* the recorded process to run again */
     const struct schedule *schedule;
@@ -14,8 +21,7 @@ struct rerun_request {
 
     /* For showing progress. */
     const char *resource;
-    size_t orders_done;
-    size_t orders_planned;
+    struct workload workload;
 };
 
 struct execution {
@@ -36,14 +42,14 @@ struct execution {
 
 enum run_result {
     RUN_MADE,
-    RUN_MUST_WAIT,  /* it could disturb a rerun that is under way, or be disturbed */
+    RUN_MUST_WAIT,  /* for a rerun that is under way */
     RUN_IMPOSSIBLE, /* for this process */
     RUN_OUT_OF_TIME /* the budget or an interrupt ends all reruns */
 };
 
 struct runner {
     /*
-     * Reruns in closed worlds can be under way together. REQUEST must last until wait() has given
+     * Several reruns can be under way together. REQUEST must last until wait() has given
      * it back. Unless the result is RUN_MADE, it was not started and ERROR has the cause.
      */
     enum run_result (*start)(struct runner *runner, const struct rerun_request *request,

@@ -79,8 +79,10 @@ void schedule_append(struct schedule *schedule, const struct schedule *more)
         VEC_PUSH(schedule->parties, *party);
         VEC_LAST(schedule->parties).group += party->group == NO_GROUP ? 0 : first;
     }
-    VEC_EACH (step, more->steps)
+    VEC_EACH (step, more->steps) {
         schedule_add_step(schedule, first + step->group, *step);
+        VEC_LAST(schedule->steps).hands_over += step->hands_over ? first : 0;
+    }
     VEC_EACH (hidden, more->hidden)
         VEC_PUSH(schedule->hidden, *hidden);
     VEC_EACH (sight, more->sights)
@@ -179,10 +181,23 @@ struct step step_inside_move(const struct access *access, bool by_thread)
                          .resource = access->name};
 }
 
+static bool is_in_std_env(const struct access *access, uint64_t frame)
+{
+    const char *function = names_function(access->thread->image, frame, access->seq);
+    return function && starts_with(function, "std::sys::");
+}
+
 uint64_t access_signature(const struct access *access)
 {
     uint64_t name = access->kind == ACCESS_KIND_CHILD ? 0 : hash_text(access->name);
-    return hash_mix(hash_mix(name, access->op), access_stack_hash(access));
+    /* Rust's std calls libc from more than one place, as when it has had to wait for its lock. */
+    struct access callers = *access;
+    while (callers.depth > 1 && access->thread->image->host & HOST_RUST &&
+           is_in_std_env(access, *callers.frames)) {
+        callers.frames++;
+        callers.depth--;
+    }
+    return hash_mix(hash_mix(name, access->op), access_stack_hash(&callers));
 }
 
 bool scheduled_party_is(const struct scheduled_party *party, const char *test)
@@ -217,7 +232,8 @@ static struct plan_step plan_step_of(text_area *texts, size_t start, const struc
                               .point = step->point,
                               .ordinal = step->ordinal,
                               .resource = add_text(texts, start, step->resource),
-                              .under_std_lock = step->under_std_lock};
+                              .under_std_lock = step->under_std_lock,
+                              .hands_over = step->hands_over};
 }
 
 struct plan *schedule_to_plan(const struct schedule *schedule, const char *program,
@@ -248,8 +264,8 @@ struct plan *schedule_to_plan(const struct schedule *schedule, const char *progr
         *steps++ = plan_step_of(&texts, start, step);
     struct plan_hidden *hidden = (void *)steps;
     VEC_EACH (each, schedule->hidden)
-        *hidden++ =
-            (struct plan_hidden){add_text(&texts, start, each->resource), each->shared_writes};
+        *hidden++ = (struct plan_hidden){add_text(&texts, start, each->resource),
+                                         each->shared_writes, each->spares_names};
     uint32_t *sights = (void *)hidden;
     VEC_EACH (sight, schedule->sights) {
         for (size_t i = 0; i < schedule->hidden.count; i++) {
@@ -263,4 +279,12 @@ struct plan *schedule_to_plan(const struct schedule *schedule, const char *progr
     memcpy((char *)plan + start, texts.items, texts.count);
     VEC_FREE(texts);
     return plan;
+}
+
+void plan_watch_changes(struct plan *plan, const struct image *image)
+{
+    VEC_EACH (resource, image->resources) {
+        unsigned bit = plan_watch_bit((*resource)->name, strlen((*resource)->name));
+        plan->watched[bit / 64] |= (uint64_t)(*resource)->written << bit % 64;
+    }
 }

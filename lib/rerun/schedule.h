@@ -18,11 +18,13 @@ struct step {
     uint32_t ordinal;
     const char *resource;
     bool under_std_lock;
+    uint32_t hands_over;
 };
 
 struct hidden {
     const char *resource;
     uint32_t shared_writes;
+    bool spares_names;
 };
 
 /* So many of GROUP's reads of a hidden resource are shown its prior value. Without one, none is. */
@@ -93,5 +95,8 @@ int compare_party_times(const void *left, const void *right);
 /* The caller frees it. PROGRAM is the executable's base name. */
 struct plan *schedule_to_plan(const struct schedule *schedule, const char *program,
                               uint64_t patience);
+
+/* Have each read of what changed in IMAGE recorded. */
+void plan_watch_changes(struct plan *plan, const struct image *image);
 
 #endif

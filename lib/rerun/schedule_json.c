@@ -25,9 +25,9 @@ json_t *schedule_to_json(const struct schedule *schedule)
                                         (json_int_t)party->lineage, (json_int_t)party->group));
     VEC_EACH (step, schedule->steps)
         json_array_append_new(steps,
-                              json_pack("[IiIob]", (json_int_t)step->group, (int)step->point,
+                              json_pack("[IiIobI]", (json_int_t)step->group, (int)step->point,
                                         (json_int_t)step->ordinal, json_of_bytes(step->resource),
-                                        step->under_std_lock));
+                                        step->under_std_lock, (json_int_t)step->hands_over));
     return json_pack("{si sI sI so so}", "flags", (int)(schedule->flags & STORED_FLAGS), "groups",
                      (json_int_t)schedule->group_count, "slowest",
                      (json_int_t)schedule->slowest_party, "parties", parties, "steps", steps);
@@ -54,8 +54,10 @@ static bool add_step(struct schedule *schedule, struct arena *arena, json_t *jso
     if (json_unpack(json, "[IiIob]", &group, &point, &ordinal, &resource, &under_std_lock) ||
         (uint64_t)group >= schedule->group_count || point < 0 || point >= POINT_KINDS)
         return false;
-    VEC_PUSH(schedule->steps, (struct step){(uint32_t)group, (enum point)point, (uint32_t)ordinal,
-                                            bytes_of_json(arena, resource), under_std_lock});
+    uint32_t hands_over = (uint32_t)json_integer_value(json_array_get(json, 5));
+    VEC_PUSH(schedule->steps,
+             (struct step){(uint32_t)group, (enum point)point, (uint32_t)ordinal,
+                           bytes_of_json(arena, resource), under_std_lock, hands_over});
     return true;
 }
 

@@ -1,7 +1,17 @@
 #include "rerun/settle.h"
 
 #include "rerun/harness.h"
-#include "rerun/orders/orders.h"
+#include "rerun/probes/probes.h"
+#include "rerun/search/search.h"
+#include "rerun/threads/threads.h"
+
+enum part {
+    PART_SEARCH,
+    PART_PAIRS,
+    PART_SET_UPS,
+    PART_CACHES,
+    PARTS
+};
 
 /* No experiment speaks for RACE: it stays what it was. */
 static bool is_beyond_reruns(const struct settler *settler, const struct pair *pair)
@@ -45,28 +55,44 @@ static void doubt_if_unrunnable(struct settler *settler, struct verdict *verdict
         verdict_leave_open(verdict, (struct witness){0}, DOUBT_POSSIBLE_READ, doubt);
 }
 
+static void search_tests_and_threads(struct settler *settler)
+{
+    if (rerun_harness_of(settler->image)) {
+        search_tests(settler);
+        settle_strays(settler);
+    }
+    settle_locked_threads(settler);
+}
+
+/* These have little to tell one another, and so go on side by side. */
+static void run_part(void *context, size_t part)
+{
+    struct settler *settler = context;
+    if (part == PART_SEARCH)
+        search_tests_and_threads(settler);
+    else if (part == PART_PAIRS)
+        settle_pairs(settler);
+    else if (rerun_harness_of(settler->image))
+        (part == PART_SET_UPS ? probe_set_ups : probe_caches)(settler);
+}
+
 static void settle_image(struct settler *settler)
 {
     size_t first_verdict = settler->recording->verdicts.count;
     if (rerun_harness_of(settler->image))
-        settle_what_is_set_up(settler);
+        probe_what_is_set_up(settler);
     /* Precedents name values by their writes, and those so far did not know the set-ups. */
     precedents_free(&settler->precedents);
     precedents_note(&settler->precedents, settler->races, NULL, settler->options->command_failed);
-    if (rerun_harness_of(settler->image)) {
-        if (settler->races->tests_overlap) {
-            settle_owners(settler);
-            settle_rivalries(settler);
-        }
-        settle_leaks(settler);
-        settle_set_ups(settler);
-        settle_strays(settler);
-        settle_cached_values(settler);
-    }
-    settle_pairs(settler);
+    if (rerun_harness_of(settler->image) && settler->races->tests_overlap)
+        probe_lock_owners(settler);
+    tasks_run(settler->tasks, PARTS, run_part, settler);
     for (size_t i = first_verdict; i < settler->recording->verdicts.count; i++) {
         struct verdict *verdict = settler->recording->verdicts.items[i];
         doubt_if_unrunnable(settler, verdict);
+        verdict->depth = verdict->witnesses.count && verdict->witnesses.items[0].by_thread
+                             ? 0
+                             : settler_depth(settler, verdict);
         if (verdict->schedule)
             verdict->world = worlds_choose(&settler->worlds, verdict->schedule);
     }
@@ -102,13 +128,18 @@ void settle(struct recording *recording, struct runner *runner, struct settle_op
                 VEC_PUSH(images, *races);
         }
     }
+    struct tasks *tasks = tasks_new(runner);
     VEC_EACH (races, images) {
-        struct settler settler = {
-            .recording = recording, .runner = runner, .options = options, .image = (*races)->image};
+        struct settler settler = {.recording = recording,
+                                  .runner = runner,
+                                  .tasks = tasks,
+                                  .options = options,
+                                  .image = (*races)->image};
         settler_take_races(&settler, *races);
         settle_image(&settler);
         settler_free(&settler);
     }
+    tasks_free(tasks);
     VEC_FREE(images);
     recording_list_races(recording);
 }

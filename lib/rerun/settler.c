@@ -9,14 +9,13 @@ enum {
     SURE_FACTOR = 4
 };
 
-/* pytest may take long to collect its tests, however few of them are to run. */
-static double seconds_before_tests(const struct image *image)
+uint64_t settler_time_before_tests(const struct settler *settler)
 {
+    const struct image *image = settler->image;
     const struct record_head *first =
         image->tests.count ? image->tests.items[0]->head->span_start : NULL;
-    return first && first->time > image->record->head.time
-               ? (double)(first->time - image->record->head.time) / NANOSECONDS
-               : 0;
+    return first && first->time > image->record->head.time ? first->time - image->record->head.time
+                                                           : 0;
 }
 
 static struct rerun_request request_for(const struct settler *settler,
@@ -30,27 +29,29 @@ static struct rerun_request request_for(const struct settler *settler,
         .image = settler->image,
         .schedule = schedule,
         .patience = (uint64_t)(step * NANOSECONDS),
-        .time_limit = STARTING_SECONDS + SLOWDOWN_ALLOWED * seconds_before_tests(settler->image) +
-                      pauses * step +
-                      SLOWDOWN_ALLOWED * (double)schedule->all_parties / NANOSECONDS,
+        .time_limit = STARTING_SECONDS + pauses * step +
+                      SLOWDOWN_ALLOWED *
+                          (double)(settler_time_before_tests(settler) + schedule->all_parties) /
+                          NANOSECONDS,
         .resource = settler->resource,
-        .orders_done = settler->orders_done,
-        .orders_planned = settler->orders_planned};
+        .workload = settler->workload};
 }
 
 static struct rerun *run_once(struct settler *settler, const struct rerun_request *request)
 {
-    struct runner *runner = settler->runner;
-    struct execution execution = {0};
-    if (settler->stop == RUN_MADE)
-        settler->stop = runner->start(runner, request, &settler->obstacle);
-    if (settler->stop == RUN_MADE)
-        settler->stop = runner->wait(runner, &execution, &settler->obstacle);
     if (settler->stop != RUN_MADE)
         return NULL;
-    settler->recording->reruns++;
+    struct execution execution;
+    struct error error;
+    enum run_result result = tasks_rerun(settler->tasks, request, &execution, &error);
+    if (result != RUN_MADE) {
+        settler->stop = result;
+        settler->obstacle = error;
+        return NULL;
+    }
     struct rerun *rerun = must_allocate(1, sizeof *rerun);
     *rerun = (struct rerun){.schedule = request->schedule,
+                            .number = ++settler->recording->reruns,
                             .execution = execution,
                             .patience = request->patience,
                             .recorded = settler->races};
@@ -112,6 +113,16 @@ const use_list *settler_uses(struct settler *settler, const struct party *test)
     return uses_of(settler, test);
 }
 
+const struct use *settler_use(struct settler *settler, const struct party *test,
+                              const char *resource)
+{
+    VEC_EACH (use, *settler_uses(settler, test)) {
+        if (strcmp((*use)->history->name, resource) == 0)
+            return *use;
+    }
+    return NULL;
+}
+
 bool settler_test_writes(struct settler *settler, const struct party *test)
 {
     VEC_EACH (use, *settler_uses(settler, test)) {
@@ -139,6 +150,7 @@ void settler_take_races(struct settler *settler, struct races *races)
     settler->races = races;
     if (!settler->worlds.image)
         settler->worlds = (struct worlds){.image = settler->image,
+                                          .tasks = settler->tasks,
                                           .run = run_unforced,
                                           .release = release_unforced,
                                           .context = settler};
@@ -168,6 +180,7 @@ void settler_free(struct settler *settler)
     map_free(&settler->explained);
     precedents_free(&settler->precedents);
     map_free(&settler->probed);
+    map_free(&settler->depths);
     map_free(&settler->fails_alone);
     arena_free(&settler->arena);
 }
@@ -184,6 +197,20 @@ struct verdict *settler_verdict(struct settler *settler, enum race_kind kind,
             recording_need_verdict(settler->recording, settler->races, kind, history->name, id);
     }
     return *place;
+}
+
+void settler_note_depth(struct settler *settler, const struct history *history, unsigned depth)
+{
+    *map_place(&settler->depths, history->name, strlen(history->name)) = (void *)(uintptr_t)depth;
+}
+
+unsigned settler_depth(const struct settler *settler, const struct verdict *verdict)
+{
+    enum race_kind kind = verdict->race_kind;
+    return kind == RACE_VALUE || kind == RACE_INHERIT || kind == RACE_LEAK
+               ? (unsigned)(uintptr_t)map_get(&settler->depths, verdict->resource,
+                                              strlen(verdict->resource))
+               : 0;
 }
 
 bool settler_resource_fails(const struct settler *settler, const struct history *history)

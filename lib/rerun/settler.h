@@ -7,6 +7,10 @@
 #include "rerun/recording.h"
 #include "rerun/worlds/worlds.h"
 
+enum {
+    DEEPEST = 16 /* of the search */
+};
+
 struct order_tried {
     const char *description;
     enum result result;
@@ -14,6 +18,7 @@ struct order_tried {
 
 struct settle_options {
     bool command_failed;
+    unsigned depth; /* to search every test to; 0 for as deep as is cheap */
 
     /* False for a race that needs no verdict. May be NULL. */
     bool (*wants)(void *context, const struct race *race);
@@ -29,6 +34,7 @@ typedef VEC(const struct use *) use_list;
 struct settler {
     struct recording *recording;
     struct runner *runner;
+    struct tasks *tasks;
     struct settle_options *options;
     const struct image *image;
     struct races *races;
@@ -36,9 +42,8 @@ struct settler {
 
     enum run_result stop; /* RUN_MADE while reruns can be made */
     struct error obstacle;
-    const char *resource; /* these three are for showing progress */
-    size_t orders_done;
-    size_t orders_planned;
+    const char *resource; /* these two are for showing progress */
+    struct workload workload;
 
     VEC(struct suspicion *) suspicions; /* failures that wait for their controls */
     struct map dismissals;              /* by test */
@@ -47,6 +52,7 @@ struct settler {
     struct map probed;      /* by reader: it has been run first, to make precedents */
     struct map fails_alone; /* by reader */
     struct map uses_by_test;
+    struct map depths;     /* by resource */
     struct map verdicts;   /* by history and kind */
     struct map is_settled; /* by history: whether it has recorded races, and none is wanted */
     struct arena arena;
@@ -70,10 +76,22 @@ void settler_release(struct settler *settler, struct rerun *rerun);
 void settler_take_races(struct settler *settler, struct races *races);
 void settler_free(struct settler *settler);
 
+/* In nanoseconds. pytest may take long to collect its tests, however few of them are to run. */
+uint64_t settler_time_before_tests(const struct settler *settler);
+
+/* The second returns NULL if the recording has none. */
 const use_list *settler_uses(struct settler *settler, const struct party *test);
+const struct use *settler_use(struct settler *settler, const struct party *test,
+                              const char *resource);
 bool settler_test_writes(struct settler *settler, const struct party *test);
 struct verdict *settler_verdict(struct settler *settler, enum race_kind kind,
                                 const struct history *history);
+
+/* The search has covered every view of HISTORY's resource up to DEPTH. */
+void settler_note_depth(struct settler *settler, const struct history *history, unsigned depth);
+
+/* 0 if VERDICT's race is not of a kind that the search settles. */
+unsigned settler_depth(const struct settler *settler, const struct verdict *verdict);
 
 /* Whether a value race on HISTORY's resource is known to fail a test. */
 bool settler_resource_fails(const struct settler *settler, const struct history *history);

@@ -49,7 +49,7 @@ static json_t *verdict_to_json(const struct verdict *verdict)
                                         touch_to_json(witness->other), witness->by_thread));
     VEC_EACH (test, verdict->cleared)
         json_array_append_new(cleared, json_of_bytes((*test)->name));
-    return json_pack("{sI ss si so si si so so sb sb sI so so so so si}", "image",
+    return json_pack("{sI ss si so si si so so sb sb sI so so so so si si sb}", "image",
                      (json_int_t)verdict->among->image->id, "id", verdict->id, "kind",
                      (int)verdict->race_kind, "resource", json_of_bytes(verdict->resource),
                      "verdict", (int)verdict->kind, "doubt", (int)verdict->doubt, "guard",
@@ -57,7 +57,8 @@ static json_t *verdict_to_json(const struct verdict *verdict)
                      "latent", verdict->latent, "unfinished", verdict->unfinished, "orders",
                      (json_int_t)verdict->orders_tried, "failures", failures, "witnesses",
                      witnesses, "cleared", cleared, "schedule", schedule_to_json(verdict->schedule),
-                     "world", (int)verdict->world);
+                     "world", (int)verdict->world, "depth", (int)verdict->depth, "unexplained",
+                     verdict->unexplained);
 }
 
 /* The texts that TEXT_OF has for some images, each after its image's id. */
@@ -239,6 +240,8 @@ static void import_details(struct verdict *verdict, json_t *json)
     verdict->doubt = doubt > DOUBT_NONE && doubt <= DOUBT_SPIN ? (enum doubt)doubt : DOUBT_NONE;
     verdict->latent = json_is_true(json_object_get(json, "latent"));
     verdict->unfinished = json_is_true(json_object_get(json, "unfinished"));
+    verdict->unexplained = json_is_true(json_object_get(json, "unexplained"));
+    verdict->depth = (uint8_t)number_in(json, "depth");
     verdict->orders_tried = (uint32_t)number_in(json, "orders");
     verdict->schedule = schedule_from_json(&image->model->arena, json_object_get(json, "schedule"));
     size_t i;

@@ -35,18 +35,27 @@ void verdict_note_guard(struct verdict *verdict, const char *guard)
 void verdict_note_failure(struct verdict *verdict, struct failure failure, struct witness witness,
                           const struct schedule *schedule)
 {
+    bool is_worst = !verdict->failures.count || failure.damage.count;
+    VEC_EACH (earlier, verdict->failures)
+        is_worst &= !earlier->damage.count;
     struct failure *known = verdict_failure(verdict, failure.test);
-    if (known) {
+    if (known && !is_worst) {
         known->damage = known->damage.count ? known->damage : failure.damage;
         return;
     }
+    if (known)
+        *known = failure;
+    else
+        VEC_PUSH(verdict->failures, failure);
     VEC_PUSH(verdict->witnesses, witness);
-    if (!verdict->failures.count) {
-        verdict->schedule = schedule_keep(arena_of(verdict), schedule);
-        VEC_LAST(verdict->witnesses) = verdict->witnesses.items[0];
-        verdict->witnesses.items[0] = witness;
-    }
-    VEC_PUSH(verdict->failures, failure);
+    if (!is_worst)
+        return;
+    /* The report and a replay go by the first. */
+    verdict->schedule = schedule_keep(arena_of(verdict), schedule);
+    VEC_LAST(verdict->witnesses) = verdict->witnesses.items[0];
+    verdict->witnesses.items[0] = witness;
+    *verdict_failure(verdict, failure.test) = verdict->failures.items[0];
+    verdict->failures.items[0] = failure;
 }
 
 struct failure *verdict_failure(const struct verdict *verdict, const char *test)
@@ -80,6 +89,7 @@ void verdict_conclude(struct verdict *verdict, const struct race *race)
             !verdict->failures.count && !verdict->reason && verdict->race_kind != RACE_MEMORY;
         verdict->doubt = DOUBT_NONE;
         verdict->guard = NULL;
+        verdict->unexplained &= !verdict->failures.count;
         verdict->reason = verdict->failures.count ? NULL : verdict->reason;
         return;
     }

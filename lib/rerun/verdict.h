@@ -35,7 +35,9 @@ struct verdict {
     const char *reason; /* why some pair was not settled */
     bool latent;
     bool unfinished;
+    bool unexplained; /* a forced run failed, and no control did */
     size_t orders_tried;
+    unsigned depth; /* to which the orders of tests were searched, or 0 */
     VEC(struct failure) failures;
     VEC(struct witness) witnesses;   /* the most telling first */
     party_list cleared;              /* the tests that are kept apart from all the others */

@@ -2,6 +2,7 @@
 #ifndef ENVRACE_TRACE_PLAN_H
 #define ENVRACE_TRACE_PLAN_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "trace/hash.h"
@@ -46,12 +47,17 @@ struct plan_step {
     uint32_t ordinal;
     uint32_t resource;
     uint32_t under_std_lock; /* Rust's own lock is held at the point, and is dropped first */
-    uint32_t unused;
+    uint32_t hands_over;     /* the group, plus one, that goes on first if this one is blocked */
 };
 
 struct plan_hidden {
     uint32_t resource;
     uint32_t shared_writes; /* its first writes, which all see; they leave its baseline */
+    uint32_t spares_names;  /* a read that names it finds the real value; a child does not */
+};
+
+enum {
+    PLAN_WATCH_WORDS = 32
 };
 
 #define ALL_READS UINT32_MAX
@@ -71,7 +77,18 @@ struct plan {
     uint32_t seed;    /* of GoogleTest's shuffle; 0 for none */
     uint32_t unused;
     struct plan_step blind; /* PLAN_BLIND: the read */
+
+    /* A bit for each resource whose reads get a record each. Other names may share the bit. */
+    uint64_t watched[PLAN_WATCH_WORDS];
 };
+
+static inline unsigned plan_watch_bit(const char *name, size_t length)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < length; i++)
+        hash = hash_mix(hash, (unsigned char)name[i]);
+    return (unsigned)(hash % (PLAN_WATCH_WORDS * UINT64_C(64)));
+}
 
 static inline const struct plan_party *plan_parties(const struct plan *plan)
 {

@@ -469,8 +469,8 @@ enum scheduler_event {
     SCHEDULER_WOKE,       /* the thread woke peer, blocked on object; detail is an enum wait_kind */
     SCHEDULER_RESUMED,    /* its wait has ended on an object that someone was found blocked on */
     SCHEDULER_RELEASED, /* it wakes those who wait on such an object; detail is an enum wait_kind */
-    SCHEDULER_GATE_OPEN, /* it made an access while the last such object that it woke was free */
-    SCHEDULER_THREAD,    /* it begins; peer is the low half of the OS's number for it */
+    SCHEDULER_LOCKED,   /* such an object is a mutex, and someone holds it at the next access */
+    SCHEDULER_THREAD,   /* it begins; peer is the low half of the OS's number for it */
     SCHEDULER_EVENT_END
 };
 

@@ -66,17 +66,17 @@ _envrace() {
     --fail-on:*) _envrace_offer -W 'failing race suspect' ;;
     --color:*) _envrace_offer -W 'auto always never' ;;
     --source-root:*) _envrace_offer_files -d ;;
-    --run:* | --budget:* | --action:*) ;;
+    --run:* | --budget:* | --depth:* | --jobs:* | --action:*) ;;
     -*) _envrace_offer_files ;;
     :run:-*)
-        _envrace_offer -W "$reporting --trace --no-confirm --budget --help"
+        _envrace_offer -W "$reporting --trace --no-confirm --budget --depth --jobs --help"
         ((COMP_CWORD > 1)) || _envrace_offer -W '--version --library'
         ;;
     :report:-*) _envrace_offer -W "$reporting --help --version" ;;
     :replay:-*) _envrace_offer -W '--trace --run --help' ;;
-    :why:-*) _envrace_offer -W '--trace --budget --sequential --help' ;;
-    :fix:*) _envrace_offer -W '--apply --output --budget --fail-on --sequential --baseline
-        --suppressions --help' ;;
+    :why:-*) _envrace_offer -W '--trace --budget --depth --jobs --sequential --help' ;;
+    :fix:*) _envrace_offer -W '--apply --output --budget --depth --jobs --fail-on --sequential
+        --baseline --suppressions --help' ;;
     :audit:-*) _envrace_offer -W '--trace --format --output --run --verbose --color --sequential
         --source-root --help' ;;
     :pack:-*) _envrace_offer -W '--run --build-tools --help' ;;

@@ -356,6 +356,12 @@ class Bench:
                 self.add("growth", f"settling `{make.__name__}`: {quantity}", show(usual),
                          show(large), times(ratio), "12x", met(ratio <= 12))
 
+    def row_slow_shell(self):
+        self.settle_suite(suites.slow_shell())
+
+    def row_slow_readers(self):
+        self.settle_suite(suites.slow_readers())
+
     def row_crowded(self):
         self.settle_suite(suites.mixed(10, readers_grow=True))
 

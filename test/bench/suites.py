@@ -126,6 +126,22 @@ def unlocked():
                  racing=frozenset(f"SETTING_{i}" for i in range(variables)), in_seconds=True)
 
 
+def slow_shell():
+    shell = 'std::process::Command::new("sh").args(["-c", "sleep 1"]).status().unwrap();'
+    writers = (f'{HOLD} env::set_var("DIR", "{i}"); env::remove_var("DIR");' for i in range(20))
+    return Suite("slow_shell", "`slow_shell`: a shell that sleeps for 1 s, and 20 locked writers",
+                 (4, 2.5), PRELUDE + LOCK + tests_of([shell, *writers]))
+
+
+def slow_readers():
+    names = frozenset(f"SETTING_{i}" for i in range(8))
+    bodies = ['std::thread::sleep(std::time::Duration::from_secs(2));'
+              f' assert!(env::var("{name}").is_err());' for name in sorted(names)]
+    bodies += [f'env::set_var("{name}", "1"); env::remove_var("{name}");' for name in sorted(names)]
+    return Suite("slow_readers", "`slow_readers`: eight races, each failing a reader of 2 s",
+                 (5, 3), PRELUDE + tests_of(bodies), racing=names, failing=names)
+
+
 def member(number):
     """One of many test binaries, with a race of its own."""
     return PRELUDE + REAL_RACE.replace("REAL", f"REAL_{number}")

@@ -63,7 +63,7 @@ int main(int argc, char **argv)
     }
     json_t *all = json_array();
     for (size_t i = 0; i < count; i++) {
-        process_await(&processes[i], 1);
+        process_await(&processes[i], 1, false);
         json_array_append_new(all, finish(processes[i], &copies[i]));
     }
     json_dumpf(all, stdout, 0);

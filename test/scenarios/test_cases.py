@@ -13,7 +13,7 @@ import harness
 MOST_FINDINGS = 3  # a case holds one bug, so more than this is noise
 REPLAYS = int(os.environ.get("REPLAYS", "1"))
 ACCESS_LINE = re.compile(r"env::|fs::|umask|(get|set|put|clear)env|mktime|localtime|Command::new"
-                         r"|output\(\)")
+                         r"|output\(\)|Backtrace::")
 CLAIMS_A_CURE = re.compile("now prevented|is gone")
 EVERY_WAY = bool(os.environ.get("EVERY_WAY"))
 NOT_ON_MACOS = re.compile(r"pthread_barrier|pthread_spin|<threads.h>|clearenv|sem_init")
@@ -59,6 +59,12 @@ def parties_of(case, finding):
     return harness.tests_of(finding) | {*finding["parties"], finding["failing_test"]}
 
 
+def variables_of(case, races):
+    """Those that are due. Of A|B it is the one that RACES has."""
+    found = {name for race in races for name in race["variables"]}
+    return [max(either.split("|"), key=found.__contains__) for either in case.variable.split(",")]
+
+
 class Case(harness.Scenario):
     def check(self, case, check_one):
         if harness.DARWIN and NOT_ON_MACOS.search(case.source.read_text()):
@@ -77,7 +83,7 @@ class Case(harness.Scenario):
             self.assert_status(recorded, 0)
         if case.report == "clean":
             self.assert_clean(report)
-        for variable in case.variable.split(","):
+        for variable in variables_of(case, report.findings + report.suspects):
             if case.report == "found" and SIDE_BY_SIDE not in command:
                 self.assert_described(case, profile,
                                       self.expected(case, report, report.findings, variable))
@@ -93,8 +99,8 @@ class Case(harness.Scenario):
         report = self.envrace_run(command)
         self.assert_status(report, harness.RACES)
         blamed = {finding["variable"] for finding in report.findings if finding["fails"]}
-        self.assertLessEqual(blamed, set(case.variable.split(",")), str(report))
-        for variable in case.variable.split(","):
+        self.assertLessEqual(blamed, set(re.split("[,|]", case.variable)), str(report))
+        for variable in variables_of(case, [race for race in report.findings if race["fails"]]):
             finding = self.expected(case, report, report.findings, variable)
             self.assert_described(case, profile, finding)
             self.assertEqual(finding["verdict"], "confirmed", str(report))

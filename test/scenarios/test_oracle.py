@@ -5,6 +5,7 @@ import re
 import harness
 import oracle
 import rust_oracle
+import view_oracle
 from journal import Journal
 from rust_oracle import Section, Test
 
@@ -16,6 +17,8 @@ def seeds_or(default):
 SEEDS = seeds_or("0:150")
 USUAL_SUITES = 16
 RUST_SEEDS = seeds_or(f"0:{USUAL_SUITES}")
+USUAL_VIEW_SUITES = 40
+VIEW_SEEDS = seeds_or(f"0:{USUAL_VIEW_SUITES}")
 
 
 def threads_in(finding):
@@ -147,3 +150,40 @@ class RustOracle(harness.Scenario):
                     self.assert_agrees(report, tests)
                 except AssertionError as cause:
                     raise AssertionError(f"{rust_oracle.source(tests)}{report}") from cause
+
+
+class ViewOracle(harness.Scenario):
+    def test_truths_of_simple_suites(self):
+        def views(reader, *writers):
+            return {values for values, _ in view_oracle.views([reader, *writers])}
+
+        read, change = ("named", "A"), [("set", "A", "1a"), ("set", "A", "")]
+        part = view_oracle.Section
+        self.assertEqual(views([part([read], turns=2)], [part(change)]),
+                         {("", ""), ("", "1a"), ("1a", ""), ("1a", "1a")})
+        self.assertEqual(views([part([read], True, 2)], [part(change, True)]), {("", "")})
+        self.assertEqual(views([part([read], True, 2)], [part(change[:1], True)]),
+                         {("", ""), ("", "1a"), ("1a", "1a")})
+
+    def test_the_usual_seeds_hold_every_kind_of_suite(self):
+        suites = [view_oracle.generate(seed) for seed in range(USUAL_VIEW_SUITES)]
+        failing = [suite for suite in suites if suite.can_fail]
+        self.assertEqual({suite.failure for suite in failing}, set(view_oracle.FAILURES))
+        self.assertTrue(any(suite.needs_ending for suite in failing))
+        self.assertLess(len(failing), 0.8 * len(suites))
+
+    def test_a_suite_is_blamed_just_if_it_can_fail(self):
+        suites = [view_oracle.generate(seed) for seed in VIEW_SEEDS]
+        source = self.folder / "suites.rs"
+        source.write_text(view_oracle.source(suites))
+        binaries = [harness.compile_to(self.folder / profile, source, profile)
+                    for profile in harness.PROFILES]
+        for seed, suite in zip(VIEW_SEEDS, suites):
+            with self.subTest(seed=seed):
+                self.trace.unlink(missing_ok=True)
+                report = self.envrace_run([binaries[seed % 2], f"{suite.name}::",
+                                           "--test-threads=1"], "--fail-on=failing")
+                blamed = {test for race in report.findings for test in race["failing_tests"]}
+                due = ({f"{suite.name}::reader"}, harness.RACES) if suite.can_fail else (set(), 0)
+                text = "\n".join(view_oracle.module(suite))
+                self.assertEqual((blamed, report.status), due, f"\n{text}{report}")

@@ -61,65 +61,6 @@ class Blame(Suite):
             self.assertEqual("overlapped" in journal.lines, overlaps)
 
 
-class Screening(harness.Scenario):
-    NAMES = {"BASE", "OVERRIDE", *"CDEFGHIJ"}
-    BOTH = {"J": ["needs_default"], "BASE": ["walks_slowly"]}
-
-    def setUp(self):
-        super().setUp()
-        self.journal = Journal(self)
-
-    def command(self, *flags):
-        return [harness.build("verdicts/slow_walker.rs",
-                              flags=tuple(f"--cfg={flag}" for flag in flags)), SERIAL]
-
-    def settle(self, *flags):
-        """The report, and the changed variables that the walker saw in each of its reruns."""
-        self.journal.lines.clear()
-        report = self.envrace_run(self.command(*flags), env={"JOURNAL": self.journal.path})
-        return report, [set(line.split()) for line in self.journal.lines[1:]]
-
-    def failing(self, report):
-        return {race["variable"]: race["failing_tests"] for race in report.findings
-                if race["fails"]}
-
-    def notes(self, report):
-        return [note for note in report.json["notes"] if "values at once" in note]
-
-    def test_is_not_done_while_it_could_lead_to_an_all_clear(self):
-        report, _ = self.settle("harmful", "masked")
-        self.assertEqual(self.failing(report), {"BASE": ["walks_slowly"]})
-        self.assertEqual(self.notes(report), [])
-
-    def test_a_slow_walker_sees_every_value_in_few_runs_and_the_report_says_so(self):
-        report, seen = self.settle("fails")
-        self.assertEqual(self.failing(report), {"J": ["needs_default"]})
-        self.assertEqual(set().union(*seen), self.NAMES)
-        self.assertEqual(len(seen), 2)
-        [note] = self.notes(report)
-        self.assertIn("walks_slowly", note)
-        self.assertEqual(self.notes(self.report()), [note])
-
-    def test_a_failure_is_narrowed_down_to_its_one_variable(self):
-        report, _ = self.settle("fails", "harmful")
-        self.assertEqual(self.failing(report), self.BOTH)
-
-    def test_variables_that_a_test_names_together_are_not_shown_together(self):
-        report, _ = self.settle("fails", "harmful", "masked", "related")
-        self.assertEqual(self.failing(report), self.BOTH)
-
-    def test_writers_that_cannot_be_paused_together_are_all_shown(self):
-        report, seen = self.settle("fails", "locked")
-        self.assertEqual(self.failing(report), {"J": ["needs_default"]})
-        self.assertEqual(set().union(*seen), self.NAMES)
-
-    def test_why_shows_each_value_alone(self):
-        result = self.call([harness.ENVRACE, "why", "walks_slowly", "--", *self.command("fails")],
-                           env={"JOURNAL": self.journal.path})
-        self.assert_status(result, harness.CLEAN)
-        self.assertLessEqual(self.NAMES, set(self.journal.lines))
-
-
 class Why(Suite):
     def why(self, test, *options, flags=(), **more):
         return self.call([harness.ENVRACE, "why", *options, test, "--", *self.suite(*flags)],

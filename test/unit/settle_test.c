@@ -1,7 +1,6 @@
 /*
- * Verdicts on a suite of one writer and one reader. Its runner acts out any schedule, so these
- * tests do not depend on which reruns are made. Every suite has the same recording, which shows no
- * lock.
+ * Verdicts on a suite of one reader and one or two writers. Its runner acts out any schedule, so
+ * these tests do not depend on which reruns are made. No recording shows a lock.
  */
 #include "records_fixture.h"
 #include "rerun/settle.h"
@@ -11,12 +10,21 @@ enum reader {
     READER_SENSITIVE, /* it fails if it finds the writer's value */
     READER_HANGS,     /* or hangs */
     READER_IMPATIENT, /* it fails if the writer is paused, whatever it finds */
-    READER_FLAKY      /* it fails in two runs of three */
+    READER_FLAKY,     /* it fails in two runs of three */
+    READER_PICKY /* it reads three times, beside two writers, and fails on one list of values */
 };
+
+enum {
+    READS = 3,
+    TESTS = 3
+};
+
+static const char *const names[TESTS] = {"reader", "writer", "writer_too"};
 
 struct suite {
     struct runner runner;
     enum reader reader;
+    uint64_t bad_values[READS];
     bool locks;
     unsigned budget; /* in reruns */
     unsigned reruns;
@@ -47,8 +55,8 @@ struct process {
     struct suite *suite;
     const struct schedule *schedule;
     struct records *records;
-    struct test writer;
-    struct test reader;
+    struct test tests[TESTS];
+    uint64_t values[READS];
     const struct test *owner; /* of the lock */
     bool reader_fails;
     bool hangs;
@@ -57,29 +65,35 @@ struct process {
 static void read_variable(struct process *process)
 {
     const struct schedule *schedule = process->schedule;
-    bool is_hidden = schedule->flags & PLAN_CONTROL && schedule->hidden.count &&
-                     process->reader.group != process->writer.group;
+    bool is_hidden = schedule->flags & PLAN_CONTROL && schedule->hidden.count;
     uint64_t value = is_hidden ? USUAL : process->records->value;
-    records_access(process->records, process->reader.thread, OP_GETENV, value);
+    records_access(process->records, process->tests[0].thread, OP_GETENV, value);
+    process->values[process->tests[0].passed[POINT_READ]] = value;
     enum reader reader = process->suite->reader;
     process->hangs = reader == READER_HANGS && value != USUAL;
-    process->reader_fails = (reader == READER_SENSITIVE && value != USUAL) ||
-                            (reader == READER_IMPATIENT && process->writer.is_paused) ||
-                            (reader == READER_FLAKY && process->suite->reruns % 3);
+    process->reader_fails =
+        (reader == READER_SENSITIVE && value != USUAL) ||
+        (reader == READER_IMPATIENT && process->tests[1].is_paused) ||
+        (reader == READER_PICKY &&
+         !memcmp(process->values, process->suite->bad_values, sizeof process->values)) ||
+        (reader == READER_FLAKY && process->suite->reruns % 3);
 }
 
 /* Returns the point that the action passes. */
 static enum point act(struct process *process, struct test *test)
 {
     struct records *records = process->records;
-    struct test *other = test == &process->writer ? &process->reader : &process->writer;
+    struct test *other = &process->tests[test == process->tests]; /* only two ever lock */
     enum action action = *test->next++;
     if (action == READ) {
         read_variable(process);
         return POINT_READ;
     }
     if (action == CHANGE || action == RESTORE) {
-        records_write(records, test->thread, action == CHANGE ? ODD : USUAL);
+        records_write(records, test->thread,
+                      action == RESTORE            ? USUAL
+                      : test == &process->tests[1] ? ODD
+                                                   : ODDER);
         return POINT_WRITE;
     }
     if (action == END) {
@@ -123,26 +137,29 @@ static void act_out(struct process *process)
 {
     const struct schedule *schedule = process->schedule;
     VEC_EACH (party, schedule->parties) {
-        struct test *test =
-            strcmp(party->test, "writer") == 0 ? &process->writer : &process->reader;
+        size_t index = 0;
+        while (index + 1 < TESTS && strcmp(party->test, names[index]) != 0)
+            index++;
+        struct test *test = &process->tests[index];
         test->thread = records_test(process->records, party->test);
         test->group = party->group;
         records_note(process->records, test->thread, SCHEDULER_JOINED, 0, party->group);
     }
     for (uint32_t i = 0; i < schedule->steps.count && !process->hangs; i++) {
         records_note(process->records, MAIN_THREAD, SCHEDULER_STEP, 0, i);
-        take_turn(process, &process->writer, &schedule->steps.items[i]);
-        take_turn(process, &process->reader, &schedule->steps.items[i]);
+        for (size_t test = 0; test < TESTS; test++)
+            take_turn(process, &process->tests[test], &schedule->steps.items[i]);
     }
-    take_turn(process, &process->writer, NULL);
-    take_turn(process, &process->reader, NULL);
-    take_turn(process, &process->writer, NULL);
+    for (size_t turn = 1; turn <= 2 * TESTS; turn++)
+        take_turn(process, &process->tests[turn % TESTS], NULL);
 }
 
 static enum run_result start(struct runner *runner, const struct rerun_request *request,
                              struct error *error)
 {
     struct suite *suite = (struct suite *)runner;
+    if (suite->under_way)
+        return RUN_MUST_WAIT;
     if (suite->reruns == suite->budget) {
         error_set(error, "the budget ran out");
         return RUN_OUT_OF_TIME;
@@ -157,14 +174,17 @@ static enum run_result finish(struct runner *runner, struct execution *execution
 {
     static const enum action writes[] = {LOCK, CHANGE, RESTORE, UNLOCK, END};
     static const enum action reads[] = {LOCK, READ, UNLOCK, END};
+    static const enum action rereads[] = {READ, READ, READ, END};
     struct suite *suite = (struct suite *)runner;
     const struct rerun_request *request = suite->under_way;
+    suite->under_way = NULL;
     (void)error;
     struct process process = {.suite = suite,
                               .schedule = request->schedule,
                               .records = records_new(RUST_TESTS),
-                              .writer.next = writes,
-                              .reader.next = reads};
+                              .tests = {{.next = suite->reader == READER_PICKY ? rereads : reads},
+                                        {.next = writes},
+                                        {.next = writes}}};
     act_out(&process);
     const char *output = process.hangs ? ""
                          : process.reader_fails
@@ -205,29 +225,37 @@ enum {
     AMPLE = 1000
 };
 
-static struct settled settle_suite(enum reader kind, bool locks, unsigned budget)
+static struct settled settle_with(struct suite suite)
 {
+    bool is_picky = suite.reader == READER_PICKY;
     struct records *records = records_new(RUST_TESTS);
     uint32_t reader = records_test(records, "reader");
-    records_read(records, reader);
+    for (int reads = is_picky ? READS : 1; reads > 0; reads--)
+        records_read(records, reader);
     records_end(records, reader);
-    uint32_t writer = records_test(records, "writer");
-    records_write(records, writer, ODD);
-    records_write(records, writer, USUAL);
-    records_end(records, writer);
+    for (int test = 1; test <= 1 + is_picky; test++) {
+        uint32_t writer = records_test(records, names[test]);
+        records_write(records, writer, test == 1 ? ODD : ODDER);
+        records_write(records, writer, USUAL);
+        records_end(records, writer);
+    }
     struct recording *recording =
         recording_new(records_image(records)->model, &(struct recording_options){0});
     records->model = NULL;
     REQUIRE(recording->races.count == 1);
     const struct race *race = recording->races.items[0];
 
-    struct suite suite = {
-        .runner = {start, finish, release, mask}, .reader = kind, .locks = locks, .budget = budget};
+    suite.runner = (struct runner){start, finish, release, mask};
     settle(recording, &suite.runner, &(struct settle_options){0});
     const struct verdict *verdict = recording_verdict(recording, race);
     REQUIRE(verdict);
     CHECK_EQ(recording->races.count, 1);
     return (struct settled){records, recording, verdict, suite.reruns};
+}
+
+static struct settled settle_suite(enum reader kind, bool locks, unsigned budget)
+{
+    return settle_with((struct suite){.reader = kind, .locks = locks, .budget = budget});
 }
 
 static void forget(struct settled settled)
@@ -313,6 +341,32 @@ static void a_budget_that_ends_at_any_rerun_leaves_it_unfinished(void)
     }
 }
 
+/* Each writer changes the variable once, so its value cannot come back after another. */
+static bool can_be_read(const uint64_t values[READS])
+{
+    return values[0] == USUAL || values[0] != values[2] || values[0] == values[1];
+}
+
+static void a_suite_that_can_fail_is_blamed_and_at_no_budget_latent(void)
+{
+    for (unsigned list = 1; list < 3 * 3 * 3; list++) {
+        struct suite suite = {
+            .reader = READER_PICKY,
+            .bad_values = {USUAL + list % 3, USUAL + list / 3 % 3, USUAL + list / 9},
+            .budget = AMPLE};
+        bool can_fail = can_be_read(suite.bad_values);
+        struct settled whole = settle_with(suite);
+        CHECK_EQ(whole.verdict->failures.count, can_fail);
+        CHECK_EQ(whole.verdict->latent, !can_fail);
+        for (suite.budget = 0; can_fail && suite.budget < whole.reruns; suite.budget++) {
+            struct settled cut = settle_with(suite);
+            CHECK(!cut.verdict->latent && (cut.verdict->unfinished || cut.verdict->failures.count));
+            forget(cut);
+        }
+        forget(whole);
+    }
+}
+
 int main(void)
 {
     RUN(a_failure_whose_controls_pass_is_blamed);
@@ -321,5 +375,6 @@ int main(void)
     RUN(a_race_that_no_test_notices_is_latent);
     RUN(a_wait_for_the_writer_shows_a_guard);
     RUN(a_budget_that_ends_at_any_rerun_leaves_it_unfinished);
+    RUN(a_suite_that_can_fail_is_blamed_and_at_no_budget_latent);
     return check_status();
 }

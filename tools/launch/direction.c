@@ -78,6 +78,7 @@ bool direction_prepare(struct direction *direction, struct environment *environm
 {
     struct plan *plan = direction->plan =
         schedule_to_plan(schedule, path_base(image->executable), patience);
+    plan_watch_changes(plan, image);
     char *plan_path = must_format("%s/plan", scratch);
     direction->trace_path = must_format("%s/rerun.bin", scratch);
     remove_unless_reusable(direction->trace_path);

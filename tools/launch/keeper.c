@@ -65,9 +65,9 @@ size_t family_signal(struct family *family, int signal, pid_t spared)
     return family->members.all.count;
 }
 
-static void tell(int channel, enum keeper_event event, int value, bool others_alive)
+static void tell(int channel, enum keeper_event event, int value, bool flag)
 {
-    struct keeper_news news = {event, value, others_alive};
+    struct keeper_news news = {event, value, flag};
     while (write(channel, &news, sizeof news) < 0 && errno == EINTR)
         continue;
 }
@@ -118,7 +118,8 @@ static _Noreturn void become_command(const struct process_request *request, cons
     if (request->output_fd && (dup2(request->output_fd, STDOUT_FILENO) < 0 ||
                                dup2(request->output_fd, STDERR_FILENO) < 0))
         fail(channel, KEEPER_NO_START);
-    tell(channel, KEEPER_STARTED, getpid(), false);
+    tell(channel, KEEPER_STARTED, getpid(),
+         request->sandbox && sandbox->report.world == WORLD_CLOSED);
     if (request->folder && chdir(request->folder) != 0)
         fail(channel, KEEPER_NO_FOLDER);
     drop_handlers();

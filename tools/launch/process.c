@@ -38,11 +38,13 @@ enum source {
 struct process {
     const struct process_request *request;
     double started;
+    unsigned extensions; /* of its time limit */
     pid_t keeper;
     int fds[SOURCES];
     struct output output;
     struct family family;
     struct keeper_news failure; /* KEEPER_STARTED if there is none */
+    bool is_closed;
     bool exited;
     bool timed_out;
     bool others_alive;
@@ -129,10 +131,11 @@ static void read_news(struct process *process)
         close_once(&process->fds[SOURCE_KEEPER]);
     } else if (news.event == KEEPER_STARTED) {
         process->family.group = process->request->quiet ? news.value : 0;
+        process->is_closed = news.flag;
     } else if (news.event == KEEPER_EXITED) {
         process->exited = true;
         process->wait_status = news.value;
-        process->others_alive = news.others_alive;
+        process->others_alive = news.flag;
     } else {
         process->failure = news;
     }
@@ -174,16 +177,27 @@ static bool serve(struct process *const *all, size_t count, int milliseconds)
     return ready && !is_spent;
 }
 
-size_t process_await(struct process *const *all, size_t count)
+static double time_limit_of(struct process *process, bool has_company)
 {
-    for (;;) {
-        double wait_ms = LONGEST_WAIT_MS;
+    const struct process_request *request = process->request;
+    double limit = request->time_limit * (1 + process->extensions);
+    if (has_company && limit < request->crowded_time_limit &&
+        process->started + limit <= clock_seconds() && !system_has_idle_cpu())
+        limit = request->time_limit * (1 + ++process->extensions);
+    return process->extensions && limit > request->crowded_time_limit ? request->crowded_time_limit
+                                                                      : limit;
+}
+
+size_t process_await(struct process *const *all, size_t count, bool briefly)
+{
+    for (bool has_waited = false; !briefly || !has_waited; has_waited = true) {
+        double wait_ms = briefly ? 0 : LONGEST_WAIT_MS;
         for (size_t i = 0; i < count; i++) {
             if (all[i]->exited || !has_keeper(all[i]) || first_interrupt)
                 return i;
-            double limit = all[i]->request->time_limit;
+            double limit = time_limit_of(all[i], count > 1);
             double left_ms =
-                limit > 0 ? (all[i]->started + limit - clock_seconds()) * 1e3 : wait_ms;
+                limit > 0 ? (all[i]->started + limit - clock_seconds()) * 1e3 : LONGEST_WAIT_MS;
             /* Its end may have come while the caller was busy with another. */
             if (left_ms <= 0 && !(serve(all + i, 1, 0) && all[i]->exited))
                 all[i]->timed_out = true;
@@ -193,6 +207,12 @@ size_t process_await(struct process *const *all, size_t count)
         }
         serve(all, count, (int)wait_ms + 1);
     }
+    return count;
+}
+
+bool process_is_closed(const struct process *process)
+{
+    return process->is_closed;
 }
 
 /* ---- Starting ---- */
@@ -351,6 +371,6 @@ bool process_run(const struct process_request *request, struct process_result *r
                  struct error *error)
 {
     struct process *process = process_start(request);
-    process_await(&process, 1);
+    process_await(&process, 1, false);
     return process_finish(process, result, error);
 }

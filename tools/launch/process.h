@@ -25,8 +25,12 @@ bool process_run(const struct process_request *request, struct process_result *r
 /* The same in three steps, for several at once. REQUEST must last until the third. */
 struct process *process_start(const struct process_request *request);
 
-/* Returns the index of one of ALL that has exited, is out of time or is interrupted. */
-size_t process_await(struct process *const *all, size_t count);
+/* Returns the index of one of ALL that has exited, is out of time or is interrupted. If it may
+ * wait only BRIEFLY, it returns COUNT after a millisecond. */
+size_t process_await(struct process *const *all, size_t count, bool briefly);
+
+/* Whether it is known by now to have got a closed world. */
+bool process_is_closed(const struct process *process);
 
 /* Frees PROCESS. A quiet one that is still running is ended. */
 bool process_finish(struct process *process, struct process_result *result, struct error *error);

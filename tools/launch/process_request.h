@@ -22,6 +22,7 @@ struct process_request {
     int output_fd;      /* for one that is not quiet: takes its stdout and stderr, unless it is 0 */
     bool own_session;   /* likewise: its /dev/tty is output_fd, or none if that is no terminal */
     double time_limit;  /* seconds from its start; 0: none. on_readable may change it */
+    double crowded_time_limit; /* it may take this long while others leave it no CPU */
 
     /* If set, no change that it makes to a file lasts, and whatever it leaves running is ended. */
     const struct sandbox_request *sandbox;

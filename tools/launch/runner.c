@@ -1,7 +1,7 @@
 #include "launch/runner.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -9,9 +9,12 @@
 #include "launch/process.h"
 #include "launch/sandbox/report.h"
 #include "launch/test_choice.h"
-#include "output/inert.h"
 #include "rerun/mask/secrecy.h"
 #include "trace/entrance.h"
+
+enum {
+    CROWDED_SLOWDOWN = 4
+};
 
 /* One rerun from its start until it is released. Its folder and trace then serve another. */
 struct job {
@@ -31,27 +34,6 @@ struct job {
 static double time_left(const struct process_runner *runner)
 {
     return runner->started + runner->budget - clock_seconds();
-}
-
-static void show_progress(struct process_runner *runner, const struct rerun_request *request)
-{
-    if (runner->image != request->image) {
-        runner->image = request->image;
-        runner->image_started = clock_seconds();
-    }
-    if (!runner->shows_progress)
-        return;
-    struct arena arena = {0};
-    fprintf(stderr, "\r\033[Kenvrace: rerun %zu, for %.24s", runner->reruns + 1,
-            inert_line(&arena, request->resource ? request->resource : ""));
-    if (request->orders_done && request->orders_planned > request->orders_done) {
-        size_t orders = request->orders_planned - request->orders_done;
-        double estimate = (clock_seconds() - runner->image_started) / (double)request->orders_done *
-                          (double)orders;
-        fprintf(stderr, "; %zu orders queued, about %.0f s", orders,
-                estimate < time_left(runner) ? estimate + 0.5 : time_left(runner));
-    }
-    arena_free(&arena);
 }
 
 static bool has_time(const struct process_runner *runner, struct error *error)
@@ -90,15 +72,40 @@ static void clear(struct job *job)
     *job = (struct job){.folder = job->folder, .report_path = job->report_path};
 }
 
-/* Only in closed worlds can two reruns not meet over a port or a file. */
-static bool has_room(const struct process_runner *runner, enum world world)
+/* The job whose rerun has ended. NULL if there is none, or none yet and it may wait only BRIEFLY.
+ */
+static struct job *await_job(struct process_runner *runner, bool briefly)
 {
+    VEC(struct process *) running = {0};
     VEC_EACH (job, runner->jobs) {
-        if ((*job)->process && (!runner->has_closed_worlds || world != WORLD_CLOSED ||
-                                (*job)->request->world != WORLD_CLOSED))
-            return false;
+        if ((*job)->process)
+            VEC_PUSH(running, (*job)->process);
     }
-    return true;
+    size_t index = running.count ? process_await(running.items, running.count, briefly) : 0;
+    struct job *ended = NULL;
+    VEC_EACH (job, runner->jobs) {
+        const struct process *process = (*job)->process;
+        runner->crowding.has_closed_worlds |= process && process_is_closed(process);
+        ended = index < running.count && process == running.items[index] ? *job : ended;
+    }
+    VEC_FREE(running);
+    return ended;
+}
+
+/* False if a rerun that is under way has to end first, or has ended meanwhile. */
+static bool await_room(struct process_runner *runner, const struct rerun_request *request)
+{
+    request_list under_way = {0};
+    VEC_EACH (job, runner->jobs) {
+        if ((*job)->process)
+            VEC_PUSH(under_way, (*job)->request);
+    }
+    enum room room;
+    do
+        room = crowding_room(&runner->crowding, &under_way, request);
+    while (room == ROOM_NOT_YET && !await_job(runner, true));
+    VEC_FREE(under_way);
+    return room == ROOM_ENOUGH;
 }
 
 static bool prepare(const struct process_runner *runner, struct job *job, struct error *error)
@@ -121,7 +128,7 @@ static bool prepare(const struct process_runner *runner, struct job *job, struct
                                  .scratch = runner->scratch,
                                  .report = job->report_path,
                                  .passages = {job->direction.trace_path, runner->inbox->path}};
-    double left = time_left(runner);
+    double left = time_left(runner), crowded_limit = CROWDED_SLOWDOWN * request->time_limit;
     job->command = (struct process_request){
         .program = launch->executable,
         .arguments = job->narrowed ? job->narrowed : launch->arguments,
@@ -130,6 +137,7 @@ static bool prepare(const struct process_runner *runner, struct job *job, struct
         .quiet = true,
         .terminals = launch->terminals,
         .time_limit = left > 0 && left < request->time_limit ? left : request->time_limit,
+        .crowded_time_limit = left < crowded_limit ? left : crowded_limit,
         .sandbox = &job->sandbox,
         .watched_fd = runner->inbox->fd,
         .on_readable = inbox_receive,
@@ -151,15 +159,14 @@ static enum run_result start(struct runner *base, const struct rerun_request *re
     }
     if (!has_time(runner, error))
         return RUN_OUT_OF_TIME;
-    if (!has_room(runner, request->world)) {
+    if (!await_room(runner, request)) {
         error_set(error, "another rerun is under way");
         return RUN_MUST_WAIT;
     }
     struct job *job = free_job(runner, error);
     if (!job)
         return RUN_IMPOSSIBLE;
-    show_progress(runner, request);
-    runner->reruns++;
+    progress_show(&runner->progress, request, time_left(runner));
     job->request = request;
     job->launch = launch;
     if (!prepare(runner, job, error)) {
@@ -170,22 +177,12 @@ static enum run_result start(struct runner *base, const struct rerun_request *re
     return RUN_MADE;
 }
 
-/* NULL if none is under way. */
-static struct job *await_job(const struct process_runner *runner)
+static double cpu_seconds_of_children(void)
 {
-    VEC(struct process *) running = {0};
-    VEC_EACH (job, runner->jobs) {
-        if ((*job)->process)
-            VEC_PUSH(running, (*job)->process);
-    }
-    const struct process *ended =
-        running.count ? running.items[process_await(running.items, running.count)] : NULL;
-    VEC_FREE(running);
-    VEC_EACH (job, runner->jobs) {
-        if (ended && (*job)->process == ended)
-            return *job;
-    }
-    return NULL;
+    struct rusage usage = {0};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
 static size_t gather_secrets(const struct process_runner *runner, struct arena *arena,
@@ -229,13 +226,14 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
                                      struct error *error)
 {
     struct process_runner *runner = (struct process_runner *)base;
-    struct job *job = await_job(runner);
+    struct job *job = await_job(runner, false);
     if (!job) {
         error_set(error, "no rerun is under way");
         return RUN_IMPOSSIBLE;
     }
     struct process_result result;
     struct sandbox_report *report = &job->report;
+    double cpu_before = cpu_seconds_of_children();
     bool ran = process_finish(job->process, &result, error);
     job->process = NULL;
     if (!sandbox_report_take(report, job->report_path, runner->usual) && ran)
@@ -245,7 +243,8 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
     ran = ran && !was_cut &&
           direction_load(&job->direction, job->request->image->model->symbols, error);
     mask_damage(runner, job->request->image, report);
-    runner->has_closed_worlds |= ran && report->world == WORLD_CLOSED;
+    crowding_note(&runner->crowding, job->request, report->may_share || result.timed_out,
+                  cpu_seconds_of_children() - cpu_before);
     *execution = (struct execution){.request = job->request,
                                     .model = job->direction.model,
                                     .output = result.output,
@@ -279,15 +278,13 @@ static char *mask(struct runner *base, const struct image *image, const char *re
 struct process_runner runner_begin(struct inbox *inbox, const char *scratch,
                                    struct usual_files *usual, double budget)
 {
-    const char *terminal = getenv("TERM");
     return (struct process_runner){.runner = {start, wait_for_next, release, mask},
                                    .inbox = inbox,
                                    .scratch = scratch,
                                    .usual = usual,
                                    .budget = budget,
                                    .started = clock_seconds(),
-                                   .shows_progress = isatty(STDERR_FILENO) &&
-                                                     !(terminal && strcmp(terminal, "dumb") == 0)};
+                                   .progress = progress_begin()};
 }
 
 void runner_end(struct process_runner *runner)
@@ -305,6 +302,6 @@ void runner_end(struct process_runner *runner)
         free(job);
     }
     VEC_FREE(runner->jobs);
-    if (runner->shows_progress && runner->reruns)
-        fputs("\r\033[K", stderr);
+    crowding_free(&runner->crowding);
+    progress_end(&runner->progress);
 }

@@ -2,6 +2,8 @@
 #ifndef ENVRACE_TOOLS_LAUNCH_RUNNER_H
 #define ENVRACE_TOOLS_LAUNCH_RUNNER_H
 
+#include "launch/crowding.h"
+#include "launch/progress.h"
 #include "launch/sandbox/usual_files.h"
 #include "launch/tool_link.h"
 #include "rerun/runner.h"
@@ -14,11 +16,8 @@ struct process_runner {
     double budget;  /* seconds */
     double started; /* on the monotonic clock */
     VEC(struct job *) jobs;
-    bool has_closed_worlds; /* a rerun has got one on this machine */
-    bool shows_progress;
-    size_t reruns;
-    const struct image *image; /* whose reruns began at image_started */
-    double image_started;
+    struct crowding crowding;
+    struct progress progress;
 };
 
 /* The budget starts now. */

@@ -23,6 +23,12 @@ void system_list_processes(struct system_processes *processes);
 /* Make the caller the parent of its orphaned descendants. False where that cannot be done. */
 bool system_adopt_orphans(void);
 
+/* How many CPUs the tool may use. */
+size_t system_cpus(void);
+
+/* Whether one of them has nothing to do just now. False where that cannot be told. */
+bool system_has_idle_cpu(void);
+
 /* The real path of the running tool, or NULL. The caller frees it. */
 char *system_own_path(void);
 

@@ -28,7 +28,7 @@ static const struct {
     {"std::env::", TRAIT_STD},
     {"std::process::Command", TRAIT_STD | TRAIT_SPAWN},
     {"std::panic::get_backtrace_style", TRAIT_PANIC},
-    {"std::backtrace::Backtrace", TRAIT_PANIC},
+    {"std::backtrace::Backtrace", TRAIT_CACHE},
     {"std::sync::mpmc::", TRAIT_CHANNEL},
     {"std::sync::mpsc::", TRAIT_CHANNEL},
     {"crossbeam_channel::", TRAIT_CHANNEL},
@@ -139,16 +139,4 @@ uint32_t rust_first_own_frame(const struct access *access)
             return function ? i : access->depth;
     }
     return access->depth;
-}
-
-bool rust_is_in_tests_body(const struct access *access)
-{
-    uint32_t at = rust_first_own_frame(access);
-    if (!access->test || at == access->depth)
-        return false;
-    const char *path =
-        strstr(names_function(access->thread->image, access->frames[at], access->seq), "::");
-    size_t length = strlen(access->test->name);
-    return path && strncmp(path + 2, access->test->name, length) == 0 &&
-           (!path[2 + length] || path[2 + length] == ':');
 }

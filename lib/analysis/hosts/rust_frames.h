@@ -16,6 +16,7 @@ enum trait {
     TRAIT_CHANNEL = 1 << 8, /* these two only name what a thread was woken from */
     TRAIT_SCOPE = 1 << 9,
     TRAIT_SPAWN = 1 << 10, /* inside Command, which walks the environment to copy it */
+    TRAIT_CACHE = 1 << 11, /* std keeps what it reads there, though not in a Once */
 };
 
 /* Remembers its answers about one image. */
@@ -35,8 +36,5 @@ bool rust_is_standard(const char *function);
 
 /* The index of the innermost frame outside the standard library; its depth if no name shows one. */
 uint32_t rust_first_own_frame(const struct access *access);
-
-/* Whether its test's own function makes ACCESS, and so no other test can. */
-bool rust_is_in_tests_body(const struct access *access);
 
 #endif

@@ -12,7 +12,8 @@ struct gatherer {
     struct traits *traits;
     struct map first_walks; /* by test */
     size_t wide_touches;
-    struct map set_ups; /* by seq */
+    struct map set_ups;           /* by seq */
+    const struct histories *like; /* may be NULL */
 };
 
 /* std reads these for itself, to format a panic or size a stack: no test's result hangs on it. */
@@ -42,7 +43,9 @@ static enum doubt own_doubt(const struct gatherer *gatherer, const struct access
     if (access->kind == ACCESS_KIND_WRITE)
         return in_once || is_found_set_up(gatherer, access) ? DOUBT_ONCE : otherwise;
     /* Version 1 knew no cached values, and its traces keep their findings. */
-    if (in_once && image->tests.count > 1 && image->model->summary.version > 1)
+    bool is_kept =
+        in_once || (access->test && traits_of_access(gatherer->traits, access) & TRAIT_CACHE);
+    if (is_kept && image->tests.count > 1 && image->model->summary.version > 1)
         return DOUBT_CACHED;
     if (access_outlives_test(access) && image->model->summary.version > 1)
         return DOUBT_WORKER;
@@ -93,6 +96,15 @@ static bool was_ever_set(const struct resource *resource)
     return false;
 }
 
+static struct history *add_history(struct histories *histories, const char *name)
+{
+    struct history *history = arena_allocate(&histories->arena, 1, sizeof *history);
+    history->name = name;
+    VEC_PUSH(histories->all, history);
+    *map_place(&histories->by_name, name, strlen(name)) = history;
+    return history;
+}
+
 static void add_histories(struct gatherer *gatherer)
 {
     struct histories *histories = gatherer->histories;
@@ -105,16 +117,21 @@ static void add_histories(struct gatherer *gatherer)
         if (harness_variable && strcmp(resource->name, harness_variable) == 0)
             continue;
         if (!resource->written &&
+            !(gatherer->like && histories_find(gatherer->like, resource->name)) &&
             !(is_cleared && resource_is_variable(resource->name) && was_ever_set(resource)))
             continue;
-        struct history *history = arena_allocate(&histories->arena, 1, sizeof *history);
-        history->name = resource->name;
-        VEC_PUSH(histories->all, history);
-        *map_place(&histories->by_name, history->name, strlen(history->name)) = history;
+        struct history *history = add_history(histories, resource->name);
         VEC_EACH (access, resource->accesses) {
             if (access_is_concurrent(*access) && !is_runtimes_own(gatherer, *access))
                 add_touch(gatherer, history, (struct touch){.access = *access});
         }
+    }
+    /* A walk or a child reads those too. */
+    for (size_t i = 0;
+         gatherer->like && gatherer->image->wide_accesses.count && i < gatherer->like->all.count;
+         i++) {
+        if (!histories_find(histories, gatherer->like->all.items[i]->name))
+            add_history(histories, gatherer->like->all.items[i]->name);
     }
 }
 
@@ -192,7 +209,14 @@ static void gather_uses(struct gatherer *gatherer, struct history *history)
 void histories_gather(struct histories *histories, const struct image *image,
                       struct locksets *locksets, const set_up_facts *set_ups)
 {
-    struct gatherer gatherer = {histories, image, locksets_traits(locksets), {0}, 0, {0}};
+    histories_gather_like(histories, image, locksets, set_ups, NULL);
+}
+
+void histories_gather_like(struct histories *histories, const struct image *image,
+                           struct locksets *locksets, const set_up_facts *set_ups,
+                           const struct histories *like)
+{
+    struct gatherer gatherer = {histories, image, locksets_traits(locksets), {0}, 0, {0}, like};
     *histories = (struct histories){0};
     if (!image->threaded)
         return;

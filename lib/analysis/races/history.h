@@ -22,6 +22,12 @@ struct histories {
 /* SET_UPS may be NULL. */
 void histories_gather(struct histories *histories, const struct image *image,
                       struct locksets *locksets, const set_up_facts *set_ups);
+
+/* The same, with a history also for each resource of LIKE, another run's, whether or not it changed
+ * in this one. */
+void histories_gather_like(struct histories *histories, const struct image *image,
+                           struct locksets *locksets, const set_up_facts *set_ups,
+                           const struct histories *like);
 void histories_free(struct histories *histories);
 struct history *histories_find(const struct histories *histories, const char *name);
 

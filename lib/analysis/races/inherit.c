@@ -92,7 +92,7 @@ static bool changed_just_before(const struct access *start, const char *name)
 {
     const struct resource *resource = image_resource(start->thread->image, name);
     uint32_t since = start->thread->start ? start->thread->start->head.seq : 0;
-    size_t low = 0, high = resource->accesses.count;
+    size_t low = 0, high = resource ? resource->accesses.count : 0;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (resource->accesses.items[middle]->seq < start->seq)

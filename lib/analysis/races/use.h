@@ -78,6 +78,18 @@ static inline bool touch_writes(const struct touch *touch, bool by_thread)
            (!(access->flags & ACCESS_KEEPS_OLD) || touch->expected[by_thread] == VALUE_UNSET);
 }
 
+/* Whether its test makes TOUCH in every run, whichever others run. */
+static inline bool touch_is_own(const struct touch *touch)
+{
+    return !touch_is_set_up(touch) && touch->doubt != DOUBT_CACHED && touch->doubt != DOUBT_WORKER;
+}
+
+/* Whether TOUCH is a write that its test makes for itself. */
+static inline bool touch_changes(const struct touch *touch)
+{
+    return touch_writes(touch, false) && !touch_is_set_up(touch);
+}
+
 /* What it writes, or expects to read. */
 static inline uint64_t touch_value(const struct touch *touch, bool by_thread)
 {

@@ -11,7 +11,8 @@
  */
 enum {
     CLEAN_TRIALS = 5,
-    MOST_TRIALS = 32,
+    MOST_TRIALS = 35,
+    SELDOM = 4, /* a failure in fewer than one run of so many could not reach those odds */
     LEAST_ODDS = 4000,
     MOST_DOUBLINGS = 8,
     HOPELESS_CONTROLS = 3,
@@ -31,6 +32,7 @@ typedef VEC(struct suspicion *) suspicion_list;
 struct dismissals {
     unsigned all;
     unsigned hopeless; /* it failed every control */
+    bool is_flaky;     /* controls have explained a failure */
 };
 
 static struct dismissals *dismissals_of(struct settler *settler, const struct victim *victim)
@@ -47,6 +49,22 @@ static void quote(const struct settler *settler, struct victim *victim, const st
     victim->quote = quote_failure(settler->image, rerun, victim->test);
 }
 
+static void note_failure(struct settler *settler, struct victim *victim, const struct rerun *rerun)
+{
+    if (victim->has_failed_again) {
+        rerun_keep_repeated(rerun, victim->test, &victim->damage);
+        return;
+    }
+    victim->has_failed_again = true;
+    quote(settler, victim, rerun);
+    victim->damage = rerun_damage_by(rerun, victim->test, &settler->image->model->arena);
+    const struct party *test = victim->test ? image_test(settler->image, victim->test) : NULL;
+    victim->doubt = rerun->execution.hindrance.what ? worlds_doubt(&settler->worlds, test) : NULL;
+    victim->changes_files = rerun->execution.changes_files;
+    victim->hangs =
+        rerun_result(rerun, victim->test) == RESULT_UNENDED && rerun->execution.timed_out;
+}
+
 /* Whether the order fails again in a process of its own, as a replay will run it. */
 static bool fails_again(struct settler *settler, struct suspicion *suspicion,
                         const struct schedule *schedule)
@@ -55,17 +73,11 @@ static bool fails_again(struct settler *settler, struct suspicion *suspicion,
         settler_run(settler, schedule, 1, suspicion->hangs ? LIMIT_SHORT : LIMIT_SURE);
     bool failed = false;
     VEC_EACH (victim, suspicion->victims) {
-        victim->results[FORCED] = rerun ? rerun_result(rerun, victim->test) : RESULT_NOT_RUN;
-        if (victim->state != VICTIM_OPEN || !result_is_failure(victim->results[FORCED]))
+        if (!rerun || victim->state != VICTIM_OPEN ||
+            !result_is_failure(rerun_result(rerun, victim->test)))
             continue;
         failed = true;
-        quote(settler, victim, rerun);
-        victim->damage = rerun_damage_by(rerun, victim->test, &settler->image->model->arena);
-        const struct party *test = victim->test ? image_test(settler->image, victim->test) : NULL;
-        victim->doubt =
-            rerun->execution.hindrance.what ? worlds_doubt(&settler->worlds, test) : NULL;
-        victim->changes_files = rerun->execution.changes_files;
-        victim->hangs = victim->results[FORCED] == RESULT_UNENDED && rerun->execution.timed_out;
+        note_failure(settler, victim, rerun);
     }
     settler_release(settler, rerun);
     return failed;
@@ -98,63 +110,6 @@ static void narrow(const struct suspicion *suspicion, struct schedule *schedule)
     map_free(&tests);
 }
 
-/* Leave only the victims that fail again, with as few tests as can be, and their culprits marked.
- */
-static void prepare(struct settler *settler, struct suspicion *suspicion)
-{
-    companions_add_unaccused(suspicion);
-    struct schedule whole = suspicion->forced;
-    suspicion->forced = (struct schedule){0};
-    schedule_append(&suspicion->forced, &whole);
-    narrow(suspicion, &suspicion->forced);
-    settler->resource = suspicion->hidden.items[0].resource;
-    bool fails = culprits_may_be_new(settler, suspicion);
-    if (fails && !fails_again(settler, suspicion, &suspicion->forced)) {
-        fails = whole.parties.count > suspicion->forced.parties.count &&
-                fails_again(settler, suspicion, &whole);
-        struct schedule narrowed = suspicion->forced;
-        suspicion->forced = whole;
-        whole = narrowed;
-    }
-    schedule_free(&whole);
-    VEC_EACH (victim, suspicion->victims) {
-        if (settler->stop == RUN_MADE && (!fails || !result_is_failure(victim->results[FORCED])))
-            victim->state = VICTIM_DISMISSED;
-    }
-    culprits_find(settler, suspicion);
-}
-
-static void take_results(struct suspicion *suspicion, const struct experiment *experiment,
-                         const struct rerun *rerun, int trial)
-{
-    VEC_EACH (victim, suspicion->victims) {
-        enum result result = rerun_result(rerun, victim->test);
-        if (trial == FORCED && result_is_failure(result))
-            rerun_keep_repeated(rerun, victim->test, &victim->damage);
-        bool says_nothing = result == RESULT_POISONED || result == RESULT_NOT_RUN;
-        /* Another order in the same process may be the reason. */
-        suspicion->is_alone |= says_nothing && victim->state == VICTIM_OPEN;
-        victim->results[trial] = says_nothing && !experiment->is_alone ? RESULT_NOT_RUN
-                                 : says_nothing && trial == FORCED     ? RESULT_PASSED
-                                 : says_nothing                        ? RESULT_FAILED
-                                                                       : result;
-    }
-}
-
-static void conclude_forced(struct settler *settler, const struct experiment *experiment,
-                            const struct rerun *rerun, const struct outcome *outcomes)
-{
-    (void)settler, (void)outcomes;
-    take_results(experiment->context, experiment, rerun, FORCED);
-}
-
-static void conclude_control(struct settler *settler, const struct experiment *experiment,
-                             const struct rerun *rerun, const struct outcome *outcomes)
-{
-    (void)settler, (void)outcomes;
-    take_results(experiment->context, experiment, rerun, CONTROL);
-}
-
 static bool is_open(const struct suspicion *suspicion)
 {
     VEC_EACH (victim, suspicion->victims) {
@@ -164,27 +119,110 @@ static bool is_open(const struct suspicion *suspicion)
     return false;
 }
 
-static void run_trial(struct settler *settler, const suspicion_list *suspicions, int trial)
+/* Make the order the one with the fewest tests that fails again. If none does, it stays. */
+static bool find_least_order(struct settler *settler, struct suspicion *suspicion,
+                             struct schedule *whole)
 {
-    experiment_list experiments = {0};
-    VEC_EACH (each, *suspicions) {
-        struct suspicion *suspicion = *each;
-        if (!is_open(suspicion))
+    struct schedule *orders[] = {&suspicion->forced, whole, &suspicion->process};
+    size_t parties = 0;
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        if (orders[i]->parties.count <= parties)
             continue;
-        struct experiment experiment = {
-            .resource = suspicion->hidden.items[0].resource,
-            .is_alone = suspicion->is_alone || suspicion->harmless.parties.count ||
-                        suspicion->blind.ordinal,
-            .expects_hang = suspicion->hangs && trial == FORCED,
-            .conclude = trial == FORCED ? conclude_forced : conclude_control,
-            .context = suspicion};
-        if (trial == FORCED)
-            schedule_append(&experiment.schedule, &suspicion->forced);
-        else
-            culprits_control(suspicion, &experiment.schedule);
-        VEC_PUSH(experiments, experiment);
+        parties = orders[i]->parties.count;
+        if (!fails_again(settler, suspicion, orders[i]))
+            continue;
+        struct schedule failing = *orders[i];
+        *orders[i] = suspicion->forced;
+        suspicion->forced = failing;
+        suspicion->is_alone |= orders[i] == &suspicion->process;
+        return true;
     }
-    experiments_run(settler, &experiments);
+    return false;
+}
+
+struct batch {
+    struct settler *settler;
+    suspicion_list suspicions;
+};
+
+/* Find the order for the trials, and mark the culprits that they are to hide. */
+static void prepare(void *context, size_t index)
+{
+    struct settler *settler = ((struct batch *)context)->settler;
+    struct suspicion *suspicion = ((struct batch *)context)->suspicions.items[index];
+    if (!is_open(suspicion))
+        return;
+    companions_add_unaccused(suspicion);
+    struct schedule whole = suspicion->forced;
+    suspicion->forced = (struct schedule){0};
+    schedule_append(&suspicion->forced, &whole);
+    narrow(suspicion, &suspicion->forced);
+    settler->resource = suspicion->hidden.items[0].resource;
+    if (culprits_may_be_new(settler, suspicion) && !find_least_order(settler, suspicion, &whole)) {
+        schedule_free(&suspicion->forced);
+        schedule_append(&suspicion->forced, &whole);
+        culprits_mark_all(settler, suspicion);
+    } else {
+        VEC_EACH (victim, suspicion->victims) {
+            if (victim->state == VICTIM_OPEN && !victim->has_failed_again) {
+                victim->state = VICTIM_DISMISSED;
+                victim->is_tried_alone_next = true;
+            }
+        }
+        culprits_find(settler, suspicion);
+    }
+    schedule_free(&whole);
+}
+
+/* One forced run, or one control. */
+struct trial {
+    struct suspicion *suspicion;
+    int kind;
+    enum result *results; /* beside the victims */
+};
+
+static void conclude_trial(struct settler *settler, const struct experiment *experiment,
+                           const struct rerun *rerun, const struct outcome *outcomes)
+{
+    (void)outcomes;
+    const struct trial *trial = experiment->context;
+    struct suspicion *suspicion = trial->suspicion;
+    VEC_EACH (victim, suspicion->victims) {
+        enum result result = rerun_result(rerun, victim->test);
+        if (trial->kind == FORCED && result_is_failure(result) && victim->state == VICTIM_OPEN)
+            note_failure(settler, victim, rerun);
+        bool says_nothing = result == RESULT_POISONED || result == RESULT_NOT_RUN;
+        /* Another order in the same process may be the reason. */
+        suspicion->is_alone |= says_nothing && victim->state == VICTIM_OPEN;
+        trial->results[victim - suspicion->victims.items] = !says_nothing           ? result
+                                                            : !experiment->is_alone ? RESULT_NOT_RUN
+                                                            : trial->kind == FORCED ? RESULT_PASSED
+                                                                                    : RESULT_FAILED;
+    }
+}
+
+static struct experiment experiment_of(struct trial *trial)
+{
+    struct suspicion *suspicion = trial->suspicion;
+    struct experiment experiment = {.resource = suspicion->hidden.items[0].resource,
+                                    .is_alone = suspicion->is_alone ||
+                                                suspicion->harmless.parties.count ||
+                                                suspicion->blind.ordinal,
+                                    .expects_hang = suspicion->hangs && trial->kind == FORCED,
+                                    .conclude = conclude_trial,
+                                    .context = trial};
+    if (trial->kind == FORCED)
+        schedule_append(&experiment.schedule, &suspicion->forced);
+    else
+        culprits_control(suspicion, &experiment.schedule);
+    return experiment;
+}
+
+/* Nothing can be proven any more, but a control may yet fail, and show that it was chance. */
+static bool is_seldom(const struct trials *trials)
+{
+    return trials->forced_runs >= CLEAN_TRIALS &&
+           SELDOM * trials->forced_failures < trials->forced_runs;
 }
 
 static void dismiss(struct settler *settler, struct victim *victim, bool is_sole)
@@ -192,28 +230,25 @@ static void dismiss(struct settler *settler, struct victim *victim, bool is_sole
     const struct trials *trials = &victim->trials;
     struct dismissals *dismissals = dismissals_of(settler, victim);
     victim->state = VICTIM_DISMISSED;
-    victim->failed_control = trials->control_failures;
+    victim->is_tried_alone_next = trials->control_failures;
     dismissals->all++;
     dismissals->hopeless += is_sole && trials->control_failures == trials->control_runs;
-    if (trials->control_failures || trials->forced_failures < 2)
-        return;
-    VEC_EACH (culprit, victim->culprits) {
-        if (culprit->matters)
-            verdict_leave_open(culprit->verdict, culprit->witness, DOUBT_POSSIBLE_READ,
-                               arena_format(&settler->arena,
-                                            "%s failed in only %u of %u runs of one order, too few "
-                                            "to tell from chance",
-                                            victim->test ? victim->test : "the program",
-                                            trials->forced_failures, trials->forced_runs));
-    }
+    dismissals->is_flaky |=
+        trials->control_failures && SELDOM * trials->control_failures > trials->forced_failures;
+    if (!dismissals->is_flaky)
+        victim_leave_unexplained(
+            victim, arena_format(
+                        &settler->arena,
+                        "%s failed in only %u of %u runs of one order, too few to tell from chance",
+                        victim_name(victim), trials->forced_failures + 1, trials->forced_runs + 1));
 }
 
-static void weigh(struct settler *settler, struct victim *victim, bool is_sole)
+static void weigh(struct settler *settler, struct victim *victim, const enum result results[2],
+                  bool is_sole)
 {
-    if (victim->results[FORCED] == RESULT_NOT_RUN || victim->results[CONTROL] == RESULT_NOT_RUN)
+    if (results[FORCED] == RESULT_NOT_RUN || results[CONTROL] == RESULT_NOT_RUN)
         return;
-    bool forced = result_is_failure(victim->results[FORCED]);
-    bool control = result_is_failure(victim->results[CONTROL]);
+    bool forced = result_is_failure(results[FORCED]), control = result_is_failure(results[CONTROL]);
     struct trials *trials = &victim->trials;
     unsigned runs = trials->control_runs = ++trials->forced_runs;
     trials->forced_failures += forced;
@@ -221,32 +256,58 @@ static void weigh(struct settler *settler, struct victim *victim, bool is_sole)
     victim->odds *= forced == control ? 1 : forced ? WINNING_FACTOR : LOSING_FACTOR;
 
     unsigned dismissals = dismissals_of(settler, victim)->all;
-    bool is_clean = !dismissals && trials->forced_failures == runs && !trials->control_failures;
+    bool is_clean = !dismissals && !victim->fails_at_times && trials->forced_failures == runs &&
+                    !trials->control_failures;
     if ((is_clean && runs == CLEAN_TRIALS) ||
         victim->odds >= LEAST_ODDS << (dismissals < MOST_DOUBLINGS ? dismissals : MOST_DOUBLINGS))
         victim->state = VICTIM_PROVEN;
-    else if (runs == MOST_TRIALS || runs - trials->forced_failures >= 2 + runs / 4 ||
-             (trials->control_failures >= HOPELESS_CONTROLS && 2 * trials->control_failures > runs))
+    else if (runs == MOST_TRIALS || (trials->control_failures && is_seldom(trials)) ||
+             (trials->control_failures >= HOPELESS_CONTROLS &&
+              SELDOM * trials->control_failures > runs))
         dismiss(settler, victim, is_sole);
 }
 
-static void run_trials(struct settler *settler, const suspicion_list *suspicions)
+/*
+ * As many pairs as a clean proof takes. False if no suspicion is open.
+ *
+ * Runs that are side by side come in no known order, so there are two waves. One is mostly forced
+ * runs and one mostly controls, which a test that fails every Nth time cannot fit. Each has one run
+ * of the other kind, which a spell of failures would hit too.
+ */
+static bool run_trials(struct settler *settler, const suspicion_list *suspicions)
 {
-    bool any_open = true;
-    for (unsigned pair = 0; any_open && settler->stop == RUN_MADE; pair++) {
-        /* The Thue-Morse order keeps a test that fails every Nth time from fitting the pattern. */
-        int first = __builtin_parity(pair) ? FORCED : CONTROL;
-        run_trial(settler, suspicions, first);
-        run_trial(settler, suspicions, first == FORCED ? CONTROL : FORCED);
-        any_open = false;
+    struct arena arena = {0};
+    VEC(struct trial *) pairs = {0};
+    experiment_list waves[2] = {0};
+    for (unsigned number = 0; number < CLEAN_TRIALS; number++) {
         VEC_EACH (suspicion, *suspicions) {
-            VEC_EACH (victim, (*suspicion)->victims) {
-                if (victim->state == VICTIM_OPEN && settler->stop == RUN_MADE)
-                    weigh(settler, victim, (*suspicion)->victims.count == 1);
+            if (!is_open(*suspicion))
+                continue;
+            struct trial *pair = arena_allocate(&arena, 2, sizeof *pair);
+            VEC_PUSH(pairs, pair);
+            for (int kind = FORCED; kind <= CONTROL; kind++) {
+                pair[kind] = (struct trial){
+                    *suspicion, kind,
+                    arena_allocate(&arena, (*suspicion)->victims.count, sizeof(enum result))};
+                VEC_PUSH(waves[kind ^ (number == CLEAN_TRIALS / 2)], experiment_of(&pair[kind]));
             }
-            any_open |= is_open(*suspicion);
         }
     }
+    bool has_any = pairs.count;
+    experiments_run(settler, &waves[0]);
+    experiments_run(settler, &waves[1]);
+    VEC_EACH (pair, pairs) {
+        struct suspicion *suspicion = (*pair)->suspicion;
+        for (size_t i = 0; i < suspicion->victims.count; i++) {
+            if (suspicion->victims.items[i].state == VICTIM_OPEN)
+                weigh(settler, &suspicion->victims.items[i],
+                      (enum result[]){(*pair)[FORCED].results[i], (*pair)[CONTROL].results[i]},
+                      suspicion->victims.count == 1);
+        }
+    }
+    VEC_FREE(pairs);
+    arena_free(&arena);
+    return has_any;
 }
 
 /* It may be only another victim that has read the secret, so try without the others. */
@@ -272,6 +333,14 @@ static void pass_verdicts(struct settler *settler, const struct suspicion *suspi
                           struct victim *victim)
 {
     struct arena *arena = &settler->image->model->arena;
+    if (victim->state == VICTIM_PROVEN && victim->fails_at_times && victim->culprits.count > 1) {
+        victim_leave_unexplained(victim,
+                                 arena_format(&settler->arena,
+                                              "%s fails only at times in one order, and no control "
+                                              "could tell which of its changes matters",
+                                              victim_name(victim)));
+        return;
+    }
     if (victim->state == VICTIM_PROVEN && victim->quote.is_withheld)
         quote_alone(settler, suspicion, victim);
     VEC_EACH (culprit, victim->culprits) {
@@ -322,10 +391,13 @@ static bool claim_victims(struct map *taken, const struct suspicion *suspicion)
 static void drop_needless_victims(struct settler *settler, struct suspicion *suspicion)
 {
     VEC_EACH (victim, suspicion->victims) {
-        bool is_new = false;
-        VEC_EACH (culprit, victim->culprits)
+        bool is_new = false, has_cause = false;
+        VEC_EACH (culprit, victim->culprits) {
             is_new |= !suspicion_knows(suspicion, victim, culprit);
-        if (!is_new || dismissals_of(settler, victim)->hopeless >= HOPELESS_DISMISSALS ||
+            has_cause |= suspicion->is_deep && victim_is_known(victim, culprit);
+        }
+        if (!is_new || has_cause ||
+            dismissals_of(settler, victim)->hopeless >= HOPELESS_DISMISSALS ||
             (settler->options->only_test &&
              (!victim->test || strcmp(victim->test, settler->options->only_test) != 0)))
             victim->state = VICTIM_DISMISSED;
@@ -336,7 +408,7 @@ static void drop_needless_victims(struct settler *settler, struct suspicion *sus
 static void retry_alone(struct settler *settler, const struct suspicion *suspicion)
 {
     VEC_EACH (victim, suspicion->victims) {
-        if (victim->failed_control && suspicion->victims.count > 1)
+        if (victim->is_tried_alone_next && suspicion->victims.count > 1)
             suspicion_single_out(settler, suspicion, victim);
     }
 }
@@ -356,11 +428,9 @@ static void blame_some(struct settler *settler)
             settler->suspicions.items[left++] = suspicion;
     }
     settler->suspicions.count = left;
-    VEC_EACH (suspicion, chosen) {
-        if (is_open(*suspicion))
-            prepare(settler, *suspicion);
-    }
-    run_trials(settler, &chosen);
+    tasks_run(settler->tasks, chosen.count, prepare, &(struct batch){settler, chosen});
+    while (settler->stop == RUN_MADE && run_trials(settler, &chosen))
+        continue;
     VEC_EACH (suspicion, chosen) {
         VEC_EACH (victim, (*suspicion)->victims)
             pass_verdicts(settler, *suspicion, victim);

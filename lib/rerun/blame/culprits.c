@@ -183,7 +183,7 @@ static bool keep_turning(struct search *search)
     for (size_t i = 0; i < count; i++) {
         struct victim *victim = &suspicion->victims.items[i];
         if (!kept[i] && search->settler->stop == RUN_MADE) {
-            victim->failed_control = victim->state == VICTIM_OPEN && !needs;
+            victim->is_tried_alone_next = victim->state == VICTIM_OPEN && !needs;
             victim->state = VICTIM_DISMISSED;
         }
         any |= kept[i];
@@ -239,20 +239,21 @@ static void find_among_unaccused(struct search *search)
 static void leave_withheld_open(struct settler *settler, const struct suspicion *suspicion,
                                 const struct victim *victim)
 {
-    bool is_tried_alone_next = victim->failed_control && suspicion->victims.count > 1;
+    bool is_retried = victim->is_tried_alone_next && suspicion->victims.count > 1;
     VEC_EACH (culprit, victim->culprits) {
-        const char *test = victim->test ? victim->test : "the program";
+        const char *test = victim_name(victim);
         const char *resource = culprit->verdict->resource, *reason = NULL;
         if (culprit->is_inseparable)
             reason = arena_format(&settler->arena,
                                   "%s failed in one order, but no control can safely hide %s "
                                   "without another change by the same test",
                                   test, resource);
-        else if (suspicion->hidden.items[culprit->hidden].is_withheld && !is_tried_alone_next)
+        else if (suspicion->hidden.items[culprit->hidden].is_withheld && !is_retried)
             reason = arena_format(&settler->arena,
                                   "%s failed in one order, but no control is safe: no run has "
                                   "shown that it does without the change to %s",
                                   test, resource);
+        culprit->verdict->unexplained |= reason != NULL;
         if (reason)
             verdict_leave_open(culprit->verdict, culprit->witness, DOUBT_POSSIBLE_READ, reason);
     }
@@ -269,8 +270,60 @@ static void widen_for_trials(struct search *search)
             search->settler->stop != RUN_MADE ||
             !(suspicion->hidden.items[0].is_withheld || is_shared))
             continue;
-        victim->failed_control = true;
+        victim->is_tried_alone_next = true;
         victim->state = VICTIM_DISMISSED;
+    }
+}
+
+static bool is_childs(const struct culprit *culprit)
+{
+    return culprit->verdict->race_kind == RACE_INHERIT;
+}
+
+/* Whether both VICTIM's own read of the resource and its child's are marked. */
+static bool has_both_kinds(const struct victim *victim, size_t hidden)
+{
+    bool has_kind[2] = {false, false};
+    VEC_EACH (culprit, victim->culprits) {
+        if (culprit->matters && culprit->hidden == hidden &&
+            culprit->witness.other->access->op != OP_WALK)
+            has_kind[is_childs(culprit)] = true;
+    }
+    return has_kind[false] && has_kind[true];
+}
+
+/* One more control hides the value from children alone. */
+static void tell_kinds_apart(struct search *search, size_t hidden)
+{
+    struct suspicion *suspicion = search->suspicion;
+    bool is_needed = false;
+    VEC_EACH (victim, suspicion->victims)
+        is_needed |= victim->state == VICTIM_OPEN && has_both_kinds(victim, hidden);
+    if (!is_needed)
+        return;
+    suspicion->hidden.items[hidden].spares_names = true;
+    hide_range(search, hidden, hidden + 1, true);
+    suspicion->hidden.items[hidden].spares_names = false;
+    VEC_EACH (victim, suspicion->victims) {
+        if (victim->state != VICTIM_OPEN || !has_both_kinds(victim, hidden))
+            continue;
+        VEC_EACH (culprit, victim->culprits)
+            culprit->matters &=
+                culprit->hidden != hidden ||
+                is_childs(culprit) == search->turns[victim - suspicion->victims.items];
+    }
+}
+
+void culprits_mark_all(struct settler *settler, struct suspicion *suspicion)
+{
+    struct search search = search_begin(settler, suspicion);
+    if (!suspicion_needs_value(suspicion) && !hiding_is_full(suspicion))
+        hide_range(&search, 0, suspicion->accused_count, true);
+    search_end(&search);
+    VEC_EACH (victim, suspicion->victims) {
+        victim->fails_at_times = true;
+        VEC_EACH (culprit, victim->culprits)
+            culprit->matters = true;
     }
 }
 
@@ -287,13 +340,23 @@ void culprits_find(struct settler *settler, struct suspicion *suspicion)
     if (has_open && is_single && !suspicion_needs_value(suspicion) && !hiding_is_full(suspicion))
         widen_for_trials(&search);
     find_among_unaccused(&search);
-    search_end(&search);
     VEC_EACH (victim, suspicion->victims) {
         if (is_single)
             mark(victim, 0);
+    }
+    for (size_t i = 0; i < suspicion->accused_count; i++)
+        tell_kinds_apart(&search, i);
+    search_end(&search);
+    VEC_EACH (victim, suspicion->victims) {
         unmark_implied(suspicion, victim);
         if (was_open[victim - suspicion->victims.items])
             leave_withheld_open(settler, suspicion, victim);
+        if (victim->state == VICTIM_OPEN && !victim->causes.count && settler->stop == RUN_MADE)
+            victim_leave_unexplained(
+                victim, arena_format(&settler->arena,
+                                     "%s failed in one order, and no control could tell which of "
+                                     "its changes matters",
+                                     victim_name(victim)));
         if (!has_mark(victim, true) && settler->stop == RUN_MADE)
             victim->state = VICTIM_DISMISSED;
     }

@@ -128,8 +128,8 @@ void hiding_append(const struct suspicion *suspicion, const bool *hides, struct 
     VEC_EACH (accused, suspicion->hidden) {
         if (!all[accused - suspicion->hidden.items] || (is_blind && !may_blind(suspicion, accused)))
             continue;
-        VEC_PUSH(schedule->hidden,
-                 (struct hidden){accused->resource, accused->prior.shared_writes});
+        VEC_PUSH(schedule->hidden, (struct hidden){accused->resource, accused->prior.shared_writes,
+                                                   accused->spares_names});
         for (uint32_t group = 0; !is_blind && group < order->group_count; group++)
             VEC_PUSH(schedule->sights, (struct sight){group, accused->resource,
                                                       reads_allowed_in(suspicion, accused, group)});
@@ -262,20 +262,6 @@ static void allow(struct accused *accused, uint64_t reader, uint32_t reads)
     VEC_PUSH(accused->allowances, (struct allowance){reader, reads});
 }
 
-static bool has_recorded_use(struct settler *settler, const struct scheduled_party *party,
-                             const char *resource, bool *writes)
-{
-    const struct party *test = party->lineage ? NULL : image_test(settler->image, party->test);
-    for (size_t i = 0; test && i < settler_uses(settler, test)->count; i++) {
-        const struct use *use = settler_uses(settler, test)->items[i];
-        if (strcmp(use->history->name, resource) == 0) {
-            *writes = use->writes;
-            return true;
-        }
-    }
-    return false;
-}
-
 static void widen_for_party(struct settler *settler, const struct suspicion *suspicion,
                             struct accused *accused, const contact_list *contacts,
                             const struct outcome *outcome)
@@ -288,9 +274,12 @@ static void widen_for_party(struct settler *settler, const struct suspicion *sus
     struct tally tally = tally_reads(suspicion, accused, contacts, outcome);
     bool is_unseen = settler->image->harness->reads_unseen &&
                      resource_is_variable(accused->resource) && !party->lineage;
-    bool writes = party->lineage;
-    bool uses = has_recorded_use(settler, party, accused->resource, &writes) ||
-                precedent_reads(suspicion->precedents, wanted);
+    const struct use *use =
+        party->lineage
+            ? NULL
+            : settler_use(settler, image_test(settler->image, party->test), accused->resource);
+    bool writes = party->lineage || (use && use->writes);
+    bool uses = use || precedent_reads(suspicion->precedents, wanted);
     if (!suspicion_needs_value(suspicion) &&
         (tally.has_unknown || is_unseen || (uses && !writes))) {
         probe(settler, order_of(suspicion), party);

@@ -41,6 +41,8 @@ struct suspicion *suspicion_new(struct settler *settler, const struct schedule *
 {
     struct suspicion *suspicion = must_allocate(1, sizeof *suspicion);
     schedule_append(&suspicion->forced, forced);
+    if (rerun->schedule->parties.count > forced->parties.count)
+        schedule_append(&suspicion->process, rerun->schedule);
     suspicion->precedents = &settler->precedents;
     suspicion->hangs = rerun->execution.timed_out;
     VEC_EACH (harm, rerun->harms)
@@ -64,6 +66,7 @@ void suspicion_free(struct suspicion *suspicion)
     VEC_FREE(suspicion->hidden);
     VEC_FREE(suspicion->changes);
     schedule_free(&suspicion->forced);
+    schedule_free(&suspicion->process);
     schedule_free(&suspicion->harmless);
     free(suspicion);
 }
@@ -115,6 +118,7 @@ void suspicion_single_out(struct settler *settler, const struct suspicion *suspi
                                  .precedents = suspicion->precedents,
                                  .hides_briefly = suspicion->hides_briefly,
                                  .seeks_new_races = suspicion->seeks_new_races,
+                                 .is_deep = suspicion->is_deep,
                                  .hangs = suspicion->hangs};
     schedule_append(&single->forced, &suspicion->forced);
     schedule_append(&single->harmless, &suspicion->harmless);
@@ -126,6 +130,20 @@ void suspicion_single_out(struct settler *settler, const struct suspicion *suspi
     VEC_EACH (own, single->victims)
         own->did_damage = victim->did_damage;
     VEC_PUSH(settler->suspicions, single);
+}
+
+void victim_leave_unexplained(const struct victim *victim, const char *reason)
+{
+    bool has_mark = false;
+    VEC_EACH (culprit, victim->culprits)
+        has_mark |= culprit->matters;
+    VEC_EACH (culprit, victim->culprits) {
+        if (has_mark && !culprit->matters)
+            continue;
+        culprit->verdict->reason = NULL; /* no other is as pressing */
+        culprit->verdict->unexplained = true;
+        verdict_leave_open(culprit->verdict, culprit->witness, DOUBT_POSSIBLE_READ, reason);
+    }
 }
 
 bool victim_is_known(const struct victim *victim, const struct culprit *culprit)

@@ -28,7 +28,7 @@ struct victim {
 
     /* While it is being tried. */
     enum victim_state state;
-    enum result results[2]; /* of the latest forced run and control */
+    bool has_failed_again;
     struct trials trials;
     double odds; /* against its failures being chance */
     struct quote quote;
@@ -36,7 +36,8 @@ struct victim {
     const char *doubt;           /* why it may have failed only for the sandbox, or NULL */
     bool hangs;
     bool changes_files;
-    bool failed_control;
+    bool fails_at_times; /* so that single controls tell nothing */
+    bool is_tried_alone_next;
 };
 
 struct allowance {
@@ -49,7 +50,8 @@ struct accused {
     const char *resource;
     struct prior_value prior;
     VEC(struct allowance) allowances;
-    bool is_withheld; /* a control had to show some reader the change */
+    bool spares_names; /* it is hidden only from children */
+    bool is_withheld;  /* a control had to show some reader the change */
 };
 
 /* A test's first change to a resource. */
@@ -62,6 +64,7 @@ struct change {
 
 struct suspicion {
     struct schedule forced;
+    struct schedule process; /* all that shared its rerun, if that was more */
 
     /* If it has parties, the victim is thought to need a value that this order gives it. */
     struct schedule harmless;
@@ -79,6 +82,7 @@ struct suspicion {
     struct map damagers;  /* the tests that did damage in the rerun that raised it */
     bool hides_briefly;   /* a thread may rightly get the value once the writer has gone on */
     bool seeks_new_races; /* one more victim of a race that already fails a test is not wanted */
+    bool is_deep; /* nor a second cause beside one that is known to fail the same victim */
     bool hangs;
     bool is_alone;
 };
@@ -107,6 +111,14 @@ size_t suspicion_add_hidden(struct suspicion *suspicion, const char *resource,
 /* TEST may have failed through VERDICT's race. */
 void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verdict *verdict,
                       struct witness witness, struct prior_value prior);
+
+static inline const char *victim_name(const struct victim *victim)
+{
+    return victim->test ? victim->test : "the program";
+}
+
+/* No control has failed as VICTIM did, and yet no culprit is proven. Each stays in doubt. */
+void victim_leave_unexplained(const struct victim *victim, const char *reason);
 
 /* Whether CULPRIT is blamed for VICTIM's failure already, and for damage if it did any. */
 bool victim_is_known(const struct victim *victim, const struct culprit *culprit);

@@ -1,9 +1,8 @@
 /* A value that is read once is filled in each state of each writer, and before the writer runs. */
 #include "rerun/blame/blame.h"
 #include "rerun/blame/suspicion.h"
-#include "rerun/orders/orders.h"
-#include "rerun/orders/splits.h"
-#include "rerun/probes/lone_reads.h"
+#include "rerun/probes/hidden_caches.h"
+#include "rerun/probes/probes.h"
 
 /* One call of a Once that reads resources which tests change. */
 struct cache {
@@ -11,7 +10,6 @@ struct cache {
     touch_list reads; /* one for each resource */
     party_list users; /* the tests that wait for it, or may; its recorded caller first */
     struct map is_user;
-    bool shows_users; /* they can be made to wait for it */
 };
 
 struct filling {
@@ -29,16 +27,25 @@ static void add_user(struct cache *cache, const struct party *test)
     *place = cache;
 }
 
-static const struct touch *cached_read_in(const struct rerun *rerun, const struct touch *recorded)
+static bool is_in_once(struct locksets *locksets, const struct access *access)
+{
+    return traits_of_access(locksets_traits(locksets), access) & TRAIT_ONCE;
+}
+
+/* Outside a Once, it is the read that has moved from the RECORDED one's test to another. */
+static const struct touch *cached_read_in(struct settler *settler, const struct rerun *rerun,
+                                          const struct touch *recorded)
 {
     const struct history *history = histories_find(&rerun->histories, recorded->name);
+    const struct history *known = histories_find(&settler->races->histories, recorded->name);
+    bool has_once = is_in_once(settler->races->locksets, recorded->access);
     for (size_t i = 0; history && i < history->touches.count; i++) {
         const struct touch *touch = history->touches.items[i];
-        if (touch->access->kind == ACCESS_KIND_READ && touch->test == touch->access->test &&
-            touch->access->op == recorded->access->op && touch->test &&
-            (recorded->doubt == DOUBT_CACHED
-                 ? traits_of_access(locksets_traits(rerun->locksets), touch->access) & TRAIT_ONCE
-                 : read_place(touch->access) == read_place(recorded->access)))
+        const struct access *access = touch->access;
+        if (access->op == recorded->access->op && touch->test && touch->test == access->test &&
+            (has_once ? is_in_once(rerun->locksets, access)
+                      : access_signature(access) == access_signature(recorded->access) ||
+                            !read_is_recorded(settler, known, access)))
             return touch;
     }
     return NULL;
@@ -98,7 +105,7 @@ static void conclude_writer(struct settler *settler, const struct experiment *ex
                             const struct rerun *rerun, const struct outcome *outcomes)
 {
     struct cache *cache = experiment->context;
-    if (cached_read_in(rerun, cache->first_read))
+    if (cached_read_in(settler, rerun, cache->first_read))
         add_user(cache, image_test(settler->image, outcomes->scheduled->test));
 }
 
@@ -148,13 +155,15 @@ static void conclude_in_window(struct settler *settler, const struct experiment 
 {
     const struct filling *filling = experiment->context;
     const char *resource = filling->verdict->resource;
-    const struct touch *seen = cached_read_in(rerun, filling->read);
+    const struct touch *seen = cached_read_in(settler, rerun, filling->read);
     filling->verdict->orders_tried++;
     struct suspicion *suspicion = NULL;
     for (size_t i = 0; seen && i < experiment->schedule.parties.count; i++) {
-        if (outcomes[i].result != RESULT_FAILED)
+        if (!result_is_failure(outcomes[i].result))
             continue;
-        suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
+        /* A hang or an exit takes innocent tests along, so each is then tried alone. */
+        if (!suspicion || !rerun->is_whole)
+            suspicion = suspicion_new(settler, &experiment->schedule, rerun);
         suspicion_accuse(suspicion, outcomes[i].scheduled->test, filling->verdict,
                          witness_of(filling, seen), prior_of(settler, rerun, resource));
         /* Hiding its change from the others does not keep it out of what the writer itself stores.
@@ -202,18 +211,18 @@ static void conclude_too_late(struct settler *settler, const struct experiment *
 {
     const struct filling *filling = experiment->context;
     const char *resource = filling->verdict->resource;
-    const struct touch *seen = cached_read_in(rerun, filling->read);
+    const struct touch *seen = cached_read_in(settler, rerun, filling->read);
     const struct party *writer = filling->write->test;
     const struct party *filler = seen ? image_test(settler->image, seen->test->name) : NULL;
     filling->verdict->orders_tried++;
     if (!filler || filler == writer ||
-        outcomes[experiment->schedule.parties.count - 1].result != RESULT_FAILED)
+        !result_is_failure(outcomes[experiment->schedule.parties.count - 1].result))
         return;
     struct schedule harmless = {0};
     schedule_add_turn(&harmless, writer);
     schedule_add_turn(&harmless, filler);
     struct rerun *first = settler_run(settler, &harmless, 1, LIMIT_SURE);
-    const struct touch *own = first ? cached_read_in(first, filling->read) : NULL;
+    const struct touch *own = first ? cached_read_in(settler, first, filling->read) : NULL;
     if (own && own->test == first->outcomes[0].party) {
         struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
         schedule_append(&suspicion->harmless, &harmless);
@@ -228,9 +237,6 @@ static void conclude_too_late(struct settler *settler, const struct experiment *
 static void add_too_late(struct settler *settler, struct filling filling,
                          experiment_list *experiments)
 {
-    enum {
-        MOST_FILLERS = 8
-    };
     const struct party *writer = filling.write->test;
     struct experiment experiment = {
         .resource = filling.read->name,
@@ -239,15 +245,13 @@ static void add_too_late(struct settler *settler, struct filling filling,
         .is_alone = true,
         .conclude = conclude_too_late,
         .context = arena_copy(&settler->arena, &filling, 1, sizeof filling)};
-    /* Others than the recorded caller may only have waited for a lock, so several get their turn.
-     */
-    size_t most = filling.cache->users.items[0] == writer ? MOST_FILLERS : 1;
-    bool takes_all = most > 1 && !filling.cache->shows_users;
-    VEC_EACH (user, filling.cache->users) {
-        if (*user != writer && takes_all && experiment.schedule.parties.count)
-            schedule_add_party(&experiment.schedule, 0, *user);
-        else if (*user != writer && experiment.schedule.parties.count < most)
-            schedule_add_turn(&experiment.schedule, *user);
+    /* Others than the recorded caller may not use it after all, so they all come first. */
+    const party_list *users = &filling.cache->users;
+    for (size_t i = 0; i < (users->items[0] == writer ? users->count : 1); i++) {
+        if (users->items[i] != writer && experiment.schedule.parties.count)
+            schedule_add_party(&experiment.schedule, 0, users->items[i]);
+        else if (users->items[i] != writer)
+            schedule_add_turn(&experiment.schedule, users->items[i]);
     }
     if (!experiment.schedule.parties.count)
         return;
@@ -286,10 +290,17 @@ static void add_fillings(struct settler *settler, const struct cache *cache,
     map_free(&values);
 }
 
-static void settle_cache(struct settler *settler, struct cache *cache)
+struct caches {
+    struct settler *settler;
+    VEC(struct cache *) all;
+};
+
+static void settle_cache(void *context, size_t index)
 {
-    cache->shows_users = settler->races->tests_overlap && cache->first_read->doubt == DOUBT_CACHED;
-    if (cache->shows_users)
+    struct settler *settler = ((struct caches *)context)->settler;
+    struct cache *cache = ((struct caches *)context)->all.items[index];
+    if (settler->races->tests_overlap &&
+        is_in_once(settler->races->locksets, cache->first_read->access))
         find_users(settler, cache);
     else
         find_users_in_turn(settler, cache);
@@ -312,9 +323,9 @@ static void settle_cache(struct settler *settler, struct cache *cache)
     map_free(&cache->is_user);
 }
 
-void settle_cached_values(struct settler *settler)
+void probe_caches(struct settler *settler)
 {
-    VEC(struct cache *) caches = {0};
+    struct caches caches = {.settler = settler};
     struct map by_call = {0}, listed = {0};
     VEC_EACH (race, settler->races->all) {
         if ((*race)->kind != RACE_CACHED || !settler_wants_race(settler, *race))
@@ -329,23 +340,22 @@ void settle_cached_values(struct settler *settler)
             if (!*place) {
                 *place = arena_copy(&settler->arena, &(struct cache){.first_read = read}, 1,
                                     sizeof(struct cache));
-                VEC_PUSH(caches, *place);
+                VEC_PUSH(caches.all, *place);
             }
             if (!*is_listed)
                 VEC_PUSH(((struct cache *)*place)->reads, (struct touch *)(uintptr_t)read);
             *is_listed = *place;
         }
     }
-    touch_list lone = lone_reads_that_cache(settler);
-    VEC_EACH (read, lone) {
-        VEC_PUSH(caches, arena_copy(&settler->arena, &(struct cache){.first_read = *read}, 1,
-                                    sizeof(struct cache)));
-        VEC_PUSH(VEC_LAST(caches)->reads, *read);
+    touch_list hidden = hidden_caches_find(settler);
+    VEC_EACH (read, hidden) {
+        VEC_PUSH(caches.all, arena_copy(&settler->arena, &(struct cache){.first_read = *read}, 1,
+                                        sizeof(struct cache)));
+        VEC_PUSH(VEC_LAST(caches.all)->reads, *read);
     }
-    VEC_FREE(lone);
-    VEC_EACH (cache, caches)
-        settle_cache(settler, *cache);
-    VEC_FREE(caches);
+    VEC_FREE(hidden);
+    tasks_run(settler->tasks, caches.all.count, settle_cache, &caches);
+    VEC_FREE(caches.all);
     map_free(&by_call);
     map_free(&listed);
 }

@@ -1,5 +1,5 @@
 #include "rerun/experiment.h"
-#include "rerun/orders/orders.h"
+#include "rerun/probes/probes.h"
 
 enum {
     MOST_IN_TURN = 512
@@ -111,7 +111,7 @@ static void gather(struct settler *settler, const struct race *race, struct map 
     }
 }
 
-void settle_owners(struct settler *settler)
+void probe_lock_owners(struct settler *settler)
 {
     struct map seen = {0};
     party_list tests = {0};

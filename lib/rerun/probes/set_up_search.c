@@ -4,7 +4,7 @@
  */
 #include "rerun/experiment.h"
 #include "rerun/harness.h"
-#include "rerun/orders/orders.h"
+#include "rerun/probes/probes.h"
 #include "rerun/set_up_writes.h"
 
 enum {
@@ -247,7 +247,7 @@ static void run_readers_first(struct settler *settler, candidate_list *candidate
     experiments_run(settler, &one);
 }
 
-void settle_what_is_set_up(struct settler *settler)
+void probe_what_is_set_up(struct settler *settler)
 {
     candidate_list all = {0};
     VEC_EACH (history, settler->races->histories.all) {

@@ -3,11 +3,11 @@
  * makes later callers wait. A set-up by hand may not, or may take its value from the first caller.
  */
 #include "rerun/blame/blame.h"
+#include "rerun/blame/needs.h"
 #include "rerun/blame/suspicion.h"
 #include "rerun/guard_name.h"
-#include "rerun/orders/needs.h"
-#include "rerun/orders/orders.h"
-#include "rerun/orders/rivalry.h"
+#include "rerun/probes/probes.h"
+#include "rerun/probes/set_up_values.h"
 #include "rerun/set_up_writes.h"
 
 struct user {
@@ -94,7 +94,7 @@ static void conclude_pause(struct settler *settler, const struct experiment *exp
             if (!first || !pause_holds(&outcomes[0].pause, first->access))
                 continue;
             was_outside = true;
-            if (own->result != RESULT_FAILED || !(*recorded)->dependence)
+            if (!result_is_failure(own->result) || !(*recorded)->dependence)
                 continue;
             suspicion =
                 suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
@@ -145,8 +145,8 @@ static void conclude_alone(struct settler *settler, const struct experiment *exp
             void **is_reversed =
                 map_place(&set_up->is_reversed, &history, sizeof(struct history *));
             if ((!user->asks || !*is_reversed) && outcomes->result == RESULT_PASSED)
-                needs_add_reversals(settler, *recorded, write_of(user, *recorded), use->set_up,
-                                    &set_up->reversals);
+                set_up_values_add(settler, *recorded, write_of(user, *recorded), use->set_up,
+                                  &set_up->reversals);
             *is_reversed = outcomes->result == RESULT_PASSED ? set_up : *is_reversed;
             user->asks = true;
             continue;
@@ -159,10 +159,9 @@ static void conclude_alone(struct settler *settler, const struct experiment *exp
             continue;
         note_outsider(settler, user, *recorded, use ? use : *recorded);
         if ((*recorded)->dependence && result_is_failure(outcomes->result))
-            VEC_PUSH(needs, (struct need){write_of(user, *recorded), *recorded, true});
+            VEC_PUSH(needs, (struct need){write_of(user, *recorded), *recorded});
     }
-    needs_accuse(settler, rerun, needs.items, needs.count);
-    VEC_FREE(needs);
+    needs_accuse(settler, rerun, &needs);
 }
 
 static void pause_in_once(struct settler *settler, const struct set_up *set_up)
@@ -231,8 +230,11 @@ static void note_early_read(struct settler *settler, const struct experiment *ex
     struct verdict *verdict = settler_verdict(
         settler, read->access->kind == ACCESS_KIND_CHILD ? RACE_INHERIT : RACE_VALUE,
         reader->history);
-    struct witness witness = {setter->set_up, use_counterpart(reader, read), false};
-    witness.other = witness.other ? witness.other : first_touch(reader);
+    struct witness witness = {setter->set_up, first_touch(reader), false};
+    VEC_EACH (touch, reader->touches) {
+        if (access_signature((*touch)->access) == access_signature(read->access))
+            witness.other = *touch;
+    }
     struct schedule forced = {0};
     struct map tests = {0};
     *map_place(&tests, setter->test->name, strlen(setter->test->name)) = settler;
@@ -341,7 +343,7 @@ static void settle_by_hand(struct settler *settler, struct set_up *set_up)
     const struct use *first = set_up->setters.items[0];
     /* The readers got the recorded value, but one of them may have failed of it. */
     if (settler->options->command_failed)
-        needs_add_reversals(settler, first, first->set_up, first->set_up, &set_up->reversals);
+        set_up_values_add(settler, first, first->set_up, first->set_up, &set_up->reversals);
     experiments_run_and_blame(settler, &set_up->reversals);
     experiment_list gaps = {0};
     for (size_t i = 0; settler->races->tests_overlap && i < set_up->setters.count; i++)
@@ -409,7 +411,7 @@ static void add_write(struct settler *settler, struct set_up *set_up, const stru
     }
 }
 
-void settle_set_ups(struct settler *settler)
+void probe_set_ups(struct settler *settler)
 {
     VEC(struct set_up *) all = {0};
     struct map by_call = {0};

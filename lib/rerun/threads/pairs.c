@@ -3,9 +3,9 @@
 #include "rerun/blame/blame.h"
 #include "rerun/blame/suspicion.h"
 #include "rerun/harness.h"
-#include "rerun/orders/orders.h"
 #include "rerun/probes/first_callers.h"
 #include "rerun/threads/thread_pair.h"
+#include "rerun/threads/threads.h"
 
 enum {
     MOST_ATTEMPTS = 3,
@@ -426,13 +426,16 @@ static void settle_race(struct settler *settler, const struct race *race)
     map_free(&inquiry.reversed);
 }
 
+static void settle_listed_race(void *context, size_t index)
+{
+    struct settler *settler = context;
+    const struct race *race = settler->races->all.items[index];
+    if (settler_wants_race(settler, race) &&
+        race->pairs.items[0].status.doubt != DOUBT_EDITED_BUFFER)
+        settle_race(settler, race);
+}
+
 void settle_pairs(struct settler *settler)
 {
-    for (int state = PAIR_RACING; state >= PAIR_DOUBTFUL; state--) {
-        VEC_EACH (race, settler->races->all) {
-            if ((int)(*race)->state == state && settler_wants_race(settler, *race) &&
-                (*race)->pairs.items[0].status.doubt != DOUBT_EDITED_BUFFER)
-                settle_race(settler, *race);
-        }
-    }
+    tasks_run(settler->tasks, settler->races->all.count, settle_listed_race, settler);
 }

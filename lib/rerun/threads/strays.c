@@ -1,8 +1,7 @@
 /* A thread that outlives its test is held back until another test has changed what it reads. */
 #include "rerun/blame/blame.h"
 #include "rerun/blame/suspicion.h"
-#include "rerun/orders/orders.h"
-#include "rerun/orders/rivalry.h"
+#include "rerun/threads/threads.h"
 
 struct stray {
     struct witness witness;

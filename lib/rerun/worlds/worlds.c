@@ -14,7 +14,8 @@ struct standing {
     const struct party *test;
     enum world world;                 /* that it needs */
     bool is_known_in[WORLD_OPEN + 1]; /* it has worked there, or has been tried from there on */
-    size_t runs_alone;                /* with nothing forced */
+    bool is_being_tried;
+    size_t runs_alone; /* with nothing forced */
     bool has_passed;
     bool works_nowhere;
     const char *hindrance; /* that it has met in the world that it is given */
@@ -147,8 +148,26 @@ static void find_worlds(struct worlds *worlds, const struct rerun *rerun)
         if (!works(worlds, standing, rerun))
             VEC_PUSH(doubtful, standing);
     }
+    standing_list tried = {0};
+    VEC_EACH (standing, doubtful) {
+        (*standing)->is_being_tried = true;
+        VEC_PUSH(tried, *standing);
+    }
     climb_by_company(worlds, &doubtful, world);
+    VEC_EACH (standing, tried)
+        (*standing)->is_being_tried = false;
+    VEC_FREE(tried);
     VEC_FREE(doubtful);
+}
+
+/* Another rerun's task may be finding out that a test of this one needs a more open world. */
+static void await_standings(struct worlds *worlds, const struct rerun *rerun)
+{
+    VEC_EACH (party, rerun->schedule->parties) {
+        const struct standing *standing = standing_of(worlds, party->test);
+        while (standing && standing->is_being_tried)
+            tasks_yield(worlds->tasks);
+    }
 }
 
 /* Such a call may come only in a forced order, and its failure would then be blamed on the race. */
@@ -217,6 +236,7 @@ bool worlds_review(struct worlds *worlds, struct rerun *rerun)
         open_for_misfit(worlds, rerun);
     else
         find_worlds(worlds, rerun);
+    await_standings(worlds, rerun);
     if (execution->hindrance.what && !execution->misfit.time)
         judge_hindrance(worlds, rerun);
     if (worlds_choose(worlds, rerun->schedule) >

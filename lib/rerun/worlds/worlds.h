@@ -6,11 +6,13 @@
 #define ENVRACE_RERUN_WORLDS_WORLDS_H
 
 #include "rerun/outcome.h"
+#include "rerun/tasks.h"
 
 /* Zero-initialise the rest. */
 struct worlds {
     const struct image *image;
     const struct histories *histories; /* the recording's */
+    struct tasks *tasks;
 
     /* Runs SCHEDULE in WORLD, or returns NULL once no more reruns can be made. */
     struct rerun *(*run)(void *context, const struct schedule *schedule, enum world world);

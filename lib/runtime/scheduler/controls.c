@@ -252,6 +252,26 @@ static void note_read(uint32_t group, uint32_t resource)
     }
 }
 
+static bool is_spared(uint32_t group, uint32_t resource, const char *name, size_t length)
+{
+    return plan_hidden(scheduler.plan)[resource].spares_names && group != NO_GROUP &&
+           is_hidden(resource) && names_hidden(resource, name, length);
+}
+
+void controls_before_access(uint32_t group, const char *name, size_t length)
+{
+    int saved_errno = errno;
+    for (uint32_t i = 0; i < scheduler.plan->hidden_count; i++) {
+        if (!is_spared(group, i, name, length))
+            continue;
+        latch_take(&latch);
+        load(LATEST, i);
+        process_state_refresh();
+        latch_drop(&latch);
+    }
+    errno = saved_errno;
+}
+
 static bool bears_on(uint32_t resource, enum access_op op, const char *name, size_t length)
 {
     bool is_variable = strcmp(name_of(resource), FOLDER_RESOURCE) != 0 &&
@@ -276,6 +296,10 @@ void controls_after_access(uint32_t group, enum access_op op, const char *name, 
             note_write(group, i);
         else if (!atomic_load(&has_ended))
             note_read(group, i);
+        if (is_spared(group, i, name, length)) {
+            load(row_shown_to(group, i), i);
+            process_state_refresh();
+        }
     }
     if (plan->flags & PLAN_BLIND && group == plan->blind.group)
         update_blindness(op, name, length);

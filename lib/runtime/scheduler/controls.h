@@ -18,6 +18,7 @@ void controls_switch(uint32_t group);
 /* GROUP goes on from the point of STEP. */
 void controls_after_pause(uint32_t group, uint32_t step);
 
+void controls_before_access(uint32_t group, const char *name, size_t length);
 void controls_after_access(uint32_t group, enum access_op op, const char *name, size_t length);
 
 #endif

@@ -12,6 +12,7 @@ enum {
     GRACE_NS = 500000,
     TIMED_GRACE_NS = 15000000, /* a wait with a time limit may only be a short sleep */
     POINT_GRACES = 4,          /* a thread at its point goes on only if no other can help */
+    BYSTANDER_GRACES = 8,      /* and later still if the plan expects another to help */
     UNBEGUN_POLL_NS = 250000000,
     WAKER_NS = 100000000,
 };
@@ -116,9 +117,14 @@ static bool is_overdue(uint64_t now)
     return unset && now > unset;
 }
 
-static uint64_t grace_for(enum standstill standstill, bool at_point)
+static uint64_t grace_for(const struct actor *actor, uint32_t step, enum standstill standstill,
+                          bool at_point)
 {
     uint64_t grace = standstill == STILL_TIMED ? TIMED_GRACE_NS : GRACE_NS;
+    uint32_t helper =
+        step < scheduler.plan->step_count ? plan_steps(scheduler.plan)[step].hands_over : 0;
+    if (helper)
+        return helper == PEEK(actor->group) + 1 ? grace : grace * POINT_GRACES * BYSTANDER_GRACES;
     return at_point && PEEK(scheduler.held) > 1 ? grace * POINT_GRACES : grace;
 }
 
@@ -140,7 +146,7 @@ static enum go_reason hold(struct actor *actor, bool in_call, bool at_point)
         if (standstill == STILL_NOT || progress != still_at || !still_since) {
             still_since = standstill == STILL_NOT ? 0 : now;
             still_at = progress;
-        } else if (now - still_since > grace_for(standstill, at_point)) {
+        } else if (now - still_since > grace_for(actor, step, standstill, at_point)) {
             if (all_are_asleep() && atomic_load(&scheduler.progress) == progress) {
                 actor->stalled_at = progress + 1;
                 return GO_STALL;

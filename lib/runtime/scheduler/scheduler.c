@@ -9,6 +9,7 @@
 #include "runtime/scheduler/controls.h"
 #include "runtime/scheduler/pause.h"
 #include "runtime/scheduler/steps.h"
+#include "runtime/scheduler/watch.h"
 
 static const struct plan *map_plan(const char *path)
 {
@@ -205,19 +206,8 @@ void scheduler_before_access(struct thread *self, const char *name, size_t lengt
     if (hold)
         rust_env_lock_step_in(hold);
     controls_switch(PEEK(actor->group));
-}
-
-/* Only some turns of a loop are paused at, so this watches the lock in all the others. */
-static void watch_gate(struct thread *self, const char *name, size_t length)
-{
-    struct actor *actor = self->actor;
-    uint32_t word;
-    if (!actor->released_gate || !actor->has_reached_point ||
-        !plan_names(plan_steps(scheduler.plan)[actor->point_step].resource, name, length) ||
-        !platform_peek(&word, actor->released_gate, sizeof word) || word)
-        return;
-    scheduler_note(self, (struct note){SCHEDULER_GATE_OPEN, .object = actor->released_gate});
-    actor->released_gate = 0;
+    controls_before_access(PEEK(actor->group), name, length);
+    watch_access(self, name, length);
 }
 
 void scheduler_access(struct thread *self, enum access_op op, enum access_effect effect,
@@ -229,7 +219,6 @@ void scheduler_access(struct thread *self, enum access_op op, enum access_effect
     enum libc_kind libc = runtime.description.libc;
     if (point_of_op(op) == POINT_WRITE)
         pause_miss_in_python(self);
-    watch_gate(self, name, length);
     controls_after_access(PEEK(actor->group), op, name, length);
     if (steps_count(self, points_passed(libc, op, effect, true),
                     points_passed(libc, op, effect, false), name, length)) {

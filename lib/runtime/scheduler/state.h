@@ -10,7 +10,8 @@
 
 enum {
     MOST_ACTORS = 16384,
-    MOST_GATES = 256
+    MOST_GATES = 256,
+    MOST_MUTEXES = 8
 };
 
 enum actor_state {
@@ -55,7 +56,7 @@ struct actor {
     bool handing_over; /* it has left its point only to drop that lock */
     bool owes_pause;   /* for a wake that it made under the sleeper's own mutex */
     enum wake wake;    /* the one that it is making */
-    uintptr_t released_gate; /* the last that it woke, until it is seen free at an access */
+    uint32_t watched_accesses;
     uint32_t point_step;
     uint32_t stalled_at; /* the progress at which it last found the others stalled, plus one */
 };
@@ -83,7 +84,10 @@ struct scheduler {
     _Atomic uint32_t held;
     _Atomic bool has_silent_gate; /* a file lock, which is dropped with no call that shows it */
     _Atomic uint32_t gate_count;
-    _Atomic uintptr_t gates[MOST_GATES]; /* the objects that someone was found blocked on */
+    _Atomic uintptr_t gates[MOST_GATES];     /* the objects that someone was found blocked on */
+    _Atomic uintptr_t mutexes[MOST_MUTEXES]; /* those of them that kept two groups apart */
+    _Atomic bool is_rusts[MOST_MUTEXES];
+    _Atomic uint32_t mutex_count;
 };
 
 extern struct scheduler scheduler;

@@ -5,6 +5,7 @@
 #include "runtime/hosts/rust_mutexes.h"
 #include "runtime/scheduler/pause.h"
 #include "runtime/scheduler/scheduler.h"
+#include "runtime/scheduler/watch.h"
 
 enum {
     MOST_RENEWALS = 4
@@ -71,6 +72,8 @@ static void note_wake(struct thread *self, struct actor *sleeper, const struct c
         (PEEK(sleeper->group) == NO_GROUP && PEEK(self->actor->group) == NO_GROUP &&
          !PEEK(sleeper->block_noted)))
         return;
+    if (PEEK(sleeper->group) != PEEK(self->actor->group))
+        watch_mutex_of(sleeper);
     scheduler_note(self,
                    (struct note){SCHEDULER_WOKE, (unsigned)PEEK(sleeper->wait_kind), 0,
                                  sleeper->thread, PEEK(sleeper->object), yields ? caller : NULL});
@@ -127,8 +130,6 @@ void scheduler_wake_begins(const struct caller *caller, uintptr_t word, enum wai
     /* Python's locks and events are semaphores, or end in one. */
     if (kind == WAIT_SEMAPHORE)
         pause_for_python(self);
-    if (!is_std_lock && pause_is_gate(object))
-        waker->released_gate = object;
     if (is_std_lock)
         waker->wake = woke ? WAKE_STD_WAITER : WAKE_STD_NOBODY;
     else if (pause_is_gate(object))

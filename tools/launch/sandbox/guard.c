@@ -417,6 +417,7 @@ struct answer guard_answer(struct journal *journal, const struct change *change)
     if (is_equipment(journal, to) || is_equipment(journal, from))
         return change->kind == CHANGE_OPEN ? go_on : result(0);
     journal->changes_files |= is_destructive(change);
+    journal->may_share = true;
     if (to->location == LOCATION_REAL)
         return answer_real(journal, change);
     note_layered(journal, to, change);

@@ -88,6 +88,7 @@ const char *journal_stash_path(struct journal *journal, const char *like)
 void journal_close(struct journal *journal, struct sandbox_report *report)
 {
     report->changes_files = journal->changes_files;
+    report->may_share = journal->may_share || report->library_watches;
     VEC_EACH (each, journal->entries) {
         const struct entry *entry = *each;
         if (entry->is_given_up && !tree_remove(entry->path) && !report->trouble)

@@ -37,6 +37,7 @@ struct journal {
     size_t stashed;
     bool holds_lock;
     bool changes_files; /* the rerun has removed or replaced a file, be it its own */
+    bool may_share;     /* it has changed any file, or given a socket an address */
     struct arena arena;
 };
 

@@ -8,7 +8,8 @@
 struct sandbox_report {
     enum world world;     /* the one that the machine could give */
     bool library_watches; /* and not the kernel */
-    bool changes_files;   /* as in struct journal */
+    bool changes_files;   /* these two as in struct journal */
+    bool may_share;
     damage_list damage;
     struct deed misfit; /* the first call that needs an open world */
     struct hindrance hindrance;

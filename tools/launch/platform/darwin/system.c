@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <mach-o/dyld.h>
 #include <sys/sysctl.h>
+#include <unistd.h>
 
 const struct system_loader system_loader = {
     .library_name = "libenvrace.dylib",
@@ -50,4 +51,15 @@ char *system_own_path(void)
     char path[PATH_MAX];
     uint32_t size = sizeof path;
     return _NSGetExecutablePath(path, &size) == 0 ? realpath(path, NULL) : NULL;
+}
+
+size_t system_cpus(void)
+{
+    long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    return cpus > 0 ? (size_t)cpus : 1;
+}
+
+bool system_has_idle_cpu(void)
+{
+    return false;
 }

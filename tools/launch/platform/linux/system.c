@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -70,4 +71,25 @@ bool system_adopt_orphans(void)
 char *system_own_path(void)
 {
     return realpath("/proc/self/exe", NULL);
+}
+
+size_t system_cpus(void)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
+}
+
+bool system_has_idle_cpu(void)
+{
+    char line[128] = "";
+    int fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+    char *slash = fd >= 0 && read(fd, line, sizeof line - 1) > 0 ? strchr(line, '/') : NULL;
+    if (fd >= 0)
+        close(fd);
+    if (!slash)
+        return false;
+    /* The number before the slash counts the threads that can run, the caller among them. */
+    *slash = '\0';
+    const char *runnable = strrchr(line, ' ');
+    return runnable && strtoul(runnable, NULL, 10) <= system_cpus();
 }

@@ -1,7 +1,14 @@
 #include "launch/sandbox/platform/linux/ports.h"
 
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 /* The table has the listening sockets first, and only they have no peer. */
 static bool table_has(pid_t process, const char *table, unsigned port)
@@ -22,7 +29,36 @@ static bool table_has(pid_t process, const char *table, unsigned port)
     return has;
 }
 
+/* Reading a table takes the kernel milliseconds, since it goes through every connection. This asks
+ * for the listeners alone. False also if it gets no answer. */
+static bool nobody_listens(int family, unsigned port)
+{
+    struct {
+        struct nlmsghdr head;
+        struct inet_diag_req_v2 body;
+    } question = {{.nlmsg_len = sizeof question,
+                   .nlmsg_type = SOCK_DIAG_BY_FAMILY,
+                   .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP},
+                  {.sdiag_family = (uint8_t)family,
+                   .sdiag_protocol = IPPROTO_TCP,
+                   .idiag_states = 1 << TCP_LISTEN,
+                   .id.idiag_sport = htons((uint16_t)port)}};
+    struct {
+        struct nlmsghdr head;
+        int error;
+    } answer = {0};
+    int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    if (fd < 0)
+        return false;
+    bool is_answered = send(fd, &question, sizeof question, 0) == sizeof question &&
+                       recv(fd, &answer, sizeof answer, 0) == sizeof answer;
+    close(fd);
+    return is_answered && answer.head.nlmsg_type == NLMSG_DONE && !answer.error;
+}
+
 bool port_is_served(pid_t process, unsigned port)
 {
+    if (process == getpid() && nobody_listens(AF_INET, port) && nobody_listens(AF_INET6, port))
+        return false;
     return table_has(process, "tcp", port) || table_has(process, "tcp6", port);
 }

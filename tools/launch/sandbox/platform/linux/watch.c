@@ -159,6 +159,7 @@ static response decide(struct stop *stop)
         return answer_mount(stop);
     if (stop->call->form == FORM_LISTING)
         return answer_listing(stop);
+    stop->sandbox->journal.may_share |= stop->call->form == FORM_SOCKET;
     if (error)
         return fail(error);
     if (stop->port && stop->change.kind == CHANGE_NOTHING)

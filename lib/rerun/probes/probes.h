@@ -1,0 +1,19 @@
+/* Reruns that find out what one recording cannot show, and settle the races that follow from it. */
+#ifndef ENVRACE_RERUN_PROBES_PROBES_H
+#define ENVRACE_RERUN_PROBES_PROBES_H
+
+#include "rerun/settler.h"
+
+/* Find the writes that are set-ups, which all the other orders must know. */
+void probe_what_is_set_up(struct settler *settler);
+
+/* Run the tests whose locks are in doubt one at a time, where a held lock can only be their own. */
+void probe_lock_owners(struct settler *settler);
+
+/* Who asks for each set-up, and who waits for it. */
+void probe_set_ups(struct settler *settler);
+
+/* Who uses each cached value, and what each could find in it. */
+void probe_caches(struct settler *settler);
+
+#endif

@@ -1,0 +1,224 @@
+#include "rerun/search/ledger.h"
+
+#include "analysis/races/leak.h"
+
+static void *need(struct ledger *ledger, struct map *map, const uint64_t key[3], size_t size)
+{
+    void **place = map_place(map, key, 3 * sizeof *key);
+    if (!*place)
+        *place = arena_allocate(&ledger->arena, 1, size);
+    return *place;
+}
+
+void ledger_free(struct ledger *ledger)
+{
+    map_free(&ledger->entries);
+    map_free(&ledger->accounts);
+    arena_free(&ledger->arena);
+}
+
+struct account *ledger_account(struct ledger *ledger, const struct script *script)
+{
+    return need(ledger, &ledger->accounts, (uint64_t[]){(uintptr_t)script, 0, 0},
+                sizeof(struct account));
+}
+
+struct entry *ledger_view(struct ledger *ledger, const struct script *reader, uint64_t key)
+{
+    return need(ledger, &ledger->entries, (uint64_t[]){(uintptr_t)reader, key, 0},
+                sizeof(struct entry));
+}
+
+static const struct touch *touch_of(const struct meeting *meeting)
+{
+    return call_touch(meeting->call, meeting->resource);
+}
+
+static struct entry *entry_with(struct ledger *ledger, const struct meeting *meeting,
+                                const struct script *writer)
+{
+    bool is_child = touch_of(meeting)->access->kind == ACCESS_KIND_CHILD;
+    uint64_t key[] = {(uintptr_t)meeting->call->script, (uintptr_t)writer,
+                      2 * (meeting->resource + UINT64_C(1)) + is_child};
+    return need(ledger, &ledger->entries, key, sizeof(struct entry));
+}
+
+struct entry *ledger_pair(struct ledger *ledger, const struct meeting *meeting)
+{
+    return entry_with(ledger, meeting, meeting->write->script);
+}
+
+void ledger_note_read(struct ledger *ledger, const struct meeting *meeting)
+{
+    entry_with(ledger, meeting, NULL)->has_met = true;
+}
+
+enum race_kind meeting_kind(const struct meeting *meeting)
+{
+    if (meeting->write->is_leftover && meeting->writer_has_ended)
+        return RACE_LEAK;
+    return touch_of(meeting)->access->kind == ACCESS_KIND_CHILD ? RACE_INHERIT : RACE_VALUE;
+}
+
+struct witness meeting_witness(const struct meeting *meeting)
+{
+    return (struct witness){call_touch(meeting->write, meeting->resource), touch_of(meeting),
+                            false};
+}
+
+struct verdict *meeting_verdict(const struct scripts *scripts, const struct meeting *meeting,
+                                enum race_kind kind)
+{
+    return settler_verdict(scripts->settler, kind, scripts_history(scripts, meeting->resource));
+}
+
+/* ---- What is worth a rerun ---- */
+
+static bool is_asked_for(const struct ledger *ledger, const struct meeting *meeting)
+{
+    const struct settler *settler = ledger->scripts->settler;
+    const struct script *reader = meeting->call->script;
+    /* A reader that also writes can make the writer fail. */
+    const struct script *writer =
+        reader->usage[meeting->resource] & USAGE_WRITES ? meeting->write->script : reader;
+    return settler_wants_history(settler, scripts_history(ledger->scripts, meeting->resource)) &&
+           settler_wants_tests(settler, reader->test, writer->test);
+}
+
+/* Once a race fails one test, only those that just read are still worth listing. */
+static bool can_tell_more(struct ledger *ledger, const struct view *view,
+                          const struct meeting *meeting)
+{
+    const struct verdict *verdict =
+        meeting_verdict(ledger->scripts, meeting, meeting_kind(meeting));
+    const struct touch *touch = touch_of(meeting);
+    const struct history *history = scripts_history(ledger->scripts, meeting->resource);
+    bool fails = verdict->failures.count ||
+                 (touch->is_unlikely && settler_resource_fails(ledger->scripts->settler, history));
+    if (!fails || (view->lock && !ledger_pair(ledger, meeting)->has_met))
+        return true;
+    if (view->depth > 1 || view->reader->usage[meeting->resource] & USAGE_WRITES ||
+        (touch_is_possible(touch) && entry_with(ledger, meeting, NULL)->has_met))
+        return false;
+    return !verdict_knows_worst(verdict, view->reader->test->name);
+}
+
+static bool is_in_question(struct ledger *ledger, const struct view *view,
+                           const struct meeting *meeting)
+{
+    return (view->ends_at_meeting ? !meeting->writer_has_ended : !meeting->call->writes) &&
+           is_asked_for(ledger, meeting) && can_tell_more(ledger, view, meeting);
+}
+
+/* It is not worth going deep to show a test one more value beside one that fails it anyway. */
+static bool has_known_cause(struct ledger *ledger, const struct view *view)
+{
+    if (view->depth <= 1 || view->ends_at_meeting)
+        return false;
+    for (const struct meeting *each = view->meetings; each < view->meetings + view->meeting_count;
+         each++) {
+        if (!each->call->writes &&
+            verdict_blames(meeting_verdict(ledger->scripts, each, meeting_kind(each)),
+                           view->reader->test->name))
+            return true;
+    }
+    return false;
+}
+
+/* The entry that stands for MEETING of VIEW. Two tests that cannot be made to take turns, as at a
+ * spin lock, are not tried again in other ways. */
+static struct entry *entry_for(struct ledger *ledger, const struct view *view,
+                               const struct meeting *meeting)
+{
+    struct entry *pair = ledger_pair(ledger, meeting);
+    return view->ends_at_meeting || pair->doubt == DOUBT_SPIN
+               ? pair
+               : ledger_view(ledger, view->reader, view->key);
+}
+
+struct entry *ledger_wants(struct ledger *ledger, const struct view *view)
+{
+    if (!view->meeting_count) {
+        struct entry *entry = ledger_view(ledger, view->reader, view->key);
+        return entry->is_closed || entry->round == ledger->round ? NULL : entry;
+    }
+    for (const struct meeting *each = view->meetings; each < view->meetings + view->meeting_count;
+         each++) {
+        struct entry *entry = entry_for(ledger, view, each);
+        if (!entry->is_closed && entry->round != ledger->round &&
+            is_in_question(ledger, view, each))
+            return has_known_cause(ledger, view) ? NULL : entry;
+    }
+    return NULL;
+}
+
+void ledger_plan(struct ledger *ledger, const struct view *view, struct entry *entry)
+{
+    entry->round = ledger->round;
+    for (size_t i = 0; i < view->meeting_count; i++)
+        ledger_pair(ledger, &view->meetings[i])->round = ledger->round;
+}
+
+/* ---- Closing the books ---- */
+
+/* What keeps MEETING from being a finding, as far as the recording goes. */
+static enum doubt recorded_doubt(const struct ledger *ledger, const struct meeting *meeting)
+{
+    struct settler *settler = ledger->scripts->settler;
+    struct witness witness = meeting_witness(meeting);
+    if (!witness.write || !witness.other || witness.write->access->index == ACCESS_UNRECORDED ||
+        witness.other->access->index == ACCESS_UNRECORDED)
+        return DOUBT_POSSIBLE_READ;
+    if (meeting_kind(meeting) == RACE_LEAK) {
+        const struct use *use = settler_use(settler, witness.other->test, witness.other->name);
+        return use && use->dependence ? leak_doubt(witness.write, use) : DOUBT_POSSIBLE_READ;
+    }
+    struct pairing pairing = races_pairing(settler->races, false);
+    struct pair_status status = pairs_judge(&pairing, witness.write, witness.other, false);
+    return status.state >= PAIR_DOUBTFUL ? status.doubt : DOUBT_LOCK_SPAN;
+}
+
+/* A binary that cannot be run again is judged as its recording alone would be. */
+static bool is_clear_as_recorded(const struct settler *settler, const struct view *view,
+                                 const struct meeting *meeting)
+{
+    return settler->stop == RUN_IMPOSSIBLE &&
+           (touch_of(meeting)->is_unlikely || (view->lock && view->lock->is_sure));
+}
+
+bool ledger_has_doubt(struct ledger *ledger, const struct view *view, bool leaves_open)
+{
+    struct settler *settler = ledger->scripts->settler;
+    bool has_doubt = false;
+    for (const struct meeting *each = view->meetings; each < view->meetings + view->meeting_count;
+         each++) {
+        const struct entry *entry = entry_for(ledger, view, each);
+        bool is_untried = !entry->is_closed;
+        if ((!is_untried && !entry->reason) || !is_in_question(ledger, view, each) ||
+            is_clear_as_recorded(settler, view, each) || has_known_cause(ledger, view))
+            continue;
+        has_doubt = true;
+        struct verdict *verdict = meeting_verdict(ledger->scripts, each, meeting_kind(each));
+        if (is_untried)
+            settler_leave_untried(settler, verdict, meeting_witness(each),
+                                  recorded_doubt(ledger, each));
+        else if (leaves_open && !touch_of(each)->is_unlikely)
+            verdict_leave_open(verdict, meeting_witness(each),
+                               entry->doubt ? entry->doubt : recorded_doubt(ledger, each),
+                               entry->reason);
+    }
+    return has_doubt;
+}
+
+unsigned ledger_depth(struct ledger *ledger, uint32_t resource)
+{
+    unsigned least = DEEPEST, deepest = ledger->scripts->settler->options->depth;
+    VEC_EACH (script, ledger->scripts->all) {
+        const struct account *account = ledger_account(ledger, *script);
+        if (!(*script)->usage[resource])
+            continue;
+        least = !account->is_exhausted && account->depth < least ? account->depth : least;
+        deepest = account->depth > deepest ? account->depth : deepest;
+    }
+    return least < deepest ? least : deepest;
+}

@@ -1,0 +1,331 @@
+#include "rerun/search/script.h"
+
+#include "analysis/model/names.h"
+
+/* The recorded touches of one place in one test. */
+struct site {
+    uint32_t turns;
+    struct turn *latest;
+};
+
+struct turn {
+    const struct access *access;
+    uint32_t number;
+    struct turn *earlier;
+};
+
+static void **site_place(struct scripts *scripts, const struct script *script,
+                         const struct access *access)
+{
+    uint64_t key[] = {(uintptr_t)script, access_signature(access)};
+    return map_place(&scripts->sites, key, sizeof key);
+}
+
+static void note_site(struct scripts *scripts, const struct script *script,
+                      const struct touch *touch, struct map *noted)
+{
+    const void *key[] = {script, touch->access};
+    void **is_noted = map_place(noted, key, sizeof key);
+    if (*is_noted)
+        return;
+    *is_noted = noted;
+    void **place = site_place(scripts, script, touch->access);
+    if (!*place)
+        *place = arena_allocate(&scripts->arena, 1, sizeof(struct site));
+    struct site *site = *place;
+    struct turn turn = {touch->access, site->turns, site->latest};
+    site->latest = arena_copy(&scripts->arena, &turn, 1, sizeof turn);
+    site->turns += touch->access->calls;
+}
+
+static int compare_scripts(const void *left, const void *right)
+{
+    return strcmp((*(struct script *const *)left)->test->name,
+                  (*(struct script *const *)right)->test->name);
+}
+
+static bool has_worker(const struct history *history)
+{
+    VEC_EACH (touch, history->touches) {
+        if ((*touch)->doubt == DOUBT_WORKER)
+            return true;
+    }
+    return false;
+}
+
+static bool writes_on_own_thread(struct settler *settler, const struct party *test)
+{
+    VEC_EACH (use, *settler_uses(settler, test)) {
+        VEC_EACH (touch, (*use)->touches) {
+            if (touch_changes(*touch) && !thread_is_test((*touch)->access->thread))
+                return false;
+        }
+    }
+    return true;
+}
+
+static struct script *need_script(struct scripts *scripts, const struct party *test)
+{
+    void **place = map_place(&scripts->by_test, test->name, strlen(test->name));
+    if (!*place) {
+        static const struct path empty;
+        struct script fresh = {.test = test,
+                               .usual = &empty,
+                               .usage =
+                                   arena_allocate(&scripts->arena, scripts->resource_count, 1)};
+        *place = arena_copy(&scripts->arena, &fresh, 1, sizeof fresh);
+        VEC_PUSH(scripts->all, *place);
+    }
+    return *place;
+}
+
+void scripts_begin(struct scripts *scripts, struct settler *settler)
+{
+    size_t count = settler->races->histories.all.count;
+    *scripts = (struct scripts){.settler = settler,
+                                .resource_count = count,
+                                .writers = must_allocate(count, sizeof(script_list))};
+    struct map noted = {0};
+    for (uint32_t resource = 0; resource < count; resource++) {
+        const struct history *history = scripts_history(scripts, resource);
+        *map_place(&scripts->resources, history->name, strlen(history->name)) =
+            (void *)((uintptr_t)resource + 1);
+        bool is_served = has_worker(history);
+        VEC_EACH (use, history->uses) {
+            struct script *script = need_script(scripts, (*use)->test);
+            script->has_worker |=
+                is_served && (*use)->writes && writes_on_own_thread(settler, script->test);
+            VEC_EACH (touch, (*use)->touches)
+                note_site(scripts, script, *touch, &noted);
+        }
+    }
+    map_free(&noted);
+    VEC_SORT(scripts->all, compare_scripts);
+}
+
+void scripts_free(struct scripts *scripts)
+{
+    VEC_EACH (call, scripts->all_calls)
+        VEC_FREE((*call)->locks);
+    for (size_t i = 0; i < scripts->resource_count; i++)
+        VEC_FREE(scripts->writers[i]);
+    free(scripts->writers);
+    VEC_FREE(scripts->all);
+    VEC_FREE(scripts->all_calls);
+    struct map *maps[] = {&scripts->resources, &scripts->by_test,  &scripts->sites,
+                          &scripts->calls,     &scripts->branches, &scripts->waits};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_free(maps[i]);
+    arena_free(&scripts->arena);
+}
+
+struct script *scripts_of(const struct scripts *scripts, const struct party *test)
+{
+    return test ? map_get(&scripts->by_test, test->name, strlen(test->name)) : NULL;
+}
+
+bool scripts_resource(const struct scripts *scripts, const char *name, uint32_t *resource)
+{
+    uintptr_t found = (uintptr_t)map_get(&scripts->resources, name, strlen(name));
+    *resource = (uint32_t)found - 1;
+    return found;
+}
+
+/* ---- Calls ---- */
+
+/* A loop's like reads share one record, so the recording tells what all of a site's turns held,
+ * but not which turn was the odd one. */
+static void add_recorded_locks(struct scripts *scripts, struct call *call, const struct site *site,
+                               uint32_t number)
+{
+    const struct settler *settler = scripts->settler;
+    struct locksets *locksets = settler->races->locksets;
+    const struct turn *own = site->latest;
+    while (own->number > number)
+        own = own->earlier;
+    const struct lockset *set = lockset_of(locksets, own->access);
+    for (const struct hold *hold = set->holds; hold < set->holds + set->count; hold++) {
+        const struct lock *lock = hold->lock;
+        if (lock->reach != REACH_ALL)
+            continue;
+        bool is_sure = number < site->turns && hold->certain && lock->doubt == DOUBT_NONE;
+        for (const struct turn *turn = site->latest; turn && !call->writes; turn = turn->earlier) {
+            const struct hold *same = lockset_find(lockset_of(locksets, turn->access), lock);
+            is_sure &= same && same->certain && same->mode == hold->mode;
+        }
+        VEC_PUSH(
+            call->locks,
+            (struct call_lock){.key = (uintptr_t)lock,
+                               .name = lock->name ? names_lock(settler->image, lock->name) : NULL,
+                               .is_recorded = true,
+                               .is_shared = hold->mode != HOLD_EXCLUSIVE,
+                               .is_sure = is_sure});
+    }
+}
+
+static const struct touch *recorded_touch(const struct scripts *scripts, const struct call *call,
+                                          const struct site *site, uint32_t resource,
+                                          uint32_t number)
+{
+    const struct turn *own = site ? site->latest : NULL;
+    while (own && own->number > number)
+        own = own->earlier;
+    return own ? history_touch(scripts_history(scripts, resource), own->access, call->script->test)
+               : NULL;
+}
+
+static const struct touch *unrecorded_touch(const struct history *history, const struct touch *seen)
+{
+    const struct touch *like = history->touches.count ? history->touches.items[0] : NULL;
+    VEC_EACH (touch, history->touches)
+        like = touch_changes(*touch) && !touch_changes(like) ? *touch : like;
+    struct touch *touch =
+        like && seen->test == seen->access->test ? touch_as_seen(like, seen) : NULL;
+    if (touch) {
+        touch->doubt = seen->doubt;
+        touch->is_unlikely = seen->is_unlikely;
+    }
+    return touch;
+}
+
+struct call *scripts_call(struct scripts *scripts, struct script *script, const struct touch *seen,
+                          uint32_t resource, uint32_t turn)
+{
+    const struct access *access = seen->access;
+    bool writes = access->kind == ACCESS_KIND_WRITE;
+    bool is_wide = access->kind == ACCESS_KIND_CHILD || access->op == OP_WALK;
+    void **site = site_place(scripts, script, access);
+    uint64_t key[] = {(uintptr_t)site, turn, is_wide ? EVERY_RESOURCE : resource};
+    void **place = map_place(&scripts->calls, key, sizeof key);
+    struct call *call = *place;
+    if (!call) {
+        call = *place = arena_allocate(&scripts->arena, 1, sizeof *call);
+        *call = (struct call){.script = script,
+                              .resource = (uint32_t)key[2],
+                              .touches = arena_allocate(&scripts->arena,
+                                                        is_wide ? scripts->resource_count : 1,
+                                                        sizeof(struct touch *)),
+                              .writes = writes};
+        VEC_PUSH(scripts->all_calls, call);
+        if (*site)
+            add_recorded_locks(scripts, call, *site, turn);
+    }
+    const struct touch **touch = &call->touches[is_wide ? resource : 0];
+    if (*touch)
+        return call;
+    const struct history *history = scripts_history(scripts, resource);
+    *touch = recorded_touch(scripts, call, *site, resource, turn);
+    bool is_recorded = *touch && *site && turn < ((const struct site *)*site)->turns &&
+                       (*touch)->access->value != history->resting;
+    call->print = is_recorded ? (*touch)->access->value | 1 : (uintptr_t)call;
+    *touch = *touch ? *touch : unrecorded_touch(history, seen);
+    return *touch ? call : NULL;
+}
+
+/* ---- Paths ---- */
+
+static void note_usage(struct scripts *scripts, struct script *script, const struct call *call)
+{
+    uint32_t resource = call->resource;
+    for (uint32_t i = 0; resource == EVERY_RESOURCE && i < scripts->resource_count; i++)
+        script->usage[i] |= call->touches[i] ? USAGE_READS : 0;
+    if (resource == EVERY_RESOURCE)
+        return;
+    if (call->writes && !(script->usage[resource] & USAGE_WRITES))
+        VEC_PUSH(scripts->writers[resource], script);
+    script->usage[resource] |= call->writes ? USAGE_WRITES : USAGE_READS;
+}
+
+/* Once a writer has put everything back, only its end is left to show. */
+static void find_ending(struct scripts *scripts, struct script *script, struct move *moves,
+                        size_t count, bool is_usual)
+{
+    struct map is_later = {0};
+    size_t last_write = 0;
+    bool leaves = false;
+    for (size_t i = count; i-- > 0;) {
+        struct call *call = moves[i].call;
+        void **has_later =
+            call->writes ? map_place(&is_later, &call->resource, sizeof call->resource) : NULL;
+        if (!has_later || *has_later)
+            continue;
+        *has_later = scripts;
+        last_write = last_write ? last_write : i + 1;
+        leaves |= moves[i].value != NULL;
+        if (is_usual)
+            call->is_leftover = moves[i].value && moves[i].value->script == script;
+        script->usage[call->resource] |= call->is_leftover ? USAGE_LEAVES : 0;
+    }
+    for (size_t i = last_write; last_write && !leaves && i <= count; i++)
+        moves[i - 1].goes_on = true;
+    map_free(&is_later);
+}
+
+void scripts_add_path(struct scripts *scripts, struct script *script, struct path path,
+                      const uint64_t *branches, bool is_usual)
+{
+    struct move *moves = NULL;
+    const struct path *kept = NULL;
+    for (size_t i = 0; i <= path.count; i++) {
+        bool is_end = i == path.count;
+        if (!is_end && path.moves[i].call->writes)
+            continue;
+        uint64_t key[] = {(uintptr_t)script, is_end ? 0 : branches[i]};
+        void **place = map_place(&scripts->branches, key, sizeof key);
+        if (!is_usual && (*place || is_end))
+            continue;
+        if (!kept) {
+            moves = arena_copy(&scripts->arena, path.moves, path.count, sizeof *moves);
+            kept = arena_copy(&scripts->arena, &(struct path){moves, path.count}, 1, sizeof path);
+        }
+        *place = arena_copy(&scripts->arena, &(struct position){kept, i + 1, key[1]}, 1,
+                            sizeof(struct position));
+    }
+    if (!kept)
+        return;
+    script->usual = is_usual ? kept : script->usual;
+    for (size_t i = 0; i < path.count; i++)
+        note_usage(scripts, script, moves[i].call);
+    find_ending(scripts, script, moves, path.count, is_usual);
+}
+
+void scripts_follow(const struct scripts *scripts, const struct script *script,
+                    struct position *position, uint64_t branch)
+{
+    uint64_t key[] = {(uintptr_t)script, branch};
+    const struct position *known = map_get(&scripts->branches, key, sizeof key);
+    *position = known ? *known : (struct position){position->path, position->next, branch};
+}
+
+/* ---- Locks ---- */
+
+static bool can_exclude(const struct call_lock *one, const struct call_lock *other)
+{
+    return one->key == other->key && !(one->is_shared && other->is_shared);
+}
+
+const struct call_lock *calls_shared_lock(const struct call *one, const struct call *other)
+{
+    VEC_EACH (own, one->locks) {
+        VEC_EACH (others, other->locks) {
+            if (can_exclude(own, others))
+                return own;
+        }
+    }
+    return NULL;
+}
+
+const char *scripts_obstacle(const struct scripts *scripts, const struct call *call,
+                             const struct call *at, const struct call *next)
+{
+    VEC_EACH (held, at->locks) {
+        if (!held->is_sure || (next && held->kept_to != next))
+            continue;
+        VEC_EACH (needed, call->locks) {
+            if (needed->is_sure && can_exclude(needed, held))
+                return held->name ? held->name : "a lock";
+        }
+    }
+    const struct call *key[] = {call, at, next};
+    return call->has_waited ? map_get(&scripts->waits, key, sizeof key) : NULL;
+}

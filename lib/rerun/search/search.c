@@ -1,0 +1,368 @@
+#include "rerun/search/search.h"
+
+#include "rerun/blame/blame.h"
+#include "rerun/blame/needs.h"
+#include "rerun/search/judge.h"
+
+enum {
+    /* Of one test at one depth beyond the first. A count keeps verdicts repeatable; a time would
+     * not. */
+    FEW_VIEWS = 64,
+
+    /* Beyond those, shared by the tests that take less than a second. So a small
+     * suite is searched deeper than a large one. */
+    SPARE_VIEWS = 512,
+    QUICK_NANOSECONDS = 1000000000,
+
+    /* Of a test with too many at depth 2. They cover no depth, but are the likeliest to fail. */
+    SIMPLEST_VIEWS = 16,
+
+    /* Of what a round may take on. The first orders often fail a test or show a lock, and so make
+     * the rest needless. */
+    GROWTH = 3,
+
+    FEWEST_IN_QUEUE = 3,
+    MOST_IN_QUEUE = 700, /* each has a thread, and its name is an argument */
+    MOST_LOCK_PROBES = 3 /* of one test, which may take other locks than the one in question */
+};
+
+struct search {
+    struct settler *settler;
+    struct scripts scripts;
+    struct ledger ledger;
+    struct judge judge;
+    unsigned depth;
+    size_t spare_views;
+    size_t sharers; /* of those, at this depth */
+};
+
+/* ---- Listing views ---- */
+
+static bool is_asked_for(const struct search *search)
+{
+    return search->depth <= 1 || search->depth <= search->settler->options->depth;
+}
+
+static bool has_share(const struct script *script, const struct account *account)
+{
+    return account->views && party_recorded_time(script->test) < QUICK_NANOSECONDS;
+}
+
+static void list_views(struct search *search, struct script *script, struct view_list *found)
+{
+    struct account *account = ledger_account(&search->ledger, script);
+    if (!search->depth) {
+        need_list needs = needs_of(search->settler, script->test);
+        if (script->is_unusual || needs.count)
+            views_find_usual(script, found);
+        VEC_FREE(needs);
+        return;
+    }
+    if (account->is_finished)
+        return;
+    size_t spare = has_share(script, account) ? search->spare_views / search->sharers : 0;
+    size_t limit = is_asked_for(search) ? SIZE_MAX : account->views + FEW_VIEWS + spare;
+    account->has_too_many = account->has_too_many || (script->is_cut && search->depth > 1) ||
+                            !views_find(&search->scripts, script, search->depth, limit, found);
+    if (account->has_too_many) {
+        found->all.count = 0;
+        if (search->depth == 2 && account->is_sure_reader)
+            views_find_simplest(&search->scripts, script, SIMPLEST_VIEWS, found);
+        return;
+    }
+    if (search->depth == 1 && search->settler->races->tests_overlap)
+        views_find_meetings(&search->scripts, script, found);
+    /* Writers are about to move between its calls, so those must be known exactly. */
+    if (search->depth == 2 && script->is_inexact && found->all.count)
+        views_find_usual(script, found);
+}
+
+/* The views of all tests, beside their scripts, as far as is known now. */
+static struct view_list *lists_make(struct search *search)
+{
+    struct view_list *lists = must_allocate(search->scripts.all.count, sizeof *lists);
+    for (size_t i = 0; i < search->scripts.all.count; i++)
+        list_views(search, search->scripts.all.items[i], &lists[i]);
+    search->ledger.round++;
+    return lists;
+}
+
+static void lists_free(struct search *search, struct view_list *lists)
+{
+    for (size_t i = 0; i < search->scripts.all.count; i++)
+        views_free(&lists[i]);
+    free(lists);
+}
+
+/* ---- Learning a mutex in one rerun ---- */
+
+static void conclude_queue(struct settler *settler, const struct experiment *experiment,
+                           const struct rerun *rerun, const struct outcome *outcomes)
+{
+    (void)settler, (void)outcomes;
+    judge_locks(experiment->context, rerun);
+}
+
+/* The tests of the wanted views that HOLDER's lock may rule out. */
+static script_list queue_for(struct search *search, const struct view_list *lists,
+                             struct holder holder, struct map *queued)
+{
+    script_list queue = {0};
+    for (size_t i = 0; i < search->scripts.all.count; i++) {
+        VEC_EACH (view, lists[i].all) {
+            if ((view->lock ? view->lock->key : 0) != holder.lock ||
+                !ledger_wants(&search->ledger, view))
+                continue;
+            for (const struct leg *leg = view->legs; leg < view->legs + view->leg_count; leg++) {
+                void **place = map_place(queued, &leg->script, sizeof(struct script *));
+                if (!*place && leg->script != holder.leg.script &&
+                    ledger_account(&search->ledger, leg->script)->lock_probes++ < MOST_LOCK_PROBES)
+                    VEC_PUSH(queue, leg->script);
+                *place = queued;
+            }
+        }
+    }
+    return queue;
+}
+
+/* False if no mutex has come to light that is worth it. */
+static bool probe_locks(struct search *search, const struct view_list *lists)
+{
+    experiment_list experiments = {0};
+    struct map locks = {0};
+    VEC_EACH (holder, search->judge.holders) {
+        void **is_probed = map_place(&locks, &holder->lock, sizeof holder->lock);
+        if (*is_probed)
+            continue;
+        *is_probed = search;
+        struct map queued = {0};
+        script_list queue = queue_for(search, lists, *holder, &queued);
+        for (size_t first = 0; first + FEWEST_IN_QUEUE <= queue.count; first += MOST_IN_QUEUE) {
+            size_t left = queue.count - first;
+            script_list part = {queue.items + first, left < MOST_IN_QUEUE ? left : MOST_IN_QUEUE,
+                                0};
+            VEC_PUSH(experiments, order_queue(&holder->leg, &part));
+            VEC_LAST(experiments).conclude = conclude_queue;
+            VEC_LAST(experiments).context = &search->judge;
+        }
+        VEC_FREE(queue);
+        map_free(&queued);
+    }
+    search->judge.holders.count = 0;
+    map_free(&locks);
+    bool has_any = experiments.count;
+    experiments_run(search->settler, &experiments);
+    return has_any;
+}
+
+/* ---- One round ---- */
+
+struct round {
+    size_t share; /* of the views that are likely to make others needless */
+    struct orders orders;
+    struct map by_lock;
+};
+
+static bool reader_writes_too(const struct view *view)
+{
+    return view->meeting_count && view->reader->usage[view->meetings->resource] & USAGE_WRITES;
+}
+
+/* One reader is enough to show how long a writer holds a lock. */
+static bool takes_lock_view(struct round *round, const struct view *view)
+{
+    uintptr_t key[] = {view->lock->key, (uintptr_t)view->meetings->write->script};
+    size_t *of_lock = (size_t *)map_place(&round->by_lock, key, sizeof key[0]);
+    size_t *of_writer = (size_t *)map_place(&round->by_lock, key, sizeof key);
+    bool takes = *of_lock < round->share && *of_writer * GROWTH * GROWTH < round->share;
+    *of_lock += takes;
+    *of_writer += takes;
+    return takes;
+}
+
+static void plan_views(struct search *search, struct round *round, const struct view_list *views)
+{
+    size_t planned = 0, costly = 0;
+    struct map by_writer = {0};
+    size_t most_costly = round->share * (search->depth > 1 ? SIMPLEST_VIEWS : 1);
+    VEC_EACH (view, views->all) {
+        struct entry *entry = ledger_wants(&search->ledger, view);
+        if (!entry || planned == FEW_VIEWS * round->share)
+            continue;
+        size_t *of_writer =
+            (size_t *)map_place(&by_writer, &view->legs->script, sizeof(struct script *));
+        if (search->depth == 1 && ++*of_writer > SIMPLEST_VIEWS * round->share)
+            continue;
+        if (view->lock ? !takes_lock_view(round, view)
+                       : reader_writes_too(view) && costly++ >= most_costly)
+            continue;
+        planned++;
+        ledger_plan(&search->ledger, view, entry);
+        orders_add(&round->orders, &search->scripts, (struct goal){view, entry});
+    }
+    map_free(&by_writer);
+}
+
+static void conclude_order(struct settler *settler, const struct experiment *experiment,
+                           const struct rerun *rerun, const struct outcome *outcomes)
+{
+    (void)settler;
+    const struct order *order = experiment->context;
+    judge_order(&order->search->judge, order, experiment, rerun, outcomes);
+}
+
+/* False if nothing is wanted. */
+static bool run_round(struct search *search, const struct view_list *lists, size_t share)
+{
+    struct round round = {.share = share};
+    for (size_t i = 0; i < search->scripts.all.count; i++)
+        plan_views(search, &round, &lists[i]);
+    experiment_list experiments = {0};
+    VEC_EACH (order, round.orders.all) {
+        (*order)->search = search;
+        VEC_PUSH(experiments, order_experiment(&search->scripts, *order));
+        VEC_LAST(experiments).conclude = conclude_order;
+        VEC_LAST(experiments).context = *order;
+    }
+    bool has_any = experiments.count;
+    experiments_run_and_blame(search->settler, &experiments);
+    orders_free(&round.orders);
+    map_free(&round.by_lock);
+    return has_any;
+}
+
+/* ---- One depth ---- */
+
+/* LISTS are the last at this depth. False if no test goes deeper. */
+static bool close_depth(struct search *search, const struct view_list *lists)
+{
+    bool goes_deeper = false;
+    search->sharers = 0;
+    for (size_t i = 0; i < search->scripts.all.count; i++) {
+        struct account *account = ledger_account(&search->ledger, search->scripts.all.items[i]);
+        const struct view_list *views = &lists[i];
+        bool is_covered = !account->has_too_many && !account->is_finished;
+        size_t count = 0;
+        VEC_EACH (view, views->all) {
+            is_covered &= !ledger_has_doubt(&search->ledger, view, is_asked_for(search));
+            count += !view->ends_at_meeting && view->meeting_count;
+            account->is_sure_reader |=
+                view->meeting_count && !touch_is_possible(meeting_witness(view->meetings).other);
+        }
+        size_t extra = search->depth > 1 && count > account->views + FEW_VIEWS
+                           ? count - account->views - FEW_VIEWS
+                           : 0;
+        search->spare_views -= extra < search->spare_views ? extra : search->spare_views;
+        account->depth = is_covered ? search->depth : account->depth;
+        account->is_exhausted |= is_covered && !views->has_deeper;
+        bool has_new_views = search->depth == 1 || count > account->views ||
+                             search->depth < search->settler->options->depth;
+        account->is_finished = !is_covered || account->is_exhausted || !has_new_views;
+        account->views = count;
+        search->sharers +=
+            !account->is_finished && has_share(search->scripts.all.items[i], account);
+        goes_deeper |= !account->is_finished;
+    }
+    return goes_deeper && search->depth < DEEPEST;
+}
+
+static void clear_tests(struct search *search, uint32_t resource, enum race_kind kind,
+                        const char *guard, const struct map *involved)
+{
+    const struct history *history = scripts_history(&search->scripts, resource);
+    struct verdict *verdict = settler_verdict(search->settler, kind, history);
+    verdict->guard = NULL; /* a lock says more than a set-up, whichever was found first */
+    verdict_note_guard(verdict, guard);
+    VEC_EACH (use, history->uses) {
+        uintptr_t key[] = {(uintptr_t)scripts_of(&search->scripts, (*use)->test), resource, kind};
+        bool is_own = !map_get(involved, key, sizeof key);
+        VEC_EACH (touch, (*use)->touches)
+            is_own &= touch_is_own(*touch);
+        if (is_own)
+            VEC_PUSH(verdict->cleared, (*use)->test);
+    }
+}
+
+/* LISTS are the last at depth 1, so tests that are in none of their meetings are kept apart. */
+static void note_guards(struct search *search, const struct view_list *lists)
+{
+    size_t resources = search->scripts.resource_count;
+    const char **guards = must_allocate(resources, sizeof *guards);
+    struct map involved = {0};
+    for (size_t i = 0; i < search->scripts.all.count; i++) {
+        const struct script *reader = search->scripts.all.items[i];
+        for (size_t r = 0; lists[i].guards && r < resources; r++)
+            guards[r] = guards[r] || !reader->usage[r] ? guards[r] : lists[i].guards[r];
+        VEC_EACH (view, lists[i].all) {
+            for (size_t m = 0; m < 2 * view->meeting_count; m++) {
+                const struct meeting *meeting = &view->meetings[m / 2];
+                uintptr_t key[] = {(uintptr_t)(m % 2 ? reader : meeting->write->script),
+                                   meeting->resource, meeting_kind(meeting)};
+                *map_place(&involved, key, sizeof key) = search;
+            }
+        }
+    }
+    for (uint32_t r = 0; r < resources; r++) {
+        if (!guards[r] ||
+            !settler_wants_history(search->settler, scripts_history(&search->scripts, r)))
+            continue;
+        clear_tests(search, r, RACE_VALUE, guards[r], &involved);
+        clear_tests(search, r, RACE_INHERIT, guards[r], &involved);
+    }
+    map_free(&involved);
+    free(guards);
+}
+
+static bool search_depth(struct search *search)
+{
+    for (size_t share = 1;;
+         share = share < SIZE_MAX / FEW_VIEWS / GROWTH ? share * GROWTH : share) {
+        struct view_list *lists = lists_make(search);
+        if (search->settler->stop == RUN_MADE && probe_locks(search, lists)) {
+            lists_free(search, lists);
+            lists = lists_make(search);
+        }
+        bool is_over = search->settler->stop != RUN_MADE || !run_round(search, lists, share);
+        if (is_over && search->depth == 1)
+            note_guards(search, lists);
+        bool goes_deeper = is_over && (!search->depth || close_depth(search, lists));
+        lists_free(search, lists);
+        if (is_over)
+            return goes_deeper;
+    }
+}
+
+static void read_recording(struct search *search)
+{
+    struct trails trails = {0};
+    trails_read(&trails, &search->scripts, NULL);
+    VEC_EACH (each, trails.all) {
+        const struct trail *trail = *each;
+        trail_extend_script(&search->scripts, trail, true);
+        trail->script->was_rerun = false;
+        trail->script->is_inexact = trail->is_inexact;
+        VEC_EACH (sighted, trail->meetings)
+            trail->script->is_unusual |=
+                !touch_is_possible(sighted->touch) ||
+                (sighted->meeting.writer_has_ended && sighted->touch->access->op == OP_WALK);
+    }
+    trails_free(&trails);
+}
+
+void search_tests(struct settler *settler)
+{
+    struct search search = {.settler = settler,
+                            .spare_views = SPARE_VIEWS,
+                            .ledger.scripts = &search.scripts,
+                            .judge.ledger = &search.ledger};
+    scripts_begin(&search.scripts, settler);
+    read_recording(&search);
+    while (search_depth(&search))
+        search.depth++;
+    for (uint32_t resource = 0; resource < search.scripts.resource_count; resource++)
+        settler_note_depth(settler, scripts_history(&search.scripts, resource),
+                           ledger_depth(&search.ledger, resource));
+    judge_free(&search.judge);
+    ledger_free(&search.ledger);
+    scripts_free(&search.scripts);
+}

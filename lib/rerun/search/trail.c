@@ -1,0 +1,427 @@
+#include "rerun/search/trail.h"
+
+enum {
+    MOST_MOVES = 8192 /* of one path, each of which takes some of the search's stack */
+};
+
+/* The touches of one access. */
+struct link {
+    const struct touch *touch;
+    uint32_t resource;
+    struct link *next;
+};
+
+/* What one resource holds. */
+struct cell {
+    const struct touch *write; /* NULL until a test changes it */
+    struct call *call;
+    const struct call *value;
+};
+
+/* One trail, while it is being read. */
+struct walker {
+    struct trail *trail;
+    uint32_t runs_from; /* the seq before which it waited for its turn, or for a lock */
+    uint64_t view;
+    VEC(struct sighted) running_writers; /* that it has met */
+
+    /* Of the read in hand. */
+    const struct access *access;
+    uint32_t turn;
+    struct call *call;
+    uint64_t branch_parts;
+    uint64_t view_parts;
+};
+
+struct reading {
+    struct scripts *scripts;
+    struct trails *trails;
+    const struct image *image;
+    struct locksets *locksets;
+    const struct history **histories; /* these two are by resource */
+    struct cell *cells;
+    VEC(struct walker *) walkers;
+    VEC(struct walker *) readers; /* of the access in hand */
+    struct map by_test;
+    struct map counts;
+    struct map values; /* by walker, resource and fingerprint: those that it has read or written */
+    struct arena arena;
+};
+
+static struct walker *walker_of(struct reading *reading, const struct party *test)
+{
+    void **place = map_place(&reading->by_test, &test, sizeof(struct party *));
+    struct script *script = *place ? NULL : scripts_of(reading->scripts, test);
+    if (script) {
+        struct trail *trail = must_allocate(1, sizeof *trail);
+        *trail = (struct trail){.script = script, .test = test};
+        VEC_PUSH(reading->trails->all, trail);
+        *map_place(&reading->trails->by_script, &script, sizeof(struct script *)) = trail;
+        *place =
+            arena_copy(&reading->arena, &(struct walker){.trail = trail}, 1, sizeof(struct walker));
+        VEC_PUSH(reading->walkers, *place);
+    }
+    return *place;
+}
+
+/* ---- Counting as the scheduler does ---- */
+
+enum counter {
+    COUNT_TURNS = POINT_KINDS,
+    COUNT_SHARED
+};
+
+static uintptr_t *count_of(struct reading *reading, const void *party, unsigned counter,
+                           uint64_t subject)
+{
+    uint64_t key[] = {(uintptr_t)party, counter, subject};
+    return (uintptr_t *)map_place(&reading->counts, key, sizeof key);
+}
+
+static const struct party *counted_party(struct reading *reading, const struct access *access)
+{
+    const struct walker *walker = walker_of(reading, access->test);
+    bool is_apart = access_outlives_test(access) || (walker && walker->trail->script->has_worker);
+    return access_party(access, is_apart);
+}
+
+static uint64_t subject_of(const struct access *access, const char *resource)
+{
+    enum point point = point_of_op(access->op);
+    return point == POINT_READ || point == POINT_WRITE ? hash_text(resource) : 0;
+}
+
+static void count(struct reading *reading, const struct access *access, const char *resource,
+                  bool is_shared)
+{
+    const struct party *party = counted_party(reading, access);
+    uint64_t subject = subject_of(access, resource);
+    enum point point = point_of_op(access->op);
+    *count_of(reading, party, point, subject) += access->op == OP_EXEC ? 0 : access->calls;
+    *count_of(reading, party, COUNT_SHARED, subject + point) += is_shared ? access->calls : 0;
+    *count_of(reading, party, POINT_ARRIVAL, subject) += *access->name ? access->calls : 0;
+}
+
+/* ---- Moves ---- */
+
+static bool can_pause(const struct walker *walker, const struct access *access)
+{
+    const struct trail *trail = walker->trail;
+    return access->test == trail->test && access->op != OP_EXEC && !access_is_presumed(access) &&
+           (access_outlives_test(access)
+                ? access->kind == ACCESS_KIND_WRITE
+                : !trail->script->has_worker || thread_is_test(access->thread));
+}
+
+/* For the REPEATth call of ACCESS, which has not been counted yet. */
+static void add_move(struct reading *reading, struct walker *walker, const struct access *access,
+                     struct move move, uint32_t repeat)
+{
+    struct trail *trail = walker->trail;
+    struct call *call = move.call;
+    if (trail->moves.count == MOST_MOVES) {
+        trail->script->is_cut = true;
+        return;
+    }
+    const char *name = call->resource == EVERY_RESOURCE
+                           ? NULL
+                           : scripts_history(reading->scripts, call->resource)->name;
+    uint32_t ordinal = 0;
+    if (can_pause(walker, access)) {
+        const struct party *party = counted_party(reading, access);
+        enum point point = point_of_op(access->op);
+        uint64_t subject = subject_of(access, name);
+        uint32_t shared = (uint32_t)*count_of(reading, party, COUNT_SHARED, subject + point);
+        ordinal = (uint32_t)*count_of(reading, party, point, subject) + repeat + 1;
+        move.after =
+            (struct step){.point = point,
+                          .ordinal = ordinal - shared,
+                          .resource = name,
+                          .under_std_lock = lockset_has_std_lock(reading->locksets, access)};
+        if (name && *access->name)
+            move.arrivals =
+                (uint32_t)*count_of(reading, party, POINT_ARRIVAL, subject) + repeat + 1 - shared;
+        call->shared_calls = shared ? shared : call->shared_calls;
+        trail->script->needs_own_process |= shared > 0;
+        if (access_outlives_test(access))
+            move.thread = &call->touches[0]->access->thread->self;
+    }
+    if (trail->moves.count && VEC_LAST(trail->footprints).access == access && call->writes)
+        VEC_LAST(trail->moves).goes_on = true; /* clearenv writes them all at once */
+    uint64_t branch = trail->branches.count ? VEC_LAST(trail->branches) : 0;
+    VEC_PUSH(trail->moves, move);
+    VEC_PUSH(trail->footprints, (struct footprint){access, ordinal});
+    VEC_PUSH(trail->branches,
+             call->writes ? branch : branch_after(branch, call, walker->branch_parts));
+}
+
+static bool has_ended_by(const struct touch *write, uint32_t seq)
+{
+    return test_has_ended(write->test) && write->test->ended < seq &&
+           !access_outlives_test(write->access);
+}
+
+static bool is_foreign(const struct reading *reading, const struct link *link)
+{
+    const struct touch *write = reading->cells[link->resource].write, *touch = link->touch;
+    const struct access *access = touch->access;
+    /* A read's record can come before the write that it finds. */
+    bool finds_other = op_is_getenv(access->op) && write && access->value != write->access->value;
+    return write && write->test != touch->test && write->access->value != touch->expected[false] &&
+           !finds_other;
+}
+
+static uint64_t meet(struct reading *reading, struct walker *walker, const struct link *link,
+                     struct call *call)
+{
+    const struct cell *cell = &reading->cells[link->resource];
+    struct sighted sighted = {{link->resource, call, cell->call, cell->value,
+                               has_ended_by(cell->write, link->touch->access->seq)},
+                              link->touch,
+                              cell->write};
+    VEC_PUSH(walker->trail->meetings, sighted);
+    bool is_new = !call->writes && cell->value && !sighted.meeting.writer_has_ended;
+    VEC_EACH (known, walker->running_writers)
+        is_new &= known->write->test != cell->write->test;
+    if (is_new)
+        VEC_PUSH(walker->running_writers, sighted);
+    return view_part_of_meeting(&sighted.meeting);
+}
+
+static void **value_place(struct reading *reading, const struct walker *walker, uint32_t resource,
+                          uint64_t fingerprint)
+{
+    uint64_t key[] = {(uintptr_t)walker, resource, fingerprint};
+    return map_place(&reading->values, key, sizeof key);
+}
+
+static void take_write(struct reading *reading, struct walker *walker, const struct link *link,
+                       struct call *call)
+{
+    const struct touch *touch = link->touch;
+    struct cell *cell = &reading->cells[link->resource];
+    uint64_t fingerprint = touch->access->value;
+    if (is_foreign(reading, link) && cell->value && cell->write->access->value != fingerprint &&
+        !has_ended_by(cell->write, touch->access->seq))
+        meet(reading, walker, link, call);
+    /* A write that puts back a saved value is a copy of that read. */
+    void **known = value_place(reading, walker, link->resource, fingerprint);
+    *known = *known ? *known : call;
+    const struct call *value =
+        fingerprint == reading->histories[link->resource]->resting ? NULL : *known;
+    add_move(reading, walker, touch->access, (struct move){.call = call, .value = value}, 0);
+    /* setenv without overwrite may have found a value, and left it. */
+    if (!(touch->access->flags & ACCESS_KEEPS_OLD))
+        *cell = (struct cell){touch, call, value};
+}
+
+static void take_read(struct reading *reading, struct walker *walker, const struct link *link,
+                      struct call *call)
+{
+    const struct cell *cell = &reading->cells[link->resource];
+    if (!walker->call)
+        VEC_PUSH(reading->readers, walker);
+    walker->call = call;
+    walker->branch_parts += branch_part(link->resource, cell->value);
+    if (!is_foreign(reading, link))
+        return;
+    walker->view_parts += meet(reading, walker, link, call);
+    void **known = value_place(reading, walker, link->resource, cell->write->access->value);
+    *known = *known ? *known : (void *)(uintptr_t)cell->value;
+}
+
+static void extend_view(struct walker *walker, const struct call *read, uint32_t seq)
+{
+    size_t running = 0;
+    uint64_t parts = walker->view_parts;
+    VEC_EACH (met, walker->running_writers) {
+        if (has_ended_by(met->write, seq))
+            parts += view_part_of_end(met->meeting.write->script);
+        else
+            walker->running_writers.items[running++] = *met;
+    }
+    walker->running_writers.count = running;
+    walker->view = view_key_after(walker->view, read, parts);
+    VEC_PUSH(walker->trail->views, walker->view);
+}
+
+/* Of the calls that share one record, the first and the last stand for all. */
+static void end_read(struct reading *reading, struct walker *walker, const struct link *links)
+{
+    const struct access *access = walker->access;
+    struct trail *trail = walker->trail;
+    add_move(reading, walker, access, (struct move){.call = walker->call}, 0);
+    extend_view(walker, walker->call, access->seq);
+    struct call *last = NULL;
+    for (const struct link *link = links; access->calls > 1 && link; link = link->next) {
+        struct call *call = link->touch->test == trail->test
+                                ? scripts_call(reading->scripts, trail->script, link->touch,
+                                               link->resource, walker->turn + access->calls - 1)
+                                : NULL;
+        last = call ? call : last;
+    }
+    if (last) {
+        add_move(reading, walker, access, (struct move){.call = last}, access->calls - 1);
+        extend_view(walker, last, access->seq);
+    }
+    trail->is_inexact |= access->calls > 1 || access->flags & ACCESS_READS_CYCLED;
+    walker->call = NULL;
+    walker->branch_parts = walker->view_parts = 0;
+}
+
+static void take_touch(struct reading *reading, const struct link *link)
+{
+    const struct touch *touch = link->touch;
+    const struct access *access = touch->access;
+    struct walker *walker = walker_of(reading, touch->test);
+    if (touch_is_set_up(touch) && touch_writes(touch, false))
+        reading->cells[link->resource] = (struct cell){0};
+    /* A shared thread may work for any test that is running, but not for one that waits. */
+    if (!walker || touch_is_set_up(touch) || touch->doubt == DOUBT_CACHED ||
+        (touch->test != access->test && access->seq < walker->runs_from) ||
+        (access->kind == ACCESS_KIND_WRITE && !touch_writes(touch, false)))
+        return;
+    if (walker->access != access) {
+        uintptr_t *turns = count_of(reading, walker, COUNT_TURNS, access_signature(access));
+        walker->access = access;
+        walker->turn = (uint32_t)*turns;
+        *turns += access->calls;
+    }
+    struct call *call =
+        scripts_call(reading->scripts, walker->trail->script, touch, link->resource, walker->turn);
+    if (call)
+        (call->writes ? take_write : take_read)(reading, walker, link, call);
+}
+
+static void take_access(struct reading *reading, const struct access *access,
+                        const struct link *links)
+{
+    reading->readers.count = 0;
+    for (const struct link *link = links; link; link = link->next)
+        take_touch(reading, link);
+    VEC_EACH (reader, reading->readers)
+        end_read(reading, *reader, links);
+    bool is_shared =
+        links && (touch_is_set_up(links->touch) || links->touch->doubt == DOUBT_CACHED);
+    for (const struct link *link = links; access->op == OP_CLEARENV && link; link = link->next)
+        count(reading, access, link->touch->name, is_shared);
+    if (access->test && access->op != OP_CLEARENV && (links || !subject_of(access, "")))
+        count(reading, access, access->name, is_shared);
+}
+
+static struct link **link_touches(struct reading *reading, const struct histories *histories)
+{
+    struct link **links =
+        arena_allocate(&reading->arena, reading->image->accesses.count, sizeof(struct link *));
+    VEC_EACH (history, histories->all) {
+        uint32_t resource;
+        if (!scripts_resource(reading->scripts, (*history)->name, &resource))
+            continue;
+        reading->histories[resource] = *history;
+        VEC_EACH (touch, (*history)->touches) {
+            struct link **first = &links[(*touch)->access->index];
+            *first = arena_copy(&reading->arena, &(struct link){*touch, resource, *first}, 1,
+                                sizeof(struct link));
+        }
+    }
+    return links;
+}
+
+void trails_read(struct trails *trails, struct scripts *scripts, const struct rerun *rerun)
+{
+    const struct races *recorded = scripts->settler->races;
+    struct reading reading = {.scripts = scripts,
+                              .trails = trails,
+                              .image = rerun ? rerun->image : recorded->image,
+                              .locksets = rerun ? rerun->locksets : recorded->locksets};
+    if (!reading.image)
+        return;
+    size_t resources = scripts->resource_count;
+    reading.histories = arena_allocate(&reading.arena, resources, sizeof(struct history *));
+    reading.cells = arena_allocate(&reading.arena, resources, sizeof(struct cell));
+    for (size_t i = 0; rerun && i < rerun->schedule->parties.count; i++) {
+        const struct outcome *outcome = &rerun->outcomes[i];
+        struct walker *walker = walker_of(&reading, outcome_test(outcome));
+        if (walker)
+            walker->runs_from =
+                outcome->waking.lead ? outcome->waking.wake->head.seq : outcome->first_turn;
+    }
+    struct link **links = link_touches(&reading, rerun ? &rerun->histories : &recorded->histories);
+    VEC_EACH (access, reading.image->accesses)
+        take_access(&reading, *access, links[(*access)->index]);
+    VEC_EACH (walker, reading.walkers) {
+        const struct party *test = (*walker)->trail->test;
+        extend_view(*walker, NULL, test_has_ended(test) ? test->ended : UINT32_MAX);
+        VEC_FREE((*walker)->running_writers);
+    }
+    VEC_FREE(reading.walkers);
+    VEC_FREE(reading.readers);
+    map_free(&reading.by_test);
+    map_free(&reading.counts);
+    map_free(&reading.values);
+    arena_free(&reading.arena);
+}
+
+void trails_free(struct trails *trails)
+{
+    VEC_EACH (each, trails->all) {
+        struct trail *trail = *each;
+        VEC_FREE(trail->moves);
+        VEC_FREE(trail->footprints);
+        VEC_FREE(trail->branches);
+        VEC_FREE(trail->meetings);
+        VEC_FREE(trail->views);
+        free(trail);
+    }
+    VEC_FREE(trails->all);
+    map_free(&trails->by_script);
+    *trails = (struct trails){0};
+}
+
+struct trail *trails_of(const struct trails *trails, const struct script *script)
+{
+    return map_get(&trails->by_script, &script, sizeof(struct script *));
+}
+
+const struct footprint *trail_footprint(const struct trail *trail, const struct call *call)
+{
+    for (size_t i = 0; trail && i < trail->moves.count; i++) {
+        if (trail->moves.items[i].call == call)
+            return &trail->footprints.items[i];
+    }
+    return NULL;
+}
+
+static size_t *count_like(struct map *counts, const struct call *call)
+{
+    uint32_t key[] = {call->resource, call->writes};
+    return (size_t *)map_place(counts, key, sizeof key);
+}
+
+/* A read that is made only at times must not drop out of the script. Places are not compared, since
+ * a compiler may give one line two. */
+static bool has_usual_calls(const struct trail *trail)
+{
+    struct map counts = {0};
+    VEC_EACH (move, trail->moves)
+        ++*count_like(&counts, move->call);
+    const struct path *usual = trail->script->usual;
+    bool has_all = true;
+    for (size_t i = 0; has_all && i < usual->count; i++)
+        has_all = (*count_like(&counts, usual->moves[i].call))-- > 0;
+    map_free(&counts);
+    return has_all;
+}
+
+void trail_extend_script(struct scripts *scripts, const struct trail *trail, bool is_usual)
+{
+    struct script *script = trail->script;
+    bool tells_more = !script->was_rerun || trail->moves.count > script->usual->count;
+    is_usual = is_usual || (!trail->meetings.count && tells_more && has_usual_calls(trail));
+    scripts_add_path(scripts, script, (struct path){trail->moves.items, trail->moves.count},
+                     trail->branches.items, is_usual);
+    if (!is_usual)
+        return;
+    script->was_rerun = true;
+    script->is_inexact = script->is_unusual = false;
+}

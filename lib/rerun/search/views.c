@@ -1,0 +1,553 @@
+#include "rerun/search/views.h"
+
+enum {
+    READER = 0,
+
+    /* Many writers can take turns in very many ways, and yet give few views. */
+    MOST_STEPS_PER_VIEW = 2048
+};
+
+struct actor {
+    struct script *script;
+    struct position position;
+    const struct move *last; /* NULL before its first */
+    bool has_arrived;        /* at its next call, with the locks that it takes for that */
+    bool has_ended;
+    bool was_met;
+    size_t first_leg;
+    uint64_t cells_at_start;
+};
+
+/* What one resource holds. */
+struct cell {
+    const struct call *value;
+    struct call *write; /* NULL until it is written */
+    size_t writer;
+    const struct call *readers_own;
+};
+
+/* The part of an order's state that is passed down, and so needs no undoing. */
+struct course {
+    unsigned depth;
+    bool is_paid_for; /* the reader's place, where writers are to move */
+    uint64_t view;
+    uint64_t ends;  /* since the reader's last read */
+    uint64_t cells; /* equal for equal values */
+    size_t reads_met;
+};
+
+struct explorer {
+    const struct scripts *scripts;
+    struct view_list *found;
+    unsigned depth;
+    size_t limit;
+    size_t steps_left;
+    bool wants_meetings;
+    bool starts_inside; /* no writer moves before the reader */
+    bool tests_overlap;
+    script_list writers;
+    struct actor actors[DEEPEST + 1];
+    size_t actor_count;
+    struct cell *cells;
+    VEC(uint32_t) written;
+    VEC(struct meeting) meetings;
+    VEC(struct leg) legs;
+    struct map visited; /* the least depth, plus one, by state */
+    struct map by_key;  /* an index in FOUND, plus one */
+};
+
+static void explore(struct explorer *explorer, struct course course);
+
+static const struct move *next_move(const struct actor *actor)
+{
+    const struct position *at = &actor->position;
+    return at->next < at->path->count ? &at->path->moves[at->next] : NULL;
+}
+
+/* ---- Views ---- */
+
+static bool is_likely(const struct explorer *explorer)
+{
+    VEC_EACH (meeting, explorer->meetings) {
+        if (!call_touch(meeting->call, meeting->resource)->is_unlikely)
+            return true;
+    }
+    return false;
+}
+
+static void add_view(struct explorer *explorer, struct course course, uint64_t key)
+{
+    struct view_list *found = explorer->found;
+    if (explorer->wants_meetings ? !explorer->meetings.count
+                                 : !course.reads_met || (course.depth > 1 && !is_likely(explorer)))
+        return;
+    size_t *index = (size_t *)map_place(&explorer->by_key, &key, sizeof key);
+    if (*index && found->all.items[*index - 1].depth <= course.depth)
+        return;
+    if (!*index) {
+        VEC_PUSH(found->all, (struct view){0});
+        *index = found->all.count;
+    }
+    struct view view = {.reader = explorer->actors[READER].script,
+                        .key = key,
+                        .depth = course.depth,
+                        .ends_at_meeting = explorer->wants_meetings,
+                        .rank = *index,
+                        .meeting_count = explorer->meetings.count,
+                        .leg_count = explorer->legs.count};
+    view.meetings = arena_copy(&found->arena, explorer->meetings.items, view.meeting_count,
+                               sizeof *view.meetings);
+    view.legs = arena_copy(&found->arena, explorer->legs.items, view.leg_count, sizeof *view.legs);
+    view.legs[view.leg_count - 1].until = NULL;
+    view.legs[view.leg_count - 1].stops_before = false;
+    VEC_EACH (meeting, explorer->meetings) {
+        if (!view.lock && !meeting->writer_has_ended)
+            view.lock = calls_shared_lock(meeting->call, meeting->write);
+    }
+    found->all.items[*index - 1] = view;
+    explorer->steps_left = found->all.count > explorer->limit ? 0 : explorer->steps_left;
+}
+
+/* The reader has come as far as the order takes it. */
+static void end_view(struct explorer *explorer, struct course course, bool is_whole)
+{
+    uint64_t key = is_whole ? view_key_after(course.view, NULL, course.ends) : course.view;
+    if (explorer->wants_meetings) {
+        key = 0;
+        VEC_EACH (meeting, explorer->meetings)
+            key += hash_pair(view_part_of_meeting(meeting),
+                             hash_pair((uintptr_t)meeting->write->script, meeting->call->writes) +
+                                 call_touch(meeting->call, meeting->resource)->access->kind);
+    }
+    add_view(explorer, course, key);
+}
+
+/* ---- One move ---- */
+
+/* What keeps MOVER from its next call, or NULL. */
+static const char *obstacle_to(const struct explorer *explorer, const struct actor *mover)
+{
+    const struct move *move = next_move(mover);
+    for (size_t i = 0; move && !mover->has_arrived && i < explorer->actor_count; i++) {
+        const struct actor *other = &explorer->actors[i];
+        const struct move *next = next_move(other);
+        const struct move *at = other->has_arrived ? next : other->last;
+        const char *guard = other == mover || !at || other->has_ended
+                                ? NULL
+                                : scripts_obstacle(explorer->scripts, move->call, at->call,
+                                                   next && !other->has_arrived ? next->call : NULL);
+        if (guard)
+            return guard;
+    }
+    return NULL;
+}
+
+/* Returns the leg to put back afterwards, whose script is NULL if the leg is new. */
+static struct leg extend_legs(struct explorer *explorer, const struct actor *mover,
+                              bool stops_before)
+{
+    bool is_new = !explorer->legs.count || VEC_LAST(explorer->legs).script != mover->script;
+    struct leg old = is_new ? (struct leg){0} : VEC_LAST(explorer->legs);
+    if (is_new)
+        VEC_PUSH(explorer->legs, (struct leg){.script = mover->script});
+    struct leg *leg = &VEC_LAST(explorer->legs);
+    leg->until = next_move(mover);
+    leg->stops_before = stops_before;
+    for (size_t i = 0; leg->until && i < explorer->actor_count; i++) {
+        const struct actor *other = &explorer->actors[i];
+        if (other != mover && other->last && !other->has_ended &&
+            calls_shared_lock(leg->until->call, other->last->call))
+            leg->hands_over = other->script;
+    }
+    return old;
+}
+
+static void restore_legs(struct explorer *explorer, struct leg old)
+{
+    if (old.script)
+        VEC_LAST(explorer->legs) = old;
+    else
+        explorer->legs.count--;
+}
+
+static bool is_foreign(const struct cell *cell)
+{
+    return cell->write && cell->writer != READER &&
+           value_print(cell->value) != value_print(cell->readers_own);
+}
+
+static uint64_t meet(struct explorer *explorer, struct call *call, uint32_t resource)
+{
+    const struct cell *cell = &explorer->cells[resource];
+    struct meeting meeting = {resource, call, cell->write, cell->value,
+                              explorer->actors[cell->writer].has_ended};
+    VEC_PUSH(explorer->meetings, meeting);
+    return view_part_of_meeting(&meeting);
+}
+
+static void go_on(struct explorer *explorer, size_t mover, struct course course)
+{
+    /* A reader that was paused for a meeting has now had it. */
+    if (explorer->wants_meetings && mover == READER && course.depth > 1)
+        end_view(explorer, course, false);
+    else
+        explore(explorer, course);
+}
+
+static void make_read(struct explorer *explorer, size_t mover, struct course course)
+{
+    struct actor *actor = &explorer->actors[mover];
+    struct call *call = actor->last->call;
+    uint64_t branch = 0, view = 0;
+    uint32_t newly_met = 0;
+    VEC_EACH (resource, explorer->written) {
+        const struct cell *cell = &explorer->cells[*resource];
+        if (!call_touch(call, *resource))
+            continue;
+        branch += branch_part(*resource, cell->value);
+        if (mover != READER || !is_foreign(cell))
+            continue;
+        view += meet(explorer, call, *resource);
+        course.reads_met++;
+        struct actor *writer = &explorer->actors[cell->writer];
+        newly_met |= (uint32_t)(!writer->was_met && cell->value) << cell->writer;
+        writer->was_met |= cell->value != NULL;
+    }
+    scripts_follow(explorer->scripts, actor->script, &actor->position,
+                   branch_after(actor->position.branch, call, branch));
+    if (mover == READER) {
+        course.view = view_key_after(course.view, call, view + course.ends);
+        course.ends = 0;
+    }
+    go_on(explorer, mover, course);
+    for (size_t i = 0; newly_met >> i; i++)
+        explorer->actors[i].was_met &= !(newly_met >> i & 1);
+}
+
+static void make_write(struct explorer *explorer, size_t mover, struct course course)
+{
+    const struct move *move = explorer->actors[mover].last;
+    uint32_t resource = move->call->resource;
+    struct cell *cell = &explorer->cells[resource], old = *cell;
+    if (mover == READER && is_foreign(cell) && cell->value &&
+        !explorer->actors[cell->writer].has_ended &&
+        value_print(cell->value) != value_print(move->value))
+        meet(explorer, move->call, resource);
+    if (!old.write)
+        VEC_PUSH(explorer->written, resource);
+    *cell = (struct cell){move->value, move->call, mover,
+                          mover == READER ? move->value : old.readers_own};
+    course.cells += (move->value ? hash_pair(resource, (uintptr_t)move->value) : 0) -
+                    (old.value ? hash_pair(resource, (uintptr_t)old.value) : 0);
+    go_on(explorer, mover, course);
+    *cell = old;
+    explorer->written.count -= !old.write;
+}
+
+static void end_writer(struct explorer *explorer, struct actor *writer, struct course course)
+{
+    bool has_no_effect =
+        writer->first_leg + 1 == explorer->legs.count && writer->cells_at_start == course.cells;
+    VEC_EACH (resource, explorer->written)
+        has_no_effect &= !is_foreign(&explorer->cells[*resource]) ||
+                         explorer->cells[*resource].write->script != writer->script;
+    writer->has_ended = true;
+    course.ends += writer->was_met ? view_part_of_end(writer->script) : 0;
+    if (!has_no_effect)
+        explore(explorer, course);
+}
+
+static void move(struct explorer *explorer, size_t mover, struct course course)
+{
+    struct actor *actor = &explorer->actors[mover], old = *actor;
+    struct leg old_leg = extend_legs(explorer, actor, false);
+    size_t meetings = explorer->meetings.count;
+    if (next_move(actor)) {
+        actor->last = next_move(actor);
+        actor->position.next++;
+        actor->has_arrived = false;
+        course.is_paid_for &= mover != READER;
+        (actor->last->call->writes ? make_write : make_read)(explorer, mover, course);
+    } else if (mover == READER) {
+        end_view(explorer, course, true);
+    } else {
+        end_writer(explorer, actor, course);
+    }
+    explorer->meetings.count = meetings;
+    restore_legs(explorer, old_leg);
+    *actor = old;
+}
+
+/* ---- Who may move ---- */
+
+static bool has_change_to_show(const struct explorer *explorer)
+{
+    VEC_EACH (resource, explorer->written) {
+        if (is_foreign(&explorer->cells[*resource]) &&
+            explorer->actors[READER].script->usage[*resource])
+            return true;
+    }
+    return false;
+}
+
+static void move_reader(struct explorer *explorer, struct course course)
+{
+    struct actor *reader = &explorer->actors[READER];
+    const char *guard = obstacle_to(explorer, reader);
+    bool is_last_chance =
+        course.depth == explorer->depth || (explorer->wants_meetings && explorer->actor_count > 1);
+    if (!guard && (!is_last_chance || explorer->meetings.count || has_change_to_show(explorer)))
+        move(explorer, READER, course);
+    if (!guard)
+        return;
+    VEC_EACH (resource, explorer->written) {
+        if (is_foreign(&explorer->cells[*resource]))
+            explorer->found->guards[*resource] = guard;
+    }
+    /* In a rerun the lock is then handed over, and what follows is another view's. */
+    struct leg old_leg = extend_legs(explorer, reader, false);
+    end_view(explorer, course, false);
+    restore_legs(explorer, old_leg);
+}
+
+/* A reader that had to wait may only have been passing through the lock. So it goes first. */
+static void arrive(struct explorer *explorer, struct course course)
+{
+    struct actor *reader = &explorer->actors[READER];
+    const struct move *next = next_move(reader);
+    if (!next || !next->call->has_waited || next->after.point == POINT_END || reader->has_arrived ||
+        obstacle_to(explorer, reader) || !explorer->tests_overlap)
+        return;
+    struct leg old_leg = extend_legs(explorer, reader, true);
+    reader->has_arrived = true;
+    explore(explorer, course);
+    reader->has_arrived = false;
+    restore_legs(explorer, old_leg);
+}
+
+static bool can_afford(struct explorer *explorer, struct course course)
+{
+    explorer->found->has_deeper |= course.depth > explorer->depth;
+    return course.depth <= explorer->depth;
+}
+
+static void begin_writers(struct explorer *explorer, struct course course)
+{
+    /* Tests that never met another are kept apart, and so add nothing to each other. */
+    bool is_first = explorer->actor_count == 1;
+    course.depth++;
+    if (!is_first && (explorer->wants_meetings || explorer->writers.count < explorer->actor_count ||
+                      !explorer->actors[1].script->interferes))
+        return;
+    if (!explorer->writers.count || !can_afford(explorer, course))
+        return;
+    struct actor *actor = &explorer->actors[explorer->actor_count];
+    VEC_EACH (writer, explorer->writers) {
+        bool is_free = is_first || (*writer)->interferes;
+        for (size_t i = 1; i < explorer->actor_count; i++)
+            is_free &= explorer->actors[i].script != *writer;
+        *actor = (struct actor){.script = *writer,
+                                .position.path = (*writer)->usual,
+                                .first_leg = explorer->legs.count,
+                                .cells_at_start = course.cells};
+        if (!is_free || obstacle_to(explorer, actor))
+            continue;
+        explorer->actor_count++;
+        move(explorer, explorer->actor_count - 1, course);
+        explorer->actor_count--;
+    }
+}
+
+static void move_writers(struct explorer *explorer, struct course course)
+{
+    const struct actor *reader = &explorer->actors[READER];
+    bool can_pause = !reader->last || reader->has_arrived ||
+                     (explorer->tests_overlap && reader->last->after.point != POINT_END &&
+                      (!next_move(reader) || next_move(reader)->call != reader->last->call));
+    if (!can_pause || (explorer->starts_inside && !reader->last) ||
+        (explorer->wants_meetings && !course.is_paid_for && explorer->actor_count > 1))
+        return;
+    course.depth += !course.is_paid_for;
+    course.is_paid_for = true;
+    for (size_t i = 1; i < explorer->actor_count; i++) {
+        const struct actor *writer = &explorer->actors[i];
+        if (!writer->has_ended && !obstacle_to(explorer, writer) && can_afford(explorer, course))
+            move(explorer, i, course);
+    }
+    if (next_move(reader))
+        begin_writers(explorer, course);
+}
+
+static bool is_worth_a_stop(const struct explorer *explorer, const struct move *move)
+{
+    uint32_t resource = move->call->resource;
+    return explorer->tests_overlap && !move->goes_on && move->after.point != POINT_END &&
+           resource != EVERY_RESOURCE && explorer->actors[READER].script->usage[resource] &&
+           (move->call->writes || move->call->script->usage[resource] & USAGE_WRITES);
+}
+
+/* The writer that has just moved, if it cannot usefully stop there; else READER. */
+static size_t must_move(const struct explorer *explorer)
+{
+    for (size_t i = 1; i < explorer->actor_count; i++) {
+        const struct actor *writer = &explorer->actors[i];
+        if (writer->script == VEC_LAST(explorer->legs).script && !writer->has_ended &&
+            !is_worth_a_stop(explorer, writer->last) && !obstacle_to(explorer, writer))
+            return i;
+    }
+    return READER;
+}
+
+static bool is_new_state(struct explorer *explorer, struct course course)
+{
+    uint64_t state =
+        hash_pair(hash_pair(course.view + course.is_paid_for, course.ends), course.cells);
+    for (size_t i = 0; i < explorer->actor_count; i++) {
+        const struct actor *actor = &explorer->actors[i];
+        state +=
+            hash_pair(hash_pair((uintptr_t)actor->script, actor->position.branch),
+                      4 * actor->position.next + 2 * (size_t)actor->has_ended + actor->has_arrived);
+    }
+    size_t *least = (size_t *)map_place(&explorer->visited, &state, sizeof state);
+    bool is_new = !*least || course.depth + 1 < *least;
+    *least = is_new ? course.depth + 1 : *least;
+    return is_new;
+}
+
+static void explore(struct explorer *explorer, struct course course)
+{
+    if (!explorer->steps_left)
+        return;
+    explorer->steps_left--;
+    size_t bound = must_move(explorer);
+    if (bound != READER) {
+        move(explorer, bound, course);
+        return;
+    }
+    bool paths_can_join = explorer->depth > 1 && !explorer->wants_meetings;
+    if (paths_can_join && !is_new_state(explorer, course))
+        return;
+    /* It arrives early only for a writer's sake. */
+    const struct actor *reader = &explorer->actors[READER];
+    bool may_read = !reader->has_arrived || VEC_LAST(explorer->legs).script != reader->script;
+    /* The first order that is found for a view is kept. One that stops early shows the most of a
+     * lock. */
+    if (may_read && explorer->actor_count > 1)
+        move_reader(explorer, course);
+    move_writers(explorer, course);
+    arrive(explorer, course);
+    if (may_read && explorer->actor_count == 1)
+        move_reader(explorer, course);
+}
+
+/* ---- Starting ---- */
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp((*(struct script *const *)left)->test->name,
+                  (*(struct script *const *)right)->test->name);
+}
+
+static script_list writers_for(const struct scripts *scripts, const struct script *reader)
+{
+    script_list writers = {0};
+    for (size_t resource = 0; resource < scripts->resource_count; resource++) {
+        for (size_t i = 0; reader->usage[resource] && i < scripts->writers[resource].count; i++)
+            VEC_PUSH(writers, scripts->writers[resource].items[i]);
+    }
+    VEC_SORT(writers, compare_names);
+    size_t kept = 0;
+    VEC_EACH (writer, writers) {
+        if (*writer != reader && (*writer)->usual->count &&
+            (!kept || writers.items[kept - 1] != *writer))
+            writers.items[kept++] = *writer;
+    }
+    writers.count = kept;
+    return writers;
+}
+
+static int compare_views(const void *left, const void *right)
+{
+    const struct view *a = left, *b = right;
+    int order = COMPARE(a->depth, b->depth);
+    order = order ? order : COMPARE(a->leg_count, b->leg_count);
+    order = order ? order : COMPARE(b->meeting_count, a->meeting_count);
+    return order ? order : COMPARE(a->rank, b->rank);
+}
+
+static bool find(struct explorer explorer, struct script *reader)
+{
+    const struct scripts *scripts = explorer.scripts;
+    struct view_list *found = explorer.found;
+    size_t first = found->all.count;
+    if (!found->guards)
+        found->guards = arena_allocate(&found->arena, scripts->resource_count, sizeof(char *));
+    explorer.tests_overlap = scripts->settler->races->tests_overlap;
+    explorer.writers = writers_for(scripts, reader);
+    explorer.cells = must_allocate(scripts->resource_count, sizeof(struct cell));
+    explorer.actors[explorer.actor_count++] =
+        (struct actor){.script = reader, .position.path = reader->usual};
+    explore(&explorer, (struct course){.is_paid_for = true});
+    if (found->all.count > first)
+        vec_sort(found->all.items + first, found->all.count - first, sizeof(struct view),
+                 compare_views);
+    free(explorer.cells);
+    VEC_FREE(explorer.writers);
+    VEC_FREE(explorer.written);
+    VEC_FREE(explorer.meetings);
+    VEC_FREE(explorer.legs);
+    map_free(&explorer.visited);
+    map_free(&explorer.by_key);
+    return explorer.steps_left;
+}
+
+bool views_find(const struct scripts *scripts, struct script *reader, unsigned depth, size_t limit,
+                struct view_list *found)
+{
+    size_t steps = limit < SIZE_MAX / MOST_STEPS_PER_VIEW ? limit * MOST_STEPS_PER_VIEW : SIZE_MAX;
+    return find((struct explorer){.scripts = scripts,
+                                  .found = found,
+                                  .depth = depth,
+                                  .limit = limit,
+                                  .steps_left = steps},
+                reader);
+}
+
+void views_find_meetings(const struct scripts *scripts, struct script *reader,
+                         struct view_list *found)
+{
+    find((struct explorer){.scripts = scripts,
+                           .found = found,
+                           .depth = 2,
+                           .limit = SIZE_MAX,
+                           .steps_left = SIZE_MAX,
+                           .wants_meetings = true},
+         reader);
+}
+
+void views_find_simplest(const struct scripts *scripts, struct script *reader, size_t limit,
+                         struct view_list *found)
+{
+    find((struct explorer){.scripts = scripts,
+                           .found = found,
+                           .depth = 2,
+                           .limit = limit - 1,
+                           .steps_left = limit * MOST_STEPS_PER_VIEW,
+                           .starts_inside = true},
+         reader);
+}
+
+void views_find_usual(struct script *reader, struct view_list *found)
+{
+    struct leg leg = {.script = reader};
+    VEC_PUSH(found->all, (struct view){.reader = reader,
+                                       .legs = arena_copy(&found->arena, &leg, 1, sizeof leg),
+                                       .leg_count = 1});
+}
+
+void views_free(struct view_list *found)
+{
+    VEC_FREE(found->all);
+    arena_free(&found->arena);
+    *found = (struct view_list){0};
+}

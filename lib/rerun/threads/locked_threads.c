@@ -1,0 +1,132 @@
+/*
+ * A thread is paused after a write, and another that takes the same lock tries to get in before its
+ * next access. Threads may well mean the latest write to win, so only a failure makes that a race.
+ */
+#include "rerun/blame/blame.h"
+#include "rerun/threads/threads.h"
+
+enum {
+    ALIKE = 2 /* of one place; one of two threads or values differs from any other */
+};
+
+struct gap {
+    const struct touch *write;
+    const struct touch *next; /* of the same thread */
+    const struct touch *other;
+    const struct history *history;
+    bool was_tried;
+};
+
+typedef VEC(struct gap) gap_list;
+
+static struct witness witness_of(const struct gap *gap)
+{
+    return touch_writes(gap->other, true) ? (struct witness){gap->other, gap->next, true}
+                                          : (struct witness){gap->write, gap->other, true};
+}
+
+static void conclude(struct settler *settler, const struct experiment *experiment,
+                     const struct rerun *rerun, const struct outcome *outcomes)
+{
+    struct gap *gap = experiment->context;
+    const struct access *write = outcomes[0].pause.point, *other = outcomes[1].pause.point;
+    const struct history *history = histories_find(&rerun->histories, gap->history->name);
+    gap->was_tried = true;
+    if (!write || !other || !history || !result_is_failure(outcomes[0].result))
+        return;
+    VEC_EACH (touch, history->touches) {
+        const struct access *access = (*touch)->access;
+        if (access->thread == write->thread && access->seq > write->seq && access->seq < other->seq)
+            return;
+    }
+    suspicion_accuse(suspicion_new(settler, &experiment->schedule, rerun),
+                     outcomes[0].scheduled->test,
+                     settler_verdict(settler, RACE_VALUE, gap->history), witness_of(gap),
+                     prior_before(settler, rerun, history->name, write->seq));
+}
+
+static struct experiment experiment_of(struct settler *settler, struct gap *gap)
+{
+    struct experiment experiment = {
+        .resource = gap->history->name, .conclude = conclude, .context = gap};
+    const struct touch *ends[] = {gap->write, gap->other};
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        schedule_add_step(
+            &experiment.schedule,
+            schedule_add_party(&experiment.schedule, NEW_GROUP, touch_party(ends[i], true)),
+            step_after(settler->races->locksets, ends[i]->access, experiment.resource, true));
+    schedule_run_to_end(&experiment.schedule, 0);
+    return experiment;
+}
+
+/* A few for each place. Each has its thread's next touch, or NULL. */
+static gap_list locked_touches(struct settler *settler, const struct history *history)
+{
+    gap_list all = {0};
+    struct map latest = {0}, seen = {0};
+    VEC_EACH (each, history->touches) {
+        const struct touch *touch = *each;
+        const struct access *access = touch->access;
+        if (touch->test != access->test || touch_is_possible(touch) || touch_is_set_up(touch))
+            continue;
+        size_t *index = (size_t *)map_place(&latest, &access->thread, sizeof(struct thread *));
+        if (*index && all.items)
+            all.items[*index - 1].next = touch;
+        *index = 0;
+        if (!lockset_of(settler->races->locksets, access)->count)
+            continue;
+        uint64_t key[] = {access_stack_hash(access), (uintptr_t)access->thread};
+        size_t *of_place = (size_t *)map_place(&seen, key, sizeof key[0]);
+        size_t *of_thread = (size_t *)map_place(&seen, key, sizeof key);
+        if (++*of_thread > ALIKE || ++*of_place > ALIKE * (size_t)ALIKE)
+            continue;
+        VEC_PUSH(all, (struct gap){.write = touch, .history = history});
+        *index = all.count;
+    }
+    map_free(&latest);
+    map_free(&seen);
+    return all;
+}
+
+static void add_gaps(struct settler *settler, const struct history *history, gap_list *gaps)
+{
+    struct pairing pairing = races_pairing(settler->races, false);
+    gap_list all = locked_touches(settler, history);
+    struct map tried = {0};
+    VEC_EACH (own, all) {
+        for (size_t i = 0; own->next && touch_writes(own->write, true) && i < all.count; i++) {
+            const struct touch *other = all.items[i].write;
+            if (own->write->test != other->test ||
+                !settler_wants_tests(settler, other->test, NULL) ||
+                !pairs_judge(&pairing, own->write, other, true).lock)
+                continue;
+            uint64_t key[] = {access_stack_hash(own->write->access),
+                              access_stack_hash(other->access)};
+            void **is_tried = map_place(&tried, key, sizeof key);
+            if (!*is_tried)
+                VEC_PUSH(*gaps, (struct gap){own->write, own->next, other, history, false});
+            *is_tried = &tried;
+        }
+    }
+    map_free(&tried);
+    VEC_FREE(all);
+}
+
+void settle_locked_threads(struct settler *settler)
+{
+    gap_list gaps = {0};
+    VEC_EACH (history, settler->races->histories.all) {
+        if (settler_wants_history(settler, *history) && !settler_resource_fails(settler, *history))
+            add_gaps(settler, *history, &gaps);
+    }
+    experiment_list experiments = {0};
+    VEC_EACH (gap, gaps)
+        VEC_PUSH(experiments, experiment_of(settler, gap));
+    experiments_run_and_blame(settler, &experiments);
+    VEC_EACH (gap, gaps) {
+        if (!gap->was_tried && settler->stop == RUN_OUT_OF_TIME)
+            settler_leave_untried(settler, settler_verdict(settler, RACE_VALUE, gap->history),
+                                  witness_of(gap), DOUBT_LOCK_SPAN);
+    }
+    VEC_FREE(gaps);
+}

@@ -1,0 +1,16 @@
+/* Orders in which single threads are the parties, and not whole tests. */
+#ifndef ENVRACE_RERUN_THREADS_THREADS_H
+#define ENVRACE_RERUN_THREADS_THREADS_H
+
+#include "rerun/settler.h"
+
+/* Pairs of threads, and memory races between any parties. */
+void settle_pairs(struct settler *settler);
+
+/* Threads that hold one lock at each access, but may drop it between two. */
+void settle_locked_threads(struct settler *settler);
+
+/* Threads that go on after their test has ended. */
+void settle_strays(struct settler *settler);
+
+#endif

@@ -1,0 +1,72 @@
+"""The search's depth, its blame, and what it makes of loops, caches and odd failures."""
+import harness
+from journal import Journal
+
+SERIAL = "--test-threads=1"
+
+
+class Searched(harness.Scenario):
+    def command(self, name, *flags, profile="debug"):
+        return [harness.build(f"{name}.rs", profile, flags=tuple(f"--cfg={f}" for f in flags)),
+                SERIAL]
+
+    def failing(self, report):
+        return sorted((race["kind"], race["variable"]) for race in report.findings if race["fails"])
+
+
+class Depth(Searched):
+    def test_a_test_with_many_views_stops_at_a_stated_depth_that_the_option_raises(self):
+        command = self.command("search/many_writers")
+        shallow = self.envrace_run(command)
+        self.assert_clean(shallow)
+        self.assertRegex(" ".join(shallow.json["notes"]), r"no test noticed .* to depth 1$")
+        self.assertEqual(self.failing(self.envrace_run(command, "--depth=2", "--jobs=2")),
+                         [("value", "APP_a1"), ("value", "APP_a2")])
+
+    def test_why_does_not_clear_a_test_that_needs_two_writers(self):
+        command = self.command("cases/race_two_writers_at_once")
+        self.assert_status(self.call([harness.ENVRACE, "why", "a_reader", "--", *command]),
+                           harness.RACES)
+
+    def test_bad_numbers_are_refused(self):
+        for option in "--depth=0", "--depth=17", "--depth=two", "--jobs=-1", "--jobs=":
+            for verb in ["run"], ["why", "a_test"]:
+                result = self.call([harness.ENVRACE, *verb, option, "--", "true"])
+                self.assert_status(result, harness.TROUBLE)
+                self.assertIn(f"{option.split('=')[0]} takes a number from 1 to", result.stderr)
+
+
+class Blame(Searched):
+    def test_a_tests_own_read_is_told_from_its_childs(self):
+        for name, race in (("child_blamed", ("value", "KETTLE_MODE")),
+                           ("child_matters", ("inherit", "APP_MODE"))):
+            self.assertEqual(self.failing(self.envrace_run(self.command(f"search/{name}"))), [race])
+
+    def test_what_a_failing_test_leaves_is_no_leak(self):
+        report = self.envrace_run(self.command("search/false_leak"))
+        self.assertIn(("value", "KETTLE_SHELF"), self.failing(report))
+        self.assertEqual({race["kind"] for race in report.findings + report.suspects}, {"value"})
+
+    def test_a_failure_that_no_control_explains_clears_nothing(self):
+        command, env = self.command("search/fails_once"), {"JOURNAL": Journal(self).path}
+        for report in self.envrace_run(command, env=env), self.report():
+            self.assert_status(report, harness.INCOMPLETE)
+            self.assertIn("failed in only 1 of", report.suspects[0]["reason"])
+        report = self.envrace_run(self.command("search/fails_once", "harmless"), env=env)
+        self.assertEqual((report.status, report.suspects), (harness.CLEAN, []))
+
+
+class Shapes(Searched):
+    def test_every_turn_of_a_long_loop_is_covered_in_a_few_reruns(self):
+        report = self.envrace_run(self.command("search/long_loop"))
+        self.assertEqual((report.status, report.suspects), (harness.CLEAN, []), str(report))
+        self.assertLess(report.json["summary"]["reruns"], 30)
+        self.assertEqual(self.failing(self.envrace_run(self.command("search/long_loop", "racy"))),
+                         [("value", "APP_PORT")])
+
+    def test_a_cache_in_a_map(self):
+        for profile in harness.PROFILES:
+            report = self.envrace_run(self.command("search/cache_in_map", profile=profile))
+            self.assertEqual(self.failing(report), [("cached", "APP_REGION")], str(report))
+        report = self.envrace_run(self.command("search/cache_in_map", "direct"))
+        self.assertEqual((report.status, report.suspects), (harness.CLEAN, []), str(report))
