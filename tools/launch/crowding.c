@@ -3,7 +3,8 @@
 #include "launch/system.h"
 
 enum {
-    MOST_JOBS = 32 /* by default, however many of them only sleep: each has a trace file */
+    MOST_JOBS = 32,  /* by default, however many of them only sleep: each has a trace file */
+    JOBS_PER_CPU = 2 /* even a busy rerun waits at times, and so does the tool for its end */
 };
 
 #define NANOSECONDS 1e9
@@ -65,8 +66,9 @@ enum room crowding_room(const struct crowding *crowding, const request_list *und
     /* The first rerun tells, as it starts, whether the machine has closed worlds. */
     if (!are_apart)
         return crowding->cpu_seconds > 0 ? ROOM_NONE : ROOM_NOT_YET;
-    return crowding->jobs || load < (double)cpus || system_has_idle_cpu() ? ROOM_ENOUGH
-                                                                          : ROOM_NOT_YET;
+    return crowding->jobs || load < (double)(JOBS_PER_CPU * cpus) || system_has_idle_cpu()
+               ? ROOM_ENOUGH
+               : ROOM_NOT_YET;
 }
 
 void crowding_note(struct crowding *crowding, const struct rerun_request *request, bool may_share,

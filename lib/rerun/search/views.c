@@ -4,7 +4,8 @@ enum {
     READER = 0,
 
     /* Many writers can take turns in very many ways, and yet give few views. */
-    MOST_STEPS_PER_VIEW = 2048
+    MOST_STEPS_PER_VIEW = 1024,
+    STEPS_PER_VIEW_IF_APART = 64 /* for a reader that has met no one */
 };
 
 struct actor {
@@ -337,7 +338,8 @@ static void begin_writers(struct explorer *explorer, struct course course)
     bool is_first = explorer->actor_count == 1;
     course.depth++;
     if (!is_first && (explorer->wants_meetings || explorer->writers.count < explorer->actor_count ||
-                      !explorer->actors[1].script->interferes))
+                      !explorer->actors[1].script->interferes ||
+                      !(explorer->meetings.count || has_change_to_show(explorer))))
         return;
     if (!explorer->writers.count || !can_afford(explorer, course))
         return;
@@ -504,7 +506,8 @@ static bool find(struct explorer explorer, struct script *reader)
 bool views_find(const struct scripts *scripts, struct script *reader, unsigned depth, size_t limit,
                 struct view_list *found)
 {
-    size_t steps = limit < SIZE_MAX / MOST_STEPS_PER_VIEW ? limit * MOST_STEPS_PER_VIEW : SIZE_MAX;
+    size_t each = reader->interferes ? MOST_STEPS_PER_VIEW : STEPS_PER_VIEW_IF_APART;
+    size_t steps = limit < SIZE_MAX / each ? limit * each : SIZE_MAX;
     return find((struct explorer){.scripts = scripts,
                                   .found = found,
                                   .depth = depth,
