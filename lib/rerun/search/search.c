@@ -33,7 +33,7 @@ struct search {
     struct judge judge;
     unsigned depth;
     size_t spare_views;
-    size_t sharers; /* of those, at this depth */
+    size_t sharers; /* of those: the tests with a view at depth 1 */
 };
 
 /* ---- Listing views ---- */
@@ -60,7 +60,8 @@ static void list_views(struct search *search, struct script *script, struct view
     }
     if (account->is_finished)
         return;
-    size_t spare = has_share(script, account) ? search->spare_views / search->sharers : 0;
+    size_t spare =
+        has_share(script, account) && search->sharers ? search->spare_views / search->sharers : 0;
     size_t limit = is_asked_for(search) ? SIZE_MAX : account->views + FEW_VIEWS + spare;
     account->has_too_many = account->has_too_many || (script->is_cut && search->depth > 1) ||
                             !views_find(&search->scripts, script, search->depth, limit, found);
@@ -237,7 +238,6 @@ static bool run_round(struct search *search, const struct view_list *lists, size
 static bool close_depth(struct search *search, const struct view_list *lists)
 {
     bool goes_deeper = false;
-    search->sharers = 0;
     for (size_t i = 0; i < search->scripts.all.count; i++) {
         struct account *account = ledger_account(&search->ledger, search->scripts.all.items[i]);
         const struct view_list *views = &lists[i];
@@ -259,8 +259,7 @@ static bool close_depth(struct search *search, const struct view_list *lists)
                              search->depth < search->settler->options->depth;
         account->is_finished = !is_covered || account->is_exhausted || !has_new_views;
         account->views = count;
-        search->sharers +=
-            !account->is_finished && has_share(search->scripts.all.items[i], account);
+        search->sharers += search->depth == 1 && has_share(search->scripts.all.items[i], account);
         goes_deeper |= !account->is_finished;
     }
     return goes_deeper && search->depth < DEEPEST;
