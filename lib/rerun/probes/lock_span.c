@@ -62,6 +62,7 @@ static void note_wait(const struct lesson *lesson, struct trail *sleeper, const 
             *name = (void *)(uintptr_t)lesson->lock.name;
             call->has_waited = true;
         }
+        waker->moves.items[i].call->ends_wait |= i + 1 == end;
     }
 }
 

@@ -315,6 +315,18 @@ const struct call_lock *calls_shared_lock(const struct call *one, const struct c
     return NULL;
 }
 
+bool call_may_let_go(const struct call *call, const struct call *next)
+{
+    VEC_EACH (lock, call->locks) {
+        bool is_kept = false;
+        VEC_EACH (same, call->locks)
+            is_kept |= same->key == lock->key && same->kept_to == next;
+        if (!is_kept)
+            return true;
+    }
+    return call->ends_wait;
+}
+
 const char *scripts_obstacle(const struct scripts *scripts, const struct call *call,
                              const struct call *at, const struct call *next)
 {

@@ -38,7 +38,8 @@ struct call {
     uint64_t print;        /* equal for values that are known to be equal */
     uint32_t shared_calls; /* those before it that only the first test in a process makes */
     VEC(struct call_lock) locks;
-    bool has_waited; /* it is in a wait: see lock_span.h */
+    bool has_waited; /* these two: it is in a wait, on one side or the other; see lock_span.h */
+    bool ends_wait;
 };
 
 /* A call in one path. */
@@ -157,6 +158,9 @@ void scripts_follow(const struct scripts *scripts, const struct script *script,
  * for NULL is at that call. NULL if nothing is known to. */
 const char *scripts_obstacle(const struct scripts *scripts, const struct call *call,
                              const struct call *at, const struct call *next);
+
+/* Whether a test may let go of something that others wait for, between CALL and NEXT. */
+bool call_may_let_go(const struct call *call, const struct call *next);
 
 /* A lock that may keep the two apart, or NULL. */
 const struct call_lock *calls_shared_lock(const struct call *one, const struct call *other);

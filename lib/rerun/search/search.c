@@ -9,9 +9,10 @@ enum {
      * not. */
     FEW_VIEWS = 64,
 
-    /* Beyond those, shared by the tests that take less than a second. So a small
-     * suite is searched deeper than a large one. */
-    SPARE_VIEWS = 512,
+    /* More for each test that takes less than a second, in a suite of up to so many tests. That is
+     * enough for two writers and three reads. It falls with the square of a larger suite's size. */
+    SPARE_VIEWS = 1024,
+    TINY_SUITE = 3,
     QUICK_NANOSECONDS = 1000000000,
 
     /* Of a test with too many at depth 2. They cover no depth, but are the likeliest to fail. */
@@ -32,8 +33,6 @@ struct search {
     struct ledger ledger;
     struct judge judge;
     unsigned depth;
-    size_t spare_views;
-    size_t sharers; /* of those: the tests with a view at depth 1 */
 };
 
 /* ---- Listing views ---- */
@@ -43,9 +42,13 @@ static bool is_asked_for(const struct search *search)
     return search->depth <= 1 || search->depth <= search->settler->options->depth;
 }
 
-static bool has_share(const struct script *script, const struct account *account)
+static size_t views_allowed(const struct search *search, const struct script *script)
 {
-    return account->views && party_recorded_time(script->test) < QUICK_NANOSECONDS;
+    size_t tests = search->settler->image->tests.count;
+    tests = tests > TINY_SUITE ? tests : TINY_SUITE;
+    bool is_quick = party_recorded_time(script->test) < QUICK_NANOSECONDS;
+    return FEW_VIEWS +
+           (is_quick ? (size_t)SPARE_VIEWS * TINY_SUITE * TINY_SUITE / tests / tests : 0);
 }
 
 static void list_views(struct search *search, struct script *script, struct view_list *found)
@@ -60,9 +63,7 @@ static void list_views(struct search *search, struct script *script, struct view
     }
     if (account->is_finished)
         return;
-    size_t spare =
-        has_share(script, account) && search->sharers ? search->spare_views / search->sharers : 0;
-    size_t limit = is_asked_for(search) ? SIZE_MAX : account->views + FEW_VIEWS + spare;
+    size_t limit = is_asked_for(search) ? SIZE_MAX : account->views + views_allowed(search, script);
     account->has_too_many = account->has_too_many || (script->is_cut && search->depth > 1) ||
                             !views_find(&search->scripts, script, search->depth, limit, found);
     if (account->has_too_many) {
@@ -249,17 +250,12 @@ static bool close_depth(struct search *search, const struct view_list *lists)
             account->is_sure_reader |=
                 view->meeting_count && !touch_is_possible(meeting_witness(view->meetings).other);
         }
-        size_t extra = search->depth > 1 && count > account->views + FEW_VIEWS
-                           ? count - account->views - FEW_VIEWS
-                           : 0;
-        search->spare_views -= extra < search->spare_views ? extra : search->spare_views;
         account->depth = is_covered ? search->depth : account->depth;
         account->is_exhausted |= is_covered && !views->has_deeper;
         bool has_new_views = search->depth == 1 || count > account->views ||
                              search->depth < search->settler->options->depth;
         account->is_finished = !is_covered || account->is_exhausted || !has_new_views;
         account->views = count;
-        search->sharers += search->depth == 1 && has_share(search->scripts.all.items[i], account);
         goes_deeper |= !account->is_finished;
     }
     return goes_deeper && search->depth < DEEPEST;
@@ -350,10 +346,8 @@ static void read_recording(struct search *search)
 
 void search_tests(struct settler *settler)
 {
-    struct search search = {.settler = settler,
-                            .spare_views = SPARE_VIEWS,
-                            .ledger.scripts = &search.scripts,
-                            .judge.ledger = &search.ledger};
+    struct search search = {
+        .settler = settler, .ledger.scripts = &search.scripts, .judge.ledger = &search.ledger};
     scripts_begin(&search.scripts, settler);
     read_recording(&search);
     while (search_depth(&search))

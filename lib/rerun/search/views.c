@@ -380,12 +380,18 @@ static void move_writers(struct explorer *explorer, struct course course)
         begin_writers(explorer, course);
 }
 
-static bool is_worth_a_stop(const struct explorer *explorer, const struct move *move)
+/* After a call that bears on the reader, or one after which it may let go of a lock. */
+static bool is_worth_a_stop(const struct explorer *explorer, const struct actor *writer)
 {
-    uint32_t resource = move->call->resource;
-    return explorer->tests_overlap && !move->goes_on && move->after.point != POINT_END &&
-           resource != EVERY_RESOURCE && explorer->actors[READER].script->usage[resource] &&
-           (move->call->writes || move->call->script->usage[resource] & USAGE_WRITES);
+    const struct move *last = writer->last, *next = next_move(writer);
+    const struct call *call = last->call;
+    if (!explorer->tests_overlap || last->goes_on || last->after.point == POINT_END)
+        return false;
+    if (call->resource != EVERY_RESOURCE &&
+        explorer->actors[READER].script->usage[call->resource] &&
+        call->script->usage[call->resource] & USAGE_WRITES)
+        return true;
+    return next && call_may_let_go(call, next->call);
 }
 
 /* The writer that has just moved, if it cannot usefully stop there; else READER. */
@@ -394,7 +400,7 @@ static size_t must_move(const struct explorer *explorer)
     for (size_t i = 1; i < explorer->actor_count; i++) {
         const struct actor *writer = &explorer->actors[i];
         if (writer->script == VEC_LAST(explorer->legs).script && !writer->has_ended &&
-            !is_worth_a_stop(explorer, writer->last) && !obstacle_to(explorer, writer))
+            !is_worth_a_stop(explorer, writer) && !obstacle_to(explorer, writer))
             return i;
     }
     return READER;
