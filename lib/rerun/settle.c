@@ -5,14 +5,6 @@
 #include "rerun/search/search.h"
 #include "rerun/threads/threads.h"
 
-enum part {
-    PART_SEARCH,
-    PART_PAIRS,
-    PART_SET_UPS,
-    PART_CACHES,
-    PARTS
-};
-
 /* No experiment speaks for RACE: it stays what it was. */
 static bool is_beyond_reruns(const struct settler *settler, const struct pair *pair)
 {
@@ -65,15 +57,20 @@ static void search_tests_and_threads(struct settler *settler)
 }
 
 /* These have little to tell one another, and so go on side by side. */
+static const struct {
+    void (*settle)(struct settler *settler);
+    bool needs_harness;
+} parts[] = {{search_tests_and_threads, false},
+             {settle_pairs, false},
+             {probe_set_ups, true},
+             {probe_caches, true},
+             {probe_unseen_paths, true}};
+
 static void run_part(void *context, size_t part)
 {
     struct settler *settler = context;
-    if (part == PART_SEARCH)
-        search_tests_and_threads(settler);
-    else if (part == PART_PAIRS)
-        settle_pairs(settler);
-    else if (rerun_harness_of(settler->image))
-        (part == PART_SET_UPS ? probe_set_ups : probe_caches)(settler);
+    if (!parts[part].needs_harness || rerun_harness_of(settler->image))
+        parts[part].settle(settler);
 }
 
 static void settle_image(struct settler *settler)
@@ -86,7 +83,7 @@ static void settle_image(struct settler *settler)
     precedents_note(&settler->precedents, settler->races, NULL, settler->options->command_failed);
     if (rerun_harness_of(settler->image) && settler->races->tests_overlap)
         probe_lock_owners(settler);
-    tasks_run(settler->tasks, PARTS, run_part, settler);
+    tasks_run(settler->tasks, COUNT_OF(parts), run_part, settler);
     for (size_t i = first_verdict; i < settler->recording->verdicts.count; i++) {
         struct verdict *verdict = settler->recording->verdicts.items[i];
         doubt_if_unrunnable(settler, verdict);

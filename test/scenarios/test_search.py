@@ -70,3 +70,14 @@ class Shapes(Searched):
             self.assertEqual(self.failing(report), [("cached", "APP_REGION")], str(report))
         report = self.envrace_run(self.command("search/cache_in_map", "direct"))
         self.assertEqual((report.status, report.suspects), (harness.CLEAN, []), str(report))
+
+    def test_a_relative_path_that_no_hook_sees(self):
+        if harness.DARWIN:
+            harness.skip("the subject makes Linux's system calls")
+        (self.folder / "fixture").touch()
+        command = self.command("search/unseen_path")
+        report = self.envrace_run(command)
+        self.assertEqual(self.failing(report), [("value", "<cwd>")], str(report))
+        self.assert_status(self.replay(report.findings[0]["id"], command), 101)
+        report = self.envrace_run(self.command("search/unseen_path", "absolute"))
+        self.assertEqual((report.status, report.suspects), (harness.CLEAN, []), str(report))

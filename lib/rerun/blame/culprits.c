@@ -329,6 +329,11 @@ void culprits_mark_all(struct settler *settler, struct suspicion *suspicion)
 
 void culprits_find(struct settler *settler, struct suspicion *suspicion)
 {
+    if (suspicion->is_unhidable) {
+        VEC_EACH (victim, suspicion->victims)
+            mark(victim, 0);
+        return;
+    }
     bool has_open = false, is_single = suspicion->accused_count == 1;
     bool *was_open = must_allocate(suspicion->victims.count, sizeof *was_open);
     VEC_EACH (victim, suspicion->victims)

@@ -68,6 +68,7 @@ struct suspicion {
 
     /* If it has parties, the victim is thought to need a value that this order gives it. */
     struct schedule harmless;
+    bool is_unhidable; /* or else HARMLESS is the only control that there can be */
 
     /* If its ordinal is set, a value is hidden from this one read, not from other groups. */
     struct step blind;
@@ -82,7 +83,7 @@ struct suspicion {
     struct map damagers;  /* the tests that did damage in the rerun that raised it */
     bool hides_briefly;   /* a thread may rightly get the value once the writer has gone on */
     bool seeks_new_races; /* one more victim of a race that already fails a test is not wanted */
-    bool is_deep; /* nor a second cause beside one that is known to fail the same victim */
+    bool is_deep;         /* nor a second cause beside one that is known to fail the same victim */
     bool hangs;
     bool is_alone;
 };

@@ -16,4 +16,7 @@ void probe_set_ups(struct settler *settler);
 /* Who uses each cached value, and what each could find in it. */
 void probe_caches(struct settler *settler);
 
+/* Who depends on the working folder without a call that shows it. */
+void probe_unseen_paths(struct settler *settler);
+
 #endif
