@@ -212,7 +212,9 @@ uint64_t read_place(const struct access *read)
     uint32_t at = image->host & HOST_RUST ? rust_first_own_frame(read) : 0;
     const struct module *module =
         at < read->depth ? image_module(image, read->frames[at] - 1, read->seq) : NULL;
-    return entry ? hash_text(entry) : module ? read->frames[at] - module->record->bias : 0;
+    return entry    ? hash_text(entry)
+           : module ? read->frames[at] - module->record->bias
+                    : names_script_place(read);
 }
 
 typedef VEC(char) text_area;

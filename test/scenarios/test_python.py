@@ -55,6 +55,13 @@ class Interpreter:
 
 
 class System(Interpreter, harness.Scenario):
+    def test_a_value_that_lru_cache_keeps(self):
+        report = self.envrace_run(self.pytest("lru.py", "-k", "kept"))
+        self.assertEqual([(race["kind"], race["variable"], race["failing_tests"])
+                          for race in report.findings],
+                         [("cached", "LOOM_HOME", ["lru.py::test_kept_default"])], str(report))
+        self.assert_silent(self.envrace_run(self.pytest("lru.py", "-k", "fresh")))
+
     def test_a_copy_of_the_whole_is_no_use_of_a_leftover(self):
         self.record(self.pytest("lru.py", "-k", "copies"), check=True)
         self.assert_clean(self.report())

@@ -1,5 +1,6 @@
 #include "runtime/scheduler/steps.h"
 
+#include "runtime/scheduler/call_sites.h"
 #include "runtime/scheduler/controls.h"
 
 /* Someone has passed the point of the step under way, and has yet to pause there. */
@@ -76,7 +77,8 @@ bool steps_count(struct thread *self, unsigned named_points, unsigned other_poin
     for (uint32_t i = current; i < plan->step_count; i++) {
         const struct plan_step *step = &plan_steps(plan)[i];
         if (step->point == POINT_END ||
-            (by_arrival ? i != current || !group : step->group != group))
+            (by_arrival ? i != current || !group || !call_sites_admit(self, i)
+                        : step->group != group))
             continue;
         unsigned points = plan_names(step->resource, name, length) ? named_points : other_points;
         if (points >> step->point & 1 && ++scheduler.passes[i] == step->ordinal && i == current)
