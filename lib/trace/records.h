@@ -385,6 +385,7 @@ enum access_flag {
 /* A value's fingerprint, under a key that only its process knows. */
 #define VALUE_UNSET UINT64_C(0)
 #define VALUE_PENDING UINT64_C(1)
+#define VALUE_FAILED UINT64_C(4) /* a write that changed nothing; any fingerprint has the bit 2 */
 
 /* In `overlaps` while a read is under way: the writes from the seq in the other bits ran meanwhile.
  */

@@ -157,7 +157,9 @@ static void take_access(struct loader *loader, const struct record_access *recor
     struct thread *thread = image_thread_at(image, record->head.thread, record->head.seq);
     enum access_kind kind = access_kind_of(record->op);
     bool is_wide = kind == ACCESS_KIND_CHILD || record->op == OP_CLEARENV || record->op == OP_WALK;
-    struct growing_resource *growing = is_wide ? NULL : need_resource(image, access_name(record));
+    bool has_failed = result->value == VALUE_FAILED;
+    struct growing_resource *growing =
+        is_wide || has_failed ? NULL : need_resource(image, access_name(record));
     struct access *access = allocate_access(&image->model->arena, growing);
     uint32_t calls = result->calls;
     *access = (struct access){.record = record,
@@ -183,10 +185,10 @@ static void take_access(struct loader *loader, const struct record_access *recor
     if (!twin)
         share_stack(loader, access);
     VEC_PUSH(image->accesses, access);
-    if (!growing) {
+    if (is_wide)
         VEC_PUSH(image->wide_accesses, access);
+    if (!growing)
         return;
-    }
     VEC_PUSH(growing->resource.accesses, access);
     growing->resource.written |= kind == ACCESS_KIND_WRITE && image->threaded;
 }

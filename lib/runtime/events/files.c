@@ -148,7 +148,7 @@ static void end_write(struct access *access, uint64_t value)
     access->value = value;
     access_close(access);
     latch_drop(&writers);
-    if (runtime.directed && self->ignoring <= 0)
+    if (runtime.directed && self->ignoring <= 0 && value != VALUE_FAILED)
         scheduler_access(self, access->op, access->effect, access->name, access->name_length);
     thread_leave(self);
 }
@@ -166,7 +166,7 @@ void files_end_chdir(struct access *access, const char *path, bool succeeded)
     if (access->self) {
         if (succeeded)
             process_state_note_folder();
-        end_write(access, PEEK(process_state.folder));
+        end_write(access, succeeded ? PEEK(process_state.folder) : VALUE_FAILED);
         return;
     }
     /* Between a fork or a vfork and its exec. */
