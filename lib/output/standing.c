@@ -78,8 +78,9 @@ const char *labels_standing(struct labels *labels, const struct finding *finding
         return arena_format(arena, "undecided: %s", why_unproven(labels, finding));
     if (finding->verdict != VERDICT_CONFIRMED && !finding->unfinished)
         return NULL;
-    /* No order can show what a memory race does, which depends on the timing inside libc. */
-    if (finding->hazard == HAZARD_CRASH && !finding->unfinished)
+    /* No order can show what a memory race or a fork does, which depends on the timing inside libc.
+     */
+    if ((finding->hazard == HAZARD_CRASH || finding->kind == RACE_FORK) && !finding->unfinished)
         return NULL;
     return arena_format(arena, "it may yet fail %s: %s%s",
                         finding->by_thread ? "the program" : "a test",

@@ -34,7 +34,7 @@ struct report_access describe_touch(struct locksets *locksets, const struct touc
     bool is_child = access->kind == ACCESS_KIND_CHILD;
     struct lock_refs held = locksets ? describe_locks(locksets, access) : (struct lock_refs){0};
     struct report_access described = {
-        .op = op_names[access->op],
+        .op = access_is_guessed(access) ? "loop" : op_names[access->op],
         .writes = access->kind == ACCESS_KIND_WRITE,
         .variable = touch->name,
         .value = !is_child && access->index != ACCESS_UNRECORDED && access->record->extra_size

@@ -88,6 +88,8 @@ static const char *sharing(struct arena *arena, const struct finding *finding)
     if (is_op(finding->other, "walk"))
         return arena_format(arena, "changed by one %s while another reads the whole environment",
                             noun);
+    if (is_op(finding->other, "loop"))
+        return "changed by one thread while one of the others may loop over environ";
     if (is_op(finding->other, "path"))
         return arena_format(arena, "changed by one %s while another depends on it", noun);
     if (is_op(finding->other, "create"))
@@ -249,6 +251,8 @@ static const char *possible_read(struct arena *arena, const struct finding *find
         return arena_format(arena,
                             "%s takes in its whole environment, and what it uses is not seen",
                             child_of(finding));
+    if (is_op(finding->other, "loop"))
+        return "the program names environ, and a loop over that is not seen";
     return "the reader takes in the whole environment, and what it uses is not seen";
 }
 

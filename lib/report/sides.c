@@ -96,6 +96,9 @@ void sides_gather(struct race_sides *sides, const struct race *race, const struc
         const struct touch *ends[] = {pair->touch, pair->partner};
         bool counts =
             pair->status.state == race->state && (!is_confirmed || race->state == PAIR_RACING);
+        /* A rerun shows that some thread minded the write, but not which. */
+        counts |= access_is_guessed(pair_other(&best)->access) &&
+                  access_is_guessed(pair_other(pair)->access);
         for (size_t i = 0; i < COUNT_OF(ends); i++) {
             const struct party *party = touch_party(ends[i], pair->by_thread);
             bool is_proven =

@@ -2,6 +2,7 @@
 
 #include "rerun/experiment.h"
 #include "rerun/harness.h"
+#include "rerun/threads/forks.h"
 #include "rerun/threads/thread_pair.h"
 
 static bool only_reads(const struct race *race, const struct party *test)
@@ -41,7 +42,11 @@ bool replay_schedule(const struct recording *recording, const struct race *race,
     }
     const struct pair *pair = &race->pairs.items[0];
     const struct touch *write = pair_write(pair), *other = pair_other(pair);
-    if (pair->status.doubt == DOUBT_EDITED_BUFFER ||
+    if (race->kind == RACE_FORK) {
+        *schedule = forks_schedule(race);
+        return true;
+    }
+    if (pair->status.doubt == DOUBT_EDITED_BUFFER || race->kind == RACE_DANGLING ||
         (!pair->by_thread && !rerun_harness_of(race->among->image)) ||
         touch_party(write, pair->by_thread) == touch_party(other, pair->by_thread))
         return false;
@@ -90,6 +95,8 @@ enum replay_result replay_judge(const struct rerun *rerun, const struct race *ra
     size_t count = rerun->schedule->parties.count;
     if (!rerun->image || (!rerun->outcomes[0].party && !(rerun->schedule->flags & PLAN_BY_ARRIVAL)))
         return REPLAY_NOT_TRIED;
+    if (race->kind == RACE_FORK)
+        return forks_met(rerun) ? REPLAY_MET : REPLAY_NOT_MET;
     for (size_t lead = 0; lead < count; lead++) {
         for (size_t rival = 0; rerun->outcomes[lead].pause.point && rival < count; rival++) {
             if (rival != lead &&

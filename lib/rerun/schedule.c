@@ -50,7 +50,9 @@ uint32_t schedule_add_party(struct schedule *schedule, uint32_t group, const str
                                       party->is_test ? 0 : party_lineage(party), group});
 
     /* A thread may not even start until its test, or its program, is well under way. */
-    uint64_t time = party_recorded_time(test ? test : &image_thread(image, 1)->self);
+    uint64_t time = image->is_endless
+                        ? image->warm_up
+                        : party_recorded_time(test ? test : &image_thread(image, 1)->self);
     schedule->slowest_party = time > schedule->slowest_party ? time : schedule->slowest_party;
     schedule->all_parties = test ? schedule->all_parties + time : time;
     return group;
@@ -172,6 +174,15 @@ struct step step_before(const struct access *access, bool by_thread)
     return (struct step){.point = POINT_ARRIVAL, .ordinal = earlier + 1, .resource = access->name};
 }
 
+struct step step_before_fork(const struct access *fork, bool by_thread)
+{
+    struct step step = {.point = POINT_ARRIVAL, .ordinal = 1, .resource = FORK_RESOURCE};
+    VEC_EACH (access, fork->thread->image->wide_accesses)
+        step.ordinal += (*access)->op == OP_FORK && (*access)->seq < fork->seq &&
+                        access_party(*access, by_thread) == access_party(fork, by_thread);
+    return step;
+}
+
 struct step step_inside_move(const struct access *access, bool by_thread)
 {
     const access_list *all = &access->thread->image->accesses;
@@ -235,7 +246,8 @@ static struct plan_step plan_step_of(text_area *texts, size_t start, const struc
                               .ordinal = step->ordinal,
                               .resource = add_text(texts, start, step->resource),
                               .under_std_lock = step->under_std_lock,
-                              .hands_over = step->hands_over};
+                              .hands_over = step->hands_over,
+                              .meets = step->meets};
 }
 
 struct plan *schedule_to_plan(const struct schedule *schedule, const char *program,

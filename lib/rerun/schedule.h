@@ -19,6 +19,7 @@ struct step {
     const char *resource;
     bool under_std_lock;
     uint32_t hands_over;
+    unsigned meets;
 };
 
 struct hidden {
@@ -75,6 +76,8 @@ struct step step_after(struct locksets *locksets, const struct access *access, c
 /* The steps that end just before that call, and inside one that moves the environment. */
 struct step step_before(const struct access *access, bool by_thread);
 struct step step_inside_move(const struct access *access, bool by_thread);
+
+struct step step_before_fork(const struct access *fork, bool by_thread);
 
 /* Equal for the same call in any run of the same binaries. */
 uint64_t access_signature(const struct access *access);

@@ -57,7 +57,7 @@ static bool add_step(struct schedule *schedule, struct arena *arena, json_t *jso
     uint32_t hands_over = (uint32_t)json_integer_value(json_array_get(json, 5));
     VEC_PUSH(schedule->steps,
              (struct step){(uint32_t)group, (enum point)point, (uint32_t)ordinal,
-                           bytes_of_json(arena, resource), under_std_lock, hands_over});
+                           bytes_of_json(arena, resource), under_std_lock, hands_over, 0});
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "rerun/harness.h"
 #include "rerun/probes/probes.h"
 #include "rerun/search/search.h"
+#include "rerun/threads/forks.h"
 #include "rerun/threads/threads.h"
 
 /* No experiment speaks for RACE: it stays what it was. */
@@ -47,6 +48,14 @@ static void doubt_if_unrunnable(struct settler *settler, struct verdict *verdict
         verdict_leave_open(verdict, (struct witness){0}, DOUBT_POSSIBLE_READ, doubt);
 }
 
+/* A failure may have been yet to come when the rerun was ended. */
+static void doubt_if_cut_short(const struct settler *settler, struct verdict *verdict)
+{
+    if (settler->image->is_endless && verdict->met && race_kind_concerns_value(verdict->race_kind))
+        verdict_leave_open(verdict, (struct witness){0}, DOUBT_NONE,
+                           "the program never exits, so each rerun was ended soon after its order");
+}
+
 static void search_tests_and_threads(struct settler *settler)
 {
     if (rerun_harness_of(settler->image)) {
@@ -62,6 +71,7 @@ static const struct {
     bool needs_harness;
 } parts[] = {{search_tests_and_threads, false},
              {settle_pairs, false},
+             {settle_forks, false},
              {probe_set_ups, true},
              {probe_caches, true},
              {probe_unseen_paths, true}};
@@ -87,6 +97,7 @@ static void settle_image(struct settler *settler)
     for (size_t i = first_verdict; i < settler->recording->verdicts.count; i++) {
         struct verdict *verdict = settler->recording->verdicts.items[i];
         doubt_if_unrunnable(settler, verdict);
+        doubt_if_cut_short(settler, verdict);
         verdict->depth = verdict->witnesses.count && verdict->witnesses.items[0].by_thread
                              ? 0
                              : settler_depth(settler, verdict);
@@ -121,7 +132,8 @@ void settle(struct recording *recording, struct runner *runner, struct settle_op
     for (int with_finding = 1; with_finding >= 0; with_finding--) {
         VEC_EACH (races, recording->images) {
             if (has_finding(*races) == with_finding &&
-                ((*races)->all.count || (*races)->histories.all.count))
+                ((*races)->all.count || (*races)->standalone.count ||
+                 (*races)->histories.all.count))
                 VEC_PUSH(images, *races);
         }
     }

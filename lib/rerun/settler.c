@@ -77,7 +77,7 @@ struct rerun *settler_run(struct settler *settler, const struct schedule *schedu
                           unsigned patience, enum time_limit limit)
 {
     struct rerun_request request = request_for(settler, schedule, patience);
-    request.time_limit *= limit == LIMIT_SURE ? SURE_FACTOR : 1;
+    request.time_limit *= limit == LIMIT_SURE && !settler->image->is_endless ? SURE_FACTOR : 1;
     for (;;) {
         request.world = worlds_choose(&settler->worlds, schedule);
         struct rerun *rerun = run_once(settler, &request);

@@ -85,8 +85,8 @@ void verdict_conclude(struct verdict *verdict, const struct race *race)
 {
     if (verdict->met || verdict->failures.count) {
         verdict->kind = VERDICT_CONFIRMED;
-        verdict->latent =
-            !verdict->failures.count && !verdict->reason && verdict->race_kind != RACE_MEMORY;
+        verdict->latent = !verdict->failures.count && !verdict->reason &&
+                          race_kind_concerns_value(verdict->race_kind);
         verdict->doubt = DOUBT_NONE;
         verdict->guard = NULL;
         verdict->unexplained &= !verdict->failures.count;

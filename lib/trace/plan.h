@@ -31,6 +31,7 @@ enum plan_flag {
     PLAN_BLIND = 1 << 5,      /* they are kept from one read of the group's own instead */
     PLAN_BRIEF = 1 << 6,      /* a control ends when the last thread to reach a point goes on */
     PLAN_IN_TURN = 1 << 7,    /* the tests of one group run one at a time */
+    PLAN_ENDLESS = 1 << 8,    /* the program never exits, so the tool is told when to end it */
 };
 
 /* Texts are offsets from the plan's start. */
@@ -48,6 +49,8 @@ struct plan_step {
     uint32_t resource;
     uint32_t under_std_lock; /* Rust's own lock is held at the point, and is dropped first */
     uint32_t hands_over;     /* the group, plus one, that goes on first if this one is blocked */
+    uint32_t
+        meets; /* PLAN_ENDLESS: the points, as bits, that stand for the next step's POINT_END */
 };
 
 struct plan_hidden {
@@ -121,7 +124,14 @@ static inline const char *plan_text(const struct plan *plan, uint32_t offset)
 enum message_kind {
     MESSAGE_LAUNCH = 1, /* strings: executable, folder, the arguments, the environment */
     MESSAGE_VALUE,      /* strings: name, value */
+    MESSAGE_REACHED,    /* the order is over; an empty string, and plan_key() for the image */
 };
+
+/* Tells apart the reruns that are under way together. */
+static inline uint32_t plan_key(const char *path)
+{
+    return (uint32_t)hash_text(path);
+}
 
 /* Followed by strings that each end in NUL. */
 struct message {

@@ -4,6 +4,9 @@
 
 #include "trace/libc.h"
 
+/* What a fork names, for POINT_ARRIVAL. */
+#define FORK_RESOURCE "<fork>"
+
 /* Stored schedules hold these numbers. */
 enum point {
     POINT_END,   /* every party of the group has ended */

@@ -1,5 +1,9 @@
-"""What only reruns show of a program without tests."""
+"""What only reruns show of a program without tests, and of one that never exits."""
+import time
+
 import harness
+
+START_AND_STOP = 'mkfifo said; "$0" "$@" >said & read line <said; kill $!; wait; rm said'
 
 
 class PlainProgram(harness.Scenario):
@@ -12,13 +16,40 @@ class PlainProgram(harness.Scenario):
         report = self.envrace_run(command)
         self.assertEqual(report.summary(), [("value", variable)], str(report))
         self.assertEqual(len(report.findings[0]["failures"]), 1, str(report))
+        reader = "main" if "main_loop" in command else "reader"
+        self.assertIn(reader, harness.functions_of(report.findings[0]))
         twin = self.envrace_run([*command, "locked"])
         self.assertEqual((twin.findings + twin.suspects, twin.status), ([], 0), str(twin))
 
 
 class Threads(PlainProgram):
+    def test_a_loop_over_environ(self):
+        if harness.DARWIN:
+            harness.skip("the imports of a Mach-O file are not read")
+        program = harness.build("services/plain_threads.c", flags=("-DLOOPS",))
+        for way in "loop", "main_loop":
+            with self.subTest(way):
+                self.assert_fails_and_its_twin_does_not([program, way], "APP_MODE")
+
     def test_a_change_of_folder(self):
         self.assert_fails_and_its_twin_does_not([self.program, "folder"], "<cwd>")
 
     def test_an_unrelated_condition(self):
         self.assert_fails_and_its_twin_does_not([self.program, "condition"], "APP_MODE")
+
+
+class NeverExits(PlainProgram):
+    def test_a_value_race_is_confirmed_and_running_on_is_no_failure(self):
+        command = ["sh", "-c", START_AND_STOP, self.program, "endless"]
+        [race] = self.envrace_run(command).findings
+        self.assertEqual((race["variable"], race["verdict"]), ("APP_MODE", "confirmed"))
+        self.assertFalse(race["latent"])
+        twin = self.envrace_run([*command, "locked"])
+        self.assertEqual((twin.findings + twin.suspects, twin.status), ([], 0), str(twin))
+
+    def test_a_memory_race_is_confirmed_in_seconds(self):
+        began = time.monotonic()
+        report = self.envrace_run(["sh", "-c", START_AND_STOP, self.program, "zone"])
+        self.assertEqual([(race["kind"], race["verdict"]) for race in report.findings],
+                         [("memory", "confirmed")], str(report))
+        self.assertLess(time.monotonic() - began, 15)

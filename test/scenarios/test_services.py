@@ -188,6 +188,21 @@ class Forks(harness.Scenario):
                 self.record([program, way])
                 self.assert_clean(self.report())
 
+    def test_a_rerun_forces_the_order(self):
+        command = [harness.build("services/forks.c"), "writes"]
+        [race] = self.envrace_run(command).findings
+        self.assertEqual((race["kind"], race["verdict"]), ("fork", "confirmed"))
+        self.assert_status(self.replay(race["id"], command), harness.RACES)
+        self.assert_clean(self.envrace_run([command[0], "locked"]))
+
+    def test_a_rerun_closes_stds_lock(self):
+        for test in "reads_after_fork", "reads_in_pre_exec":
+            with self.subTest(test):
+                report = self.envrace_run([harness.build("services/forks.rs"), "--test-threads=1",
+                                           test, "writer"])
+                self.assertIn(("fork", "confirmed"),
+                              [(race["kind"], race["verdict"]) for race in report.findings])
+
     def test_stds_lock(self):
         for profile in harness.PROFILES:
             for test in "reads_after_fork", "reads_in_pre_exec", "reads_before_fork":

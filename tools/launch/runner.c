@@ -16,6 +16,9 @@ enum {
     CROWDED_SLOWDOWN = 4
 };
 
+/* For a failure to show in a program that never exits, once its order has been reached. */
+#define LINGER_SECONDS 0.25
+
 /* One rerun from its start until it is released. Its folder and trace then serve another. */
 struct job {
     char *folder;
@@ -28,6 +31,7 @@ struct job {
     struct sandbox_request sandbox;
     struct process_request command;
     struct process *process; /* while it runs */
+    double started;
     struct sandbox_report report;
 };
 
@@ -108,12 +112,28 @@ static bool await_room(struct process_runner *runner, const struct rerun_request
     return room == ROOM_ENOUGH;
 }
 
-static bool prepare(const struct process_runner *runner, struct job *job, struct error *error)
+static void receive(void *context)
+{
+    struct process_runner *runner = context;
+    inbox_receive(runner->inbox);
+    VEC_EACH (key, runner->inbox->reached) {
+        VEC_EACH (each, runner->jobs) {
+            struct job *job = *each;
+            double limit = clock_seconds() - job->started + LINGER_SECONDS;
+            if (job->process && limit < job->command.crowded_time_limit &&
+                *key == plan_key(environment_get(&job->environment, "ENVRACE_PLAN")))
+                job->command.time_limit = job->command.crowded_time_limit = limit;
+        }
+    }
+    runner->inbox->reached.count = 0;
+}
+
+static bool prepare(struct process_runner *runner, struct job *job, struct error *error)
 {
     const struct rerun_request *request = job->request;
     const struct launch *launch = job->launch;
     struct schedule quiet = *request->schedule;
-    quiet.flags |= PLAN_QUIET;
+    quiet.flags |= PLAN_QUIET | (request->image->is_endless ? PLAN_ENDLESS : 0);
     environment_copy(&job->environment, launch->environment);
     environment_unset(&job->environment, ENTRANCE_VARIABLE);
     if (!direction_prepare(&job->direction, &job->environment, job->folder, &quiet, request->image,
@@ -140,8 +160,8 @@ static bool prepare(const struct process_runner *runner, struct job *job, struct
         .crowded_time_limit = left < crowded_limit ? left : crowded_limit,
         .sandbox = &job->sandbox,
         .watched_fd = runner->inbox->fd,
-        .on_readable = inbox_receive,
-        .context = runner->inbox};
+        .on_readable = receive,
+        .context = runner};
     return true;
 }
 
@@ -173,6 +193,8 @@ static enum run_result start(struct runner *base, const struct rerun_request *re
         clear(job);
         return RUN_IMPOSSIBLE;
     }
+    receive(runner); /* whatever the job's last rerun has left unread */
+    job->started = clock_seconds();
     job->process = process_start(&job->command);
     return RUN_MADE;
 }
@@ -240,6 +262,9 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
         ran = error_set(error, "the sandbox of a rerun left no report in %s", job->folder);
     ran = report->trouble ? error_set(error, "%s", report->trouble) : ran;
     bool was_cut = (process_interrupted() || result.timed_out) && !has_time(runner, error);
+    /* To be running still is all that such a program can do to pass. */
+    if (result.timed_out && job->request->image->is_endless)
+        result = (struct process_result){.output = result.output};
     ran = ran && !was_cut &&
           direction_load(&job->direction, job->request->image->model->symbols, error);
     mask_damage(runner, job->request->image, report);

@@ -39,6 +39,7 @@ void inbox_close(struct inbox *inbox)
         free(message->bytes);
     VEC_FREE(inbox->unfinished);
     VEC_FREE(inbox->written);
+    VEC_FREE(inbox->reached);
     map_free(&inbox->launches);
     arena_free(&inbox->arena);
 }
@@ -64,6 +65,8 @@ static void take_message(struct inbox *inbox, const char *bytes, size_t size)
     if (size <= sizeof message || bytes[size - 1] != '\0')
         return;
     memcpy(&message, bytes, sizeof message);
+    if (message.kind == MESSAGE_REACHED)
+        VEC_PUSH(inbox->reached, message.image);
     if (message.kind == MESSAGE_LAUNCH && !inbox->takes_launches)
         return;
     size -= sizeof message;

@@ -20,6 +20,7 @@ struct inbox {
     bool takes_launches; /* reruns number their images anew */
     struct map launches; /* by image */
     VEC(struct secret) written;
+    VEC(uint32_t) reached; /* the keys of plans, until someone empties it */
     VEC(struct unfinished) unfinished;
     struct arena arena;
 };

@@ -1,6 +1,7 @@
 #include "analysis/model/deaths.h"
 
 #include "base/processes.h"
+#include "trace/hash.h"
 
 enum {
     VERSION_WITH_FIRST_WRITES = 3
@@ -62,10 +63,55 @@ static void link_image(struct model *model, struct image *image)
     }
 }
 
+static void note_endless(struct image *image)
+{
+    if (image->is_endless || !image->threaded || image->tests.count)
+        return;
+    image->is_endless = true;
+    struct map calls = {0};
+    uint64_t start = image->record->head.time;
+    VEC_EACH (access, image->accesses) {
+        uint64_t key[] = {access_stack_hash(*access), hash_text((*access)->name)};
+        uint64_t time = (*access)->record->head.time;
+        void **is_known = map_place(&calls, key, sizeof key);
+        if (!*is_known && time > start + image->warm_up)
+            image->warm_up = time - start;
+        *is_known = image;
+    }
+    map_free(&calls);
+}
+
+/* A group's number is that of its first process. To its own group, a process may stop any that it
+ * has started. */
+static bool was_stopped_by(const struct image *image, const struct record_signal *signal)
+{
+    if (signal->head.time < image->record->head.time ||
+        (image->exit && signal->head.time > image->exit->head.time))
+        return false;
+    const struct image *sender = model_image(image->model, signal->head.image);
+    uint32_t target = signal->target < 0 ? 0 - (uint32_t)signal->target : (uint32_t)signal->target;
+    if (signal->target > 0)
+        return image->record->pid == target;
+    target = target || !sender ? target : sender->record->pid;
+    for (const struct image *line = image; line && image != sender;
+         line = line->started_by ? line->started_by->thread->image : NULL) {
+        if (line->record->pid == target)
+            return true;
+    }
+    return false;
+}
+
 void deaths_link(struct model *model)
 {
     VEC_EACH (image, model->images)
         link_image(model, *image);
+    for (size_t i = 0; i < model->records->count; i++) {
+        const struct record_signal *signal = (const void *)model->records->items[i];
+        for (size_t k = 0; signal->head.type == RECORD_SIGNAL && k < model->images.count; k++) {
+            if (model->images.items[k]->threaded && was_stopped_by(model->images.items[k], signal))
+                note_endless(model->images.items[k]);
+        }
+    }
 }
 
 int64_t deaths_unix_time(const struct image *image, const struct record_head *head)
@@ -83,6 +129,8 @@ void deaths_find_running(struct model *model)
         if (image_has_died(image) && (image->threaded || image->open_calls.count))
             image->is_running = process_is_running(&(struct process_sighting){
                 image->record->pid, image->executable, head->time, deaths_unix_time(image, head)});
+        if (image->is_running)
+            note_endless(image);
     }
 }
 

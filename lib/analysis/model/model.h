@@ -95,6 +95,8 @@ struct image {
     bool superseded;   /* the same run went on to rebuild and rerun this executable */
     bool is_replaced;  /* by an exec, or by the image that continues it */
     bool is_running;
+    bool is_endless;  /* it has no tests, and ran until another process stopped it, or still runs */
+    uint64_t warm_up; /* of such a one: nanoseconds until it had made each of its distinct calls */
     uint32_t long_since; /* the seq after which its history may have cycled out, or 0 */
     const struct record_end *exit;
     const struct record_head **records;
@@ -184,6 +186,13 @@ static inline bool test_has_ended(const struct party *test)
 static inline bool access_is_presumed(const struct access *access)
 {
     return access->op == OP_WALK && access->thread->image->harness->reads_unseen;
+}
+
+/* Whether it only stands for a loop over environ that its thread may go on to make. */
+static inline bool access_is_guessed(const struct access *access)
+{
+    return access->op == OP_WALK && !(access->thread->image->host & HOST_RUST) &&
+           !access_is_presumed(access);
 }
 
 /* Whether ACCESS came from a thread whose test had ended. Where tests run one at a time, that is a

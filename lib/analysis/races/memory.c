@@ -20,7 +20,8 @@ static bool walks_environment(const struct access *access)
 {
     if (access->kind != ACCESS_KIND_CHILD)
         return access->kind == ACCESS_KIND_READ && resource_is_variable(access->name) &&
-               !access_is_presumed(access) && !(access->flags & ACCESS_OWN_ENVIRONMENT);
+               !access_is_presumed(access) && !access_is_guessed(access) &&
+               !(access->flags & ACCESS_OWN_ENVIRONMENT);
     return access->op != OP_FORK &&
            (!(access->flags & ACCESS_OWN_ENVIRONMENT) || access->flags & ACCESS_SEARCHES_PATH);
 }

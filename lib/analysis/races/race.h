@@ -51,4 +51,9 @@ struct race *race_make(struct races *races, enum race_kind kind, const char *nam
 /* Whether all that keeps RACE in doubt is what its readers make of the value. */
 bool race_is_only_possible(const struct race *race);
 
+static inline bool race_kind_concerns_value(enum race_kind kind)
+{
+    return kind != RACE_MEMORY && kind != RACE_FORK && kind != RACE_DANGLING;
+}
+
 #endif

@@ -67,6 +67,24 @@ static void mark_observed(const struct pairing *pairing, const struct history *h
     map_free(&last_by_test);
 }
 
+/* A guess adds nothing to a race that is known without it. */
+static void drop_needless_guesses(pair_list *pairs)
+{
+    size_t kept = 0;
+    VEC_EACH (pair, *pairs) {
+        if (!access_is_guessed(pair_other(pair)->access) && pair->status.state == PAIR_RACING)
+            kept++;
+    }
+    if (!kept)
+        return;
+    kept = 0;
+    VEC_EACH (pair, *pairs) {
+        if (!access_is_guessed(pair_other(pair)->access))
+            pairs->items[kept++] = *pair;
+    }
+    pairs->count = kept;
+}
+
 static void find_kind(struct races *races, const struct history *history, enum race_kind kind)
 {
     touch_list touches = {0};
@@ -91,6 +109,7 @@ static void find_kind(struct races *races, const struct history *history, enum r
     pair_list pairs = {0};
     if (kind == RACE_VALUE || has_child)
         pairs_find(&pairing, &touches, &pairs);
+    drop_needless_guesses(&pairs);
     mark_observed(&pairing, history, &pairs);
     races_add(races, kind, history->name, &pairs, NULL);
     VEC_FREE(touches);

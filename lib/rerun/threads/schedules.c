@@ -4,6 +4,16 @@ enum {
     MOST_STATES = 6
 };
 
+/* Where a rival that may never end has met ACCESS. One that writes a value goes on for as long as
+ * it is let, or the lead would race with its next write. */
+static unsigned points_meeting(const struct race *race, const struct access *access)
+{
+    if (access->kind != ACCESS_KIND_WRITE)
+        return 1U << (race->kind == RACE_MEMORY ? POINT_MOVE : POINT_END);
+    return (race->kind == RACE_INHERIT ? 0 : 1U << POINT_READ) |
+           (race->kind == RACE_VALUE ? 0 : 1U << POINT_CHILD);
+}
+
 struct step pair_step(const struct race *race, const struct touch *touch, uint32_t call,
                       bool by_thread)
 {
@@ -14,6 +24,10 @@ struct step pair_step(const struct race *race, const struct touch *touch, uint32
             ? step_inside_move(access, by_thread)
             : step_after(is_memory ? NULL : race->among->locksets, access, touch->name, by_thread);
     step.ordinal += call;
+    if (race->among->image->is_endless) {
+        step.meets = points_meeting(race, access);
+        step.resource = step.point == POINT_MOVE ? race->name : step.resource;
+    }
     return step;
 }
 

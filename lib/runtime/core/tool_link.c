@@ -103,6 +103,12 @@ void tool_link_send_launch(void)
         send_message(&launch, launch_strings, launch_size, "", 0);
 }
 
+void tool_link_send_reached(uint32_t key)
+{
+    if (pipe_path)
+        send_message(&(struct message){.kind = MESSAGE_REACHED, .image = key}, "", 1, "", 0);
+}
+
 void tool_link_send_value(const char *name, const char *value)
 {
     static _Atomic uint64_t sent[REMEMBERED_VALUES];

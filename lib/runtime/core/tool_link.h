@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include <stdint.h>
+
 /* Remember how this process was started, before it can change any of that. */
 void tool_link_start(void);
 
@@ -14,5 +16,8 @@ void tool_link_send_launch(void);
 
 /* Hand over a written value, so that it can be masked in a test's failure message. */
 void tool_link_send_value(const char *name, const char *value);
+
+/* Say that the plan with KEY has nothing more to force. */
+void tool_link_send_reached(uint32_t key);
 
 #endif

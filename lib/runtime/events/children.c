@@ -186,7 +186,7 @@ bool children_forking(void)
 {
     struct thread *self = runtime.directed ? thread_enter() : NULL;
     if (self)
-        scheduler_before_access(self, "", 0);
+        scheduler_before_fork(self);
     thread_leave(self);
     return self != NULL;
 }

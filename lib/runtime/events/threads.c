@@ -242,7 +242,7 @@ struct thread *thread_prepare(const struct caller *caller, const void *attribute
     return child;
 }
 
-void thread_created(struct thread *child, bool started)
+void thread_created(const struct caller *caller, struct thread *child, bool started)
 {
     if (!started) {
         struct thread *self = thread_enter();
@@ -254,6 +254,8 @@ void thread_created(struct thread *child, bool started)
     }
     if (runtime.directed)
         scheduler_wake_ends();
+    if (started && PEEK(runtime.tries_orders))
+        plain_program_created_thread(caller);
 }
 
 void thread_begin(struct thread *self, uintptr_t stack_top)
@@ -266,6 +268,8 @@ void thread_begin(struct thread *self, uintptr_t stack_top)
     if (self->is_named)
         thread_record_name(self, RECORD_THREAD_NAME, self->name, 0);
     scheduler_thread_begins(self);
+    if (PEEK(runtime.tries_orders))
+        plain_program_thread_begins(self);
     thread_leave(self);
 }
 

@@ -11,7 +11,7 @@ struct thread *thread_prepare(const struct caller *caller, const void *attribute
                               void *(*routine)(void *), void *argument);
 
 /* After the attempt to create CHILD, which by now may have ended if it STARTED. */
-void thread_created(struct thread *child, bool started);
+void thread_created(const struct caller *caller, struct thread *child, bool started);
 
 /* The first thing a prepared thread does. Its stack lies below STACK_TOP. */
 void thread_begin(struct thread *self, uintptr_t stack_top);

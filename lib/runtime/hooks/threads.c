@@ -22,7 +22,7 @@ INTERPOSE(int, pthread_create, pthread_t *handle, const pthread_attr_t *attribut
     if (child->is_named)
         python_environ_follow(); /* the name shows that Thread.start() made this call */
     int result = NEXT(pthread_create)(handle, attributes, run_thread, child);
-    thread_created(child, result == 0);
+    thread_created(&CALLER, child, result == 0);
     return result;
 }
 

@@ -181,6 +181,9 @@ struct static_object {
 /* The host flags that the main executable itself shows. */
 unsigned platform_host_flags(void);
 
+/* Whether the main executable names environ, though it starts no program to pass that to. */
+bool platform_looks_at_environ(void);
+
 /* Visit the main executable's writable statics. Names stay valid for the life of the process. */
 void platform_each_static(void (*visit)(const struct static_object *, void *), void *context);
 

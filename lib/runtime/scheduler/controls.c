@@ -284,7 +284,8 @@ static bool bears_on(uint32_t resource, enum access_op op, const char *name, siz
 void controls_after_access(uint32_t group, enum access_op op, const char *name, size_t length)
 {
     const struct plan *plan = scheduler.plan;
-    if (!plan->hidden_count)
+    /* A guessed walk comes before the loop that it stands for, which must get the same view. */
+    if (!plan->hidden_count || (op == OP_WALK && PEEK(runtime.tries_orders)))
         return;
     int saved_errno = errno;
     bool writes_now = point_of_op(op) == POINT_WRITE;

@@ -235,6 +235,8 @@ void pause_here(struct thread *self, enum hold_place place, bool in_call)
     enum go_reason reason = hold(actor, in_call, place != HOLD_ELSEWHERE);
     if (reason == GO_STALL || reason == GO_TIMEOUT)
         note_blocked(self);
+    if (reason == GO_TIMEOUT && place != HOLD_ELSEWHERE)
+        steps_tell_tool();
     scheduler_note(self, (struct note){SCHEDULER_GO, .detail = reason});
     atomic_store(&actor->state, ACTOR_RUNNING);
     atomic_fetch_sub(&scheduler.held, 1);

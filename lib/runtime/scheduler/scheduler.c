@@ -41,7 +41,9 @@ static bool is_meant_for_this_process(const struct plan *plan)
 
 void scheduler_load(void)
 {
-    const struct plan *plan = map_plan(environment_get("ENVRACE_PLAN"));
+    const char *path = environment_get("ENVRACE_PLAN");
+    const struct plan *plan = map_plan(path);
+    scheduler.plan_key = plan ? plan_key(path) : 0;
     if (!plan || runtime.image_flags & IMAGE_BUILD_TOOL || !is_meant_for_this_process(plan))
         return;
     scheduler.plan = plan;
@@ -174,6 +176,14 @@ void scheduler_thread_ends(struct thread *self)
     scheduler_test_ends(self);
     atomic_fetch_add(&scheduler.progress, 1);
     atomic_store(&actor->state, ACTOR_ABSENT);
+}
+
+void scheduler_before_fork(struct thread *self)
+{
+    if (self->actor &&
+        steps_count(self, 1U << POINT_ARRIVAL, 0, FORK_RESOURCE, strlen(FORK_RESOURCE)))
+        self->actor->point_is_due = true;
+    scheduler_before_access(self, "", 0);
 }
 
 void scheduler_after_fork(struct thread *self)

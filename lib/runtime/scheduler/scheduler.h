@@ -21,6 +21,7 @@ void scheduler_thread_begins(struct thread *self);
 void scheduler_test_begins(struct thread *self, const char *name);
 void scheduler_test_ends(struct thread *self); /* only where the thread goes on to another test */
 void scheduler_thread_ends(struct thread *self);
+void scheduler_before_fork(struct thread *self);
 void scheduler_after_fork(struct thread *self);
 
 /* SELF is busy for these, and runtime.directed is set. */

@@ -70,6 +70,7 @@ struct group {
 
 struct scheduler {
     const struct plan *plan;
+    uint32_t plan_key;
     struct latch latch;
     struct actor *actors;
     struct group *groups;

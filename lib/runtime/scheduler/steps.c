@@ -1,14 +1,32 @@
 #include "runtime/scheduler/steps.h"
 
+#include "runtime/core/tool_link.h"
 #include "runtime/scheduler/call_sites.h"
 #include "runtime/scheduler/controls.h"
 
 /* Someone has passed the point of the step under way, and has yet to pause there. */
 static bool point_is_due;
 
+/* Its group may never end, so it is done once that has met the step before. */
+static bool is_endless(uint32_t index)
+{
+    const struct plan *plan = scheduler.plan;
+    return plan->flags & PLAN_ENDLESS && index && index < plan->step_count &&
+           plan_steps(plan)[index].point == POINT_END;
+}
+
+void steps_tell_tool(void)
+{
+    static _Atomic bool is_told;
+    if (scheduler.plan->flags & PLAN_ENDLESS && !atomic_exchange(&is_told, true))
+        tool_link_send_reached(scheduler.plan_key);
+}
+
 static bool step_is_done(uint32_t index)
 {
     const struct plan_step *step = &plan_steps(scheduler.plan)[index];
+    if (is_endless(index) && (scheduler.passes[index] || !step[-1].meets))
+        return true;
     return !atomic_load(&scheduler.groups[step->group].parties_left) ||
            (step->point != POINT_END && scheduler.passes[index] >= step->ordinal);
 }
@@ -45,6 +63,8 @@ static void advance_from(struct thread *self, uint32_t step)
     for (uint32_t group = 0; step == plan->step_count && group < plan->group_count; group++)
         give_turn(group);
     platform_wake_all(&scheduler.step);
+    if (step == plan->step_count)
+        steps_tell_tool();
 }
 
 void steps_start(void)
@@ -83,6 +103,14 @@ bool steps_count(struct thread *self, unsigned named_points, unsigned other_poin
         unsigned points = plan_names(step->resource, name, length) ? named_points : other_points;
         if (points >> step->point & 1 && ++scheduler.passes[i] == step->ordinal && i == current)
             completes = true;
+    }
+    if (is_endless(current) && group == scheduler_turn()) {
+        const struct plan_step *before = &plan_steps(plan)[current - 1];
+        if ((plan_names(before->resource, name, length) ? named_points : other_points) &
+            before->meets) {
+            scheduler.passes[current]++;
+            advance_from(self, current);
+        }
     }
     if (completes && by_arrival && group == NO_GROUP) {
         atomic_store(&self->actor->group, plan_steps(plan)[current].group);

@@ -18,4 +18,7 @@ void steps_end_party(struct thread *self);
 /* Pass over a step whose parties have not shown up in time, as those that are gone will not. */
 void steps_skip_absent(struct thread *self);
 
+/* Nothing more will be forced, so a program that never exits can be ended. */
+void steps_tell_tool(void);
+
 #endif

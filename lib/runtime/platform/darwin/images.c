@@ -97,6 +97,11 @@ bool platform_redirect_import(const char *name, platform_function replacement)
     return done;
 }
 
+bool platform_looks_at_environ(void)
+{
+    return false; /* the imports of a Mach-O file are not read */
+}
+
 unsigned platform_host_flags(void)
 {
     return macho_host_flags(_NSGetMachExecuteHeader());

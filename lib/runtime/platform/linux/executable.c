@@ -165,6 +165,24 @@ unsigned platform_host_flags(void)
     return flags | HOST_RUST;
 }
 
+bool platform_looks_at_environ(void)
+{
+    struct executable executable = read_executable();
+    struct host_text imports = contents(&executable, find_section(&executable, ".dynstr"));
+    bool names_it = false;
+    for (size_t at = 0; at < imports.size;
+         at += strnlen(imports.bytes + at, imports.size - at) + 1) {
+        struct host_text name = {imports.bytes + at,
+                                 strnlen(imports.bytes + at, imports.size - at)};
+        if (host_text_contains(name, "execv") || host_text_contains(name, "execle") ||
+            host_text_contains(name, "posix_spawn"))
+            return false;
+        /* A linker lets "environ" share the end of "__environ". */
+        names_it |= name.size <= strlen("__environ") && host_text_contains(name, "environ");
+    }
+    return names_it;
+}
+
 /* ---- Statics ---- */
 
 static bool stays_writable(const struct executable *executable, const elf_section *section)

@@ -21,7 +21,7 @@ INTERPOSE(int, thrd_create, thrd_t *handle, thrd_start_t routine, void *argument
     if (!child)
         return NEXT(thrd_create)(handle, routine, argument);
     int result = NEXT(thrd_create)(handle, run_thread, child);
-    thread_created(child, result == thrd_success);
+    thread_created(&CALLER, child, result == thrd_success);
     return result;
 }
 
