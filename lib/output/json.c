@@ -191,6 +191,8 @@ static void set_failures(struct labels *labels, json_t *object, const struct fin
     json_object_set_new(object, "trials", from_trials(&finding->trials));
     set_flag(object, "latent", finding->latent);
     set_number(object, "orders_tried", finding->orders_tried);
+    json_object_set_new(object, "depth",
+                        finding->depth ? json_integer(finding->depth) : json_null());
     set_flag(object, "unfinished", finding->unfinished);
 }
 

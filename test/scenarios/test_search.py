@@ -15,6 +15,15 @@ class Searched(harness.Scenario):
 
 
 class Depth(Searched):
+    def test_a_latent_race_gives_its_depth_in_every_form(self):
+        command = self.command("cases/latent_folder_stays")
+        for options, depth in ((), 2), (("--depth=5",), 5):
+            [race] = self.envrace_run(command, *options).findings
+            self.assertEqual((race["latent"], race["depth"]), (True, depth))
+            self.assertEqual(self.report().findings[0]["depth"], depth)
+        text = self.call([harness.ENVRACE, "run", "--", *command]).output
+        self.assertIn("tried, to depth 2", text)
+
     def test_a_test_with_many_views_stops_at_a_stated_depth_that_the_option_raises(self):
         command = self.command("search/many_writers")
         shallow = self.envrace_run(command)
