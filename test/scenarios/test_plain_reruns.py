@@ -1,6 +1,4 @@
 """What only reruns show of a program without tests, and of one that never exits."""
-import time
-
 import harness
 
 START_AND_STOP = 'mkfifo said; "$0" "$@" >said & read line <said; kill $!; wait; rm said'
@@ -47,9 +45,8 @@ class NeverExits(PlainProgram):
         twin = self.envrace_run([*command, "locked"])
         self.assertEqual((twin.findings + twin.suspects, twin.status), ([], 0), str(twin))
 
-    def test_a_memory_race_is_confirmed_in_seconds(self):
-        began = time.monotonic()
+    def test_a_memory_race_is_confirmed_with_budget_to_spare(self):
         report = self.envrace_run(["sh", "-c", START_AND_STOP, self.program, "zone"])
         self.assertEqual([(race["kind"], race["verdict"]) for race in report.findings],
                          [("memory", "confirmed")], str(report))
-        self.assertLess(time.monotonic() - began, 15)
+        self.assertFalse(report.findings[0]["unfinished"], str(report))

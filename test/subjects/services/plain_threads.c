@@ -5,9 +5,9 @@
  *   loop       the reader loops over environ, which only a build with -DLOOPS names
  *   main_loop  so does the main thread
  *   folder     the reader uses a relative path
- *   condition  the reader calls getenv, and a condition that is meant for something else orders
- * them endless    the reader calls getenv for ever zone       it calls mktime for ever, and the
- * writer adds a variable
+ *   condition  the reader calls getenv, and a condition meant for something else orders them
+ *   endless    the reader calls getenv for ever
+ *   zone       it calls mktime for ever, and the writer adds a variable
  */
 #include <pthread.h>
 #include <stdatomic.h>
