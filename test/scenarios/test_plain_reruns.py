@@ -37,11 +37,11 @@ class Threads(PlainProgram):
 
 
 class NeverExits(PlainProgram):
-    def test_a_value_race_is_confirmed_and_running_on_is_no_failure(self):
+    def test_a_value_race_fails_it_and_running_on_is_no_failure(self):
         command = ["sh", "-c", START_AND_STOP, self.program, "endless"]
         [race] = self.envrace_run(command).findings
         self.assertEqual((race["variable"], race["verdict"]), ("APP_MODE", "confirmed"))
-        self.assertFalse(race["latent"])
+        self.assertEqual(len(race["failures"]), 1, race)
         twin = self.envrace_run([*command, "locked"])
         self.assertEqual((twin.findings + twin.suspects, twin.status), ([], 0), str(twin))
 

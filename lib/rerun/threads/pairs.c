@@ -249,7 +249,8 @@ static void conclude_attempt(struct settler *settler, const struct experiment *e
     struct prior_value prior = prior_before(settler, rerun, race->name, from);
     struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
     const struct access *last = outcomes[1].pause.point ? outcomes[1].pause.point : point;
-    suspicion->hides_briefly = last->kind == ACCESS_KIND_WRITE;
+    /* A reader that never ends would meet the real value as soon as the writer went on. */
+    suspicion->hides_briefly = last->kind == ACCESS_KIND_WRITE && !settler->image->is_endless;
     suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, prior);
     if (point->kind == ACCESS_KIND_WRITE)
         return;
