@@ -62,6 +62,8 @@ static void search_tests_and_threads(struct settler *settler)
         search_tests(settler);
         settle_strays(settler);
     }
+    /* These are passed over where a test has failed, so they wait to know that. */
+    settle_value_pairs(settler);
     settle_locked_threads(settler);
 }
 
@@ -70,7 +72,7 @@ static const struct {
     void (*settle)(struct settler *settler);
     bool needs_harness;
 } parts[] = {{search_tests_and_threads, false},
-             {settle_pairs, false},
+             {settle_memory_pairs, false},
              {settle_forks, false},
              {probe_set_ups, true},
              {probe_caches, true},

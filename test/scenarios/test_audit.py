@@ -257,7 +257,8 @@ class Dependencies(Audit):
         self.assertIn("with_temp_env/tests/fixed_plain_reader.rs", {row["file"] for row in rows})
 
     def test_tokios_threads_come_before_main(self):
-        row, = self.audit("--", test_crates.CARGO["CARGO_TARGET_DIR"] / "debug/examples/late_write")
+        rows = self.audit("--", test_crates.CARGO["CARGO_TARGET_DIR"] / "debug/examples/late_write")
+        row, = (row for row in rows if row["state"] != "not-run")
         self.assertEqual(row["state"], "threaded")
         self.assertIn("#[tokio::main]", row["fix"])
 

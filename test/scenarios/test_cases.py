@@ -97,7 +97,8 @@ class Case(harness.Scenario):
         if case.run == "latent":
             return self.check_latent(command)
         report = self.envrace_run(command)
-        self.assert_status(report, harness.RACES)
+        struck = SIDE_BY_SIDE in command and "test result: FAILED" in report.result.output
+        self.assert_status(report, 101 if struck else harness.RACES)
         blamed = {finding["variable"] for finding in report.findings if finding["fails"]}
         self.assertLessEqual(blamed, set(re.split("[,|]", case.variable)), str(report))
         for variable in variables_of(case, [race for race in report.findings if race["fails"]]):

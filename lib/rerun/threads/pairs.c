@@ -427,16 +427,30 @@ static void settle_race(struct settler *settler, const struct race *race)
     map_free(&inquiry.reversed);
 }
 
-static void settle_listed_race(void *context, size_t index)
+static void settle_listed_race(struct settler *settler, size_t index, bool of_memory)
 {
-    struct settler *settler = context;
     const struct race *race = settler->races->all.items[index];
-    if (settler_wants_race(settler, race) &&
+    if ((race->kind == RACE_MEMORY) == of_memory && settler_wants_race(settler, race) &&
         race->pairs.items[0].status.doubt != DOUBT_EDITED_BUFFER)
         settle_race(settler, race);
 }
 
-void settle_pairs(struct settler *settler)
+static void settle_if_of_memory(void *settler, size_t index)
 {
-    tasks_run(settler->tasks, settler->races->all.count, settle_listed_race, settler);
+    settle_listed_race(settler, index, true);
+}
+
+static void settle_if_of_value(void *settler, size_t index)
+{
+    settle_listed_race(settler, index, false);
+}
+
+void settle_memory_pairs(struct settler *settler)
+{
+    tasks_run(settler->tasks, settler->races->all.count, settle_if_of_memory, settler);
+}
+
+void settle_value_pairs(struct settler *settler)
+{
+    tasks_run(settler->tasks, settler->races->all.count, settle_if_of_value, settler);
 }

@@ -5,7 +5,8 @@
 #include "rerun/settler.h"
 
 /* Pairs of threads, and memory races between any parties. */
-void settle_pairs(struct settler *settler);
+void settle_memory_pairs(struct settler *settler);
+void settle_value_pairs(struct settler *settler);
 
 /* Threads that hold one lock at each access, but may drop it between two. */
 void settle_locked_threads(struct settler *settler);
