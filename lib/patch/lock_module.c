@@ -8,7 +8,8 @@ enum {
     RESTORES = 1 << 5, /* a list or the folder */
     USES_ENV = 1 << 6,
     EDITION_2024 = 1 << 7,
-    NO_STD = 1 << 8,
+    NO_STD = 1 << 8, /* with some features, at least */
+    CLIPPY_DISALLOWS = 1 << 9,
 };
 
 /*
@@ -24,8 +25,9 @@ static const struct {
      "/// Keeps apart the tests that share the process's environment. Each takes\n"
      "/// the lock in its first line, before any other. Poisoning is ignored.\n"
      "#[cfg(test)]\n"
-     "#[allow(dead_code)]\n"
-     "mod " LOCK_MODULE_NAME " {\n"},
+     "#[allow(dead_code)]\n"},
+    {CLIPPY_DISALLOWS, 0, "#[allow(clippy::disallowed_methods, clippy::disallowed_types)]\n"},
+    {0, 0, "mod " LOCK_MODULE_NAME " {\n"},
     {NO_STD, 0, "\textern crate std;\n\n"},
     {USES_ENV, 0, "\tuse std::env;\n"},
     {MODULE_VARIABLE, 0, "\tuse std::ffi::OsString;\n"},
@@ -191,7 +193,8 @@ static unsigned conditions_of(const struct crate *crate, const struct lock_modul
     return met | (met & (LIST | MODULE_FOLDER) ? RESTORES : 0) |
            (met & (MODULE_VARIABLE | MODULE_FOLDER) ? USES_ENV : 0) |
            (crate->edition >= 2024 ? EDITION_2024 : 0) |
-           (tokens_find(root->body, item_opening(root), "# ! [ no_std ]") ? NO_STD : 0);
+           (crate->clippy_disallows ? CLIPPY_DISALLOWS : 0) |
+           (tokens_find(root->body, item_opening(root), "no_std") ? NO_STD : 0);
 }
 
 static const char *module_text(struct arena *arena, const struct crate *crate,

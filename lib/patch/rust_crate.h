@@ -36,6 +36,7 @@ struct crate {
     bool is_test;            /* an integration test */
     bool has_parallel;       /* its serial_test, if any, offers #[parallel] */
     bool lints_paths;        /* a manifest names the lint against needlessly long paths */
+    bool clippy_disallows;   /* its settings forbid some functions or types */
     const struct item *root; /* NULL until crate_read() has succeeded */
     item_list items;
 };

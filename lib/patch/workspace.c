@@ -34,13 +34,31 @@ static bool offers_parallel(const json_t *package)
     return false;
 }
 
-static bool names_path_lint(const char *manifest)
+static bool file_mentions(const char *path, const char *word)
 {
-    char *text = source_read(manifest);
-    bool found =
-        text && (strstr(text, "unused_qualifications") || strstr(text, "unused-qualifications"));
+    char *text = source_read(path);
+    bool found = text && strstr(text, word);
     free(text);
     return found;
+}
+
+static bool names_path_lint(const char *manifest)
+{
+    return file_mentions(manifest, "unused_qualifications") ||
+           file_mentions(manifest, "unused-qualifications");
+}
+
+/* clippy looks for its settings beside the manifest, and in every folder above. */
+static bool clippy_disallows(struct arena *arena, const char *manifest)
+{
+    char *folder = arena_text(arena, manifest);
+    for (char *slash; (slash = strrchr(folder, '/'));) {
+        *slash = '\0';
+        if (file_mentions(arena_format(arena, "%s/clippy.toml", folder), "disallowed") ||
+            file_mentions(arena_format(arena, "%s/.clippy.toml", folder), "disallowed"))
+            return true;
+    }
+    return false;
 }
 
 static void add_crates(struct workspace *workspace, const json_t *package)
@@ -49,6 +67,7 @@ static void add_crates(struct workspace *workspace, const json_t *package)
     const char *id = arena_text(arena, text_at(package, "id"));
     bool lints_paths = names_path_lint(text_at(package, "manifest_path")) ||
                        names_path_lint(arena_format(arena, "%s/Cargo.toml", workspace->root));
+    bool disallows = clippy_disallows(arena, text_at(package, "manifest_path"));
     size_t i;
     const json_t *target;
     json_array_foreach(json_object_get(package, "targets"), i, target)
@@ -60,6 +79,7 @@ static void add_crates(struct workspace *workspace, const json_t *package)
                                 .edition = (int)strtol(text_at(target, "edition"), NULL, 10),
                                 .is_test = kind && strcmp(kind, "test") == 0,
                                 .lints_paths = lints_paths,
+                                .clippy_disallows = disallows,
                                 .has_parallel = offers_parallel(package)});
     }
 }

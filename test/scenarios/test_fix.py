@@ -241,3 +241,20 @@ fn writes() {{
         result = self.fix("--apply", command=[*CARGO_TEST[:-1], "--test-threads=2"])
         self.assert_says(result, RACES, "as in a deadlock", "every file is as it was")
         self.assert_untouched()
+
+
+class OtherBuilds(Project):
+    def test_clippy_may_disallow_what_the_module_calls(self):
+        harness.require("cargo-clippy")
+        (self.folder / ".clippy.toml").write_text('disallowed-methods = ["std::env::set_var"]\n')
+        self.write(RACE.replace("fn writes", "#[allow(clippy::disallowed_methods)]\nfn writes"))
+        self.assert_status(self.fix("--apply"), CLEAN)
+        self.call(["cargo", "clippy", "--offline", "--tests", "--", "-Dwarnings"], check=True)
+
+    def test_std_may_be_a_feature(self):
+        with open(self.crate / "Cargo.toml", "a") as manifest:
+            manifest.write('[features]\ndefault = ["std"]\nstd = []\n')
+        self.source.write_text('#![cfg_attr(not(feature = "std"), no_std)]\n'
+                               f'#[cfg(all(test, feature = "std"))]\nmod tests {{{RACE}}}\n')
+        self.assert_status(self.fix("--apply"), CLEAN)
+        self.call(["cargo", "test", "--offline", "--lib", "--no-default-features"], check=True)
