@@ -277,13 +277,20 @@ static void gather_failures(struct digest *digest, struct labels *labels)
     VEC_FREE(all);
 }
 
+static enum hazard risk_of(const struct finding *race)
+{
+    return race->may_crash ? HAZARD_CRASH : race->hazard;
+}
+
 struct digest digest_make(struct labels *labels, const struct finding *const *races, size_t count,
                           bool may_fold)
 {
-    struct digest digest = {.races = races, .race_count = count};
+    struct digest digest = {.races = races, .race_count = count, .riskiest = races[0]};
     struct maker maker = {.labels = labels, .may_fold = may_fold};
     bool has_several = false;
     for (size_t r = 0; r < count; r++) {
+        if (risk_of(races[r]) > risk_of(digest.riskiest))
+            digest.riskiest = races[r];
         has_several |= strcmp(races[r]->variable, races[0]->variable) != 0;
         maker.names_variables |=
             has_several || races[r]->kind == RACE_MEMORY || races[r]->variables.count > 1;

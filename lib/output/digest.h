@@ -21,7 +21,8 @@ struct digest_group {
 struct digest {
     const struct finding *const *races; /* the worst first */
     size_t race_count;
-    struct digest_group *groups; /* writers first, and of each sort the most telling first */
+    const struct finding *riskiest; /* one that can crash may rank below one that fails a test */
+    struct digest_group *groups;    /* writers first, and of each sort the most telling first */
     size_t group_count;
     bool is_folded;
     struct failing_test *failures; /* one for each test */

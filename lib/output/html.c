@@ -142,6 +142,7 @@ static json_t *from_races(struct page *page, const struct finding *const *races,
 {
     struct labels *labels = &page->labels;
     const struct finding *worst = races[0];
+    struct digest digest = digest_make(labels, races, count, true);
     const char *const fields[][2] = {
         {"id", worst->id},
         {"kind", labels_kind(worst->kind)},
@@ -151,8 +152,8 @@ static json_t *from_races(struct page *page, const struct finding *const *races,
         {"program", labels_path(labels, worst->program)},
         {"title", title},
         {"standing", labels_standing(labels, worst)},
-        {"risk", worst->risk},
-        {"elsewhere", worst->elsewhere},
+        {"risk", digest.riskiest->risk},
+        {"elsewhere", digest.riskiest->elsewhere},
         {"fix", fix},
         {"doubt", worst->doubt},
         {"replay", worst->replay},
@@ -162,7 +163,6 @@ static json_t *from_races(struct page *page, const struct finding *const *races,
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set_new(object, fields[i][0], text(page, fields[i][1]));
 
-    struct digest digest = digest_make(labels, races, count, true);
     json_object_set_new(object, "groups", from_groups(page, &digest));
     json_object_set_new(object, "damage", text(page, digest.damage));
     json_object_set_new(object, "failures", from_failures(page, &digest));

@@ -277,9 +277,10 @@ static void write_body(struct text_page *page, const struct finding *const *race
     write_failures(page, &digest);
     write_row(page, "doubt", worst->doubt);
     write_row(page, worst->latent ? "latent" : "rerun", labels_standing(labels, worst));
-    write_row(page, "risk", worst->risk);
-    if (worst->elsewhere && *worst->elsewhere)
-        write_row(page, "", arena_format(&labels->arena, "elsewhere: %s", worst->elsewhere));
+    write_row(page, "risk", digest.riskiest->risk);
+    const char *elsewhere = digest.riskiest->elsewhere;
+    if (elsewhere && *elsewhere)
+        write_row(page, "", arena_format(&labels->arena, "elsewhere: %s", elsewhere));
     write_row(page, "fix", fix);
     if (labels->options->verbose && cause && cause->race_count == 1)
         write_sites(page, cause);

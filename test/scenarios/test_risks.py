@@ -61,3 +61,15 @@ class RedHat10(Risks):
     def test_the_library_misses_no_variable(self):
         subject = harness.build("status/lookups_beside_removals.c", "release")
         self.assertEqual(self.record([*self.on_it, subject], check=True).stdout, "0\n")
+
+
+class Causes(Risks):
+    def test_the_risk_of_a_cause_is_that_of_its_riskiest_race(self):
+        suite = harness.build("advice/value_beside_memory.rs")
+        report = self.envrace_run([suite, "--test-threads=1"])
+        risks = {race["kind"]: race["risk"] for race in report.findings}
+        if "memory" not in risks:
+            harness.skip("this glibc lets getenv run beside a write")
+        page = self.call([harness.REPORTER, self.trace]).stdout
+        self.assertIn(f"risk    {risks['memory']}", page)
+        self.assertNotIn(risks["value"], page)
