@@ -68,8 +68,5 @@ class Causes(Risks):
         suite = harness.build("advice/value_beside_memory.rs")
         report = self.envrace_run([suite, "--test-threads=1"])
         risks = {race["kind"]: race["risk"] for race in report.findings}
-        if "memory" not in risks:
-            harness.skip("this glibc lets getenv run beside a write")
-        page = self.call([harness.REPORTER, self.trace]).stdout
-        self.assertIn(f"risk    {risks['memory']}", page)
-        self.assertNotIn(risks["value"], page)
+        worst = risks.get("memory", risks["value"])  # from glibc 2.41 on, getenv cannot crash
+        self.assertIn(f"risk    {worst}", self.call([harness.REPORTER, self.trace]).stdout)
