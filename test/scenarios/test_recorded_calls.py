@@ -24,7 +24,9 @@ class Files(test_hosts.HostScenario):
         self.assertNotEqual(inward.value, first)
         self.assertEqual((inward.old_value, back.old_value, back.value),
                          (first, inward.value, first))
-        self.assertEqual({(r.old_value, r.value) for r in others}, {(first, first)})
+        failed = 4  # VALUE_FAILED
+        self.assertEqual({(r.old_value, r.value) for r in others},
+                         {(first, first), (first, failed)})
         first = recording.of("create", "<umask>")[0].value
         tight, back = recording.of("umask", "<umask>")
         self.assertNotIn(tight.value, (first, 0o77))
