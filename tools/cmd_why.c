@@ -37,7 +37,7 @@ static int print_help(void)
            "\n"
            "Exit status: 66 it can; 0 it cannot; 3 that is not certain; 2 bad usage, or no such "
            "test.\n",
-rerun_help);
+           rerun_help);
     return finish_stdout(command_name, STATUS_CLEAN);
 }
 

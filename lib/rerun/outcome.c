@@ -5,7 +5,7 @@
 #include "rerun/test_order.h"
 
 struct thread_state {
-    struct outcome *outcome; /* of the party that is this one thread */
+    struct outcome *outcome;          /* of the party that is this one thread */
     const struct outcome *blocked_by; /* the party that was paused meanwhile, or NULL */
     struct waking waking;
     uint32_t woken_at;
@@ -150,8 +150,8 @@ static void take_wake(struct reading *reading, const struct record_scheduler *no
         woken->waking = waking;
 }
 
-/* Closing a file drops its lock with no wake, so the end of the wait must stand for that. The holder
- * has got no further: it pauses at each access for as long as the waiter is awake. */
+/* Closing a file drops its lock with no wake, so the end of the wait must stand for that. The
+ * holder has got no further: it pauses at each access for as long as the waiter is awake. */
 static void take_resumption(struct reading *reading, const struct record_scheduler *note)
 {
     struct thread_state *state = state_of(reading, note->head.thread);

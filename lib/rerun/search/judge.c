@@ -162,8 +162,8 @@ static void accuse(struct review *review, const struct script *victim,
         review->suspicion->is_deep = view->depth > 1 && !view->ends_at_meeting;
     }
     /* As in the ledger, only tests that just read are listed beside a first victim. */
-    review->suspicion->seeks_new_races &= view->depth > 1 ||
-                                          victim->usage[meeting->resource] & USAGE_WRITES;
+    review->suspicion->seeks_new_races &=
+        view->depth > 1 || victim->usage[meeting->resource] & USAGE_WRITES;
     suspicion_accuse(review->suspicion, victim->test->name, verdict, meeting_witness(meeting),
                      prior_of(settler, review->rerun, verdict->resource));
 }

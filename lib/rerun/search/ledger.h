@@ -24,7 +24,7 @@ struct account {
     unsigned depth;       /* to which all its views are closed */
     size_t views;         /* up to that depth */
     bool is_sure_reader;  /* it has a view that does not rest on a possible read */
-    bool has_too_many; /* at the next depth */
+    bool has_too_many;    /* at the next depth */
     bool is_finished;     /* it is searched no deeper */
     bool is_exhausted;    /* for it has no deeper order */
     unsigned lock_probes; /* that it has been in */

@@ -24,7 +24,7 @@ static uint64_t legs_key(const struct view *view)
     for (const struct leg *leg = view->legs; leg < view->legs + view->leg_count; leg++) {
         bool is_readers = leg->script == view->reader;
         key = hash_pair(hash_pair(key, is_readers ? 0 : (uintptr_t)leg->script),
-                       is_readers || !leg->until ? 0 : (uintptr_t)leg->until->call);
+                        is_readers || !leg->until ? 0 : (uintptr_t)leg->until->call);
     }
     return key;
 }
