@@ -35,12 +35,12 @@ enum {
     OPTION_JOBS
 };
 
-#define RERUN_OPTIONS                                                                              \
-    {"budget", required_argument, NULL, OPTION_BUDGET},                                            \
-        {"depth", required_argument, NULL, OPTION_DEPTH},                                          \
-    {                                                                                              \
-        "jobs", required_argument, NULL, OPTION_JOBS                                               \
-    }
+/* clang-format off */
+#define RERUN_OPTIONS \
+    {"budget", required_argument, NULL, OPTION_BUDGET}, \
+    {"depth", required_argument, NULL, OPTION_DEPTH}, \
+    {"jobs", required_argument, NULL, OPTION_JOBS}
+/* clang-format on */
 
 extern const char rerun_help[];
 
