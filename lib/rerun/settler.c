@@ -3,9 +3,11 @@
 #define NANOSECONDS 1e9
 #define LEAST_PATIENCE_SECONDS 0.25
 #define STARTING_SECONDS 1.0
+#define MOST_CROWDING_SECONDS 2.0
 
 enum {
     SLOWDOWN_ALLOWED = 3,
+    CROWDING_FACTOR = 8,
     SURE_FACTOR = 4
 };
 
@@ -21,8 +23,12 @@ uint64_t settler_time_before_tests(const struct settler *settler)
 static struct rerun_request request_for(const struct settler *settler,
                                         const struct schedule *schedule, unsigned patience)
 {
-    double step =
-        patience * (LEAST_PATIENCE_SECONDS + 2 * (double)schedule->slowest_party / NANOSECONDS);
+    double slowest = (double)schedule->slowest_party / NANOSECONDS;
+    /* A busy test is slowed by the sandbox and by other reruns, and giving up on it wastes a run.
+     */
+    double crowding = CROWDING_FACTOR * slowest;
+    crowding = crowding < MOST_CROWDING_SECONDS ? crowding : MOST_CROWDING_SECONDS;
+    double step = patience * (LEAST_PATIENCE_SECONDS + 2 * slowest + crowding);
     /* The pauses of one order can each use their time up, but those of many seldom all do. */
     double pauses = schedule->steps.count < 4 ? 2 : 4;
     return (struct rerun_request){
