@@ -31,15 +31,6 @@ static void the_message_runs_from_the_panic_to_the_backtrace(void)
     free(message);
 }
 
-static void a_returned_error_is_given_from_its_start(void)
-{
-    char *message = test_output_message("---- a stdout ----\nError: logged\nError: loud\n"
-                                        "1\n2\n3\n4\n5\n6\n\nfailures:\n    a\n",
-                                        "a");
-    CHECK_STR(message, "Error: loud\n1\n2\n3\n4\n5\n6");
-    free(message);
-}
-
 static void a_program_gives_its_last_lines(void)
 {
     char *message = test_output_message("1\n2\n3\n4\n5\n6\n7\n8\n", NULL);
@@ -51,7 +42,6 @@ int main(void)
 {
     RUN(only_the_last_list_names_failures);
     RUN(the_message_runs_from_the_panic_to_the_backtrace);
-    RUN(a_returned_error_is_given_from_its_start);
     RUN(a_program_gives_its_last_lines);
     return check_status();
 }

@@ -54,32 +54,21 @@ static const char *end_of_message(const char *start)
     return end;
 }
 
-/* Where libtest has printed the Err that a test returned, which comes after the test's own words.
- */
-static const char *returned_error(const char *start, const char *end)
-{
-    const char *last = NULL;
-    for (const char *line = start; line < end; line += strcspn(line, "\n") + 1)
-        last = starts_with(line, "Error: ") ? line : last;
-    return last;
-}
-
 char *test_output_message(const char *output, const char *test)
 {
-    const char *start = output, *end = output + strlen(output), *cause = NULL;
+    const char *start = output, *end = output + strlen(output), *panic = NULL;
     if (test) {
         char *heading = must_format("---- %s stdout ----\n", test),
              *thread = must_format("thread '%s'", test);
         const char *section = strstr(output, heading), *own = strstr(output, thread);
         start = section ? section + strlen(heading) : own ? own : end;
         end = end_of_message(start);
-        cause = strstr(start, "panicked at ");
-        cause = cause && cause < end ? cause : returned_error(start, end);
+        panic = strstr(start, "panicked at ");
         free(heading);
         free(thread);
     }
     while (end > start && isspace((unsigned char)end[-1]))
         end--;
-    start = cause && cause < end ? cause : start_of_last_lines(start, end);
+    start = panic && panic < end ? panic : start_of_last_lines(start, end);
     return must_format("%.*s", (int)(end - start), start);
 }
