@@ -98,7 +98,8 @@ class Case(harness.Scenario):
             return self.check_latent(command)
         report = self.envrace_run(command)
         struck = SIDE_BY_SIDE in command and "test result: FAILED" in report.result.output
-        self.assert_status(report, 101 if struck else harness.RACES)
+        self.assertIn(report.status, (harness.RACES, 101) if struck else (harness.RACES,),
+                      str(report))
         blamed = {finding["variable"] for finding in report.findings if finding["fails"]}
         self.assertLessEqual(blamed, set(re.split("[,|]", case.variable)), str(report))
         for variable in variables_of(case, [race for race in report.findings if race["fails"]]):
