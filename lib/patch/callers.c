@@ -2,11 +2,14 @@
 
 #include <string.h>
 
+#include "patch/rust_macro.h"
+
 typedef VEC(const struct token *) file_list; /* each by its first edge */
 
 static bool can_name(const struct item *user, const struct item *function)
 {
-    return token_is(function->head, "pub") || item_is_within(user, function->parent);
+    return token_is(function->head, "pub") ||
+           item_is_within(user, function->macro ? function->macro->place.parent : function->parent);
 }
 
 static void add_file(file_list *files, const struct token *edge)
@@ -248,10 +251,33 @@ static bool add_users(const struct crate *crate, const struct item *function, it
     return stays;
 }
 
+/* Whether the argument at TOKEN may name one of a macro's tests, which its file then calls. */
+static bool is_called_name(const struct token *token, const void *crate)
+{
+    if (token->kind != TOKEN_WORD || token_is(token - 1, ".") || tokens_match(token - 2, ": :") ||
+        (token_is(token + 1, "(") && !token_is(token - 1, "fn")))
+        return false;
+    VEC_EACH (item, ((const struct crate *)crate)->items) {
+        if (token_is(token, (*item)->name))
+            return false;
+    }
+    const struct token *end = closer_of(token);
+    while (end->kind != TOKEN_EDGE)
+        end = closer_of(end + 1);
+    for (const struct token *at = end->partner + 1; at < end; at++) {
+        if (at->length == token->length && memcmp(at->text, token->text, at->length) == 0 &&
+            tokens_match(at + 1, "( )") && !token_is(at - 1, ".") && !token_is(at - 1, "fn"))
+            return true;
+    }
+    return false;
+}
+
 struct callers callers_find(const struct crate *crate, const struct item *function)
 {
     item_list users = {0};
     struct callers callers = {.escapes = !add_users(crate, function, &users)};
+    callers.escapes |=
+        function->macro && macro_find_argument(function->macro, is_called_name, crate);
     for (size_t i = 0; i < users.count; i++) {
         const struct item *user = users.items[i];
         callers.escapes |= !add_users(crate, user, &users);

@@ -454,12 +454,12 @@ const char *leftovers_try(struct leftovers *leftovers, const struct suite_record
 
 static void spare_writers(const struct leftover *leftover, struct need *need, struct arena *arena)
 {
-    VEC_EACH (part, need->parts) {
-        if (need_can_be_met(need) && lists(&leftover->writers, part->test))
+    VEC_EACH (writer, leftover->writers) {
+        if (need_locks_test(need, *writer))
             need_give_up(need, arena_format(arena,
                                             "a lock could hold %s back, and later tests may need "
                                             "what it leaves in %s",
-                                            part->test, texts_resource(leftover->resource)));
+                                            *writer, texts_resource(leftover->resource)));
     }
 }
 

@@ -24,6 +24,25 @@ bool need_can_be_met(const struct need *need)
     return need->remedy != REMEDY_NONE && need->parts.count >= 2 && has_writer;
 }
 
+bool need_locks_test(const struct need *need, const char *test)
+{
+    bool locks = false, shares = false;
+    item_list functions = {0};
+    VEC_EACH (part, need->parts) {
+        locks |= strcmp(part->test, test) == 0;
+        VEC_EACH (function, part->functions)
+            shares |= item_has_instances(*function);
+    }
+    if (shares && !locks)
+        crate_find_test(need->crate, test, &functions);
+    VEC_EACH (part, need->parts) {
+        VEC_EACH (function, functions)
+            locks |= items_have(&part->functions, *function);
+    }
+    VEC_FREE(functions);
+    return locks && need_can_be_met(need);
+}
+
 void need_give_up(struct need *need, const char *why)
 {
     need->remedy = REMEDY_NONE;

@@ -56,6 +56,9 @@ bool needs_add(struct needs *needs, struct workspace *workspace, const struct re
 /* Whether the patch is to have a lock for NEED. */
 bool need_can_be_met(const struct need *need);
 
+/* Whether the lock for NEED would be taken in TEST, if only since it shares a part's function. */
+bool need_locks_test(const struct need *need, const char *test);
+
 /* Leave NEED out of every later patch. WHY must outlive it. */
 void need_give_up(struct need *need, const char *why);
 

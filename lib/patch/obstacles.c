@@ -77,8 +77,9 @@ static const char *explain_unplaced(struct arena *arena, struct workspace *works
                                        ? found.items[0]->file->path
                                        : crate->root->file->path)
                     : arena_format(arena,
-                                   "the function of %s was not found, as when a macro writes it; "
-                                   "make it take the other tests' lock in its first line",
+                                   "the function of %s was not found, as when a macro that is "
+                                   "exported or another crate's writes it; make it take the other "
+                                   "tests' lock in its first line",
                                    test);
     VEC_FREE(found);
     return reason;

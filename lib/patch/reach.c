@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "patch/rust_macro.h"
+
 /* A bare name means the item beside its user before any other. */
 static bool is_hidden(const struct crate *crate, const struct item *item, const struct item *user)
 {
@@ -23,13 +25,20 @@ static bool names(const struct crate *crate, const struct token *token, const st
            (tokens_match(token - 2, ": :") || !is_hidden(crate, item, user));
 }
 
+static bool is_name_of(const struct token *token, const void *item)
+{
+    return token_is(token, ((const struct item *)item)->name);
+}
+
+/* A macro's test may run whatever the macro writes, or is handed. */
 static bool uses(const struct crate *crate, const struct item *user, const struct item *item)
 {
-    for (const struct token *token = user->head; token < user->last; token++) {
+    const struct item *source = user->macro ? user->macro->definition : user;
+    for (const struct token *token = source->head; token < source->last; token++) {
         if (names(crate, token, item, user))
             return true;
     }
-    return false;
+    return user->macro && macro_find_argument(user->macro, is_name_of, item);
 }
 
 bool reach_holds(const struct reach *reach, const struct item *item)

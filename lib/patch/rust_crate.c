@@ -2,12 +2,17 @@
 
 #include <string.h>
 
+#include "patch/rust_macro.h"
+
 enum {
     DEEPEST_SCOPE = 64
 };
 
+typedef VEC(struct macro_call) call_list;
+
 struct scope {
     struct crate *crate;
+    call_list *calls; /* those that stand where a test could */
     struct sources *sources;
     const struct item *parent;
     struct source_file *file;
@@ -28,13 +33,31 @@ static const struct token *attribute_name(const struct token *hash)
     return name;
 }
 
+/* The token after the attribute at HASH, or after a macro's `$(#[...])*`. NULL if there is none. */
+static const struct token *after_attribute(const struct token *hash)
+{
+    if (tokens_match(hash, "$ ( # [") && hash[1].partner == hash[3].partner + 1)
+        return token_next(token_next(hash + 1));
+    return tokens_match(hash, "# [") ? token_next(hash + 1) : NULL;
+}
+
+static bool is_attribute(const struct token *hash, const void *name)
+{
+    return tokens_match(hash, "# [") && token_is(attribute_name(hash), name);
+}
+
+static bool is_handed_attributes(const struct item *item)
+{
+    return item->macro && tokens_find(item->first, item->head, "# [ $");
+}
+
 const struct token *item_attribute(const struct item *item, const char *name)
 {
-    for (const struct token *hash = item->first; hash < item->head; hash = token_next(hash + 1)) {
-        if (token_is(attribute_name(hash), name))
+    for (const struct token *hash = item->first; hash < item->head; hash = after_attribute(hash)) {
+        if (is_attribute(hash, name))
             return hash;
     }
-    return NULL;
+    return is_handed_attributes(item) ? macro_find_argument(item->macro, is_attribute, name) : NULL;
 }
 
 static bool marks_a_test(const struct token *hash)
@@ -67,8 +90,9 @@ const struct token *item_opening(const struct item *item)
 
 static void read_attributes(struct item *item)
 {
-    for (const struct token *hash = item->first; hash < item->head; hash = token_next(hash + 1)) {
-        item->is_test |= item->kind == ITEM_FUNCTION && marks_a_test(hash);
+    for (const struct token *hash = item->first; hash < item->head; hash = after_attribute(hash)) {
+        item->is_test |=
+            item->kind == ITEM_FUNCTION && (marks_a_test(hash) || is_handed_attributes(item));
         item->only_in_tests |= item->is_test || asks_for_tests(hash + 1);
     }
     for (const struct token *last = item->body; last && tokens_match(last + 1, "# ! [");
@@ -81,13 +105,17 @@ static const struct item *add_item(const struct scope *scope, struct item item,
 {
     struct arena *arena = &scope->sources->arena;
     const struct item *parent = item.parent = scope->parent;
-    item.name = tokens_text(arena, name, name);
+    item.macro = parent->macro;
+    item.name = tokens_text(arena, name, item.macro ? macro_name_end(name) : name);
     item.path = arena_format(arena, "%s%s%s", parent->path, *parent->path ? "::" : "", item.name);
     item.file = scope->file;
     item.only_in_tests = parent->only_in_tests;
     read_attributes(&item);
-    VEC_PUSH(scope->crate->items, arena_copy(arena, &item, 1, sizeof item));
-    return VEC_LAST(scope->crate->items);
+    const struct item *added = arena_copy(arena, &item, 1, sizeof item);
+    /* All else in a macro's body exists once for each call, so no path leads to it. */
+    if (!item.macro || item.is_test)
+        VEC_PUSH(scope->crate->items, added);
+    return added;
 }
 
 static struct scope scope_within(const struct scope *scope, const struct item *parent)
@@ -193,6 +221,9 @@ static const struct token *implemented_type(const struct token *at, const struct
 static const struct token *scan_macro_call(const struct scope *scope, const struct token *name)
 {
     struct scope inner = scope_within(scope, scope->parent);
+    if (scope->parent->kind == ITEM_MODULE || scope->parent->kind == ITEM_MACRO)
+        VEC_PUSH(*scope->calls,
+                 (struct macro_call){name, scope->parent, scope->crate->items.count, NULL});
     if (!token_is(name, "include") || name[3].kind != TOKEN_STRING)
         scan(&inner, name + 2);
     else if (enter_file(&inner, path_in(&scope->sources->arena, scope->file_folder, name + 3)))
@@ -200,13 +231,35 @@ static const struct token *scan_macro_call(const struct scope *scope, const stru
     return token_next(name + 2);
 }
 
+/* The same for a function or a module in a macro's body. One whose block is `$body` has no item. */
+static const struct token *scan_written_item(const struct scope *scope, struct item item,
+                                             const struct token *keyword)
+{
+    if (!(token_is(keyword, "fn") || token_is(keyword, "mod")) || !macro_name_end(keyword + 1))
+        return keyword + 1;
+    item.kind = token_is(keyword, "fn") ? ITEM_FUNCTION : ITEM_MODULE;
+    find_end(&item, keyword);
+    if (!item.body || tokens_find(keyword + 1, item.body, "fn") ||
+        tokens_find(keyword + 1, item.body, "mod"))
+        return keyword + 1;
+    struct scope inner = scope_within(scope, add_item(scope, item, keyword + 1));
+    if (item.kind == ITEM_MODULE)
+        scan(&inner, item.body);
+    return item.last + 1;
+}
+
 /* Returns the token after the item at FIRST, or just the next one if no item starts there. */
 static const struct token *scan_item(const struct scope *scope, const struct token *first)
 {
     struct item item = {.first = first, .head = first};
-    while (tokens_match(item.head, "# ["))
-        item.head = token_next(item.head + 1);
+    while (after_attribute(item.head))
+        item.head = after_attribute(item.head);
     const struct token *keyword = skip_qualifiers(&item), *name = keyword + 1;
+    if (scope->parent->macro && tokens_match(keyword, "$ (")) {
+        struct scope repeated = scope_within(scope, scope->parent);
+        scan(&repeated, name);
+        return token_next(name);
+    }
     if (keyword->kind != TOKEN_WORD)
         return keyword > first ? keyword : token_next(first);
 
@@ -220,6 +273,8 @@ static const struct token *scan_item(const struct scope *scope, const struct tok
         return scan_macro_call(scope, keyword);
 
     name += tokens_match(keyword, "static ref") || tokens_match(keyword, "static mut");
+    if (scope->parent->macro)
+        return scan_written_item(scope, item, keyword);
     if (token_is(keyword, "impl"))
         item.kind = ITEM_IMPL;
     else if (token_is(keyword, "fn") && name->kind == TOKEN_WORD)
@@ -248,9 +303,52 @@ static void scan(const struct scope *scope, const struct token *open)
         at = scan_item(scope, at);
 }
 
+static struct macro *scan_macro(const struct scope *root, const struct item *definition,
+                                const struct item *first_caller)
+{
+    struct macro *macro = arena_allocate(&root->sources->arena, 1, sizeof *macro);
+    *macro = (struct macro){.definition = definition, .place = *definition};
+    macro->place.macro = macro;
+    macro->place.parent = first_caller;
+    macro->place.path = arena_format(&root->sources->arena, "%s!", definition->path);
+    macro->place.body = definition->last->partner;
+    struct scope inner = scope_within(root, &macro->place);
+    inner.file = definition->file;
+    for (const struct token *at = macro->place.body + 1; at < definition->last;
+         at = token_next(at)) {
+        if (tokens_match(at, "= >") && at[2].kind == TOKEN_OPEN)
+            scan(&inner, at + 2);
+    }
+    return macro;
+}
+
+/* A macro's body may hold further calls, so the list grows meanwhile. */
+static void follow_calls(const struct scope *root)
+{
+    struct map macros = {0};
+    for (size_t i = 0; i < root->calls->count; i++) {
+        struct macro_call call = root->calls->items[i];
+        const struct item *definition = macro_called_by(root->crate, &call), *home = call.parent;
+        if (!definition)
+            continue;
+        while (home->macro)
+            home = home->parent;
+        void **known = map_place(&macros, &definition, sizeof(struct item *));
+        struct macro *macro = *known = *known ? *known : scan_macro(root, definition, home);
+        if (call.parent == &macro->place)
+            continue;
+        while (!item_is_within(home, macro->place.parent))
+            macro->place.parent = macro->place.parent->parent;
+        call.next = macro->calls;
+        macro->calls = arena_copy(&root->sources->arena, &call, 1, sizeof call);
+    }
+    map_free(&macros);
+}
+
 bool crate_read(struct crate *crate, struct sources *sources)
 {
-    struct scope scope = {.crate = crate, .sources = sources};
+    call_list calls = {0};
+    struct scope scope = {.crate = crate, .calls = &calls, .sources = sources};
     if (crate->root || !enter_file(&scope, crate->root_path))
         return crate->root;
     const struct token *edge = scope.file->tokens;
@@ -265,6 +363,8 @@ bool crate_read(struct crate *crate, struct sources *sources)
     read_attributes(&root);
     scope.parent = crate->root = arena_copy(&sources->arena, &root, 1, sizeof root);
     scan(&scope, edge);
+    follow_calls(&scope);
+    VEC_FREE(calls);
     return true;
 }
 
@@ -278,13 +378,26 @@ static bool names_test(const char *name, const char *path)
     return !*name || starts_with(name, "::");
 }
 
+/* How much of NAME the function ITEM accounts for. One that is written out counts for more. */
+static size_t fit_of(const struct item *item, const char *name)
+{
+    if (!item->macro)
+        return names_test(name, item->path) ? strlen(item->path) + 1 : 0;
+    for (size_t length = strlen(name); length; length--) {
+        if ((!name[length] || starts_with(name + length, "::")) &&
+            macro_gives_path(item, name, length))
+            return length;
+    }
+    return 0;
+}
+
 void crate_find_test(const struct crate *crate, const char *name, item_list *found)
 {
     /* A module may share a test's name, and then the longer path is the one meant. */
     size_t longest = 0, before = found->count;
     VEC_EACH (item, crate->items) {
-        size_t length = strlen((*item)->path);
-        if (!(*item)->is_test || length < longest || !names_test(name, (*item)->path))
+        size_t length = (*item)->is_test ? fit_of(*item, name) : 0;
+        if (!length || length < longest)
             continue;
         found->count = length > longest ? before : found->count;
         longest = length;
@@ -308,6 +421,12 @@ bool items_have(const item_list *items, const struct item *item)
             return true;
     }
     return false;
+}
+
+bool item_has_instances(const struct item *function)
+{
+    const struct token *keyword = tokens_find(function->head, function->body, "fn");
+    return function->macro || !tokens_match(keyword + 2, "( )");
 }
 
 const struct item *item_module(const struct item *item)

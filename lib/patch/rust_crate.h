@@ -22,6 +22,7 @@ struct item {
     const struct token *head;  /* its visibility, or else its first keyword */
     const struct token *body;  /* the brace; for a module in a file of its own, that file's edge */
     const struct token *last;
+    const struct macro *macro; /* the one in whose body it lies, or NULL; see rust_macro.h */
     bool is_async;
     bool is_test;
     bool only_in_tests; /* it is compiled for tests alone */
@@ -45,15 +46,19 @@ struct crate {
 bool crate_read(struct crate *crate, struct sources *sources);
 
 /*
- * Add to FOUND the functions behind the test that libtest calls NAME: several if cfg chooses
- * between them, and none if a macro writes it. A case of rstest or test-case leads to its function.
+ * Add to FOUND the functions behind the test that libtest calls NAME: several if cfg or a macro
+ * chooses between them, and none if another crate's macro writes it. A case of rstest or test-case
+ * leads to its function.
  */
 void crate_find_test(const struct crate *crate, const char *name, item_list *found);
 
 bool crate_has_file(const struct crate *crate, const struct source_file *file);
 
-/* The `#` of ITEM's attribute whose path ends in NAME, or NULL. */
+/* The `#` of ITEM's attribute whose path ends in NAME, or NULL. A macro's call may hand it in. */
 const struct token *item_attribute(const struct item *item, const char *name);
+
+/* Whether FUNCTION's source stands for several tests: it has parameters, or lies in a macro. */
+bool item_has_instances(const struct item *function);
 
 /* The last token of the brace and the inner attributes that start ITEM's body. */
 const struct token *item_opening(const struct item *item);

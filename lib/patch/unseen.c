@@ -89,7 +89,7 @@ const char *unseen_reader(struct arena *arena, const struct crate *crate, const 
     VEC_EACH (each, crate->items) {
         const struct item *item = *each;
         bool is_user = items_have(&users, item);
-        if (reason || (item->is_test && strcmp(item->path, writer) <= 0))
+        if (reason || item->macro || (item->is_test && strcmp(item->path, writer) <= 0))
             continue;
         if (item->is_test && (any_may_read || is_user) && !items_have(&recorded, item))
             reason = arena_format(arena, "%s did not run", item->path);

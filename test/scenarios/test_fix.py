@@ -61,8 +61,9 @@ class Printing(Project):
 
 
 class LeavingAlone(Project):
-    def test_a_test_that_a_macro_writes(self):
+    def test_a_test_that_an_exported_macro_writes(self):
         self.write(RACE + """
+#[macro_export]
 macro_rules! check {
     ($name:ident) => {
         #[test]

@@ -23,12 +23,8 @@ static json_t *object_at(json_t *parent, const char *key)
 static bool is_to_lock(const struct needs *needs, const char *program, const char *test)
 {
     VEC_EACH (need, needs->all) {
-        if (!need_can_be_met(*need) || strcmp((*need)->program, program) != 0)
-            continue;
-        VEC_EACH (part, (*need)->parts) {
-            if (strcmp(part->test, test) == 0)
-                return true;
-        }
+        if (strcmp((*need)->program, program) == 0 && need_locks_test(*need, test))
+            return true;
     }
     return false;
 }
@@ -102,15 +98,16 @@ static bool find_endings(struct solos *solos, json_t *request, struct enclosure 
 
 static void rule_out(const struct solos *solos, struct need *need, struct arena *arena)
 {
-    const json_t *endings = json_object_get(solos->endings, path_base(need->program));
-    VEC_EACH (part, need->parts) {
-        const json_t *known = json_object_get(endings, part->test);
+    json_t *endings = json_object_get(solos->endings, path_base(need->program)), *known;
+    const char *test;
+    json_object_foreach(endings, test, known)
+    {
         json_int_t ending = json_integer_value(known);
-        if (known && ending != SOLO_FINISHED && need_can_be_met(need))
+        if (ending != SOLO_FINISHED && need_locks_test(need, test))
             need_give_up(need, arena_format(arena,
                                             "%s %s without the tests that a lock would keep out, "
                                             "so it may wait for one of them",
-                                            part->test,
+                                            test,
                                             ending == SOLO_HUNG     ? "does not finish"
                                             : ending == SOLO_FAILED ? "fails"
                                                                     : "could not be run"));
