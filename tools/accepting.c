@@ -4,7 +4,7 @@
 
 #include "base/text_file.h"
 #include "output_file.h"
-#include "report/sequential.h"
+#include "report/blind_spots/sequential.h"
 
 static bool read_baseline(struct baseline *baseline, const char *path, struct error *error)
 {

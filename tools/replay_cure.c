@@ -2,8 +2,8 @@
 
 #include "commands.h"
 #include "recorded_run.h"
+#include "report/blind_spots/sequential.h"
 #include "report/reporter.h"
-#include "report/sequential.h"
 #include "report/texts.h"
 #include "usage.h"
 

@@ -4,7 +4,7 @@
 #include "commands.h"
 #include "output/inert.h"
 #include "output/standing.h"
-#include "report/sequential.h"
+#include "report/blind_spots/sequential.h"
 #include "report/texts.h"
 
 enum {

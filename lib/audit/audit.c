@@ -6,7 +6,7 @@
 #include "audit/company.h"
 #include "audit/readers.h"
 #include "base/file_times.h"
-#include "report/assurance.h"
+#include "report/blind_spots/assurance.h"
 #include "report/hints.h"
 
 struct auditor {

@@ -2,7 +2,7 @@
 #ifndef ENVRACE_REPORT_FINDING_H
 #define ENVRACE_REPORT_FINDING_H
 
-#include "report/sides.h"
+#include "report/findings/sides.h"
 #include "report/texts.h"
 
 /* LOCKSETS may be NULL. */

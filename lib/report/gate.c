@@ -1,6 +1,6 @@
 #include "report/gate.h"
 
-#include "report/unshown.h"
+#include "report/blind_spots/unshown.h"
 
 /* What does not count as it stands, but might have if it had been tried to the end. */
 struct open_races {

@@ -1,13 +1,13 @@
 #include "report/reporter.h"
 
+#include "report/blind_spots/nextest.h"
+#include "report/blind_spots/sequential.h"
+#include "report/blind_spots/unshown.h"
 #include "report/causes.h"
-#include "report/crashes.h"
 #include "report/finding.h"
-#include "report/finding_list.h"
-#include "report/nextest.h"
+#include "report/findings/crashes.h"
+#include "report/findings/finding_list.h"
 #include "report/programs.h"
-#include "report/sequential.h"
-#include "report/unshown.h"
 #include "rerun/store.h"
 
 /* A run that crashed before the one that is reported. */

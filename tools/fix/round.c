@@ -4,8 +4,8 @@
 
 #include "launch/process.h"
 #include "launch/system.h"
+#include "report/blind_spots/sequential.h"
 #include "report/gate.h"
-#include "report/sequential.h"
 #include "usage.h"
 
 static bool record(struct round_request *request, const struct round *first, char *trace,

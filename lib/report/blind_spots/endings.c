@@ -1,7 +1,7 @@
-#include "report/endings.h"
+#include "report/blind_spots/endings.h"
 
 #include "analysis/model/children.h"
-#include "report/assurance.h"
+#include "report/blind_spots/assurance.h"
 #include "report/programs.h"
 
 /* Only an image with threads or tests records its exit, and Go leaves with no call to libc. */

@@ -1,4 +1,4 @@
-#include "report/merge.h"
+#include "report/findings/merge.h"
 
 #include "report/finding.h"
 #include "report/programs.h"

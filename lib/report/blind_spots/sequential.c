@@ -1,4 +1,4 @@
-#include "report/sequential.h"
+#include "report/blind_spots/sequential.h"
 
 #include "analysis/hosts/test_threads.h"
 #include "rerun/recording.h"

@@ -2,12 +2,12 @@
 #include <inttypes.h>
 
 #include "analysis/model/deaths.h"
-#include "report/assurance.h"
-#include "report/endings.h"
+#include "report/blind_spots/assurance.h"
+#include "report/blind_spots/endings.h"
+#include "report/blind_spots/unrecorded.h"
+#include "report/blind_spots/untold_tests.h"
+#include "report/blind_spots/untraced.h"
 #include "report/finding.h"
-#include "report/unrecorded.h"
-#include "report/untold_tests.h"
-#include "report/untraced.h"
 
 static void assess_file(struct report *report, const struct recording *recording)
 {

@@ -2,7 +2,7 @@
 #ifndef ENVRACE_REPORT_ADVICE_LOCKS_H
 #define ENVRACE_REPORT_ADVICE_LOCKS_H
 
-#include "report/phrases.h"
+#include "report/advice/phrases.h"
 
 /* "hold ENV_LOCK in a and b", "mark a #[serial]"; NULL if no site has a need. */
 const char *advice_locking(const struct advice *advice);

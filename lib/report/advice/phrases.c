@@ -1,4 +1,4 @@
-#include "report/phrases.h"
+#include "report/advice/phrases.h"
 
 #include "report/fix.h"
 

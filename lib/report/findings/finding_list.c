@@ -1,7 +1,7 @@
-#include "report/finding_list.h"
+#include "report/findings/finding_list.h"
 
 #include "report/finding.h"
-#include "report/merge.h"
+#include "report/findings/merge.h"
 
 /* Version 1 traces keep their ids. */
 static bool is_folded(const struct recording *recording, const struct race *race,

@@ -1,4 +1,4 @@
-#include "report/advice_locks.h"
+#include "report/advice/advice_locks.h"
 
 enum {
     MOST_CALL_VARIABLES = 8

@@ -1,6 +1,6 @@
-#include "report/advice.h"
+#include "report/advice/advice.h"
 
-#include "report/advice_locks.h"
+#include "report/advice/advice_locks.h"
 #include "report/fix.h"
 
 static const char *childs_own(const struct finding *race)

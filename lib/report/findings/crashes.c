@@ -1,4 +1,4 @@
-#include "report/crashes.h"
+#include "report/findings/crashes.h"
 
 #include "analysis/model/children.h"
 #include "analysis/model/deaths.h"

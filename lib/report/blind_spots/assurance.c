@@ -1,4 +1,4 @@
-#include "report/assurance.h"
+#include "report/blind_spots/assurance.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "report/nextest.h"
+#include "report/blind_spots/nextest.h"
 
 #include "report/finding.h"
 #include "trace/word_list.h"

@@ -1,8 +1,8 @@
 #include "report/sentences.h"
 
-#include "report/advice.h"
+#include "report/advice/advice.h"
+#include "report/advice/phrases.h"
 #include "report/fix.h"
-#include "report/phrases.h"
 
 enum {
     LONGEST_SUBJECT = 24

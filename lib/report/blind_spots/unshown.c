@@ -1,6 +1,6 @@
-#include "report/unshown.h"
+#include "report/blind_spots/unshown.h"
 
-#include "report/assurance.h"
+#include "report/blind_spots/assurance.h"
 #include "report/texts.h"
 
 enum {

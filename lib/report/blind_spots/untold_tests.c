@@ -1,7 +1,7 @@
-#include "report/untold_tests.h"
+#include "report/blind_spots/untold_tests.h"
 
-#include "report/assurance.h"
-#include "report/untraced.h"
+#include "report/blind_spots/assurance.h"
+#include "report/blind_spots/untraced.h"
 #include "symbols/loadable.h"
 
 /* One write to each variable, before any thread, is only set-up. */

@@ -1,4 +1,4 @@
-#include "report/sides.h"
+#include "report/findings/sides.h"
 
 #include "analysis/model/names.h"
 

@@ -1,4 +1,4 @@
-#include "report/serial_keys.h"
+#include "report/advice/serial_keys.h"
 
 #include <sys/stat.h>
 

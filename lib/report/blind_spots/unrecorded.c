@@ -1,6 +1,6 @@
-#include "report/unrecorded.h"
+#include "report/blind_spots/unrecorded.h"
 
-#include "report/assurance.h"
+#include "report/blind_spots/assurance.h"
 #include "report/texts.h"
 
 static bool is_written(const struct image *image, const char *name)

@@ -1,9 +1,9 @@
-#include "report/untraced.h"
+#include "report/blind_spots/untraced.h"
 
 #include <unistd.h>
 
 #include "analysis/model/children.h"
-#include "report/assurance.h"
+#include "report/blind_spots/assurance.h"
 #include "symbols/loadable.h"
 #include "trace/cargo_names.h"
 
