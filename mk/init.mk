@@ -5,4 +5,4 @@ ACTION = $(shell sh $(SRCDIR)/packaging/action-name.sh $(SRCDIR))
 $(BUILD)/generated/action.inc: FORCE
 	$(call remember,#define ENVRACE_ACTION "$(ACTION)")
 
-$(BUILD)/obj/tools/cmd_init.o: $(BUILD)/generated/action.inc
+$(BUILD)/obj/tools/commands/cmd_init.o: $(BUILD)/generated/action.inc

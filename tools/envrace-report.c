@@ -1,5 +1,5 @@
-#include "commands.h"
-#include "settings.h"
+#include "commands/commands.h"
+#include "options/settings.h"
 
 int main(int argc, char **argv)
 {

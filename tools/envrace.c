@@ -2,14 +2,14 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "commands.h"
+#include "commands/commands.h"
+#include "common/usage.h"
 #include "fix/solo_runs.h"
 #include "launch/cargo_runner.h"
 #include "launch/preload.h"
 #include "launch/sandbox/entrance.h"
-#include "option_table.h"
-#include "settings.h"
-#include "usage.h"
+#include "options/option_table.h"
+#include "options/settings.h"
 
 static const char help[] =
     "usage: envrace [OPTION...] COMMAND...      short for: envrace run [OPTION...] -- COMMAND...\n"

@@ -21,7 +21,13 @@ TOOL_LEVELS = [
     ["lib/output/"],
     ["lib/accept/", "lib/patch/"],
     ["lib/audit/"],
-    ["tools/"],
+    ["tools/common/"],
+    ["tools/launch/"],
+    ["tools/options/"],
+    ["tools/steps/"],
+    ["tools/doctor/", "tools/fix/"],
+    ["tools/commands/"],
+    ["tools/envrace"],
 ]
 RUNTIME_LEVELS = [
     ["lib/runtime/platform/"],

@@ -15,8 +15,8 @@ SOUND = {
     "lib/runtime/core/latch.h": ["runtime/core/state.h"],
     "lib/runtime/hooks/sync.h": ["runtime/core/latch.h"],
     "lib/runtime/platform/linux/hooks_libc.c": ["runtime/hooks/sync.h"],
-    "tools/usage.h": [],
-    "tools/envrace.c": ["usage.h", "output/text.h"],
+    "tools/common/usage.h": [],
+    "tools/envrace.c": ["common/usage.h", "output/text.h"],
 }
 
 
@@ -35,9 +35,9 @@ class IncludeOrder(harness.Scenario):
     def test_each_fault_is_named(self):
         for number, (source, header, words) in enumerate([
                 ("lib/report/fix.c", "output/text.h", "may not include lib/output/text.h"),
-                ("lib/base/vec.c", "usage.h", "may not include tools/usage.h"),
+                ("lib/base/vec.c", "common/usage.h", "may not include tools/common/usage.h"),
                 ("lib/output/html.c", "report/finding.h", "may not include lib/report/finding.h"),
-                ("tools/pack.c", "runtime/core/state.h", "may not include"),
+                ("tools/commands/pack.c", "runtime/core/state.h", "may not include"),
                 ("lib/runtime/core/text.c", "runtime/hooks/sync.h", "may not include"),
                 ("lib/runtime/core/text.c", "trace/file/load.h", "may not include"),
                 ("lib/runtime/platform/linux/kernel.c", "runtime/core/state.h", "may not include"),

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "common/usage.h"
 #include "launch/process.h"
 #include "output/standing.h"
-#include "usage.h"
 
 enum {
     /* So many failures with the patch and passes without it blame it wrongly less than once in a

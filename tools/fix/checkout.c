@@ -6,10 +6,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "common/usage.h"
 #include "fix/journal.h"
 #include "fix/watchdog.h"
 #include "fix/whole_file.h"
-#include "usage.h"
 
 bool checkout_open(struct checkout *checkout, const char *root, struct error *error)
 {

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/output_file.h"
 #include "fix/capture.h"
-#include "output_file.h"
 
 enum {
     DIFF_FOUND_CHANGES = 1

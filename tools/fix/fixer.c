@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cargo_metadata.h"
+#include "common/usage.h"
 #include "fix/blame.h"
+#include "launch/cargo_metadata.h"
 #include "launch/process.h"
-#include "usage.h"
 
 enum {
     MOST_PATCHES = 8,

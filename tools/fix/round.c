@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
+#include "common/usage.h"
 #include "launch/process.h"
 #include "launch/system.h"
 #include "report/blind_spots/sequential.h"
 #include "report/gate.h"
-#include "usage.h"
 
 static bool record(struct round_request *request, const struct round *first, char *trace,
                    struct round *round, struct error *error)

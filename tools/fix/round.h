@@ -4,7 +4,7 @@
 
 #include "fix/suite_run.h"
 #include "patch/leftovers.h"
-#include "report_options.h"
+#include "steps/report_options.h"
 
 struct round_request {
     char *const *command;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "common/usage.h"
 #include "fix/solo_runs.h"
-#include "usage.h"
 
 /* By itself a test may do start-up work that another did for it, so the whole binary is the
  * measure.

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "commands.h"
+#include "common/status.h"
+#include "common/usage.h"
 #include "fix/capture.h"
 #include "output/inert.h"
-#include "usage.h"
 
 /*
  * With a lock, tests take turns, but one still ends every so often. So a binary that says nothing

@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/usage.h"
 #include "fix/journal.h"
-#include "usage.h"
 
 static volatile sig_atomic_t watchdog, lifeline;
 

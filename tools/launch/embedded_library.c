@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "folders.h"
+#include "base/folders.h"
+#include "common/output_file.h"
 #include "launch/system.h"
-#include "output_file.h"
 #include "trace/hash.h"
 
 /* The last byte is not the library's: C has no empty arrays. */

@@ -1,0 +1,273 @@
+/* `envrace init`: sets a cargo project up for CI, and overwrites nothing. */
+#include <errno.h>
+#include <getopt.h>
+#include <regex.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "action.inc"
+#include "base/folders.h"
+#include "commands/commands.h"
+#include "commands/init_workflow.h"
+#include "common/usage.h"
+#include "launch/cargo_metadata.h"
+#include "launch/process.h"
+#include "launch/system.h"
+#include "output/inert.h"
+
+#define BASELINE "envrace.baseline"
+#define TRACE "target/envrace/trace.bin"
+#define UNKNOWN_ACTION "OWNER/envrace@main"
+
+static const char command_name[] = "envrace init";
+
+static const char help[] =
+    "usage: envrace init [OPTION...] [-- COMMAND...]\n"
+    "\n"
+    "Set a cargo project up for CI: accept today's races in " BASELINE ", add the settings\n"
+    "to Cargo.toml, and add a GitHub workflow that fails on a new race. What exists is kept.\n"
+    "COMMAND runs in the workspace's top folder; the default is `cargo test --workspace`.\n"
+    "\n"
+    "  --action OWNER/NAME@REF  where the workflow takes envrace's GitHub Action from\n"
+    "  --help\n"
+    "\n"
+    "Exit status: 0 done; 2 bad usage or input; otherwise that of recording COMMAND.\n";
+
+struct init {
+    const char *action;
+    char *const *command;
+    const char *root;  /* of the workspace, and the current folder */
+    const char *table; /* "workspace" or "package" */
+    json_t *metadata;
+    const json_t *settings; /* those that the project has already, or NULL */
+    struct error error;
+    struct arena arena;
+};
+
+static void say(struct init *init, const char *verb, const char *path, const char *what)
+{
+    printf("%-6s %s: %s\n", verb, inert_line(&init->arena, path), what);
+}
+
+static const json_t *settings_of(const json_t *owner)
+{
+    return json_object_get(json_object_get(owner, "metadata"), "envrace");
+}
+
+/* A [workspace] table would turn a lone package into a workspace, so that one gets its own. */
+static bool find_project(struct init *init)
+{
+    init->metadata = cargo_metadata(&init->error);
+    if (!init->metadata)
+        return false;
+    init->root = cargo_metadata_text(init->metadata, "workspace_root");
+    const json_t *package = cargo_metadata_package(init->metadata, init->root);
+    bool is_alone = package && json_array_size(json_object_get(init->metadata, "packages")) == 1;
+    init->table = is_alone ? "package" : "workspace";
+    init->settings = settings_of(package) ? settings_of(package) : settings_of(init->metadata);
+    return chdir(init->root) == 0 ||
+           error_set(&init->error, "cannot enter %s: %s", init->root, strerror(errno));
+}
+
+static bool write_text(struct init *init, const char *path, const char *mode, const char *text)
+{
+    FILE *file = fopen(path, mode);
+    bool written = file && fputs(text, file) >= 0;
+    if (file && fclose(file) != 0)
+        written = false;
+    return written || error_set(&init->error, "cannot write %s: %s", path, strerror(errno));
+}
+
+static bool exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+/* Returns its status. */
+static int record(struct init *init, const char *baseline)
+{
+    char *self = system_own_path();
+    const char *trace =
+        arena_format(&init->arena, "%s/%s", cargo_metadata_text(init->metadata, "target_directory"),
+                     &TRACE[strlen("target/")]);
+    const char *leading[] = {"envrace", "run", "--write-baseline", baseline, "--trace", trace};
+    size_t count = COUNT_OF(leading) - (json_object_get(init->settings, "trace") ? 2 : 0);
+    VEC(char *) arguments = {0};
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(arguments, arena_text(&init->arena, leading[i]));
+    VEC_PUSH(arguments, arena_text(&init->arena, "--"));
+    for (char *const *word = init->command; *word; word++)
+        VEC_PUSH(arguments, *word);
+    VEC_PUSH(arguments, NULL);
+
+    struct process_request request = {
+        .program = self, .arguments = arguments.items, .environment = environ};
+    struct process_result result;
+    if (!folders_create_above(trace, &init->error) ||
+        !folders_create_above(baseline, &init->error) ||
+        !process_run(&request, &result, &init->error))
+        result.status = complain(command_name, "%s", init->error.message);
+    if (result.status)
+        unlink(baseline);
+    VEC_FREE(arguments);
+    free(self);
+    return result.status;
+}
+
+static int record_baseline(struct init *init, const char *baseline)
+{
+    enum {
+        LIBTEST_FAILED = 101
+    };
+    process_catch_interrupts();
+    int status = record(init, baseline);
+    if (status == LIBTEST_FAILED && !getenv("RUST_TEST_THREADS")) {
+        fputs("\nenvrace init: a race may have failed a test; trying one test at a time\n", stderr);
+        setenv("RUST_TEST_THREADS", "1", 1);
+        status = record(init, baseline);
+    }
+    if (status)
+        complain(command_name,
+                 "wrote nothing, as a baseline needs a complete run that passes, and this one "
+                 "ended with status %d; `envrace init -- COMMAND...` takes another command",
+                 status);
+    return status;
+}
+
+/* How Cargo.toml ends its lines, and whether its last one is ended. */
+static const char *manifest_newline(off_t *size, bool *ends_in_newline)
+{
+    const char *newline = "\n";
+    FILE *file = fopen("Cargo.toml", "rb");
+    int previous = '\n';
+    *size = 0;
+    for (int byte; file && (byte = getc(file)) != EOF; previous = byte, ++*size)
+        if (byte == '\n')
+            newline = previous == '\r' ? "\r\n" : "\n";
+    *ends_in_newline = previous == '\n';
+    if (file)
+        fclose(file);
+    return newline;
+}
+
+/* Appending leaves every other byte alone. cargo then judges whether the TOML allows it. */
+static bool add_settings(struct init *init)
+{
+    off_t size;
+    bool ends_in_newline;
+    const char *end = manifest_newline(&size, &ends_in_newline);
+    const char *header = arena_format(&init->arena, "[%s.metadata.envrace]", init->table);
+    const char *text =
+        arena_format(&init->arena, "%s%s%s%sbaseline = \"" BASELINE "\"%strace = \"" TRACE "\"%s",
+                     ends_in_newline ? "" : end, end, header, end, end, end);
+    struct error cause;
+    json_t *edited = NULL;
+    if (write_text(init, "Cargo.toml", "ab", text) && !(edited = cargo_metadata(&cause)))
+        error_set(&init->error,
+                  "Cargo.toml is unchanged, as it cannot take a table %s; give %s.metadata the "
+                  "key envrace = { baseline = \"" BASELINE "\", trace = \"" TRACE "\" }, and run "
+                  "this again (%s)",
+                  header, init->table, cause.message);
+    if (!edited)
+        return size && truncate("Cargo.toml", size) != 0 && errno != EACCES
+                   ? error_set(&init->error, "cannot restore Cargo.toml: %s", strerror(errno))
+                   : false;
+    json_decref(edited);
+    say(init, "wrote", "Cargo.toml", arena_format(&init->arena, "added %s", header));
+    return true;
+}
+
+static bool add_workflow(struct init *init)
+{
+    const char *top = folders_find_upwards(&init->arena, init->root, ".git", NULL);
+    const char *below = top && init->root[strlen(top)] ? init->root + strlen(top) + 1 : "";
+    const char *path = arena_format(&init->arena, "%s%s.github/workflows/envrace.yml",
+                                    *below ? top : "", *below ? "/" : "");
+    if (exists(path)) {
+        say(init, "kept", path, "it exists already");
+        return true;
+    }
+    const char *action = *init->action ? init->action : UNKNOWN_ACTION;
+    if (!folders_create_above(path, &init->error) ||
+        !write_text(init, path, "wx", init_workflow(&init->arena, action, below, init->command)))
+        return false;
+    say(init, "wrote", path,
+        *init->action ? "fails on a new race"
+                      : "fails on a new race, once you replace OWNER with the account that holds "
+                        "envrace");
+    return true;
+}
+
+static const char *baseline_path(const struct init *init)
+{
+    const json_t *chosen = json_object_get(init->settings, "baseline");
+    const char *path =
+        json_string_value(json_is_array(chosen) ? json_array_get(chosen, 0) : chosen);
+    return path ? path : BASELINE;
+}
+
+static int set_up(struct init *init)
+{
+    if (!find_project(init))
+        return complain(command_name, "needs a cargo project: %s", init->error.message);
+    const char *baseline = baseline_path(init);
+    bool had_baseline = exists(baseline);
+    int status = had_baseline ? STATUS_CLEAN : record_baseline(init, baseline);
+    if (status)
+        return status;
+
+    printf("%sIn %s:\n", had_baseline ? "" : "\n", inert_line(&init->arena, init->root));
+    say(init, had_baseline ? "kept" : "wrote", baseline,
+        had_baseline ? "it exists already" : "accepts today's races");
+    if (init->settings)
+        say(init, "kept", "Cargo.toml",
+            json_object_get(init->settings, "baseline")
+                ? "it has settings already"
+                : "it has settings already; add baseline = \"" BASELINE "\" to them");
+    bool done = (init->settings || add_settings(init)) && add_workflow(init);
+    if (done)
+        printf("\nCommit these files. To run the check here: envrace run -- %s\n",
+               inert_line(&init->arena, init_shell_line(&init->arena, init->command)));
+    status = finish_stdout(command_name, STATUS_CLEAN);
+    return done ? status : complain(command_name, "%s", init->error.message);
+}
+
+static bool names_an_action(const char *text)
+{
+    regex_t pattern;
+    if (regcomp(&pattern, "^[[:alnum:]_.-]+/[[:alnum:]_./-]+@[[:alnum:]_./-]+$",
+                REG_EXTENDED | REG_NOSUB) != 0)
+        return false;
+    bool matches = regexec(&pattern, text, 0, NULL, 0) == 0;
+    regfree(&pattern);
+    return matches;
+}
+
+int cmd_init(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"help", no_argument, NULL, 'h'}, {"action", required_argument, NULL, 'a'}, {0}};
+    static char cargo[] = "cargo", test[] = "test", workspace[] = "--workspace";
+    struct init init = {.action = ENVRACE_ACTION,
+                        .command = (char *[]){cargo, test, workspace, NULL}};
+    for (int option; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;) {
+        if (option == 'h') {
+            fputs(help, stdout);
+            return finish_stdout(command_name, STATUS_CLEAN);
+        }
+        if (option != 'a')
+            return complain_of_option(command_name, option, argv);
+        if (!names_an_action(optarg))
+            return complain(command_name, "--action takes OWNER/NAME@REF, not '%s'", optarg);
+        init.action = optarg;
+    }
+    if (optind < argc)
+        init.command = argv + optind;
+    int status = set_up(&init);
+    json_decref(init.metadata);
+    arena_free(&init.arena);
+    return status;
+}

@@ -1,0 +1,38 @@
+/* The baseline and suppression files that a command was given. */
+#ifndef ENVRACE_TOOLS_STEPS_ACCEPTING_H
+#define ENVRACE_TOOLS_STEPS_ACCEPTING_H
+
+#include "accept/baseline.h"
+#include "accept/suppressions.h"
+
+/* Zero-initialise it, and fill in the paths. */
+struct accepting {
+    VEC(const char *) baseline_paths;
+    VEC(const char *) suppression_paths;
+    const char *rewritten_path; /* of --write-baseline or --prune-baseline; or NULL */
+    enum baseline_change change;
+
+    struct baseline *baseline;
+    struct baseline *rewritten; /* what rewritten_path held */
+    struct suppressions *suppressions;
+};
+
+/* Take the value of --write-baseline or --prune-baseline. */
+bool accepting_rewrite(struct accepting *accepting, const char *path, enum baseline_change change,
+                       struct error *error);
+
+/* Read the files, and check that the one to be rewritten can be. */
+bool accepting_prepare(struct accepting *accepting, struct error *error);
+void accepting_free(struct accepting *accepting);
+
+/* Whether PATH is one of the files. */
+bool accepting_uses(const struct accepting *accepting, const char *path);
+
+/* Whether FINDING is accepted whatever its reruns would show. */
+bool accepting_settles(const struct accepting *accepting, const struct finding *finding);
+
+/* Move REPORT's accepted races to report.accepted, and rewrite the baseline if that was asked. */
+bool accepting_apply(const struct accepting *accepting, struct report *report,
+                     const struct output_options *options, struct error *error);
+
+#endif

@@ -1,0 +1,154 @@
+#include "steps/recorded_run.h"
+
+#include <math.h>
+
+#include "common/status.h"
+#include "launch/direction.h"
+#include "launch/go_test.h"
+#include "launch/preload.h"
+#include "launch/runner.h"
+#include "launch/scratch.h"
+#include "launch/test_list.h"
+#include "rerun/settle.h"
+
+enum {
+    MOST_JOBS = 200 /* each takes some descriptors, of which a process may have only 1,024 */
+};
+
+const char rerun_help[] =
+    "  --budget SECONDS       time for all reruns together (default: 120)\n"
+    "  --depth N              search the orders of every test to depth N, whatever it costs\n"
+    "  --jobs N               reruns at once (default: as many as are safe, and have a CPU)\n";
+
+static bool parse_budget(const char *text, double *budget, struct error *error)
+{
+    char *unit;
+    *budget = strtod(text, &unit);
+    bool in_minutes = strcmp(unit, "m") == 0;
+    if (unit == text || !isfinite(*budget) || *budget < 0 ||
+        (*unit && !in_minutes && strcmp(unit, "s") != 0))
+        return error_set(error, "--budget takes a time in seconds, such as 30, 30s or 2m, not '%s'",
+                         text);
+    *budget *= in_minutes ? 60 : 1;
+    return true;
+}
+
+static bool parse_count(const char *option, const char *text, unsigned most, unsigned *count,
+                        struct error *error)
+{
+    unsigned long number = strtoul(text, NULL, 10);
+    if (text[strspn(text, "0123456789")] || number < 1 || number > most)
+        return error_set(error, "%s takes a number from 1 to %u, not '%s'", option, most, text);
+    *count = (unsigned)number;
+    return true;
+}
+
+bool recorded_run_take_option(struct recorded_run *run, int option, const char *text,
+                              struct error *error)
+{
+    if (option == OPTION_BUDGET)
+        return parse_budget(text, &run->budget, error);
+    return option == OPTION_DEPTH ? parse_count("--depth", text, DEEPEST, &run->depth, error)
+                                  : parse_count("--jobs", text, MOST_JOBS, &run->jobs, error);
+}
+
+/* The trace keeps the ending, so that a later report on it says the same. */
+static bool run_to_its_ending(struct recorded_run *run, const struct process_request *request,
+                              struct error *error)
+{
+    struct run_ending ending = {ENDING_AWAITED, 0};
+    struct error ignored; /* a trace that the command has spoilt is refused when it is read */
+    trace_store_ending(run->trace, run->number, ending, &ignored);
+    if (!process_run(request, &run->result, error))
+        return false;
+    ending.kind = process_interrupted() ? ENDING_INTERRUPTED
+                  : run->result.signal  ? ENDING_KILLED
+                                        : ENDING_EXITED;
+    ending.status = (uint16_t)run->result.status;
+    trace_store_ending(run->trace, run->number, ending, &ignored);
+    return true;
+}
+
+bool recorded_run_record(struct recorded_run *run, struct error *error)
+{
+    usual_files_begin(&run->usual);
+    run->scratch = scratch_create(error);
+    if (!run->scratch)
+        return false;
+    if (!run->trace)
+        run->trace = arena_format(&run->arena, "%s/trace.bin", run->scratch);
+    struct environment environment = {0};
+    environment_copy(&environment, environ);
+    environment_unset(&environment, "ENVRACE_TOOL");
+    if (run->is_audit)
+        environment_set(&environment, AUDIT_VARIABLE, run->scratch);
+    bool ready = preload_arrange(&environment, run->command, run->scratch, error) &&
+                 (!run->will_settle || inbox_open(&run->inbox, run->scratch, error)) &&
+                 (run->number = direction_record(&environment, run->trace, error));
+    if (ready && run->will_settle) {
+        environment_set(&environment, "ENVRACE_TOOL", run->inbox.path);
+        usual_files_await_tick(&run->usual, run->scratch);
+    }
+    char *const *command = go_test_arrange(&run->arena, run->command, &environment, run->scratch);
+    struct process_request request = {.arguments = command,
+                                      .environment = environment.entries.items,
+                                      .quiet = run->is_quiet,
+                                      .watched_fd = run->will_settle ? run->inbox.fd : -1,
+                                      .on_readable = run->will_settle ? inbox_receive : NULL,
+                                      .context = &run->inbox};
+    bool ran = ready && run_to_its_ending(run, &request, error);
+    run->inbox.takes_launches = false;
+    environment_free(&environment);
+    return ran;
+}
+
+void recorded_run_settle(struct recorded_run *run, struct recording *recording,
+                         struct settle_options *options)
+{
+    usual_files_end(&run->usual, recording->model);
+    /* A command that failed may have stopped short of some tests. */
+    if (!run->result.status)
+        test_list_check(recording, &run->inbox, run->scratch);
+    struct process_runner runner =
+        runner_begin(&run->inbox, run->scratch, &run->usual, run->budget);
+    runner.crowding.jobs = run->jobs;
+    options->depth = run->depth;
+    options->command_failed = run->result.status != 0;
+    settle(recording, &runner.runner, options);
+    runner_end(&runner);
+    recording->is_settled = true;
+    VEC_EACH (hash, run->usual.hashes)
+        VEC_PUSH(recording->usual_files, *hash);
+}
+
+void recorded_run_explain_absence(const struct recorded_run *run, const struct recording *recording,
+                                  struct report *report)
+{
+    if (!recording->model->images.count) {
+        char *cause = preload_explain_absence(run->command);
+        report->blind_spots.count = 0;
+        VEC_PUSH(report->blind_spots, arena_text(&report->arena, cause));
+        report->runs.items[0].command = run->command[0];
+        free(cause);
+    }
+}
+
+int recorded_run_status(const struct recorded_run *run, int status)
+{
+    if (status == STATUS_RACES)
+        return status;
+    return run->result.status      ? run->result.status
+           : process_interrupted() ? 128 + process_interrupted()
+                                   : status;
+}
+
+void recorded_run_finish(struct recorded_run *run)
+{
+    if (run->number)
+        trace_finish_run(run->trace, run->number);
+    inbox_close(&run->inbox);
+    usual_files_free(&run->usual);
+    scratch_remove(run->scratch);
+    free(run->result.output);
+    arena_free(&run->arena);
+}
