@@ -303,6 +303,19 @@ static void scan(const struct scope *scope, const struct token *open)
         at = scan_item(scope, at);
 }
 
+/* The definition that CALL means, if it is CRATE's own and no other crate can call it; or NULL. */
+static const struct item *macro_called_by(const struct crate *crate, const struct macro_call *call)
+{
+    const struct item *found = NULL;
+    for (size_t i = 0; i < crate->items.count; i++) {
+        const struct item *item = crate->items.items[i];
+        bool is_in_scope = i < call->items_before && item_is_within(call->parent, item->parent);
+        if (item->kind == ITEM_MACRO && token_is(call->name, item->name) && (is_in_scope || !found))
+            found = item;
+    }
+    return found && !item_attribute(found, "macro_export") ? found : NULL;
+}
+
 static struct macro *scan_macro(const struct scope *root, const struct item *definition,
                                 const struct item *first_caller)
 {

@@ -9,18 +9,6 @@ enum {
     DEEPEST_CALL = 4
 };
 
-const struct item *macro_called_by(const struct crate *crate, const struct macro_call *call)
-{
-    const struct item *found = NULL;
-    for (size_t i = 0; i < crate->items.count; i++) {
-        const struct item *item = crate->items.items[i];
-        bool is_in_scope = i < call->items_before && item_is_within(call->parent, item->parent);
-        if (item->kind == ITEM_MACRO && token_is(call->name, item->name) && (is_in_scope || !found))
-            found = item;
-    }
-    return found && !item_attribute(found, "macro_export") ? found : NULL;
-}
-
 const struct token *macro_name_end(const struct token *first)
 {
     if (tokens_match(first, "[ <"))

@@ -6,7 +6,7 @@
 #ifndef ENVRACE_PATCH_RUST_MACRO_H
 #define ENVRACE_PATCH_RUST_MACRO_H
 
-#include "patch/rust_crate.h"
+#include "patch/rust_item.h"
 
 struct macro_call {
     const struct token *name; /* followed by `!` and the arguments */
@@ -20,9 +20,6 @@ struct macro {
     struct item place; /* the parent of what it writes, within the module that holds every call */
     const struct macro_call *calls;
 };
-
-/* The definition that CALL means, if it is CRATE's own and no other crate can call it; or NULL. */
-const struct item *macro_called_by(const struct crate *crate, const struct macro_call *call);
 
 /* The last token of the name at FIRST: a word, `$name`, or paste's `[<...>]`. NULL if it is none.
  */
