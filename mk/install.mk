@@ -4,7 +4,7 @@ INSTALL = install
 pkgconfigdir = $(libdir)/pkgconfig
 bashcompletiondir = $(datarootdir)/bash-completion/completions
 zshcompletiondir = $(datarootdir)/zsh/site-functions
-DOCUMENTS = README.md COPYING $(call sources,docs/*.md docs/internals/*.md)
+DOCUMENTS = README.md CHANGELOG.md COPYING $(call sources,docs/*.md docs/*.yml docs/internals/*.md)
 
 # Each entry is MODE:SOURCE:FOLDER_VARIABLE:NAME; the mode "link" makes a symbolic link.
 INSTALLED = \
@@ -65,9 +65,9 @@ configure: $(SRCDIR)/configure.ac $(SRCDIR)/VERSION
 
 DIST = envrace-$(VERSION)
 DISTDIR = .
-DISTRIBUTED = .ci .clang-format .clang-tidy .flake8 .github .gitignore COPYING Cargo.lock \
-	Cargo.toml Makefile README README.md VERSION action.yml configure.ac docs include lib mk \
-	packaging test tools
+DISTRIBUTED = .ci .clang-format .clang-tidy .flake8 .github .gitignore CHANGELOG.md COPYING \
+	Cargo.lock Cargo.toml Makefile README README.md VERSION action.yml configure.ac docs include \
+	lib mk packaging test tools
 
 dist:
 	rm -rf $(BUILD)/dist && mkdir -p $(BUILD)/dist/$(DIST)

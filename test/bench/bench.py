@@ -395,7 +395,7 @@ def main():
     parser.add_argument("--cpu", action="store_true", help="use CPU time, for a busy machine")
     parser.add_argument("--alone", action="store_true", help="leave out the other tools")
     parser.add_argument("--crate", type=Path, help="a crate of your own for the cargo row")
-    parser.add_argument("--update", action="store_true", help="write to docs/performance.md")
+    parser.add_argument("--update", action="store_true", help="write to benchmarks.md")
     options = parser.parse_args()
     if set(options.rows) - set(rows):
         parser.error(f"the rows are: {' '.join(rows)}")

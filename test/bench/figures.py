@@ -2,7 +2,7 @@
 import re
 from pathlib import Path
 
-PAGE = Path(__file__).resolve().parents[2] / "docs" / "performance.md"
+PAGE = Path(__file__).resolve().parents[2] / "docs" / "internals" / "benchmarks.md"
 FIGURES = "## Figures\n"
 TARGETS = {"must reach", "aim", "at most", "limit", "met", "verdicts"}
 

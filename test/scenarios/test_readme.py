@@ -72,10 +72,14 @@ class Readme(Example):
         self.assertIn(f"\n{command} ", (harness.ROOT / ".ci" / "run").read_text())
 
     def test_every_page_is_listed_and_every_link_leads_somewhere(self):
-        pages = sorted([*harness.ROOT.glob("docs/*.md"), *harness.ROOT.glob("docs/internals/*.md")])
-        for page in pages:
+        manual = sorted(harness.ROOT.glob("docs/*.md"))
+        internals = sorted(harness.ROOT.glob("docs/internals/*.md"))
+        index = harness.ROOT / "docs" / "internals" / "README.md"
+        for page in [*manual, index]:
             self.assertIn(f"({page.relative_to(harness.ROOT)})", README)
-        for page in [harness.ROOT / "README.md", *pages]:
+        for page in set(internals) - {index}:
+            self.assertIn(f"({page.name})", index.read_text())
+        for page in [*harness.ROOT.glob("*.md"), *manual, *internals]:
             for name, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", page.read_text()):
                 target = page.parent / name if name else page
                 self.assertTrue(target.exists(), f"{page.name}: {name}")

@@ -15,7 +15,7 @@ static const unsigned suspicious[] = {SYS_process_vm_readv, SYS_ptrace, SYS_sock
                                       SYS_sendto};
 
 static const unsigned ordinary[] = {
-    /* The library's, as docs/platforms.md lists them. */
+    /* The library's, as docs/internals/platforms.md lists them. */
     SYS_openat, SYS_close, SYS_read, SYS_write, SYS_pread64, SYS_pwrite64, SYS_fstat,
     SYS_newfstatat, SYS_readlinkat, SYS_getcwd, SYS_fchmod, SYS_fallocate, SYS_flock, SYS_renameat,
     SYS_renameat2, SYS_linkat, SYS_unlinkat, SYS_umask, SYS_fchdir, SYS_mmap, SYS_munmap,
