@@ -1,15 +1,25 @@
 #include "audit/readers.h"
 
 #include "analysis/hosts/rust_frames.h"
+#include "analysis/model/deaths.h"
 #include "analysis/model/names.h"
 #include "analysis/races/finders.h"
+#include "audit/hidden_locks.h"
 #include "report/finding.h"
 #include "report/sentences.h"
+
+/* READ was under way during each write with a seq in this range, in the run or in a rerun. */
+struct meeting {
+    const struct access *read;
+    uint32_t first_write;
+    uint32_t last_write;
+};
 
 struct image_readers {
     touch_list all;
     touch_list outside_std;
     struct map guarded; /* the reads whose race reruns have cleared */
+    VEC(struct meeting) meetings;
 };
 
 /* A pair with what speaks against it. */
@@ -18,15 +28,42 @@ struct suspicion {
     const char *doubt;
 };
 
-static void note_guarded(struct image_readers *found, const struct recording *recording,
-                         const struct races *races)
+static void note_verdicts(struct image_readers *found, const struct recording *recording,
+                          const struct races *races)
 {
     VEC_EACH (race, races->all) {
         const struct verdict *verdict = recording_verdict(recording, *race);
-        if ((*race)->kind != RACE_MEMORY || !verdict || verdict->kind != VERDICT_GUARDED)
+        if ((*race)->kind != RACE_MEMORY || !verdict)
             continue;
-        VEC_EACH (pair, (*race)->pairs)
-            *map_place(&found->guarded, &pair_other(pair)->access, sizeof(struct access *)) = found;
+        VEC_EACH (pair, (*race)->pairs) {
+            if (verdict->kind == VERDICT_GUARDED)
+                *map_place(&found->guarded, &pair_other(pair)->access, sizeof(struct access *)) =
+                    found;
+        }
+        VEC_EACH (witness, verdict->witnesses) {
+            if (verdict->kind == VERDICT_CONFIRMED && witness->write && witness->other)
+                VEC_PUSH(found->meetings,
+                         (struct meeting){witness->other->access, witness->write->access->seq,
+                                          witness->write->access->seq});
+        }
+    }
+}
+
+static void note_meetings(struct image_readers *found, const struct image *image)
+{
+    for (size_t i = 0; i < image->record_count; i++) {
+        const struct record_meeting *record = (const void *)image->records[i];
+        const struct access *read =
+            record->head.type == RECORD_MEETING ? image_access(image, record->read_seq) : NULL;
+        if (read)
+            VEC_PUSH(found->meetings,
+                     (struct meeting){read, record->first_write, record->last_write});
+    }
+    VEC_EACH (read, found->all) {
+        const struct access *access = (*read)->access, *fatal = deaths_write_met(access);
+        uint32_t write = fatal ? fatal->seq : access->overlaps;
+        if (write)
+            VEC_PUSH(found->meetings, (struct meeting){access, write, write});
     }
 }
 
@@ -45,44 +82,70 @@ readers_of(struct readers *readers, const struct recording *recording, const str
         if (!lockset_has_std_lock(races->locksets, *access))
             VEC_PUSH(found->outside_std, VEC_LAST(found->all));
     }
-    note_guarded(found, recording, races);
+    note_meetings(found, races->image);
+    note_verdicts(found, recording, races);
     return found;
 }
 
 /*
- * Rust's channels and scopes order threads with atomics, which the analysis never rules out. An
- * audit asks whether there was any sign of that: a wake-up between the two calls, or the end of the
- * earlier one's thread. A thread that was simply running beside the write can read during it.
+ * Two threads may be ordered by anything that they share, so only a meeting accuses them. Two tests
+ * share only what a static leads to, and the statics are seen.
  */
-static const char *sign_of_order(const struct races *races, const struct pair *pair)
-{
-    const struct access *one = pair->touch->access, *other = pair->partner->access;
-    const struct access *first = one->seq < other->seq ? one : other;
-    const struct record_head *end = first->thread->end;
-    if (clocks_order(races->clocks, one, other) != UNORDERED)
-        return "one thread woke the other between the two calls, as a channel or a lock would";
-    /* Nobody joins a scope's threads. One that is joined later was not known to have ended. */
-    if (end && !first->thread->is_joined && end->seq < (first == one ? other : one)->seq)
-        return "one thread had ended before the other's call, and may have been waited for";
-    return NULL;
-}
-
 static const char *doubt_of(struct arena *arena, const struct races *races,
                             const struct image_readers *found, const struct pair *pair)
 {
     const struct lock *lock = pair->status.lock;
     if (map_get(&found->guarded, &pair_other(pair)->access, sizeof(struct access *)))
         return "reruns found it kept apart from the writes that they tried";
-    if (pair->status.state == PAIR_RACING)
-        return NULL;
-    /* Threads of one #[serial] test share its lock, which keeps nothing apart. */
-    if (pair->status.doubt == DOUBT_ATOMICS)
-        return sign_of_order(races, pair);
+    if (pair->status.state == PAIR_RACING && !pair->by_thread)
+        return hidden_lock_doubt(arena, races->locksets, pair_write(pair)->access,
+                                 pair_other(pair)->access);
+    if (pair->status.state == PAIR_RACING || pair->status.doubt == DOUBT_ATOMICS)
+        return "the two calls were not seen to meet, and an atomic flag, a message or a lock on "
+               "the heap may keep them apart";
     return sentences_doubt(
         arena, &(struct finding){
                    .doubt_kind = pair->status.doubt,
                    .doubt_lock = lock && lock->name ? names_lock(races->image, lock->name) : NULL,
                    .by_thread = pair->by_thread});
+}
+
+/* The first of WRITES, which are sorted, from SEQ on; or NULL. */
+static const struct touch *write_from(const touch_list *writes, uint32_t seq)
+{
+    size_t low = 0, high = writes->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (writes->items[middle]->access->seq < seq)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < writes->count ? writes->items[low] : NULL;
+}
+
+static bool find_meeting(struct readers *readers, const struct races *races,
+                         const struct image_readers *found, const touch_list *writes,
+                         struct pair *pair)
+{
+    struct pairing pairing = races_pairing(races, true);
+    VEC_EACH (meeting, found->meetings) {
+        const struct access *read = meeting->read;
+        const struct touch *write = write_from(writes, meeting->first_write);
+        if (!write || write->access->seq > meeting->last_write || !memory_is_at_risk(races, read))
+            continue;
+        struct touch other = touch_of_access(read);
+        bool by_thread = !write->test || !other.test || write->test == other.test;
+        /* What only a rerun showed has no locks on record, and was judged there. */
+        if (read->index != ACCESS_UNRECORDED &&
+            pairs_judge(&pairing, write, &other, by_thread).state < PAIR_DOUBTFUL)
+            continue;
+        *pair = (struct pair){.touch = arena_copy(&readers->arena, &other, 1, sizeof other),
+                              .partner = write,
+                              .by_thread = by_thread};
+        return true;
+    }
+    return false;
 }
 
 /* Every write counts, also one that this libc would survive: another frees the old value. */
@@ -101,6 +164,13 @@ static void suspect_in_image(struct readers *readers, const struct write *writes
             continue;
         VEC_PUSH(touches, memory_touch(races, &readers->arena, writes[i].access));
         all_under_std = all_under_std && lockset_has_std_lock(races->locksets, writes[i].access);
+    }
+    VEC_SORT(touches, compare_touches);
+    struct pair met;
+    if (find_meeting(readers, races, found, &touches, &met)) {
+        *best = (struct suspicion){met, NULL};
+        VEC_FREE(touches);
+        return;
     }
     const touch_list *reads = all_under_std ? &found->outside_std : &found->all;
     pair_list pairs = {0};
@@ -187,6 +257,7 @@ void readers_free(struct readers *readers)
     VEC_EACH (found, readers->all) {
         VEC_FREE((*found)->all);
         VEC_FREE((*found)->outside_std);
+        VEC_FREE((*found)->meetings);
         map_free(&(*found)->guarded);
     }
     VEC_FREE(readers->all);

@@ -51,6 +51,7 @@ enum record_type {
     RECORD_LONG_RUN, /* a head alone: the image's later records of any type may have cycled out */
     RECORD_REPEAT,
     RECORD_DANGLING,
+    RECORD_MEETING,
     RECORD_TYPE_END
 };
 
@@ -442,6 +443,16 @@ struct record_dangling {
     struct record_head head;
     uint32_t cause;
     uint32_t write_seq;
+};
+
+/* Under `envrace audit`: the thread was inside the call that made a read, or a later call of the
+ * same function of libc's, during each write from first_write to last_write. No tail. */
+struct record_meeting {
+    struct record_head head;
+    uint32_t read_seq;
+    uint32_t first_write;
+    uint32_t last_write;
+    uint32_t unused;
 };
 
 /* The first such call that came while its thread was inside the library, or after its end. Tail:

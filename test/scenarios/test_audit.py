@@ -202,6 +202,13 @@ class Threads(Audit):
         self.assertIn(f"threads.c:{line_of(self.SOURCE, 'first thread')}, which starts", row["fix"])
         row = self.only_row("locked")
         self.assertEqual((row["state"], row["reader"]), ("threaded", None))
+        row = self.only_row("piped")
+        self.assertEqual(row["state"], "threaded")
+        self.assertIn("not seen to meet", row["reader"]["doubt"])
+
+    def test_a_plain_recording_notices_a_thread_between_two_writes(self):
+        self.record([harness.build(self.SOURCE), "late"])
+        self.assertEqual([row["state"] for row in self.audit()], ["threaded"])
 
     def test_a_long_run_clears_nothing(self):
         rows = self.audit("--", harness.build(self.SOURCE), "once", env={"ENVRACE_SIZE": "1"},
@@ -210,8 +217,7 @@ class Threads(Audit):
 
     def test_a_packed_trace_needs_no_binary(self):
         program = shutil.copy(harness.build(self.SOURCE), self.folder)
-        self.record([program, "reader"])
-        rows = self.audit(status=RACES)
+        rows = self.audit("--", program, "reader", status=RACES)
         self.call([ENVRACE, "pack"], check=True)
         os.unlink(program)
         self.assertEqual((self.audit(status=RACES), self.json["warnings"]), (rows, []))
@@ -220,11 +226,19 @@ class Threads(Audit):
         harness.require("/proc/self/task")
         program = harness.build(SUBJECTS / "handed_over.rs", test=False)
         rows = self.audit("--", program, status=RACES)
-        self.assertEqual([row["state"] for row in rows], ["unsound", *["threaded"] * 4, "not-run"])
+        self.assertEqual([row["state"] for row in rows], ["unsound", *["threaded"] * 6, "not-run"])
         self.assertEqual(rows[0]["variables"], ["UNORDERED"])
-        self.assertTrue(all(row["reader"]["doubt"] for row in rows[1:5]))
+        self.assertTrue(all(row["reader"]["doubt"] for row in rows[1:7]))
         rows = self.audit("--", harness.build(SUBJECTS / "handed_over.rs"))
         self.assertEqual(self.states(rows)[0], ("UNDER_LOCK", "threaded"))
+
+    def test_a_lock_on_the_heap_is_a_doubt_until_reruns_settle_it(self):
+        command = [harness.build(SUBJECTS / "heap_lock.rs"), "--test-threads=1"]
+        row, = self.audit("--", *command, env={"HOLD": "1"})
+        self.assertEqual(row["state"], "threaded")
+        self.assertIn("BY_KEY may lead both tests to a lock", row["reader"]["doubt"])
+        self.call([ENVRACE, "run", "--", *command])
+        self.assertEqual(self.states(self.audit(status=RACES)), [("SETTING", "unsound")])
 
     def test_a_trace_that_lacks_the_proof_clears_nothing(self):
         for packed in sorted(test_stored_traces.TRACES.glob("*.bin.gz")):

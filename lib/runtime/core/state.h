@@ -23,12 +23,14 @@ struct runtime {
     _Atomic int phase;
     _Atomic bool threaded; /* it has, or has had, a second thread */
     bool directed;
+    bool is_audit; /* `envrace audit` is recording */
     bool is_forked;
     _Atomic bool runs_tests;
     _Atomic bool follows_files; /* the uses of the folder and the umask */
     _Atomic bool tries_orders;  /* a plain program that `envrace run` will rerun, or is rerunning */
     _Atomic bool is_transient;  /* see long_run.h */
     _Atomic uint32_t era;       /* of a long run, as this image last saw it; else 0 */
+    _Atomic uint64_t read_generation;
     unsigned image_flags;
     unsigned host_flags;
     uint32_t image;
@@ -51,6 +53,12 @@ static inline bool runtime_is_recording(void)
 {
     /* Pairs with the release in runtime_start(). */
     return atomic_load_explicit(&runtime.phase, memory_order_acquire) == PHASE_RECORDING;
+}
+
+/* Have every thread record each of its reads once more, in place of counting it as a repeat. */
+static inline void runtime_renew_reads(void)
+{
+    atomic_fetch_add(&runtime.read_generation, UINT64_C(1) << 32);
 }
 
 /* KIND, unless this image is a build tool. */

@@ -8,6 +8,7 @@
 #include "runtime/core/text.h"
 #include "runtime/core/tool_link.h"
 #include "runtime/events/audit.h"
+#include "runtime/events/meetings.h"
 #include "runtime/events/test_spans.h"
 #include "runtime/events/unrecorded.h"
 #include "runtime/events/wrapper.h"
@@ -104,8 +105,7 @@ static uint64_t read_key(const struct thread *self, const struct setting *settin
         key = hash_mix(key, PEEK(runtime.threads));
     if (UNLIKELY(runtime.directed))
         key = hash_mix(key, scheduler_moment());
-    /* In a long run, so that its newest records show every reader that is at work. */
-    return hash_mix(key, context + ((uint64_t)PEEK(runtime.era) << 32));
+    return hash_mix(key, context + PEEK(runtime.read_generation));
 }
 
 static inline uint64_t value_hash(const char *value)
@@ -202,9 +202,13 @@ char *access_read(const struct caller *caller, enum access_op op, const char *na
     if (UNLIKELY(!seen || !repeat_read(self, cached, name, flags, &value))) {
         access_check_dangling(self, caller);
         struct access access = {.self = self, .op = op, .flags = flags, .name = name};
+        /* A repeat has made its scan already, and what that found must not grow old. */
+        bool may_meet = runtime.is_audit && !seen;
+        uint32_t first_write = may_meet ? meetings_begin_read(self, setting.stack, flags) : 0;
         value = record_read(&access, &setting, cached, seen, value);
         cached->key = key;
-        audit_read(self, flags);
+        if (may_meet)
+            meetings_end_read(self, access.seq, first_write);
         /* Such a getenv may take a lock, which the check would lack. */
         if (!runtime.foreign_getenv)
             direct_edits_check(self);
@@ -267,7 +271,7 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
     access->effect = effect_of(op, old, value, overwrite);
     access->old_value = fingerprint_of(old);
     access->value = fingerprint_of(value);
-    access->flags |= (keeps_old ? ACCESS_KEEPS_OLD : 0) | audit_write(self);
+    access->flags |= (keeps_old ? ACCESS_KEEPS_OLD : 0) | audit_write();
     keep_value_text(access, value);
 
     struct text terminated = text_over(self->name, sizeof self->name);
@@ -287,6 +291,8 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
         POKE(latest_removal, (uint64_t)access->seq * 2 + 1);
     if (op == OP_PUTENV && value)
         dangling_note_loan(access, setting.stack, name);
+    if (runtime.is_audit)
+        meetings_begin_write(self, setting.stack, access->seq);
     if (access->effect != EFFECT_NONE) {
         POKE(next_write, OVERLAPS_FROM | access->seq);
         atomic_store(&write_state, (uint64_t)access->seq * 2 + 1);
@@ -299,6 +305,8 @@ void access_end_write(struct access *access, bool succeeded)
     if (!self)
         return;
     atomic_store(&write_state, PEEK(write_state) & ~(uint64_t)1);
+    if (runtime.is_audit)
+        meetings_end_write();
     if (access->seq)
         POKE(next_write, OVERLAPS_FROM | (access->seq + 1));
     if (access->effect == EFFECT_ADD || access->effect == EFFECT_CLEAR)

@@ -2,16 +2,11 @@
 #ifndef ENVRACE_RUNTIME_EVENTS_AUDIT_H
 #define ENVRACE_RUNTIME_EVENTS_AUDIT_H
 
-#include "runtime/record/thread.h"
-
 /* Call as the library attaches. */
 void audit_start(void);
 
 /* Call before each write of a variable, with other writers kept out. Returns ACCESS_ALONE,
  * ACCESS_AMONG_THREADS or 0. */
-unsigned audit_write(const struct thread *self);
-
-/* Call after each read that gets a record of its own. */
-void audit_read(const struct thread *self, unsigned flags);
+unsigned audit_write(void);
 
 #endif

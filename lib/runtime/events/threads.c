@@ -5,6 +5,7 @@
 #include "runtime/core/latch.h"
 #include "runtime/core/long_run.h"
 #include "runtime/events/access.h"
+#include "runtime/events/meetings.h"
 #include "runtime/events/plain_program.h"
 #include "runtime/events/test_binary.h"
 #include "runtime/events/test_spans.h"
@@ -132,6 +133,8 @@ static void thread_ended(void *value)
     test_span_end(self);
     access_check_dangling(self, NULL);
     repeats_thread_ends(self);
+    if (runtime.is_audit)
+        meetings_thread_ends(self);
     /* A join names its thread by the start, which must therefore outlast the end. */
     if (self->start_era && self->start_claims != PEEK(runtime.ring.header->claims))
         thread_renew_start(self, false);
@@ -157,6 +160,8 @@ static void note_new_thread(uint32_t thread, bool is_running)
     if (is_first)
         POKE(process_state.array, *platform_environ());
     detect_host(thread);
+    if (is_first && runtime.is_audit)
+        meetings_start();
     if (runtime.host_flags & HOST_LIBTEST)
         test_binary_begin();
     else if (is_first)
@@ -332,6 +337,8 @@ void thread_after_fork(struct thread *self)
         return;
     }
     repeats_after_fork(self);
+    if (runtime.is_audit)
+        meetings_after_fork(self);
     self->id = 1;
     self->is_test = self->is_worker = false;
     self->span = self->creator_lock_count = 0;

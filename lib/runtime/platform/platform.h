@@ -124,6 +124,10 @@ bool platform_thread_asleep(uint64_t id);
  * 0 if they cannot be counted. */
 unsigned platform_count_threads(void);
 
+/* Whether no thread has ever been started through libc, by anyone. False where that costs a call to
+ * the OS. One thread at a time may ask. */
+bool platform_has_made_no_thread(void);
+
 /* Call ENDED(VALUE) as the calling thread ends, after the host's own thread destructors. ENDED is
  * the same function in every call, and VALUE is aligned like an int. */
 void platform_at_thread_end(void (*ended)(void *), void *value);

@@ -160,6 +160,8 @@ bool image_catch_up(void)
         return false;
     if (!atomic_exchange(&runtime.era, now))
         record_long_run();
+    /* So that the newest records show every reader that is at work. */
+    runtime_renew_reads();
     bool is_spent = PEEK(runtime.seq) > MOST_SEQS;
     /* One era may end at any moment, but no short-lived process sees the whole of the next. */
     bool reopens = is_spent || (PEEK(runtime.is_transient) && now - opening.era > 1);

@@ -62,6 +62,13 @@ struct wrapped_call {
     uintptr_t covered_by; /* that it held while libc did the work */
 };
 
+/* The functions for which glibc reads the environment only on a first call. */
+enum once_reader {
+    ONCE_GETADDRINFO,
+    ONCE_LOCALTIME,
+    ONCE_READERS
+};
+
 struct thread {
     volatile bool busy; /* inside the runtime: hooks only forward */
     bool is_test;
@@ -104,6 +111,12 @@ struct thread {
     struct thread *next_spare;
     struct repeat_mark *mark;
     struct access_result unseen_result; /* counted in for want of a mark */
+
+    /* For events/meetings.c. The numbers are seqs. */
+    bool is_reader;
+    uint32_t latest_read;
+    uint32_t met_write;
+    uint32_t once_reads[ONCE_READERS];
 
     /* In a long run its start and its name are recorded again, before they can cycle out. */
     uint16_t start_flags;

@@ -30,6 +30,7 @@ static const size_t fixed_sizes[RECORD_TYPE_END] = {
     [RECORD_LONG_RUN] = sizeof(struct record_head),
     [RECORD_REPEAT] = sizeof(struct record_repeat),
     [RECORD_DANGLING] = sizeof(struct record_dangling),
+    [RECORD_MEETING] = sizeof(struct record_meeting),
 };
 
 struct tail {

@@ -1,5 +1,7 @@
 //! Readers that Rust's own means keep from the writes, with no join; and one that nothing does.
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{mpsc, Arc, Mutex};
+use std::time::Duration;
 use std::{env, thread};
 
 extern "C" {
@@ -54,12 +56,42 @@ fn after_a_scope() {
     env::set_var("AFTER_SCOPE", "1");
 }
 
+fn after_a_flag() {
+    let is_done = Arc::new(AtomicBool::new(false));
+    let done = is_done.clone();
+    let reader = thread::spawn(move || {
+        read_zone();
+        done.store(true, SeqCst);
+    });
+    while !is_done.load(SeqCst) {
+        thread::yield_now();
+    }
+    env::set_var("AFTER_FLAG", "1");
+    reader.join().unwrap();
+}
+
+/// Nobody waits for the message, so nobody is woken.
+fn before_a_late_message() {
+    let (go, may_go) = mpsc::channel();
+    let reader = thread::spawn(move || {
+        while may_go.try_recv().is_err() {
+            thread::sleep(Duration::from_millis(1));
+        }
+        read_zone();
+    });
+    env::set_var("BEFORE_LATE_MESSAGE", "1");
+    go.send(()).unwrap();
+    reader.join().unwrap();
+}
+
 fn main() {
     unordered();
     after_a_message();
     before_a_message();
     under_a_lock_on_the_heap();
     after_a_scope();
+    after_a_flag();
+    before_a_late_message();
 }
 
 #[test]

@@ -38,6 +38,11 @@ static void *wait_at_gate(void *unused)
     return unused;
 }
 
+static void *read_after_gate(void *unused)
+{
+    return read_zone(wait_at_gate(unused));
+}
+
 static int wait_unseen(void *unused)
 {
     return wait_at_gate(unused) != NULL;
@@ -104,6 +109,15 @@ int main(int argc, char **argv)
         write_one(); /* second call */
         pthread_mutex_unlock(&lock);
         pthread_join(reader, NULL);
+    } else if (strcmp(company, "piped") == 0) {
+        pthread_t reader = start(read_after_gate, NULL);
+        write_one();
+        close(gate[1]);
+        pthread_join(reader, NULL);
+    } else if (strcmp(company, "late") == 0) {
+        write_one();
+        start_unseen();
+        write_one();
     } else {
         if (strcmp(company, "idle") == 0)
             start(wait_at_gate, NULL);

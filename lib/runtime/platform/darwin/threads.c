@@ -2,6 +2,7 @@
 #include <mach/mach.h>
 #include <pthread.h>
 #include <sched.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "runtime/platform/darwin/keep_errno.h"
@@ -62,25 +63,33 @@ bool platform_thread_asleep(uint64_t id)
     return facts.run_state != TH_STATE_RUNNING && facts.run_state != TH_STATE_UNINTERRUPTIBLE;
 }
 
-unsigned platform_count_threads(void)
+static bool describe_task(struct proc_taskinfo *facts)
 {
     KEEP_ERRNO;
-    struct proc_taskinfo facts;
-
-    if (proc_pidinfo(getpid(), PROC_PIDTASKINFO, 0, &facts, sizeof facts) != (int)sizeof facts)
-        return 0;
-    return facts.pti_threadnum == 1 ? 1 : 2;
+    return proc_pidinfo(getpid(), PROC_PIDTASKINFO, 0, facts, sizeof *facts) == (int)sizeof *facts;
 }
 
-/* Here a lock is a call whether or not a thread waits, so nothing is gained by looking. */
-bool platform_others_are_running(void)
+unsigned platform_count_threads(void)
+{
+    struct proc_taskinfo facts;
+    return !describe_task(&facts) ? 0 : facts.pti_threadnum == 1 ? 1 : 2;
+}
+
+bool platform_has_made_no_thread(void)
 {
     return false;
 }
 
+bool platform_others_are_running(void)
+{
+    struct proc_taskinfo facts = {0};
+    return describe_task(&facts) && facts.pti_numrunning > 1;
+}
+
 uint64_t platform_others_cpu_time(void)
 {
-    return 0;
+    uint64_t own = clock_gettime_nsec_np(CLOCK_THREAD_CPUTIME_ID);
+    return clock_gettime_nsec_np(CLOCK_PROCESS_CPUTIME_ID) - own;
 }
 
 struct stack_bounds platform_main_stack(void)

@@ -7,6 +7,7 @@
 #include "runtime/hooks/sync.h"
 #include "runtime/hosts/parking_lot.h"
 #include "runtime/hosts/rust_lock_words.h"
+#include "runtime/platform/linux/hooks_clone.h"
 #include "runtime/platform/linux/hooks_syscalls.h"
 #include "runtime/platform/linux/peek.h"
 #include "runtime/record/clocks.h"
@@ -21,6 +22,7 @@ enum {
 };
 
 enum {
+    SYSCALL_CLONE3 = 435, /* on every CPU; older headers lack it */
     SYSCALL_ARGUMENTS = 6,
     MOST_DESCRIPTORS = 4096,
     MUTEX_CONTENDED = 2
@@ -48,6 +50,8 @@ INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a
 {
     if (number == SYS_seccomp || number == SYS_prctl)
         peek_expect_filter();
+    if (number == SYS_clone || number == SYSCALL_CLONE3)
+        clone_expect();
     if (UNLIKELY(syscalls_is_followed(number)))
         return syscalls_follow(&CALLER, NEXT(syscall), number,
                                (const long[]){a0, a1, a2, a3, a4, a5});
