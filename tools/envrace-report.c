@@ -1,7 +1,9 @@
 #include "commands/commands.h"
-#include "options/settings.h"
+#include "common/usage.h"
 
 int main(int argc, char **argv)
 {
-    return argc > 0 ? settings_run("report", cmd_report, argc, argv) : STATUS_TROUBLE;
+    survive_closed_pipes();
+    return argc > 0 ? subcommand_run(&cmd_report, "envrace-report", false, argv + 1)
+                    : STATUS_TROUBLE;
 }

@@ -28,7 +28,7 @@ _envrace() {
     local current=${COMP_WORDS[COMP_CWORD]} program=${COMP_WORDS[0]##*/}
     local subcommands='run replay why fix audit report pack init doctor'
     local subcommand=run at=1 pending='' id=''
-    local reporting='--format --output --run --verbose --color --build-tools --variables --sequential
+    local reporting='--format --output --verbose --color --build-tools --variables --sequential
         --fail-on --baseline --write-baseline --prune-baseline --suppressions --source-root'
     COMPREPLY=()
 
@@ -72,7 +72,7 @@ _envrace() {
         _envrace_offer -W "$reporting --trace --no-confirm --budget --depth --jobs --help"
         ((COMP_CWORD > 1)) || _envrace_offer -W '--version --library'
         ;;
-    :report:-*) _envrace_offer -W "$reporting --help --version" ;;
+    :report:-*) _envrace_offer -W "$reporting --run --help --version" ;;
     :replay:-*) _envrace_offer -W '--trace --run --help' ;;
     :why:-*) _envrace_offer -W '--trace --budget --depth --jobs --sequential --help' ;;
     :fix:*) _envrace_offer -W '--apply --output --budget --depth --jobs --fail-on --sequential

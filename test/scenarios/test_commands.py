@@ -2,7 +2,9 @@
 import os
 import re
 import resource
+import shlex
 import shutil
+import signal
 import subprocess
 
 import harness
@@ -73,12 +75,19 @@ class Reporter(Reported):
         self.assertEqual((self.folder / "report").read_text(), "yesterday's")
         self.assertEqual(sorted(os.listdir(self.folder)), ["report", "trace.bin"])
 
+    def test_a_closed_pipe_is_no_error(self):
+        self.record_suite()
         closed, pipe = os.pipe()
         os.close(closed)
         self.addCleanup(os.close, pipe)
-        piped = subprocess.run([REPORTER, self.trace], stdout=pipe, stderr=subprocess.PIPE)
-        self.assertEqual(piped.returncode, TROUBLE)
-        self.assertIn(b"Broken pipe", piped.stderr)
+        for command, status in (([REPORTER, self.trace], RACES),
+                                ([REPORTER, "--format=html", self.trace], RACES),
+                                ([ENVRACE, "pack", self.trace], CLEAN),
+                                ([ENVRACE, "--help"], CLEAN), ([ENVRACE, "why", "-h"], CLEAN)):
+            piped = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE)
+            self.assertEqual((piped.returncode, piped.stderr), (status, b""), command)
+        # The command under test keeps the usual signal.
+        self.assert_status(self.call([ENVRACE, "sh", "-c", "kill -PIPE $$"]), 128 + signal.SIGPIPE)
 
 
 class ShortForms(Reported):
@@ -98,14 +107,42 @@ class ShortForms(Reported):
             self.assertRegex(result.stdout, r"(?s)test result: ok.*APP_SOCKET")
         self.assertIn("after the subcommand", self.call([ENVRACE, "--verbose", "report"]).stderr)
 
-    def test_cargo_envrace_passes_arguments_on(self):
+    def test_help_lists_just_the_options_that_are_taken(self):
+        listed = {subcommand: options_of(subcommand) for subcommand in SUBCOMMANDS}
+        self.assertNotIn("--run", listed["run"])
+        for subcommand in SUBCOMMANDS:
+            for option in set().union(*listed.values()) - {"--help", "--version"}:
+                complaint = self.call([ENVRACE, subcommand, f"{option}=", "-x"]).stderr
+                self.assertEqual(f"{option} belongs to another subcommand" in complaint,
+                                 option not in listed[subcommand], complaint)
+
+    def through_cargo(self, line):
         cargo = self.folder / "cargo"
         cargo.write_text('#!/bin/sh\nprintf "<%s>" "$@"\n')
         cargo.chmod(0o755)
-        result = self.call([harness.BUILD / "cargo-envrace", "envrace", "--format", "junit",
-                            "test", "--verbose", "--", "a b"],
-                           env={"PATH": f"{self.folder}:{os.environ['PATH']}"})
-        self.assertTrue(result.stdout.startswith("<test><--verbose><--><a b><?xml"), result)
+        return self.call([harness.BUILD / "cargo-envrace", "envrace", *shlex.split(line)],
+                         env={"PATH": f"{self.folder}:{os.environ['PATH']}"})
+
+    def test_cargo_envrace_passes_arguments_on(self):
+        for line, start in (
+                ("--format junit test --verbose -- 'a b'", "<test><--verbose><--><a b><?xml"),
+                ("audit --format json run --verbose", "<run><--verbose>{"),
+                ("audit --format json", "<test>{"),
+                ("run --format json echo", "\n{")):
+            self.assertEqual(self.through_cargo(line).stdout[:len(start)], start, line)
+
+    def test_cargo_envrace_why_takes_the_arguments_of_cargo_test(self):
+        for line, printed in (("flaky", "<test>"),
+                              ("flaky -p core --budget 5 --lib", "<test><-p><core><--lib>"),
+                              ("--jobs=1 flaky --lib -- --jobs", "<test><--lib><--><--jobs>"),
+                              ("flaky -- --ignored", "<test><--><--ignored>"),
+                              ("flaky -- cargo nextest run", "<nextest><run>"),
+                              ("flaky -- printf other", "other")):
+            result = self.through_cargo(f"why {line}")
+            self.assertEqual(result.stdout, printed)
+            self.assertIn("ran no test named flaky", result.stderr)
+        self.assertIn("name the test before cargo's -p",
+                      self.through_cargo("why -p core flaky").stderr)
 
 
 class Doctor(harness.Scenario):

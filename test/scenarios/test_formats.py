@@ -252,7 +252,8 @@ class SeveralFormats(Reported):
                 ("--output c --format json --output d --format junit",
                  {"c": "json", "d": "junit"}, None),
                 ("--output e.json --format github --output -", {"e.json": "json"}, "github"),
-                ("--output f.json", {"f.json": "text"}, None)):
+                ("--output f.html", {"f.html": "html"}, None),
+                ("--output g.json --format text", {"g.json": "text"}, None)):
             with self.subTest(words):
                 self.assertEqual(self.reporter(*words.split()).stdout, expected.get(printed, ""))
                 for path, name in files.items():

@@ -1,6 +1,5 @@
 """Defaults for the options, in the metadata of Cargo.toml."""
 import json
-import re
 
 import harness
 from harness import CLEAN, ENVRACE, RACES, REPORTER, TROUBLE
@@ -106,25 +105,19 @@ class Settings(harness.Scenario):
         self.assert_status(result, TROUBLE)
         self.assertIn("cannot run `cargo metadata`", result.stderr)
 
-    def test_the_table_of_options_agrees_with_the_commands(self):
-        """Each option that a command lists is a setting that reaches it, or is refused by name."""
-        subcommands = re.findall(r"(?m)^  ([a-z]+)  ", self.envrace("--help").stdout)
-        self.assertIn("run", subcommands)
-        for subcommand in set(subcommands) - {"init", "doctor"}:
-            usage = self.envrace(subcommand, "--help").stdout
-            listed = dict(re.findall(r"(?m)^ +--([a-z-]+)( [A-Z])?", usage))
-            self.settings("unknown = 1")
-            known = self.envrace(subcommand).stderr.split("settings are ")[1].strip().split(", ")
-            for name in set(listed) - set(known):
-                self.settings(f"{name} = true")
-                self.assertIn("cannot be a setting", self.envrace(subcommand).stderr, name)
+    def test_a_setting_reaches_only_the_commands_that_it_suits(self):
+        """`fix` cures accepted races too, and neither a patch nor an audit is the report."""
+        self.settings('baseline = "b"\noutput = "o"\nformat = "json"\nsequential = true\njobs = 1')
+        for subcommand, added in (
+                ("run", "--baseline=b --output=o --format=json --sequential --jobs=1"),
+                ("fix", "--sequential --jobs=1"), ("why", "--sequential --jobs=1"),
+                ("audit", "--sequential"), ("pack", "")):
+            complaint = self.envrace(subcommand).stderr
+            self.assertEqual(complaint.partition("Cargo.toml added")[2].strip(), added, subcommand)
 
-            self.settings("\n".join(f"{name} = " + ("'x'" if listed[name] else "true")
-                                    for name in listed if name in known))
-            complaint = self.envrace(subcommand, "--no-such-option").stderr
-            added = set(re.findall(r" --([a-z-]+)", complaint.partition("Cargo.toml added")[2]))
-            # The patch of `fix` is no report, and it cures accepted races too.
-            # Nor is an audit, which must not replace one.
-            apart = {"trace"} | {"fix": {"output", "baseline"},
-                                 "audit": {"output", "format"}}.get(subcommand, set())
-            self.assertEqual(added, set(listed) & set(known) - apart, subcommand)
+    def test_the_ending_of_an_output_flag_beats_the_format_setting(self):
+        self.settings('format = "sarif"\nno-confirm = true')
+        self.envrace("--output", "page.html", *self.suite)
+        self.assertIn("<html", (self.folder / "page.html").read_text())
+        self.envrace("report", "--output", "upload.json")
+        self.assertEqual(json.loads((self.folder / "upload.json").read_text())["version"], "2.1.0")

@@ -2,50 +2,16 @@
 
 #include "commands/commands.h"
 #include "common/usage.h"
-#include "options/option_table.h"
 #include "steps/recorded_run.h"
-#include "steps/report_options.h"
+#include "steps/reporting.h"
 
-enum {
-    OPTION_HELP = REPORTING_OPTION_END,
-    OPTION_TRACE
-};
-
-static const char command_name[] = "envrace audit";
-
-static const char help[] =
-    "usage: envrace audit [OPTION...] -- COMMAND...\n"
-    "       envrace audit [OPTION...] [TRACE...]\n"
-    "       cargo envrace audit [OPTION...] test|run ...\n"
-    "\n"
-    "List each place in your code that writes the environment, the worst first. Runs COMMAND\n"
-    "once, or reads stored traces; the default is $ENVRACE_TRACE, or else trace.bin.\n"
-    "\n"
-    "  unsound   other code can read the environment at the same time, with no lock in common\n"
-    "  threaded  other threads were alive, or could be; none is known to read meanwhile\n"
-    "  alone     the process had one thread, every time that the call ran\n"
-    "  not-run   the call is in the Rust source, and the command never reached it\n"
-    "\n"
-    "  --trace FILE           record to FILE (default: $ENVRACE_TRACE, or else trace.bin)\n"
-    "  --format FORMAT        text (the default), json, sarif or github\n"
-    "  --output FILE          write the audit to FILE; repeat both for several formats\n"
-    "  --run N                audit run N of a stored trace, not the latest that ran tests\n"
-    "  --verbose              name every variable, caller, test and thread\n"
-    "  --color WHEN           auto (the default), always or never\n"
-    "  --sequential           the suite is meant to run one test at a time\n"
-    "  --source-root FOLDER   where the sources are, if not where the command ran\n"
-    "  --help\n"
-    "\n"
-    "Exit status: 66 if a call is unsound; else COMMAND's own if it failed; else 3 if the\n"
-    "recording is incomplete, or 0. 2 for bad usage or input.\n";
-
-static int audit_stored(struct reporting *reporting, char *const *paths, size_t count,
+static int audit_stored(struct reporting *reporting, const struct options *options,
                         struct error *error)
 {
-    struct analysis_options options = reporting_analysis_options(reporting);
-    struct analysis *analysis = analysis_new(&options);
+    struct analysis_options analysis_options = reporting_analysis_options(reporting);
+    struct analysis *analysis = analysis_new(&analysis_options);
     int status = STATUS_TROUBLE;
-    if (reporting_add_traces(analysis, paths, count, error)) {
+    if (reporting_add_traces(analysis, options, error)) {
         struct audit *audit = audit_make(analysis, reporting_source_root(reporting));
         status = reporting_finish_audit(reporting, audit, stdout, error);
         audit_free(audit);
@@ -62,7 +28,7 @@ static int audit_recorded(struct reporting *reporting, const struct recorded_run
     options.kept_doctests = run->scratch;
     struct analysis *analysis = analysis_new(&options);
     int status = STATUS_TROUBLE;
-    if (reporting_add_traces(analysis, &(char *){(char *)(uintptr_t)run->trace}, 1, error)) {
+    if (reporting_add_trace(analysis, run->trace, error)) {
         struct audit *audit = audit_make(analysis, reporting_source_root(reporting));
         struct report *report = audit->report;
         recorded_run_explain_absence(run, analysis_recording(analysis), report);
@@ -87,18 +53,6 @@ static int audit_command(struct reporting *reporting, struct recorded_run *run, 
     return status;
 }
 
-/* The words after the first "--", which ends OPTIONS there; or NULL. */
-static char **split_off_command(int *argc, char **argv)
-{
-    for (int at = 1; at < *argc; at += option_table_takes_next(argv[at]) ? 2 : 1) {
-        if (strcmp(argv[at], "--") == 0) {
-            *argc = at;
-            return argv + at + 1;
-        }
-    }
-    return NULL;
-}
-
 static bool is_program(const char *word)
 {
     char *path = path_search(word, getenv("PATH"));
@@ -107,87 +61,60 @@ static bool is_program(const char *word)
     return found;
 }
 
-static bool check_request(const struct reporting *reporting, const struct recorded_run *run,
-                          char *const *traces, size_t count, struct error *error)
+static bool check_request(const struct reporting *reporting, const struct options *options,
+                          struct error *error)
 {
-    if (count && (run->command || is_program(traces[0])))
+    if (options->traces.count && (options->command || is_program(options->traces.items[0])))
         return error_set(error,
                          "a command goes after `--`, as in `envrace audit -- %s ...`; only traces "
                          "come without it",
-                         traces[0]);
-    if (run->command && !*run->command)
+                         options->traces.items[0]);
+    if (options->command && !*options->command)
         return error_set(error, "no command to run; try `envrace audit -- cargo test`");
-    if (run->command && reporting_analysis_options(reporting).run)
+    if (options->command && options->run)
         return error_set(error, "--run picks a stored run, so it takes no command");
-    for (size_t i = 0; i < count; i++) {
-        if (!reporting_spares(reporting, traces[i], error))
+    VEC_EACH (trace, options->traces) {
+        if (!reporting_spares(reporting, *trace, error))
             return false;
     }
-    return reporting_spares(reporting, run->trace, error);
+    return reporting_spares(reporting, options->trace, error);
 }
 
-static int parse_and_audit(struct reporting *reporting, int argc, char **argv)
+static int execute(const struct options *options)
 {
-    static const struct option own[] = {
-        {"help", no_argument, NULL, OPTION_HELP},
-        {"trace", required_argument, NULL, OPTION_TRACE},
-        {0},
-    };
-    const struct option *options = reporting_audit_options(reporting, own);
-    struct recorded_run run = {.trace = reporting_default_trace(),
-                               .is_audit = true,
-                               .command = split_off_command(&argc, argv)};
     struct error error = {0};
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (option == OPTION_HELP || option == 'h') {
-            fputs(help, stdout);
-            return finish_stdout(command_name, STATUS_CLEAN);
-        }
-        if (option == '?' || option == ':')
-            return complain_of_option(command_name, option, argv);
-        if (option == OPTION_TRACE)
-            run.trace = optarg;
-        else if (!reporting_take_option(reporting, option, optarg, &error))
-            return complain(command_name, "%s", error.message);
-    }
-    size_t count = (size_t)(argc - optind);
-    char *only_trace = (char *)(uintptr_t)run.trace;
+    struct reporting *reporting = reporting_new_audit(options, &error);
+    struct recorded_run run = recorded_run_for(options);
+    run.is_audit = true;
     int status = STATUS_TROUBLE;
-    if (check_request(reporting, &run, argv + optind, count, &error) &&
-        reporting_prepare(reporting, &error))
-        status = run.command ? audit_command(reporting, &run, &error)
-                 : count     ? audit_stored(reporting, argv + optind, count, &error)
-                             : audit_stored(reporting, &only_trace, 1, &error);
+    if (reporting && check_request(reporting, options, &error))
+        status = options->command ? audit_command(reporting, &run, &error)
+                                  : audit_stored(reporting, options, &error);
+    reporting_free(reporting);
     if (status == STATUS_TROUBLE)
-        return complain(command_name, "%s", error.message);
+        return complain(options->name, "%s", error.message);
     return recorded_run_status(&run, status);
 }
 
-int cmd_audit(int argc, char **argv)
-{
-    struct reporting *reporting = reporting_new();
-    int status = parse_and_audit(reporting, argc, argv);
-    reporting_free(reporting);
-    return status;
-}
-
-/* No subcommand of cargo's has a dot or a slash in its name, and a trace nearly always has. */
-char **cmd_audit_spell_out(int *argc, char **argv)
-{
-    static char separator[] = "--", cargo[] = "cargo", test[] = "test";
-    int first = 1 + option_table_count_leading(*argc - 1, argv + 1);
-    bool is_whole = first < *argc && (strcmp(argv[first], "--") == 0 ||
-                                      (argv[first][0] != '+' && strpbrk(argv[first], "./")));
-    VEC(char *) words = {0};
-    for (int at = 0; at <= *argc; at++) {
-        if (at == first && !is_whole) {
-            VEC_PUSH(words, separator);
-            VEC_PUSH(words, cargo);
-        }
-        if (at == first && at == *argc)
-            VEC_PUSH(words, test);
-        VEC_PUSH(words, argv[at]);
-    }
-    *argc = (int)words.count - 1;
-    return words.items;
-}
+const struct subcommand cmd_audit = {
+    .name = "audit",
+    .member = FOR_AUDIT,
+    .operands = TAKES_TRACES_OR_COMMAND,
+    .cargo_form = CARGO_SUBCOMMAND,
+    .summary = "list each call that writes the environment, and say which are unsound",
+    .usage =
+        "[OPTION...] -- COMMAND...\n"
+        "       envrace audit [OPTION...] [TRACE...]\n"
+        "       cargo envrace audit [OPTION...] test|run ...\n"
+        "\n"
+        "List each place in your code that writes the environment, the worst first. Runs COMMAND\n"
+        "once, or reads stored traces; the default is $ENVRACE_TRACE, or else trace.bin.\n"
+        "\n"
+        "  unsound   other code can read the environment at the same time, with no lock in common\n"
+        "  threaded  other threads were alive, or could be; none is known to read meanwhile\n"
+        "  alone     the process had one thread, every time that the call ran\n"
+        "  not-run   the call is in the Rust source, and the command never reached it\n",
+    .statuses = "66 if a call is unsound; else COMMAND's own if it failed; else 3 if the\n"
+                "recording is incomplete, or 0. 2 for bad usage or input.\n",
+    .run = execute,
+};

@@ -21,14 +21,6 @@ enum {
 
 static const char COMMAND[] = "envrace doctor";
 
-static const char help[] =
-    "usage: envrace doctor\n"
-    "\n"
-    "Record a known race and its correctly locked twin, and say what works on this machine.\n"
-    "Needs no compiler; the Rust toolchain that cargo picks here, if any, is tried too.\n"
-    "\n"
-    "Exit status: 0 envrace works, perhaps with the limits shown; 3 it does not; 2 bad usage.\n";
-
 struct doctor {
     char *self;
     char *scratch;
@@ -277,19 +269,12 @@ static int diagnose(struct doctor *doctor)
     return finish_stdout(COMMAND, doctor->worst == BROKEN ? STATUS_INCOMPLETE : STATUS_CLEAN);
 }
 
-int cmd_doctor(int argc, char **argv)
+static int execute(const struct options *options)
 {
-    if (argc == 3 && strcmp(argv[1], "--trial") == 0)
-        return trial_run(argv[2]) ? STATUS_CLEAN
-                                  : complain(COMMAND, "cannot run the trial %s", argv[2]);
-    if (argc > 1 && strcmp(argv[1], "--help") != 0 && strcmp(argv[1], "-h") != 0)
-        return complain(COMMAND, "takes no arguments, and got %s; see envrace doctor --help",
-                        argv[1]);
-    if (argc > 1) {
-        fputs(help, stdout);
-        return finish_stdout(COMMAND, STATUS_CLEAN);
-    }
-
+    if (options->trial)
+        return trial_run(options->trial)
+                   ? STATUS_CLEAN
+                   : complain(COMMAND, "cannot run the trial %s", options->trial);
     struct doctor doctor = {.self = system_own_path()};
     int status = diagnose(&doctor);
     VEC_EACH (analysis, doctor.analyses)
@@ -299,3 +284,17 @@ int cmd_doctor(int argc, char **argv)
     free(doctor.self);
     return status;
 }
+
+const struct subcommand cmd_doctor = {
+    .name = "doctor",
+    .member = FOR_DOCTOR,
+    .operands = TAKES_NOTHING,
+    .summary = "try a known race, and say what works on this machine",
+    .usage =
+        "[OPTION...]\n"
+        "\n"
+        "Record a known race and its correctly locked twin, and say what works on this machine.\n"
+        "Needs no compiler; the Rust toolchain that cargo picks here, if any, is tried too.\n",
+    .statuses = "0 envrace works, perhaps with the limits shown; 3 it does not; 2 bad usage.\n",
+    .run = execute,
+};

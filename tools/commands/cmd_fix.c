@@ -1,4 +1,3 @@
-#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -13,64 +12,16 @@
 #include "output/inert.h"
 
 enum {
-    OPTION_HELP = REPORTING_OPTION_END,
-    OPTION_APPLY,
-    OPTION_PATCH_FILE,
-    OPTION_FOR_RUN,
-    OPTION_FOR_REPORT
-};
-
-enum {
     MOST_EXPLAINED = 20
 };
 
 static const char command_name[] = "envrace fix";
-
-static const struct option options[] = {
-    {"help", no_argument, NULL, OPTION_HELP},
-    {"apply", no_argument, NULL, OPTION_APPLY},
-    {"output", required_argument, NULL, OPTION_PATCH_FILE},
-    {"budget", required_argument, NULL, OPTION_FOR_RUN},
-    {"depth", required_argument, NULL, OPTION_FOR_RUN},
-    {"jobs", required_argument, NULL, OPTION_FOR_RUN},
-    {"fail-on", required_argument, NULL, OPTION_FOR_REPORT},
-    {"sequential", no_argument, NULL, OPTION_FOR_REPORT},
-    {"baseline", required_argument, NULL, OPTION_FOR_REPORT},
-    {"suppressions", required_argument, NULL, OPTION_FOR_REPORT},
-    {0},
-};
 
 struct fix_command {
     struct fixer fixer;
     const char *output;
     struct arena arena;
 };
-
-static int print_help(void)
-{
-    fputs("usage: envrace fix [OPTION...] -- COMMAND...\n"
-          "       cargo envrace fix [OPTION...] [ARGUMENT...]    for: cargo test ARGUMENT...\n"
-          "\n"
-          "Find the races between the Rust tests that COMMAND builds and runs, and print a patch\n"
-          "for `git apply` that keeps those tests apart. Only test code is changed.\n"
-          "\n"
-          "  --apply                edit the sources, run COMMAND again and prove the races gone;\n"
-          "                         a patch that breaks the build or a test is taken back\n"
-          "  --output FILE          write the patch to FILE\n"
-          "  --budget SECONDS       time for the reruns of each round, as for `envrace run`\n"
-          "  --depth N              how deep to search, likewise\n"
-          "  --jobs N               reruns at once, likewise\n"
-          "  --fail-on WHAT         which races to cure: failing, race (the default) or suspect\n"
-          "  --sequential           the suite is meant to run one test at a time\n"
-          "  --baseline FILE        leave the races listed in FILE alone\n"
-          "  --suppressions FILE    leave the races that match the patterns in FILE alone\n"
-          "  --help\n"
-          "\n"
-          "Exit status: 66 races are left, as they always are after printing a patch; else\n"
-          "COMMAND's own if it failed; else 3 not proved, or 0. 2 for bad usage or input.\n",
-          stdout);
-    return finish_stdout(command_name, STATUS_CLEAN);
-}
 
 static void write_diff(FILE *out, void *context)
 {
@@ -166,23 +117,15 @@ static int conclude(struct fix_command *command)
     return last->races.count ? STATUS_RACES : status;
 }
 
-/* A closed pipe must not end the tool between changing the files and putting them back. */
-static void survive_signal(int number)
-{
-    (void)number;
-}
-
-static int execute(struct fix_command *command)
+static int fix(struct fix_command *command)
 {
     struct fixer *fixer = &command->fixer;
     struct error error = {0};
     process_catch_interrupts();
     /* The settings are among the options by now, and the rest would get in the way of `run`. */
     setenv("ENVRACE_SETTINGS", "0", 1);
-    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = survive_signal}, NULL);
     char *scratch = NULL;
-    bool done = reporting_prepare(fixer->request.reporting, &error) &&
-                (!command->output || output_file_check(command->output, &error)) &&
+    bool done = (!command->output || output_file_check(command->output, &error)) &&
                 (fixer->request.scratch = scratch = scratch_create(&error)) &&
                 fixer_plan(fixer, &error) && (!fixer->applies || fixer_apply(fixer, &error)) &&
                 (process_interrupted() || hand_over_patch(command, &error));
@@ -197,90 +140,41 @@ static int execute(struct fix_command *command)
     return status;
 }
 
-/* The report is read here too, so this side needs the options that say what counts. */
-static bool pass_on(struct fix_command *command, const struct option *option, struct error *error)
+static int execute(const struct options *options)
 {
-    struct round_request *request = &command->fixer.request;
-    VEC_PUSH(request->options, arena_format(&command->arena, "--%s%s%s", option->name,
-                                            optarg ? "=" : "", optarg ? optarg : ""));
-    const struct option *shared = reporting_options(request->reporting, &(struct option){0});
-    while (shared->name && strcmp(shared->name, option->name) != 0)
-        shared++;
-    return option->val == OPTION_FOR_RUN ||
-           reporting_take_option(request->reporting, shared->val, optarg, error);
-}
-
-static int parse_and_execute(struct fix_command *command, int argc, char **argv)
-{
-    struct error error;
-    for (int option, index; (option = getopt_long(argc, argv, "+:h", options, &index)) != -1;) {
-        if (option == OPTION_HELP || option == 'h')
-            return print_help();
-        if (option == '?' || option == ':')
-            return complain_of_option(command_name, option, argv);
-        if (option == OPTION_APPLY)
-            command->fixer.applies = true;
-        else if (option == OPTION_PATCH_FILE && !*optarg)
-            return complain(command_name, "--output needs a value, and got an empty one");
-        else if (option == OPTION_PATCH_FILE)
-            command->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
-        else if (!pass_on(command, &options[index], &error))
-            return complain(command_name, "%s", error.message);
-    }
-    if (optind == argc)
+    if (!options->command)
         return complain(command_name, "no command to run; try `envrace fix -- cargo test`");
-    command->fixer.request.command = argv + optind;
-    return execute(command);
-}
-
-int cmd_fix(int argc, char **argv)
-{
-    struct fix_command command = {.fixer.request.reporting = reporting_new()};
-    int status = parse_and_execute(&command, argc, argv);
+    struct fix_command command = {.fixer.applies = options->apply};
+    if (options->patch_file && strcmp(options->patch_file, "-") != 0)
+        command.output = options->patch_file;
+    struct round_request *request = &command.fixer.request;
+    request->command = options->command;
+    VEC_EACH (given, options->given) {
+        if (option_table_find(given->row->name, FOR_RUN) && !option_row_is(given->row, "output"))
+            VEC_PUSH(request->options, option_word(&command.arena, given));
+    }
+    struct error error;
+    request->reporting = reporting_new(options, &error);
+    int status = request->reporting ? fix(&command) : complain(command_name, "%s", error.message);
     fixer_free(&command.fixer);
-    reporting_free(command.fixer.request.reporting);
+    reporting_free(request->reporting);
     arena_free(&command.arena);
     return status;
 }
 
-/* How many of WORDS make one option of this command; 0 for a word that is cargo's. */
-static int own_words(char *const *words)
-{
-    size_t length = strcspn(words[0], "=");
-    for (const struct option *option = options; option->name; option++) {
-        if (starts_with(words[0], "--") && length == strlen(option->name) + 2 &&
-            starts_with(words[0] + 2, option->name))
-            return option->has_arg && !words[0][length] && words[1] ? 2 : 1;
-    }
-    return strcmp(words[0], "-h") == 0;
-}
-
-char **cmd_fix_spell_out(int *argc, char **argv)
-{
-    static char separator[] = "--", cargo[] = "cargo", test[] = "test";
-    VEC(char *) words = {0}, rest = {0};
-    VEC_PUSH(words, argv[0]);
-    bool separated = false;
-    for (int at = 1; at < *argc;) {
-        separated |= strcmp(argv[at], "--") == 0;
-        int own = separated ? 0 : own_words(argv + at);
-        if (!own)
-            VEC_PUSH(rest, argv[at++]);
-        while (own--)
-            VEC_PUSH(words, argv[at++]);
-    }
-    bool is_whole =
-        rest.count > 1 && !strcmp(rest.items[0], "--") && !strcmp(rest.items[1], "cargo");
-    if (!is_whole) {
-        VEC_PUSH(words, separator);
-        VEC_PUSH(words, cargo);
-        if (!rest.count || strcmp(rest.items[0], test) != 0)
-            VEC_PUSH(words, test);
-    }
-    VEC_EACH (word, rest)
-        VEC_PUSH(words, *word);
-    VEC_FREE(rest);
-    *argc = (int)words.count;
-    VEC_PUSH(words, NULL);
-    return words.items;
-}
+const struct subcommand cmd_fix = {
+    .name = "fix",
+    .member = FOR_FIX,
+    .operands = TAKES_COMMAND,
+    .cargo_form = CARGO_TEST,
+    .summary = "write the patch that keeps racing Rust tests apart, and prove it",
+    .usage =
+        "[OPTION...] -- COMMAND...\n"
+        "       cargo envrace fix [OPTION...] [ARGUMENT...]    for: cargo test ARGUMENT...\n"
+        "\n"
+        "Find the races between the Rust tests that COMMAND builds and runs, and print a patch\n"
+        "for `git apply` that keeps those tests apart. Only test code is changed.\n",
+    .statuses = "66 races are left, as they always are after printing a patch; else\n"
+                "COMMAND's own if it failed; else 3 not proved, or 0. 2 for bad usage or input.\n",
+    .run = execute,
+};

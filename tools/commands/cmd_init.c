@@ -1,7 +1,5 @@
 /* `envrace init`: sets a cargo project up for CI, and overwrites nothing. */
 #include <errno.h>
-#include <getopt.h>
-#include <regex.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -22,18 +20,6 @@
 #define UNKNOWN_ACTION "OWNER/envrace@main"
 
 static const char command_name[] = "envrace init";
-
-static const char help[] =
-    "usage: envrace init [OPTION...] [-- COMMAND...]\n"
-    "\n"
-    "Set a cargo project up for CI: accept today's races in " BASELINE ", add the settings\n"
-    "to Cargo.toml, and add a GitHub workflow that fails on a new race. What exists is kept.\n"
-    "COMMAND runs in the workspace's top folder; the default is `cargo test --workspace`.\n"
-    "\n"
-    "  --action OWNER/NAME@REF  where the workflow takes envrace's GitHub Action from\n"
-    "  --help\n"
-    "\n"
-    "Exit status: 0 done; 2 bad usage or input; otherwise that of recording COMMAND.\n";
 
 struct init {
     const char *action;
@@ -235,39 +221,29 @@ static int set_up(struct init *init)
     return done ? status : complain(command_name, "%s", init->error.message);
 }
 
-static bool names_an_action(const char *text)
+static int execute(const struct options *options)
 {
-    regex_t pattern;
-    if (regcomp(&pattern, "^[[:alnum:]_.-]+/[[:alnum:]_./-]+@[[:alnum:]_./-]+$",
-                REG_EXTENDED | REG_NOSUB) != 0)
-        return false;
-    bool matches = regexec(&pattern, text, 0, NULL, 0) == 0;
-    regfree(&pattern);
-    return matches;
-}
-
-int cmd_init(int argc, char **argv)
-{
-    static const struct option options[] = {
-        {"help", no_argument, NULL, 'h'}, {"action", required_argument, NULL, 'a'}, {0}};
     static char cargo[] = "cargo", test[] = "test", workspace[] = "--workspace";
-    struct init init = {.action = ENVRACE_ACTION,
-                        .command = (char *[]){cargo, test, workspace, NULL}};
-    for (int option; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return finish_stdout(command_name, STATUS_CLEAN);
-        }
-        if (option != 'a')
-            return complain_of_option(command_name, option, argv);
-        if (!names_an_action(optarg))
-            return complain(command_name, "--action takes OWNER/NAME@REF, not '%s'", optarg);
-        init.action = optarg;
-    }
-    if (optind < argc)
-        init.command = argv + optind;
+    char *all_tests[] = {cargo, test, workspace, NULL};
+    struct init init = {.action = options->action ? options->action : ENVRACE_ACTION,
+                        .command = options->command ? options->command : all_tests};
     int status = set_up(&init);
     json_decref(init.metadata);
     arena_free(&init.arena);
     return status;
 }
+
+const struct subcommand cmd_init = {
+    .name = "init",
+    .member = FOR_INIT,
+    .operands = TAKES_COMMAND,
+    .summary = "set a cargo project up for CI: a baseline, settings and a workflow",
+    .usage =
+        "[OPTION...] [-- COMMAND...]\n"
+        "\n"
+        "Set a cargo project up for CI: accept today's races in " BASELINE ", add the settings\n"
+        "to Cargo.toml, and add a GitHub workflow that fails on a new race. What exists is kept.\n"
+        "COMMAND runs in the workspace's top folder; the default is `cargo test --workspace`.\n",
+    .statuses = "0 done; 2 bad usage or input; otherwise that of recording COMMAND.\n",
+    .run = execute,
+};

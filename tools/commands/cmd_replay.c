@@ -1,4 +1,3 @@
-#include <getopt.h>
 #include <stdio.h>
 
 #include "commands/commands.h"
@@ -16,13 +15,7 @@
 #include "rerun/harness.h"
 #include "rerun/replay.h"
 #include "rerun/store.h"
-#include "steps/report_options.h"
-
-enum {
-    OPTION_HELP = 1000,
-    OPTION_TRACE,
-    OPTION_RUN
-};
+#include "steps/reporting.h"
 
 /* Generous, since a replay that gives up too soon fails to fail. */
 #define LEAST_PATIENCE_NANOSECONDS UINT64_C(1500000000)
@@ -43,27 +36,6 @@ struct replay {
     struct process_result result;
     struct sandbox_report sandboxes;
 };
-
-static int print_help(void)
-{
-    fputs(
-        "usage: envrace replay [OPTION...] ID [-- COMMAND...]\n"
-        "\n"
-        "Run COMMAND with the order of race ID forced on its real threads. A Rust test binary is\n"
-        "narrowed to the tests involved. After a fix, it says what now prevents that order.\n"
-        "Without COMMAND it runs the recorded one, and shows only the tests involved. Nothing "
-        "that\n"
-        "those tests do to a file lasts.\n"
-        "\n"
-        "  --trace FILE   the trace that holds ID (default: $ENVRACE_TRACE, or else trace.bin)\n"
-        "  --run N        look only in that run; the default is the latest that has ID\n"
-        "  --help\n"
-        "\n"
-        "Exit status: COMMAND's own if it failed; else 66 if the race is still there, 0 if it is\n"
-        "shown to be cured, or 3 if neither is shown. 2 for bad usage or input.\n",
-        stdout);
-    return finish_stdout(command_name, STATUS_CLEAN);
-}
 
 static const struct race *race_with_id(const struct recording *recording, const char *id)
 {
@@ -271,7 +243,7 @@ static int conclude(const struct replay *replay)
     return replay->result.status ? replay->result.status : does_damage ? STATUS_RACES : status;
 }
 
-static int execute(struct replay *replay)
+static int replay_race(struct replay *replay)
 {
     struct error error = {0};
     char *scratch = NULL;
@@ -289,28 +261,29 @@ static int execute(struct replay *replay)
     return status;
 }
 
-int cmd_replay(int argc, char **argv)
+static int execute(const struct options *options)
 {
-    static const struct option options[] = {
-        {"help", no_argument, NULL, OPTION_HELP},
-        {"trace", required_argument, NULL, OPTION_TRACE},
-        {"run", required_argument, NULL, OPTION_RUN},
-        {0},
-    };
-    struct replay replay = {.trace = reporting_default_trace()};
-    struct error error;
-    for (int option; (option = next_option_around(argc, argv, options, &replay.id)) != -1;) {
-        if (option == OPTION_HELP || option == 'h')
-            return print_help();
-        if (option == OPTION_TRACE)
-            replay.trace = optarg;
-        else if (option != OPTION_RUN)
-            return complain_of_option(command_name, option, argv);
-        else if (!reporting_parse_run(optarg, &replay.run, &error))
-            return complain(command_name, "%s", error.message);
-    }
-    if (!replay.id)
+    if (!options->subject)
         return complain(command_name, "needs a race's id, as in `envrace replay 3f9a1c`");
-    replay.command = optind < argc ? argv + optind : NULL;
-    return execute(&replay);
+    return replay_race(&(struct replay){.trace = options->trace,
+                                        .run = options->run,
+                                        .id = options->subject,
+                                        .command = options->command});
 }
+
+const struct subcommand cmd_replay = {
+    .name = "replay",
+    .member = FOR_REPLAY,
+    .operands = TAKES_SUBJECT_AND_COMMAND,
+    .summary = "force one race's order, to see it fail or to see that a fix holds",
+    .usage =
+        "[OPTION...] ID [-- COMMAND...]\n"
+        "\n"
+        "Run COMMAND with the order of race ID forced on its real threads. A Rust test binary is\n"
+        "narrowed to the tests involved. After a fix, it says what now prevents that order.\n"
+        "Without COMMAND it runs the recorded one, and shows only the tests involved. Nothing\n"
+        "that those tests do to a file lasts.\n",
+    .statuses = "COMMAND's own if it failed; else 66 if the race is still there, 0 if it is\n"
+                "shown to be cured, or 3 if neither is shown. 2 for bad usage or input.\n",
+    .run = execute,
+};

@@ -3,39 +3,12 @@
 #include "report/finding.h"
 #include "rerun/store.h"
 #include "steps/recorded_run.h"
-#include "steps/report_options.h"
-
-enum {
-    OPTION_HELP = REPORTING_OPTION_END,
-    OPTION_TRACE,
-    OPTION_NO_CONFIRM
-};
-
-static const char command_name[] = "envrace run";
+#include "steps/reporting.h"
 
 struct run {
     struct reporting *reporting;
     struct recorded_run recorded;
 };
-
-static int print_help(void)
-{
-    printf("usage: envrace run [OPTION...] -- COMMAND...\n"
-           "       envrace [OPTION...] COMMAND...\n"
-           "\n"
-           "Record COMMAND, then run the tests or threads in each race again, under orders that\n"
-           "confirm it or show what guards it, and report.\n"
-           "\n"
-           "  --trace FILE           record to FILE (default: $ENVRACE_TRACE, or else trace.bin)\n"
-           "  --no-confirm           run nothing again; report from the one recording\n"
-           "%s%s"
-           "  --help\n"
-           "\n"
-           "Exit status: 66 races found; else COMMAND's own if it failed; else 3 if the recording\n"
-           "is incomplete or a proof unfinished, or 0. 2 for bad usage.\n",
-           rerun_help, reporting_help);
-    return finish_stdout(command_name, STATUS_CLEAN);
-}
 
 struct wanting {
     const struct reporting *reporting;
@@ -78,8 +51,7 @@ static int analyse(struct run *run, struct error *error)
     options.run = run->recorded.number;
     struct analysis *analysis = analysis_new(&options);
     int status = STATUS_TROUBLE;
-    if (reporting_add_traces(analysis, &(char *){(char *)(uintptr_t)run->recorded.trace}, 1,
-                             error)) {
+    if (reporting_add_trace(analysis, run->recorded.trace, error)) {
         if (run->recorded.will_settle)
             settle_races(run, analysis_recording(analysis));
         struct report *report = analysis_report(analysis);
@@ -92,60 +64,37 @@ static int analyse(struct run *run, struct error *error)
     return status;
 }
 
-static int execute(struct run *run)
+static int execute(const struct options *options)
 {
+    if (!options->command)
+        return complain(options->name, "no command to run; try `envrace run -- cargo test`");
     struct error error = {0};
+    struct run run = {reporting_new(options, &error), recorded_run_for(options)};
+    run.recorded.will_settle = !options->no_confirm;
     int status = STATUS_TROUBLE;
     process_catch_interrupts();
-    if (reporting_spares(run->reporting, run->recorded.trace, &error) &&
-        reporting_prepare(run->reporting, &error) && recorded_run_record(&run->recorded, &error))
-        status = analyse(run, &error);
-    recorded_run_finish(&run->recorded);
-    if (status == STATUS_TROUBLE)
-        return complain(command_name, "%s", error.message);
-    return recorded_run_status(&run->recorded, status);
-}
-
-static int parse_and_execute(struct run *run, int argc, char **argv)
-{
-    static const struct option own[] = {
-        {"help", no_argument, NULL, OPTION_HELP},
-        {"trace", required_argument, NULL, OPTION_TRACE},
-        {"no-confirm", no_argument, NULL, OPTION_NO_CONFIRM},
-        RERUN_OPTIONS,
-        {0},
-    };
-    const struct option *options = reporting_options(run->reporting, own);
-    struct error error;
-    for (int option; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;) {
-        if (option == OPTION_HELP || option == 'h')
-            return print_help();
-        if (option == '?' || option == ':')
-            return complain_of_option(command_name, option, argv);
-        if (option == OPTION_TRACE)
-            run->recorded.trace = optarg;
-        else if (option == OPTION_NO_CONFIRM)
-            run->recorded.will_settle = false;
-        else if (option >= OPTION_BUDGET
-                     ? !recorded_run_take_option(&run->recorded, option, optarg, &error)
-                     : !reporting_take_option(run->reporting, option, optarg, &error))
-            return complain(command_name, "%s", error.message);
-    }
-    if (optind == argc)
-        return complain(command_name, "no command to run; try `envrace run -- cargo test`");
-    if (reporting_analysis_options(run->reporting).run)
-        return complain(command_name, "--run picks a stored run, so it belongs to envrace-report");
-    run->recorded.command = argv + optind;
-    return execute(run);
-}
-
-int cmd_run(int argc, char **argv)
-{
-    struct run run = {.reporting = reporting_new(),
-                      .recorded = {.trace = reporting_default_trace(),
-                                   .budget = DEFAULT_BUDGET_SECONDS,
-                                   .will_settle = true}};
-    int status = parse_and_execute(&run, argc, argv);
+    if (run.reporting && reporting_spares(run.reporting, options->trace, &error) &&
+        recorded_run_record(&run.recorded, &error))
+        status = analyse(&run, &error);
+    recorded_run_finish(&run.recorded);
     reporting_free(run.reporting);
-    return status;
+    if (status == STATUS_TROUBLE)
+        return complain(options->name, "%s", error.message);
+    return recorded_run_status(&run.recorded, status);
 }
+
+const struct subcommand cmd_run = {
+    .name = "run",
+    .member = FOR_RUN,
+    .operands = TAKES_COMMAND,
+    .cargo_form = CARGO_SUBCOMMAND,
+    .summary = "record a command, run the tests involved again to prove each race, and report",
+    .usage = "[OPTION...] -- COMMAND...\n"
+             "       envrace [OPTION...] COMMAND...\n"
+             "\n"
+             "Record COMMAND, then run the tests or threads in each race again, under orders that\n"
+             "confirm it or show what guards it, and report.\n",
+    .statuses = "66 races found; else COMMAND's own if it failed; else 3 if the recording\n"
+                "is incomplete or a proof unfinished, or 0. 2 for bad usage.\n",
+    .run = execute,
+};

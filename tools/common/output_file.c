@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -70,19 +71,27 @@ bool output_file_check(const char *path, struct error *error)
     return access(path, W_OK) == 0 || cannot_write(path, errno, error);
 }
 
+bool output_file_flush(FILE *out)
+{
+    if (fflush(out) == 0 && !ferror(out))
+        return true;
+    /* An earlier write may be the one that failed, so errno cannot tell. */
+    int cause = errno;
+    struct pollfd reader = {.fd = fileno(out), .events = POLLOUT};
+    bool has_left = poll(&reader, 1, 0) == 1 && reader.revents & (POLLERR | POLLHUP);
+    errno = cause;
+    return has_left;
+}
+
 bool output_file_write_stream(FILE *out, const char *name, output_file_writer *write, void *context,
                               struct error *error)
 {
-    struct sigaction ignore = {.sa_handler = SIG_IGN}, pipe_action, size_action;
-    sigaction(SIGPIPE, &ignore, &pipe_action);
-    sigaction(SIGXFSZ, &ignore, &size_action);
+    struct sigaction size_action;
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &size_action);
     write(out, context);
-    bool written = fflush(out) == 0 && !ferror(out);
-    int cause = errno;
     /* After a failure the stream may still hold bytes, and closing it would raise the signal. */
-    if (!written)
-        return cannot_write(name, cause, error);
-    sigaction(SIGPIPE, &pipe_action, NULL);
+    if (!output_file_flush(out))
+        return cannot_write(name, errno, error);
     sigaction(SIGXFSZ, &size_action, NULL);
     return true;
 }
@@ -116,7 +125,7 @@ bool output_file_write_file(const char *path, output_file_writer *write, void *c
 
     bool written = file ? output_file_write_stream(file, path, write, context, error)
                         : cannot_write(path, errno, error);
-    if (file && fclose(file) != 0 && written)
+    if (file && fclose(file) != 0 && errno != EPIPE && written)
         written = cannot_write(path, errno, error);
     if (replacing && written && rename(temporary, path) != 0)
         written = cannot_write(path, errno, error);

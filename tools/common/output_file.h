@@ -15,7 +15,10 @@ bool output_file_check(const char *path, struct error *error);
 bool output_file_write_file(const char *path, output_file_writer *write, void *context,
                             struct error *error);
 
-/* A closed pipe or a size limit is an error here, not a fatal signal. NAME is for the message. */
+/* False, with errno, if output was lost. A reader that has left, as `head` does, lost nothing. */
+bool output_file_flush(FILE *out);
+
+/* A size limit is an error here, not a fatal signal. NAME is for the message. */
 bool output_file_write_stream(FILE *out, const char *name, output_file_writer *write, void *context,
                               struct error *error);
 

@@ -1,11 +1,12 @@
 #include "common/usage.h"
 
 #include <errno.h>
-#include <getopt.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "common/output_file.h"
 #include "common/status.h"
 #include "output/inert.h"
 
@@ -23,31 +24,23 @@ int complain(const char *command, const char *format, ...)
     return STATUS_TROUBLE;
 }
 
-int complain_of_option(const char *command, int option, char *const *argv)
+static void do_nothing(int number)
 {
-    const char *word = argv[optind - 1];
-    if (option == ':')
-        return complain(command, "%s needs a value; see %s --help", word, command);
-    if (optopt > ' ' && optopt <= '~' && !starts_with(word, "--"))
-        return complain(command, "unknown option -%c; see %s --help", optopt, command);
-    if (optopt)
-        return complain(command, "%.*s takes no value; see %s --help", (int)strcspn(word, "="),
-                        word, command);
-    return complain(command, "unknown option %s; see %s --help", word, command);
+    (void)number;
 }
 
-int next_option_around(int argc, char **argv, const struct option *options, const char **operand)
+/* A handler, unlike SIG_IGN, does not outlast exec. */
+void survive_closed_pipes(void)
 {
-    int option = getopt_long(argc, argv, "+:h", options, NULL);
-    if (option != -1 || *operand || optind == argc || strcmp(argv[optind - 1], "--") == 0)
-        return option;
-    *operand = argv[optind++];
-    return getopt_long(argc, argv, "+:h", options, NULL);
+    struct sigaction action;
+    if (sigaction(SIGPIPE, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+        sigaction(SIGPIPE, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART},
+                  NULL);
 }
 
 int finish_stdout(const char *command, int status)
 {
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    if (output_file_flush(stdout))
         return status;
     return complain(command, "cannot write the output: %s", strerror(errno));
 }

@@ -2,23 +2,18 @@
 #ifndef ENVRACE_TOOLS_COMMON_USAGE_H
 #define ENVRACE_TOOLS_COMMON_USAGE_H
 
-#include <getopt.h>
-
 #include "base/base.h"
 
 /* Print "COMMAND: message" on stderr, as inert text. Returns STATUS_TROUBLE. */
 int complain(const char *command, const char *format, ...) PRINTF_LIKE(2);
 
 /*
- * The same for OPTION, the '?' or ':' that getopt_long just returned, with a pointer to --help.
- * Start its option string with ':' (after any '+'), so that getopt_long itself stays quiet.
+ * From now on, a write to a closed pipe fails and does not end the tool, which may have files to
+ * put back. The programs that it starts are not affected.
  */
-int complain_of_option(const char *command, int option, char *const *argv);
+void survive_closed_pipes(void);
 
-/* getopt_long for a command that takes one word, which goes to *OPERAND, among its options. */
-int next_option_around(int argc, char **argv, const struct option *options, const char **operand);
-
-/* Flush stdout. Returns STATUS, or STATUS_TROUBLE with a complaint if anything was not written. */
+/* Flush stdout. Returns STATUS, or STATUS_TROUBLE with a complaint if output was lost. */
 int finish_stdout(const char *command, int status);
 
 int print_version(const char *command);

@@ -55,7 +55,7 @@ static bool load_report(const struct round_request *request, char *trace, struct
     struct analysis_options options = reporting_analysis_options(request->reporting);
     options.variables = true;
     round->analysis = analysis_new(&options);
-    if (!reporting_add_traces(round->analysis, &trace, 1, error))
+    if (!reporting_add_trace(round->analysis, trace, error))
         return false;
     struct report *report = analysis_report(round->analysis);
     if (!reporting_set_aside(request->reporting, report, error))

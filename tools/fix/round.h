@@ -4,7 +4,7 @@
 
 #include "fix/suite_run.h"
 #include "patch/leftovers.h"
-#include "steps/report_options.h"
+#include "steps/reporting.h"
 
 struct round_request {
     char *const *command;

@@ -2,7 +2,11 @@
 #ifndef ENVRACE_TOOLS_OPTIONS_SETTINGS_H
 #define ENVRACE_TOOLS_OPTIONS_SETTINGS_H
 
-/* Call COMMAND, the subcommand NAME, with the project's settings put in front of its own flags. */
-int settings_run(const char *name, int (*command)(int argc, char **argv), int argc, char **argv);
+#include "options/options.h"
+
+/* Put the project's settings for SUBCOMMAND, a FOR_ constant, in front of the flags in
+ * options.given, less those that a flag replaces. Their values live in ARENA. */
+bool settings_add(struct options *options, unsigned subcommand, struct arena *arena,
+                  struct error *error);
 
 #endif

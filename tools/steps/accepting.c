@@ -23,17 +23,6 @@ static bool read_suppressions(struct suppressions *suppressions, const char *pat
     return parsed;
 }
 
-bool accepting_rewrite(struct accepting *accepting, const char *path, enum baseline_change change,
-                       struct error *error)
-{
-    if (accepting->rewritten_path && accepting->change != change)
-        return error_set(error, "--write-baseline accepts new races and --prune-baseline does not; "
-                                "give one of them");
-    accepting->rewritten_path = path;
-    accepting->change = change;
-    return true;
-}
-
 static bool prepare_rewriting(struct accepting *accepting, struct error *error)
 {
     const char *path = accepting->rewritten_path;
@@ -51,8 +40,18 @@ static bool prepare_rewriting(struct accepting *accepting, struct error *error)
                      cause.message);
 }
 
-bool accepting_prepare(struct accepting *accepting, struct error *error)
+bool accepting_prepare(struct accepting *accepting, const struct options *options,
+                       struct error *error)
 {
+    if (options->write_baseline && options->prune_baseline)
+        return error_set(error, "--write-baseline accepts new races and --prune-baseline does not; "
+                                "give one of them");
+    *accepting =
+        (struct accepting){.baseline_paths = options->baselines,
+                           .suppression_paths = options->suppressions,
+                           .rewritten_path = options->write_baseline ? options->write_baseline
+                                                                     : options->prune_baseline,
+                           .change = options->prune_baseline ? BASELINE_PRUNE : BASELINE_ACCEPT};
     accepting->baseline = baseline_new();
     accepting->rewritten = baseline_new();
     accepting->suppressions = suppressions_new();
@@ -71,8 +70,6 @@ bool accepting_prepare(struct accepting *accepting, struct error *error)
 
 void accepting_free(struct accepting *accepting)
 {
-    VEC_FREE(accepting->baseline_paths);
-    VEC_FREE(accepting->suppression_paths);
     baseline_free(accepting->baseline);
     baseline_free(accepting->rewritten);
     suppressions_free(accepting->suppressions);

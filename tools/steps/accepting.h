@@ -4,11 +4,11 @@
 
 #include "accept/baseline.h"
 #include "accept/suppressions.h"
+#include "options/options.h"
 
-/* Zero-initialise it, and fill in the paths. */
 struct accepting {
-    VEC(const char *) baseline_paths;
-    VEC(const char *) suppression_paths;
+    path_list baseline_paths; /* these two are borrowed from the options */
+    path_list suppression_paths;
     const char *rewritten_path; /* of --write-baseline or --prune-baseline; or NULL */
     enum baseline_change change;
 
@@ -17,12 +17,9 @@ struct accepting {
     struct suppressions *suppressions;
 };
 
-/* Take the value of --write-baseline or --prune-baseline. */
-bool accepting_rewrite(struct accepting *accepting, const char *path, enum baseline_change change,
-                       struct error *error);
-
 /* Read the files, and check that the one to be rewritten can be. */
-bool accepting_prepare(struct accepting *accepting, struct error *error);
+bool accepting_prepare(struct accepting *accepting, const struct options *options,
+                       struct error *error);
 void accepting_free(struct accepting *accepting);
 
 /* Whether PATH is one of the files. */

@@ -1,7 +1,5 @@
 #include "steps/recorded_run.h"
 
-#include <math.h>
-
 #include "common/status.h"
 #include "launch/direction.h"
 #include "launch/go_test.h"
@@ -11,45 +9,13 @@
 #include "launch/test_list.h"
 #include "rerun/settle.h"
 
-enum {
-    MOST_JOBS = 200 /* each takes some descriptors, of which a process may have only 1,024 */
-};
-
-const char rerun_help[] =
-    "  --budget SECONDS       time for all reruns together (default: 120)\n"
-    "  --depth N              search the orders of every test to depth N, whatever it costs\n"
-    "  --jobs N               reruns at once (default: as many as are safe, and have a CPU)\n";
-
-static bool parse_budget(const char *text, double *budget, struct error *error)
+struct recorded_run recorded_run_for(const struct options *options)
 {
-    char *unit;
-    *budget = strtod(text, &unit);
-    bool in_minutes = strcmp(unit, "m") == 0;
-    if (unit == text || !isfinite(*budget) || *budget < 0 ||
-        (*unit && !in_minutes && strcmp(unit, "s") != 0))
-        return error_set(error, "--budget takes a time in seconds, such as 30, 30s or 2m, not '%s'",
-                         text);
-    *budget *= in_minutes ? 60 : 1;
-    return true;
-}
-
-static bool parse_count(const char *option, const char *text, unsigned most, unsigned *count,
-                        struct error *error)
-{
-    unsigned long number = strtoul(text, NULL, 10);
-    if (text[strspn(text, "0123456789")] || number < 1 || number > most)
-        return error_set(error, "%s takes a number from 1 to %u, not '%s'", option, most, text);
-    *count = (unsigned)number;
-    return true;
-}
-
-bool recorded_run_take_option(struct recorded_run *run, int option, const char *text,
-                              struct error *error)
-{
-    if (option == OPTION_BUDGET)
-        return parse_budget(text, &run->budget, error);
-    return option == OPTION_DEPTH ? parse_count("--depth", text, DEEPEST, &run->depth, error)
-                                  : parse_count("--jobs", text, MOST_JOBS, &run->jobs, error);
+    return (struct recorded_run){.command = options->command,
+                                 .trace = options->trace,
+                                 .budget = options->budget,
+                                 .depth = options->depth,
+                                 .jobs = options->jobs};
 }
 
 /* The trace keeps the ending, so that a later report on it says the same. */

@@ -5,10 +5,8 @@
 #include "launch/process.h"
 #include "launch/sandbox/usual_files.h"
 #include "launch/tool_link.h"
-#include "report/report.h"
+#include "options/options.h"
 #include "rerun/settler.h"
-
-#define DEFAULT_BUDGET_SECONDS 120.0
 
 struct recorded_run {
     char *const *command;
@@ -28,24 +26,8 @@ struct recorded_run {
     struct arena arena;
 };
 
-/* For the options that steer reruns. */
-enum {
-    OPTION_BUDGET = 2000,
-    OPTION_DEPTH,
-    OPTION_JOBS
-};
-
-/* clang-format off */
-#define RERUN_OPTIONS \
-    {"budget", required_argument, NULL, OPTION_BUDGET}, \
-    {"depth", required_argument, NULL, OPTION_DEPTH}, \
-    {"jobs", required_argument, NULL, OPTION_JOBS}
-/* clang-format on */
-
-extern const char rerun_help[];
-
-bool recorded_run_take_option(struct recorded_run *run, int option, const char *text,
-                              struct error *error);
+/* Not yet begun, and not to be settled. */
+struct recorded_run recorded_run_for(const struct options *options);
 
 /* Run the command. A trace of NULL is kept in the scratch folder. */
 bool recorded_run_record(struct recorded_run *run, struct error *error);

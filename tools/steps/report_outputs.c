@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/output_file.h"
+#include "options/option_table.h"
 #include "output/standing.h"
 
 static const struct format {
@@ -22,8 +23,7 @@ static const struct format {
     {"html", ".html", html_write, NULL, true, true},
 };
 
-bool report_outputs_add_format(struct report_outputs *outputs, const char *name,
-                               struct error *error)
+static bool add_format(struct report_outputs *outputs, const char *name, struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (strcasecmp(name, formats[i].name) == 0) {
@@ -36,24 +36,11 @@ bool report_outputs_add_format(struct report_outputs *outputs, const char *name,
                      outputs->is_audit ? " or github" : ", github, junit or html");
 }
 
-void report_outputs_add_path(struct report_outputs *outputs, const char *path)
+static void add_path(struct report_outputs *outputs, const char *path)
 {
     VEC_PUSH(outputs->destinations,
              (struct destination){strcmp(path, "-") == 0 ? NULL : path, outputs->unused_format});
     outputs->unused_format = NULL;
-}
-
-bool report_outputs_set_color(struct report_outputs *outputs, const char *when, struct error *error)
-{
-    static const char *const names[] = {
-        [COLOR_AUTO] = "auto", [COLOR_ALWAYS] = "always", [COLOR_NEVER] = "never"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strcasecmp(when, names[i]) == 0) {
-            outputs->color = (enum color_choice)i;
-            return true;
-        }
-    }
-    return error_set(error, "--color takes auto, always or never, not '%s'", when);
 }
 
 static const struct format *format_by_ending(const char *path)
@@ -66,7 +53,19 @@ static const struct format *format_by_ending(const char *path)
     return NULL;
 }
 
-static bool pair_formats(struct report_outputs *outputs, struct error *error)
+/* The format of a lone PATH. Its ending outranks a mere setting, but SARIF is JSON too. */
+static const struct format *lone_format(const struct options *options, const char *path,
+                                        const struct format *chosen)
+{
+    const struct format *named = format_by_ending(path);
+    bool is_overruled = named && chosen && options_have_flag(options, "output") &&
+                        !options_have_flag(options, "format") &&
+                        !(named->write == json_write && chosen->write == sarif_write);
+    return chosen && !is_overruled ? chosen : named ? named : &formats[0];
+}
+
+static bool pair_formats(struct report_outputs *outputs, const struct options *options,
+                         struct error *error)
 {
     size_t count = outputs->destinations.count, given = outputs->formats.count;
     const struct format *last = given ? VEC_LAST(outputs->formats) : &formats[0];
@@ -80,7 +79,8 @@ static bool pair_formats(struct report_outputs *outputs, struct error *error)
                         last->name, (*format)->name);
         }
         outputs->destinations.count = 0;
-        VEC_PUSH(outputs->destinations, (struct destination){path, last});
+        VEC_PUSH(outputs->destinations,
+                 (struct destination){path, lone_format(options, path, given ? last : NULL)});
         return true;
     }
     if (given != count && (given > count || (outputs->unused_format && given > 1)))
@@ -117,9 +117,27 @@ static bool has_one_format(const struct report_outputs *outputs, const struct de
     return true;
 }
 
-bool report_outputs_prepare(struct report_outputs *outputs, struct error *error)
+static bool take_formats_and_paths(struct report_outputs *outputs, const struct options *options,
+                                   struct error *error)
 {
-    if (!pair_formats(outputs, error))
+    VEC_EACH (given, options->given) {
+        if (given->row->subcommands == FOR_FIX)
+            continue; /* its --output is the patch */
+        if (option_row_is(given->row, "output"))
+            add_path(outputs, given->value);
+        else if (option_row_is(given->row, "format") && !add_format(outputs, given->value, error))
+            return false;
+    }
+    return pair_formats(outputs, options, error);
+}
+
+bool report_outputs_prepare(struct report_outputs *outputs, const struct options *options,
+                            struct error *error)
+{
+    outputs->color = options->color;
+    outputs->options.verbose = options->verbose;
+    outputs->options.variables = options->variables;
+    if (!take_formats_and_paths(outputs, options, error))
         return false;
     bool lists_variables = false;
     VEC_EACH (destination, outputs->destinations) {
@@ -145,12 +163,8 @@ void report_outputs_free(struct report_outputs *outputs)
 bool report_outputs_need_variables(const struct report_outputs *outputs)
 {
     bool needed = outputs->options.variables;
-    VEC_EACH (format, outputs->formats)
-        needed |= (*format)->needs_variables;
-    VEC_EACH (destination, outputs->destinations) {
-        const struct format *format = format_by_ending(destination->path);
-        needed |= format && format->needs_variables;
-    }
+    VEC_EACH (destination, outputs->destinations)
+        needed |= destination->format->needs_variables;
     return needed;
 }
 

@@ -3,12 +3,7 @@
 #define ENVRACE_TOOLS_STEPS_REPORT_OUTPUTS_H
 
 #include "audit/formats/formats.h"
-
-enum color_choice {
-    COLOR_AUTO,
-    COLOR_ALWAYS,
-    COLOR_NEVER
-};
+#include "options/options.h"
 
 struct destination {
     const char *path; /* NULL: the command's own stream */
@@ -26,15 +21,9 @@ struct report_outputs {
     const struct audit *audit; /* then it is written in place of its report */
 };
 
-/* The values of --format, --output and --color, in the order given. */
-bool report_outputs_add_format(struct report_outputs *outputs, const char *name,
-                               struct error *error);
-void report_outputs_add_path(struct report_outputs *outputs, const char *path);
-bool report_outputs_set_color(struct report_outputs *outputs, const char *when,
-                              struct error *error);
-
-/* Give each destination its format, and check that it can be written. Creates nothing. */
-bool report_outputs_prepare(struct report_outputs *outputs, struct error *error);
+/* Pair each --output with its format, and check that it can be written. Creates nothing. */
+bool report_outputs_prepare(struct report_outputs *outputs, const struct options *options,
+                            struct error *error);
 void report_outputs_free(struct report_outputs *outputs);
 
 /* Whether report.variables must be filled. */
