@@ -63,7 +63,8 @@ class Action(Example):
     def test_every_workflow_uses_current_actions_and_images(self):
         least = {"checkout": 7, "cache": 6, "upload-artifact": 7, "download-artifact": 8}
         for path in (*harness.ROOT.glob(".github/workflows/*.yml"), harness.ROOT / "action.yml",
-                     *harness.ROOT.glob("docs/*.yml"), harness.ROOT / "tools/commands/init_workflow.c"):
+                     *harness.ROOT.glob("docs/*.yml"),
+                     harness.ROOT / "tools/commands/init_workflow.c"):
             for name, version in re.findall(r"actions/([\w-]+)\S*@v(\d+)", path.read_text()):
                 self.assertGreaterEqual(int(version), least[name], f"{name} in {path}")
             self.assertNotIn("ubuntu-22.04", path.read_text())
