@@ -1,7 +1,7 @@
 #include "audit/origin.h"
 
 #include "analysis/hosts/rust_frames.h"
-#include "report/finding.h"
+#include "report/findings/finding.h"
 
 bool image_is_build_script(const struct image *image)
 {

@@ -5,8 +5,8 @@
 #include "analysis/model/names.h"
 #include "analysis/races/finders.h"
 #include "audit/hidden_locks.h"
-#include "report/finding.h"
-#include "report/sentences.h"
+#include "report/findings/finding.h"
+#include "report/findings/sentences.h"
 
 /* READ was under way during each write with a seq in this range, in the run or in a rerun. */
 struct meeting {

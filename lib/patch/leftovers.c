@@ -4,7 +4,7 @@
 
 #include "patch/lock_module.h"
 #include "patch/unseen.h"
-#include "report/finding.h"
+#include "report/findings/finding.h"
 #include "rerun/set_up_writes.h"
 #include "trace/word_list.h"
 

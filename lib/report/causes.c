@@ -1,10 +1,10 @@
 #include "report/causes.h"
 
 #include "report/advice/advice.h"
+#include "report/advice/fix.h"
 #include "report/advice/serial_keys.h"
-#include "report/fix.h"
+#include "report/findings/sentences.h"
 #include "report/hints.h"
-#include "report/sentences.h"
 
 /* One finding while the groups form. */
 struct node {

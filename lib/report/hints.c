@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
+#include "report/advice/fix.h"
 #include "report/blind_spots/sequential.h"
-#include "report/fix.h"
 
 static bool has_source_line(const struct finding *finding)
 {

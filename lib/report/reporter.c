@@ -4,9 +4,10 @@
 #include "report/blind_spots/sequential.h"
 #include "report/blind_spots/unshown.h"
 #include "report/causes.h"
-#include "report/finding.h"
 #include "report/findings/crashes.h"
+#include "report/findings/finding.h"
 #include "report/findings/finding_list.h"
+#include "report/findings/lock_refs.h"
 #include "report/programs.h"
 #include "rerun/store.h"
 

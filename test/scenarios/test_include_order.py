@@ -8,7 +8,7 @@ SOUND = {
     "lib/trace/records.h": [],
     "lib/trace/file/load.h": ["base/base.h", "trace/records.h"],
     "lib/report/report.h": ["base/base.h"],
-    "lib/report/finding.h": ["report/report.h"],
+    "lib/report/findings/finding.h": ["report/report.h"],
     "lib/output/text.h": ["report/report.h"],
     "lib/output/text.c": ["output/text.h", "generated.h"],
     "lib/runtime/core/state.h": ["trace/records.h"],
@@ -36,7 +36,8 @@ class IncludeOrder(harness.Scenario):
         for number, (source, header, words) in enumerate([
                 ("lib/report/fix.c", "output/text.h", "may not include lib/output/text.h"),
                 ("lib/base/vec.c", "common/usage.h", "may not include tools/common/usage.h"),
-                ("lib/output/html.c", "report/finding.h", "may not include lib/report/finding.h"),
+                ("lib/output/html.c", "report/findings/finding.h", "may not include lib/report/"),
+                ("lib/report/advice/fix.c", "report/findings/finding.h", "may not include"),
                 ("tools/commands/pack.c", "runtime/core/state.h", "may not include"),
                 ("lib/runtime/core/text.c", "runtime/hooks/sync.h", "may not include"),
                 ("lib/runtime/core/text.c", "trace/file/load.h", "may not include"),

@@ -5,7 +5,7 @@
 #include "check.h"
 #include "output/output.h"
 #include "report/causes.h"
-#include "report/sentences.h"
+#include "report/findings/sentences.h"
 
 #define TEXTS(...)                                                                                 \
     sample_texts(report, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))

@@ -1,6 +1,6 @@
 #include "commands/commands.h"
 #include "common/usage.h"
-#include "report/finding.h"
+#include "report/findings/finding.h"
 #include "rerun/store.h"
 #include "steps/recorded_run.h"
 #include "steps/reporting.h"

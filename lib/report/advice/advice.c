@@ -1,7 +1,7 @@
 #include "report/advice/advice.h"
 
 #include "report/advice/advice_locks.h"
-#include "report/fix.h"
+#include "report/advice/fix.h"
 
 static const char *childs_own(const struct finding *race)
 {

@@ -1,4 +1,4 @@
-#include "report/fix.h"
+#include "report/advice/fix.h"
 
 #include "report/texts.h"
 

@@ -1,6 +1,6 @@
 #include "report/advice/phrases.h"
 
-#include "report/fix.h"
+#include "report/advice/fix.h"
 
 enum {
     MOST_PARTIES = 3,

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/text_file.h"
-#include "report/fix.h"
+#include "report/advice/fix.h"
 
 static const char NAME_LETTERS[] =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";

@@ -7,7 +7,7 @@
 #include "report/blind_spots/unrecorded.h"
 #include "report/blind_spots/untold_tests.h"
 #include "report/blind_spots/untraced.h"
-#include "report/finding.h"
+#include "report/findings/finding.h"
 
 static void assess_file(struct report *report, const struct recording *recording)
 {

@@ -1,6 +1,6 @@
 #include "report/blind_spots/nextest.h"
 
-#include "report/finding.h"
+#include "report/findings/finding.h"
 #include "trace/word_list.h"
 
 /* The options that choose what is built, and that both commands spell alike. */

@@ -3,7 +3,7 @@
 #include "analysis/model/children.h"
 #include "analysis/model/deaths.h"
 #include "analysis/model/load.h"
-#include "report/finding.h"
+#include "report/findings/finding.h"
 
 enum {
     MOST_CRASHES = 8,

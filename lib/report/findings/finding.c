@@ -1,13 +1,11 @@
-#include "report/finding.h"
+#include "report/findings/finding.h"
 
-#include <inttypes.h>
-
-#include "analysis/hosts/node_api.h"
-#include "analysis/model/children.h"
 #include "analysis/model/deaths.h"
 #include "analysis/model/names.h"
+#include "report/findings/hazard.h"
+#include "report/findings/members.h"
+#include "report/findings/sentences.h"
 #include "report/programs.h"
-#include "report/sentences.h"
 #include "trace/hash.h"
 
 enum {
@@ -16,53 +14,10 @@ enum {
     MOST_VARIABLES = 1000
 };
 
-static const char *const op_names[OP_END] = {
-    "",      "getenv", "secure_getenv", "setenv", "unsetenv", "putenv", "clearenv", "spawn",
-    "spawn", "spawn",  "walk",          "chdir",  "path",     "umask",  "create",   "exec"};
-
 static const char *const gone_names[] = {
     [DANGLING_FRAME] = "a buffer on the stack of a function that has returned",
     [DANGLING_LIBRARY] = "a string in a library that has been unloaded",
     [DANGLING_ARRAY] = "an array that has been freed"};
-
-struct report_access describe_touch(struct locksets *locksets, const struct touch *touch,
-                                    bool by_thread, bool with_stack)
-{
-    const struct access *access = touch->access;
-    const struct thread *thread = access->thread;
-    struct arena *arena = &thread->image->model->arena;
-    bool is_child = access->kind == ACCESS_KIND_CHILD;
-    struct lock_refs held = locksets ? describe_locks(locksets, access) : (struct lock_refs){0};
-    struct report_access described = {
-        .op = access_is_guessed(access) ? "loop" : op_names[access->op],
-        .writes = access->kind == ACCESS_KIND_WRITE,
-        .variable = touch->name,
-        .value = !is_child && access->index != ACCESS_UNRECORDED && access->record->extra_size
-                     ? access_extra(access->record)
-                     : NULL,
-        .test = touch->test ? touch->test->name : NULL,
-        .thread = thread->name ? thread->name : arena_format(arena, "thread %" PRIu32, thread->id),
-        .party = names_party(touch_party(touch, by_thread)),
-        .through = is_child              ? children_program(access)
-                   : node_api_of(access) ? node_api_of(access)
-                                         : names_libc_entry(access),
-        .locks = sentences_locks(arena, &held, true),
-        .doubtful_locks = sentences_locks(arena, &held, false),
-        .held = held,
-        .removes = op_writes_variable(access->op) && access->value == VALUE_UNSET,
-        .count = access->calls,
-        .crashed = access_died(access) &&
-                   (access == deaths_last_call(thread->image) || deaths_write_met(access)),
-        .in_flight = deaths_was_in_flight(access),
-        .possible = touch_is_possible(touch),
-        .for_client = touch->test != access->test,
-        .only_in_rerun = access->index == ACCESS_UNRECORDED,
-        .outlives_test = touch->test == access->test && access->index != ACCESS_UNRECORDED &&
-                         access_outlives_test(access)};
-    if (with_stack)
-        described.stack = names_access_stack(access, &described.depth);
-    return described;
-}
 
 static uint64_t likeness(struct locksets *locksets, const struct access *access)
 {
@@ -251,13 +206,6 @@ static enum language language_of(const struct image *image)
     return LANGUAGE_C;
 }
 
-static const struct report_access *keep_touch(struct locksets *locksets, const struct touch *touch,
-                                              bool by_thread)
-{
-    struct report_access described = describe_touch(locksets, touch, by_thread, true);
-    return arena_copy(&touch->access->thread->image->model->arena, &described, 1, sizeof described);
-}
-
 /* What the sentences and the fix are made from. */
 static void describe_pair(struct finding *finding, const struct races *current,
                           const struct pair *pair, const struct verdict *verdict)
@@ -268,8 +216,8 @@ static void describe_pair(struct finding *finding, const struct races *current,
     bool is_undecided = verdict && verdict->kind == VERDICT_UNDECIDED;
     finding->language = language_of(current->image);
     finding->by_thread = pair->by_thread;
-    finding->write = keep_touch(current->locksets, write, pair->by_thread);
-    finding->other = keep_touch(current->locksets, other, pair->by_thread);
+    finding->write = describe_kept_touch(current->locksets, write, pair->by_thread);
+    finding->other = describe_kept_touch(current->locksets, other, pair->by_thread);
     finding->libc = describe_libc(current->image);
     finding->write_in_std = lockset_has_std_lock(current->locksets, write->access);
     finding->other_in_std = lockset_has_std_lock(current->locksets, other->access);

@@ -1,6 +1,6 @@
 #include "report/findings/finding_list.h"
 
-#include "report/finding.h"
+#include "report/findings/finding.h"
 #include "report/findings/merge.h"
 
 /* Version 1 traces keep their ids. */

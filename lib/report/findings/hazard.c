@@ -1,7 +1,7 @@
-/* What a write can do to a reader, on each libc. */
+#include "report/findings/hazard.h"
+
 #include "analysis/hosts/wrapper.h"
 #include "base/own_libc.h"
-#include "report/finding.h"
 
 enum libc_family {
     GLIBC_OLD,

@@ -1,7 +1,8 @@
-/* The analysis's locks, as advice needs them: of what style, and whose. */
+#include "report/findings/lock_refs.h"
+
 #include "analysis/model/names.h"
-#include "report/finding.h"
-#include "report/fix.h"
+#include "report/advice/fix.h"
+#include "report/texts.h"
 #include "trace/hash.h"
 
 /* Whether NAME lies in the program's own crate, or in one that the user's frames belong to. */

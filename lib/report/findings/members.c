@@ -1,7 +1,10 @@
-/* What each party of a race does and holds, over all its accesses. */
+#include "report/findings/members.h"
+
 #include "analysis/model/names.h"
-#include "report/finding.h"
-#include "report/fix.h"
+#include "report/advice/fix.h"
+#include "report/findings/accesses.h"
+#include "report/findings/lock_refs.h"
+#include "report/texts.h"
 
 typedef VEC(struct lock_ref) lock_ref_list;
 
@@ -54,10 +57,7 @@ void describe_member(member_list *members, struct locksets *locksets, const stru
     member.locks = (struct lock_refs){
         arena_copy(arena, locks.items, locks.count, sizeof *locks.items), locks.count};
     VEC_FREE(locks);
-    if (racing) {
-        struct report_access described = describe_touch(locksets, shown, side->by_thread, true);
-        member.access = arena_copy(arena, &described, 1, sizeof described);
-    }
+    member.access = racing ? describe_kept_touch(locksets, shown, side->by_thread) : NULL;
     VEC_PUSH(*members, member);
 }
 

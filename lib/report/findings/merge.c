@@ -1,6 +1,7 @@
 #include "report/findings/merge.h"
 
-#include "report/finding.h"
+#include "report/findings/finding.h"
+#include "report/findings/members.h"
 #include "report/programs.h"
 
 enum {

@@ -1,8 +1,8 @@
-#include "report/sentences.h"
+#include "report/findings/sentences.h"
 
 #include "report/advice/advice.h"
+#include "report/advice/fix.h"
 #include "report/advice/phrases.h"
-#include "report/fix.h"
 
 enum {
     LONGEST_SUBJECT = 24

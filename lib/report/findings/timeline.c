@@ -1,6 +1,7 @@
 /* Who uses each variable, and when. */
 #include "analysis/model/names.h"
-#include "report/finding.h"
+#include "report/findings/finding.h"
+#include "report/findings/sides.h"
 #include "trace/hash.h"
 
 enum {
