@@ -55,7 +55,8 @@ struct runner {
     enum run_result (*start)(struct runner *runner, const struct rerun_request *request,
                              struct error *error);
 
-    /* For the next that ends. Unless RUN_MADE, only its request is set, and is not released. */
+    /* For the next that ends. Unless RUN_MADE, only its request is set, and is not released. After
+     * RUN_MUST_WAIT it is to be started again. */
     enum run_result (*wait)(struct runner *runner, struct execution *execution,
                             struct error *error);
     void (*release)(struct runner *runner, struct execution *execution);

@@ -136,7 +136,8 @@ static void finish_rerun(struct tasks *tasks)
     *task->execution = execution;
     if (result != RUN_MADE)
         *task->error = error;
-    VEC_PUSH(tasks->ready, task);
+    task_list *next = result == RUN_MUST_WAIT ? &tasks->unstarted : &tasks->ready;
+    VEC_PUSH(*next, task);
 }
 
 static struct task *choose(struct tasks *tasks)

@@ -17,74 +17,60 @@ static uint64_t key_of(const struct rerun_request *request, const struct schedul
     return hash_mix(request->image->id, party->test ? hash_text(party->test) : 0);
 }
 
-static const char *sharing_of(const struct crowding *crowding, const struct rerun_request *request,
-                              const struct scheduled_party *party)
+static size_t count_parties(const struct crowding *crowding, const struct rerun_request *request,
+                            const char *sharing)
 {
-    return map_get(&crowding->sharing, &(uint64_t){key_of(request, party)}, sizeof(uint64_t));
+    size_t count = 0;
+    VEC_EACH (party, request->schedule->parties)
+        count += map_get(&crowding->sharing, &(uint64_t){key_of(request, party)},
+                         sizeof(uint64_t)) == sharing;
+    return count;
 }
 
-static bool is_seen_to_share_nothing(const struct crowding *crowding,
-                                     const struct rerun_request *request)
+bool crowding_allows_company(const struct crowding *crowding, const struct rerun_request *request)
 {
-    VEC_EACH (party, request->schedule->parties) {
-        if (sharing_of(crowding, request, party) != &shares_nothing)
-            return false;
-    }
-    return true;
+    unsigned separation = crowding->separation;
+    return crowding->jobs != 1 &&
+           (!separation || (separation & SEPARATION_CLOSED && request->world == WORLD_CLOSED) ||
+            (separation & SEPARATION_WATCHED &&
+             !count_parties(crowding, request, &may_share_something)));
 }
 
-/* One that is not in a closed world could meet another over a port or a file. */
-static bool keeps_to_itself(const struct crowding *crowding, const struct rerun_request *request)
-{
-    return (crowding->has_closed_worlds && request->world == WORLD_CLOSED) ||
-           is_seen_to_share_nothing(crowding, request);
-}
-
-/* The part of one CPU that it is likely to keep busy. */
-static double load_of(const struct crowding *crowding, const struct rerun_request *request)
-{
-    double seconds = (double)request->schedule->slowest_party / NANOSECONDS;
-    return crowding->cpu_seconds > 0 && crowding->cpu_seconds < seconds
-               ? crowding->cpu_seconds / seconds
-               : 1;
-}
-
-enum room crowding_room(const struct crowding *crowding, const request_list *under_way,
+enum room crowding_room(const struct crowding *crowding, size_t under_way,
                         const struct rerun_request *request)
 {
     size_t cpus = system_cpus(), most = cpus > MOST_JOBS ? cpus : MOST_JOBS;
-    if (!under_way->count)
+    if (!under_way)
         return ROOM_ENOUGH;
-    if (under_way->count >= (crowding->jobs ? crowding->jobs : most))
+    if (under_way >= (crowding->jobs ? crowding->jobs : most) ||
+        !crowding_allows_company(crowding, request))
         return ROOM_NONE;
-    bool are_apart = keeps_to_itself(crowding, request);
-    double load = 0;
-    VEC_EACH (other, *under_way) {
-        are_apart &= keeps_to_itself(crowding, *other);
-        load += load_of(crowding, *other);
-    }
-    /* The first rerun tells, as it starts, whether the machine has closed worlds. */
-    if (!are_apart)
-        return crowding->cpu_seconds > 0 ? ROOM_NONE : ROOM_NOT_YET;
-    return crowding->jobs || load < (double)(JOBS_PER_CPU * cpus) || system_has_idle_cpu()
-               ? ROOM_ENOUGH
-               : ROOM_NOT_YET;
+    /* The first rerun tells, as it starts, what the machine can do. */
+    if (!crowding->separation)
+        return ROOM_NOT_YET;
+    /* More than the CPUs can serve would only make tests with a deadline fail. */
+    bool is_light = under_way < JOBS_PER_CPU * cpus ||
+                    (double)under_way * (1 - crowding->idleness) < (double)cpus;
+    return crowding->jobs || is_light || system_has_idle_cpu() ? ROOM_ENOUGH : ROOM_NOT_YET;
 }
 
-void crowding_note(struct crowding *crowding, const struct rerun_request *request, bool may_share,
+void crowding_note(struct crowding *crowding, const struct rerun_request *request, bool shares,
                    double cpu_seconds)
 {
-    double earlier = crowding->cpu_seconds * FORGETTING;
-    crowding->cpu_seconds = cpu_seconds > earlier ? cpu_seconds : earlier;
-    /* If tests that were all trusted have shared something, nothing shows which it was. */
-    bool was_trusted = is_seen_to_share_nothing(crowding, request);
+    double seconds = (double)request->schedule->slowest_party / NANOSECONDS;
+    double load = cpu_seconds < seconds ? cpu_seconds / seconds : 1;
+    double earlier = (1 - crowding->idleness) * FORGETTING;
+    crowding->idleness = 1 - (load > earlier ? load : earlier);
+    /* Nothing shows which test it was, so it is one of those not yet cleared, if there are any. */
+    bool were_all_cleared =
+        count_parties(crowding, request, &shares_nothing) == request->schedule->parties.count;
     VEC_EACH (party, request->schedule->parties) {
         void **sharing =
             map_place(&crowding->sharing, &(uint64_t){key_of(request, party)}, sizeof(uint64_t));
-        if (may_share && was_trusted)
-            *sharing = &may_share_something;
-        else if (!may_share && !*sharing)
+        if (!shares)
             *sharing = &shares_nothing;
+        else if (were_all_cleared || !*sharing)
+            *sharing = &may_share_something;
     }
 }
 

@@ -1,18 +1,22 @@
-/* Which reruns may be under way together, and how many. */
+/*
+ * Which reruns may be under way together, and how many.
+ *
+ * Those in closed worlds cannot meet. Others could, over a file or a server, so their sandbox cuts
+ * them short just before they would share one. Such a rerun is then made again by itself.
+ */
 #ifndef ENVRACE_TOOLS_LAUNCH_CROWDING_H
 #define ENVRACE_TOOLS_LAUNCH_CROWDING_H
 
+#include "launch/sandbox/request.h"
 #include "rerun/runner.h"
 
 /* Zero-initialise it, but for the jobs. */
 struct crowding {
-    size_t jobs;            /* as --jobs gives it, or 0 */
-    bool has_closed_worlds; /* a rerun has got one on this machine */
-    double cpu_seconds;     /* that the latest reruns took, or 0 */
-    struct map sharing;     /* by image and test */
+    size_t jobs;         /* as --jobs gives it, or 0 */
+    unsigned separation; /* all that reruns have got on this machine */
+    double idleness;     /* the part of their time in which the latest reruns needed no CPU */
+    struct map sharing;  /* by image and test */
 };
-
-typedef VEC(const struct rerun_request *) request_list;
 
 enum room {
     ROOM_NONE, /* until one of the others has ended */
@@ -20,11 +24,15 @@ enum room {
     ROOM_ENOUGH
 };
 
-enum room crowding_room(const struct crowding *crowding, const request_list *under_way,
+/* False if REQUEST's rerun is to run by itself. */
+bool crowding_allows_company(const struct crowding *crowding, const struct rerun_request *request);
+
+/* For REQUEST beside so many others, all of which allow company. */
+enum room crowding_room(const struct crowding *crowding, size_t under_way,
                         const struct rerun_request *request);
 
-/* REQUEST's rerun has ended. MAY_SHARE: it changed a file, or used a socket's address. */
-void crowding_note(struct crowding *crowding, const struct rerun_request *request, bool may_share,
+/* REQUEST's rerun has ended. SHARES: it shared something, or was cut short for that. */
+void crowding_note(struct crowding *crowding, const struct rerun_request *request, bool shares,
                    double cpu_seconds);
 
 void crowding_free(struct crowding *crowding);

@@ -14,6 +14,7 @@
 
 enum {
     STATUS_NOT_STARTED = 127,
+    MOST_SERVED_AT_ONCE = 64,
     SWEEP_ROUNDS = 1000,
     SWEEP_PAUSE_NS = 5000000
 };
@@ -65,9 +66,9 @@ size_t family_signal(struct family *family, int signal, pid_t spared)
     return family->members.all.count;
 }
 
-static void tell(int channel, enum keeper_event event, int value, bool flag)
+static void tell(int channel, enum keeper_event event, int value, int detail)
 {
-    struct keeper_news news = {event, value, flag};
+    struct keeper_news news = {event, value, detail};
     while (write(channel, &news, sizeof news) < 0 && errno == EINTR)
         continue;
 }
@@ -118,8 +119,7 @@ static _Noreturn void become_command(const struct process_request *request, cons
     if (request->output_fd && (dup2(request->output_fd, STDOUT_FILENO) < 0 ||
                                dup2(request->output_fd, STDERR_FILENO) < 0))
         fail(channel, KEEPER_NO_START);
-    tell(channel, KEEPER_STARTED, getpid(),
-         request->sandbox && sandbox->report.world == WORLD_CLOSED);
+    tell(channel, KEEPER_STARTED, getpid(), (int)sandbox->journal.separation | SEPARATION_KNOWN);
     if (request->folder && chdir(request->folder) != 0)
         fail(channel, KEEPER_NO_FOLDER);
     drop_handlers();
@@ -140,23 +140,26 @@ static void wake_up(int number)
     (void)number;
 }
 
-/* Until a child ends or the sandbox has been served. False if the channel has closed instead. */
+/* Serve the sandbox until a child ends. False if the channel has closed instead. */
 static bool await_child(int channel, struct sandbox *sandbox)
 {
     sigset_t all_but_child;
     sigfillset(&all_but_child);
     sigdelset(&all_but_child, SIGCHLD);
-    fd_set readable;
-    FD_ZERO(&readable);
-    FD_SET(channel, &readable);
-    if (sandbox->fd >= 0)
-        FD_SET(sandbox->fd, &readable);
-    int highest = sandbox->fd > channel ? sandbox->fd : channel;
-    if (pselect(highest + 1, &readable, NULL, NULL, NULL, &all_but_child) <= 0)
-        return true;
-    if (FD_ISSET(channel, &readable))
-        return false;
-    sandbox->serve(sandbox);
+    /* A signal is not delivered while there is always a call to serve. */
+    for (int served = 0; served < MOST_SERVED_AT_ONCE; served++) {
+        fd_set readable;
+        FD_ZERO(&readable);
+        FD_SET(channel, &readable);
+        if (sandbox->fd >= 0)
+            FD_SET(sandbox->fd, &readable);
+        int highest = sandbox->fd > channel ? sandbox->fd : channel;
+        if (pselect(highest + 1, &readable, NULL, NULL, NULL, &all_but_child) <= 0)
+            return true;
+        if (FD_ISSET(channel, &readable))
+            return false;
+        sandbox->serve(sandbox);
+    }
     return true;
 }
 

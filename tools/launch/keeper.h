@@ -20,8 +20,8 @@ enum keeper_event {
 
 struct keeper_news {
     enum keeper_event event;
-    int value; /* the process number, an errno, or the status from waitpid() */
-    int flag; /* KEEPER_STARTED: its world is closed; KEEPER_EXITED: it may have left descendants */
+    int value;  /* the process number, an errno, or the status from waitpid() */
+    int detail; /* KEEPER_STARTED: its separation; KEEPER_EXITED: it may have left descendants */
 };
 
 struct keeper_fds {

@@ -44,7 +44,7 @@ struct process {
     struct output output;
     struct family family;
     struct keeper_news failure; /* KEEPER_STARTED if there is none */
-    bool is_closed;
+    unsigned separation;
     bool exited;
     bool timed_out;
     bool others_alive;
@@ -131,11 +131,11 @@ static void read_news(struct process *process)
         close_once(&process->fds[SOURCE_KEEPER]);
     } else if (news.event == KEEPER_STARTED) {
         process->family.group = process->request->quiet ? news.value : 0;
-        process->is_closed = news.flag;
+        process->separation = (unsigned)news.detail;
     } else if (news.event == KEEPER_EXITED) {
         process->exited = true;
         process->wait_status = news.value;
-        process->others_alive = news.flag;
+        process->others_alive = news.detail;
     } else {
         process->failure = news;
     }
@@ -210,9 +210,9 @@ size_t process_await(struct process *const *all, size_t count, bool briefly)
     return count;
 }
 
-bool process_is_closed(const struct process *process)
+unsigned process_separation(const struct process *process)
 {
-    return process->is_closed;
+    return process->separation;
 }
 
 /* ---- Starting ---- */

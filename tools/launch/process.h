@@ -29,8 +29,8 @@ struct process *process_start(const struct process_request *request);
  * wait only BRIEFLY, it returns COUNT after a millisecond. */
 size_t process_await(struct process *const *all, size_t count, bool briefly);
 
-/* Whether it is known by now to have got a closed world. */
-bool process_is_closed(const struct process *process);
+/* Its sandbox's enum separation, or 0 until it has started. */
+unsigned process_separation(const struct process *process);
 
 /* Frees PROCESS. A quiet one that is still running is ended. */
 bool process_finish(struct process *process, struct process_result *result, struct error *error);

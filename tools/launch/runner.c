@@ -1,6 +1,7 @@
 #include "launch/runner.h"
 
 #include <errno.h>
+#include <math.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -89,26 +90,31 @@ static struct job *await_job(struct process_runner *runner, bool briefly)
     struct job *ended = NULL;
     VEC_EACH (job, runner->jobs) {
         const struct process *process = (*job)->process;
-        runner->crowding.has_closed_worlds |= process && process_is_closed(process);
+        runner->crowding.separation |= process ? process_separation(process) : 0;
         ended = index < running.count && process == running.items[index] ? *job : ended;
     }
     VEC_FREE(running);
     return ended;
 }
 
+static bool keeps_others_out(const struct job *job)
+{
+    return !job->sandbox.has_company || process_separation(job->process) == SEPARATION_KNOWN;
+}
+
 /* False if a rerun that is under way has to end first, or has ended meanwhile. */
 static bool await_room(struct process_runner *runner, const struct rerun_request *request)
 {
-    request_list under_way = {0};
-    VEC_EACH (job, runner->jobs) {
-        if ((*job)->process)
-            VEC_PUSH(under_way, (*job)->request);
-    }
     enum room room;
-    do
-        room = crowding_room(&runner->crowding, &under_way, request);
-    while (room == ROOM_NOT_YET && !await_job(runner, true));
-    VEC_FREE(under_way);
+    do {
+        size_t under_way = 0;
+        VEC_EACH (job, runner->jobs) {
+            if ((*job)->process && keeps_others_out(*job))
+                return false;
+            under_way += (*job)->process != NULL;
+        }
+        room = crowding_room(&runner->crowding, under_way, request);
+    } while (room == ROOM_NOT_YET && !await_job(runner, true));
     return room == ROOM_ENOUGH;
 }
 
@@ -144,6 +150,8 @@ static bool prepare(struct process_runner *runner, struct job *job, struct error
     job->sandbox =
         (struct sandbox_request){.world = request->world,
                                  .ends_at_misfit = request->world != WORLD_OPEN,
+                                 .has_company = crowding_allows_company(&runner->crowding, request),
+                                 .names = runner->names,
                                  .usual = runner->usual,
                                  .scratch = runner->scratch,
                                  .report = job->report_path,
@@ -265,11 +273,12 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
     /* To be running still is all that such a program can do to pass. */
     if (result.timed_out && job->request->image->is_endless)
         result = (struct process_result){.output = result.output};
-    ran = ran && !was_cut &&
+    bool is_repeated = ran && !was_cut && report->is_cut_short;
+    ran = ran && !was_cut && !is_repeated &&
           direction_load(&job->direction, job->request->image->model->symbols, error);
     mask_damage(runner, job->request->image, report);
-    crowding_note(&runner->crowding, job->request, report->may_share || result.timed_out,
-                  cpu_seconds_of_children() - cpu_before);
+    crowding_note(&runner->crowding, job->request, report->shares,
+                  is_repeated ? INFINITY : cpu_seconds_of_children() - cpu_before);
     *execution = (struct execution){.request = job->request,
                                     .model = job->direction.model,
                                     .output = result.output,
@@ -285,7 +294,10 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
                                     .inherited = job->launch->environment};
     if (!ran)
         release(base, execution);
-    return ran ? RUN_MADE : was_cut ? RUN_OUT_OF_TIME : RUN_IMPOSSIBLE;
+    return ran           ? RUN_MADE
+           : was_cut     ? RUN_OUT_OF_TIME
+           : is_repeated ? RUN_MUST_WAIT
+                         : RUN_IMPOSSIBLE;
 }
 
 static char *mask(struct runner *base, const struct image *image, const char *resource,
@@ -307,6 +319,7 @@ struct process_runner runner_begin(struct inbox *inbox, const char *scratch,
                                    .inbox = inbox,
                                    .scratch = scratch,
                                    .usual = usual,
+                                   .names = used_names_new(),
                                    .budget = budget,
                                    .started = clock_seconds(),
                                    .progress = progress_begin()};
@@ -327,6 +340,7 @@ void runner_end(struct process_runner *runner)
         free(job);
     }
     VEC_FREE(runner->jobs);
+    used_names_free(runner->names);
     crowding_free(&runner->crowding);
     progress_end(&runner->progress);
 }

@@ -4,7 +4,6 @@
 
 #include "launch/crowding.h"
 #include "launch/progress.h"
-#include "launch/sandbox/usual_files.h"
 #include "launch/tool_link.h"
 #include "rerun/runner.h"
 
@@ -13,6 +12,7 @@ struct process_runner {
     struct inbox *inbox;
     const char *scratch;
     struct usual_files *usual;
+    struct used_names *names;
     double budget;  /* seconds */
     double started; /* on the monotonic clock */
     VEC(struct job *) jobs;

@@ -31,8 +31,9 @@ typedef VEC(struct suspicion *) suspicion_list;
 /* What earlier suspicions have shown about a test. */
 struct dismissals {
     unsigned all;
-    unsigned hopeless; /* it failed every control */
-    bool is_flaky;     /* controls have explained a failure */
+    unsigned hopeless;  /* it failed every control */
+    unsigned fruitless; /* trials of orders in which it has not failed again */
+    bool is_flaky;      /* controls have explained a failure */
 };
 
 static struct dismissals *dismissals_of(struct settler *settler, const struct victim *victim)
@@ -255,13 +256,19 @@ static void weigh(struct settler *settler, struct victim *victim, const enum res
     trials->control_failures += control;
     victim->odds *= forced == control ? 1 : forced ? WINNING_FACTOR : LOSING_FACTOR;
 
-    unsigned dismissals = dismissals_of(settler, victim)->all;
+    struct dismissals *past = dismissals_of(settler, victim);
+    unsigned dismissals = past->all;
+    past->fruitless += !trials->forced_failures;
+    /* A test that fails by chance is suspected in one order after another. */
+    bool is_fruitless = !trials->forced_failures && !victim->has_failed_again &&
+                        (past->is_flaky || past->fruitless >= MOST_TRIALS);
     bool is_clean = !dismissals && !victim->fails_at_times && trials->forced_failures == runs &&
                     !trials->control_failures;
     if ((is_clean && runs == CLEAN_TRIALS) ||
         victim->odds >= LEAST_ODDS << (dismissals < MOST_DOUBLINGS ? dismissals : MOST_DOUBLINGS))
         victim->state = VICTIM_PROVEN;
-    else if (runs == MOST_TRIALS || (trials->control_failures && is_seldom(trials)) ||
+    else if (runs == MOST_TRIALS ||
+             ((trials->control_failures || is_fruitless) && is_seldom(trials)) ||
              (trials->control_failures >= HOPELESS_CONTROLS &&
               SELDOM * trials->control_failures > runs))
         dismiss(settler, victim, is_sole);

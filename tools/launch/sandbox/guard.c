@@ -372,16 +372,31 @@ static bool is_destructive(const struct change *change)
            change->kind == CHANGE_RENAME;
 }
 
+/* Whether no other rerun can have to do with this part of CHANGE. */
+static bool is_private(struct journal *journal, const struct change *change,
+                       const struct target *target)
+{
+    const struct used_names *names = journal->request->names;
+    struct stat status;
+    if (target->location == LOCATION_NO_FILE || journal_owner(journal, target->path))
+        return true;
+    if (lstat(target->path, &status) != 0)
+        return journal_claim(journal, target->path);
+    bool only_fails = change->kind == CHANGE_CREATE && change->mode == S_IFDIR;
+    return S_ISCHR(status.st_mode) || (only_fails && journal->separation == SEPARATION_WATCHED &&
+                                       names && !used_names_hold(names, target->path));
+}
+
 static struct answer answer_real(struct journal *journal, const struct change *change)
 {
     const char *path = change->to.path;
-    struct stat status;
     if (change->from.location == LOCATION_NO_FILE && journal_owner(journal, path) &&
         !own_top(journal, path) && !view_pins(journal, path) &&
         !(change->mode == S_IFSOCK && change->to.is_diverted))
         return make_at(change, path);
-    if (lstat(path, &status) != 0 || !S_ISCHR(status.st_mode))
-        journal_take_turn(journal);
+    if (!(is_private(journal, change, &change->to) && is_private(journal, change, &change->from)) &&
+        !journal_take_turn(journal))
+        return result(EBUSY);
     switch (change->kind) {
     case CHANGE_OPEN:
         return answer_open(journal, change);
@@ -417,7 +432,6 @@ struct answer guard_answer(struct journal *journal, const struct change *change)
     if (is_equipment(journal, to) || is_equipment(journal, from))
         return change->kind == CHANGE_OPEN ? go_on : result(0);
     journal->changes_files |= is_destructive(change);
-    journal->may_share = true;
     if (to->location == LOCATION_REAL)
         return answer_real(journal, change);
     note_layered(journal, to, change);

@@ -40,15 +40,34 @@ struct entry *journal_layered_entry(struct journal *journal, const char *path)
     return entry;
 }
 
+bool journal_share(struct journal *journal)
+{
+    journal->shares = true;
+    return !journal_is_cut_short(journal);
+}
+
 /* Two reruns that made real files at once would each see the other's. The lock goes with this
  * process. */
-void journal_take_turn(struct journal *journal)
+bool journal_take_turn(struct journal *journal)
 {
-    if (journal->holds_lock)
-        return;
-    const char *path = arena_format(&journal->arena, "%s/journal.lock", journal->request->scratch);
-    flock(open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR), LOCK_EX);
-    journal->holds_lock = true;
+    if (!journal_share(journal))
+        return false;
+    if (!journal->holds_lock) {
+        char *path = arena_format(&journal->arena, "%s/journal.lock", journal->request->scratch);
+        flock(open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR), LOCK_EX);
+    }
+    return journal->holds_lock = true;
+}
+
+bool journal_claim(struct journal *journal, const char *path)
+{
+    const struct entry *entry = journal_find(journal, path);
+    if (entry && entry->is_claimed)
+        return true;
+    struct used_names *names = journal->request->names;
+    if (!names || journal->separation != SEPARATION_WATCHED || !used_names_claim(names, path))
+        return false;
+    return journal_entry(journal, path)->is_claimed = true;
 }
 
 const char *journal_owner(const struct journal *journal, const char *path)
@@ -88,7 +107,8 @@ const char *journal_stash_path(struct journal *journal, const char *like)
 void journal_close(struct journal *journal, struct sandbox_report *report)
 {
     report->changes_files = journal->changes_files;
-    report->may_share = journal->may_share || report->library_watches;
+    report->shares = journal->shares;
+    report->is_cut_short = journal_is_cut_short(journal);
     VEC_EACH (each, journal->entries) {
         const struct entry *entry = *each;
         if (entry->is_given_up && !tree_remove(entry->path) && !report->trouble)

@@ -14,6 +14,7 @@ struct entry {
     bool is_given_up;   /* all that is at or below the path in the end is the rerun's */
     bool is_layered;    /* the rerun changes it in an overlay */
     bool was_removed;   /* at some time */
+    bool is_claimed;    /* as a temporary name that no other rerun has used */
     struct deed deed;   /* its latest change */
 
     /* In the view (view.h), of PATH as a name. */
@@ -36,8 +37,9 @@ struct journal {
     const char *stash;
     size_t stashed;
     bool holds_lock;
-    bool changes_files; /* the rerun has removed or replaced a file, be it its own */
-    bool may_share;     /* it has changed any file, or given a socket an address */
+    bool changes_files;  /* the rerun has removed or replaced a file, be it its own */
+    unsigned separation; /* enum separation */
+    bool shares;         /* a file or an address, through which it could meet another rerun */
     struct arena arena;
 };
 
@@ -49,8 +51,20 @@ struct entry *journal_find(const struct journal *journal, const char *path);
 /* The entry of a file that the rerun is to change in an overlay, or NULL if it is a new one. */
 struct entry *journal_layered_entry(struct journal *journal, const char *path);
 
-/* Call it before looking at real files for the sake of changing any. */
-void journal_take_turn(struct journal *journal);
+/* The rerun is about to use what another could. False if it must be cut short instead. */
+bool journal_share(struct journal *journal);
+
+static inline bool journal_is_cut_short(const struct journal *journal)
+{
+    return journal->shares && journal->request->has_company &&
+           journal->separation == SEPARATION_WATCHED;
+}
+
+/* As journal_share(), before looking at real files for the sake of changing any. */
+bool journal_take_turn(struct journal *journal);
+
+/* Make PATH, where nothing is, a name that only this rerun uses. False if it cannot be one. */
+bool journal_claim(struct journal *journal, const char *path);
 
 /* PATH or a folder above it, where all is the rerun's own; or NULL. */
 const char *journal_owner(const struct journal *journal, const char *path);

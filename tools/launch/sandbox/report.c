@@ -27,11 +27,11 @@ void sandbox_report_add(const struct sandbox_report *report, const char *path)
                                                 each->file.is_removed, deed_to_json(each->deed)));
     VEC_EACH (each, report->usual)
         json_array_append_new(usual, json_integer((json_int_t)*each));
-    json_t *root =
-        json_pack("[ibbbooooo[oo]]", (int)report->world, report->library_watches,
-                  report->changes_files, report->may_share, deed_to_json(report->misfit), damage,
-                  usual, json_of_bytes(report->why_open), json_of_bytes(report->trouble),
-                  json_of_bytes(report->hindrance.what), deed_to_json(report->hindrance.deed));
+    json_t *root = json_pack(
+        "[ibbbbooooo[oo]]", (int)report->world, report->library_watches, report->changes_files,
+        report->shares, report->is_cut_short, deed_to_json(report->misfit), damage, usual,
+        json_of_bytes(report->why_open), json_of_bytes(report->trouble),
+        json_of_bytes(report->hindrance.what), deed_to_json(report->hindrance.deed));
     FILE *file = fopen(path, "ab");
     if (file) {
         flock(fileno(file), LOCK_EX);
@@ -63,14 +63,16 @@ static void take_one(struct sandbox_report *report, json_t *root, struct usual_f
 {
     struct arena *arena = &report->arena;
     json_t *misfit, *deed, *damage, *paths, *why_open, *trouble, *hindrance, *path;
-    int world, library_watches, changes_files, may_share;
-    if (json_unpack(root, "[ibbbooooo[oo]]", &world, &library_watches, &changes_files, &may_share,
-                    &misfit, &damage, &paths, &why_open, &trouble, &hindrance, &deed))
+    int world, library_watches, changes_files, shares, is_cut_short;
+    if (json_unpack(root, "[ibbbbooooo[oo]]", &world, &library_watches, &changes_files, &shares,
+                    &is_cut_short, &misfit, &damage, &paths, &why_open, &trouble, &hindrance,
+                    &deed))
         return;
     report->world = (enum world)world;
     report->library_watches = library_watches;
     report->changes_files |= changes_files;
-    report->may_share |= may_share;
+    report->shares |= shares;
+    report->is_cut_short |= is_cut_short;
     report->misfit = report->misfit.time ? report->misfit : deed_from_json(misfit);
     report->why_open = bytes_of_json(arena, why_open);
     report->trouble = report->trouble ? report->trouble : bytes_of_json(arena, trouble);

@@ -8,8 +8,9 @@
 struct sandbox_report {
     enum world world;     /* the one that the machine could give */
     bool library_watches; /* and not the kernel */
-    bool changes_files;   /* these two as in struct journal */
-    bool may_share;
+    bool changes_files;   /* these three as the journal has them */
+    bool shares;
+    bool is_cut_short;
     damage_list damage;
     struct deed misfit; /* the first call that needs an open world */
     struct hindrance hindrance;

@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -148,10 +150,25 @@ static int follow(struct walk *walk, const char *name, char **rest)
     return *text == '/' ? move_to_own(walk, "root") : 0;
 }
 
+/* Most paths have no link above their last name, and the kernel walks those in one call. Returns
+ * what is left to walk. */
+static char *skip_folders(struct walk *walk)
+{
+    char *folders = walk->text + strspn(walk->text, "/"), *slash = strrchr(folders, '/');
+    if (!slash || !slash[1])
+        return walk->text;
+    struct open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+                           .resolve = RESOLVE_NO_SYMLINKS};
+    *slash = '\0';
+    int error = move_to(walk, (int)syscall(SYS_openat2, walk->at, folders, &how, sizeof how));
+    *slash = '/';
+    return error ? walk->text : slash + 1;
+}
+
 static int walk_to_end(struct walk *walk, bool follows_link)
 {
     int error = 0;
-    for (char *rest = walk->text, *name; !error && (name = strsep(&rest, "/"));) {
+    for (char *rest = skip_folders(walk), *name; !error && (name = strsep(&rest, "/"));) {
         if (!*name)
             continue;
         walk->is_itself = false;

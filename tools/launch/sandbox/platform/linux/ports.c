@@ -30,8 +30,8 @@ static bool table_has(pid_t process, const char *table, unsigned port)
 }
 
 /* Reading a table takes the kernel milliseconds, since it goes through every connection. This asks
- * for the listeners alone. False also if it gets no answer. */
-static bool nobody_listens(int family, unsigned port)
+ * for the listeners alone. */
+static bool others_listen(int family, unsigned port, const struct map *own)
 {
     struct {
         struct nlmsghdr head;
@@ -45,20 +45,30 @@ static bool nobody_listens(int family, unsigned port)
                    .id.idiag_sport = htons((uint16_t)port)}};
     struct {
         struct nlmsghdr head;
-        int error;
+        union {
+            int error;
+            struct inet_diag_msg listener;
+        };
     } answer = {0};
     int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
     if (fd < 0)
-        return false;
+        return true;
     bool is_answered = send(fd, &question, sizeof question, 0) == sizeof question &&
-                       recv(fd, &answer, sizeof answer, 0) == sizeof answer;
+                       recv(fd, &answer, sizeof answer, 0) > (ssize_t)sizeof answer.head;
     close(fd);
-    return is_answered && answer.head.nlmsg_type == NLMSG_DONE && !answer.error;
+    if (is_answered && answer.head.nlmsg_type == SOCK_DIAG_BY_FAMILY)
+        return !map_get(own, &(ino_t){answer.listener.idiag_inode}, sizeof(ino_t));
+    return !is_answered || answer.head.nlmsg_type != NLMSG_DONE || answer.error;
+}
+
+bool port_is_served_by_others(unsigned port, const struct map *own)
+{
+    return others_listen(AF_INET, port, own) || others_listen(AF_INET6, port, own);
 }
 
 bool port_is_served(pid_t process, unsigned port)
 {
-    if (process == getpid() && nobody_listens(AF_INET, port) && nobody_listens(AF_INET6, port))
+    if (process == getpid() && !port_is_served_by_others(port, &(struct map){0}))
         return false;
     return table_has(process, "tcp", port) || table_has(process, "tcp6", port);
 }

@@ -125,6 +125,8 @@ static pid_t try_fork(struct sandbox *sandbox, const struct process_request *req
                       struct error *error)
 {
     struct watch *watch = sandbox->watch;
+    sandbox->journal.separation = (sandbox->report.world == WORLD_CLOSED ? SEPARATION_CLOSED : 0) |
+                                  (sandbox->report.library_watches ? 0 : SEPARATION_WATCHED);
     watch->overlays.folders.count = 0;
     if (has_walls(sandbox))
         overlays_choose(&watch->overlays, request, &watch->mounts);

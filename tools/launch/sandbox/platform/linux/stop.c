@@ -32,13 +32,21 @@ static int read_address(struct stop *stop, char text[PATH_MAX])
     int error = caller_read(stop->asker.task, stop_argument(stop, stop->call->path.text), &address,
                             size < sizeof address ? size : sizeof address);
     sa_family_t family = address.local.sun_family;
-    if (family == AF_UNIX)
+    if (family == AF_UNIX) {
         snprintf(text, PATH_MAX, "%.*s", (int)sizeof address.local.sun_path,
                  address.local.sun_path);
-    else if (family == AF_INET && ntohl(address.four.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET)
-        stop->port = ntohs(address.four.sin_port);
-    else if (family == AF_INET6 && IN6_IS_ADDR_LOOPBACK(&address.six.sin6_addr))
-        stop->port = ntohs(address.six.sin6_port);
+        stop->address = *text ? ADDRESS_PATH : ADDRESS_OTHER;
+    } else if (family == AF_INET || family == AF_INET6) {
+        bool is_four = family == AF_INET;
+        bool is_local = is_four ? ntohl(address.four.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET
+                                : IN6_IS_ADDR_LOOPBACK(&address.six.sin6_addr);
+        stop->port = ntohs(is_four ? address.four.sin_port : address.six.sin6_port);
+        stop->address = !stop->port ? ADDRESS_ANY_PORT
+                        : is_local  ? ADDRESS_LOCAL_PORT
+                                    : ADDRESS_OTHER;
+    } else if (error || (family != AF_NETLINK && family != AF_UNSPEC)) {
+        stop->address = ADDRESS_OTHER;
+    }
     /* A process whose memory cannot be read may still connect. */
     return stop->change.kind == CHANGE_NOTHING ? 0 : error;
 }

@@ -8,6 +8,15 @@
 #include "launch/sandbox/asker.h"
 #include "launch/sandbox/platform/linux/calls.h"
 
+/* Of a call on a socket. */
+enum address {
+    ADDRESS_NONE, /* or one that leads to no other program */
+    ADDRESS_PATH,
+    ADDRESS_ANY_PORT,
+    ADDRESS_LOCAL_PORT,
+    ADDRESS_OTHER
+};
+
 struct stop {
     struct change change; /* first, for its actor */
     struct sandbox *sandbox;
@@ -17,7 +26,8 @@ struct stop {
     struct asked_path asked; /* for change.to */
     char text[PATH_MAX];     /* its text */
     struct open_how how;     /* of FORM_OPEN_HOW */
-    uint16_t port;           /* of this machine that it connects to, or 0 */
+    enum address address;
+    uint16_t port; /* of ADDRESS_LOCAL_PORT */
     bool uses_working_folder;
 };
 

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "launch/sandbox/platform/linux/caller.h"
-#include "launch/sandbox/platform/linux/ports.h"
 #include "launch/sandbox/platform/linux/proxy.h"
+#include "launch/sandbox/platform/linux/sockets.h"
 #include "launch/sandbox/trees.h"
 #include "launch/sandbox/view.h"
 
@@ -56,17 +56,6 @@ static response answer_listing(const struct stop *stop)
                    asker_base(stop->asker, (int)stop_argument(stop, 1), folder) &&
                    view_pins(journal, folder);
     return differs ? returning(proxy_list(stop, folder)) : go_on;
-}
-
-/* The network is opened only to a test that needs it with nothing forced. */
-static void note_connection(const struct stop *stop)
-{
-    struct sandbox_report *report = &stop->sandbox->report;
-    if (report->world == WORLD_CLOSED && !report->hindrance.what &&
-        port_is_served(getpid(), stop->port) && !port_is_served(stop->asker.task, stop->port))
-        guard_note_hindrance(report, &stop->change,
-                             arena_format(&report->arena, "connects to port %u of this machine",
-                                          (unsigned)stop->port));
 }
 
 /* ---- Acting on the guard's answer ---- */
@@ -138,6 +127,13 @@ static response let_go_on(const struct stop *stop, struct answer answer)
     return is_at_risk ? returning(proxy_call(stop, answer, status.umask)) : go_on;
 }
 
+/* Without a living command, its number may be another process's. */
+static void end_command(const struct stop *stop)
+{
+    if (guard_deed(&stop->change).actor)
+        kill(stop->sandbox->command, SIGKILL);
+}
+
 static void note_misfit(struct stop *stop)
 {
     struct sandbox *sandbox = stop->sandbox;
@@ -147,9 +143,8 @@ static void note_misfit(struct stop *stop)
                           (ends && !view_is_real(&sandbox->journal))))
         return;
     *misfit = guard_deed(&stop->change);
-    /* Without a living command, its number may be another process's. */
-    if (ends && misfit->actor)
-        kill(sandbox->command, SIGKILL);
+    if (ends)
+        end_command(stop);
 }
 
 static response decide(struct stop *stop)
@@ -159,11 +154,10 @@ static response decide(struct stop *stop)
         return answer_mount(stop);
     if (stop->call->form == FORM_LISTING)
         return answer_listing(stop);
-    stop->sandbox->journal.may_share |= stop->call->form == FORM_SOCKET;
     if (error)
         return fail(error);
-    if (stop->port && stop->change.kind == CHANGE_NOTHING)
-        note_connection(stop);
+    if (stop->address && !sockets_admit(stop))
+        return fail(EBUSY);
     struct answer answer = guard_answer(&stop->sandbox->journal, &stop->change);
     guard_note_hindrance(&stop->sandbox->report, &stop->change, answer.hindrance);
     note_misfit(stop);
@@ -181,7 +175,10 @@ static void serve(struct sandbox *sandbox)
     struct seccomp_notif notice = {0};
     if (listener.revents != POLLIN || ioctl(sandbox->fd, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0)
         return;
-    response answer = decide(&(struct stop){.sandbox = sandbox, .notice = &notice});
+    struct stop stop = {.sandbox = sandbox, .notice = &notice};
+    response answer = decide(&stop);
+    if (journal_is_cut_short(&sandbox->journal))
+        end_command(&stop);
     answer.id = notice.id;
     ioctl(sandbox->fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
