@@ -117,11 +117,21 @@ static bool is_own_tool(const char *program)
            !(arguments[0] && arguments[1] && arguments[2] && strcmp(arguments[2], "--trial") == 0);
 }
 
+/* Cargo puts nothing that it builds for a project into such a folder. */
+static bool is_installed(const char *program)
+{
+    static const char folder[] = "/bin/";
+    size_t length = sizeof folder - 1;
+    return (size_t)(program - executable) >= length &&
+           memcmp(program - length, folder, length) == 0;
+}
+
 /* A test binary may have any name. Of the tools, only rustdoc has libtest in it. */
 static bool is_build_tool(const char *program)
 {
     return text_is_one_of(program, build_tools) && !text_is_one_of(program, own_tools) &&
-           (strcmp(program, "rustdoc") == 0 || !(platform_host_flags() & HOST_LIBTEST));
+           (is_installed(program) || strcmp(program, "rustdoc") == 0 ||
+            !(platform_host_flags() & HOST_LIBTEST));
 }
 
 static bool attach(void)
@@ -164,6 +174,9 @@ static bool attach(void)
     fingerprint_start();
     image_begin();
     thread_start_main();
+    /* No row of an audit lies in the compiler or in cargo, whose calls would double its cost. */
+    if (runtime.is_audit && runtime.image_flags & IMAGE_BUILD_TOOL && is_installed(program))
+        thread_idle()->ignoring++;
     return true;
 }
 

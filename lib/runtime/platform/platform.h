@@ -78,6 +78,10 @@ void platform_unmap(void *memory, size_t size);
 /* Cheaper than a peek, but the answer holds only while nobody unmaps the page. */
 bool platform_is_readable(uintptr_t address);
 
+/* Whether ADDRESS lies in the main executable, or among the strings that the process was started
+ * with, and so is never freed. False where that cannot be told. One thread at a time may ask. */
+bool platform_is_permanent(uintptr_t address);
+
 /* Copy from an address that may not be readable. */
 bool platform_peek(void *to, uintptr_t from, size_t size);
 
@@ -184,6 +188,9 @@ struct static_object {
 
 /* The host flags that the main executable itself shows. */
 unsigned platform_host_flags(void);
+
+/* The same without those of a harness, which take a search of all its constants. */
+unsigned platform_language_flags(void);
 
 /* Whether the main executable names environ, though it starts no program to pass that to. */
 bool platform_looks_at_environ(void);

@@ -46,7 +46,8 @@ static inline struct setting access_observe_locks(struct thread *self)
     return setting;
 }
 
-static inline struct setting access_observe(struct thread *self, const struct caller *caller)
+__attribute__((always_inline)) static inline struct setting
+access_observe(struct thread *self, const struct caller *caller)
 {
     struct setting setting = access_observe_locks(self);
     setting.stack = stacks_capture(self, caller);

@@ -1,6 +1,6 @@
 #include "runtime/record/direct_edits.h"
 
-#include "runtime/core/environment.h"
+#include "runtime/core/lists.h"
 #include "runtime/record/modules.h"
 #include "trace/hash.h"
 
@@ -34,6 +34,7 @@ static bool pointers_differ(void)
 
     bool differ = __atomic_load_n(platform_environ(), __ATOMIC_RELAXED) != entries;
     if (!differ && entries) {
+#pragma GCC unroll 8
         for (size_t i = 0; i < count; i++)
             sum -= (uintptr_t)__atomic_load_n(entries + i, __ATOMIC_RELAXED);
         differ = sum || __atomic_load_n(entries + count, __ATOMIC_RELAXED);
@@ -60,12 +61,14 @@ static uint64_t hash_texts(void)
     /* A host that starts a thread for each request comes here often, with nothing changed. */
     static uint64_t last_readable;
     uint64_t state = hash_mix(PEEK(known.pointers), PEEK(modules_generation));
-    if (state != last_readable && !environment_is_readable())
+    if (state != last_readable && list_check_freeable(*platform_environ()) == LIST_UNREADABLE)
         return 1;
     last_readable = state;
     uint64_t hash = 0;
-    for (char **entry = *platform_environ(); entry && *entry; entry++)
-        hash = hash_mix(hash, hash_text(*entry));
+    for (char **entry = *platform_environ(); entry && *entry; entry++) {
+        if (!platform_is_permanent((uintptr_t)*entry))
+            hash = hash_mix(hash, hash_text(*entry));
+    }
     return hash | 1;
 }
 

@@ -107,6 +107,11 @@ unsigned platform_host_flags(void)
     return macho_host_flags(_NSGetMachExecuteHeader());
 }
 
+unsigned platform_language_flags(void)
+{
+    return platform_host_flags() & ~(unsigned)(HOST_LIBTEST | HOST_MIMIC);
+}
+
 void platform_each_static(void (*visit)(const struct static_object *, void *), void *context)
 {
     macho_each_static(_NSGetMachExecuteHeader(), visit, context);

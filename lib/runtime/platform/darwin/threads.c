@@ -100,6 +100,12 @@ struct stack_bounds platform_main_stack(void)
     return (struct stack_bounds){high - pthread_get_stacksize_np(pthread_self()), high};
 }
 
+bool platform_is_permanent(uintptr_t address)
+{
+    (void)address;
+    return false;
+}
+
 void platform_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t nanoseconds)
 {
     uint64_t microseconds = nanoseconds / 1000 + 1; /* 0 would mean for ever */

@@ -86,10 +86,12 @@ static struct executable read_executable(void)
 
 static const elf_section *find_section(const struct executable *executable, const char *name)
 {
-    for (size_t i = 0; i < executable->section_count; i++)
-        if (strcmp(string_at(executable->section_names, executable->sections[i].sh_name), name) ==
-            0)
+    for (size_t i = 0; i < executable->section_count; i++) {
+        const char *own = string_at(executable->section_names, executable->sections[i].sh_name);
+        /* Nearly all begin with a dot, and differ in the letter after it. */
+        if (own[0] && own[1] == name[1] && strcmp(own, name) == 0)
             return &executable->sections[i];
+    }
     return NULL;
 }
 
@@ -142,6 +144,16 @@ static bool is_rust(const struct executable *executable)
     return constants_show(executable, host_text_shows_rust);
 }
 
+unsigned platform_language_flags(void)
+{
+    struct executable executable = read_executable();
+    unsigned flags = find_section(&executable, ".symtab") ? 0 : HOST_STRIPPED;
+
+    if (find_section(&executable, ".go.buildinfo") || find_section(&executable, ".gopclntab"))
+        return flags | HOST_GO;
+    return flags | (is_rust(&executable) ? HOST_RUST : futex_users_are_loaded() ? HOST_FUTEXES : 0);
+}
+
 unsigned platform_host_flags(void)
 {
     /* Searching a program as large as cargo takes a millisecond. */
@@ -149,20 +161,17 @@ unsigned platform_host_flags(void)
     if (atomic_load(&rust_flags))
         return atomic_load(&rust_flags);
 
+    unsigned flags = platform_language_flags();
+    if (!(flags & HOST_RUST))
+        return flags;
     struct executable executable = read_executable();
-    unsigned flags = find_section(&executable, ".symtab") ? 0 : HOST_STRIPPED;
-
-    if (find_section(&executable, ".go.buildinfo") || find_section(&executable, ".gopclntab"))
-        return flags | HOST_GO;
-    if (!is_rust(&executable))
-        return flags | (futex_users_are_loaded() ? HOST_FUTEXES : 0);
     if (section_contains(&executable, ".dynstr", "libtest-") ||
         constants_show(&executable, host_text_shows_libtest))
         flags |= HOST_LIBTEST;
     else if (constants_show(&executable, host_text_shows_mimic))
         flags |= HOST_MIMIC;
-    atomic_store(&rust_flags, flags | HOST_RUST);
-    return flags | HOST_RUST;
+    atomic_store(&rust_flags, flags);
+    return flags;
 }
 
 bool platform_looks_at_environ(void)

@@ -9,8 +9,16 @@
 
 #if __SIZEOF_POINTER__ == 8
 #define SYMBOL_OF(info) ELF64_R_SYM(info)
+#define TYPE_OF(info) ELF64_R_TYPE(info)
 #else
 #define SYMBOL_OF(info) ELF32_R_SYM(info)
+#define TYPE_OF(info) ELF32_R_TYPE(info)
+#endif
+
+#ifdef __aarch64__
+#define PLAIN_ADDRESS R_AARCH64_ABS64
+#else
+#define PLAIN_ADDRESS R_X86_64_64 /* R_386_32 is the same number */
 #endif
 
 /* Each CPU that is supported has one form of relocation. */
@@ -70,6 +78,15 @@ static bool store(const struct loaded_module *module, uintptr_t slot, platform_f
     return true;
 }
 
+/* A pointer that only began as the function's address. The host may have set it since. */
+static bool is_hosts_variable(const struct loaded_module *module, const elf_relocation *relocation)
+{
+    if (TYPE_OF(relocation->r_info) != PLAIN_ADDRESS)
+        return false;
+    const elf_segment *sealed = modules_segment(module, PT_GNU_RELRO);
+    return !sealed || relocation->r_offset - sealed->p_vaddr >= sealed->p_memsz;
+}
+
 static bool redirect_in(const struct loaded_module *module, const struct relocations *relocations,
                         const char *name, platform_function replacement)
 {
@@ -82,7 +99,8 @@ static bool redirect_in(const struct loaded_module *module, const struct relocat
          table && symbols && names && i < relocations->bytes / sizeof *table; i++) {
         const elf_symbol *symbol = &symbols[SYMBOL_OF(table[i].r_info)];
         uintptr_t slot = module->bias + table[i].r_offset;
-        if (symbol->st_name && symbol->st_shndx == SHN_UNDEF && slot % sizeof(uintptr_t) == 0 &&
+        if (symbol->st_name && !is_hosts_variable(module, &table[i]) &&
+            symbol->st_shndx == SHN_UNDEF && slot % sizeof(uintptr_t) == 0 &&
             strcmp(names + symbol->st_name, name) == 0 && *(const uintptr_t *)slot)
             done |= store(module, slot, replacement);
     }

@@ -28,6 +28,8 @@ static struct symbol_tables read_tables(uintptr_t bias, const elf_dynamic *entry
     struct symbol_tables tables = {0};
 
     for (; entry && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag > DT_SYMTAB && entry->d_tag < DT_GNU_HASH)
+            continue; /* as most are */
         const void *table = loader_table_at(bias, entry->d_un.d_ptr);
 
         if (entry->d_tag == DT_SYMTAB)
@@ -43,6 +45,10 @@ static struct symbol_tables read_tables(uintptr_t bias, const elf_dynamic *entry
     }
     return tables;
 }
+
+/* Most searches end in libc, whose tables are therefore read only once. */
+static WRITTEN_AT_START const elf_dynamic *_Atomic libc_dynamic;
+static WRITTEN_AT_START struct symbol_tables libc_tables;
 
 static bool defines(const struct symbol_tables *tables, uint32_t index, const char *name)
 {
@@ -95,7 +101,8 @@ static uint32_t search_sysv_hash(const struct symbol_tables *tables, const char 
 uintptr_t loader_symbol_in(uintptr_t bias, const elf_dynamic *dynamic, const char *name,
                            size_t *size)
 {
-    struct symbol_tables tables = read_tables(bias, dynamic);
+    struct symbol_tables tables =
+        dynamic && dynamic == atomic_load(&libc_dynamic) ? libc_tables : read_tables(bias, dynamic);
     uint32_t index = 0;
 
     if (!tables.symbols || !tables.names)
@@ -143,7 +150,10 @@ const struct link_map *loader_libc(void)
     object = loader_first();
     while (object && !loader_symbol_in(object->l_addr, object->l_ld, mark, NULL))
         object = object->l_next;
-    atomic_store_explicit(&known, object, memory_order_relaxed);
+    if (object && !atomic_exchange(&known, object)) {
+        libc_tables = read_tables(object->l_addr, object->l_ld);
+        atomic_store(&libc_dynamic, object->l_ld);
+    }
     return object;
 }
 

@@ -177,6 +177,20 @@ struct stack_bounds platform_main_stack(void)
     return (struct stack_bounds){size < high ? high - size : 0, high};
 }
 
+bool platform_is_permanent(uintptr_t address)
+{
+    static struct loaded_module program;
+    static uintptr_t strings_start, strings_end;
+
+    if (!strings_start) {
+        program = modules_main();
+        strings_start = top_of_main_stack();
+        strings_end = kernel_auxiliary(AT_EXECFN);
+    }
+    return (address >= strings_start && address < strings_end) ||
+           (address >= program.start && address < program.end);
+}
+
 /* musl keeps only the first argument. The vector is where that pointer follows the count. */
 static char **search_stack_for_arguments(void)
 {
