@@ -4,6 +4,7 @@ import shutil
 
 import harness
 from example import Example
+from fixing import RACE
 from harness import CLEAN, ENVRACE, TROUBLE
 
 ADDED = '\n[{}.metadata.envrace]\nbaseline = "envrace.baseline"\n' \
@@ -81,8 +82,21 @@ class Init(Example):
 
     def test_failing_command_leaves_nothing(self):
         before = self.files()
-        self.assertIn("wrote nothing", self.init("--", "sh", "-c", "exit 7", status=7).stderr)
+        result = self.init("--", "sh", "-c", '"$0"; exit 7', harness.build("output/suite.rs"),
+                           status=7)
+        self.assertIn("wrote nothing", result.stderr)
+        self.assertNotIn("envrace.baseline", result.output)
         self.assertEqual(self.files(), before)
+
+    def test_a_test_that_fails_by_itself_hides_no_later_binary(self):
+        (self.folder / "tests").mkdir(exist_ok=True)
+        (self.folder / "tests" / "a.rs").write_text("#[test]\nfn is_broken() { panic!() }\n")
+        (self.folder / "tests" / "b.rs").write_text(RACE)
+        result = self.init("--", "cargo", "test", "--test", "a", "--test", "b",
+                           env={"RUST_TEST_THREADS": "1"})
+        self.assertRegex(result.stdout, "(?s)wrote  envrace.baseline.*will fail until.*is_broken")
+        self.assertNotIn("wrote nothing", result.output)
+        self.assertIn("MODE", (self.folder / "envrace.baseline").read_text())
 
     def test_suite_that_fails_side_by_side_is_recorded_one_test_at_a_time(self):
         script = 'test "$RUST_TEST_THREADS" = 1 && exec "$0"; exit 101'

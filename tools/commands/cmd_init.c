@@ -10,6 +10,8 @@
 #include "commands/commands.h"
 #include "commands/init_workflow.h"
 #include "common/usage.h"
+#include "fix/cargo_command.h"
+#include "fix/suite_run.h"
 #include "launch/cargo_metadata.h"
 #include "launch/process.h"
 #include "launch/system.h"
@@ -18,6 +20,10 @@
 #define BASELINE "envrace.baseline"
 #define TRACE "target/envrace/trace.bin"
 #define UNKNOWN_ACTION "OWNER/envrace@main"
+
+enum {
+    LIBTEST_FAILED = 101
+};
 
 static const char command_name[] = "envrace init";
 
@@ -28,6 +34,7 @@ struct init {
     const char *table; /* "workspace" or "package" */
     json_t *metadata;
     const json_t *settings; /* those that the project has already, or NULL */
+    const char *failures;   /* the tests that fail even one at a time, or NULL */
     struct error error;
     struct arena arena;
 };
@@ -76,50 +83,57 @@ static bool exists(const char *path)
 static int record(struct init *init, const char *baseline)
 {
     char *self = system_own_path();
+    if (!self)
+        return complain(command_name, "cannot find this program's own file");
     const char *trace =
         arena_format(&init->arena, "%s/%s", cargo_metadata_text(init->metadata, "target_directory"),
                      &TRACE[strlen("target/")]);
-    const char *leading[] = {"envrace", "run", "--write-baseline", baseline, "--trace", trace};
+    const char *leading[] = {self, "run", "--write-baseline", baseline, "--trace", trace};
     size_t count = COUNT_OF(leading) - (json_object_get(init->settings, "trace") ? 2 : 0);
     VEC(char *) arguments = {0};
     for (size_t i = 0; i < count; i++)
         VEC_PUSH(arguments, arena_text(&init->arena, leading[i]));
     VEC_PUSH(arguments, arena_text(&init->arena, "--"));
-    for (char *const *word = init->command; *word; word++)
+    for (char *const *word = cargo_command_keep_going(&init->arena, init->command); *word; word++)
         VEC_PUSH(arguments, *word);
     VEC_PUSH(arguments, NULL);
 
-    struct process_request request = {
-        .program = self, .arguments = arguments.items, .environment = environ};
-    struct process_result result;
-    if (!folders_create_above(trace, &init->error) ||
-        !folders_create_above(baseline, &init->error) ||
-        !process_run(&request, &result, &init->error))
-        result.status = complain(command_name, "%s", init->error.message);
-    if (result.status)
-        unlink(baseline);
+    /* Whether the baseline stays is not known yet, so `run` must not say that it wrote one. */
+    struct suite_request request = {.arguments = arguments.items,
+                                    .through_envrace = true,
+                                    .shown = SHOWN_ALL,
+                                    .hidden = arena_format(&init->arena, "%s now lists", baseline)};
+    struct suite_run run = {0};
+    int status = folders_create_above(trace, &init->error) &&
+                         folders_create_above(baseline, &init->error) &&
+                         suite_run(&request, &run, &init->error)
+                     ? run.status
+                     : complain(command_name, "%s", init->error.message);
+    init->failures = status == LIBTEST_FAILED ? suite_run_name_failures(&run, &init->arena) : NULL;
+    suite_run_free(&run);
     VEC_FREE(arguments);
     free(self);
-    return result.status;
+    return status;
 }
 
+/* A test that fails hides only the rest of its own code. A failed build or a crash hides more. */
 static int record_baseline(struct init *init, const char *baseline)
 {
-    enum {
-        LIBTEST_FAILED = 101
-    };
     process_catch_interrupts();
     int status = record(init, baseline);
     if (status == LIBTEST_FAILED && !getenv("RUST_TEST_THREADS")) {
         fputs("\nenvrace init: a race may have failed a test; trying one test at a time\n", stderr);
         setenv("RUST_TEST_THREADS", "1", 1);
+        unlink(baseline);
         status = record(init, baseline);
     }
-    if (status)
-        complain(command_name,
-                 "wrote nothing, as a baseline needs a complete run that passes, and this one "
-                 "ended with status %d; `envrace init -- COMMAND...` takes another command",
-                 status);
+    if (!status || (init->failures && exists(baseline)))
+        return STATUS_CLEAN;
+    unlink(baseline);
+    complain(command_name,
+             "wrote nothing, as a baseline needs a complete run of the tests, and this one ended "
+             "with status %d; `envrace init -- COMMAND...` takes another command",
+             status);
     return status;
 }
 
@@ -214,6 +228,10 @@ static int set_up(struct init *init)
                 ? "it has settings already"
                 : "it has settings already; add baseline = \"" BASELINE "\" to them");
     bool done = (init->settings || add_settings(init)) && add_workflow(init);
+    if (done && init->failures)
+        printf("\nThe check will fail until these tests pass, and their races may be missing from "
+               "the baseline: %s\n",
+               init->failures);
     if (done)
         printf("\nCommit these files. To run the check here: envrace run -- %s\n",
                inert_line(&init->arena, init_shell_line(&init->arena, init->command)));

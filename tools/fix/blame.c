@@ -33,18 +33,22 @@ static bool is_racing(const struct round *round, const char *test)
     return false;
 }
 
+bool blame_failed_by_itself(const struct round *first, const char *test)
+{
+    return suite_run_failed(&first->run, test) && !is_racing(first, test);
+}
+
 static void note_broken(const struct blame_case *on, const char *test)
 {
     *map_place(on->broken_tests, test, strlen(test)) = on->broken_tests;
 }
 
-/* One that failed before the patch, and in no race, needs no further runs to be excused. */
 static tally_list failures_to_explain(const struct blame_case *on)
 {
     tally_list tallies = {0};
     VEC_EACH (test, on->latest->run.failures) {
         if (!map_get(on->broken_tests, *test, strlen(*test)) &&
-            (!suite_run_failed(&on->first->run, *test) || is_racing(on->first, *test)))
+            !blame_failed_by_itself(on->first, *test))
             VEC_PUSH(tallies, (struct tally){.test = *test});
     }
     return tallies;

@@ -21,6 +21,9 @@ struct harm {
     bool is_remedied; /* the next patch will not do it */
 };
 
+/* Whether TEST failed in the FIRST round, and in no race. It needs no more runs to be excused. */
+bool blame_failed_by_itself(const struct round *first, const char *test);
+
 bool blame_find_harm(const struct blame_case *on, struct harm *harm, struct error *error);
 
 /* The same for the files that ROUND, with the patch, would have damaged. */

@@ -8,6 +8,7 @@
 
 #include "common/usage.h"
 #include "fix/blame.h"
+#include "fix/cargo_command.h"
 #include "launch/cargo_metadata.h"
 #include "launch/process.h"
 
@@ -26,17 +27,6 @@ void fixer_say(const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     complain("envrace fix", "%s", message);
-}
-
-static const char *manifest_in(char *const *command)
-{
-    for (char *const *word = command; *word && strcmp(*word, "--") != 0; word++) {
-        if (starts_with(*word, "--manifest-path="))
-            return strchr(*word, '=') + 1;
-        if (strcmp(*word, "--manifest-path") == 0)
-            return word[1];
-    }
-    return NULL;
 }
 
 static json_t *metadata_for(const char *manifest, struct error *error)
@@ -60,7 +50,7 @@ static json_t *metadata_for(const char *manifest, struct error *error)
 
 static bool read_workspace(struct fixer *fixer, struct error *error)
 {
-    json_t *metadata = metadata_for(manifest_in(fixer->request.command), error);
+    json_t *metadata = metadata_for(cargo_command_manifest(fixer->request.command), error);
     if (!metadata)
         return false;
     workspace_read(&fixer->workspace, metadata);
@@ -159,7 +149,8 @@ bool fixer_plan(struct fixer *fixer, struct error *error)
 static bool may_pass_next_time(const struct fixer *fixer)
 {
     VEC_EACH (test, fixer->latest.run.failures) {
-        if (map_get(&fixer->broken_tests, *test, strlen(*test)))
+        if (map_get(&fixer->broken_tests, *test, strlen(*test)) ||
+            blame_failed_by_itself(&fixer->first, *test))
             return false;
     }
     return fixer->latest.run.failures.count;

@@ -85,6 +85,8 @@ static void follow_text(struct follower *follower, const char *line)
         size_t length = place ? (size_t)(place - name) : strcspn(name, "\r\n");
         VEC_PUSH(run->failures, arena_format(&run->arena, "%.*s", (int)length, name));
     } else if (starts_with(line, "test result: ")) {
+        const char *time = strstr(line, "finished in ");
+        run->test_seconds += time ? strtod(time + strlen("finished in "), NULL) : 0;
         end_binary(follower);
     } else if (follower->in_binary && strstr(line, "process didn't exit successfully")) {
         VEC_PUSH(run->failures, "");
@@ -196,6 +198,22 @@ bool suite_run_failed(const struct suite_run *run, const char *test)
             return true;
     }
     return false;
+}
+
+const char *suite_run_name_failures(const struct suite_run *run, struct arena *arena)
+{
+    enum {
+        MOST_NAMED = 3
+    };
+    size_t count = run->failures.count;
+    if (!count || suite_run_failed(run, ""))
+        return NULL;
+    const char *names = arena_text(arena, run->failures.items[0]);
+    for (size_t i = 1; i < count && i < MOST_NAMED; i++)
+        names = arena_format(arena, "%s, %s", names, run->failures.items[i]);
+    if (count > MOST_NAMED)
+        names = arena_format(arena, "%s and %zu more", names, count - MOST_NAMED);
+    return inert_line(arena, names);
 }
 
 void suite_run_free(struct suite_run *run)

@@ -12,6 +12,7 @@ struct suite_run {
     VEC(const char *) failures; /* tests; "" for a failure that names none, such as a crash */
     double seconds;
     double longest_binary; /* seconds */
+    double test_seconds;   /* of all binaries, as libtest gives them */
     struct sandbox_report sandboxes;
     struct arena arena;
 };
@@ -37,6 +38,10 @@ struct suite_request {
 bool suite_run(const struct suite_request *request, struct suite_run *run, struct error *error);
 
 bool suite_run_failed(const struct suite_run *run, const char *test);
+
+/* The first few failing tests, for a message. NULL unless some failed, and nothing else did. */
+const char *suite_run_name_failures(const struct suite_run *run, struct arena *arena);
+
 void suite_run_free(struct suite_run *run);
 
 #endif
