@@ -1,7 +1,9 @@
-/* The suite marks tests with #[serial], and some of them just lack the mark. */
+/* The suite marks tests with #[serial], and some of them lack the mark or have another key. */
+#include <ctype.h>
 #include <string.h>
 
-#include "patch/group.h"
+#include "patch/merging.h"
+#include "patch/restoring.h"
 
 /* The attribute on FUNCTION or on a module around it. */
 static const struct token *find_mark(const struct item *function, const char *name)
@@ -39,24 +41,118 @@ static const char *suites_keys(const struct group *group)
     return keys;
 }
 
-/* The keys that all marked members share, or NULL if marking the rest would not do. */
-static const char *common_keys(const struct group *group)
+/* The keys of MARK once the patch is applied. */
+static const char *keys_now(const struct group *group, const struct token *mark)
 {
-    const char *keys = NULL;
-    bool one_lacks_it = false;
+    const char *keys = keys_of(group->arena, mark);
+    const char *successor = map_get(&group->suite->keys, keys, strlen(keys));
+    return successor ? successor : keys;
+}
+
+static void settle_keys(const struct group *group, const char *keys, const char *successor)
+{
+    *map_place(&group->suite->keys, keys, strlen(keys)) = arena_text(group->arena, successor);
+}
+
+/* Those of the members' marks, sorted. None if a mark lets a writer run beside others. */
+static struct texts members_keys(const struct group *group)
+{
+    text_list keys = {0};
     VEC_EACH (member, group->members) {
         const struct token *mark = any_mark(member->function);
-        one_lacks_it |= !mark;
-        if (!mark)
-            continue;
-        const char *own = keys_of(group->arena, mark);
-        if ((keys && strcmp(keys, own) != 0) ||
-            (member->writes && !find_mark(member->function, "serial")))
-            return NULL;
-        keys = own;
+        if (mark && member->writes && !find_mark(member->function, "serial")) {
+            VEC_FREE(keys);
+            break;
+        }
+        if (mark)
+            VEC_PUSH(keys, keys_now(group, mark));
     }
-    return one_lacks_it ? keys : NULL;
+    return describe_texts(group->arena, &keys);
 }
+
+/* ---- Merging rival keys ---- */
+
+static const struct token *own_mark(const struct item *item)
+{
+    const struct token *mark = item_attribute(item, "serial");
+    return mark ? mark : item_attribute(item, "parallel");
+}
+
+/* Whether no one takes two keys, so that merging some cannot cross any. */
+static bool has_plain_marks(const struct group *group)
+{
+    VEC_EACH (each, group->crate->items) {
+        const struct item *item = *each;
+        const struct token *mark = own_mark(item);
+        if (mark && (item->macro || (!item->is_test && item->kind != ITEM_MODULE) ||
+                     strpbrk(keys_of(group->arena, mark), ",=") ||
+                     tokens_find(mark[1].partner, item->head, "serial") ||
+                     tokens_find(mark[1].partner, item->head, "parallel")))
+            return false;
+    }
+    return true;
+}
+
+/* How many marks have KEYS; SIZE_MAX if they have to stay. */
+static size_t marks_to_replace(const struct group *group, const char *keys)
+{
+    size_t count = 0;
+    if (map_get(&group->suite->keys, keys, strlen(keys)))
+        return SIZE_MAX;
+    VEC_EACH (item, group->crate->items) {
+        const struct token *mark = any_mark(*item);
+        if (!mark || strcmp(keys_of(group->arena, mark), keys) != 0)
+            continue;
+        if (!workspace_holds(group->additions->workspace, (*item)->file) ||
+            additions_is_shared(group->additions, group->crate, *item) ||
+            ((*item)->is_test && !merging_is_for_environment(group, keys, *item)))
+            return SIZE_MAX;
+        count += mark == own_mark(*item);
+    }
+    return count;
+}
+
+/* The one of RIVALS that leaves the fewest marks to change, or NULL if two have to stay. */
+static const char *choose_keys(const struct group *group, const struct texts *rivals)
+{
+    const char *kept = NULL;
+    size_t most = 0;
+    for (size_t i = 0; i < rivals->count && has_plain_marks(group); i++) {
+        size_t count = marks_to_replace(group, rivals->items[i]);
+        if (count == SIZE_MAX && most == SIZE_MAX)
+            return NULL;
+        if (count >= most) {
+            kept = rivals->items[i];
+            most = count;
+        }
+    }
+    return kept;
+}
+
+static void replace_keys(const struct group *group, const char *keys, const char *kept)
+{
+    VEC_EACH (item, group->crate->items) {
+        const struct token *mark = own_mark(*item), *end = mark ? mark[1].partner : NULL;
+        if (mark && strcmp(keys_of(group->arena, mark), keys) == 0)
+            source_edit((*item)->file, *keys ? end[-1].partner->text : end->text, strlen(keys),
+                        kept);
+    }
+    settle_keys(group, keys, kept);
+}
+
+static void merge_keys(struct group *group, const struct texts *rivals, const char *kept)
+{
+    text_list merged = {0};
+    for (size_t i = 0; i < rivals->count; i++) {
+        if (strcmp(rivals->items[i], kept) == 0)
+            continue;
+        replace_keys(group, rivals->items[i], kept);
+        VEC_PUSH(merged, arena_format(group->arena, "#[serial%s]", rivals->items[i]));
+    }
+    group->plan.merged = describe_texts(group->arena, &merged);
+}
+
+/* ---- Adding marks ---- */
 
 /* Whether a neighbour of FUNCTION shows that the bare NAME is in scope. */
 static bool is_imported(const struct crate *crate, const struct item *function, const char *name)
@@ -69,30 +165,61 @@ static bool is_imported(const struct crate *crate, const struct item *function, 
     return false;
 }
 
-static bool mark_the_rest(const struct group *group, const char *keys)
+static void mark_the_rest(struct group *group, const char *keys)
 {
     VEC_EACH (member, group->members) {
         const struct item *function = member->function;
-        if (!keys || any_mark(function))
+        if (!(member->is_newcomer = !any_mark(function)))
             continue;
         const char *name = member->writes || !group->crate->has_parallel ? "serial" : "parallel";
         const char *path = is_imported(group->crate, function, name) ? "" : "serial_test::";
         source_add_after(group->arena, function->file, function->head - 1, function->head,
                          arena_format(group->arena, "#[%s%s%s]", path, name, keys));
     }
-    return keys;
+    settle_keys(group, keys, keys);
+    const char *key =
+        *keys ? arena_format(group->arena, "%.*s", (int)strlen(keys) - 2, keys + 1) : "";
+    group_plan_lock(group, FIX_USE_LOCK,
+                    (struct lock_ref){.name = "serial_test", .style = STYLE_SERIAL, .key = key});
+    group->plan.lock.shared = group->crate->has_parallel;
 }
 
-bool convention_serial_test(const struct group *group)
-{
-    return mark_the_rest(group, common_keys(group));
-}
-
-bool convention_serial_test_elsewhere(const struct group *group)
+static bool has_something_to_add(const struct group *group)
 {
     VEC_EACH (member, group->members) {
-        if (any_mark(member->function))
-            return false;
+        const struct token *mark = any_mark(member->function);
+        if (!mark || restoring_is_due(group, member) ||
+            strcmp(keys_now(group, mark), keys_of(group->arena, mark)) != 0)
+            return true;
     }
-    return mark_the_rest(group, suites_keys(group));
+    return false;
+}
+
+bool convention_serial_test(struct group *group)
+{
+    struct texts keys = members_keys(group);
+    const char *kept = keys.count > 1                              ? choose_keys(group, &keys)
+                       : keys.count && has_something_to_add(group) ? keys.items[0]
+                                                                   : NULL;
+    if (kept) {
+        merge_keys(group, &keys, kept);
+        mark_the_rest(group, kept);
+    }
+    return kept;
+}
+
+bool convention_serial_test_elsewhere(struct group *group)
+{
+    const char *keys = suites_keys(group);
+    VEC_EACH (member, group->members)
+        keys = any_mark(member->function) ? NULL : keys;
+    if (keys && !group_may_borrow(group)) {
+        char *own = arena_format(group->arena, "(env_%s)", group_name(group));
+        for (char *at = own; *at; at++)
+            *at = (char)tolower((unsigned char)*at);
+        keys = own;
+    }
+    if (keys)
+        mark_the_rest(group, keys);
+    return keys;
 }

@@ -1,243 +1,366 @@
-/* The suite has one static lock, and some of the tests just do not take it. */
+/* The suite has static locks, and some tests take none, or not the same one. */
 #include <string.h>
 
 #include "patch/hangs.h"
-#include "patch/reach.h"
+#include "patch/merging.h"
+#include "patch/own_lock.h"
+#include "patch/restoring.h"
+#include "patch/rust_scopes.h"
 
 enum {
-    RUST_CHAIN_WIDTH = 60
+    RUST_CHAIN_WIDTH = 60 /* rustfmt's default */
 };
 
-struct lock_in_source {
-    const struct item *item;  /* the static */
-    const struct item *entry; /* itself, or the function around it that hands it out */
-    struct reach reach;
-    bool entry_locks; /* that function returns a guard */
-    bool is_rwlock;
-    bool is_async;
-    bool is_std;
+/* One way to serve a group. */
+struct attempt {
+    struct group *group;
+    source_lock_list locks; /* that its members hold, or the one that it borrows */
+    struct source_lock *kept;
+    item_list newcomers;
 };
 
-static bool is_name_of(const struct item *lock, const char *name)
+static struct source_lock *successor(struct source_lock *lock)
 {
-    size_t length = strlen(name), wanted = strlen(lock->name);
-    return length >= wanted && strcmp(name + length - wanted, lock->name) == 0;
+    return lock->merged_into ? lock->merged_into : lock;
 }
 
-static bool is_used_by_member(const struct group *group, const struct reach *lock)
+static bool is_among(const struct source_lock *lock, const text_list *names)
 {
+    VEC_EACH (name, *names) {
+        if (source_lock_is_called(lock, *name))
+            return true;
+    }
+    return false;
+}
+
+/* The lock that MEMBER was seen to hold at all its accesses, or NULL. */
+static struct source_lock *lock_of(const struct group *group, const struct group_member *member,
+                                   size_t *position)
+{
+    while (*position < group->suite->locks.count) {
+        struct source_lock *lock = group->suite->locks.items[(*position)++];
+        bool holds = !lock->is_new && reach_holds(&lock->reach, member->function);
+        VEC_EACH (part, member->parts)
+            holds &= is_among(lock, &(*part)->locks);
+        if (holds)
+            return lock;
+    }
+    return NULL;
+}
+
+static void add_lock(source_lock_list *locks, struct source_lock *lock)
+{
+    VEC_EACH (known, *locks) {
+        if (*known == lock)
+            return;
+    }
+    VEC_PUSH(*locks, lock);
+}
+
+/* The one under which other tests change the environment, if there is only one. */
+static source_lock_list find_borrowed(const struct group *group)
+{
+    source_lock_list locks = {0};
+    VEC_EACH (lock, group->suite->locks) {
+        if (group_may_borrow(group) && is_among(*lock, &group->needs.items[0]->suite_locks))
+            add_lock(&locks, successor(*lock));
+    }
+    if (locks.count > 1)
+        VEC_FREE(locks);
+    return locks;
+}
+
+static source_lock_list find_locks(const struct group *group)
+{
+    source_lock_list locks = {0};
     VEC_EACH (member, group->members) {
-        if (reach_holds(lock, member->function))
+        size_t position = 0;
+        for (struct source_lock *lock; (lock = lock_of(group, member, &position));)
+            add_lock(&locks, successor(lock));
+    }
+    return locks.count ? locks : find_borrowed(group);
+}
+
+/* ---- The members that have a lock ---- */
+
+static bool takes_one(const struct attempt *attempt, const struct item *function)
+{
+    VEC_EACH (lock, attempt->locks) {
+        if (reach_holds(&(*lock)->reach, function))
             return true;
     }
     return false;
 }
 
-static bool is_used_by_suite(const struct group *group, const struct reach *lock)
+static bool holds_throughout(const struct group *group, struct group_member *member)
 {
-    VEC_EACH (name, group->needs.items[0]->suite_locks) {
-        if (is_name_of(lock->items.items[0], *name))
-            return true;
-    }
-    return false;
+    const struct source_lock *lock = lock_of(group, member, &(size_t){0});
+    if (!lock || !source_lock_is_kept_by(lock, member->function))
+        return false;
+    member->locked_at = source_lock_taken_at(lock, member->function);
+    return member->locked_at || !restoring_is_due(group, member);
 }
 
-/* Returns how many of the crate's locks are used so. LOCK is the first, if there is one. */
-static size_t find_locks(const struct group *group,
-                         bool (*is_used)(const struct group *, const struct reach *),
-                         struct lock_in_source *lock)
+/* ---- The members that get one ---- */
+
+static bool can_enter(const struct attempt *attempt, const struct entry *entry,
+                      const struct group_member *member)
 {
-    size_t found = 0;
-    VEC_EACH (item, group->crate->items) {
-        if (found > 1 || !item_is_test_lock(*item))
+    const struct source_lock *lock = attempt->kept;
+    const struct group *group = attempt->group;
+    if (entry->kind == ENTRY_GUARD &&
+        ((lock->is_rwlock && !member->writes) ||
+         (lock->is_async && entry->item->is_async != member->function->is_async)))
+        return false;
+    if (entry->kind == ENTRY_STATIC && lock->is_in_cell && (lock->holds_data || !lock->is_std))
+        return false;
+    return lock->is_new ||
+           scope_can_open(group->additions->workspace, group->crate, entry->item, member->function);
+}
+
+/*
+ * std's result is kept as it is: it holds the guard even if the lock is poisoned. clippy lets a
+ * guard be held across an await inside that, or inside a tuple.
+ */
+static const char *call_through(const struct attempt *attempt, const struct entry *entry,
+                                const struct group_member *member)
+{
+    struct arena *arena = attempt->group->arena;
+    const struct source_lock *lock = attempt->kept;
+    const struct item *function = member->function;
+    const char *call = source_lock_expression(
+        arena, lock, entry, scope_path_to(arena, attempt->group->crate, entry->item, function));
+    const char *method = !lock->is_rwlock ? "lock" : member->writes ? "write" : "read";
+    if (entry->kind != ENTRY_GUARD)
+        call = arena_format(arena, "%s.%s%s()", call,
+                            lock->is_async && !function->is_async ? "blocking_" : "", method);
+    if (lock->is_async)
+        return arena_format(arena, "%s%s", call, function->is_async ? ".await" : "");
+    bool is_bare = entry->kind == ENTRY_GUARD || !lock->is_std;
+    return is_bare && function->is_async ? arena_format(arena, "(%s,)", call) : call;
+}
+
+/* The best entry for MEMBER, with the statement that takes it; NULL if there is no good one. */
+static const struct entry *find_entry(const struct attempt *attempt,
+                                      const struct group_member *member, const char **statement)
+{
+    struct arena *arena = attempt->group->arena;
+    const struct item *function = member->function;
+    size_t indent = strlen(source_indent(arena, function->file, function->body[1].text));
+    const struct entry *found = NULL;
+    VEC_EACH (entry, attempt->kept->entries) {
+        const char *call = call_through(attempt, entry, member), *dot = strchr(call, '.');
+        const char *text = arena_format(arena, "let " LOCK_VARIABLE " = %s;", call);
+        bool wraps = indent + strlen(text) > attempt->group->crate->line_width ||
+                     (dot != strrchr(call, '.') && strlen(call) > RUST_CHAIN_WIDTH);
+        if (wraps || !can_enter(attempt, entry, member) || (found && *call == '('))
             continue;
-        struct reach reach = reach_find(group->crate, *item);
-        if (is_used(group, &reach) && !found++)
-            *lock = (struct lock_in_source){.item = *item, .entry = *item, .reach = reach};
-        else
-            VEC_FREE(reach.items);
+        found = entry;
+        *statement = text;
+        if (*call != '(')
+            break;
     }
     return found;
 }
 
-/* False if the members use two, since taking one first might cross the other. */
-static bool find_lock(const struct group *group, struct lock_in_source *lock)
-{
-    size_t found = find_locks(group, is_used_by_member, lock);
-    return (found ? found : find_locks(group, is_used_by_suite, lock)) == 1;
-}
-
-/* Whether the lock's type, or else a `use` in its file, has it from CRATE_NAME. */
-static bool comes_from(const struct lock_in_source *lock, const char *crate_name)
-{
-    const struct item *item = lock->item;
-    if (tokens_find(item->head, item->last, crate_name))
-        return true;
-    if (tokens_find(item->head, item->last, lock->is_rwlock ? ": : RwLock <" : ": : Mutex <"))
-        return false;
-    const struct token *end = item->file->tokens->partner;
-    for (const struct token *use = item->file->tokens; (use = tokens_find(use + 1, end, "use"));) {
-        if (token_is(use + 1, crate_name) &&
-            tokens_find(use, token_statement_end(use), lock->is_rwlock ? "RwLock" : "Mutex"))
-            return true;
-    }
-    return false;
-}
-
-/* A function that does more than lock, such as a set-up, would change what its new callers test. */
-static bool only_locks(const struct item *function, const struct item *lock)
-{
-    return !function->is_async && lock->first == function->body + 1 &&
-           token_statement_end(lock->last + 1) == function->last &&
-           tokens_find(function->head, function->body, "( ) - >") &&
-           tokens_find(function->head, function->body, "MutexGuard");
-}
-
-static bool describe_lock(struct lock_in_source *lock)
-{
-    const struct item *item = lock->item, *around = item->parent;
-    lock->is_rwlock = tokens_find(item->head, item->last, "RwLock");
-    lock->is_async = comes_from(lock, "tokio");
-    lock->is_std = !lock->is_async && !comes_from(lock, "parking_lot");
-    if (around->kind == ITEM_FUNCTION) {
-        lock->entry = around;
-        lock->entry_locks = only_locks(around, item);
-        return around->parent->kind == ITEM_MODULE &&
-               (lock->entry_locks || tokens_find(around->head, around->body, "( ) - > & 'static"));
-    }
-    return around->kind == ITEM_MODULE && !tokens_find(item->head, item->last, "OnceLock") &&
-           !tokens_find(item->head, item->last, "OnceCell");
-}
-
-/* Whether FUNCTION keeps the guard in a variable, or leaves all to one call of a function that
- * does. A lock that is taken anew for each step keeps no one out between the steps. */
-static bool keeps_guard(const struct lock_in_source *lock, const struct item *function,
-                        size_t depth)
-{
-    const struct item *callee = NULL;
-    size_t uses = 0;
-    for (const struct token *at = function->body + 1; at < function->last;) {
-        bool binds = token_is(at, "let") && !token_is(at + 1, "_");
-        for (const struct token *end = token_statement_end(at); at <= end; at++) {
-            const struct item *named = reach_named_by(&lock->reach, function, at);
-            if (named && binds && !uses)
-                return true;
-            callee = named ? named : callee;
-            uses += named != NULL;
-        }
-    }
-    return uses == 1 && callee->kind == ITEM_FUNCTION && depth &&
-           keeps_guard(lock, callee, depth - 1);
-}
-
-static bool holds_throughout(const struct lock_in_source *lock, const struct group_member *member)
+static bool holds_another(const struct group_member *member)
 {
     VEC_EACH (part, member->parts) {
-        bool held = false;
-        VEC_EACH (name, (*part)->locks)
-            held |= is_name_of(lock->item, *name);
-        if (!held)
-            return false;
-    }
-    return reach_by_fixture(&lock->reach, member->function) ||
-           keeps_guard(lock, member->function, lock->reach.items.count);
-}
-
-static bool has_other_cfg(const struct item *item)
-{
-    for (const struct token *at = item->first; (at = tokens_find(at, item->head, "# [ cfg ("));
-         at++) {
-        if (!tokens_match(at, "# [ cfg ( test )"))
+        if ((*part)->holds_a_lock_at_times)
             return true;
     }
     return false;
 }
 
-/* Whether USER can name the lock, once the test code on the way to it is made pub(crate). */
-static bool open_way(const struct lock_in_source *lock, const struct item *user,
-                     const struct workspace *workspace, bool edits)
+/* ---- The locks together ---- */
+
+/* A panic under one lock must not start to fail the tests of another. */
+static bool could_spread_panics(const struct attempt *attempt)
 {
-    for (const struct item *step = lock->entry; !item_is_within(user, step); step = step->parent) {
-        bool is_public = token_is(step->head, "pub");
-        if (has_other_cfg(step))
+    bool panics = false, spreads = false;
+    VEC_EACH (member, attempt->group->members)
+        panics |= member->may_panic &&
+                  (attempt->locks.count > 1 || items_have(&attempt->newcomers, member->function));
+    VEC_EACH (lock, attempt->locks) {
+        spreads |= source_lock_spreads_panics(*lock);
+        VEC_EACH (user, (*lock)->reach.items)
+            panics |= attempt->locks.count > 1 && (*user)->is_test &&
+                      item_attribute(*user, "should_panic");
+    }
+    return panics && spreads;
+}
+
+static bool guards_only_environment(const struct group *group, const struct source_lock *lock)
+{
+    const struct item *around = lock->item->parent;
+    const char *name = arena_format(group->arena, "%s %s", lock->item->name,
+                                    around->kind == ITEM_FUNCTION ? around->name : "");
+    VEC_EACH (user, lock->reach.items) {
+        if ((*user)->is_test && !merging_is_for_environment(group, name, *user))
             return false;
-        if (item_is_within(user, step->parent) || tokens_match(step->head, "pub ( crate )") ||
-            (is_public && !token_is(step->head + 1, "(")))
-            continue;
-        const char *line = step->head->text;
-        while (line > step->file->text && line[-1] != '\n')
-            line--;
-        if (is_public || !step->only_in_tests || !workspace_holds(workspace, step->file) ||
-            strcspn(line, "\n") + strlen("pub(crate) ") > RUST_LINE_WIDTH)
-            return false;
-        if (edits)
-            source_edit(step->file, step->head->text, 0, "pub(crate) ");
     }
     return true;
 }
 
-/*
- * The statement that takes the lock, or NULL if there is no good one. std's result is kept as it
- * is: it holds the guard even if the lock is poisoned, and clippy lets it be held across an await.
- */
-static const char *statement_for(const struct lock_in_source *lock,
-                                 const struct group_member *member, struct arena *arena)
+/* Whoever takes two of them would wait for itself once they are one. */
+static bool can_be_one(const struct attempt *attempt)
 {
-    const struct item *function = member->function;
-    if ((member->may_panic && lock->is_std) ||
-        (function->is_async && !lock->is_async && (!lock->is_std || lock->entry_locks)))
-        return NULL;
-    VEC_EACH (part, member->parts) {
-        if ((*part)->holds_a_lock_at_times)
-            return NULL;
+    VEC_EACH (lock, attempt->locks) {
+        VEC_EACH (other, attempt->locks) {
+            for (size_t i = 0; other < lock && i < (*other)->reach.items.count; i++) {
+                if (reach_holds(&(*lock)->reach, (*other)->reach.items.items[i]))
+                    return false;
+            }
+        }
+        if (!guards_only_environment(attempt->group, *lock) || !hangs_is_outermost(&(*lock)->reach))
+            return false;
     }
-    bool is_beside = function->parent == lock->entry->parent;
-    const char *call =
-        arena_format(arena, "%s%s%s",
-                     is_beside ? "" : "crate::", is_beside ? lock->entry->name : lock->entry->path,
-                     lock->entry == lock->item ? "" : "()");
-    const char *method = !lock->is_rwlock ? "lock" : member->writes ? "write" : "read";
-    if (!lock->entry_locks)
-        call = arena_format(arena, "%s.%s%s()%s", call,
-                            lock->is_async && !function->is_async ? "blocking_" : "", method,
-                            lock->is_async && function->is_async ? ".await" : "");
-    const char *statement = arena_format(arena, "let _env_lock = %s;", call);
-    size_t indent = strlen(source_indent(arena, function->file, function->body[1].text));
-    bool wraps = indent + strlen(statement) > RUST_LINE_WIDTH ||
-                 (strstr(call, ".await") && strlen(call) > RUST_CHAIN_WIDTH);
-    return wraps ? NULL : statement;
+    return true;
 }
 
-static bool can_serve(const struct lock_in_source *lock, const struct group *group,
-                      const struct workspace *workspace)
+static bool is_safe(struct attempt *attempt)
 {
-    bool serves = true;
-    item_list newcomers = {0};
+    struct group *group = attempt->group;
+    bool restores = false;
     VEC_EACH (member, group->members) {
-        bool takes_it = reach_holds(&lock->reach, member->function);
-        if (takes_it ? !holds_throughout(lock, member)
-                     : !statement_for(lock, member, group->arena) ||
-                           !open_way(lock, member->function, workspace, false))
-            serves = false;
+        bool takes_it = takes_one(attempt, member->function);
+        if (takes_it ? !holds_throughout(group, member) : holds_another(member))
+            return false;
         if (!takes_it)
-            VEC_PUSH(newcomers, member->function);
+            VEC_PUSH(attempt->newcomers, member->function);
+        restores |= restoring_is_due(group, member);
     }
-    serves = serves && newcomers.count && !hangs_by_crossing(group->crate, &newcomers, lock->item);
-    VEC_FREE(newcomers);
-    return serves;
+    if (could_spread_panics(attempt))
+        return false;
+    if (attempt->locks.count > 1)
+        return can_be_one(attempt);
+    const struct source_lock *lock = attempt->locks.items[0];
+    /* A lock that this patch has merged others into may serve with nothing more. */
+    return (attempt->newcomers.count || restores || lock->is_settled) &&
+           (hangs_is_outermost(&lock->reach) ||
+            !hangs_by_crossing(group->crate, &attempt->newcomers, lock->item));
 }
 
-bool convention_static_lock(const struct group *group, const struct workspace *workspace)
+static bool can_keep(struct attempt *attempt, struct source_lock *kept)
 {
-    struct lock_in_source lock = {0};
-    bool serves =
-        find_lock(group, &lock) && describe_lock(&lock) && can_serve(&lock, group, workspace);
-    VEC_EACH (member, group->members) {
-        if (!serves || reach_holds(&lock.reach, member->function))
-            continue;
-        open_way(&lock, member->function, workspace, true);
-        item_add_first(group->arena, member->function, statement_for(&lock, member, group->arena));
+    const char *statement;
+    attempt->kept = kept;
+    VEC_EACH (rival, attempt->locks) {
+        if (*rival != kept && !merging_can_redirect(attempt->group, *rival, kept))
+            return false;
     }
-    VEC_FREE(lock.reach.items);
+    VEC_EACH (member, attempt->group->members) {
+        if (items_have(&attempt->newcomers, member->function) &&
+            !find_entry(attempt, member, &statement))
+            return false;
+    }
+    return true;
+}
+
+/* Where not all can name any of the locks, a new one at a place that they can name replaces them.
+ */
+static bool keep_new_lock(struct attempt *attempt)
+{
+    struct group *group = attempt->group;
+    const struct item *root = group->crate->root;
+    struct item stand_in = {.name = "ENV_LOCK", .path = "ENV_LOCK", .parent = root};
+    struct source_lock *lock = arena_allocate(group->arena, 1, sizeof *lock);
+    *lock = (struct source_lock){.item = &stand_in,
+                                 .reach.crate = group->crate,
+                                 .is_rwlock = attempt->locks.items[0]->is_rwlock,
+                                 .is_std = true,
+                                 .is_new = true};
+    VEC_PUSH(lock->entries, (struct entry){ENTRY_STATIC, &stand_in});
+    if (!can_keep(attempt, lock)) {
+        VEC_FREE(lock->entries);
+        return false;
+    }
+    item_list users = group_functions(group);
+    VEC_EACH (rival, attempt->locks)
+        VEC_PUSH(users, (*rival)->item);
+    lock->item = lock->entries.items[0].item = own_lock_declare(group, lock->is_rwlock, &users);
+    VEC_PUSH(group->suite->locks, lock);
+    VEC_FREE(users);
+    return true;
+}
+
+/* The most used first, since most of the tests' comments speak of that one. */
+static int compare_locks(const void *left, const void *right)
+{
+    const struct source_lock *a = *(struct source_lock *const *)left,
+                             *b = *(struct source_lock *const *)right;
+    int order = COMPARE(b->reach.items.count, a->reach.items.count);
+    return order ? order : strcmp(a->item->path, b->item->path);
+}
+
+static bool choose_kept(struct attempt *attempt)
+{
+    vec_sort(attempt->locks.items, attempt->locks.count, sizeof(struct source_lock *),
+             compare_locks);
+    VEC_EACH (lock, attempt->locks) {
+        if (can_keep(attempt, *lock))
+            return true;
+    }
+    return keep_new_lock(attempt);
+}
+
+/* What to call LOCK: the function through which tests take it, if it has one. */
+static const char *label_of(struct arena *arena, const struct source_lock *lock,
+                            const struct entry *entry)
+{
+    const struct item *around = lock->item->parent;
+    const struct item *item = entry                         ? entry->item
+                              : around->kind == ITEM_MODULE ? lock->item
+                                                            : around;
+    return item == lock->item ? item->path : arena_format(arena, "%s()", item->path);
+}
+
+static void edit(struct attempt *attempt)
+{
+    struct group *group = attempt->group;
+    struct source_lock *kept = attempt->kept;
+    static const enum lock_style styles[2][2] = {{STYLE_MUTEX, STYLE_RWLOCK},
+                                                 {STYLE_ASYNC_MUTEX, STYLE_ASYNC_RWLOCK}};
+    text_list merged = {0};
+    VEC_EACH (rival, attempt->locks) {
+        if (*rival == kept)
+            continue;
+        VEC_PUSH(merged, label_of(group->arena, *rival, NULL));
+        merging_redirect(group, *rival, kept);
+    }
+    const struct entry *entry = NULL;
+    VEC_EACH (member, group->members) {
+        const char *statement = NULL;
+        if (!(member->is_newcomer = items_have(&attempt->newcomers, member->function)))
+            continue;
+        /* A new lock's path has only now become known, and may be too long for the line. */
+        entry = find_entry(attempt, member, &statement);
+        if (entry && !kept->is_new)
+            scope_open(entry->item, member->function);
+        item_add_first(group->arena, member->function,
+                       entry ? statement
+                             : arena_format(group->arena, "let " LOCK_VARIABLE " = %s;",
+                                            call_through(attempt, kept->entries.items, member)));
+        VEC_PUSH(kept->reach.items, member->function);
+    }
+    kept->is_settled = true;
+    group_plan_lock(group, kept->is_new ? FIX_ADD_LOCK : FIX_USE_LOCK,
+                    (struct lock_ref){.name = kept->item->path,
+                                      .style = styles[kept->is_async][kept->is_rwlock],
+                                      .is_users = true});
+    group->plan.label = label_of(group->arena, kept, entry);
+    group->plan.merged = describe_texts(group->arena, &merged);
+}
+
+bool convention_static_lock(struct group *group)
+{
+    struct attempt attempt = {.group = group, .locks = find_locks(group)};
+    bool serves = attempt.locks.count && is_safe(&attempt) && choose_kept(&attempt);
+    if (serves)
+        edit(&attempt);
+    VEC_EACH (member, group->members)
+        member->locked_at = serves ? member->locked_at : NULL;
+    VEC_FREE(attempt.locks);
+    VEC_FREE(attempt.newcomers);
     return serves;
 }

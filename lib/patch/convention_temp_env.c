@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "patch/hangs.h"
+#include "patch/restoring.h"
 
 /* Beyond this, indenting the readers' bodies changes more lines than a new lock does. */
 enum {
@@ -27,7 +28,7 @@ static const char *next_line(const char *at)
 }
 
 /* The lines of FUNCTION's body, or 0 if it cannot become a closure's by indenting it. */
-static size_t lines_to_indent(const struct item *function, const char *step)
+static size_t lines_to_indent(const struct item *function, const char *step, size_t width)
 {
     const struct token *body = function->body, *last = function->last;
     const char *first_line = next_line(body->text);
@@ -41,7 +42,7 @@ static size_t lines_to_indent(const struct item *function, const char *step)
     }
     size_t count = 0;
     for (const char *line = first_line; next_line(line) <= last->text; line = next_line(line)) {
-        if (strcspn(line, "\n") + strlen(step) > RUST_LINE_WIDTH)
+        if (strcspn(line, "\n") + strlen(step) > width)
             return 0;
         count++;
     }
@@ -73,14 +74,17 @@ static bool could_hang(const struct group *group)
     return crosses;
 }
 
-bool convention_temp_env(const struct group *group)
+bool convention_temp_env(struct group *group)
 {
     size_t lines = 0;
     VEC_EACH (member, group->members) {
+        if (restoring_is_due(group, member))
+            return false;
         if (is_inside(member))
             continue;
         size_t own =
-            lines_to_indent(member->function, item_indent_step(group->arena, member->function));
+            lines_to_indent(member->function, item_indent_step(group->arena, member->function),
+                            group->crate->line_width);
         if (member->writes || !own)
             return false;
         lines += own;
@@ -88,8 +92,10 @@ bool convention_temp_env(const struct group *group)
     if (!lines || lines > MOST_INDENTED_LINES || could_hang(group))
         return false;
     VEC_EACH (member, group->members) {
-        if (!is_inside(member))
+        if ((member->is_newcomer = !is_inside(member)))
             wrap(group->arena, member->function);
     }
+    group_plan_lock(group, FIX_USE_LOCK,
+                    (struct lock_ref){.name = "temp_env::SERIAL_TEST", .style = STYLE_TEMP_ENV});
     return true;
 }

@@ -1,7 +1,6 @@
 #include "patch/hangs.h"
 
 #include "patch/callers.h"
-#include "patch/lock_module.h"
 #include "patch/reach.h"
 
 static bool need_has(const struct need *need, const struct item *function)
@@ -19,37 +18,35 @@ static bool will_lock(const struct needs *needs, const struct item *test)
         if (need_can_be_met(*need) && need_has(*need, test))
             return true;
     }
-    return tokens_find(test->body, test->last, LOCK_MODULE_NAME);
+    return false;
 }
 
-static const char *why_it_could_hang(struct needs *needs, const struct crate *crate,
-                                     const struct item *test, const struct callers *callers)
+static const char *why_it_could_hang(struct needs *needs, const struct item *test,
+                                     const struct callers *callers)
 {
     if (callers->escapes)
         return arena_format(&needs->arena,
                             "other code may run %s on another thread, where it could wait forever "
-                            "for the lock; move its body to a function that is not a test",
+                            "for the lock",
                             test->path);
     VEC_EACH (caller, callers->tests) {
-        if (!will_lock(needs, *caller) || !lock_module_can_nest(&needs->arena, crate))
-            return arena_format(&needs->arena,
-                                "%s calls %s, so a lock in that could deadlock; move its body to a "
-                                "function that is not a test",
+        if (!will_lock(needs, *caller))
+            return arena_format(&needs->arena, "%s calls %s, so a lock in that could deadlock",
                                 (*caller)->path, test->path);
     }
     return NULL;
 }
 
-static bool give_up_needs_of(struct needs *needs, const struct item *test, const char *why)
+static void give_up_needs_of(struct needs *needs, const struct item *test, const char *why)
 {
-    bool any = false;
+    const char *by_hand = arena_format(&needs->arena,
+                                       "move the body of %s to a function that is not a test, and "
+                                       "have its callers call that; then run `envrace fix` again",
+                                       test->path);
     VEC_EACH (need, needs->all) {
-        if (need_can_be_met(*need) && need_has(*need, test)) {
-            need_give_up(*need, why);
-            any = true;
-        }
+        if (need_can_be_met(*need) && need_has(*need, test))
+            need_give_up(*need, why, by_hand);
     }
-    return any;
 }
 
 static bool rule_out_in(struct needs *needs, const struct crate *crate)
@@ -59,11 +56,10 @@ static bool rule_out_in(struct needs *needs, const struct crate *crate)
         if (!(*test)->is_test || !will_lock(needs, *test))
             continue;
         struct callers callers = callers_find(crate, *test);
-        const char *why = why_it_could_hang(needs, crate, *test, &callers);
-        any |= why && give_up_needs_of(needs, *test, why);
-        /* An earlier patch may have locked the test, and then its callers have to do without. */
-        for (size_t i = 0; why && will_lock(needs, *test) && i < callers.tests.count; i++)
-            any |= give_up_needs_of(needs, callers.tests.items[i], why);
+        const char *why = why_it_could_hang(needs, *test, &callers);
+        if (why)
+            give_up_needs_of(needs, *test, why);
+        any |= why != NULL;
         VEC_FREE(callers.tests);
     }
     return any;
@@ -86,9 +82,7 @@ void hangs_rule_out(struct needs *needs)
 
 bool hangs_by_nesting(const struct group *group)
 {
-    item_list tests = {0};
-    VEC_EACH (member, group->members)
-        VEC_PUSH(tests, member->function);
+    item_list tests = group_functions(group);
     bool nests = callers_involve(group->crate, &tests);
     VEC_FREE(tests);
     return nests;
@@ -111,6 +105,49 @@ bool hangs_by_crossing(const struct crate *crate, const item_list *newcomers,
         VEC_FREE(other.items);
     }
     return crosses;
+}
+
+/* The last token in USER that names an item of REACH; its head if none does. */
+static const struct token *last_use(const struct reach *reach, const struct item *user)
+{
+    const struct token *at = user->last;
+    while (at > user->head && !reach_named_by(reach, user, at))
+        at--;
+    return at;
+}
+
+static bool comes_after(const struct reach *lock, const struct reach *other)
+{
+    VEC_EACH (user, lock->items) {
+        const struct token *last = reach_holds(other, *user) ? last_use(lock, *user) : NULL;
+        if (last && (*user)->macro)
+            return true;
+        for (const struct token *at = (*user)->head; last && at < last; at++) {
+            if (reach_named_by(other, *user, at))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool hangs_is_outermost(const struct reach *lock)
+{
+    VEC_EACH (user, lock->items) {
+        const struct token *last = (*user)->body ? last_use(lock, *user) : NULL;
+        if (last && (tokens_find((*user)->head, last, "temp_env") ||
+                     tokens_find((*user)->head, last, "with_var") ||
+                     tokens_find((*user)->head, last, "with_vars")))
+            return false;
+    }
+    bool is_first = true;
+    VEC_EACH (item, lock->crate->items) {
+        if (!is_first || reach_holds(lock, *item) || !item_is_lock(*item))
+            continue;
+        struct reach other = reach_find(lock->crate, *item);
+        is_first = !comes_after(lock, &other);
+        VEC_FREE(other.items);
+    }
+    return is_first;
 }
 
 bool hangs_by_serial_helper(const struct group *group)

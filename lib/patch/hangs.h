@@ -11,7 +11,7 @@
 /* Give up each need whose tests could not take a lock without waiting for themselves. */
 void hangs_rule_out(struct needs *needs);
 
-/* Whether a member of GROUP runs another test or is run by one. Only the added module copes. */
+/* Whether a member of GROUP runs another test or is run by one. Only a lock that nests copes. */
 bool hangs_by_nesting(const struct group *group);
 
 /*
@@ -20,6 +20,9 @@ bool hangs_by_nesting(const struct group *group);
  */
 bool hangs_by_crossing(const struct crate *crate, const item_list *newcomers,
                        const struct item *shared);
+
+/* Whether all that take LOCK do so before any other, so that it can cross none. */
+bool hangs_is_outermost(const struct reach *lock);
 
 /* Whether a member of GROUP may call a helper that takes serial_test's lock. */
 bool hangs_by_serial_helper(const struct group *group);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "patch/lock_module.h"
+#include "patch/restoring.h"
 #include "patch/unseen.h"
 #include "report/findings/finding.h"
 #include "rerun/set_up_writes.h"
@@ -22,6 +22,8 @@ struct leftover {
     const char *resource;
     enum fate fate;
     const char *reason;     /* for any fate but the first */
+    const char *by_hand;    /* NULL if it is for the readers to set it themselves */
+    bool is_read;           /* some test makes use of what it finds */
     bool is_set_up;         /* a test sets it for the whole suite */
     bool is_set_up_by_hand; /* with no Once, so the sources do not tell where */
     text_list writers;      /* the tests that leave it */
@@ -38,12 +40,22 @@ struct hearing {
     struct arena *arena;
 };
 
-static void worsen(struct leftover *leftover, enum fate fate, const char *reason)
+/* Whether FATE is the worst so far. */
+static bool worsen(struct leftover *leftover, enum fate fate, const char *reason)
 {
-    if (fate > leftover->fate) {
-        leftover->fate = fate;
-        leftover->reason = reason;
-    }
+    if (fate <= leftover->fate)
+        return false;
+    leftover->fate = fate;
+    leftover->reason = reason;
+    leftover->by_hand = NULL;
+    return true;
+}
+
+static void keep_for_unseen(struct leftover *leftover, const char *reason)
+{
+    if (worsen(leftover, FATE_LOCK_ONLY, reason))
+        leftover->by_hand = "let `envrace fix` see every test: no filter, --all-features and "
+                            "--include-ignored; or check those tests, and restore it yourself";
 }
 
 static bool lists(const text_list *list, const char *text)
@@ -74,7 +86,7 @@ static bool is_guards_read(const struct races *races, const struct access *read)
     struct touch touch = touch_of_access(read);
     struct report_access described = describe_touch(races->locksets, &touch, false, true);
     for (size_t i = 0; i < described.depth; i++) {
-        if (described.stack[i].function && strstr(described.stack[i].function, LOCK_MODULE_NAME))
+        if (described.stack[i].function && restoring_is_own_function(described.stack[i].function))
             return true;
     }
     return false;
@@ -191,6 +203,7 @@ static void hear_reader(const struct hearing *hearing, const struct use *reader,
     if (!reader->dependence)
         return;
     bool got_it = got_leftover(reader, since), is_unlikely = reader->dependence->is_unlikely;
+    hearing->leftover->is_read |= !is_unlikely && !only_saves(reader);
     if (got_it && suffers_from_it(hearing, test))
         return;
     /* That a reader makes no use of the value is a guess, which is enough for a lock alone. */
@@ -202,7 +215,7 @@ static void hear_reader(const struct hearing *hearing, const struct use *reader,
         worsen(hearing->leftover, if_harmed,
                arena_format(hearing->arena,
                             "%s ran with what another test leaves behind, and would get your own "
-                            "value instead; have it set what it needs",
+                            "value instead",
                             test));
     else if (fallback)
         worsen(hearing->leftover, if_harmed, fallback);
@@ -235,9 +248,9 @@ static void hear_unseen(const struct hearing *hearing, const char *first_writer)
         unseen_reader(hearing->arena, leftover->crate, hearing->races->image, hearing->history,
                       first_writer, would_be_inherited(hearing->history));
     if (reason)
-        worsen(leftover, FATE_LOCK_ONLY,
-               arena_format(hearing->arena, "%s, and that may need what %s leaves behind", reason,
-                            first_writer));
+        keep_for_unseen(leftover,
+                        arena_format(hearing->arena, "%s, and that may need what %s leaves behind",
+                                     reason, first_writer));
 }
 
 static void hear(const struct hearing *hearing)
@@ -331,19 +344,22 @@ static void judge(struct leftover *leftover, const struct suite_records *records
     }
     for (size_t i = 0; leftover->writers.count && i < COUNT_OF(records->both); i++) {
         if (!shows_every_reader(&records->both[i], leftover))
-            worsen(leftover, FATE_LOCK_ONLY,
-                   arena_format(arena,
-                                "not every test of %s was recorded %s, and one may need what "
-                                "another leaves behind",
-                                path_base(leftover->program), where(&records->both[i])));
+            keep_for_unseen(
+                leftover,
+                arena_format(arena,
+                             "not every test of %s was recorded %s, and one may need what "
+                             "another leaves behind",
+                             path_base(leftover->program), where(&records->both[i])));
     }
     /* Reruns show what a reader destroys without the leftover, which a trial does not. */
     bool is_unsettled = verdict && (verdict->unfinished || verdict->kind == VERDICT_UNDECIDED);
-    if (leftover->fate == FATE_TRY && (is_unsettled || !allows_trials))
+    if (leftover->fate == FATE_TRY && (is_unsettled || !allows_trials)) {
         worsen(leftover, FATE_STAY,
                arena_format(arena, "%s; %s", leftover->reason,
                             is_unsettled ? "the reruns did not settle that either"
                                          : "--apply tries it"));
+        leftover->by_hand = is_unsettled ? NULL : "run `envrace fix --apply`";
+    }
     /* A leftover that stays has no trial, so nothing clears those readers. */
     if (leftover->fate == FATE_LOCK_ONLY && leftover->on_trial.count)
         leftover->fate = FATE_STAY;
@@ -452,14 +468,38 @@ const char *leftovers_try(struct leftovers *leftovers, const struct suite_record
 
 /* ---- Acting on the fates ---- */
 
+static const char *by_hand(const struct leftover *leftover, struct arena *arena)
+{
+    return leftover->by_hand
+               ? leftover->by_hand
+               : arena_format(arena,
+                              "set %s in each test that needs it, rather than rely on another "
+                              "test; then run `envrace fix` again",
+                              texts_resource(leftover->resource));
+}
+
+/* What no test leaves, or none reads, needs no guard. */
+static void note_leavers(const struct leftover *leftover, struct need *need)
+{
+    bool is_left = false;
+    VEC_EACH (part, need->parts) {
+        part->leaves |=
+            (leftover->is_read || need->kind == RACE_LEAK) && lists(&leftover->writers, part->test);
+        is_left |= part->leaves;
+    }
+    need->put_back &= is_left && !leftover->is_set_up && leftover->fate < FATE_LOCK_ONLY;
+}
+
 static void spare_writers(const struct leftover *leftover, struct need *need, struct arena *arena)
 {
     VEC_EACH (writer, leftover->writers) {
         if (need_locks_test(need, *writer))
-            need_give_up(need, arena_format(arena,
-                                            "a lock could hold %s back, and later tests may need "
-                                            "what it leaves in %s",
-                                            *writer, texts_resource(leftover->resource)));
+            need_give_up(need,
+                         arena_format(arena,
+                                      "a lock could hold %s back, and later tests may need "
+                                      "what it leaves in %s",
+                                      *writer, texts_resource(leftover->resource)),
+                         by_hand(leftover, arena));
     }
 }
 
@@ -469,12 +509,12 @@ void leftovers_protect(const struct leftovers *leftovers, struct needs *needs)
         struct need *need = *each;
         const struct leftover *own =
             need->kind == RACE_MEMORY ? NULL : find(leftovers, need->program, need->resource);
-        if (own && (own->is_set_up || own->fate >= FATE_LOCK_ONLY))
-            need->put_back = false;
+        if (own)
+            note_leavers(own, need);
         bool stays = own && own->fate >= FATE_LOCK_ONLY;
         need->keeps_leftover = stays || (own && own->is_set_up_by_hand);
         if (stays && (own->fate == FATE_STAY || need->kind == RACE_LEAK))
-            need_give_up(need, own->reason);
+            need_give_up(need, own->reason, by_hand(own, &needs->arena));
         VEC_EACH (leftover, leftovers->all) {
             if ((*leftover)->fate == FATE_STAY && strcmp((*leftover)->program, need->program) == 0)
                 spare_writers(*leftover, need, &needs->arena);

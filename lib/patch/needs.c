@@ -43,10 +43,23 @@ bool need_locks_test(const struct need *need, const char *test)
     return locks && need_can_be_met(need);
 }
 
-void need_give_up(struct need *need, const char *why)
+bool need_may_join_test(const struct need *need, const char *test)
+{
+    return need_can_be_met(need) && need->remedy != REMEDY_OWN_LOCK &&
+           texts_have(&(struct texts){need->lock_holders.items, need->lock_holders.count}, test);
+}
+
+void need_give_up(struct need *need, const char *why, const char *by_hand)
 {
     need->remedy = REMEDY_NONE;
-    need->obstacle = why;
+    need->obstacle = (struct obstacle){why, by_hand};
+}
+
+bool needs_test_may_panic(const struct needs *needs, const char *test, const struct item *function)
+{
+    return item_attribute(function, "should_panic") ||
+           (map_get(&needs->failing_tests, test, strlen(test)) &&
+            !map_get(&needs->victims, test, strlen(test)));
 }
 
 static bool has_frame(const struct report_access *access, const char *part)
@@ -88,6 +101,10 @@ static access_refs gather_accesses(const struct report *report, const struct fin
     access_refs all = {0};
     for (size_t i = 0; i < finding->access_count; i++)
         VEC_PUSH(all, &finding->accesses[i]);
+    for (size_t i = 0; i < finding->member_count; i++) {
+        if (finding->members[i].access)
+            VEC_PUSH(all, finding->members[i].access);
+    }
     VEC_EACH (use, report->variables) {
         for (size_t i = 0; concerns(finding, use) && i < use->lane_count; i++) {
             for (size_t e = 0; e < use->lanes[i].event_count; e++)
@@ -109,6 +126,8 @@ static struct part describe_part(const struct sighting *sighting, const struct m
         part.overrides |= (*access)->writes && !is_in_once(*access);
         ++*(is_in_temp_env(*access) ? &inside : &outside);
     }
+    part.leaves = sighting->finding->kind == RACE_LEAK &&
+                  strcmp(sighting->finding->write->party, member->party) == 0;
     part.in_temp_env = inside && !outside;
     for (size_t i = 0; i < member->locks.count; i++) {
         const struct lock_ref *lock = &member->locks.items[i];
@@ -132,7 +151,8 @@ static bool add_part(const struct sighting *sighting, struct need *need,
     struct part part = describe_part(sighting, member);
     VEC_EACH (known, need->parts) {
         if (strcmp(known->test, part.test) == 0) {
-            bool grew = part.writes && !known->writes;
+            bool grew = (part.writes && !known->writes) || (part.leaves && !known->leaves);
+            known->leaves |= part.leaves;
             known->writes |= part.writes;
             part_free(&part);
             return grew;
@@ -215,8 +235,11 @@ static void note_suite_locks(const struct sighting *sighting, struct need *need)
 {
     for (size_t i = 0; i < sighting->report->lock_count; i++) {
         const struct suite_lock *known = &sighting->report->locks[i];
-        if (strcmp(known->program, sighting->finding->program) == 0)
-            VEC_PUSH(need->suite_locks, arena_text(sighting->arena, known->lock.name));
+        if (strcmp(known->program, sighting->finding->program) != 0)
+            continue;
+        VEC_PUSH(need->suite_locks, arena_text(sighting->arena, known->lock.name));
+        for (size_t h = 0; h < known->holders.count; h++)
+            VEC_PUSH(need->lock_holders, arena_text(sighting->arena, known->holders.items[h]));
     }
 }
 
@@ -248,9 +271,18 @@ static void add_sighting(struct needs *needs, struct crate *crate, const struct 
     }
     for (size_t i = 0; i < finding->member_count; i++)
         need->grew |= add_part(sighting, need, &finding->members[i]);
+    for (size_t i = 0; i < finding->failing_test_count; i++) {
+        const char *test = finding->failing_tests[i].test;
+        if (test)
+            *map_place(&needs->victims, test, strlen(test)) = needs;
+    }
     need->parties_left += finding->parties.count;
     if (need->set_up.count && !covers_set_up(sighting, need))
-        need_give_up(need, "it is set once for the whole suite, by whichever test comes first");
+        need_give_up(need, "it is set once for the whole suite, by whichever test comes first",
+                     is_kernel_resource(need->resource)
+                         ? "have the tests do without that set-up, or all call it first"
+                         : "set it under [env] in .cargo/config.toml in place of that set-up, or "
+                           "have every test that reads it call the set-up first");
 }
 
 static void choose_next_remedy(struct need *need)
@@ -272,7 +304,7 @@ bool needs_add(struct needs *needs, struct workspace *workspace, const struct re
     }
     VEC_EACH (finding, *findings) {
         struct crate *crate;
-        if (obstacles_beyond_locks(findings, *finding))
+        if (obstacles_beyond_locks(findings, *finding).because)
             continue;
         if (!workspace_find_crate(workspace, (*finding)->program, &crate, error))
             return false;
@@ -319,19 +351,18 @@ bool needs_drop_restoring(struct needs *needs, const char *test)
         dropped |= need->remedy == REMEDY_OWN_LOCK && (need->put_back || need->kind == RACE_LEAK);
         need->put_back = false;
         if (need->kind == RACE_LEAK && need->remedy != REMEDY_NONE)
-            need_give_up(need, "the patch that put it back broke the build or a test");
+            need_give_up(need, "the patch that put it back broke the build or a test", NULL);
     }
     return dropped;
 }
 
-const char *needs_obstacle(const struct needs *needs, struct workspace *workspace,
-                           const struct finding *finding)
+const struct need *needs_find(const struct needs *needs, struct workspace *workspace,
+                              const struct finding *finding)
 {
     struct crate *crate;
     struct error ignored;
     workspace_find_crate(workspace, finding->program, &crate, &ignored);
-    const struct need *need = find_need(needs, crate, finding);
-    return need ? need->obstacle : NULL;
+    return find_need(needs, crate, finding);
 }
 
 void needs_free(struct needs *needs)
@@ -342,8 +373,10 @@ void needs_free(struct needs *needs)
         VEC_FREE((*need)->parts);
         VEC_FREE((*need)->set_up);
         VEC_FREE((*need)->suite_locks);
+        VEC_FREE((*need)->lock_holders);
     }
     VEC_FREE(needs->all);
     map_free(&needs->failing_tests);
+    map_free(&needs->victims);
     arena_free(&needs->arena);
 }

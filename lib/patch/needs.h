@@ -10,8 +10,9 @@ struct part {
     item_list functions;
     bool writes;
     bool overrides;             /* it writes outside a Once */
+    bool leaves;                /* it ends with the resource changed */
     bool in_temp_env;           /* every access lay within a call of temp-env */
-    VEC(const char *) locks;    /* those that may have been held, strongly enough, at each access */
+    text_list locks;            /* those that may have been held, strongly enough, at each access */
     bool holds_a_lock_at_times; /* of any kind */
 };
 
@@ -29,20 +30,23 @@ struct need {
     enum race_kind kind;
     const char *resource;
     VEC(struct part) parts;
-    bool put_back;       /* a writer's guard should restore the resource */
-    bool keeps_leftover; /* no guard may restore it, even to what a set-up has set */
-    text_list set_up;    /* the functions through which a Once sets it for the whole suite */
-    VEC(const char *) suite_locks; /* those that other tests hold while they use the environment */
+    bool put_back;          /* a writer's guard should restore the resource */
+    bool keeps_leftover;    /* no guard may restore it, even to what a set-up has set */
+    text_list set_up;       /* the functions through which a Once sets it for the whole suite */
+    text_list suite_locks;  /* those that other tests hold while they use the environment */
+    text_list lock_holders; /* those tests */
     enum remedy remedy;
-    const char *obstacle; /* why no lock was added after all, or NULL */
-    size_t party_count;   /* when it was first reported */
-    size_t parties_left;  /* in the latest report */
-    bool grew;            /* that report added to its parts */
+    const struct patch_plan *plan; /* of the last patch, or NULL */
+    struct obstacle obstacle;      /* why no lock was added after all */
+    size_t party_count;            /* when it was first reported */
+    size_t parties_left;           /* in the latest report */
+    bool grew;                     /* that report added to its parts */
 };
 
 struct needs {
     VEC(struct need *) all;
     struct map failing_tests; /* by name: those that were seen to fail */
+    struct map victims;       /* and those that a race is to blame for */
     struct arena arena;
 };
 
@@ -59,8 +63,14 @@ bool need_can_be_met(const struct need *need);
 /* Whether the lock for NEED would be taken in TEST, if only since it shares a part's function. */
 bool need_locks_test(const struct need *need, const char *test);
 
-/* Leave NEED out of every later patch. WHY must outlive it. */
-void need_give_up(struct need *need, const char *why);
+/* Whether TEST holds a lock of the suite's, which the patch may give to NEED's tests as well. */
+bool need_may_join_test(const struct need *need, const char *test);
+
+/* Leave NEED out of every later patch. WHY and BY_HAND, as in an obstacle, must outlive it. */
+void need_give_up(struct need *need, const char *why, const char *by_hand);
+
+/* Whether TEST, whose source is FUNCTION, may panic though the races are cured. */
+bool needs_test_may_panic(const struct needs *needs, const char *test, const struct item *function);
 
 /* Give up the suite's conventions. False if the last patch followed none. */
 bool needs_drop_conventions(struct needs *needs);
@@ -71,9 +81,9 @@ bool needs_drop_conventions(struct needs *needs);
  */
 bool needs_drop_restoring(struct needs *needs, const char *test);
 
-/* What kept the last patch from dealing with FINDING, though its tests were found; or NULL. */
-const char *needs_obstacle(const struct needs *needs, struct workspace *workspace,
-                           const struct finding *finding);
+/* The need that FINDING has given rise to, or NULL. */
+const struct need *needs_find(const struct needs *needs, struct workspace *workspace,
+                              const struct finding *finding);
 
 void needs_free(struct needs *needs);
 

@@ -32,23 +32,30 @@ static bool can_be_covered(const struct finding *finding, const char *party, boo
     return covered || !shown;
 }
 
-static const char outliving_thread[] =
-    "a thread uses it after its test has ended, when the test holds no lock any more";
+static const struct obstacle outliving_thread = {
+    "a thread uses it after its test has ended, when the test holds no lock any more",
+    "join the thread before its test ends, or read the value before starting it; then run "
+    "`envrace fix` again"};
 
-const char *obstacles_beyond_locks(const finding_list *findings, const struct finding *finding)
+struct obstacle obstacles_beyond_locks(const finding_list *findings, const struct finding *finding)
 {
+    if (obstacle_on_resource(finding))
+        return (struct obstacle){obstacle_on_resource(finding), NULL};
     VEC_EACH (other, *findings) {
-        bool shares = *other == finding || (finding->kind != RACE_MEMORY &&
-                                            !strcmp((*other)->program, finding->program) &&
-                                            texts_have(&(*other)->variables, finding->variable));
+        bool shares = finding->kind != RACE_MEMORY &&
+                      !strcmp((*other)->program, finding->program) &&
+                      texts_have(&(*other)->variables, finding->variable);
         if (shares && obstacle_on_resource(*other))
-            return obstacle_on_resource(*other);
+            return (struct obstacle){obstacle_on_resource(*other), (*other)->fix};
     }
     size_t covered = 0;
     bool outlives = false;
     for (size_t i = 0; i < finding->parties.count; i++)
         covered += can_be_covered(finding, finding->parties.items[i], &outlives);
-    return covered >= 2 ? NULL : outlives ? outliving_thread : "it is not a race between two tests";
+    if (covered >= 2)
+        return (struct obstacle){0};
+    return outlives ? outliving_thread
+                    : (struct obstacle){"it is not a race between two tests", NULL};
 }
 
 bool obstacles_place_test(const struct workspace *workspace, const struct crate *crate,
@@ -85,18 +92,21 @@ static const char *explain_unplaced(struct arena *arena, struct workspace *works
     return reason;
 }
 
-const char *obstacles_explain(struct arena *arena, struct workspace *workspace,
-                              const finding_list *findings, const struct finding *finding)
+struct obstacle obstacles_explain(struct arena *arena, struct workspace *workspace,
+                                  const finding_list *findings, const struct finding *finding)
 {
-    const char *reason = obstacles_beyond_locks(findings, finding);
+    struct obstacle obstacle = obstacles_beyond_locks(findings, finding);
     struct crate *crate;
     struct error error;
-    if (reason)
-        return reason;
+    if (obstacle.because)
+        return obstacle;
     workspace_find_crate(workspace, finding->program, &crate, &error);
     if (!crate)
-        return arena_format(arena, "cargo did not build %s from a crate of this workspace",
-                            path_base(finding->program));
+        return (struct obstacle){
+            arena_format(arena, "cargo did not build %s from a crate of this workspace",
+                         path_base(finding->program)),
+            NULL};
+    const char *reason = NULL;
     item_list functions = {0};
     bool outlives = false;
     for (size_t i = 0; !reason && i < finding->parties.count; i++) {
@@ -106,5 +116,19 @@ const char *obstacles_explain(struct arena *arena, struct workspace *workspace,
             reason = explain_unplaced(arena, workspace, crate, party);
     }
     VEC_FREE(functions);
-    return reason ? reason : outlives ? outliving_thread : NULL;
+    return !reason && outlives ? outliving_thread : (struct obstacle){reason, NULL};
+}
+
+struct obstacle obstacles_of_failed_lock(const struct finding *finding, bool did_harm)
+{
+    const char *because = did_harm ? "the patch did harm, and was taken back"
+                                   : "a lock in the first line of each test does not cover it; "
+                                     "look in fixtures, set-up code and other threads";
+    if (finding->kind == RACE_LEAK)
+        return (struct obstacle){because, NULL};
+    return (struct obstacle){
+        because, is_kernel_resource(finding->variable)
+                     ? "move each test that changes it to a file of its own under tests/"
+                     : "pass the value in, or move each test that changes it to a file of its own "
+                       "under tests/"};
 }

@@ -3,99 +3,167 @@
 #include <string.h>
 
 #include "patch/hangs.h"
-#include "patch/lock_module.h"
-#include "patch/reach.h"
-#include "patch/set_up.h"
+#include "patch/restoring.h"
 
-/* A file that two crates compile has a function in each, with one body. */
-static bool writes_anywhere(const group_list *groups, const struct token *body)
-{
-    VEC_EACH (group, *groups) {
-        VEC_EACH (member, (*group)->members) {
-            if (member->function->body == body && member->writes)
-                return true;
-        }
-    }
-    return false;
-}
+enum {
+    MOST_NAMED_RESOURCES = 2,
+    LONGEST_NAME = 32
+};
 
-static const struct token *find_call(const struct item *function, const char *call)
+static const char *comment_on(const struct group *group)
 {
-    return tokens_find(function->body, function->last, call);
-}
-
-static void take_lock(const struct group *group, const struct item *function, bool writes)
-{
-    const struct token *reads = find_call(function, LOCK_MODULE_NAME " : : read");
-    if (reads && writes)
-        source_edit(function->file, reads[3].text, reads[3].length, "write");
-    else if (!reads && !find_call(function, LOCK_MODULE_NAME " : : write"))
-        item_add_first(group->arena, function,
-                       arena_format(group->arena, "let _env_lock = %s::%s();",
-                                    lock_module_path(group->crate, function),
-                                    writes ? "write" : "read"));
-}
-
-/* What a Once sets is saved after the test's call of it, so that the set-up is what comes back. */
-static bool save_after_set_up(struct arena *arena, const struct need *need,
-                              const struct item *function)
-{
-    const char *literal = lock_module_literal(arena, need->resource);
-    const struct token *call = set_up_find_call(need->crate, &need->set_up, function),
-                       *start = function->body + 1;
-    while (token_statement_end(start) < call)
-        start = token_statement_end(start) + 1;
-    const struct token *end = token_statement_end(start);
-    if (!literal || is_kernel_resource(need->resource) || end >= function->last - 1 ||
-        find_call(function, arena_format(arena, "save ( %s )", literal)))
-        return false;
-    const char *saving = arena_format(arena, "let _env_saved = %s::save(%s);",
-                                      lock_module_path(need->crate, function), literal);
-    source_add_after(arena, function->file, end, start, saving);
-    return true;
-}
-
-static bool has_set_up(const struct group *group, const char *resource)
-{
+    struct arena *arena = group->arena;
+    text_list names = {0};
+    bool has_names = true;
     VEC_EACH (need, group->needs) {
-        if ((*need)->kind != RACE_MEMORY && (*need)->set_up.count &&
-            strcmp((*need)->resource, resource) == 0)
+        const char *resource = (*need)->resource;
+        has_names &= (*need)->kind != RACE_MEMORY && rust_string_literal(arena, resource);
+        VEC_PUSH(names, is_kernel_resource(resource) ? texts_resource(resource)
+                                                     : arena_format(arena, "`%s`", resource));
+    }
+    struct texts resources = describe_texts(arena, &names);
+    const char *used = resources.count == 1 ? resources.items[0]
+                                            : arena_format(arena, "%s or %s", resources.items[0],
+                                                           resources.items[1]);
+    return arena_format(arena, "Held by every test that reads or changes %s.",
+                        has_names && resources.count <= MOST_NAMED_RESOURCES ? used
+                                                                             : "the environment");
+}
+
+/* Only the one lock of a crate's tests is for the environment as a whole. */
+static const char *name_for(const struct group *group)
+{
+    const char *resource = group->needs.items[0]->resource;
+    bool is_general = group->suite->groups_without_lock <= 1 && !is_kernel_resource(resource);
+    const char *own = arena_format(group->arena, "%.*s_LOCK", LONGEST_NAME, group_name(group));
+    const char *name = is_general ? "ENV_LOCK" : own;
+    for (unsigned number = 1; !additions_name_is_free(group->additions, group->crate, name);
+         number++)
+        name = number == 1 ? own : arena_format(group->arena, "%s_%u", own, number);
+    return name;
+}
+
+const struct item *own_lock_declare(const struct group *group, bool is_rwlock,
+                                    const item_list *users)
+{
+    const char *name = name_for(group), *type = is_rwlock ? "RwLock" : "Mutex";
+    struct addition lock = {name, comment_on(group),
+                            arena_format(group->arena,
+                                         "static %s: @::sync::%s<()> =\v@::sync::%s::new(());",
+                                         name, type, type)};
+    additions_provide(group->additions, group->crate, &lock, users);
+    return additions_find(group->additions, group->crate, name, users->items[0]);
+}
+
+static void take(const struct group *group, struct group_member *member, const char *name,
+                 const char *call)
+{
+    member->is_newcomer = true;
+    item_add_first(
+        group->arena, member->function,
+        arena_format(group->arena, "let " LOCK_VARIABLE " = %s%s;",
+                     additions_path(group->additions, group->crate, name, member->function), call));
+}
+
+/*
+ * Readers share the lock. The result is kept as it is: it holds the guard even if a panic has
+ * poisoned the lock, and clippy lets a test hold it across an await.
+ */
+static void add_static(struct group *group)
+{
+    size_t readers = 0;
+    VEC_EACH (member, group->members)
+        readers += member->writes ? 0 : 1 + item_has_instances(member->function);
+    bool is_rwlock = readers > 1;
+    item_list users = group_functions(group);
+    const struct item *lock = own_lock_declare(group, is_rwlock, &users);
+    VEC_EACH (member, group->members)
+        take(group, member, lock->name,
+             !is_rwlock       ? ".lock()"
+             : member->writes ? ".write()"
+                              : ".read()");
+    group_plan_lock(
+        group, FIX_ADD_LOCK,
+        (struct lock_ref){.name = lock->path, .style = is_rwlock ? STYLE_RWLOCK : STYLE_MUTEX});
+    VEC_FREE(users);
+}
+
+/* ---- One function for the groups that a static cannot serve ---- */
+
+/* A test may run inside another, or be in a group of another crate too, or clippy may object. */
+static bool needs_function(const struct group *group)
+{
+    VEC_EACH (member, group->members) {
+        if (additions_is_shared(group->additions, group->crate, member->function))
             return true;
     }
-    return false;
+    return hangs_by_nesting(group) || crate_mentions(group->crate, "std::sync::Mutex::") ||
+           crate_mentions(group->crate, "std::sync::RwLock::");
 }
 
-static void ask_for_restoring(const struct group *group, const struct need *need,
-                              struct lock_module *module)
+/* The same in all crates of the package, since they may share files. */
+static const char *function_name(const struct group *group)
 {
-    const char *literal = lock_module_literal(group->arena, need->resource);
-    if (!need->put_back || has_set_up(group, need->resource))
-        return;
-    if (strcmp(need->resource, RESOURCE_FOLDER) == 0)
-        module->features |= MODULE_FOLDER;
-    else if (strcmp(need->resource, RESOURCE_UMASK) == 0)
-        module->features |= MODULE_UMASK;
-    else if (literal)
-        VEC_PUSH(module->variables, literal);
-}
-
-static void edit_group(const group_list *groups, const struct group *group,
-                       struct lock_module *module)
-{
-    VEC_EACH (member, group->members)
-        take_lock(group, member->function, writes_anywhere(groups, member->function->body));
-    module->features |= hangs_by_nesting(group) ? MODULE_NESTING : 0;
-    VEC_EACH (need, group->needs) {
-        ask_for_restoring(group, *need, module);
-        VEC_EACH (part, (*need)->parts) {
-            VEC_EACH (function, part->functions) {
-                if ((*need)->kind != RACE_MEMORY && (*need)->set_up.count && part->overrides &&
-                    !(*need)->keeps_leftover && save_after_set_up(group->arena, *need, *function))
-                    module->features |= MODULE_VARIABLE;
-            }
-        }
+    const char *name = "lock_test_env";
+    for (unsigned number = 2;; number++) {
+        bool is_taken = false;
+        VEC_EACH (file, group->additions->workspace->sources.files)
+            is_taken |= tokens_find((*file)->tokens, (*file)->tokens->partner, name) != NULL;
+        if (!is_taken)
+            return name;
+        name = arena_format(group->arena, "lock_test_env_%u", number);
     }
 }
+
+static void add_function(const group_list *groups)
+{
+    const struct group *first = groups->items[0];
+    const char *name = function_name(first);
+    struct addition function = {
+        name, "Keeps tests apart. One that another calls leaves that to its caller.",
+        arena_format(first->arena,
+                     "fn %s() -> impl Sized {\n"
+                     "\tuse @::{rc::Rc, sync::Mutex};\n"
+                     "\tstatic LOCK: Mutex<()> = Mutex::new(());\n"
+                     "\t@::thread_local!(static CALLERS: Rc<()> = Rc::new(()));\n"
+                     "\tlet caller = CALLERS.with(Rc::clone);\n"
+                     "\tlet is_outermost = Rc::strong_count(&caller) == 2;\n"
+                     "\t(is_outermost.then(|| LOCK.lock()), caller)\n"
+                     "}",
+                     name)};
+    VEC_EACH (group, *groups) {
+        item_list users = {0};
+        VEC_EACH (other, *groups) {
+            VEC_EACH (member, (*other)->members) {
+                if ((*other)->crate == (*group)->crate)
+                    VEC_PUSH(users, member->function);
+            }
+        }
+        additions_provide((*group)->additions, (*group)->crate, &function, &users);
+        VEC_EACH (member, (*group)->members)
+            take(*group, member, name, "()");
+        group_plan_lock(*group, FIX_ADD_LOCK,
+                        (struct lock_ref){.name = name, .style = STYLE_MUTEX});
+        (*group)->plan.nests = hangs_by_nesting(*group);
+        VEC_FREE(users);
+    }
+}
+
+void own_lock_add(const group_list *groups)
+{
+    group_list rest = {0};
+    VEC_EACH (group, *groups) {
+        if (needs_function(*group))
+            VEC_PUSH(rest, *group);
+        else
+            add_static(*group);
+    }
+    if (rest.count)
+        add_function(&rest);
+    VEC_FREE(rest);
+}
+
+/* ---- Where a second lock could hang ---- */
 
 static bool takes_in_body(const group_list *groups, const struct reach *lock)
 {
@@ -121,66 +189,26 @@ static bool is_marked_serial(const group_list *groups)
     return false;
 }
 
-const char *own_lock_obstacle(const group_list *groups, const struct group *group)
+struct obstacle own_lock_obstacle(const group_list *groups, const struct group *group)
 {
     if (is_marked_serial(groups) && hangs_by_serial_helper(group))
-        return "one test gets serial_test's lock from its attribute and another from a helper, so "
-               "a second lock could deadlock them";
-    bool crosses = false;
-    VEC_EACH (item, group->crate->items) {
-        if (crosses || !item_is_test_lock(*item))
-            continue;
-        struct reach lock = reach_find(group->crate, *item);
-        VEC_EACH (member, group->members)
-            crosses |= reach_by_fixture(&lock, member->function) && takes_in_body(groups, &lock);
-        VEC_FREE(lock.items);
-    }
-    return crosses ? "one test gets the suite's lock from a fixture and another takes it in its "
-                     "body, so a second lock could deadlock them"
-                   : NULL;
-}
-
-static bool compiles(struct workspace *workspace, struct crate *crate, const struct crate *sibling,
-                     const struct source_file *file)
-{
-    return crate->package == sibling->package && crate_read(crate, &workspace->sources) &&
-           crate_has_file(crate, file);
-}
-
-bool own_lock_file_is_shared(struct workspace *workspace, const struct crate *crate,
-                             const struct source_file *file)
-{
-    VEC_EACH (other, workspace->crates) {
-        if (other != crate && compiles(workspace, other, crate, file))
-            return true;
-    }
-    return false;
-}
-
-/* A member of GROUP that CRATE compiles, or NULL. */
-static const struct item *member_in(struct workspace *workspace, struct crate *crate,
-                                    const struct group *group)
-{
-    VEC_EACH (member, group->members) {
-        if (compiles(workspace, crate, group->crate, member->function->file))
-            return member->function;
-    }
-    return NULL;
-}
-
-void own_lock_add(const group_list *groups, struct workspace *workspace, struct arena *arena)
-{
-    VEC_EACH (crate, workspace->crates) {
-        struct lock_module module = {0};
-        VEC_EACH (group, *groups) {
-            const struct item *function = member_in(workspace, crate, *group);
-            if (function) {
-                module.indent_step = item_indent_step(arena, function);
-                edit_group(groups, *group, &module);
-            }
+        return (struct obstacle){
+            "one test gets serial_test's lock from its attribute and another from a helper, so a "
+            "second lock could deadlock them",
+            "move the attribute from the helper to the tests that call it, then run `envrace fix` "
+            "again"};
+    VEC_EACH (lock, group->suite->locks) {
+        const struct reach *reach = &(*lock)->reach;
+        VEC_EACH (member, group->members) {
+            if (reach_by_fixture(reach, member->function) && takes_in_body(groups, reach))
+                return (struct obstacle){
+                    "one test gets the suite's lock from a fixture and another takes it in its "
+                    "body, so a second lock could deadlock them",
+                    arena_format(group->arena,
+                                 "take the lock in the first line of %s, in place of its fixture, "
+                                 "then run `envrace fix` again",
+                                 member->function->path)};
         }
-        if (module.indent_step && workspace_holds(workspace, crate->root->file))
-            lock_module_add(arena, crate, &module);
-        VEC_FREE(module.variables);
     }
+    return (struct obstacle){0};
 }

@@ -1,19 +1,19 @@
-/* Tests take the added module's lock: shared to read, and exclusive to write. */
+/* A new lock for each group that no convention serves, so that unrelated tests do not wait. */
 #ifndef ENVRACE_PATCH_OWN_LOCK_H
 #define ENVRACE_PATCH_OWN_LOCK_H
 
 #include "patch/group.h"
 
-typedef VEC(struct group *) group_list;
+#define LOCK_VARIABLE "_env_lock"
 
-/* Edit the members of GROUPS, and give the module to every crate that compiles one of them. */
-void own_lock_add(const group_list *groups, struct workspace *workspace, struct arena *arena);
+/* Add the locks of GROUPS, and make each member take its own first. */
+void own_lock_add(const group_list *groups);
 
-/* Why the lock could deadlock GROUP, one of GROUPS, in an order that no run need show; or NULL. */
-const char *own_lock_obstacle(const group_list *groups, const struct group *group);
+/* Only add a static for GROUP, where all of USERS can name it. */
+const struct item *own_lock_declare(const struct group *group, bool is_rwlock,
+                                    const item_list *users);
 
-/* Whether a crate other than CRATE compiles FILE too. */
-bool own_lock_file_is_shared(struct workspace *workspace, const struct crate *crate,
-                             const struct source_file *file);
+/* How the lock could deadlock GROUP, one of GROUPS, in an order that no run need show. */
+struct obstacle own_lock_obstacle(const group_list *groups, const struct group *group);
 
 #endif

@@ -13,7 +13,7 @@ struct patch {
     VEC(struct changed_file) files; /* by path */
 };
 
-/* Notes in each need which remedy it got. */
+/* Notes in each need which remedy it got, and the plan. */
 struct patch patch_make(struct workspace *workspace, struct needs *needs);
 
 bool patch_equals(const struct patch *one, const struct patch *other);

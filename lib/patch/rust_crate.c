@@ -248,6 +248,19 @@ static const struct token *scan_written_item(const struct scope *scope, struct i
     return item.last + 1;
 }
 
+static const struct token *scan_import(const struct scope *scope, const struct token *keyword)
+{
+    const struct token *end = token_statement_end(keyword);
+    for (const struct token *as = keyword; (as = tokens_find(as + 1, end, "as"));) {
+        if (!token_is(as + 1, "_"))
+            add_item(
+                scope,
+                (struct item){.kind = ITEM_ALIAS, .first = as - 1, .head = as - 1, .last = as + 1},
+                as + 1);
+    }
+    return token_is(end, ";") ? end + 1 : end;
+}
+
 /* Returns the token after the item at FIRST, or just the next one if no item starts there. */
 static const struct token *scan_item(const struct scope *scope, const struct token *first)
 {
@@ -275,6 +288,8 @@ static const struct token *scan_item(const struct scope *scope, const struct tok
     name += tokens_match(keyword, "static ref") || tokens_match(keyword, "static mut");
     if (scope->parent->macro)
         return scan_written_item(scope, item, keyword);
+    if (token_is(keyword, "use") && !token_is(name, "<"))
+        return scan_import(scope, keyword);
     if (token_is(keyword, "impl"))
         item.kind = ITEM_IMPL;
     else if (token_is(keyword, "fn") && name->kind == TOKEN_WORD)
@@ -416,6 +431,12 @@ void crate_find_test(const struct crate *crate, const char *name, item_list *fou
         longest = length;
         VEC_PUSH(*found, *item);
     }
+}
+
+bool crate_mentions(const struct crate *crate, const char *word)
+{
+    return (crate->settings && strstr(crate->settings, word)) ||
+           tokens_find(crate->root->body, item_opening(crate->root), word);
 }
 
 bool crate_has_file(const struct crate *crate, const struct source_file *file)

@@ -10,8 +10,8 @@ struct crate {
     int edition;
     bool is_test;            /* an integration test */
     bool has_parallel;       /* its serial_test, if any, offers #[parallel] */
-    bool lints_paths;        /* a manifest names the lint against needlessly long paths */
-    bool clippy_disallows;   /* its settings forbid some functions or types */
+    const char *settings;    /* the text of its manifests and of clippy's settings */
+    size_t line_width;       /* rustfmt's */
     const struct item *root; /* NULL until crate_read() has succeeded */
     item_list items;
 };
@@ -25,6 +25,9 @@ bool crate_read(struct crate *crate, struct sources *sources);
  * leads to its function.
  */
 void crate_find_test(const struct crate *crate, const char *name, item_list *found);
+
+/* Whether its settings or its root's attributes hold WORD, such as a lint. `_` matches `-` too. */
+bool crate_mentions(const struct crate *crate, const char *word);
 
 bool crate_has_file(const struct crate *crate, const struct source_file *file);
 

@@ -9,7 +9,8 @@ enum item_kind {
     ITEM_FUNCTION,
     ITEM_STATIC,
     ITEM_IMPL, /* named after its type */
-    ITEM_MACRO
+    ITEM_MACRO,
+    ITEM_ALIAS /* `NAME as ALIAS` in an import */
 };
 
 struct item {

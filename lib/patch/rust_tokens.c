@@ -181,3 +181,18 @@ char *tokens_text(struct arena *arena, const struct token *first, const struct t
 {
     return arena_format(arena, "%.*s", (int)(last->text + last->length - first->text), first->text);
 }
+
+const char *rust_string_literal(struct arena *arena, const char *text)
+{
+    char *literal = arena_allocate(arena, 2 * strlen(text) + sizeof "\"\"", 1), *to = literal;
+    *to++ = '"';
+    for (; *text; text++) {
+        if (*text < ' ' || *text > '~')
+            return NULL;
+        if (*text == '"' || *text == '\\')
+            *to++ = '\\';
+        *to++ = *text;
+    }
+    *to = '"';
+    return literal;
+}

@@ -42,4 +42,7 @@ const struct token *token_statement_end(const struct token *token);
 /* The source from the start of FIRST to the end of LAST. */
 char *tokens_text(struct arena *arena, const struct token *first, const struct token *last);
 
+/* TEXT as a string literal; NULL unless it is printable ASCII. */
+const char *rust_string_literal(struct arena *arena, const char *text);
+
 #endif

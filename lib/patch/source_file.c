@@ -69,7 +69,8 @@ void source_edit(struct source_file *file, const char *at, size_t removed, const
 static int compare_edits(const void *left, const void *right)
 {
     const struct edit *a = left, *b = right;
-    return a->at != b->at ? COMPARE(a->at, b->at) : COMPARE(a->number, b->number);
+    int order = a->at != b->at ? COMPARE(a->at, b->at) : COMPARE(a->removed, b->removed);
+    return order ? order : COMPARE(a->number, b->number);
 }
 
 char *source_edited(struct source_file *file)
@@ -96,11 +97,27 @@ char *source_edited(struct source_file *file)
     return text;
 }
 
-const char *source_indent(struct arena *arena, const struct source_file *file, const char *at)
+static const char *line_start(const struct source_file *file, const char *at)
 {
     while (at > file->text && at[-1] != '\n')
         at--;
+    return at;
+}
+
+static const char *skip_blanks(const char *at)
+{
+    return at + strspn(at, " \t\r");
+}
+
+const char *source_indent(struct arena *arena, const struct source_file *file, const char *at)
+{
+    at = line_start(file, at);
     return arena_format(arena, "%.*s", (int)strspn(at, " \t"), at);
+}
+
+size_t source_line_width(const struct source_file *file, const char *at)
+{
+    return strcspn(line_start(file, at), "\r\n");
 }
 
 void source_add_after(struct arena *arena, struct source_file *file, const struct token *token,
@@ -113,4 +130,74 @@ void source_add_after(struct arena *arena, struct source_file *file, const struc
                     arena_format(arena, "%s%s\n", source_indent(arena, file, beside->text), code));
     else
         source_edit(file, end, 0, arena_format(arena, " %s", code));
+}
+
+/* The start of the line after TOKEN's, or NULL if more than a line comment follows TOKEN there. */
+static const char *line_after(const struct token *token)
+{
+    const char *rest = skip_blanks(token->text + token->length), *newline = strchr(rest, '\n');
+    return newline && (newline == rest || starts_with(rest, "//")) ? newline + 1 : NULL;
+}
+
+/* Where the comments start that belong to TOKEN: after the last inner one or empty line. */
+static const char *start_of_comments(const struct token *token)
+{
+    const struct token *previous = token - 1;
+    const char *start = previous->kind == TOKEN_EDGE ? previous->text : line_after(previous);
+    if (!start || start > token->text)
+        return previous->text + previous->length;
+    start += starts_with(start, "\xef\xbb\xbf") ? 3 : 0;
+    bool is_in_docs = false;
+    for (const char *line = start, *end; (end = strchr(line, '\n')) && end < token->text;
+         line = end + 1) {
+        const char *text = skip_blanks(line);
+        if (starts_with(text, "/*")) {
+            const char *close = strstr(text, "*/"), *after = close ? strchr(close, '\n') : NULL;
+            if (!after || after > token->text)
+                break;
+            end = after;
+        }
+        is_in_docs |= starts_with(text, "///") || starts_with(text, "/**");
+        if (!is_in_docs && (*text == '\n' || starts_with(text, "//!") || starts_with(text, "/*!")))
+            start = end + 1;
+    }
+    return start;
+}
+
+void source_add_before(struct arena *arena, struct source_file *file, const struct token *token,
+                       const char *lines)
+{
+    if (token->kind != TOKEN_EDGE && token->kind != TOKEN_CLOSE) {
+        const char *at = start_of_comments(token);
+        bool is_mid_line = at != line_start(file, at) && token[-1].kind != TOKEN_EDGE;
+        source_edit(file, at, 0, arena_format(arena, "%s%s\n", is_mid_line ? "\n" : "", lines));
+        return;
+    }
+    const char *start = line_start(file, token->text);
+    bool is_alone = skip_blanks(start) == token->text;
+    if (!is_alone)
+        source_edit(file, token->text, 0, "\n");
+    source_edit(file, is_alone ? start : token->text, 0, arena_format(arena, "\n%s", lines));
+}
+
+void source_replace(struct source_file *file, const struct token *first, const struct token *last,
+                    const char *code)
+{
+    source_edit(file, first->text, (size_t)(last->text + last->length - first->text), code);
+}
+
+void source_remove_lines(struct source_file *file, const struct token *first,
+                         const struct token *last)
+{
+    const char *start = line_start(file, first->text), *end = line_after(last);
+    if (!end || skip_blanks(start) != first->text) {
+        source_replace(file, first, last, "");
+        return;
+    }
+    /* No empty line is left to open a block, or to follow another. */
+    bool follows_gap = start == file->text || *skip_blanks(line_start(file, start - 1)) == '\n' ||
+                       (token_is(first - 1, "{") && line_after(first - 1) == start);
+    if (follows_gap && *skip_blanks(end) == '\n')
+        end = skip_blanks(end) + 1;
+    source_edit(file, start, (size_t)(end - start), "");
 }

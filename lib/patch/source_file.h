@@ -40,8 +40,22 @@ char *source_edited(struct source_file *file);
 /* The blanks that start the line around AT. */
 const char *source_indent(struct arena *arena, const struct source_file *file, const char *at);
 
+size_t source_line_width(const struct source_file *file, const char *at);
+
 /* Add a line of CODE after TOKEN's line, indented as BESIDE's; on the same line if more follows. */
 void source_add_after(struct arena *arena, struct source_file *file, const struct token *token,
                       const struct token *beside, const char *code);
+
+/* Put whole LINES before TOKEN and the comments above it, set off by an empty line. TOKEN may also
+ * end a block or the file. */
+void source_add_before(struct arena *arena, struct source_file *file, const struct token *token,
+                       const char *lines);
+
+void source_replace(struct source_file *file, const struct token *first, const struct token *last,
+                    const char *code);
+
+/* Take out FIRST to LAST, with their lines unless those hold more. */
+void source_remove_lines(struct source_file *file, const struct token *first,
+                         const struct token *last);
 
 #endif

@@ -2,14 +2,13 @@
 
 #include <string.h>
 
-#include "patch/lock_module.h"
 #include "patch/reach.h"
 #include "trace/word_list.h"
 
 /* The items that may lead to the variable's name. */
 static item_list find_users(struct arena *arena, const struct crate *crate, const char *name)
 {
-    const char *literal = lock_module_literal(arena, name);
+    const char *literal = rust_string_literal(arena, name);
     item_list users = {0};
     VEC_EACH (item, crate->items) {
         bool names_it = false;

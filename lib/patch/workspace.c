@@ -5,6 +5,10 @@
 
 #include "base/file_times.h"
 
+enum {
+    RUSTFMT_LINE_WIDTH = 100
+};
+
 static const char *text_at(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
@@ -34,40 +38,47 @@ static bool offers_parallel(const json_t *package)
     return false;
 }
 
-static bool file_mentions(const char *path, const char *word)
+/* The text of the nearest file called NAME or .NAME, from MANIFEST's folder upwards; or "". */
+static const char *read_nearest(struct arena *arena, const char *manifest, const char *name)
 {
-    char *text = source_read(path);
-    bool found = text && strstr(text, word);
-    free(text);
-    return found;
-}
-
-static bool names_path_lint(const char *manifest)
-{
-    return file_mentions(manifest, "unused_qualifications") ||
-           file_mentions(manifest, "unused-qualifications");
-}
-
-/* clippy looks for its settings beside the manifest, and in every folder above. */
-static bool clippy_disallows(struct arena *arena, const char *manifest)
-{
-    char *folder = arena_text(arena, manifest);
-    for (char *slash; (slash = strrchr(folder, '/'));) {
+    char *folder = arena_text(arena, manifest), *text = NULL;
+    for (char *slash; !text && (slash = strrchr(folder, '/'));) {
         *slash = '\0';
-        if (file_mentions(arena_format(arena, "%s/clippy.toml", folder), "disallowed") ||
-            file_mentions(arena_format(arena, "%s/.clippy.toml", folder), "disallowed"))
-            return true;
+        text = source_read(arena_format(arena, "%s/%s", folder, name));
+        text = text ? text : source_read(arena_format(arena, "%s/.%s", folder, name));
     }
-    return false;
+    const char *kept = arena_text(arena, text ? text : "");
+    free(text);
+    return kept;
+}
+
+static const char *read_settings(struct arena *arena, const char *manifest, const char *root)
+{
+    char *text = arena_format(arena, "%s%s%s", read_nearest(arena, manifest, "Cargo.toml"),
+                              read_nearest(arena, arena_format(arena, "%s/", root), "Cargo.toml"),
+                              read_nearest(arena, manifest, "clippy.toml"));
+    for (char *dash = text; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return text;
+}
+
+static size_t read_line_width(struct arena *arena, const char *manifest)
+{
+    static const char key[] = "\nmax_width";
+    const char *at =
+        strstr(arena_format(arena, "\n%s", read_nearest(arena, manifest, "rustfmt.toml")), key);
+    at = at ? at + strlen(key) : "";
+    size_t width = strtoul(at + strspn(at, " ="), NULL, 10);
+    return width ? width : RUSTFMT_LINE_WIDTH;
 }
 
 static void add_crates(struct workspace *workspace, const json_t *package)
 {
     struct arena *arena = &workspace->sources.arena;
     const char *id = arena_text(arena, text_at(package, "id"));
-    bool lints_paths = names_path_lint(text_at(package, "manifest_path")) ||
-                       names_path_lint(arena_format(arena, "%s/Cargo.toml", workspace->root));
-    bool disallows = clippy_disallows(arena, text_at(package, "manifest_path"));
+    const char *manifest = text_at(package, "manifest_path");
+    const char *settings = read_settings(arena, manifest, workspace->root);
+    size_t line_width = read_line_width(arena, manifest);
     size_t i;
     const json_t *target;
     json_array_foreach(json_object_get(package, "targets"), i, target)
@@ -78,8 +89,8 @@ static void add_crates(struct workspace *workspace, const json_t *package)
                                 .package = id,
                                 .edition = (int)strtol(text_at(target, "edition"), NULL, 10),
                                 .is_test = kind && strcmp(kind, "test") == 0,
-                                .lints_paths = lints_paths,
-                                .clippy_disallows = disallows,
+                                .settings = settings,
+                                .line_width = line_width,
                                 .has_parallel = offers_parallel(package)});
     }
 }

@@ -181,6 +181,16 @@ struct fix_site {
     unsigned line;
 };
 
+/* What `envrace fix` would write for a race. It takes the sources to know that. */
+struct patch_plan {
+    enum fix_kind kind;
+    struct lock_ref lock;   /* shared if readers get #[parallel] */
+    const char *label;      /* what tests call it: a path, with "()" for a function's; or NULL */
+    struct texts merged;    /* the labels of the rivals that become this lock */
+    struct texts newcomers; /* the tests that get a line, sorted */
+    bool nests;             /* one of them calls another */
+};
+
 struct fix {
     enum fix_kind kind;
     const struct lock_ref *lock; /* the program's lock that can serve, or NULL */

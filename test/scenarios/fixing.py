@@ -8,8 +8,7 @@ import subprocess
 
 import harness
 
-READ = "let _env_lock = crate::test_env_lock::read();"
-WRITE = "let _env_lock = crate::test_env_lock::write();"
+LOCK = "let _env_lock = ENV_LOCK.lock();"
 CARGO_TEST = ["cargo", "test", "--offline", "--lib", "--", "--test-threads=1"]
 
 RACE = """
@@ -28,7 +27,7 @@ fn writes() {
 
 def once_patched(script):
     """A command that runs the tests, and before them SCRIPT if the patch is in place."""
-    return ["sh", "-c", f'if grep -q test_env_lock src/lib.rs; then {script}; fi; exec "$@"', "sh",
+    return ["sh", "-c", f'if grep -q _env_lock src/lib.rs; then {script}; fi; exec "$@"', "sh",
             *CARGO_TEST]
 
 
@@ -84,7 +83,7 @@ class Project(harness.Scenario):
             try:
                 theirs.close()
                 self.assertEqual(ours.recv(64), b"patched\n")
-                self.assertIn("mod test_env_lock", self.source.read_text())
+                self.assertIn(LOCK, self.source.read_text())
                 yield fix
             finally:
                 with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -92,6 +91,9 @@ class Project(harness.Scenario):
 
     def first_line(self, function):
         return body_of(self.source.read_text(), function)[0]
+
+    def locks(self, function):
+        return self.first_line(function).startswith("let _env_lock = ")
 
     def assert_untouched(self):
         self.assertEqual(files_in(self.folder), self.before)

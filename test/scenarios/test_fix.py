@@ -4,10 +4,11 @@ import signal
 
 import harness
 import journal
-from fixing import CARGO_TEST, RACE, READ, WRITE, Project, files_in, once_patched
+from fixing import CARGO_TEST, LOCK, RACE, Project, body_of, files_in, once_patched
 from harness import CLEAN, RACES, TROUBLE
 
-IS_PATCHED = 'include_str!("lib.rs").contains(concat!("test_env", "_lock"))'
+IS_PATCHED = 'include_str!("lib.rs").contains(concat!("_env", "_lock"))'
+REFUSES_PATCH = f'const _: () = assert!(include_str!("more.rs").len() < {len(RACE) + 30}, "grew");'
 
 
 class Printing(Project):
@@ -25,7 +26,7 @@ class Printing(Project):
         self.assertEqual(saved.stdout, "")
         self.assertEqual((self.folder / "env.patch").read_bytes().decode(), printed.stdout)
         self.call(["git", "apply", self.folder / "env.patch"], check=True)
-        self.assertEqual([self.first_line("reads"), self.first_line("writes")], [READ, WRITE])
+        self.assertEqual([self.first_line("reads"), self.first_line("writes")], [LOCK, LOCK])
         again = self.fix()
         self.assert_says(again, CLEAN, "nothing to change")
         self.assertEqual(again.stdout, "")
@@ -37,8 +38,8 @@ class Printing(Project):
         self.write(RACE + RACE.replace("MODE", "TONE").replace("reads", "glances")
                    .replace("writes", "hums").replace("assert!", "let _ = "))
         self.assert_status(self.fix("--apply"), CLEAN)
-        self.assertEqual(self.first_line("reads"), READ)
-        self.assertNotEqual(self.first_line("glances"), READ)
+        self.assertTrue(self.locks("reads"))
+        self.assertFalse(self.locks("glances"))
         self.assertEqual(files_in(self.folder).keys(), self.before.keys())
 
     def test_bad_usage_is_refused_before_anything_runs(self):
@@ -82,8 +83,8 @@ fn sets_tone() {
 """)
         self.assert_says(self.fix("--apply"), RACES, "the function of generated was not found",
                          "by hand: ", "1 race is left")
-        self.assertEqual(self.first_line("writes"), WRITE)
-        self.assertNotEqual(self.first_line("sets_tone"), WRITE)
+        self.assertTrue(self.locks("writes"))
+        self.assertFalse(self.locks("sets_tone"))
 
     def test_what_no_lock_cures(self):
         self.write(RACE + (harness.SUBJECTS / "run" / "beyond_locks.rs").read_text())
@@ -93,7 +94,7 @@ fn sets_tone() {
                                  ("UNCHECKED", "what another leaves behind"),
                                  ("VERBOSE", "set once for the whole suite")):
             self.assertRegex(result.stderr, f"left alone: .*{variable}.*\n.*{reason}")
-        self.assertEqual(self.first_line("writes"), WRITE)
+        self.assertTrue(self.locks("writes"))
         self.assertEqual(self.source.read_text().count("let _env_lock"), 2)
 
     def test_a_file_outside_the_workspace(self):
@@ -131,30 +132,33 @@ fn reads_late() {{
         result = self.fix("--apply")
         self.assert_status(result, CLEAN)
         self.assertEqual(result.stderr.count("checking the patched tests"), 2)
-        self.assertEqual(self.first_line("reads_late"), READ)
-        self.assertEqual(self.source.read_text().count("mod test_env_lock"), 1)
+        self.assertTrue(self.locks("reads_late"))
+        self.assertEqual(self.source.read_text().count("static "), 1)
 
-    def test_a_later_fix_widens_the_same_module(self):
-        self.write(RACE)
+    def test_a_later_fix_uses_what_an_earlier_has_added(self):
+        leak = RACE.replace('    std::env::remove_var("MODE");\n', "")
+        self.write(leak)
         self.assert_status(self.fix("--apply"), CLEAN)
-        more = RACE.replace("MODE", "TONE").replace("reads", "hears").replace("writes", "hums")
+        more = leak.replace("MODE", "TONE").replace("reads", "hears").replace("writes", "hums")
         self.source.write_text(self.source.read_text() + more)
         self.assert_status(self.fix("--apply"), CLEAN)
-        self.assertRegex(self.source.read_text(), r'\[&str; 2\] = \[\s+"MODE",\s+"TONE",\s+\]')
-        self.assertEqual(self.first_line("hums"), WRITE)
+        text = self.source.read_text()
+        self.assertEqual(body_of(text, "hums")[:2],
+                         [LOCK, 'let _env_saved = restore_var_on_drop("TONE");'])
+        self.assertEqual([text.count("static ENV"), text.count("fn restore")], [1, 1])
 
     def test_a_strict_crate_that_shares_a_file_with_another(self):
         (self.source.parent / "shared.rs").write_text(RACE)
         (self.source.parent / "main.rs").write_text("mod shared;\nfn main() {}\n")
         self.write("#![deny(unused_qualifications)]\nmod shared;\n" + RACE)
         self.assert_status(self.fix("--apply"), CLEAN)
-        self.assertEqual(self.first_line("reads"), READ.replace("crate::", ""))
+        self.assertEqual(self.first_line("reads"), "let _env_lock = lock_test_env();")
         self.call(["cargo", "test", "--offline", "--bins"], check=True)
 
     def test_a_test_that_fails_by_itself_vetoes_nothing(self):
         self.write(RACE + "#[test]\nfn is_broken() {\n    panic!();\n}\n")
         self.assert_says(self.fix("--apply"), 101, "no race is left")
-        self.assertEqual(self.first_line("writes"), WRITE)
+        self.assertTrue(self.locks("writes"))
 
     def test_a_flaky_test_vetoes_nothing(self):
         self.write(RACE + journal.INCLUDE + f"""
@@ -164,7 +168,7 @@ fn fails_once_after_the_patch() {{
 }}
 """)
         self.assert_says(self.fix("--apply"), CLEAN, "not through the patch")
-        self.assertEqual(self.first_line("writes"), WRITE)
+        self.assertTrue(self.locks("writes"))
 
 
 class TakingBack(Project):
@@ -175,9 +179,9 @@ class TakingBack(Project):
     def test_a_failed_build(self):
         (self.source.parent / "more.rs").write_bytes(RACE.replace("\n", "\r\n").encode())
         (self.source.parent / "more.rs").chmod(0o640)
-        self.write("#![forbid(dead_code)]\nmod more;")
+        self.write(f"mod more;\n{REFUSES_PATCH}")
         self.assert_taken_back(self.fix("--apply"), RACES, "do not build",
-                               "incompatible with previous forbid")
+                               "grew")
         self.assertEqual((self.source.parent / "more.rs").stat().st_mode & 0o777, 0o640)
 
     def test_a_broken_test(self):
@@ -200,7 +204,7 @@ fn fails_every_other_time() {{
     def test_an_interrupt(self):
         self.write(RACE)
         with self.patched() as fix:
-            self.assertEqual(self.first_line("writes"), WRITE)
+            self.assertTrue(self.locks("writes"))
             os.killpg(fix.pid, signal.SIGINT)
             self.assertIn("every file is as it was", fix.stderr.read())
             self.assertEqual(fix.wait(), 128 + signal.SIGINT)
@@ -245,10 +249,11 @@ fn writes() {{
 
 
 class OtherBuilds(Project):
-    def test_clippy_may_disallow_what_the_module_calls(self):
+    def test_clippy_may_disallow_what_the_patch_calls(self):
         harness.require("cargo-clippy")
         (self.folder / ".clippy.toml").write_text('disallowed-methods = ["std::env::set_var"]\n')
-        self.write(RACE.replace("fn writes", "#[allow(clippy::disallowed_methods)]\nfn writes"))
+        self.write(RACE.replace("fn writes", "#[allow(clippy::disallowed_methods)]\nfn writes")
+                   .replace('    std::env::remove_var("MODE");\n', ""))
         self.assert_status(self.fix("--apply"), CLEAN)
         self.call(["cargo", "clippy", "--offline", "--tests", "--", "-Dwarnings"], check=True)
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 
 import harness
-from fixing import CARGO_TEST, RACE, READ, WRITE, Project, files_in
+from fixing import CARGO_TEST, RACE, Project, files_in
 from harness import CLEAN, RACES, TROUBLE
 
 HARM = harness.SUBJECTS / "harm"
@@ -53,10 +53,15 @@ def locked(printed):
 
 def restored(printed):
     """The variables that the printed patch puts back."""
-    return set(re.findall(r'^\+.*"(\w+)"\)?[,;]$', printed.stdout, re.M))
+    return set(re.findall(r'^\+.*restore_var_on_drop\("(\w+)"\);$', printed.stdout, re.M))
 
 
 TWO_LEAVE = """
+#[test]
+fn a_reads() {
+    std::env::var_os("MODE");
+}
+
 #[test]
 fn a_writes() {
     std::env::set_var("MODE", "a");
@@ -73,7 +78,7 @@ fn b_writes() {
 class Leftovers(Project):
     def assert_left_alone(self, result, variable, reason):
         self.assertRegex(result.output, f"left alone: .*{variable}.*\n.*{reason}")
-        self.assertNotEqual(self.first_line(f"a_leaves_{variable.lower()}"), WRITE)
+        self.assertFalse(self.locks(f"a_leaves_{variable.lower()}"))
 
     def test_one_that_is_needed_only_at_a_terminal_stays(self):
         self.write((HARM / "terminal_leftover.rs").read_text())
@@ -93,7 +98,7 @@ class Leftovers(Project):
         self.assert_left_alone(result, "LOUD", "leaves")
         self.assert_left_alone(result, "QUIET", "leaves")
         self.assert_left_alone(result, "DETACHED", "does not pass without a terminal")
-        self.assertEqual(self.first_line("a_leaves_idle"), WRITE)
+        self.assertTrue(self.locks("a_leaves_idle"))
 
     def test_a_reader_that_only_a_terminal_shows_is_heard(self):
         self.write(leaves("PROMPT_OFF", f"assert!(found.is_some() || !{HAS_DEV_TTY});")
@@ -121,7 +126,7 @@ fn z_pages() {
         self.assert_left_alone(result, "TEST_DB", "fall back on your own value of REAL_DB")
         self.assert_left_alone(result, "EAGER", "fall back on your own value of REAL_DB")
         self.assert_left_alone(result, "SHELL_DB", "in a child process")
-        self.assertEqual(self.first_line("c_leaves_unread"), WRITE)
+        self.assertTrue(self.locks("c_leaves_unread"))
 
     def test_one_that_an_unseen_test_may_read_is_locked_but_stays(self):
         reader = 'fn z() { std::env::var_os("MODE"); }'
@@ -132,7 +137,7 @@ fn z_pages() {
                   "unrelated": "#[test] #[ignore] fn z() {}"}
         self.write(in_modules(TWO_LEAVE, shapes))
         printed = self.fix(env={"A_INHERITED_MODE": "real"})
-        self.assertEqual(len(locked(printed)), 2 * len(shapes), str(printed))
+        self.assertEqual(len(locked(printed)), 3 * len(shapes), str(printed))
         self.assertEqual(restored(printed), {"UNRELATED_MODE"})
 
     def test_writers_are_locked_beside_tests_that_make_no_use_of_an_inherited_value(self):
@@ -188,17 +193,17 @@ fn uses() {
             "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", f"{home}/.rustup")})
         self.assertIn(result.status, (CLEAN, RACES), str(result))
         self.assertNotIn("checking the patched tests", result.stderr)
-        self.assertNotIn("test_env_lock", self.source.read_text())
+        self.assertNotIn("_env_lock", self.source.read_text())
 
     def test_only_what_was_shown_harmless_is_undone(self):
         self.write(leaves("LATE", "drop(found);")
                    + leaves("EARLY", "drop(found);").replace("a_leaves", "c_leaves"))
         printed = self.fix()
         self.assert_left_alone(printed, "LATE", "--apply tries it")
-        self.assertRegex(printed.stdout, r'\[&str; 1\] = \[\n\+ +"EARLY",')
+        self.assertEqual(restored(printed), {"EARLY"})
         filtered = self.fix(command=[*CARGO_TEST, "early"])
         self.assert_says(filtered, RACES, "not every test")
-        self.assertNotIn('"EARLY",\n', filtered.stdout)
+        self.assertEqual(restored(filtered), set())
         self.assert_left_alone(self.fix("--apply", "--budget", "0.001"), "LATE", "did not settle")
 
 
@@ -232,7 +237,7 @@ class Hangs(Project):
         self.assertEqual(locked(printed), {"calls", *(f"{name}_{test}" for name in patched
                                                       for test in ("reads", "writes"))},
                          str(printed))
-        self.assertIn("unless_nested", printed.stdout)
+        self.assertIn("fn lock_test_env", printed.stdout)
 
     def test_the_suites_lock_is_neither_nested_nor_crossed(self):
         writer = RACE.replace("fn writes() {", "fn writes() {\nFIRST\nlet _held = LOCK.lock();")
@@ -245,8 +250,8 @@ class Hangs(Project):
             .replace("FIRST", "let _store = crate::store();")
             .replace("is_none());", "is_none());\nlet _store = crate::store();") + "}\n")
         printed = self.fix()
-        self.assertEqual([printed.stdout.count(READ), printed.stdout.count(WRITE)], [2, 2],
-                         str(printed))
+        self.assertEqual([printed.stdout.count(f"let _env_lock = {lock}") for lock in
+                          ("lock_test_env()", "ENV_LOCK.lock()")], [2, 2], str(printed))
 
     def test_a_test_that_waits_for_another_gets_no_lock(self):
         template = """
@@ -292,7 +297,7 @@ fn tells() {
         self.assertIn("made-up-token", first)
         self.assertNotIn("made-up-token", later)
         self.assertIn("tells failed", later)
-        self.assertEqual(self.first_line("writes"), WRITE)
+        self.assertTrue(self.locks("writes"))
 
 
 class Writing(Project):
@@ -310,17 +315,17 @@ class Writing(Project):
 
     def test_links_owners_and_modes_stay(self):
         real, root = self.source.parent / "real.rs", self.source
-        real.write_text(RACE)
+        real.write_text(RACE.split("\n\n")[1])
         (root.parent / "linked.rs").symlink_to("real.rs")
-        self.write("mod linked;\n")
+        self.write("mod linked;\n" + RACE.split("\n\n")[0])
         os.link(root, self.folder / "twin.rs")
         owner = (NOBODY, NOBODY) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
         for path in (real, root, self.crate):
             os.chown(path, *owner)
         real.chmod(0o660)
         self.assert_status(self.fix("--apply", "--output", "env.patch"), CLEAN)
-        self.assertIn(WRITE, real.read_text())
-        self.assertIn("mod test_env_lock", (self.folder / "twin.rs").read_text())
+        self.assertIn("let _env_lock", real.read_text())
+        self.assertIn("static ENV_LOCK", (self.folder / "twin.rs").read_text())
         self.assertTrue((root.parent / "linked.rs").is_symlink())
         self.assertEqual(real.stat().st_mode & 0o7777, 0o660)
         for path in (real, root, self.crate / "env.patch"):
@@ -339,8 +344,9 @@ class Dying(Project):
 
     def test_sigkill_takes_back_all_but_the_users_edit(self):
         more = self.source.parent / "more.rs"
-        more.write_text(RACE)
-        self.write("mod more;\n")
+        reads, writes = RACE.split("\n\n")
+        more.write_text(writes)
+        self.write("mod more;\n" + reads)
         with self.patched() as fix:
             edited = more.read_bytes() + b"// mine\n"
             more.write_bytes(edited)

@@ -8,28 +8,27 @@ import unittest
 from pathlib import Path
 
 import harness
-from fixing import READ, WRITE, body_of, files_in
+from fixing import LOCK, body_of, files_in
 
 CARGO = {"CARGO_TARGET_DIR": harness.CACHE / "fix-target"}
 TEST = ["cargo", "test", "--offline", "--locked", "--workspace", "--tests", "--",
         "--test-threads=1"]
 CRLF_FILE = "edition_2018/src/lib.rs"
 
-FIRST_LINES = {
-    CRLF_FILE: {"is_online": READ, "leaves_offline_set": WRITE},
-    "edition_2021/src/lib.rs": {"reads_level": READ, "refuses_high_level": WRITE},
-    "edition_2021/src/config/colour.rs": {"has_no_colour": READ, "calls_another_test": WRITE},
-    "edition_2021/src/elsewhere/checks.rs": {"child_has_no_proxy": READ, "sets_proxy": WRITE},
-    "edition_2021/tests/memory.rs": {"asks_libc": READ, "grows_the_environment": WRITE,
-                                     "sets_up_first": WRITE, "sets_up_second": WRITE},
-    "edition_2021/tests/once.rs": {"removes_its_own_config": WRITE},
-    "edition_2021/tests/walk.rs": {"finds_no_setting": READ, "sets_a_setting": WRITE},
-    "edition_2024/src/process_state.rs": {
-        "finds_the_manifest": READ, "leaves_the_folder": WRITE,
-        "makes_a_writable_file": READ, "tightens_the_umask": WRITE},
-    "edition_2024/src/main.rs": {"has_no_token": READ, "leaves_token_set": WRITE},
-    "with_crates/tests/attributes.rs": {"falls_back_to": READ, "awaits_with_port_set": WRITE},
+LOCKED = {
+    CRLF_FILE: ["is_online", "leaves_offline_set"],
+    "edition_2021/src/lib.rs": ["reads_level", "refuses_high_level"],
+    "edition_2021/src/config/colour.rs": ["has_no_colour", "calls_another_test"],
+    "edition_2021/src/elsewhere/checks.rs": ["child_has_no_proxy", "sets_proxy"],
+    "edition_2021/tests/memory.rs": ["asks_libc", "grows_the_environment", "sets_up_first",
+                                     "sets_up_second"],
+    "edition_2021/tests/once.rs": ["removes_its_own_config"],
+    "edition_2024/src/process_state.rs": ["finds_the_manifest", "leaves_the_folder",
+                                          "makes_a_writable_file", "tightens_the_umask"],
+    "edition_2024/src/main.rs": ["has_no_token", "leaves_token_set"],
+    "with_crates/tests/attributes.rs": ["falls_back_to", "awaits_with_port_set"],
 }
+RIVALS = "edition_2021/tests/rivals.rs"
 
 
 class Shapes(unittest.TestCase):
@@ -68,14 +67,33 @@ class Shapes(unittest.TestCase):
                               self.after[name].decode().splitlines())
         return [line[0] + line[1:].strip() for line in lines if line[0] in "+-"]
 
-    def test_each_test_takes_the_lock_as_it_needs(self):
-        found = {name: {test: body_of(self.text(name), test)[0] for test in tests}
-                 for name, tests in FIRST_LINES.items()}
-        self.assertEqual(found, FIRST_LINES)
+    def lock_of(self, name, test):
+        return body_of(self.text(name), test)[0].removeprefix("let _env_lock = ")
+
+    def test_each_test_takes_a_lock_first(self):
+        for name, tests in LOCKED.items():
+            for test in tests:
+                self.assertRegex(body_of(self.text(name), test)[0], "^let _env_lock = ", test)
+
+    def test_two_tests_that_clean_up_get_a_static_and_a_line_each(self):
+        self.assertCountEqual(self.changes("edition_2021/tests/walk.rs"), [
+            "+/// Held by every test that reads or changes `MILL_CACHE`.",
+            "+static ENV_LOCK: std::sync::Mutex<()> = std::sync::Mutex::new(());", "+",
+            f"+{LOCK}", f"+{LOCK}"])
+
+    def test_unrelated_groups_do_not_wait_for_each_other(self):
+        name = "edition_2024/src/process_state.rs"
+        self.assertEqual([self.lock_of(name, test) for test in LOCKED[name]],
+                         ["CWD_LOCK.lock();"] * 2 + ["UMASK_LOCK.lock();"] * 2)
+
+    def test_readers_share_their_lock(self):
+        name = "with_crates/tests/attributes.rs"
+        self.assertEqual([self.lock_of(name, test) for test in LOCKED[name]],
+                         ["ENV_LOCK.read();", "ENV_LOCK.write();"])
 
     def test_the_lock_follows_a_tests_imports(self):
-        self.assertEqual(body_of(self.text("edition_2021/src/lib.rs"), "returns_result")[:2],
-                         ["use std::env::var;", WRITE])
+        first, second, *_ = body_of(self.text("edition_2021/src/lib.rs"), "returns_result")
+        self.assertEqual([first, second[:13]], ["use std::env::var;", "let _env_lock"])
 
     def test_nothing_else_is_touched(self):
         self.assertEqual(self.after.keys(), self.before.keys())
@@ -83,7 +101,7 @@ class Shapes(unittest.TestCase):
         for name in self.before:
             if not name.endswith(".rs") or name.endswith("config.rs"):
                 self.assertEqual(self.after[name], self.before[name], name)
-        for name in FIRST_LINES:
+        for name in LOCKED:
             self.assertEqual([line for line in self.changes(name) if line[0] == "-"], [], name)
 
     def test_line_ends_and_the_byte_order_mark_stay(self):
@@ -101,26 +119,46 @@ class Shapes(unittest.TestCase):
         self.assertEqual(self.changes("edition_2021/tests/lock_function.rs"),
                          ["+let _env_lock = lock_env();"] * 2)
 
-    def test_two_locks_get_a_third_before_them(self):
-        text = self.text("edition_2021/tests/two_locks.rs")
-        self.assertEqual([body_of(text, test)[0] for test in ("holds_one", "holds_other")],
-                         [WRITE, READ])
+    def test_rival_locks_become_one(self):
+        self.assertEqual(self.changes("edition_2021/tests/two_locks.rs"),
+                         ["-static OTHER: Mutex<()> = Mutex::new(());",
+                          "+use crate::ONE as OTHER;"])
 
-    def test_serial_tests_key_is_used(self):
-        self.assertEqual(self.changes("with_crates/tests/serial.rs"),
-                         ["+#[serial_test::parallel(region)]", "+#[serial(region)]"] * 2)
+    def test_rivals_behind_functions_become_one(self):
+        text = self.text(RIVALS)
+        self.assertEqual(body_of(text, "env_lock"), ["&crate::functions::plain::ENV_LOCK"])
+        self.assertEqual(self.lock_of(RIVALS, "has_no_pool"),
+                         "crate::functions::plain::lock_env();")
+
+    def test_a_lock_that_no_one_can_name_is_moved_out(self):
+        self.assertIn("use crate::hidden::TINT_LOCK as GATE;", self.text(RIVALS))
+
+    def test_a_lock_that_guards_more_or_could_be_crossed_is_not_merged(self):
+        for test in "holds_the_port", "holds_both":
+            self.assertRegex(body_of(self.text(RIVALS), test)[0], r"^let _env_lock = \w+_LOCK")
+
+    def test_a_leftover_is_put_back_under_the_suites_lock(self):
+        self.assertEqual(body_of(self.text(RIVALS), "leaves_two")[:2],
+                         ["let _guard = ENV_LOCK.lock().unwrap();",
+                          'let _env_saved = ["DRAFT", "DRAUGHT"].map(restore_var_on_drop);'])
+
+    def test_serial_tests_key_is_used_and_its_rival_replaced(self):
+        self.assertCountEqual(self.changes("with_crates/tests/serial.rs"),
+                              ["+#[serial_test::parallel(region)]", "+#[serial(region)]"] * 2)
+        self.assertEqual(self.changes("with_crates/tests/keys.rs"),
+                         ["-#[serial(lookup)]", "+#[serial(network)]"])
 
     def test_temp_env_is_used(self):
         text = self.text("with_crates/tests/temp.rs")
         self.assertEqual(body_of(text, "outside_temp_env"),
                          ['temp_env::with_vars_unset([""; 0], || {',
                           'assert!(env::var_os("ZONE").is_none());', "});"])
-        self.assertNotIn("test_env_lock", text)
+        self.assertNotIn("_env_lock", text)
 
     def test_what_a_once_sets_is_saved_after_it(self):
         self.assertEqual(
             body_of(self.text("edition_2021/tests/once.rs"), "removes_its_own_config")[1:3],
-            ["set_up();", 'let _env_saved = crate::test_env_lock::save("CONFIG");'])
+            ["set_up();", 'let _env_saved = restore_var_on_drop("CONFIG");'])
 
     def test_a_fixtures_lock_is_used_but_never_crossed(self):
         printed = self.call([harness.ENVRACE, "fix", "--", *TEST[:5], "--test", "fixtures",

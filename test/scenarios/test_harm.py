@@ -96,7 +96,7 @@ class InCrates(WithFiles):
         for name in "terminal_leftover", "patch_deadlocks":
             self.in_crate("#![cfg(test)]\n" + source_of(name))
             self.assert_status(self.fix(), RACES)
-            self.assertNotIn("test_env_lock", (self.folder / "src/lib.rs").read_text())
+            self.assertNotIn("_env_lock", (self.folder / "src/lib.rs").read_text())
 
     def test_a_full_disk_leaves_a_linked_source_whole(self):
         if not has_namespaces():
@@ -114,7 +114,7 @@ class InCrates(WithFiles):
     def test_the_race_that_deletes_src_is_patched(self):
         self.in_crate("#![cfg(test)]\n" + source_of("forced_order_deletes_src"))
         self.assert_status(self.fix(), CLEAN)
-        self.assertIn("test_env_lock", (self.folder / "src/lib.rs").read_text())
+        self.assertIn("_env_lock", (self.folder / "src/lib.rs").read_text())
 
     def test_a_patch_that_would_do_damage_is_taken_back(self):
         self.in_crate(f"""#![cfg(test)]{RACE}

@@ -60,6 +60,16 @@ static bool hand_over_patch(struct fix_command *command, struct error *error)
     return done;
 }
 
+static struct obstacle find_obstacle(struct fix_command *command, const struct round *round,
+                                     const struct finding *race)
+{
+    struct fixer *fixer = &command->fixer;
+    struct obstacle obstacle =
+        obstacles_explain(&command->arena, &fixer->workspace, &round->races, race);
+    const struct need *need = needs_find(&fixer->needs, &fixer->workspace, race);
+    return obstacle.because || !need ? obstacle : need->obstacle;
+}
+
 /* Returns how many of ROUND's races the patch does not cure. */
 static size_t explain_what_is_left(struct fix_command *command, const struct round *round)
 {
@@ -67,19 +77,15 @@ static size_t explain_what_is_left(struct fix_command *command, const struct rou
     struct arena *arena = &command->arena;
     size_t left = 0;
     VEC_EACH (race, round->races) {
-        const char *why = obstacles_explain(arena, &fixer->workspace, &round->races, *race);
-        why = why ? why : needs_obstacle(&fixer->needs, &fixer->workspace, *race);
-        if (!why && !fixer->applies && fixer->patch.files.count)
+        struct obstacle obstacle = find_obstacle(command, round, *race);
+        if (!obstacle.because && !fixer->applies && fixer->patch.files.count)
             continue;
         if (left++ >= MOST_EXPLAINED)
             continue;
-        fprintf(stderr, "\nleft alone: %s\n", inert_line(arena, (*race)->title));
-        if (why || !fixer->is_vetoed)
-            fprintf(stderr, "  because: %s\n",
-                    inert_line(arena, why ? why
-                                          : "a lock in the first line of each test does not cover "
-                                            "it; look in fixtures, set-up code and other threads"));
-        fprintf(stderr, "  by hand: %s\n", inert_line(arena, (*race)->fix));
+        obstacle = obstacle.because ? obstacle : obstacles_of_failed_lock(*race, fixer->is_vetoed);
+        fprintf(stderr, "\nleft alone: %s\n  because: %s\n  by hand: %s\n",
+                inert_line(arena, (*race)->title), inert_line(arena, obstacle.because),
+                inert_line(arena, obstacle.by_hand ? obstacle.by_hand : (*race)->fix));
     }
     if (left > MOST_EXPLAINED)
         fprintf(stderr, "\n... and %zu more, which `envrace run` shows\n", left - MOST_EXPLAINED);

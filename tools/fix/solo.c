@@ -23,7 +23,8 @@ static json_t *object_at(json_t *parent, const char *key)
 static bool is_to_lock(const struct needs *needs, const char *program, const char *test)
 {
     VEC_EACH (need, needs->all) {
-        if (strcmp((*need)->program, program) == 0 && need_locks_test(*need, test))
+        if (strcmp((*need)->program, program) == 0 &&
+            (need_locks_test(*need, test) || need_may_join_test(*need, test)))
             return true;
     }
     return false;
@@ -104,13 +105,19 @@ static void rule_out(const struct solos *solos, struct need *need, struct arena 
     {
         json_int_t ending = json_integer_value(known);
         if (ending != SOLO_FINISHED && need_locks_test(need, test))
-            need_give_up(need, arena_format(arena,
-                                            "%s %s without the tests that a lock would keep out, "
-                                            "so it may wait for one of them",
-                                            test,
-                                            ending == SOLO_HUNG     ? "does not finish"
-                                            : ending == SOLO_FAILED ? "fails"
-                                                                    : "could not be run"));
+            need_give_up(
+                need,
+                arena_format(arena,
+                             "%s %s without the tests that a lock would keep out, "
+                             "so it may wait for one of them",
+                             test,
+                             ending == SOLO_HUNG     ? "does not finish"
+                             : ending == SOLO_FAILED ? "fails"
+                                                     : "could not be run"),
+                arena_format(arena, "make %s pass when it runs alone; then run `envrace fix` again",
+                             test));
+        else if (ending != SOLO_FINISHED && need_may_join_test(need, test))
+            need->remedy = REMEDY_OWN_LOCK;
     }
 }
 

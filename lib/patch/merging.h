@@ -1,0 +1,20 @@
+/* Making one lock of a suite's rival locks: each rival's name is left to stand for the kept one. */
+#ifndef ENVRACE_PATCH_MERGING_H
+#define ENVRACE_PATCH_MERGING_H
+
+#include "patch/group.h"
+
+/* Whether RIVAL's source can be made to lead to KEPT. */
+bool merging_can_redirect(const struct group *group, const struct source_lock *rival,
+                          const struct source_lock *kept);
+void merging_redirect(const struct group *group, struct source_lock *rival,
+                      struct source_lock *kept);
+
+/*
+ * Whether a lock or a key called NAME guards nothing but the environment, as far as TEST goes,
+ * which takes it.
+ */
+bool merging_is_for_environment(const struct group *group, const char *name,
+                                const struct item *test);
+
+#endif

@@ -1,0 +1,131 @@
+mod functions {
+    mod plain {
+        use std::env;
+        use std::sync::{Mutex, MutexGuard};
+
+        static ENV_LOCK: Mutex<()> = Mutex::new(());
+
+        fn lock_env() -> MutexGuard<'static, ()> {
+            ENV_LOCK.lock().unwrap_or_else(|e| e.into_inner())
+        }
+
+        #[test]
+        fn sets_pool() {
+            let _guard = lock_env();
+            env::set_var("POOL", "1");
+            env::remove_var("POOL");
+        }
+    }
+
+    mod in_cell {
+        use std::{
+            env,
+            sync::{Mutex, OnceLock},
+        };
+
+        fn env_lock() -> &'static Mutex<()> {
+            static LOCK: OnceLock<Mutex<()>> = OnceLock::new();
+            LOCK.get_or_init(|| Mutex::new(()))
+        }
+
+        #[test]
+        fn grows_pool() {
+            let _guard = env_lock().lock().unwrap();
+            env::set_var("POOL", "2");
+            env::remove_var("POOL");
+        }
+    }
+
+    #[test]
+    fn has_no_pool() {
+        assert!(std::env::var_os("POOL").is_none());
+    }
+}
+
+mod hidden {
+    use std::env;
+    use std::sync::Mutex;
+
+    fn with_tint(body: fn()) {
+        static GATE: Mutex<()> = Mutex::new(());
+        let _guard = GATE.lock().unwrap();
+        env::set_var("TINT", "red");
+        body();
+        env::remove_var("TINT");
+    }
+
+    #[test]
+    fn is_red() {
+        with_tint(|| assert!(env::var_os("TINT").is_some()));
+    }
+
+    #[test]
+    fn has_no_tint() {
+        assert!(env::var_os("TINT").is_none());
+    }
+}
+
+mod guards_more {
+    use std::{env, sync::Mutex};
+
+    static PORT: Mutex<()> = Mutex::new(());
+    static SETTINGS: Mutex<()> = Mutex::new(());
+
+    #[test]
+    fn binds_the_port() {
+        let _guard = PORT.lock().unwrap();
+    }
+
+    #[test]
+    fn holds_the_port() {
+        let _guard = PORT.lock().unwrap();
+        assert!(env::var_os("BACKLOG").is_none());
+    }
+
+    #[test]
+    fn sets_backlog() {
+        let _guard = SETTINGS.lock().unwrap();
+        env::set_var("BACKLOG", "1");
+        env::remove_var("BACKLOG");
+    }
+}
+
+mod nested {
+    use std::{env, sync::Mutex};
+
+    static OUTER_ENV: Mutex<()> = Mutex::new(());
+    static INNER_ENV: Mutex<()> = Mutex::new(());
+
+    #[test]
+    fn holds_both() {
+        let _outer = OUTER_ENV.lock().unwrap();
+        assert!(env::var_os("LAYER").is_none());
+        let _inner = INNER_ENV.lock().unwrap();
+    }
+
+    #[test]
+    fn sets_layer() {
+        let _guard = INNER_ENV.lock().unwrap();
+        env::set_var("LAYER", "1");
+        env::remove_var("LAYER");
+    }
+}
+
+mod leftover {
+    use std::{env, sync::Mutex};
+
+    static ENV_LOCK: Mutex<()> = Mutex::new(());
+
+    #[test]
+    fn finds_neither() {
+        let _guard = ENV_LOCK.lock().unwrap();
+        assert_eq!(env::var_os("DRAFT").or(env::var_os("DRAUGHT")), None);
+    }
+
+    #[test]
+    fn leaves_two() {
+        let _guard = ENV_LOCK.lock().unwrap();
+        env::set_var("DRAFT", "1");
+        env::set_var("DRAUGHT", "1");
+    }
+}
