@@ -21,7 +21,7 @@ docdir = $(datarootdir)/doc/envrace
 CFLAGS ?= -O2 -g
 PYTHON = python3
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
-	-Wvla -Wwrite-strings -Wpointer-arith
+	-Wvla -Wwrite-strings -Wpointer-arith $(WERROR)
 
 ifeq ($(OS),darwin)
 BREW := $(shell brew --prefix 2>/dev/null)
@@ -64,7 +64,8 @@ PROGRAMS = $(BUILD)/envrace $(BUILD)/envrace-report
 
 BASE_FLAGS = -std=c11 -D_GNU_SOURCE -I$(SRCDIR)/lib -I$(SRCDIR)/include -I$(BUILD)/generated \
 	-DENVRACE_VERSION='"$(VERSION)"'
-TOOL_FLAGS = $(BASE_FLAGS) -I$(SRCDIR)/tools $(DEPS_CPPFLAGS) -DENVRACE_LIBDIR='"$(libdir)"'
+TOOL_FLAGS = $(BASE_FLAGS) -I$(SRCDIR)/tools $(DEPS_CPPFLAGS)
+LIBDIR_FLAG = -DENVRACE_LIBDIR='"$(libdir)"'
 
 # These follow CFLAGS, because a packager's hardening must not add calls into the host's libc.
 RUNTIME_FLAGS = $(BASE_FLAGS) -I$(SRCDIR)/lib/runtime/platform/$(OS) -fPIC -fvisibility=hidden \
@@ -89,7 +90,14 @@ quoted = '$(subst ','\'',$(1))'
 remember = @mkdir -p $(@D); echo $(call quoted,$(1)) | cmp -s - $@ || echo $(call quoted,$(1)) >$@
 
 $(BUILD)/flags: FORCE
-	$(call remember,$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(VERSION) $(libdir))
+	$(call remember,$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(VERSION))
+
+# Kept apart from the other flags, so that another prefix recompiles one file.
+$(BUILD)/libdir: FORCE
+	$(call remember,$(libdir))
+
+$(BUILD)/obj/tools/launch/preload.o: $(BUILD)/libdir
+$(BUILD)/obj/tools/launch/preload.o: TOOL_FLAGS += $(LIBDIR_FLAG)
 
 $(BUILD)/sources: FORCE
 	$(call remember,$(RUNTIME_SOURCES) $(TOOL_SOURCES))
@@ -100,7 +108,7 @@ $(BUILD)/runtime/%.o: $(SRCDIR)/%.c $(BUILD)/flags
 $(BUILD)/obj/%.o: $(SRCDIR)/%.c $(BUILD)/flags
 	$(call say,CC,$*.c) $(CC) $(WARNINGS) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(LIBRARY): $(RUNTIME_OBJECTS) $(EXPORTS) $(BUILD)/sources
+$(LIBRARY): $(RUNTIME_OBJECTS) $(EXPORTS) $(BUILD)/sources $(BUILD)/libdir
 	$(call say,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) $(LIBRARY_LDFLAGS) $(filter %.o,$^) \
 		$(LIBRARY_LIBS) -o $@
 

@@ -4,7 +4,9 @@ JOBS = 2
 RUN_TESTS = $(PYTHON) $(SRCDIR)/test/run.py --build $(BUILD) --jobs $(JOBS)
 
 .PHONY: check
-check: all unit-tests
+check:
+	+@$(MAKE) --no-print-directory -f $(SRCDIR)/Makefile $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS)) \
+		all unit-tests
 	@$(RUN_TESTS) $(TESTS)
 
 # The verdicts must be the same in the other kind of sandbox.

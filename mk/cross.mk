@@ -74,6 +74,9 @@ make_for_macos = $(MAKE) -s -f $(SRCDIR)/Makefile OS=darwin CFLAGS='$(2) -g0 -We
 .PHONY: cross-macos $(MACOS_TARGETS)
 cross-macos: $(MACOS_TARGETS)
 
+# The tools hardly depend on the CPU, so they are built for one.
+MACOS_TOOLS_CPU = arm64
+
 $(JANSSON_HEADERS):
 	$(call say,CP,$@) cp "$$(pkg-config --variable=includedir jansson)/$(@F)" $@
 
@@ -83,7 +86,7 @@ $(JANSSON_STUB): $(SRCDIR)/test/platforms/jansson-stub.sh
 $(MACOS_TARGETS): cross-macos-%: $(JANSSON_HEADERS) $(JANSSON_STUB)
 	@command -v $(ZIG) >/dev/null || { echo 'zig is missing; `make deps` installs it' >&2; exit 1; }
 	+@$(call make_for_macos,$*,-O2) BUILD=$(MACOS_BUILD)/$* library platform-probes
-	+@$(call make_for_macos,$*,-O0) BUILD=$(MACOS_BUILD)/$*/tools tools
+	+@test $* != $(MACOS_TOOLS_CPU) || $(call make_for_macos,$*,-O0) BUILD=$(MACOS_BUILD)/$*/tools tools
 	@$(PYTHON) $(SRCDIR)/test/platforms/inspect_dylib.py $* $(MACOS_BUILD)/$*/libenvrace.dylib
 
 # ---- `make check-glibcs`: needs Debian, from whose mirror it fetches two other releases' glibc ----

@@ -77,10 +77,9 @@ dist:
 	cd $(BUILD)/dist/$(DIST) && autoconf && rm -rf autom4te.cache
 	tar -C $(BUILD)/dist --owner=0 --group=0 -czf $(DISTDIR)/$(DIST).tar.gz $(DIST)
 
-# A build of its own, because the tools hold the library's installed path.
 deb:
 	rm -rf $(BUILD)/deb/tree
-	$(MAKE) -f $(SRCDIR)/Makefile install BUILD=$(BUILD)/deb DESTDIR=$(BUILD)/deb/tree \
+	$(MAKE) -f $(SRCDIR)/Makefile install DESTDIR=$(BUILD)/deb/tree \
 		prefix=/usr bindir=/usr/bin includedir=/usr/include datarootdir=/usr/share \
 		mandir=/usr/share/man docdir=/usr/share/doc/envrace \
 		libdir=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)

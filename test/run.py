@@ -2,7 +2,8 @@
 """Run the unit tests and the scenarios, several at a time.
 
 Each unit program and each scenario class is a job with a process of its own. A skip is printed
-with its reason, and is a failure when the variable CI is set.
+with its reason, and is a failure when the variable CI is set. The classes that set `mostly_waits`
+take turns beside the other jobs, so that no CPU idles while they do.
 """
 import argparse
 import json
@@ -16,10 +17,18 @@ import unittest
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
+from typing import Callable, NamedTuple
 
 TEST = Path(__file__).resolve().parent
 SKIP_STATUS = 77
 JOB_TIME_LIMIT = 900
+
+
+class Job(NamedTuple):
+    name: str
+    function: Callable  # of the name and the argument; it returns the rows of the job's tests
+    argument: object
+    mostly_waits: bool = False
 
 
 class Outcomes(unittest.TestResult):
@@ -83,11 +92,11 @@ def each_test(suite):
 
 
 def find_jobs(build, words):
-    """(name, function, argument) for each job with a test whose name holds one of WORDS."""
+    """Each job with a test whose name holds one of WORDS."""
     def wanted(name):
         return not words or any(word in name for word in words)
 
-    jobs = [(f"unit.{source.stem}", run_unit, build / "test" / "unit" / source.stem)
+    jobs = [Job(f"unit.{source.stem}", run_unit, build / "test" / "unit" / source.stem)
             for source in sorted(TEST.glob("unit/*_test.c")) if wanted(f"unit.{source.stem}")]
     classes = defaultdict(list)
     for path in sorted(TEST.glob("scenarios/test_*.py")):
@@ -95,26 +104,30 @@ def find_jobs(build, words):
             suite = unittest.defaultTestLoader.loadTestsFromModule(__import__(path.stem))
         except Exception:
             if wanted(path.stem):
-                jobs.append((path.stem, lambda name, detail: [(name, "failed", detail)],
-                             traceback.format_exc()))
+                jobs.append(Job(path.stem, lambda name, detail: [(name, "failed", detail)],
+                                traceback.format_exc()))
             continue
         for test in each_test(suite):
             if wanted(test.id()):
-                classes[test.id().rpartition(".")[0]].append(test.id())
-    return jobs + [(name, run_class, tests) for name, tests in classes.items()]
+                classes[test.id().rpartition(".")[0]].append(test)
+    return jobs + [Job(name, run_class, [test.id() for test in tests],
+                       getattr(tests[0], "mostly_waits", False))
+                   for name, tests in classes.items()]
 
 
-def timed(name, function, argument):
+def timed(job):
     start = time.monotonic()
-    return name, function(name, argument), time.monotonic() - start
+    return job.name, job.function(job.name, job.argument), time.monotonic() - start
 
 
 def run_jobs(jobs, at_once):
     """Run JOBS, print each as it ends, and return the rows of all their tests."""
     everything = []
     pool = ThreadPoolExecutor(at_once)
+    beside = ThreadPoolExecutor(1) if at_once > 1 else pool
     try:
-        for future in as_completed([pool.submit(timed, *job) for job in jobs]):
+        for future in as_completed([(beside if job.mostly_waits else pool).submit(timed, job)
+                                    for job in jobs]):
             name, rows, seconds = future.result()
             seen = {outcome for _, outcome, _ in rows}
             label = "FAIL" if "failed" in seen else "SKIP" if "skipped" in seen else "ok"
@@ -124,7 +137,8 @@ def run_jobs(jobs, at_once):
                     print(f"---- {test}\n{detail.rstrip()}\n", flush=True)
             everything += rows
     finally:
-        pool.shutdown(cancel_futures=True)
+        for each in pool, beside:
+            each.shutdown(cancel_futures=True)
     return everything
 
 

@@ -38,7 +38,7 @@ TIME_LIMIT = 120  # seconds; it only turns a hang into a failure
 
 COMPILERS = {".c": "cc", ".cc": "c++", ".cpp": "c++", ".rs": "rustc"}
 UNINHERITED = (PRELOAD, "MAKEFLAGS", "MAKELEVEL", "MFLAGS", "NO_COLOR", "RUST_TEST_THREADS",
-               "RUST_BACKTRACE", "GITHUB_ACTIONS", "GITHUB_WORKSPACE")
+               "RUST_BACKTRACE", "GITHUB_ACTIONS", "GITHUB_WORKSPACE", "WERROR")
 
 # `make deps` puts the programs that the system's packages lack here.
 os.environ["PATH"] += os.pathsep + str(Path.home() / ".cache" / "envrace" / "bin")

@@ -180,4 +180,5 @@ def suite(name, folder, check_one, mode):
 ReportCases = suite("ReportCases", "cases", Case.check_report, "report")
 ReportTwins = suite("ReportTwins", "twins", Case.check_report, "report")
 RunCases = suite("RunCases", "cases", Case.check_run, "run")
+RunCases.mostly_waits = True  # for the cases that sleep or hang
 RunTwins = suite("RunTwins", "twins", Case.check_run, "run")

@@ -9,7 +9,9 @@ import harness
 FUZZ = harness.BUILD / "fuzz"
 SECONDS = int(os.environ.get("FUZZ_SECONDS", 0))
 # Tracing comparisons halves the speed, and the seeds already hold the magic numbers.
-FLAGS = "-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined " \
+# A short run is over before optimising would have paid.
+FLAGS = f"-O{1 if SECONDS else 0} -gline-tables-only " \
+        "-fsanitize=fuzzer-no-link,address,undefined " \
         "-fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp"
 STEP_APPENDIX, APPENDIX_SYMBOLS = 2, 2
 

@@ -8,7 +8,7 @@ from example import CARGO_TEST, Example
 
 VERSION = (harness.ROOT / "VERSION").read_text().strip()
 BUILD_LIMIT = 600
-UNOPTIMISED = "CFLAGS=-O0 -g"  # a third of the time; the tarball's build is the optimised one
+UNOPTIMISED = "CFLAGS=-O0 -g"  # half the time; every other test uses the optimised build
 
 # Runs "$@" with private, writable views of the system's folders, which end with it.
 PRIVATE_SYSTEM = """
@@ -23,7 +23,7 @@ exec "$@"
 """
 
 BARE_COMMANDS = """
-rm -r "$SOURCE"
+rm -rf "$SOURCE" trace.bin bare.json run.json
 LD_PRELOAD=libenvrace.so cargo test --offline
 envrace-report --format json --output bare.json trace.bin || test $? = 66
 cargo envrace --format json --output run.json test --offline || test $? = 66
@@ -47,7 +47,7 @@ class Installing(Example):
 
     def assert_bare_commands_work(self, install, uninstall):
         harness.require("unshare")
-        (self.folder / "layers").mkdir()
+        (self.folder / "layers").mkdir(exist_ok=True)
         private = ["unshare", "--mount", "sh", "-c", PRIVATE_SYSTEM, "sh"]
         variables = {"LAYERS": self.folder / "layers", "SOURCE": self.source,
                      "LD_LIBRARY_PATH": None}
@@ -66,7 +66,8 @@ class Tarball(Installing):
         prefix, build, stage = (self.folder / name for name in ("prefix", "outside", "the stage"))
         shipped = files_under(self.source)
         build.mkdir()
-        self.call([f"../{self.source.name}/configure", f"--prefix={prefix}"], cwd=build, check=True)
+        self.call([f"../{self.source.name}/configure", f"--prefix={prefix}", UNOPTIMISED],
+                  cwd=build, check=True)
 
         self.make(build, "install", f"DESTDIR={stage}")
         self.assertFalse(prefix.exists())
@@ -121,23 +122,20 @@ class Tarball(Installing):
 
 
 class Git(Installing):
-    def test_default_install_from_a_clone_serves_the_bare_commands(self):
-        harness.require("git")
+    def test_an_install_from_a_clone_and_its_package_each_serve_the_bare_commands(self):
+        """One test, so that the two share a build."""
+        harness.require("git", "dpkg", "dpkg-shlibdeps")
         origin = self.source.rename(self.folder / "origin")
         for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"],
                         ["clone", origin.as_uri(), self.source]):
             self.call(["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid",
                        *command], cwd=origin, check=True)
         self.assertFalse((self.source / "configure").exists())
+        self.make(self.source, "deb", UNOPTIMISED, f"DISTDIR={self.folder}")
         self.assert_bare_commands_work(
             f'make -j2 -C "$SOURCE" install "{UNOPTIMISED}"',
             "make -C origin uninstall; test ! -e /usr/local/lib/libenvrace.so")
 
-
-class Package(Installing):
-    def test_installed_package_serves_the_bare_commands(self):
-        harness.require("dpkg", "dpkg-shlibdeps")
-        self.make(self.source, "deb", UNOPTIMISED, f"DISTDIR={self.folder}")
         [package] = self.folder.glob(f"envrace_{VERSION}_*.deb")
         depends = self.call(["dpkg-deb", "--field", package, "Depends"], check=True).stdout
         self.assertRegex(depends, "libdw.*libjansson")

@@ -153,6 +153,8 @@ class RustOracle(harness.Scenario):
 
 
 class ViewOracle(harness.Scenario):
+    mostly_waits = True  # for the readers that hang
+
     def test_truths_of_simple_suites(self):
         def views(reader, *writers):
             return {values for values, _ in view_oracle.views([reader, *writers])}

@@ -181,7 +181,7 @@ const struct option_row option_table[] = {
      "name every variable, caller, test and thread"},
     {"color", "WHEN", REPORTS | FOR_AUDIT, SETTING, INTO(color, take_color),
      "auto (the default), always or never"},
-    {"sequential", NULL, REPORTS | RERUNS | FOR_AUDIT, SETTING, INTO(sequential, take_switch),
+    {"sequential", NULL, RERUNS | FOR_REPORT | FOR_AUDIT, SETTING, INTO(sequential, take_switch),
      "the suite is meant to run one test at a time"},
     {"build-tools", NULL, REPORTS | FOR_PACK, SETTING, INTO(build_tools, take_switch),
      "include cargo, rustc and linkers"},
