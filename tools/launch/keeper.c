@@ -221,3 +221,23 @@ _Noreturn void keeper_run(const struct process_request *request, const sigset_t 
         sandbox_close(&sandbox);
     _exit(0);
 }
+
+pid_t keeper_fork(sigset_t *mask)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, mask);
+    pid_t child = fork();
+    if (child != 0)
+        sigprocmask(SIG_SETMASK, mask, NULL);
+    return child;
+}
+
+double keeper_reap(pid_t keeper)
+{
+    struct rusage usage = {0};
+    while (wait4(keeper, NULL, 0, &usage) < 0 && errno == EINTR)
+        continue;
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}

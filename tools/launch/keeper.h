@@ -32,11 +32,17 @@ struct keeper_fds {
 
 /*
  * Run the command with the signal mask MASK, and send news of it to the channel. One that is quiet
- * or in a sandbox is ended if the channel closes. Call it in a new process with all signals
- * blocked. That process ends when it has no child left.
+ * or in a sandbox is ended if the channel closes. Call it after keeper_fork().
+ * That process ends when it has no child left.
  */
 _Noreturn void keeper_run(const struct process_request *request, const sigset_t *mask,
                           struct keeper_fds fds);
+
+/* As fork(), but the child has all signals blocked. MASK gets those that were blocked before. */
+pid_t keeper_fork(sigset_t *mask);
+
+/* Wait for the end of such a child. Returns the seconds of CPU that it and its own have used. */
+double keeper_reap(pid_t keeper);
 
 /* The living descendants of a keeper. Zero-initialise the members. */
 struct family {

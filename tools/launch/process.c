@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "launch/keeper.h"
+#include "base/descriptors.h"
+#include "launch/nursery.h"
 #include "launch/output.h"
 #include "launch/terminal.h"
 
@@ -40,6 +41,7 @@ struct process {
     double started;
     unsigned extensions; /* of its time limit */
     pid_t keeper;
+    struct nursery *nursery; /* whose child that is, or NULL */
     int fds[SOURCES];
     struct output output;
     struct family family;
@@ -69,22 +71,12 @@ static void on_interrupt(int number, siginfo_t *origin, void *context)
     errno = saved;
 }
 
-/* Also moves them past stderr, in case the tool was started with that closed. */
-static void keep_private(int ends[2])
-{
-    for (int i = 0; i < 2; i++) {
-        int moved = fcntl(ends[i], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        close(ends[i]);
-        ends[i] = moved;
-    }
-}
-
 void process_catch_interrupts(void)
 {
     static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
     if (interrupt_pipe[0] >= 0 || pipe(interrupt_pipe) != 0)
         return;
-    keep_private(interrupt_pipe);
+    descriptors_keep_private(interrupt_pipe, COUNT_OF(interrupt_pipe));
     fcntl(interrupt_pipe[1], F_SETFL, O_NONBLOCK);
     struct sigaction action = {.sa_sigaction = on_interrupt, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigfillset(&action.sa_mask);
@@ -230,7 +222,7 @@ static bool open_sources(struct process *process, int ends[SOURCE_WATCHED])
             : source == SOURCE_PIPE ? pipe(pair)
                                     : terminal_open(pair))
             return false;
-        keep_private(pair);
+        descriptors_keep_private(pair, COUNT_OF(pair));
         process->fds[source] = pair[0];
         ends[source] = pair[1];
     }
@@ -238,25 +230,31 @@ static bool open_sources(struct process *process, int ends[SOURCE_WATCHED])
     return process->fds[SOURCE_TERMINAL] < 0 || write(process->fds[SOURCE_TERMINAL], "\4", 1) == 1;
 }
 
+static pid_t fork_keeper(struct process *process, struct keeper_fds fds)
+{
+    const struct process_request *request = process->request;
+    pid_t keeper = request->nursery ? nursery_fork(request->nursery, request, fds) : -1;
+    if (keeper > 0) {
+        process->nursery = request->nursery;
+        return keeper;
+    }
+    sigset_t mask;
+    if ((keeper = keeper_fork(&mask)) != 0)
+        return keeper;
+    /* A keeper knows that the tool has died only when no copy of its end is left. */
+    for (struct process *each = unfinished; each; each = each->next)
+        close_sources(each);
+    keeper_run(request, &mask, fds);
+}
+
 /* False with errno set. */
 static bool start_keeper(struct process *process)
 {
     int ends[SOURCE_WATCHED] = {-1, -1, -1};
-    if (open_sources(process, ends)) {
-        sigset_t all, mask;
-        sigfillset(&all);
-        sigprocmask(SIG_SETMASK, &all, &mask);
-        process->keeper = fork();
-        if (process->keeper == 0) {
-            /* A keeper knows that the tool has died only when no copy of its end is left. */
-            for (struct process *each = unfinished; each; each = each->next)
-                close_sources(each);
-            keeper_run(
-                process->request, &mask,
-                (struct keeper_fds){ends[SOURCE_KEEPER], ends[SOURCE_PIPE], ends[SOURCE_TERMINAL]});
-        }
-        sigprocmask(SIG_SETMASK, &mask, NULL);
-    }
+    if (open_sources(process, ends))
+        process->keeper =
+            fork_keeper(process, (struct keeper_fds){ends[SOURCE_KEEPER], ends[SOURCE_PIPE],
+                                                     ends[SOURCE_TERMINAL]});
     int cause = errno;
     for (size_t i = 0; i < COUNT_OF(ends); i++)
         close_once(&ends[i]);
@@ -316,8 +314,8 @@ static void end(struct process *process, struct process_result *result)
         kill(process->keeper, SIGKILL);
     else if (has_keeper(process))
         shutdown(process->fds[SOURCE_KEEPER], SHUT_WR);
-    while (waitpid(process->keeper, NULL, 0) < 0 && errno == EINTR)
-        continue;
+    result->cpu_seconds = process->nursery ? nursery_reap(process->nursery, process->keeper)
+                                           : keeper_reap(process->keeper);
     for (int round = 0; round < DRAIN_ROUNDS && serve(&process, 1, 0); round++)
         continue;
 

@@ -8,6 +8,7 @@ struct process_result {
     int status; /* as a shell gives it: the exit status, or 128 plus the signal */
     int signal; /* 0 if it exited */
     bool timed_out;
+    double cpu_seconds;
     char *output; /* quiet only: stdout and stderr together, with a NUL; the caller frees it */
 };
 

@@ -26,6 +26,7 @@ struct process_request {
 
     /* If set, no change that it makes to a file lasts, and whatever it leaves running is ended. */
     const struct sandbox_request *sandbox;
+    struct nursery *nursery; /* for a quiet one with a sandbox; may be NULL */
 
     /* While the command runs, ON_READABLE is called whenever watched_fd has input. */
     int watched_fd;

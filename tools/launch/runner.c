@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <math.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "launch/direction.h"
+#include "launch/nursery.h"
 #include "launch/process.h"
 #include "launch/sandbox/report.h"
 #include "launch/test_choice.h"
@@ -167,6 +167,7 @@ static bool prepare(struct process_runner *runner, struct job *job, struct error
         .time_limit = left > 0 && left < request->time_limit ? left : request->time_limit,
         .crowded_time_limit = left < crowded_limit ? left : crowded_limit,
         .sandbox = &job->sandbox,
+        .nursery = runner->nursery,
         .watched_fd = runner->inbox->fd,
         .on_readable = receive,
         .context = runner};
@@ -205,14 +206,6 @@ static enum run_result start(struct runner *base, const struct rerun_request *re
     job->started = clock_seconds();
     job->process = process_start(&job->command);
     return RUN_MADE;
-}
-
-static double cpu_seconds_of_children(void)
-{
-    struct rusage usage = {0};
-    getrusage(RUSAGE_CHILDREN, &usage);
-    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
 static size_t gather_secrets(const struct process_runner *runner, struct arena *arena,
@@ -263,7 +256,6 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
     }
     struct process_result result;
     struct sandbox_report *report = &job->report;
-    double cpu_before = cpu_seconds_of_children();
     bool ran = process_finish(job->process, &result, error);
     job->process = NULL;
     if (!sandbox_report_take(report, job->report_path, runner->usual) && ran)
@@ -272,13 +264,14 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
     bool was_cut = (process_interrupted() || result.timed_out) && !has_time(runner, error);
     /* To be running still is all that such a program can do to pass. */
     if (result.timed_out && job->request->image->is_endless)
-        result = (struct process_result){.output = result.output};
+        result =
+            (struct process_result){.cpu_seconds = result.cpu_seconds, .output = result.output};
     bool is_repeated = ran && !was_cut && report->is_cut_short;
     ran = ran && !was_cut && !is_repeated &&
           direction_load(&job->direction, job->request->image->model->symbols, error);
     mask_damage(runner, job->request->image, report);
     crowding_note(&runner->crowding, job->request, report->shares,
-                  is_repeated ? INFINITY : cpu_seconds_of_children() - cpu_before);
+                  is_repeated ? INFINITY : result.cpu_seconds);
     *execution = (struct execution){.request = job->request,
                                     .model = job->direction.model,
                                     .output = result.output,
@@ -312,20 +305,26 @@ static char *mask(struct runner *base, const struct image *image, const char *re
     return cut;
 }
 
-struct process_runner runner_begin(struct inbox *inbox, const char *scratch,
-                                   struct usual_files *usual, double budget)
+void runner_open(struct process_runner *runner, struct inbox *inbox, const char *scratch,
+                 struct usual_files *usual)
 {
-    return (struct process_runner){.runner = {start, wait_for_next, release, mask},
-                                   .inbox = inbox,
-                                   .scratch = scratch,
-                                   .usual = usual,
-                                   .names = used_names_new(),
-                                   .budget = budget,
-                                   .started = clock_seconds(),
-                                   .progress = progress_begin()};
+    *runner = (struct process_runner){.runner = {start, wait_for_next, release, mask},
+                                      .inbox = inbox,
+                                      .scratch = scratch,
+                                      .usual = usual,
+                                      .names = used_names_new()};
+    runner->nursery = nursery_open(); /* after the names, which its keepers share */
 }
 
-void runner_end(struct process_runner *runner)
+void runner_begin(struct process_runner *runner, double budget, size_t jobs)
+{
+    runner->budget = budget;
+    runner->crowding.jobs = jobs;
+    runner->started = clock_seconds();
+    runner->progress = progress_begin();
+}
+
+void runner_close(struct process_runner *runner)
 {
     VEC_EACH (each, runner->jobs) {
         struct job *job = *each;
@@ -340,7 +339,9 @@ void runner_end(struct process_runner *runner)
         free(job);
     }
     VEC_FREE(runner->jobs);
+    nursery_close(runner->nursery);
     used_names_free(runner->names);
     crowding_free(&runner->crowding);
     progress_end(&runner->progress);
+    *runner = (struct process_runner){0};
 }

@@ -13,6 +13,7 @@ struct process_runner {
     const char *scratch;
     struct usual_files *usual;
     struct used_names *names;
+    struct nursery *nursery;
     double budget;  /* seconds */
     double started; /* on the monotonic clock */
     VEC(struct job *) jobs;
@@ -20,11 +21,14 @@ struct process_runner {
     struct progress progress;
 };
 
-/* The budget starts now. */
-struct process_runner runner_begin(struct inbox *inbox, const char *scratch,
-                                   struct usual_files *usual, double budget);
+/* Call it before the recording is loaded, while the tool is still small. */
+void runner_open(struct process_runner *runner, struct inbox *inbox, const char *scratch,
+                 struct usual_files *usual);
 
-/* Ends the reruns that are still under way. */
-void runner_end(struct process_runner *runner);
+/* The budget starts now. JOBS is as in struct crowding. */
+void runner_begin(struct process_runner *runner, double budget, size_t jobs);
+
+/* Ends the reruns that are still under way. RUNNER may be all zeros, and is so afterwards. */
+void runner_close(struct process_runner *runner);
 
 #endif

@@ -4,7 +4,6 @@
 #include "launch/direction.h"
 #include "launch/go_test.h"
 #include "launch/preload.h"
-#include "launch/runner.h"
 #include "launch/scratch.h"
 #include "launch/test_list.h"
 #include "rerun/settle.h"
@@ -64,6 +63,8 @@ bool recorded_run_record(struct recorded_run *run, struct error *error)
                                       .context = &run->inbox};
     bool ran = ready && run_to_its_ending(run, &request, error);
     run->inbox.takes_launches = false;
+    if (ran && run->will_settle)
+        runner_open(&run->runner, &run->inbox, run->scratch, &run->usual);
     environment_free(&environment);
     return ran;
 }
@@ -75,13 +76,11 @@ void recorded_run_settle(struct recorded_run *run, struct recording *recording,
     /* A command that failed may have stopped short of some tests. */
     if (!run->result.status)
         test_list_check(recording, &run->inbox, run->scratch);
-    struct process_runner runner =
-        runner_begin(&run->inbox, run->scratch, &run->usual, run->budget);
-    runner.crowding.jobs = run->jobs;
+    runner_begin(&run->runner, run->budget, run->jobs);
     options->depth = run->depth;
     options->command_failed = run->result.status != 0;
-    settle(recording, &runner.runner, options);
-    runner_end(&runner);
+    settle(recording, &run->runner.runner, options);
+    runner_close(&run->runner);
     recording->is_settled = true;
     VEC_EACH (hash, run->usual.hashes)
         VEC_PUSH(recording->usual_files, *hash);
@@ -112,6 +111,7 @@ void recorded_run_finish(struct recorded_run *run)
 {
     if (run->number)
         trace_finish_run(run->trace, run->number);
+    runner_close(&run->runner);
     inbox_close(&run->inbox);
     usual_files_free(&run->usual);
     scratch_remove(run->scratch);

@@ -3,8 +3,7 @@
 #define ENVRACE_TOOLS_STEPS_RECORDED_RUN_H
 
 #include "launch/process.h"
-#include "launch/sandbox/usual_files.h"
-#include "launch/tool_link.h"
+#include "launch/runner.h"
 #include "options/options.h"
 #include "rerun/settler.h"
 
@@ -20,6 +19,7 @@ struct recorded_run {
 
     char *scratch;
     struct inbox inbox;
+    struct process_runner runner;
     struct usual_files usual;
     uint32_t number; /* of the run in the trace, once it has begun */
     struct process_result result;

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "launch/sandbox/platform/linux/caller.h"
 #include "launch/sandbox/platform/linux/calls.h"
 #include "launch/sandbox/platform/linux/namespaces.h"
@@ -28,21 +29,7 @@ enum {
 struct greeting {
     struct error error;
     bool is_privileged;
-    struct iovec parts[2];
-    struct msghdr message;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(HANDED_COUNT * sizeof(int))];
 };
-
-static void greeting_init(struct greeting *greeting)
-{
-    *greeting =
-        (struct greeting){.parts = {{&greeting->error, sizeof greeting->error},
-                                    {&greeting->is_privileged, sizeof greeting->is_privileged}},
-                          .message = {.msg_iov = greeting->parts,
-                                      .msg_iovlen = COUNT_OF(greeting->parts),
-                                      .msg_control = greeting->control,
-                                      .msg_controllen = sizeof greeting->control}};
-}
 
 /* The library's watch is never the only guard, since it sees no inline system call. */
 static bool has_walls(const struct sandbox *sandbox)
@@ -58,9 +45,8 @@ static bool filter_calls(const struct sandbox *sandbox, int *listener, struct er
 
 static void enter(struct sandbox *sandbox, const struct process_request *request, int channel)
 {
-    struct greeting greeting;
+    struct greeting greeting = {0};
     int handed[HANDED_COUNT];
-    greeting_init(&greeting);
     bool library_watches = sandbox->report.library_watches;
     bool is_inside = !has_walls(sandbox) || namespaces_enter(request, &sandbox->watch->overlays,
                                                              journal_stash(&sandbox->journal),
@@ -72,17 +58,10 @@ static void enter(struct sandbox *sandbox, const struct process_request *request
     if (is_inside && !library_watches)
         is_inside = filter_calls(sandbox, &handed[HANDED_WATCH], &greeting.error);
     greeting.is_privileged = sandbox->watch->overlays.is_privileged;
-    struct cmsghdr *rights = CMSG_FIRSTHDR(&greeting.message);
-    if (is_inside) {
-        *rights = (struct cmsghdr){
-            .cmsg_len = CMSG_LEN(sizeof handed), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-        memcpy(CMSG_DATA(rights), handed, sizeof handed);
-    } else {
-        greeting.message.msg_controllen = 0;
-    }
     char go_ahead;
-    if (sendmsg(channel, &greeting.message, 0) < 0 || !is_inside ||
-        read(channel, &go_ahead, 1) != 1)
+    if (!descriptors_send(channel, &greeting, sizeof greeting, handed,
+                          is_inside ? HANDED_COUNT : 0) ||
+        !is_inside || read(channel, &go_ahead, 1) != 1)
         _exit(1);
 }
 
@@ -100,13 +79,11 @@ static bool receive(struct sandbox *sandbox, int channel, struct error *error)
 {
     struct greeting greeting;
     int handed[HANDED_COUNT];
-    greeting_init(&greeting);
-    if (recvmsg(channel, &greeting.message, MSG_CMSG_CLOEXEC) <= 0)
+    size_t count;
+    if (!descriptors_receive(channel, &greeting, sizeof greeting, handed, &count))
         return error_set(error, "the system ended the process that asked for a sandbox");
-    const struct cmsghdr *rights = CMSG_FIRSTHDR(&greeting.message);
-    if (!rights || rights->cmsg_len != CMSG_LEN(sizeof handed))
+    if (count != HANDED_COUNT)
         return error_set(error, "%s", greeting.error.message);
-    memcpy(handed, CMSG_DATA(rights), sizeof handed);
     sandbox->watch->overlays.is_privileged = greeting.is_privileged;
     sandbox->journal.layered_root =
         arena_format(&sandbox->report.arena, "/proc/self/fd/%d", handed[HANDED_ROOT]);
