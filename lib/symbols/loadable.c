@@ -88,7 +88,7 @@ const char *executable_obstacle(const char *path)
 }
 
 /* By the texts that the library looks for in a host, which stripping leaves alone. */
-bool executable_holds_libtest(const char *path)
+static bool scan_for_libtest(const char *path)
 {
     static const char *const marks[] = {"RUST_TEST_NOCAPTURE", "RUST_TEST_THREADS"};
     struct mapped_program program;
@@ -99,4 +99,20 @@ bool executable_holds_libtest(const char *path)
         holds = memmem(program.bytes, program.size, marks[i], strlen(marks[i])) != NULL;
     unmap_program(&program);
     return holds;
+}
+
+/* A suite may start one large program many times, so each file is scanned once. */
+bool executable_holds_libtest(const char *path)
+{
+    static struct map known;
+    static bool answers[] = {false, true};
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+    uint64_t identity[] = {(uint64_t)status.st_dev, (uint64_t)status.st_ino,
+                           (uint64_t)status.st_size, (uint64_t)status.st_ctime};
+    void **answer = map_place(&known, identity, sizeof identity);
+    if (!*answer)
+        *answer = &answers[scan_for_libtest(path)];
+    return *(bool *)*answer;
 }
