@@ -42,12 +42,11 @@ static enum doubt own_doubt(const struct gatherer *gatherer, const struct access
         access->flags & (ACCESS_LOCKS_CUT | ACCESS_WORDS_CUT) ? DOUBT_LIMIT : DOUBT_NONE;
     if (access->kind == ACCESS_KIND_WRITE)
         return in_once || is_found_set_up(gatherer, access) ? DOUBT_ONCE : otherwise;
-    /* Version 1 knew no cached values, and its traces keep their findings. */
     bool is_kept =
         in_once || (access->test && traits_of_access(gatherer->traits, access) & TRAIT_CACHE);
-    if (is_kept && image->tests.count > 1 && image->model->summary.version > 1)
+    if (is_kept && image->tests.count > 1)
         return DOUBT_CACHED;
-    if (access_outlives_test(access) && image->model->summary.version > 1)
+    if (access_outlives_test(access))
         return DOUBT_WORKER;
     return access->op == OP_WALK ? DOUBT_POSSIBLE_READ : otherwise;
 }
@@ -82,8 +81,7 @@ static void add_touch(struct gatherer *gatherer, struct history *history, struct
         touch.doubt = doubt;
     push_touch(gatherer, history, &touch);
     if (access->kind != ACCESS_KIND_WRITE &&
-        (access_outlives_test(access) || access_is_outsiders(access)) &&
-        gatherer->image->model->summary.version > 1)
+        (access_outlives_test(access) || access_is_outsiders(access)))
         add_clients(gatherer, history, touch);
 }
 

@@ -2,14 +2,6 @@
 
 #include "analysis/races/finders.h"
 
-/* Version 1 took only a single read before a write for a save, and its traces keep their findings.
- */
-static bool is_version_1_finding(const struct use *reader)
-{
-    return reader->test->head->image->model->summary.version == 1 && reader->touches.count > 1 &&
-           reader->touches.items[1]->access->kind != ACCESS_KIND_WRITE;
-}
-
 enum doubt leak_doubt(const struct touch *leftover, const struct use *reader)
 {
     const struct access *read = reader->dependence->access, *write = leftover->access;
@@ -17,7 +9,7 @@ enum doubt leak_doubt(const struct touch *leftover, const struct use *reader)
         return reader->dependence->doubt;
     if (touch_is_set_up(leftover))
         return DOUBT_ONCE;
-    if (reader->writes && !is_version_1_finding(reader))
+    if (reader->writes)
         return DOUBT_SAVES;
     bool saw_a_value = read->seq > write->seq && read->value == write->value && read->value;
     return reader->walks_first && !saw_a_value ? DOUBT_CLEANUP : DOUBT_NONE;

@@ -175,7 +175,7 @@ void find_memory_races(struct races *races)
     touch_list touches = select_touches(races);
     pair_list pairs = {0};
     pairs_find(&pairing, &touches, &pairs);
-    if (races->tests_overlap && image->tests.count > 1 && image->model->summary.version > 1)
+    if (races->tests_overlap && image->tests.count > 1)
         add_first_calls(races, &touches, &pairs);
 
     VEC(struct site *) sites = {0};

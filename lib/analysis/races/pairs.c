@@ -358,7 +358,7 @@ static void find_beside_tests(const struct pairing *pairing, const touch_list *t
             VEC_PUSH(others, *touch);
     }
     size_t kept = pairs->count;
-    if (has_outsider && touches->items[0]->access->thread->image->model->summary.version > 1)
+    if (has_outsider)
         find_between_threads(pairing, &others, pairs);
     for (size_t i = kept; i < pairs->count; i++) {
         const struct pair *pair = &pairs->items[i];

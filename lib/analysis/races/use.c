@@ -24,10 +24,8 @@ void use_complete(struct use *use, const struct access *first_walk)
         if (touch_is_set_up(touch)) {
             use->set_up = touch_writes(touch, false) ? touch : use->set_up;
         } else if (touch_writes(touch, false)) {
-            /* Version 1 traces keep their findings. */
             touch->closes = touch->access->value == history->resting &&
-                            touch->expected[false] != history->resting &&
-                            use->test->head->image->model->summary.version > 1;
+                            touch->expected[false] != history->resting;
             first_write = first_write ? first_write : touch;
             last_write = touch;
         } else if (!last_write && touch->access->kind != ACCESS_KIND_WRITE) {
