@@ -1,4 +1,5 @@
-/* Attaching to the trace, and the library's constructor. */
+#include "runtime/start.h"
+
 #include <pthread.h>
 #include <string.h>
 
@@ -182,10 +183,10 @@ static bool attach(void)
 
 static bool may_start = PLATFORM_STARTS_EARLY;
 
-void runtime_start(void)
+void runtime_attach_once(void)
 {
     int expected = PHASE_NEW;
-    if (PEEK(runtime.phase) != PHASE_NEW || !may_start || !*platform_environ() ||
+    if (!may_start || !*platform_environ() ||
         !atomic_compare_exchange_strong(&runtime.phase, &expected, PHASE_STARTING))
         return;
     /* Pairs with the acquire in runtime_is_recording(). */

@@ -39,9 +39,9 @@ RUNTIME_LEVELS = [
     ["lib/runtime/record/", "lib/runtime/hosts/"],
     ["lib/runtime/scheduler/"],
     ["lib/runtime/events/"],
+    ["lib/runtime/start."],
     ["lib/runtime/hooks/", "lib/runtime/platform/linux/hooks_",
      "lib/runtime/platform/darwin/hooks_"],
-    ["lib/runtime/start.c"],
 ]
 # Folders that are held to less than their level allows.
 ONLY = {

@@ -1,11 +1,12 @@
 #include "runtime/core/environment.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "runtime/core/lists.h"
 
 enum {
-    OWN_MEMORY_BYTES = 64 * 1024,
+    LASTING_BLOCK_BYTES = 64 * 1024,
     SPARE_SLOTS = 8,
     SCAN_STRIDE = 8
 };
@@ -74,22 +75,31 @@ void environment_differences(struct text *names, char *const *parent, char *cons
     }
 }
 
-void *environment_own_memory(size_t size)
+struct lasting_block {
+    size_t size;
+    _Atomic size_t used; /* it goes on rising once the block is full */
+    char bytes[];
+};
+
+void *environment_lasting_memory(size_t size)
 {
-    static char *next;
-    static size_t left;
+    static struct lasting_block *_Atomic current;
     size = (size + 7) & ~(size_t)7;
-    if (size > left) {
-        left = size > OWN_MEMORY_BYTES ? size : OWN_MEMORY_BYTES;
-        next = platform_map(left);
-        if (!next) {
-            left = 0;
-            return NULL;
-        }
-    }
-    left -= size;
-    next += size;
-    return next - size;
+    struct lasting_block *block = atomic_load(&current);
+    size_t start = block ? atomic_fetch_add(&block->used, size) : 0;
+    if (block && start + size <= block->size)
+        return block->bytes + start;
+
+    /* If two threads each map a block, the rest of one is wasted, which costs only addresses. */
+    size_t whole =
+        sizeof *block + size > LASTING_BLOCK_BYTES ? sizeof *block + size : LASTING_BLOCK_BYTES;
+    block = platform_map(whole);
+    if (!block)
+        return NULL;
+    block->size = whole - sizeof *block;
+    atomic_init(&block->used, size);
+    atomic_store(&current, block);
+    return block->bytes;
 }
 
 static void append_entry(char *entry, size_t count)
@@ -99,7 +109,7 @@ static void append_entry(char *entry, size_t count)
     char **entries = *platform_environ();
     if (!own || entries != own || count + 2 > capacity) {
         capacity = count + SPARE_SLOTS;
-        own = environment_own_memory(capacity * sizeof *own);
+        own = environment_lasting_memory(capacity * sizeof *own);
         if (!own)
             return;
         memcpy(own, entries, count * sizeof *own);
@@ -112,7 +122,7 @@ static void append_entry(char *entry, size_t count)
 void environment_set_own(const char *name, const char *value)
 {
     size_t length = strlen(name), size = length + strlen(value) + 2, count = 0;
-    char **entries = *platform_environ(), *entry = environment_own_memory(size);
+    char **entries = *platform_environ(), *entry = environment_lasting_memory(size);
     if (!entries || !entry)
         return;
     struct text text = text_over(entry, size);
@@ -214,7 +224,7 @@ void environment_anchor_preload(void)
             return;
     }
     size_t size = strlen(list) + strlen(path) + RECORD_MAX_PATH + 2;
-    char *bytes = environment_own_memory(size);
+    char *bytes = environment_lasting_memory(size);
     if (!bytes)
         return;
     struct text text = text_over(bytes, size);

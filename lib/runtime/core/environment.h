@@ -17,8 +17,9 @@ size_t environment_name_length(const char *entry);
 /* Add the names for which CHILD's value does not come from PARENT's, each with its NUL. */
 void environment_differences(struct text *names, char *const *parent, char *const *child);
 
-/* Memory that lasts as long as the process, or NULL. For one thread at a time. */
-void *environment_own_memory(size_t size);
+/* Memory for entries and arrays, or NULL. Never freed, since a thread may still be reading an old
+ * one. Any thread may call it. */
+void *environment_lasting_memory(size_t size);
 
 /* Only at start-up, and only for ENVRACE_ variables and the preload list. */
 void environment_set_own(const char *name, const char *value);

@@ -82,7 +82,7 @@ static char *make_entry(const char *name, size_t length, const char *value)
         return NULL;
     char **slot = find_made(&made, name, length, value);
     size_t value_size = strlen(value) + 1;
-    char *entry = *slot ? NULL : environment_own_memory(length + 1 + value_size);
+    char *entry = *slot ? NULL : environment_lasting_memory(length + 1 + value_size);
     if (entry) {
         memcpy(entry, name, length);
         entry[length] = '=';

@@ -45,13 +45,9 @@ struct runtime {
 
 extern OWN struct runtime runtime;
 
-/* Attach, unless that has been tried. Any hook may be called before the constructor, so this one
- * function of start.c is open to the files below it. */
-void runtime_start(void);
-
 static inline bool runtime_is_recording(void)
 {
-    /* Pairs with the release in runtime_start(). */
+    /* Pairs with the release in runtime_attach_once(). */
     return atomic_load_explicit(&runtime.phase, memory_order_acquire) == PHASE_RECORDING;
 }
 

@@ -210,7 +210,7 @@ static bool shows_starting_line(void)
 struct thread *thread_prepare(const struct caller *caller, const void *attributes,
                               void *(*routine)(void *), void *argument)
 {
-    struct thread *self = thread_enter_starting();
+    struct thread *self = thread_enter();
     if (!self)
         return NULL;
     note_new_thread(self->id, false);

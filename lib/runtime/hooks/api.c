@@ -2,6 +2,7 @@
 #include "runtime/events/test_binary.h"
 #include "runtime/hooks/sync.h"
 #include "runtime/hosts/detect.h"
+#include "runtime/start.h"
 
 EXPORT void envrace_hook_party(const char *name);
 EXPORT void envrace_hook_lock(const void *lock, const char *name, int shared);
@@ -10,7 +11,8 @@ EXPORT void envrace_hook_ignore(int delta);
 
 void envrace_hook_party(const char *name)
 {
-    struct thread *self = thread_enter_starting();
+    runtime_start();
+    struct thread *self = thread_enter();
     if (!self)
         return;
     /* Parties can leak values to each other on one thread, so their reads must be kept. */
@@ -37,7 +39,8 @@ void envrace_hook_unlock(const void *lock)
 
 void envrace_hook_ignore(int delta)
 {
-    struct thread *self = thread_enter_starting();
+    runtime_start();
+    struct thread *self = thread_enter();
     if (self)
         self->ignoring = self->ignoring + delta > 0 ? self->ignoring + delta : 0;
     thread_leave(self);

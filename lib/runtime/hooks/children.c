@@ -9,6 +9,7 @@
 
 #include "runtime/events/access.h"
 #include "runtime/record/modules.h"
+#include "runtime/start.h"
 
 int hooks_spawn(const struct caller *caller, const struct spawner *spawner, int *handle,
                 const char *program, const posix_spawn_file_actions_t *actions,
@@ -21,6 +22,7 @@ int hooks_spawn(const struct caller *caller, const struct spawner *spawner, int 
                                 .flags = spawner->flags,
                                 .scratch = __builtin_alloca(count * sizeof(char *)),
                                 .scratch_count = count};
+    runtime_start();
     children_starting(&start, caller);
     /* The child reads PATH in this thread's memory; the record above covers that. */
     struct thread *self = thread_enter();
@@ -95,6 +97,7 @@ int hooks_execute(const struct caller *caller, exec_function *execute, const cha
                                 .replaces_image = true,
                                 .scratch = __builtin_alloca(count * sizeof(char *)),
                                 .scratch_count = count};
+    runtime_start();
     children_starting(&start, caller);
     int result = execute(program, arguments, start.environment);
     children_started(&start, 0);

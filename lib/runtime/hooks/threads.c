@@ -2,6 +2,7 @@
 
 #include "runtime/events/python_environ.h"
 #include "runtime/hooks/sync.h"
+#include "runtime/start.h"
 
 static void *run_thread(void *value)
 {
@@ -16,6 +17,7 @@ static void *run_thread(void *value)
 INTERPOSE(int, pthread_create, pthread_t *handle, const pthread_attr_t *attributes,
           void *(*routine)(void *), void *argument)
 {
+    runtime_start();
     struct thread *child = thread_prepare(&CALLER, attributes, routine, argument);
     if (!child)
         return NEXT(pthread_create)(handle, attributes, routine, argument);

@@ -186,12 +186,6 @@ static inline void thread_leave(struct thread *self)
         self->busy = false;
 }
 
-/* thread_enter() for hooks that are worth starting the runtime for. */
-static inline struct thread *thread_enter_starting(void)
-{
-    if (UNLIKELY(PEEK(runtime.phase) == PHASE_NEW))
-        runtime_start();
-    return thread_enter();
-}
+#define thread_enter_starting thread_enter
 
 #endif

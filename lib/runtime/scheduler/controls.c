@@ -8,10 +8,6 @@
 #include "runtime/core/environment.h"
 #include "runtime/record/process_state.h"
 
-enum {
-    MEMORY_BYTES = 256 * 1024
-};
-
 /* What one resource holds for one group. */
 struct view {
     bool is_own;    /* the group has changed it, and has not put the prior value back */
@@ -32,20 +28,6 @@ static struct view *views; /* by group, then resource */
 static uint32_t *writes;   /* by resource, counted up to the first that is hidden */
 static _Atomic uint32_t active = NO_GROUP;
 static _Atomic bool has_ended;
-
-/* Never freed, since another thread may be paused in the middle of an old array. */
-static void *lasting_memory(size_t size)
-{
-    static char *next;
-    static size_t left;
-    size = (size + 7) & ~(size_t)7;
-    if (size > left) {
-        left = size > MEMORY_BYTES ? size : MEMORY_BYTES;
-        next = platform_map(left);
-    }
-    left = next ? left - size : 0;
-    return next ? next + left : NULL;
-}
 
 static const char *name_of(uint32_t resource)
 {
@@ -82,7 +64,7 @@ static void save(struct view *view, const char *name)
         const char *entry = current_entry(name);
         size_t size = entry ? strlen(entry) + 1 : 0;
         if (!view->is_saved || !same_entry(entry, view->entry))
-            view->entry = entry ? lasting_memory(size) : NULL;
+            view->entry = entry ? environment_lasting_memory(size) : NULL;
         if (entry && view->entry && view->entry != entry)
             memcpy(view->entry, entry, size);
     }
@@ -103,7 +85,8 @@ static void load_variable(const char *name, const char *saved)
     size_t count = 0, size = saved ? strlen(saved) + 1 : 0;
     while (old && old[count])
         count++;
-    char **entries = lasting_memory((count + 2) * sizeof *entries + size), **next = entries;
+    char **entries = environment_lasting_memory((count + 2) * sizeof *entries + size),
+         **next = entries;
     if (!entries)
         return;
     for (size_t i = 0; i < count; i++) {

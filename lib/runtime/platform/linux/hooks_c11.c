@@ -3,6 +3,7 @@
 #include <threads.h>
 
 #include "runtime/hooks/sync.h"
+#include "runtime/start.h"
 
 static int run_thread(void *value)
 {
@@ -16,6 +17,7 @@ static int run_thread(void *value)
 
 INTERPOSE(int, thrd_create, thrd_t *handle, thrd_start_t routine, void *argument)
 {
+    runtime_start();
     struct thread *child =
         thread_prepare(&CALLER, NULL, (void *(*)(void *))(platform_function)routine, argument);
     if (!child)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "runtime/core/text.h"
+#include "runtime/start.h"
 
 struct child_start hooks_executing_at(const struct caller *caller, int base, const char *path,
                                       char *const *environment)
@@ -21,6 +22,7 @@ struct child_start hooks_executing_at(const struct caller *caller, int base, con
     text_add(&text, text.length && first ? "/" : "");
     text_add(&text, path);
     start.program = program;
+    runtime_start();
     children_starting(&start, caller);
     start.program = NULL;
     return start;

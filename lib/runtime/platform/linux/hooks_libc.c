@@ -9,15 +9,18 @@
 #include "runtime/events/endings.h"
 #include "runtime/hooks/children.h"
 #include "runtime/hooks/sync.h"
+#include "runtime/start.h"
 
 INTERPOSE(char *, secure_getenv, const char *name)
 {
+    runtime_start();
     return platform_is_privileged() ? NULL : access_read(&CALLER, OP_SECURE_GETENV, name, 0);
 }
 
 INTERPOSE(int, clearenv, void)
 {
     struct access access;
+    runtime_start();
     access_begin_write(&access, &CALLER, OP_CLEARENV, "", 0, NULL, true);
     int result = protection_is_on() ? protection_clearenv() : NEXT(clearenv)();
     access_end_write(&access, result == 0);

@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/resource.h>
 #include <time.h>
 
 #include "runtime/platform/linux/kernel.h"
+#include "runtime/platform/linux/main_stack.h"
 #include "runtime/platform/linux/modules.h"
 #include "runtime/platform/linux/peek.h"
 #include "runtime/platform/other_threads.h"
@@ -159,24 +159,6 @@ void platform_describe(struct record_image *image)
     image->libc_minor = take_number(&version);
 }
 
-/* The kernel puts its random bytes above the argument vector, and that above every frame. */
-static uintptr_t top_of_main_stack(void)
-{
-    return kernel_auxiliary(AT_RANDOM) & ~(uintptr_t)(sizeof(uintptr_t) - 1);
-}
-
-struct stack_bounds platform_main_stack(void)
-{
-    const uint64_t most = UINT64_C(1) << (sizeof(uintptr_t) == 8 ? 30 : 26);
-    uint64_t limits[2] = {0, 0};
-    uintptr_t high = top_of_main_stack();
-
-    if (KERNEL(prlimit64, 0, RLIMIT_STACK, NULL, limits) != 0)
-        return (struct stack_bounds){0, 0};
-    uintptr_t size = (uintptr_t)(limits[0] < most ? limits[0] : most);
-    return (struct stack_bounds){size < high ? high - size : 0, high};
-}
-
 bool platform_is_permanent(uintptr_t address)
 {
     static struct loaded_module program;
@@ -184,42 +166,11 @@ bool platform_is_permanent(uintptr_t address)
 
     if (!strings_start) {
         program = modules_main();
-        strings_start = top_of_main_stack();
+        strings_start = main_stack_top();
         strings_end = kernel_auxiliary(AT_EXECFN);
     }
     return (address >= strings_start && address < strings_end) ||
            (address >= program.start && address < program.end);
-}
-
-/* musl keeps only the first argument. The vector is where that pointer follows the count. */
-static char **search_stack_for_arguments(void)
-{
-    struct stack_bounds stack = platform_main_stack();
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    size_t count = 0;
-
-    if (here < stack.low || here >= stack.high)
-        return NULL;
-    for (char **slot = (char **)stack.high - 1; (uintptr_t)slot > here; slot--) {
-        count = *slot ? count + 1 : 0;
-        if (count && *slot == program_invocation_name && (uintptr_t)slot[-1] == count)
-            return slot;
-    }
-    return NULL;
-}
-
-char **platform_arguments(void)
-{
-    static char *none[1];
-    static char **_Atomic known;
-    char **arguments = atomic_load_explicit(&known, memory_order_relaxed);
-
-    if (!arguments) {
-        char ***in_glibc = platform_find_symbol("_dl_argv", NULL);
-        arguments = in_glibc ? *in_glibc : search_stack_for_arguments();
-        atomic_store_explicit(&known, arguments, memory_order_relaxed);
-    }
-    return arguments ? arguments : none;
 }
 
 bool platform_folder(char *path, size_t size)

@@ -81,15 +81,6 @@ void debug_info_close(struct debug_info *info)
     free(info);
 }
 
-Dwarf_Die debug_unit_contents(struct debug_unit *unit)
-{
-    Dwarf_Die split = {0};
-    if (unit->is_skeleton &&
-        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 && split.addr)
-        return split;
-    return unit->die;
-}
-
 static bool has_code(Dwarf_Die *die)
 {
     return dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);

@@ -38,6 +38,15 @@ static bool has_scopes(Dwarf_Die *unit)
            language != DW_LANG_C11 && language != DW_LANG_Go;
 }
 
+Dwarf_Die debug_unit_contents(struct debug_unit *unit)
+{
+    Dwarf_Die split = {0};
+    if (unit->is_skeleton &&
+        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 && split.addr)
+        return split;
+    return unit->die;
+}
+
 const char *debug_qualified_name(struct debug_info *info, Dwarf_Die *function)
 {
     const char *name = dwarf_diename(function);
