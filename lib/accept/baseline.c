@@ -48,20 +48,20 @@ static void put_first(struct arena *arena, struct finding *finding,
 {
     struct report_access *ordered =
         arena_allocate(arena, finding->access_count + 1, sizeof *ordered);
-    const char *rival = "";
+    const char *partner = "";
     size_t count = 0;
     add_party(ordered, &count, finding, newcomer->party);
     if (!count)
         ordered[count++] = *newcomer;
-    for (size_t i = 0; !*rival && i < finding->access_count; i++) {
+    for (size_t i = 0; !*partner && i < finding->access_count; i++) {
         const struct report_access *access = &finding->accesses[i];
         if ((newcomer->writes || access->writes) && strcmp(access->party, newcomer->party) != 0)
-            rival = access->party;
+            partner = access->party;
     }
-    add_party(ordered, &count, finding, rival);
+    add_party(ordered, &count, finding, partner);
     for (size_t i = 0; i < finding->access_count; i++) {
         const char *party = finding->accesses[i].party;
-        if (strcmp(party, newcomer->party) != 0 && strcmp(party, rival) != 0)
+        if (strcmp(party, newcomer->party) != 0 && strcmp(party, partner) != 0)
             ordered[count++] = finding->accesses[i];
     }
     finding->accesses = ordered;

@@ -70,25 +70,26 @@ static void keep(struct update *update, const struct entry *old)
     entry->stored = entry->stored ? entry->stored : old->stored;
 }
 
-/* False if OLD has users that did not run and that HEIR, which may be another program's, cannot
- * take. */
-static bool hand_over(struct update *update, const struct entry *old, struct entry *heir)
+/* False if OLD has users that did not run and that SUCCESSOR, which may be another program's,
+ * cannot take. */
+static bool hand_over(struct update *update, const struct entry *old, struct entry *successor)
 {
-    bool is_own = old->program && matching_same_program(old, heir), is_whole = true;
-    if (!heir->stored)
-        heir->stored = old->stored;
-    else if (heir->stored != old->stored && old->stored)
-        json_object_update_missing(heir->stored, old->stored);
-    if (is_own && !heir->package)
-        heir->package = old->package;
+    bool is_own = old->program && matching_same_program(old, successor), is_whole = true;
+    if (!successor->stored)
+        successor->stored = old->stored;
+    else if (successor->stored != old->stored && old->stored)
+        json_object_update_missing(successor->stored, old->stored);
+    if (is_own && !successor->package)
+        successor->package = old->package;
     VEC_EACH (user, old->users) {
         if (!is_unchecked(update, old, *user))
             continue;
         if (is_own) {
-            entry_add_user(update->result, heir, *user);
+            entry_add_user(update->result, successor, *user);
             /* The test that it fails may be this one. */
-            if (!(*user)->guarded && old->outcome != heir->outcome && heir->outcome != LISTED_FAILS)
-                heir->outcome = old->outcome;
+            if (!(*user)->guarded && old->outcome != successor->outcome &&
+                successor->outcome != LISTED_FAILS)
+                successor->outcome = old->outcome;
         }
         is_whole &= is_own || (*user)->guarded;
     }

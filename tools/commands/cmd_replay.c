@@ -201,13 +201,16 @@ static int tell_outcome(const struct replay *replay, const struct rerun *rerun,
                         enum replay_result result, bool does_damage)
 {
     const char *id = replay->race->id, *name = replay->race->name;
-    const char *lead = party_name(&replay->schedule, 0), *rival = party_name(&replay->schedule, 1);
+    const char *first = party_name(&replay->schedule, 0),
+               *second = party_name(&replay->schedule, 1);
     if (result == REPLAY_NOT_TRIED) {
-        complain(command_name, "%s: the order was not tried: the command did not run %s", id, lead);
+        complain(command_name, "%s: the order was not tried: the command did not run %s", id,
+                 first);
         return STATUS_INCOMPLETE;
     }
     if (result == REPLAY_MET || replay->result.status || does_damage) {
-        complain(command_name, "%s: forced the order of %s and %s on %s; %s", id, lead, rival, name,
+        complain(command_name, "%s: forced the order of %s and %s on %s; %s", id, first, second,
+                 name,
                  replay->result.status ? "the command failed"
                  : does_damage         ? "the command passed, but would have damaged files"
                                        : "the race is still there, but the command passed");
@@ -218,7 +221,7 @@ static int tell_outcome(const struct replay *replay, const struct rerun *rerun,
                          replay->recording->options.sequential);
     complain(command_name,
              "%s: %s and %s did not meet on %s this time, although the program is unchanged", id,
-             lead, rival, name);
+             first, second, name);
     return STATUS_INCOMPLETE;
 }
 

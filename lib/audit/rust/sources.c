@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/folders.h"
 #include "base/text_file.h"
 
 struct call_range {
@@ -20,11 +21,10 @@ static bool holds(const char *folder, const char *name)
     return found;
 }
 
-static bool has_workspace_table(const char *folder)
+static bool has_workspace_table(const char *manifest)
 {
     struct error ignored;
-    char *path = must_format("%s/Cargo.toml", folder);
-    char *text = text_file_read(path, &ignored), *rest = text;
+    char *text = text_file_read(manifest, &ignored), *rest = text;
     bool found = false;
     for (const char *line; !found && (line = strsep(&rest, "\n"));) {
         line += strspn(line, " \t");
@@ -33,23 +33,17 @@ static bool has_workspace_table(const char *folder)
                 strspn(key + strlen("workspace"), " \t].");
     }
     free(text);
-    free(path);
     return found;
 }
 
 /* As cargo finds it. Asking cargo would take as long as a small suite does. */
 const char *rust_sources_find_root(struct arena *arena, const char *folder)
 {
-    const char *package = NULL;
-    char *above = arena_text(arena, folder);
-    for (char *slash; (slash = strrchr(above, '/')); *slash = '\0') {
-        if (!holds(above, "Cargo.toml"))
-            continue;
-        if (has_workspace_table(above))
-            return above;
-        package = package ? package : arena_text(arena, above);
-    }
-    return package;
+    const char *workspace = folders_find_upwards(arena, folder, "Cargo.toml", has_workspace_table);
+    const char *root =
+        workspace ? workspace : folders_find_upwards(arena, folder, "Cargo.toml", NULL);
+    /* Listing the sources under "/" would walk the whole machine. */
+    return root && *root ? root : NULL;
 }
 
 static bool is_rust_file(const char *path)
