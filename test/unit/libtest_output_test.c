@@ -31,6 +31,15 @@ static void the_message_runs_from_the_panic_to_the_backtrace(void)
     free(message);
 }
 
+static void a_returned_error_is_whole_after_the_tests_last_lines(void)
+{
+    char *message = test_output_message("---- a stdout ----\na\nError: logged\nc\nd\ne\n"
+                                        "Error: loud\n1\n2\n3\n4\n5\n6\n\nfailures:\n    a\n",
+                                        "a");
+    CHECK_STR(message, "Error: logged\nc\nd\ne\nError: loud\n1\n2\n3\n4\n5\n6");
+    free(message);
+}
+
 static void a_program_gives_its_last_lines(void)
 {
     char *message = test_output_message("1\n2\n3\n4\n5\n6\n7\n8\n", NULL);
@@ -42,6 +51,7 @@ int main(void)
 {
     RUN(only_the_last_list_names_failures);
     RUN(the_message_runs_from_the_panic_to_the_backtrace);
+    RUN(a_returned_error_is_whole_after_the_tests_last_lines);
     RUN(a_program_gives_its_last_lines);
     return check_status();
 }
