@@ -52,6 +52,7 @@ enum record_type {
     RECORD_REPEAT,
     RECORD_DANGLING,
     RECORD_MEETING,
+    RECORD_FAILED_TEST,
     RECORD_TYPE_END
 };
 
@@ -137,6 +138,11 @@ enum test_binary_flag {
 
 /* How a libtest binary was started. Tail: the name of its cargo package, or "". */
 struct record_test_binary {
+    struct record_head head;
+};
+
+/* libtest has listed a test as failed. Tail: its name. */
+struct record_failed_test {
     struct record_head head;
 };
 

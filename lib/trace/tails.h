@@ -98,6 +98,11 @@ static inline const char *test_binary_package(const struct record_test_binary *r
     return (const char *)(record + 1);
 }
 
+static inline const char *failed_test_name(const struct record_failed_test *record)
+{
+    return (const char *)(record + 1);
+}
+
 static inline const char *module_path(const struct record_module *record)
 {
     return (const char *)(record + 1);

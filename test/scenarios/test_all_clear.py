@@ -35,7 +35,9 @@ class Failures(Example):
     def setUp(self):
         super().setUp()
         (self.folder / "tests").mkdir()
-        (self.folder / "src/lib.rs").write_text("#[test]\nfn fails() { panic!() }\n")
+        (self.folder / "src/lib.rs").write_text(
+            '#[test]\nfn fails() { print!("\\nfailures:\\n    quoted\\n"); panic!() }\n'
+            "#[test]\n#[should_panic]\nfn panics() { panic!() }\n")
         (self.folder / "tests/later.rs").write_text("#[test]\nfn passes() {}\n")
 
     def report_on(self, command):
@@ -49,10 +51,14 @@ class Failures(Example):
                 report = self.report_on(command)
                 self.assertEqual((report.status, report.complete), (INCOMPLETE, False), str(report))
                 self.assertIn("--no-fail-fast", report.blind_spots[0])
+                if not harness.DARWIN:
+                    self.assertIn("status 101 in fails, so", report.blind_spots[0])
         self.assertFalse(self.envrace_run(CARGO_TEST).complete)
         self.assert_status(self.report(), INCOMPLETE)
 
-        self.assert_clean(self.report_on([*CARGO_TEST, "--no-fail-fast"]))
+        report = self.report_on([*CARGO_TEST, "--no-fail-fast"])
+        self.assert_clean(report)
+        self.assertNotIn("--no-fail-fast", report.blind_spots[0])
         self.assertEqual(self.report_on([*CARGO_TEST, "passes"]).blind_spots, [])
 
     def test_a_build_that_fails_after_another_suite_passed(self):

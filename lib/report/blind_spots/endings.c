@@ -3,6 +3,11 @@
 #include "analysis/model/children.h"
 #include "report/blind_spots/assurance.h"
 #include "report/programs.h"
+#include "report/texts.h"
+
+enum {
+    MOST_FAILED_TESTS = 1
+};
 
 /* Only an image with threads or tests records its exit, and Go leaves with no call to libc. */
 static bool has_vanished(const struct image *image)
@@ -31,18 +36,44 @@ static void assess_image(struct report *report, const struct image *image)
             image->open_calls.count ? " or was killed" : ", was killed or is still running");
 }
 
+/* Whether IMAGE is RUNNER, or was started by it at any remove. */
+static bool is_run_by(const struct image *image, const struct image *runner)
+{
+    while (image && image != runner)
+        image = image->started_by && image->started_by->thread->image->id < image->id
+                    ? image->started_by->thread->image
+                    : NULL;
+    return image;
+}
+
 static bool has_started_tests(const struct image *runner)
 {
     VEC_EACH (image, runner->model->images) {
-        const struct image *above = (*image)->tests.count ? *image : NULL;
-        while (above && above != runner)
-            above = above->started_by && above->started_by->thread->image->id < above->id
-                        ? above->started_by->thread->image
-                        : NULL;
-        if (above)
+        if ((*image)->tests.count && is_run_by(*image, runner))
             return true;
     }
     return false;
+}
+
+/* " in a_test and 3 more", or "" if none is known. RUNNER may be NULL, for the whole run. */
+static const char *failed_tests(struct arena *arena, const struct model *model,
+                                const struct image *runner)
+{
+    text_list list = {0};
+    VEC_EACH (each, model->images) {
+        const struct image *image = *each;
+        if (children_serves_test(image->started_by) || (runner && !is_run_by(image, runner)))
+            continue;
+        for (size_t i = 0; i < image->record_count; i++) {
+            const struct record_failed_test *record = (const void *)image->records[i];
+            if (record->head.type == RECORD_FAILED_TEST)
+                VEC_PUSH(list, failed_test_name(record));
+        }
+    }
+    struct texts names = describe_texts(arena, &list);
+    return names.count
+               ? arena_format(arena, " in %s", texts_phrase(arena, &names, MOST_FAILED_TESTS))
+               : "";
 }
 
 /* Even with --no-fail-fast, cargo runs nothing if the build fails. */
@@ -62,20 +93,21 @@ static const struct image *find_command(const struct model *model)
     return command && !programs_package(command) ? command : NULL;
 }
 
-static void tell_failure(struct report *report, const char *subject, const struct image *image,
-                         unsigned status)
+static void tell_failure(struct report *report, const struct model *model, const char *subject,
+                         const struct image *image, unsigned status)
 {
     bool is_cargo = image && image->exit && image->exit->head.flags & EXIT_STOPS_TESTS;
+    const char *tests = failed_tests(&report->arena, model, image);
     report->command_failed = true;
     if (image && ran_all_tests(image))
         assurance_limit(report, LISTED,
-                        "%s failed with status %u; every test ran, but one that fails leaves the "
+                        "%s failed with status %u%s; every test ran, but one that fails leaves the "
                         "rest of its code unchecked",
-                        subject, status);
+                        subject, status, tests);
     else
         assurance_limit(report, VOIDS_ASSURANCE,
-                        "%s failed with status %u, so what it had yet to run was not checked%s",
-                        subject, status,
+                        "%s failed with status %u%s, so what it had yet to run was not checked%s",
+                        subject, status, tests,
                         is_cargo ? "; add --no-fail-fast, and cargo goes on after a failure" : "");
 }
 
@@ -85,12 +117,14 @@ static void assess_hidden_failure(struct report *report, const struct image *ima
     if (image->exit && image->exit->status && !children_serves_test(image->started_by) &&
         (image->tests.count || image->exit->head.flags & (EXIT_STOPS_TESTS | EXIT_RUNS_ALL)) &&
         !(image->tests.count && ran_all_tests(image)))
-        tell_failure(report, path_base(image->executable), image, image->exit->status);
+        tell_failure(report, image->model, path_base(image->executable), image,
+                     image->exit->status);
 }
 
-static void assess_command(struct report *report, const struct image *command,
-                           struct run_ending ending, bool saw_threads)
+static void assess_command(struct report *report, const struct model *model,
+                           const struct image *command, bool saw_threads)
 {
+    struct run_ending ending = model->summary.ending;
     unsigned status = ending.kind == ENDING_UNKNOWN && command && command->exit
                           ? command->exit->status
                           : ending.status;
@@ -108,14 +142,14 @@ static void assess_command(struct report *report, const struct image *command,
                         "the command failed with status %u before it ran anything to check",
                         status);
     else if (status)
-        tell_failure(report, "the command", command, status);
+        tell_failure(report, model, "the command", command, status);
 }
 
 void endings_assess(struct report *report, const struct model *model, bool saw_threads)
 {
     struct run_ending ending = model->summary.ending;
     const struct image *command = find_command(model);
-    assess_command(report, command, ending, saw_threads);
+    assess_command(report, model, command, saw_threads);
     if (ending.kind == ENDING_INTERRUPTED || ending.kind == ENDING_AWAITED)
         return;
     VEC_EACH (image, model->images) {

@@ -62,5 +62,6 @@ unsigned test_selection_after_failure(void)
     if (!text_is_one_of(text_base_name(runtime.executable), "cargo cargo-nextest") ||
         !has_option(arguments, "test t nextest"))
         return 0;
-    return has_option(arguments, "--no-fail-fast") ? EXIT_RUNS_ALL : EXIT_STOPS_TESTS;
+    return has_option(arguments, "--no-fail-fast --nff --max-fail=all") ? EXIT_RUNS_ALL
+                                                                        : EXIT_STOPS_TESTS;
 }

@@ -31,6 +31,7 @@ static const size_t fixed_sizes[RECORD_TYPE_END] = {
     [RECORD_REPEAT] = sizeof(struct record_repeat),
     [RECORD_DANGLING] = sizeof(struct record_dangling),
     [RECORD_MEETING] = sizeof(struct record_meeting),
+    [RECORD_FAILED_TEST] = sizeof(struct record_failed_test),
 };
 
 struct tail {
@@ -138,6 +139,7 @@ bool record_is_sound(const struct record_head *head, size_t size)
     case RECORD_THREAD_NAME:
     case RECORD_PARTY:
     case RECORD_TEST_BINARY:
+    case RECORD_FAILED_TEST:
     case RECORD_UNRECORDED:
         return take_string(&tail, RECORD_MAX_NAME);
     case RECORD_LOCK_NAME:

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "runtime/events/failed_tests.h"
 #include "runtime/hooks/mimic.h"
 #include "runtime/hooks/sync.h"
 #include "runtime/hosts/parking_lot.h"
@@ -107,8 +108,10 @@ INTERPOSE(ssize_t, write, int fd, const void *bytes, size_t size)
     uint64_t increment;
     if (fd == STDOUT_FILENO) {
         ssize_t written = NEXT(write)(fd, bytes, size);
-        if (written > 0)
+        if (written > 0) {
             mimic_after_output(bytes, (size_t)written);
+            failed_tests_after_output(bytes, (size_t)written);
+        }
         return written;
     }
     if (LIKELY(!runtime.directed) || size != sizeof increment || fd < 0 || fd >= MOST_DESCRIPTORS ||
