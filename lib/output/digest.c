@@ -3,7 +3,9 @@
 enum {
     MOST_PLAIN_PARTIES = 4,
     MOST_PLAIN_READERS = 2,
-    MOST_LINE_VARIABLES = 1
+    MOST_PLAIN_GROUPS = 3,
+    MOST_LINE_VARIABLES = 1,
+    MOST_VERBOSE_VARIABLES = 4
 };
 
 typedef VEC(const char *) name_list;
@@ -20,14 +22,14 @@ struct draft {
     size_t order;
     bool writes;
     bool fails;
-    bool is_pair; /* one of the two that show the worst race best */
+    bool is_quoted; /* its failure is */
+    bool is_proof;  /* that, or in the pair that best shows the worst or the riskiest race */
     bool is_absorbed;
     VEC(struct line_draft) lines;
 };
 
 struct maker {
     struct labels *labels;
-    bool may_fold;
     bool names_variables;
     VEC(struct draft *) drafts;
     struct map by_party;
@@ -85,7 +87,7 @@ static void add_access(struct maker *maker, const struct finding *race,
     const char *path = labels_call_path(maker->labels, access);
     struct line_draft *line = NULL;
     VEC_EACH (known, draft->lines) {
-        if (!line && maker->may_fold && looks_alike(maker->labels, known, access, path))
+        if (!line && looks_alike(maker->labels, known, access, path))
             line = known;
     }
     if (!line) {
@@ -105,8 +107,12 @@ static void add_race(struct maker *maker, const struct finding *race)
         add_access(maker, race, &race->accesses[i]);
     for (size_t i = 0; i < race->member_count; i++) {
         const struct member *member = &race->members[i];
-        if (member->access && !draft_of(maker, member->party)->lines.count)
+        if (!member_counts(member))
+            continue;
+        struct draft *draft = draft_of(maker, member->party);
+        if (member->access && (!draft->lines.count || (member->writes && !draft->writes)))
             add_access(maker, race, member->access);
+        draft->writes |= member->writes;
     }
     for (size_t i = 0; i < race->parties.count; i++)
         draft_of(maker, race->parties.items[i]);
@@ -128,11 +134,14 @@ static int compare_drafts(const void *left, const void *right)
     const struct line_draft *line_a = main_line(a), *line_b = main_line(b);
     int order = COMPARE(b->writes, a->writes);
     order = order ? order : COMPARE(!line_a, !line_b);
-    order = order ? order : COMPARE(b->is_pair, a->is_pair);
-    order = order ? order : COMPARE(b->fails, a->fails);
-    if (!order && line_a && line_b && !a->is_pair)
+    order = order ? order : COMPARE(b->is_proof, a->is_proof);
+    /* The guilty writer comes before one that it hurts. */
+    order = order || !a->writes ? order : COMPARE(a->is_quoted, b->is_quoted);
+    order = order ? order : COMPARE(b->is_quoted, a->is_quoted);
+    order = order || a->is_proof ? order : COMPARE(b->fails, a->fails);
+    if (!order && line_a && line_b && !a->is_proof)
         order = COMPARE(line_a->access->locks.count > 0, line_b->access->locks.count > 0);
-    if (!order && !a->is_pair)
+    if (!order && !a->is_proof)
         order = COMPARE(b->parties.count, a->parties.count);
     return order ? order : COMPARE(a->order, b->order);
 }
@@ -140,7 +149,8 @@ static int compare_drafts(const void *left, const void *right)
 static bool lacks_a_lock_of(const struct report_access *access, const struct report_access *other)
 {
     for (size_t i = 0; i < other->held.count; i++) {
-        bool has = !other->held.items[i].certain;
+        bool has =
+            !other->held.items[i].certain || labels_is_incidental(other, &other->held.items[i]);
         for (size_t j = 0; j < access->held.count; j++)
             has |= strcmp(access->held.items[j].name, other->held.items[i].name) == 0;
         if (!has)
@@ -149,20 +159,23 @@ static bool lacks_a_lock_of(const struct report_access *access, const struct rep
     return false;
 }
 
-/* In a crowd, a party keeps its main line, one where it lacks that line's lock, and a crash. */
+/* In a crowd, a party keeps its main line, one where it lacks that line's lock, and a crash. A
+ * writer whose failure is quoted also keeps a read, as that is where it is hurt. */
 static void keep_telling_lines(struct labels *labels, struct draft *draft)
 {
     const struct line_draft *main = main_line(draft);
     if (!main)
         return;
     const struct report_access *chief = main->access;
-    bool shows_gap = false;
+    bool shows_gap = false, wants_read = draft->is_quoted && draft->writes;
     size_t kept = 0;
     VEC_EACH (line, draft->lines) {
         bool is_gap = !shows_gap && lacks_a_lock_of(line->access, chief);
         shows_gap |= is_gap;
+        bool is_read = wants_read && !line->access->writes;
+        wants_read &= !is_read;
         line->path = labels_call_site(labels, line->access);
-        if (line->access == chief || is_gap || line->access->crashed)
+        if (line->access == chief || is_gap || is_read || line->access->crashed)
             draft->lines.items[kept++] = *line;
         else
             VEC_FREE(line->variables);
@@ -172,11 +185,12 @@ static void keep_telling_lines(struct labels *labels, struct draft *draft)
 
 static void absorb(struct draft *leader, struct draft *draft)
 {
-    struct line_draft *line = main_line(leader);
-    const struct line_draft *other = main_line(draft);
-    for (size_t i = 0; line && other && i < other->variables.count; i++)
-        add_name(&line->variables, other->variables.items[i]);
+    for (size_t i = 0; i < draft->lines.count; i++) {
+        VEC_EACH (name, draft->lines.items[i].variables)
+            add_name(&leader->lines.items[i].variables, *name);
+    }
     VEC_PUSH(leader->parties, draft->parties.items[0]);
+    leader->is_proof |= draft->is_proof;
     draft->is_absorbed = true;
 }
 
@@ -194,39 +208,49 @@ static const char *telling_locks(struct labels *labels, const struct report_acce
     const char *names = "";
     for (size_t i = 0; i < access->held.count; i++) {
         const struct lock_ref *lock = &access->held.items[i];
-        if (lock->certain || lock_can_serve(lock))
+        if (lock_can_serve(lock) || (lock->certain && !labels_is_incidental(access, lock)))
             names = arena_format(&labels->arena, "%s %d%s", names, lock->certain,
                                  lock_label(&labels->arena, lock));
     }
     return names;
 }
 
-static void fold(struct maker *maker)
+/* Equal for parties whose lines differ only in their callers and variables. */
+static const char *likeness(struct labels *labels, const struct draft *draft)
+{
+    const char *key = draft->writes ? "writer" : "reader";
+    VEC_EACH (line, draft->lines) {
+        const struct report_access *access = line->access;
+        key = arena_format(&labels->arena, "%s\n%s\n%s\n%s\n%s", key, labels_verb(access),
+                           labels_call_site(labels, access), telling_locks(labels, access),
+                           access->through ? access->through : "");
+    }
+    return key;
+}
+
+/* Returns how many groups are left. */
+static size_t fold(struct maker *maker)
 {
     struct labels *labels = maker->labels;
     struct map leaders = {0};
+    size_t groups = 0;
     VEC_EACH (each, maker->drafts) {
         struct draft *draft = *each;
-        keep_telling_lines(labels, draft);
-        if (draft->lines.count > 1 || has_crashed(draft))
-            continue;
-        const struct line_draft *line = main_line(draft);
-        const char *key =
-            !line ? ""
-                  : arena_format(&labels->arena, "%s\n%s\n%s\n%s", labels_verb(line->access),
-                                 labels_call_site(labels, line->access),
-                                 telling_locks(labels, line->access),
-                                 line->access->through ? line->access->through : "");
+        if (!labels->options->verbose)
+            keep_telling_lines(labels, draft);
+        const char *key = likeness(labels, draft);
         void **leader = map_place(&leaders, key, strlen(key));
-        if (*leader)
+        if (*leader && !has_crashed(draft))
             absorb(*leader, draft);
-        else
+        else if (!has_crashed(draft))
             *leader = draft;
+        groups += !draft->is_absorbed;
     }
     map_free(&leaders);
+    return groups;
 }
 
-static void keep_groups(struct digest *digest, struct maker *maker)
+static void keep_groups(struct digest *digest, struct maker *maker, bool shows_all)
 {
     struct arena *arena = &maker->labels->arena;
     digest->groups = arena_allocate(arena, maker->drafts.count, sizeof *digest->groups);
@@ -236,6 +260,9 @@ static void keep_groups(struct digest *digest, struct maker *maker)
             struct digest_group *group = &digest->groups[digest->group_count++];
             group->parties = keep_names(maker->labels, &draft->parties);
             group->writes = draft->writes;
+            group->is_shown =
+                maker->labels->options->verbose ||
+                (draft->lines.count && (shows_all || draft->is_proof || has_crashed(draft)));
             group->lines = arena_allocate(arena, draft->lines.count, sizeof *group->lines);
             VEC_EACH (line, draft->lines)
                 group->lines[group->line_count++] = (struct digest_line){
@@ -277,50 +304,90 @@ static void gather_failures(struct digest *digest, struct labels *labels)
     VEC_FREE(all);
 }
 
-static enum hazard risk_of(const struct finding *race)
+static struct draft *find_draft(const struct maker *maker, const char *party)
 {
-    return race->may_crash ? HAZARD_CRASH : race->hazard;
+    return party ? map_get(&maker->by_party, party, strlen(party)) : NULL;
 }
 
-struct digest digest_make(struct labels *labels, const struct finding *const *races, size_t count,
-                          bool may_fold)
+static void mark_proof(const struct maker *maker, const struct digest *digest)
 {
-    struct digest digest = {.races = races, .race_count = count, .riskiest = races[0]};
-    struct maker maker = {.labels = labels, .may_fold = may_fold};
-    bool has_several = false;
-    for (size_t r = 0; r < count; r++) {
-        if (risk_of(races[r]) > risk_of(digest.riskiest))
-            digest.riskiest = races[r];
-        has_several |= strcmp(races[r]->variable, races[0]->variable) != 0;
-        maker.names_variables |=
-            has_several || races[r]->kind == RACE_MEMORY || races[r]->variables.count > 1;
+    const struct report_access *pairs[] = {digest->races[0]->write, digest->races[0]->other,
+                                           digest->riskiest->write, digest->riskiest->other};
+    size_t count = digest->riskiest->hazard > digest->races[0]->hazard ? COUNT_OF(pairs) : 2;
+    for (size_t i = 0; i < count; i++) {
+        struct draft *draft = find_draft(maker, pairs[i]->party);
+        if (draft)
+            draft->is_proof = true;
     }
-    for (size_t r = 0; r < count; r++)
+    for (size_t i = 0; i < digest->failure_count; i++) {
+        struct draft *draft = find_draft(maker, digest->failures[i].test);
+        if (draft) {
+            draft->fails = true;
+            draft->is_quoted = i == 0;
+            draft->is_proof |= i == 0;
+        }
+    }
+}
+
+static void sort_drafts(struct maker *maker)
+{
+    vec_sort(maker->drafts.items, maker->drafts.count, sizeof(struct draft *), compare_drafts);
+}
+
+/* Fills in DIGEST's groups and failures. */
+static struct digest complete(struct labels *labels, struct digest digest)
+{
+    const struct finding *const *races = digest.races;
+    struct maker maker = {.labels = labels};
+    for (size_t r = 0; r < digest.race_count; r++)
+        maker.names_variables |= strcmp(races[r]->variable, races[0]->variable) != 0 ||
+                                 races[r]->kind == RACE_MEMORY || races[r]->variables.count > 1;
+    for (size_t r = 0; r < digest.race_count; r++)
         add_race(&maker, races[r]);
     gather_failures(&digest, labels);
+    mark_proof(&maker, &digest);
 
-    for (size_t i = 0; i < digest.failure_count; i++) {
-        const char *test = digest.failures[i].test;
-        struct draft *draft = test ? map_get(&maker.by_party, test, strlen(test)) : NULL;
-        if (draft)
-            draft->fails = true;
-    }
     size_t readers = 0;
-    VEC_EACH (draft, maker.drafts) {
-        (*draft)->is_pair = (*draft)->order < 2;
+    VEC_EACH (draft, maker.drafts)
         readers += !(*draft)->writes;
+    bool shows_all = maker.drafts.count <= MOST_PLAIN_PARTIES && readers <= MOST_PLAIN_READERS;
+    sort_drafts(&maker);
+    if (!shows_all) {
+        shows_all = fold(&maker) <= MOST_PLAIN_GROUPS;
+        sort_drafts(&maker);
     }
-    digest.is_folded =
-        may_fold && (maker.drafts.count > MOST_PLAIN_PARTIES || readers > MOST_PLAIN_READERS);
-    vec_sort(maker.drafts.items, maker.drafts.count, sizeof(struct draft *), compare_drafts);
-    if (digest.is_folded) {
-        fold(&maker);
-        vec_sort(maker.drafts.items, maker.drafts.count, sizeof(struct draft *), compare_drafts);
-    }
-    keep_groups(&digest, &maker);
+    keep_groups(&digest, &maker, shows_all);
     VEC_FREE(maker.drafts);
     map_free(&maker.by_party);
     return digest;
+}
+
+struct digest digest_of_race(struct labels *labels, const struct finding *race)
+{
+    return complete(labels, (struct digest){.races = (const struct finding **)arena_copy(
+                                                &labels->arena, (const void *)&race, 1,
+                                                sizeof(struct finding *)),
+                                            .race_count = 1,
+                                            .riskiest = race,
+                                            .title = race->title,
+                                            .risk = race->risk,
+                                            .fix = race->fix});
+}
+
+struct digest digest_of_cause(struct labels *labels, const struct cause *cause)
+{
+    return complete(labels, (struct digest){.races = cause->races,
+                                            .race_count = cause->race_count,
+                                            .riskiest = cause->riskiest,
+                                            .title = cause->title,
+                                            .risk = cause->risk,
+                                            .fix = cause->advice});
+}
+
+const char *digest_failure_name(struct labels *labels, const struct failing_test *test)
+{
+    return arena_format(&labels->arena, "%s%s", test->test ? test->test : "the program",
+                        test->hangs ? " hangs" : "");
 }
 
 const char *digest_failure_text(struct labels *labels, const struct failing_test *test,
@@ -329,12 +396,8 @@ const char *digest_failure_text(struct labels *labels, const struct failing_test
     const char *when = test->needs_leftover ? " unless the other has run first"
                        : is_first           ? " when this order is forced"
                                             : "";
-    const char *text =
-        arena_format(&labels->arena, "%s%s%s", test->test ? test->test : "the program",
-                     test->hangs ? " hangs"
-                     : *when     ? ","
-                                 : "",
-                     when);
+    const char *text = arena_format(&labels->arena, "%s%s%s", digest_failure_name(labels, test),
+                                    *when && !test->hangs ? "," : "", when);
     if (!test->trials.forced_runs)
         return text;
     return arena_format(&labels->arena, "%s  (%s)", text, labels_trials(labels, &test->trials));
@@ -345,7 +408,9 @@ const char *digest_remarks(struct labels *labels, const struct digest_line *line
     const struct report_access *access = line->access;
     const char *items[7];
     struct texts remarks = {items, 0};
-    const char *names = labels_list(labels, &line->variables, MOST_LINE_VARIABLES);
+    const char *names =
+        labels_list(labels, &line->variables,
+                    labels->options->verbose ? MOST_VERBOSE_VARIABLES : MOST_LINE_VARIABLES);
     if (access->value)
         items[remarks.count++] =
             arena_format(&labels->arena, "%s=%s", *names ? names : "value", access->value);

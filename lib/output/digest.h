@@ -10,10 +10,11 @@ struct digest_line {
     struct texts variables; /* empty where the heading has named the only one */
 };
 
-/* One party, or all that write or read at one line under the same locks. */
+/* One party, or in a crowd all that write or read at the same lines under the same locks. */
 struct digest_group {
     struct texts parties; /* failing tests first */
     bool writes;
+    bool is_shown;             /* else it is only counted */
     struct digest_line *lines; /* none for the parties whose accesses were not kept */
     size_t line_count;
 };
@@ -21,18 +22,23 @@ struct digest_group {
 struct digest {
     const struct finding *const *races; /* the worst first */
     size_t race_count;
-    const struct finding *riskiest; /* one that can crash may rank below one that fails a test */
-    struct digest_group *groups;    /* writers first, and of each sort the most telling first */
+    const struct finding *riskiest;
+    const char *title;
+    const char *risk;
+    const char *fix;
+    struct digest_group *groups; /* writers first, and of each sort the shown ones first */
     size_t group_count;
-    bool is_folded;
-    struct failing_test *failures; /* one for each test */
+    struct failing_test *failures; /* one for each test; the first is the one to quote */
     size_t failure_count;
     const char *damage; /* "this race would delete ~/.myapp", or NULL */
 };
 
-/* With MAY_FOLD, lines that look alike are one, and so are a crowd's parties at one line. */
-struct digest digest_make(struct labels *labels, const struct finding *const *races, size_t count,
-                          bool may_fold);
+/* Of a crowd, these show only the parties that prove the race, unless --verbose is given. */
+struct digest digest_of_race(struct labels *labels, const struct finding *race);
+struct digest digest_of_cause(struct labels *labels, const struct cause *cause);
+
+/* "a_test", "a_test hangs" or "the program". */
+const char *digest_failure_name(struct labels *labels, const struct failing_test *test);
 
 /* "a_test, when this order is forced  (5 of 5 runs; 0 of 5 controls)". Unless IS_FIRST, it leaves
  * out what is the same for all. */

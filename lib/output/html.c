@@ -113,10 +113,10 @@ static json_t *from_groups(struct page *page, const struct digest *digest)
         json_t *lines = json_array();
         for (size_t i = 0; i < group->line_count; i++)
             json_array_append_new(lines, from_line(page, &group->lines[i]));
-        json_array_append_new(groups,
-                              json_pack("{so sb so}", "parties",
-                                        texts(page, group->parties.items, group->parties.count),
-                                        "writes", group->writes, "lines", lines));
+        json_array_append_new(
+            groups, json_pack("{so sb sb so}", "parties",
+                              texts(page, group->parties.items, group->parties.count), "writes",
+                              group->writes, "shown", group->is_shown, "lines", lines));
     }
     return groups;
 }
@@ -136,13 +136,10 @@ static json_t *from_failures(struct page *page, const struct digest *digest)
     return failures;
 }
 
-/* One race, or a cause's races under its TITLE and FIX. */
-static json_t *from_races(struct page *page, const struct finding *const *races, size_t count,
-                          const char *title, const char *fix)
+static json_t *from_digest(struct page *page, struct digest digest)
 {
     struct labels *labels = &page->labels;
-    const struct finding *worst = races[0];
-    struct digest digest = digest_make(labels, races, count, true);
+    const struct finding *worst = digest.races[0];
     const char *const fields[][2] = {
         {"id", worst->id},
         {"kind", labels_kind(worst->kind)},
@@ -150,11 +147,11 @@ static json_t *from_races(struct page *page, const struct finding *const *races,
         {"severity", labels_severity(finding_severity(worst))},
         {"variable", worst->variable},
         {"program", labels_path(labels, worst->program)},
-        {"title", title},
+        {"title", digest.title},
         {"standing", labels_standing(labels, worst)},
-        {"risk", digest.riskiest->risk},
+        {"risk", digest.risk},
         {"elsewhere", digest.riskiest->elsewhere},
-        {"fix", fix},
+        {"fix", digest.fix},
         {"doubt", worst->doubt},
         {"replay", worst->replay},
         {"guard", worst->guard},
@@ -176,35 +173,19 @@ static json_t *from_races(struct page *page, const struct finding *const *races,
     return object;
 }
 
-static json_t *from_finding(struct page *page, const struct finding *finding)
-{
-    return from_races(page, &finding, 1, finding->title, finding->fix);
-}
-
-static json_t *from_sites(struct page *page, const struct fix *fix)
-{
-    json_t *sites = json_array();
-    for (size_t i = 0; i < fix->site_count; i++) {
-        const char *site = labels_site(&page->labels, &fix->sites[i]);
-        if (site)
-            json_array_append_new(sites, text(page, site));
-    }
-    return sites;
-}
-
 static json_t *from_causes(struct page *page)
 {
     const struct report *report = page->labels.report;
     json_t *causes = json_array();
     for (size_t c = 0; c < report->cause_count; c++) {
         const struct cause *cause = &report->causes[c];
-        json_t *object =
-            from_races(page, cause->races, cause->race_count, cause->title, cause->advice);
+        json_t *object = from_digest(page, digest_of_cause(&page->labels, cause));
         json_t *races = json_array();
         for (size_t r = 0; r < cause->race_count; r++)
             json_array_append_new(races, json_integer(cause->races[r] - report->findings.items));
         json_object_set_new(object, "races", races);
-        json_object_set_new(object, "sites", from_sites(page, &cause->fix));
+        struct texts sites = labels_sites(&page->labels, cause);
+        json_object_set_new(object, "sites", texts(page, sites.items, sites.count));
         json_array_append_new(causes, object);
     }
     return causes;
@@ -214,7 +195,8 @@ static json_t *from_findings(struct page *page, const struct finding *findings, 
 {
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, from_finding(page, &findings[i]));
+        json_array_append_new(array,
+                              from_digest(page, digest_of_race(&page->labels, &findings[i])));
     return array;
 }
 

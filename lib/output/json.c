@@ -252,6 +252,14 @@ static json_t *from_site(struct labels *labels, const struct fix_site *site)
     return object;
 }
 
+static json_t *from_sites(struct labels *labels, const struct fix *fix)
+{
+    json_t *sites = json_array();
+    for (size_t i = 0; i < fix->site_count; i++)
+        json_array_append_new(sites, from_site(labels, &fix->sites[i]));
+    return sites;
+}
+
 static json_t *from_fix(struct labels *labels, const struct cause *cause)
 {
     static const char *const kinds[] = {[FIX_USE_LOCK] = "use_lock",
@@ -264,13 +272,12 @@ static json_t *from_fix(struct labels *labels, const struct cause *cause)
                                         [FIX_LOCK_CLIENTS] = "lock_clients",
                                         [FIX_COPY_BUFFER] = "copy_buffer",
                                         [FIX_BEFORE_FORK] = "before_fork"};
-    json_t *object = json_object(), *sites = json_array();
+    json_t *object = json_object();
     set_text(object, "text", cause->advice);
     set_text(object, "kind", kinds[cause->fix.kind]);
     json_object_set_new(object, "lock", from_lock(cause->fix.lock));
-    for (size_t i = 0; i < cause->fix.site_count; i++)
-        json_array_append_new(sites, from_site(labels, &cause->fix.sites[i]));
-    json_object_set_new(object, "sites", sites);
+    json_object_set_new(object, "sites", from_sites(labels, &cause->fix));
+    json_object_set_new(object, "restore_sites", from_sites(labels, &cause->restoring));
     return object;
 }
 
@@ -418,7 +425,10 @@ json_t *json_from_report(struct labels *labels)
                         from_findings(labels, report->accepted.items, report->accepted.count));
     json_object_set_new(root, "warnings",
                         json_from_texts(report->warnings.items, report->warnings.count));
-    json_object_set_new(root, "notes", json_from_texts(report->notes.items, report->notes.count));
+    json_t *notes = json_from_texts(report->notes.items, report->notes.count);
+    if (report->unnoticed)
+        json_array_insert_new(notes, 0, json_from_text(report->unnoticed));
+    json_object_set_new(root, "notes", notes);
     json_object_set_new(root, "runs", json_from_runs(report));
     json_object_set_new(root, "summary", from_totals(labels));
     return root;

@@ -111,6 +111,14 @@ const char *labels_list(struct labels *labels, const struct texts *texts, size_t
     return arena_format(&labels->arena, "%s and %zu more", list, texts->count - shown);
 }
 
+bool labels_is_new(struct map *seen, const char *label)
+{
+    void **place = map_place(seen, label, strlen(label));
+    bool was_missing = !*place;
+    *place = seen;
+    return was_missing;
+}
+
 const char *labels_cut(struct labels *labels, const char *text, size_t most)
 {
     if (strlen(text) <= most)
@@ -213,6 +221,16 @@ static bool is_telling(const struct frame *frame)
     return true;
 }
 
+static bool is_stds(const struct frame *frame)
+{
+    static const char *const crates[] = {"std::", "core::", "alloc::", "test::"};
+    const char *name = frame->function ? frame->function + (*frame->function == '<') : "";
+    bool is_std = frame->file && starts_with(frame->file, "/rustc/");
+    for (size_t i = 0; i < COUNT_OF(crates); i++)
+        is_std |= starts_with(name, crates[i]);
+    return is_std && !frame->is_user;
+}
+
 static bool is_unnamed_users(const struct frame *frame)
 {
     return frame->is_user;
@@ -222,6 +240,18 @@ static bool is_any(const struct frame *frame)
 {
     (void)frame;
     return true;
+}
+
+/* Code without debug information passes for the user's, though it is as likely a dependency's.
+ * Where other frames have lines, only the innermost of those without is kept. */
+static void prefer_lines(struct shown_frames *shown)
+{
+    size_t kept = 1;
+    for (size_t i = 1; i < shown->count; i++) {
+        if (shown->items[i]->line)
+            shown->items[kept++] = shown->items[i];
+    }
+    shown->count = kept > 1 ? kept : shown->count;
 }
 
 struct shown_frames labels_frames(struct labels *labels, const struct report_access *access)
@@ -244,6 +274,34 @@ struct shown_frames labels_frames(struct labels *labels, const struct report_acc
         for (size_t i = 0; i < access->depth && shown.count < choices[choice].most; i++)
             if (choices[choice].fits(&access->stack[i]))
                 shown.items[shown.count++] = &access->stack[i];
+    prefer_lines(&shown);
+    return shown;
+}
+
+const struct frame *labels_site_frame(struct labels *labels, const struct report_access *access)
+{
+    struct shown_frames frames = labels_frames(labels, access);
+    if (frames.count > 1 && !frames.items[0]->line && frames.items[1]->is_user &&
+        frames.items[1]->line)
+        return frames.items[1];
+    return frames.count ? frames.items[0] : NULL;
+}
+
+struct shown_frames labels_stack(struct labels *labels, const struct report_access *access)
+{
+    struct shown_frames shown = {(const struct frame **)arena_allocate(
+                                     &labels->arena, access->depth, sizeof(const struct frame *)),
+                                 0};
+    bool is_past_users = false;
+    for (size_t i = 0; i < access->depth; i++) {
+        const struct frame *frame = &access->stack[i];
+        is_past_users |= frame->is_user;
+        if (shown.count &&
+            labels_is_around_closure(frame->function, shown.items[shown.count - 1]->function))
+            continue;
+        if (frame->is_user || (!is_past_users && !is_stds(frame) && is_past_start_up(frame)))
+            shown.items[shown.count++] = frame;
+    }
     return shown;
 }
 
@@ -302,10 +360,9 @@ const char *labels_call_path(struct labels *labels, const struct report_access *
 
 const char *labels_call_site(struct labels *labels, const struct report_access *access)
 {
-    struct shown_frames frames = labels_frames(labels, access);
-    if (!frames.count)
+    const struct frame *top = labels_site_frame(labels, access);
+    if (!top)
         return "(no stack)";
-    const struct frame *top = frames.items[0];
     const char *place = step_name(labels, top);
     /* A test's own function is named by its party. */
     if (!top->function || place == top->function ||
@@ -316,20 +373,29 @@ const char *labels_call_site(struct labels *labels, const struct report_access *
                         labels_short_function(labels, top->function));
 }
 
+bool labels_is_incidental(const struct report_access *access, const struct lock_ref *lock)
+{
+    bool has_better = false;
+    for (size_t i = 0; i < access->held.count; i++)
+        has_better |= access->held.items[i].certain && lock_can_serve(&access->held.items[i]);
+    return has_better && !lock_can_serve(lock);
+}
+
 /* NAMES, with serial_test's attribute as the source has it. */
 static const char *lock_list(struct labels *labels, const struct report_access *access,
                              const struct texts *names, bool certain)
 {
     struct texts shown = {arena_allocate(&labels->arena, access->held.count, sizeof *shown.items),
                           0};
-    bool has_key = false;
+    bool differs = false;
     for (size_t i = 0; i < access->held.count; i++) {
         const struct lock_ref *lock = &access->held.items[i];
-        has_key |= lock->key != NULL;
-        if (lock->certain == certain)
+        bool is_left_out = !labels->options->verbose && labels_is_incidental(access, lock);
+        differs |= lock->key || is_left_out;
+        if (lock->certain == certain && !is_left_out)
             shown.items[shown.count++] = lock_label(&labels->arena, lock);
     }
-    return labels_list(labels, has_key ? &shown : names, MOST_LOCKS);
+    return labels_list(labels, differs ? &shown : names, MOST_LOCKS);
 }
 
 const char *labels_locks(struct labels *labels, const struct report_access *access)

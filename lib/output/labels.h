@@ -30,6 +30,9 @@ const char *labels_count(struct labels *labels, uint64_t count, const char *noun
 /* "a, b and 3 more", with at most MOST names. */
 const char *labels_list(struct labels *labels, const struct texts *texts, size_t most);
 
+/* Adds LABEL to SEEN, and returns whether that lacked it. */
+bool labels_is_new(struct map *seen, const char *label);
+
 /* TEXT, or if it has more than MOST bytes, its start and "...". */
 const char *labels_cut(struct labels *labels, const char *text, size_t most);
 
@@ -53,14 +56,24 @@ struct shown_frames {
 /* The user's frames; without any, the nearest named ones; without those, the nearest. */
 struct shown_frames labels_frames(struct labels *labels, const struct report_access *access);
 
+/* The innermost of those, or its caller if only that has a line of the user's. NULL if there is
+ * none. */
+const struct frame *labels_site_frame(struct labels *labels, const struct report_access *access);
+
+/* The user's frames, and those of the libraries that they call, except std's. */
+struct shown_frames labels_stack(struct labels *labels, const struct report_access *access);
+
 /* Such a caller is a macro's wrapper, or the line that hands a closure over, and adds nothing. */
 bool labels_is_around_closure(const char *caller, const char *callee);
 
 /* "src/config.rs:3  socket_path  <- src/server.rs:23" */
 const char *labels_call_path(struct labels *labels, const struct report_access *access);
 
-/* Its first step alone: "src/config.rs:3  socket_path". */
+/* Its site alone: "src/config.rs:3  socket_path". */
 const char *labels_call_site(struct labels *labels, const struct report_access *access);
+
+/* Whether LOCK is a library's, which says nothing beside a lock of the user's that ACCESS holds. */
+bool labels_is_incidental(const struct report_access *access, const struct lock_ref *lock);
 
 /* "holds A, B", "may hold A" or "holds no lock". */
 const char *labels_locks(struct labels *labels, const struct report_access *access);

@@ -4,7 +4,8 @@
 
 enum {
     USUAL_WIDTH = 100,
-    LEAST_WIDTH = 40
+    LEAST_WIDTH = 40,
+    MOST_NAMES = 3
 };
 
 /* COLUMNS comes before the terminal's own width, as POSIX has it. */
@@ -98,4 +99,23 @@ void page_flow(struct text_page *page, const char *style, const char *text, cons
             page_put(page, NULL, margin);
         }
     }
+}
+
+void page_put_some(struct text_page *page, const struct texts *names, const char *margin)
+{
+    if (page->labels->options->verbose) {
+        page_put(page, NULL, ": ");
+        page_flow(page, NULL, labels_list(page->labels, names, SIZE_MAX), margin);
+        return;
+    }
+    size_t named = 0;
+    for (; named < names->count && named < MOST_NAMES; named++) {
+        const char *name = inert_line(&page->labels->arena, names->items[named]);
+        size_t rest = named + 1 < names->count ? strlen(", ...") : 0;
+        if (page->column + strlen(": ") + inert_width(name) + rest > page->width)
+            break;
+        page_put(page, NULL, named ? ", " : ": ");
+        page_put(page, NULL, name);
+    }
+    page_put(page, NULL, named && named < names->count ? ", ..." : "");
 }

@@ -45,6 +45,10 @@ void page_pad(struct text_page *page, size_t column);
  * at two spaces rather than at one, and never inside a word. */
 void page_flow(struct text_page *page, const char *style, const char *text, const char *margin);
 
+/* Add ": a, b, ...", with as many of NAMES as fit in the line; under --verbose all, in lines that
+ * begin with MARGIN. */
+void page_put_some(struct text_page *page, const struct texts *names, const char *margin);
+
 void page_end_line(struct text_page *page);
 
 #endif

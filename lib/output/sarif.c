@@ -110,10 +110,13 @@ json_t *sarif_main_location(struct sarif *sarif, const struct frame *anchor, con
         return sarif_location(sarif, anchor, NULL);
     program = program && *program ? program : "unknown";
     const char *path = source_tree_path(sarif->tree, program);
+    const char *why =
+        arena_format(&sarif->labels.arena,
+                     "no source line in the checkout is known; build with debug information%s",
+                     sarif->labels.options->source_root ? "" : ", or pass --source-root");
     return json_pack("{so so}", "physicalLocation",
                      physical(sarif, path ? path : path_base(program), NULL), "message",
-                     message(sarif, "no source line in the checkout is known; build with debug "
-                                    "information, or pass --source-root"));
+                     message(sarif, why));
 }
 
 static const char *describe(struct labels *labels, const struct report_access *access)

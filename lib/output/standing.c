@@ -109,7 +109,7 @@ const struct cause *labels_cause_of(const struct labels *labels, const struct fi
     return NULL;
 }
 
-const char *labels_site(struct labels *labels, const struct fix_site *site)
+static const char *site_text(struct labels *labels, const struct fix_site *site)
 {
     static const char *const steps[] = {[NEED_LOCK] = "lock",
                                         [NEED_SAME_LOCK] = "lock",
@@ -120,12 +120,26 @@ const char *labels_site(struct labels *labels, const struct fix_site *site)
                                         [NEED_SETUP] = "set up",
                                         [NEED_JOIN] = "join",
                                         [NEED_NO_CHANGE] = "stop the change"};
-    if (site->need == NEED_NOTHING)
-        return NULL;
     const char *text = arena_format(&labels->arena, "%s: %s", steps[site->need], site->party);
     return site->file ? arena_format(&labels->arena, "%s  %s:%u", text,
                                      labels_path(labels, site->file), site->line)
                       : text;
+}
+
+struct texts labels_sites(struct labels *labels, const struct cause *cause)
+{
+    const struct fix *fixes[] = {&cause->fix, &cause->restoring};
+    struct texts sites = {arena_allocate(&labels->arena,
+                                         fixes[0]->site_count + fixes[1]->site_count,
+                                         sizeof *sites.items),
+                          0};
+    for (size_t f = 0; f < COUNT_OF(fixes); f++) {
+        for (size_t i = 0; i < fixes[f]->site_count; i++) {
+            if (fixes[f]->sites[i].need != NEED_NOTHING)
+                sites.items[sites.count++] = site_text(labels, &fixes[f]->sites[i]);
+        }
+    }
+    return sites;
 }
 
 const char *labels_causes(struct labels *labels)
@@ -175,12 +189,8 @@ static size_t count_suspects(struct labels *labels)
 {
     struct map seen = {0};
     size_t count = 0;
-    VEC_EACH (suspect, labels->report->suspects) {
-        const char *key = labels_suspect_key(labels, suspect);
-        void **place = map_place(&seen, key, strlen(key));
-        count += !*place;
-        *place = &seen;
-    }
+    VEC_EACH (suspect, labels->report->suspects)
+        count += labels_is_new(&seen, labels_suspect_key(labels, suspect));
     map_free(&seen);
     return count;
 }

@@ -24,8 +24,8 @@ const char *labels_severity(enum severity severity);
 /* NULL unless FINDING is one of report.findings. */
 const struct cause *labels_cause_of(const struct labels *labels, const struct finding *finding);
 
-/* "take the lock: a_test  src/a.rs:3"; NULL for a site that needs no change. */
-const char *labels_site(struct labels *labels, const struct fix_site *site);
+/* "lock: a_test  src/a.rs:3", for each change that CAUSE needs. */
+struct texts labels_sites(struct labels *labels, const struct cause *cause);
 
 /* "3 causes: 1 failing, 2 latent" */
 const char *labels_causes(struct labels *labels);

@@ -4,7 +4,7 @@
 
 enum {
     MOST_FULL_CAUSES = 3, /* unless more than that fail a test or can crash */
-    MOST_ONE_LINERS = 12,
+    MOST_ONE_LINERS = 8,
     MOST_SUSPECTS = 6,
     MOST_PLAIN_SUSPECTS = 2, /* more are folded by their reason */
     MOST_VARIABLES = 3
@@ -39,51 +39,51 @@ static void write_hidden(struct text_page *page, size_t count, size_t most)
         fprintf(page->out, "and %zu more; --verbose lists them\n", count - most);
 }
 
-/* Where the change is made, which is short where tests' names are not. Past ROOM characters, a
- * path loses its outer folders. */
-static const char *changed_at(struct labels *labels, const struct finding *race, size_t room)
+/* "at src/a.rs:3 by a_test" */
+static const char *change_text(struct labels *labels, const struct report_access *write)
 {
-    struct shown_frames frames = labels_frames(labels, race->write);
-    const struct frame *frame = frames.count ? frames.items[0] : NULL;
-    if (!frame || !frame->is_user || !frame->line)
-        return arena_format(&labels->arena, "by %s", race->write->party);
-    const char *place = labels_place(labels, frame), *start = place;
-    while (strlen("at .../") + strlen(start) > room && strchr(start, '/') &&
-           strlen("at ") + strlen(place) > room)
-        start = strchr(start, '/') + 1;
-    return arena_format(&labels->arena, "at %s%s", start == place ? "" : ".../", start);
+    const struct frame *site = labels_site_frame(labels, write);
+    if (!site || !site->is_user || !site->line)
+        return arena_format(&labels->arena, "by %s", write->party);
+    return arena_format(&labels->arena, "at %s by %s", labels_place(labels, site), write->party);
 }
 
-static void write_brief_cause(struct text_page *page, const struct cause *cause)
+static const char *brief_standing(struct labels *labels, const struct cause *cause)
 {
-    struct labels *labels = page->labels;
     const struct finding *race = cause->races[0];
+    if (cause->severity != SEVERITY_LATENT)
+        return arena_format(&labels->arena, "  [%s%s]", labels_evidence(race->evidence),
+                            race->unfinished ? ", unfinished" : "");
     size_t orders = 0;
     unsigned depth = race->depth;
     for (size_t i = 0; i < cause->race_count; i++) {
         orders += cause->races[i]->orders_tried;
         depth = cause->races[i]->depth < depth ? cause->races[i]->depth : depth;
     }
-    const char *text = race->variable;
+    return arena_format(&labels->arena, "; %s tried%s", labels_count(labels, orders, "order"),
+                        labels_depth(labels, depth));
+}
+
+static void write_brief_cause(struct text_page *page, const struct cause *cause)
+{
+    struct labels *labels = page->labels;
+    struct arena *arena = &labels->arena;
+    const struct finding *race = cause->races[0];
+    const char *subject = race->variable, *other = race->other->party;
     if (cause->resources.count > 1)
-        text = arena_format(&labels->arena, "%s and %zu more", text, cause->resources.count - 1);
-    text = arena_format(&labels->arena, "%s, %s", text,
-                        race->kind == RACE_MEMORY   ? "read beside a change"
-                        : race->kind == RACE_LEAK   ? "left changed"
-                        : race->kind == RACE_CACHED ? "cached, and changed"
-                                                    : "changed");
+        subject = arena_format(arena, "%s and %zu more", subject, cause->resources.count - 1);
+    if (cause->parties.count > 2)
+        other = arena_format(arena, "%s and %zu more", other, cause->parties.count - 2);
+    const char *change = change_text(labels, race->write);
+    const char *text =
+        race->kind == RACE_MEMORY
+            ? arena_format(arena, "read by %s beside a change %s", other, change)
+            : arena_format(arena, "%s %s, %s by %s",
+                           race->kind == RACE_LEAK ? "left changed" : "changed", change,
+                           race->kind == RACE_CACHED ? "cached" : "used", other);
     bool is_latent = cause->severity == SEVERITY_LATENT;
-    const char *standing =
-        is_latent ? arena_format(&labels->arena, "; %s tried%s",
-                                 labels_count(labels, orders, "order"), labels_depth(labels, depth))
-                  : arena_format(&labels->arena, "  [%s%s]", labels_evidence(race->evidence),
-                                 race->unfinished ? ", unfinished" : "");
-    size_t used = strlen("latent 123456:  ") + strlen(text) + strlen(standing);
-    write_one_liner(
-        page, is_latent ? YELLOW : RED, is_latent ? "latent" : "race", race,
-        arena_format(&labels->arena, "%s %s%s", text,
-                     changed_at(labels, race, page->width > used ? page->width - used : 0),
-                     standing));
+    write_one_liner(page, is_latent ? YELLOW : RED, is_latent ? "latent" : "race", race,
+                    arena_format(arena, "%s, %s%s", subject, text, brief_standing(labels, cause)));
 }
 
 /* Returns how many took only a line. */
@@ -138,14 +138,6 @@ static void write_suspect_line(struct text_page *page, const struct suspect_line
                     arena_format(&labels->arena, "%s: %s", text, line->why));
 }
 
-static bool is_new(struct map *seen, const char *key)
-{
-    void **place = map_place(seen, key, strlen(key));
-    bool was_missing = !*place;
-    *place = seen;
-    return was_missing;
-}
-
 static size_t write_suspects(struct text_page *page)
 {
     struct labels *labels = page->labels;
@@ -153,7 +145,7 @@ static size_t write_suspects(struct text_page *page)
     VEC(struct suspect_line) lines = {0};
     struct map seen = {0}, named = {0};
     VEC_EACH (suspect, labels->report->suspects) {
-        if (!is_new(&seen, labels_suspect_key(labels, suspect)))
+        if (!labels_is_new(&seen, labels_suspect_key(labels, suspect)))
             continue;
         const char *why = why_suspect(labels, suspect);
         size_t at = folds ? 0 : lines.count;
@@ -164,7 +156,7 @@ static size_t write_suspects(struct text_page *page)
         lines.items[at].count++;
         for (size_t i = 0; i < suspect->variables.count; i++) {
             const char *name = suspect->variables.items[i];
-            if (is_new(&named, arena_format(&labels->arena, "%zu %s", at, name)))
+            if (labels_is_new(&named, arena_format(&labels->arena, "%zu %s", at, name)))
                 VEC_PUSH(lines.items[at].variables, name);
         }
     }
@@ -181,14 +173,19 @@ static size_t write_suspects(struct text_page *page)
     return count;
 }
 
+/* NULL if it is not worth a line. */
 static const char *guard_of(struct labels *labels, const struct finding *finding)
 {
-    /* Beside a leak of the same variable, a bare "guarded" would read as a contradiction. */
-    VEC_EACH (race, labels->report->findings)
-        if (strcmp(race->variable, finding->variable) == 0 && finding->guard)
-            return arena_format(&labels->arena, "%s, though not against race %s", finding->guard,
-                                race->id);
-    return finding->guard ? finding->guard : "an order between its users";
+    const char *guard = finding->guard ? finding->guard : "an order between its users";
+    /* Beside a race on the same variable, a bare "guarded" would read as a contradiction. */
+    VEC_EACH (race, labels->report->findings) {
+        if (strcmp(race->variable, finding->variable) == 0)
+            return labels->options->verbose
+                       ? arena_format(&labels->arena, "%s, though not against race %s", guard,
+                                      race->id)
+                       : NULL;
+    }
+    return guard;
 }
 
 struct guard_line {
@@ -205,13 +202,15 @@ static size_t write_guarded(struct text_page *page)
     struct map seen = {0};
     VEC_EACH (finding, labels->report->guarded) {
         const char *guard = guard_of(labels, finding);
+        if (!guard)
+            continue;
         const char *key = arena_format(&labels->arena, "%s=%s", finding->variable, guard);
         size_t at = 0;
         while (at < lines.count && strcmp(lines.items[at].guard, guard) != 0)
             at++;
         if (at == lines.count)
             VEC_PUSH(lines, (struct guard_line){.first = finding, .guard = guard});
-        if (is_new(&seen, key))
+        if (labels_is_new(&seen, key))
             VEC_PUSH(lines.items[at].variables, finding->variable);
     }
     size_t count = 0, most = page_limit(page, MOST_ONE_LINERS);
@@ -294,6 +293,8 @@ void text_write_remarks(struct text_page *page)
                                  report->blind_spots.count);
     lines +=
         write_remarks(page, YELLOW, "warning:", report->warnings.items, report->warnings.count);
+    lines += write_remarks(page, CYAN, "note:", &report->unnoticed,
+                           report->unnoticed && page->labels->options->verbose);
     lines += write_remarks(page, CYAN, "note:", report->notes.items, report->notes.count);
     lines += write_remarks(page, CYAN, "note:", &report->lines_hint, report->lines_hint != NULL);
     lines += write_remarks(page, CYAN, "note:", &report->sequential_hint,

@@ -3,6 +3,7 @@
 #include "report/advice/advice.h"
 #include "report/advice/fix.h"
 #include "report/advice/serial_keys.h"
+#include "report/findings/hazard.h"
 #include "report/findings/sentences.h"
 #include "report/hints.h"
 
@@ -125,6 +126,34 @@ static void follow_changed_writers(struct grouping *grouping)
     }
 }
 
+static bool shares_a_write(const struct node *leak, const struct node *race)
+{
+    if (!fix_is_locking(race->fix.kind) || race->finding->kind == RACE_MEMORY ||
+        strcmp(leak->finding->program, race->finding->program) != 0 ||
+        strcmp(leak->finding->variable, race->finding->variable) != 0)
+        return false;
+    for (size_t i = 0; i < leak->fix.site_count; i++) {
+        const struct fix_site *site = &leak->fix.sites[i];
+        if (site->need == NEED_RESTORE && has_writer(&race->fix, site->party))
+            return true;
+    }
+    return false;
+}
+
+/* A write that races while its test runs, and leaks after it, is one mistake. A group of leaks
+ * joins only one other group, since two groups may have two locks. */
+static void join_leaks(struct grouping *grouping)
+{
+    struct node *end = grouping->nodes + grouping->count;
+    for (struct node *leak = grouping->nodes; leak < end; leak++) {
+        for (struct node *race = grouping->nodes;
+             race < end && root_of(leak)->fix.kind == FIX_RESTORE; race++) {
+            if (shares_a_write(leak, race))
+                root_of(leak)->parent = root_of(race);
+        }
+    }
+}
+
 static int compare_races(const void *left, const void *right)
 {
     const struct finding *a = *(const struct finding *const *)left,
@@ -148,33 +177,77 @@ static void advise(struct report *report, struct finding *finding, const struct 
     arena_free(&scratch);
 }
 
+typedef VEC(const struct finding *) finding_refs;
+
+/* One fix of KIND for RACES, which it sorts. Returns the fix as a sentence. */
+static const char *plan(struct report *report, enum fix_kind kind, finding_refs *races,
+                        struct fix *fix)
+{
+    vec_sort(races->items, races->count, sizeof(const struct finding *), compare_races);
+    const struct lock_ref *lock = fix_choose_lock(report, races->items, races->count);
+    kind = kind == FIX_ADD_LOCK && lock ? FIX_USE_LOCK : kind;
+    *fix = fix_plan(&report->arena, report, kind, lock, races->items, races->count);
+    VEC_EACH (race, *races)
+        advise(report, &report->findings.items[*race - report->findings.items], fix);
+    return advice_for(&report->arena, fix, races->items, races->count);
+}
+
+/* Whether FIX leaves nothing for RESTORING to put back. */
+static bool ends_the_changes(const struct fix *fix, const struct fix *restoring)
+{
+    return fix->kind == FIX_CHANGE_WRITER && covers_writers(fix, restoring);
+}
+
+static void name_cause(struct arena *arena, struct cause *cause)
+{
+    text_list resources = {0}, parties = {0}, writers = {0};
+    for (size_t r = 0; r < cause->race_count; r++) {
+        const struct finding *race = cause->races[r];
+        VEC_PUSH(resources, race->variable);
+        for (size_t i = 0; i < race->member_count; i++) {
+            const struct member *member = &race->members[i];
+            if (member_counts(member))
+                VEC_PUSH(parties, member->party);
+            if (member_counts(member) && member->writes)
+                VEC_PUSH(writers, member->party);
+        }
+    }
+    cause->resources = describe_texts(arena, &resources);
+    cause->parties = describe_texts(arena, &parties);
+    cause->writer_count = describe_texts(arena, &writers).count;
+    sentences_explain_cause(arena, cause);
+}
+
 static struct cause gather_cause(struct report *report, struct grouping *grouping,
                                  struct node *root)
 {
     struct arena *arena = &report->arena;
-    VEC(const struct finding *) races = {0};
-    text_list resources = {0};
-    for (struct node *node = root; node < grouping->nodes + grouping->count; node++) {
+    finding_refs races = {0}, leaks = {0};
+    for (struct node *node = grouping->nodes; node < grouping->nodes + grouping->count; node++) {
         if (root_of(node) != root)
             continue;
-        VEC_PUSH(races, node->finding);
-        VEC_PUSH(resources, node->finding->variable);
+        if (node->fix.kind == FIX_RESTORE && root->fix.kind != FIX_RESTORE)
+            VEC_PUSH(leaks, node->finding);
+        else
+            VEC_PUSH(races, node->finding);
     }
+    struct cause cause = {0};
+    cause.advice = plan(report, root->fix.kind, &races, &cause.fix);
+    if (leaks.count) {
+        const char *restore = plan(report, FIX_RESTORE, &leaks, &cause.restoring);
+        if (!ends_the_changes(&cause.fix, &cause.restoring))
+            cause.advice = arena_format(arena, "%s; also %s", cause.advice, restore);
+    }
+    VEC_EACH (leak, leaks)
+        VEC_PUSH(races, *leak);
     vec_sort(races.items, races.count, sizeof(const struct finding *), compare_races);
-    struct cause cause = {
-        .races = arena_copy(arena, races.items, races.count, sizeof(const struct finding *)),
-        .race_count = races.count,
-        .resources = describe_texts(arena, &resources)};
-    VEC_FREE(races);
+    cause.races = arena_copy(arena, races.items, races.count, sizeof(const struct finding *));
+    cause.race_count = races.count;
     cause.severity = finding_severity(cause.races[0]);
-    const struct lock_ref *lock = fix_choose_lock(report, cause.races, cause.race_count);
-    enum fix_kind kind = root->fix.kind == FIX_ADD_LOCK && lock ? FIX_USE_LOCK : root->fix.kind;
-    cause.fix = fix_plan(arena, report, kind, lock, cause.races, cause.race_count);
-    for (size_t i = 0; i < cause.race_count; i++)
-        advise(report, grouping->nodes[cause.races[i] - report->findings.items].finding,
-               &cause.fix);
-    cause.advice = advice_for(arena, &cause.fix, cause.races, cause.race_count);
-    cause.title = sentences_cause_title(arena, &cause);
+    cause.riskiest = hazard_riskiest(cause.races, cause.race_count);
+    name_cause(arena, &cause);
+    VEC_FREE(races);
+    VEC_FREE(leaks);
     return cause;
 }
 
@@ -192,6 +265,7 @@ void causes_find(struct report *report)
     follow_changed_writers(&grouping);
     for (size_t i = 0; i < grouping.count; i++)
         tie_node(&grouping, &grouping.nodes[i]);
+    join_leaks(&grouping);
 
     report->causes = arena_allocate(arena, grouping.count, sizeof *report->causes);
     report->cause_count = 0;

@@ -128,12 +128,19 @@ struct member {
     const char *party;
     const char *test; /* NULL outside a test */
     bool racing;      /* else it uses the resource too, but is kept apart already */
+    bool could_race;  /* not racing, but a writer that another run may pin the memory race on */
     bool writes;
     struct texts changes;   /* the resources that it writes, as far as this race goes */
     struct lock_refs locks; /* over all its accesses in the race */
     const struct report_access
         *access; /* its first write, else its first read; NULL unless racing */
 };
+
+/* Whether it is counted and named among the parties. */
+static inline bool member_counts(const struct member *member)
+{
+    return member->racing || member->could_race;
+}
 
 struct libc_hazard {
     const char *libc;
@@ -211,10 +218,15 @@ struct cause {
     const struct finding **races; /* into report.findings, the worst first */
     size_t race_count;
     struct texts resources;
-    enum severity severity; /* of its worst race */
+    enum severity severity;         /* of its worst race */
+    const struct finding *riskiest; /* one that can crash may rank below one that fails a test */
+    struct texts parties;           /* those that count in any of its races, sorted */
+    size_t writer_count;            /* among them */
     struct fix fix;
+    struct fix restoring; /* where the writers that `fix` locks also leave changes; else no sites */
     const char *title;
-    const char *advice; /* the fix as a sentence */
+    const char *risk;
+    const char *advice; /* both fixes as a sentence */
 };
 
 /* A lock that tests hold while they use the environment, racing or not. */
@@ -407,6 +419,7 @@ struct report {
     VEC(const char *) notes;       /* fixed baseline entries, unused suppressions, advice */
     struct texts masked;           /* variables whose races this machine's own values may hide */
     struct texts untried;          /* resources on which only reruns could show a race */
+    const char *unnoticed;         /* that possible reads were tried and did no harm, or NULL */
     const char *lines_hint;        /* how to get source lines, if the findings have none */
     const char *sequential_hint;   /* that --sequential may suit the suite, or NULL */
     const char *next_command;      /* or NULL */

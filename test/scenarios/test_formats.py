@@ -71,7 +71,9 @@ class Text(Reported):
         self.assertIn("--test-threads=1\n1 race; 1 variable guarded; 4 tests, 1 process", text)
         self.assertLess(len(text.splitlines()), 20)
         self.assertNotIn("test::run_test", text)
-        self.assertIn("test::run_test", self.reporter("--verbose").stdout)
+        verbose = self.reporter("--verbose").stdout
+        self.assertRegex(verbose, r"#\d+ +suite::socket_path ")
+        self.assertNotRegex(verbose, r"#\d+ +<?(std|core|test)::")
 
     def test_colours_only_a_terminal_that_wants_it(self):
         self.record_suite()

@@ -65,14 +65,17 @@ class Drawing(Page):
         source = harness.SUBJECTS / "advice" / "four_variables.rs"
         self.record([harness.build(source), "--test-threads=1"], cwd=source.parent, check=True,
                     env={"ENVRACE_TRACE": self.trace})
-        first, rows, lines = self.probe("""
+        first, rows, lines, order = self.probe("""
             const seen = all('.here').filter((node) => node.checkVisibility());
             return [document.querySelector('header').nextElementSibling.className,
                     all('.causes tbody tr').map((row) => [...row.cells].map((c) => c.textContent)),
-                    seen.map((node) => node.textContent)];""")
+                    seen.map((node) => node.textContent),
+                    all('.finding .side, .finding dl').map((n) => n.className || n.tagName)];""")
         [cause] = self.report().json["causes"]
         self.assertEqual(first, "causes")
-        self.assertEqual([row[1:] for row in rows], [[cause["title"], "4", cause["fix"]["text"]]])
+        self.assertEqual([row[2:] for row in rows], [["4", cause["fix"]["text"]]])
+        self.assertRegex(rows[0][1], rf"^{re.escape(cause['title'])}set four_variables.rs:\d+$")
+        self.assertEqual(order, ["side", "side", "DL"])
         self.assertRegex("".join(lines), r"(?s)env::set_var.*env::var\(")
 
     def test_follows_light_and_dark(self):

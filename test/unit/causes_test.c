@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "output/inert.h"
+#include "report/findings/members.h"
 #include "sample_report.h"
 
 static const struct output_options plain;
@@ -64,7 +65,7 @@ static void groups_by_the_change_that_cures(void)
     add_race(report, "C", writer("sets_c_and_d"), reader("reads_c"));
     add_race(report, "D", writer("sets_c_and_d"), reader("reads_d"));
     add_race(report, "E", writer("sets_e"), reader("reads_d"));
-    add_race(report, "A", writer("sets_a"), reader("reads_a"))->kind = RACE_LEAK;
+    add_race(report, "A", writer("leaves_a"), reader("reads_a"))->kind = RACE_LEAK;
     add_race(report, "C", writer("sets_c_and_d"), reader("reads_c"))->program = "/app/other";
     report->locks = &(struct suite_lock){.program = "/app/target/debug/deps/app",
                                          .lock = lock,
@@ -79,8 +80,61 @@ static void groups_by_the_change_that_cures(void)
     CHECK_STR(report->causes[0].advice,
               "hold ENV_LOCK in reads_a and reads_b, or pass the value in");
     CHECK_CONTAINS(report->causes[2].advice, "hold ENV_LOCK in sets_e and reads_d");
-    CHECK_CONTAINS(report->causes[3].advice, "restore A before sets_a ends");
+    CHECK_CONTAINS(report->causes[3].advice, "restore A before leaves_a ends");
     CHECK_CONTAINS(report->causes[4].advice, "hold one static Mutex");
+    sample_free(report);
+}
+
+static void a_race_and_a_leak_by_one_write_are_one_cause(void)
+{
+    struct report *report = sample_clean_report();
+    add_race(report, "A", writer("w"), reader("r"))->kind = RACE_LEAK;
+    add_race(report, "A", writer("w"), reader("r"));
+    CHECK_CONTAINS(advice(report),
+                   " in both w and r, or pass the value in; also restore A before w ends");
+    CHECK_CONTAINS(report->causes->title, "share no lock, and left changed");
+    const char *text = sample_print(report, text_write, (struct output_options){.verbose = true});
+    CHECK(!strstr(text, "a lock does not help"));
+    CHECK_CONTAINS(text, "          restore: w  src/runner.rs:11\n");
+    CHECK_CONTAINS(strstr(sample_print(report, json_write, plain), "\"restore_sites\""),
+                   "\"need\": \"restore\"");
+    sample_free(report);
+}
+
+static void a_cause_rules_out_no_risk_that_one_of_its_races_has(void)
+{
+    struct report *report = sample_clean_report();
+    add_race(report, "A", writer("w"), reader("r"))->hazard = HAZARD_WRONG_VALUE;
+    struct finding *in_c = add_race(report, "B", writer("w"), reader("r"));
+    in_c->kind = RACE_MEMORY;
+    in_c->other_in_std = false;
+    sample_word(report);
+    CHECK_STR(report->causes->risk, "wrong value");
+    in_c->hazard = HAZARD_CRASH;
+    sample_word(report);
+    CHECK_CONTAINS(report->causes->risk, "a crash on glibc");
+    sample_free(report);
+}
+
+static void a_memory_race_counts_each_writer_that_it_could_be_pinned_on(void)
+{
+    struct report *report = sample_clean_report();
+    struct lock_ref lock = sample_lock("ENV_LOCK");
+    struct report_access accesses[] = {writer("w1"), holding(report, reader("r"), lock),
+                                       writer("w2"), holding(report, writer("locked"), lock)};
+    add_race(report, "A", writer("w1"), accesses[1]);
+    struct finding *race = sample_race(report, "000002", "B", accesses, COUNT_OF(accesses));
+    race->kind = RACE_MEMORY;
+    race->access_count = 2;
+    race->parties = TEXTS("r", "w1");
+    for (size_t i = 2; i < race->member_count; i++) {
+        race->members[i].racing = false;
+        race->members[i].access = NULL;
+    }
+    members_widen(race);
+    CHECK_CONTAINS(advice(report), "hold ENV_LOCK in w1 and w2,");
+    CHECK_CONTAINS(report->causes->title, " by 3 tests ");
+    CHECK_CONTAINS(sample_print(report, text_write, plain), "\n  and 1 more writer: w2\n");
     sample_free(report);
 }
 
@@ -237,10 +291,12 @@ static void shows_what_fails_first_and_the_latent_in_a_line(void)
     CHECK_CONTAINS(text,
                    "  fails   reads_b, when this order is forced  (5 of 5 runs; 0 of 5 controls):\n"
                    "          | left: 1\n"
+                   "          and 1 more test: waits_for_b hangs\n");
+    CHECK_CONTAINS(sample_print(report, text_write, (struct output_options){.verbose = true}),
                    "          waits_for_b hangs  (5 of 6 runs; 0 of 6 controls)\n");
     CHECK_CONTAINS(text, "it may yet fail a test: the reruns ended early\n");
-    CHECK_CONTAINS(text, "\nlatent 000001: A, changed at src/runner.rs:11; 3 orders tried\n");
-    CHECK(!strstr(text, "reads_a"));
+    CHECK_CONTAINS(text, "\nlatent 000001: A, changed at src/runner.rs:11 by sets_a, used by "
+                         "reads_a; 3 orders tried\n");
     CHECK_CONTAINS(text, "3 causes: 1 failing, 1 unproven, 1 latent");
     sample_free(report);
 }
@@ -303,6 +359,9 @@ int main(void)
 {
     unsetenv("COLUMNS");
     RUN(groups_by_the_change_that_cures);
+    RUN(a_race_and_a_leak_by_one_write_are_one_cause);
+    RUN(a_cause_rules_out_no_risk_that_one_of_its_races_has);
+    RUN(a_memory_race_counts_each_writer_that_it_could_be_pinned_on);
     RUN(advises_one_lock_for_a_whole_cause);
     RUN(never_advises_a_lock_that_is_held_or_out_of_reach);
     RUN(names_modules_for_a_crowd);

@@ -31,7 +31,9 @@ static void lays_out_a_finding(void)
               "run 1 of trace.bin: cargo test\n"
               "1 race; 4 variables guarded; 268 tests, 3 processes, no events lost\n");
     CHECK_CONTAINS(sample_print(report, text_write, (struct output_options){.verbose = true}),
-                   "std::env::set_var  /rustc/library/std/src/env.rs:358");
+                   "    set   src/server.rs:20\n"
+                   "          #1  app::server::talks_to_daemon  src/server.rs:20\n"
+                   "    read  ");
     CHECK_CONTAINS(sample_print(report, text_write, (struct output_options){.color = true}),
                    "\033[1;31mrace 3f9a1c:\033[0m");
     sample_free(report);
@@ -44,8 +46,40 @@ static void folds_a_crowd(void)
     const char *text = sample_print(report, text_write, plain);
     CHECK_EQ(occurrences(text, "    read  "), 1);
     CHECK_CONTAINS(text, "  reader_00 and 39 more ");
-    CHECK_CONTAINS(sample_print(report, text_write, (struct output_options){.verbose = true}),
-                   "reader_39 ");
+    text = sample_print(report, text_write, (struct output_options){.verbose = true});
+    CHECK_EQ(occurrences(text, "app::config::socket_path"), 1);
+    CHECK_CONTAINS(text, "    likewise: reader_01, reader_02, ");
+    CHECK_CONTAINS(text, " reader_39\n");
+    sample_free(report);
+}
+
+static void shows_the_pair_of_a_scattered_crowd_and_counts_the_rest(void)
+{
+    struct report *report = sample_report();
+    struct frame frames[6];
+    sample_crowd(report, COUNT_OF(frames), COUNT_OF(frames));
+    for (unsigned i = 0; i < COUNT_OF(frames); i++) {
+        frames[i] = (struct frame){"app::load", "/app/src/a.rs", i + 1, .is_user = true};
+        report->findings.items->accesses[i + 1].stack = &frames[i];
+    }
+    const char *text = sample_print(report, text_write, plain);
+    CHECK_CONTAINS(text, " by 7 tests ");
+    CHECK_CONTAINS(text, "    read  src/a.rs:1  load\n"
+                         "  and 5 more readers: src/a.rs:2, src/a.rs:3, src/a.rs:4, ...\n");
+    sample_free(report);
+}
+
+static void finds_the_users_line_above_a_dependency_without_lines(void)
+{
+    static const struct frame frames[] = {{.function = "dirs_sys::home_dir", .is_user = true},
+                                          {.function = "dirs::home_dir", .is_user = true},
+                                          {"app::place", "/app/src/lib.rs", 9, .is_user = true}};
+    struct report *report = sample_report();
+    struct labels labels = {report, &plain, {0}};
+    struct report_access access = sample_access("getenv", "reads", frames, COUNT_OF(frames));
+    CHECK_STR(labels_call_site(&labels, &access), "src/lib.rs:9  place");
+    CHECK_STR(labels_call_path(&labels, &access), "dirs_sys::home_dir  <- src/lib.rs:9");
+    arena_free(&labels.arena);
     sample_free(report);
 }
 
@@ -93,6 +127,7 @@ static void gives_verdicts(void)
     other.reason = "the budget ran out";
     other.program = "/app/target/other";
     VEC_PUSH(report->findings, other);
+    report->unnoticed = "HOME may be read unseen";
     report->findings.items->fails = true;
     report->findings.items->failing_test = "a_test";
     report->findings.items->failure = "assertion failed\r\n\tleft: 1\n\n";
@@ -101,8 +136,11 @@ static void gives_verdicts(void)
     const char *text = sample_print(report, text_write, plain);
     CHECK_EQ(occurrences(text, "suspect 3f9a1c"), 1);
     CHECK_CONTAINS(text, "another test's\n");
-    CHECK_CONTAINS(text,
+    CHECK(!strstr(text, "guarded 3f9a1c") && !strstr(text, report->unnoticed));
+    const char *whole = sample_print(report, text_write, (struct output_options){.verbose = true});
+    CHECK_CONTAINS(whole,
                    "guarded 3f9a1c: APP_SOCKET, by app::LOCK, though not against race 3f9a1c\n");
+    CHECK_CONTAINS(whole, report->unnoticed);
     CHECK_CONTAINS(text, "undecided: the budget ran out\n");
     CHECK_CONTAINS(text, "  fails   a_test, when this order is forced:\n"
                          "          | assertion failed\n          |  left: 1\n  risk");
@@ -174,7 +212,7 @@ static void no_format_passes_on_a_hostile_string(void)
                                    .count = 2,
                                    .crashed = true};
     struct lock_ref lock = {bad, STYLE_SERIAL, bad, .certain = true};
-    struct member member = {bad, bad, true, true, names, {&lock, 1}, &access};
+    struct member member = {bad, bad, true, false, true, names, {&lock, 1}, &access};
     access.held = member.locks;
     struct finding finding = {"3f9a1c",
                               RACE_MEMORY,
@@ -259,6 +297,8 @@ int main(void)
     unsetenv("COLUMNS");
     RUN(lays_out_a_finding);
     RUN(folds_a_crowd);
+    RUN(shows_the_pair_of_a_scattered_crowd_and_counts_the_rest);
+    RUN(finds_the_users_line_above_a_dependency_without_lines);
     RUN(shows_locks_by_line_when_they_differ);
     RUN(falls_back_to_names_and_then_addresses);
     RUN(gives_verdicts);

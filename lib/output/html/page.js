@@ -4,7 +4,6 @@
 const data = JSON.parse(document.getElementById('data').textContent);
 
 const LANES_PER_PAGE = 20;
-const GROUPS_SHOWN = 3; // of writers, and as many of readers
 const LINES_WITH_SOURCE = 2; // of each group
 const SITES_NAMED = 2; // a fix's sentence has room for these
 const TIMELINES_OPEN = 8;
@@ -268,17 +267,20 @@ const timelines = new Map(data.variables.filter((variable) => variable.lanes.len
 
 const severityClass = (race) => ['failing', 'can crash'].includes(race.severity) ? 'racy' : 'suspect';
 
-function drawLine(line, withSource) {
-  const frame = line.stack.map((number) => data.frames[number]).find((each) => each.user);
+// QUOTED holds the places whose source the card has shown already.
+function drawLine(line, quoted) {
+  const frame = line.stack.map((number) => data.frames[number]).find((each) => each.source);
+  const isNew = quoted && frame && !quoted.has(frame.place);
+  if (isNew) quoted.add(frame.place);
   return element('div', 'line',
     folded('access', [
       element('span', line.writes ? 'verb writes' : 'verb', line.verb),
       element('span', 'path', line.path), element('span', 'quiet', line.remarks),
     ], () => drawStack(line)),
-    withSource && frame?.source && drawSource(frame.source));
+    isNew && drawSource(frame.source));
 }
 
-function drawGroup(group, withSource) {
+function drawGroup(group, quoted) {
   const [first, ...rest] = group.parties;
   const name = element('b', 'name', first);
   return element('div', 'side',
@@ -286,27 +288,32 @@ function drawGroup(group, withSource) {
       ? folded('crowd', [name, element('span', 'quiet', `and ${rest.length.toLocaleString('en')} more`)],
         () => element('p', 'name', rest.join(', ')))
       : name,
-    group.lines.map((line, index) => drawLine(line, withSource && index < LINES_WITH_SOURCE)));
+    group.lines.map((line, index) => drawLine(line, index < LINES_WITH_SOURCE && quoted)));
 }
 
 function drawParties(race) {
+  const quoted = new Set();
   const sorts = [[true, 'more writer'], [false, 'more reader']].flatMap(([writes, noun]) => {
     const groups = race.groups.filter((group) => group.writes === writes);
-    const rest = groups.slice(GROUPS_SHOWN);
+    const rest = groups.filter((group) => !group.shown);
     const count = rest.reduce((sum, group) => sum + group.parties.length, 0);
-    return [...groups.slice(0, GROUPS_SHOWN).map((group) => drawGroup(group, true)),
+    return [...groups.filter((group) => group.shown).map((group) => drawGroup(group, quoted)),
       count && folded('more', `and ${plural(count, noun)}`,
-        () => element('div', '', rest.map((group) => drawGroup(group, true))))];
+        () => element('div', '', rest.map((group) => drawGroup(group, quoted))))];
   });
   const child = { parties: ['the child process'], lines: [race.childRead] };
-  return [...sorts, race.childRead && drawGroup(child, true)];
+  return [...sorts, race.childRead && drawGroup(child, quoted)];
 }
 
+const drawFailure = (failure) => element('div', 'failure', failure.text,
+  failure.message.length && element('pre', 'source', failure.message.join('\n')));
+
 function drawAdvice(race) {
+  const [failure, ...others] = race.failures;
   const rows = [
     ['damage', race.damage],
-    ...race.failures.map((failure) => ['fails', [failure.text,
-      failure.message.length && element('pre', 'source', failure.message.join('\n'))]]),
+    ['fails', failure && [drawFailure(failure), others.length && folded('quiet',
+      `and ${plural(others.length, 'more test')}`, () => element('div', '', others.map(drawFailure)))]],
     ['reads', race.variables.length > 1 && race.variables.join(', ')],
     ['guard', race.guard],
     ['doubt', race.doubt],
@@ -335,7 +342,7 @@ function drawCard(race, style, badge) {
   const card = folded(`card finding ${style}`, [
     element('code', 'quiet', race.id), element('b', '', race.title),
     element('span', 'badge', race.kind), element('span', `badge ${style}`, badge),
-  ], () => element('div', '', drawAdvice(race), drawParties(race), timelineLink(race)));
+  ], () => element('div', '', drawParties(race), drawAdvice(race), timelineLink(race)));
   card.id = `${style}-${race.id}`;
   return card;
 }
@@ -349,12 +356,13 @@ function drawCause(cause) {
   return folded(`card finding ${severityClass(cause)}`, [
     element('b', '', cause.title), element('span', 'badge', plural(races.length, 'race')),
     element('span', `badge ${severityClass(cause)}`, standingOf(cause)),
-  ], () => element('div', '', drawAdvice(cause), drawParties(cause), timelineLink(cause),
+  ], () => element('div', '', drawParties(cause), drawAdvice(cause), timelineLink(cause),
     folded('more', `each of the ${races.length} races`, () => element('div', '', races.map(drawRace)))));
 }
 
 function drawCauseRow(cause, card) {
   const tests = cause.failures.map((failure) => failure.test ?? 'the program');
+  const write = cause.groups[0]?.lines.find((line) => line.writes);
   const show = () => {
     unfold(card);
     card.scrollIntoView();
@@ -362,7 +370,8 @@ function drawCauseRow(cause, card) {
   return element('tr', '',
     element('td', '', element('span', `badge ${severityClass(cause)}`, standingOf(cause))),
     element('td', '', button('link', cause.title, show),
-      tests.length && element('div', 'quiet', `fails ${tests[0]}${
+      write && element('div', 'path', `${write.verb} ${write.path}`),
+      tests.length && element('div', 'quiet name', `fails ${tests[0]}${
         tests.length > 1 ? ` and ${tests.length - 1} more` : ''}`)),
     element('td', 'number', String(cause.races.length)),
     element('td', '', cause.fix));

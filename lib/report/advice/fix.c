@@ -318,7 +318,7 @@ static void add_to_draft(struct draft *draft, const struct fix *fix, const struc
     }
     if (member->access && (!site->access || (member->access->writes && !site->access->writes)))
         site->access = member->access;
-    site->racing |= member->racing;
+    site->racing |= member_counts(member);
     site->writes |= member->writes;
     for (size_t i = 0; i < member->changes.count; i++)
         VEC_PUSH(draft->changes, member->changes.items[i]);

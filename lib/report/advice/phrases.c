@@ -4,7 +4,8 @@
 
 enum {
     MOST_PARTIES = 3,
-    MOST_MODULES = 2
+    MOST_MODULES = 2,
+    MOST_NAME_BYTES = 120 /* of all the parties that a clause names */
 };
 
 const char *phrase_short_name(const char *party)
@@ -56,10 +57,21 @@ static struct texts modules_of(const struct advice *advice, site_filter *fits)
     return describe_texts(advice->arena, &modules);
 }
 
+static bool are_too_many(const struct advice *advice, site_filter *fits)
+{
+    size_t count = phrase_count(advice, fits), bytes = 0;
+    for (size_t i = 0; i < advice->fix->site_count; i++)
+        bytes += fits(&advice->fix->sites[i]) ? strlen(name_of(advice, &advice->fix->sites[i])) : 0;
+    return count > MOST_PARTIES || (count == MOST_PARTIES && bytes > MOST_NAME_BYTES);
+}
+
 const char *phrase_parties(const struct advice *advice, site_filter *fits)
 {
     size_t count = phrase_count(advice, fits);
-    struct texts modules = count > MOST_PARTIES ? modules_of(advice, fits) : (struct texts){0};
+    struct texts modules =
+        are_too_many(advice, fits) ? modules_of(advice, fits) : (struct texts){0};
+    if (modules.count == 1 && strcmp(modules.items[0], "tests") == 0)
+        return arena_format(advice->arena, "%zu tests", count);
     if (modules.count)
         return arena_format(advice->arena, "%zu tests of %s%s", count,
                             texts_phrase(advice->arena, &modules, MOST_MODULES),

@@ -131,13 +131,13 @@ void unshown_explain_masked(struct report *report)
 {
     struct arena *arena = &report->arena;
     if (report->masked.count)
-        VEC_PUSH(report->notes,
-                 arena_format(arena,
-                              "a test removes or sets %s while another may read it, which changed "
-                              "nothing here, but is a race wherever the environment differs, as it "
-                              "may in CI; to see it, run `%s=x envrace run -- %s`",
-                              texts_phrase(arena, &report->masked, report->masked.count),
-                              report->masked.items[0], report->runs.items[0].command));
+        VEC_PUSH(
+            report->notes,
+            arena_format(arena,
+                         "a test removes or sets %s to no effect here, but would race where the "
+                         "environment differs; see that with `%s=x envrace run -- %s`",
+                         texts_phrase(arena, &report->masked, report->masked.count),
+                         report->masked.items[0], report->runs.items[0].command));
 }
 
 void unshown_explain_untried(struct report *report)

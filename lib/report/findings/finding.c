@@ -267,6 +267,7 @@ struct finding describe_race(const struct recording *recording, const struct rac
     if (pair_other(&best)->child_read)
         finding.child_read = describe_child_read(recording, pair_other(&best)->child_read);
     describe_pair(&finding, current, &best, verdict);
+    members_widen(&finding);
     if (recording_obstacle(recording, current->image) && finding.verdict != VERDICT_CONFIRMED &&
         race->kind != RACE_DANGLING) {
         finding.is_suspect = true;

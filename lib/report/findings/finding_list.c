@@ -69,8 +69,7 @@ void finding_list_finish(struct finding_list *list, struct report *report)
     VEC_FREE(list->all);
     struct texts names = describe_texts(&report->arena, &list->unnoticed);
     if (names.count)
-        VEC_PUSH(
-            report->notes,
+        report->unnoticed =
             arena_format(&report->arena,
                          "%s may be read unseen (by a walk, a shell, a cache or a test that saves "
                          "the old value), but no test noticed in %zu forced order%s%s",
@@ -78,7 +77,7 @@ void finding_list_finish(struct finding_list *list, struct report *report)
                          list->unnoticed_orders == 1 ? "" : "s",
                          list->unnoticed_depth
                              ? arena_format(&report->arena, ", to depth %u", list->unnoticed_depth)
-                             : ""));
+                             : "");
     struct texts screened = describe_texts(&report->arena, &list->screened);
     if (screened.count)
         VEC_PUSH(

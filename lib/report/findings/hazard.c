@@ -125,3 +125,19 @@ void hazard_assess(struct finding *finding, const struct races *races, const str
     }
     finding->other_libcs = others;
 }
+
+static enum hazard risk_of(const struct finding *race)
+{
+    return race->may_crash ? HAZARD_CRASH : race->hazard;
+}
+
+const struct finding *hazard_riskiest(const struct finding *const *races, size_t count)
+{
+    const struct finding *riskiest = races[0];
+    for (size_t i = 1; i < count; i++) {
+        int order = COMPARE(risk_of(races[i]), risk_of(riskiest));
+        if (order > 0 || (!order && riskiest->kind == RACE_LEAK && races[i]->kind != RACE_LEAK))
+            riskiest = races[i];
+    }
+    return riskiest;
+}

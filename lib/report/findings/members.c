@@ -61,6 +61,35 @@ void describe_member(member_list *members, struct locksets *locksets, const stru
     VEC_PUSH(*members, member);
 }
 
+static bool share_a_lock(const struct member *writer, const struct member *reader)
+{
+    for (size_t i = 0; i < writer->locks.count; i++) {
+        const struct lock_ref *lock = &writer->locks.items[i];
+        const struct lock_ref *twin = fix_find_lock(&reader->locks, lock);
+        if (twin && !lock->partly && !twin->partly && !(lock->shared && twin->shared))
+            return true;
+    }
+    return false;
+}
+
+/* A memory race is pinned on one writer for each read, and on which depends on the run. */
+void members_widen(struct finding *finding)
+{
+    if (finding->kind != RACE_MEMORY || finding->by_thread)
+        return;
+    struct member *end = finding->members + finding->member_count;
+    for (struct member *writer = finding->members; writer < end; writer++) {
+        if (writer->racing || !writer->test)
+            continue;
+        for (const struct member *reader = finding->members; reader < end && !writer->could_race;
+             reader++)
+            writer->could_race =
+                reader->racing &&
+                (!reader->writes || strcmp(reader->party, finding->other->party) == 0) &&
+                !share_a_lock(writer, reader);
+    }
+}
+
 void members_merge(struct arena *arena, struct finding *kept, const struct finding *other)
 {
     struct map known = {0};

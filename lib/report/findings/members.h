@@ -11,6 +11,9 @@ typedef VEC(struct member) member_list;
 void describe_member(member_list *members, struct locksets *locksets, const struct race_side *side,
                      bool racing);
 
+/* Set could_race in the members of FINDING, which are all there. */
+void members_widen(struct finding *finding);
+
 /* Add the members of OTHER, the same race in another process, that KEPT lacks. */
 void members_merge(struct arena *arena, struct finding *kept, const struct finding *other);
 

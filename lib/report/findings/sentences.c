@@ -114,21 +114,29 @@ static const char *wrong_result(const struct finding *finding)
     return "wrong value";
 }
 
+static bool is_in_std(const struct finding *finding)
+{
+    return finding->write_in_std && finding->other_in_std;
+}
+
+static const char *value_risk(struct arena *arena, const struct finding *finding, bool all_in_std)
+{
+    if (is_kernel_resource(finding->variable))
+        return wrong_result(finding);
+    if (finding->may_crash)
+        return arena_format(arena, "wrong value, or a crash on %s", finding->libc);
+    if (is_op(finding->other, "walk"))
+        return arena_format(arena, "the reader picks up another %s's setting, or loses its own",
+                            noun_of(finding));
+    return all_in_std ? "wrong value; no crash, because every access goes through std::env"
+                      : "wrong value";
+}
+
 static void explain_value(struct arena *arena, struct finding *finding)
 {
     finding->title = arena_format(arena, "%s %s %s", subject_of(arena, finding), verb_of(finding),
                                   sharing(arena, finding));
-    if (is_kernel_resource(finding->variable))
-        finding->risk = wrong_result(finding);
-    else if (finding->may_crash)
-        finding->risk = arena_format(arena, "wrong value, or a crash on %s", finding->libc);
-    else if (is_op(finding->other, "walk"))
-        finding->risk = arena_format(
-            arena, "the reader picks up another %s's setting, or loses its own", noun_of(finding));
-    else if (finding->write_in_std && finding->other_in_std)
-        finding->risk = "wrong value; no crash, because every access goes through std::env";
-    else
-        finding->risk = "wrong value";
+    finding->risk = value_risk(arena, finding, is_in_std(finding));
 }
 
 static const char *reading(struct arena *arena, const struct finding *finding)
@@ -333,13 +341,10 @@ void sentences_explain(struct arena *arena, struct finding *finding)
 /* What follows "A and B are". */
 static const char *cause_predicate(struct arena *arena, const struct cause *cause)
 {
-    size_t parties = 0, writers = 0, lacking = 0;
-    for (size_t i = 0; i < cause->fix.site_count; i++) {
-        parties += cause->fix.sites[i].racing;
+    size_t parties = cause->parties.count, writers = cause->writer_count, lacking = 0;
+    for (size_t i = 0; i < cause->fix.site_count; i++)
         lacking +=
             cause->fix.sites[i].need != NEED_NOTHING && cause->fix.sites[i].need != NEED_LONGER;
-        writers += cause->fix.sites[i].racing && cause->fix.sites[i].writes;
-    }
     const char *noun = noun_of(cause->races[0]);
     switch (cause->fix.kind) {
     case FIX_CHANGE_WRITER:
@@ -372,7 +377,7 @@ static const char *cause_predicate(struct arena *arena, const struct cause *caus
     }
 }
 
-const char *sentences_cause_title(struct arena *arena, const struct cause *cause)
+static const char *cause_title(struct arena *arena, const struct cause *cause)
 {
     if (cause->race_count == 1)
         return cause->races[0]->title;
@@ -381,6 +386,23 @@ const char *sentences_cause_title(struct arena *arena, const struct cause *cause
     if (count > 2 && strlen(subject) > LONGEST_SUBJECT)
         subject = arena_format(arena, "%s and %zu more", texts_resource(cause->races[0]->variable),
                                count - 1);
-    return arena_format(arena, "%s %s %s", subject, count == 1 ? "is" : "are",
-                        cause_predicate(arena, cause));
+    return arena_format(arena, "%s %s %s%s", subject, count == 1 ? "is" : "are",
+                        cause_predicate(arena, cause),
+                        cause->restoring.site_count ? ", and left changed" : "");
+}
+
+/* What a race rules out holds for its cause only if it holds for the other races too. */
+static const char *cause_risk(struct arena *arena, const struct cause *cause)
+{
+    const struct finding *riskiest = cause->riskiest;
+    bool all_in_std = true;
+    for (size_t i = 0; i < cause->race_count; i++)
+        all_in_std &= is_in_std(cause->races[i]);
+    return riskiest->kind == RACE_VALUE ? value_risk(arena, riskiest, all_in_std) : riskiest->risk;
+}
+
+void sentences_explain_cause(struct arena *arena, struct cause *cause)
+{
+    cause->title = cause_title(arena, cause);
+    cause->risk = cause_risk(arena, cause);
 }

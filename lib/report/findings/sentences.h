@@ -10,7 +10,8 @@ void sentences_explain(struct arena *arena, struct finding *finding);
 /* Why one trace cannot settle FINDING. */
 const char *sentences_doubt(struct arena *arena, const struct finding *finding);
 
-const char *sentences_cause_title(struct arena *arena, const struct cause *cause);
+/* Fill CAUSE's title and risk. */
+void sentences_explain_cause(struct arena *arena, struct cause *cause);
 
 /* The labels of those of LOCKS that are CERTAIN, or that are not; sorted. */
 struct texts sentences_locks(struct arena *arena, const struct lock_refs *locks, bool certain);
