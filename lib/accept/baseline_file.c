@@ -43,7 +43,7 @@ static bool read_texts(struct arena *arena, const json_t *object, const char *ke
     return true;
 }
 
-/* NAMES has two, after the place for none. */
+/* CHOICE gets 1 or 2, the value's place in NAMES; place 0 stands for none. */
 static bool read_choice(const json_t *object, const char *key, const char *const *names,
                         int *choice, struct error *error)
 {
@@ -154,7 +154,7 @@ static const char *explain(const char *text, const json_error_t *problem)
 {
     if (strstr(text, "\n<<<<<<<"))
         return "it holds an unresolved merge conflict";
-    /* As is left when the last entry is deleted by hand. */
+    /* Deleting the last entry by hand often leaves a comma before the bracket. */
     size_t at = problem->position > 0 ? (size_t)problem->position - 1 : 0;
     bool closes = text[at] == ']' || text[at] == '}';
     while (at && isspace((unsigned char)text[at - 1]))

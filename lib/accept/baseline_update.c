@@ -86,7 +86,7 @@ static bool hand_over(struct update *update, const struct entry *old, struct ent
             continue;
         if (is_own) {
             entry_add_user(update->result, successor, *user);
-            /* The test that it fails may be this one. */
+            /* The test that the race fails may be this unchecked one, so the old outcome stands. */
             if (!(*user)->guarded && old->outcome != successor->outcome &&
                 successor->outcome != LISTED_FAILS)
                 successor->outcome = old->outcome;

@@ -139,7 +139,8 @@ static void add_member(struct baseline *baseline, struct entry *entry,
         entry_add_user(baseline, entry, &(struct user){.name = FIRST_CALLER, .guarded = true});
 }
 
-/* Those that have no member, such as the writers that a memory race was not pinned on this time. */
+/* Add users that are known only by name, such as the writers that a memory race was not pinned on
+ * this time. */
 static void add_names(struct baseline *baseline, struct entry *entry, const struct texts *names,
                       bool guarded)
 {

@@ -39,7 +39,8 @@ static bool holds_pointer(const struct access *access, const struct record_sampl
     return holds;
 }
 
-/* Then its lock is no secret: it lies just behind the pointer, and the other test lacks it. */
+/* Whether SET holds a lock that lies just behind the pointer SAMPLED. Such a lock is not hidden, so
+ * a test that is not seen to hold it lacks it. */
 static bool is_seen_to_lock(const struct lockset *set, const struct record_sampled *sampled)
 {
     for (size_t i = 0; i < set->count; i++) {

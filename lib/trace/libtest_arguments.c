@@ -62,7 +62,7 @@ bool libtest_arguments(char *const *given, const struct plan *plan, char **argum
     arguments[count++] = exact;
     if (runs_ignored)
         arguments[count++] = include_ignored;
-    /* It also takes only one name, so its trials are chosen once it has listed them. */
+    /* libtest-mimic takes only one name, so the library picks its trials once they are listed. */
     for (uint32_t i = 0; plan->harness != HOST_MIMIC && i < plan->party_count; i++)
         arguments[count++] = (char *)(uintptr_t)plan_text(plan, plan_parties(plan)[i].test);
     return true;

@@ -127,7 +127,7 @@ bool whole_file_is_between(const char *found, const char *old, const char *text)
     size_t longest = size > old_size ? size : old_size, at = 0;
     if (length < old_size || length > longest)
         return strcmp(found, text) == 0;
-    /* Its start is overwritten only once it has grown to its full length. */
+    /* The file's start is overwritten only after the file has grown to its full length. */
     while (length == longest && at < size && found[at] == text[at])
         at++;
     while (at < length && found[at] == (at < old_size ? old : text)[at])

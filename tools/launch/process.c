@@ -190,7 +190,7 @@ size_t process_await(struct process *const *all, size_t count, bool briefly)
             double limit = time_limit_of(all[i], count > 1);
             double left_ms =
                 limit > 0 ? (all[i]->started + limit - clock_seconds()) * 1e3 : LONGEST_WAIT_MS;
-            /* Its end may have come while the caller was busy with another. */
+            /* The process may have ended in time while the caller was busy with another. */
             if (left_ms <= 0 && !(serve(all + i, 1, 0) && all[i]->exited))
                 all[i]->timed_out = true;
             if (left_ms <= 0)

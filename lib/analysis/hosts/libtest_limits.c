@@ -15,7 +15,8 @@ static bool is_inside_a_test(const struct access *access)
     return false;
 }
 
-/* By writes, as libtest makes none. The library asks what a host is only at its first thread. */
+/* Whether a test wrote without having a name. Only writes are looked at, since libtest itself makes
+ * none. A process that started no thread has no host flags, so its file must tell. */
 static bool has_nameless_test(const struct image *image)
 {
     bool is_libtest = image->host & HOST_LIBTEST;

@@ -29,7 +29,7 @@ const char *node_api_of(const struct access *read)
     const struct image *image = read->thread->image;
     if (read->kind != ACCESS_KIND_READ || !starts_with(path_base(image->executable), "node"))
         return NULL;
-    /* The outermost is nearest to the script. */
+    /* From the outermost frame inwards, to name the API that the script itself called. */
     for (uint32_t i = read->depth; i-- > 0;) {
         const char *function = names_function(image, read->frames[i], read->seq);
         for (size_t row = 0; function && row < COUNT_OF(apis); row++) {

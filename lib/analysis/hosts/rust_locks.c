@@ -335,7 +335,7 @@ void statics_find_locks(struct statics *statics, const struct image *image)
     }
     VEC_EACH (sampled, survey.sampled_statics) {
         const struct record_sampled *record = (*sampled)->record;
-        /* Its keys' locks lie deep in the heap, and show as frames instead. */
+        /* serial_test's locks lie too deep in the heap to sample; stack frames show them. */
         bool is_serial_test = strstr(sampled_name(record), "11serial_test");
         statics->has_serial_test |= is_serial_test;
         for (unsigned word = 0; word < record->words && !is_serial_test; word++) {

@@ -209,7 +209,8 @@ static void gather_serial(struct gathering *gathering, const struct locksets *ta
              (traits & TRAIT_ASYNC ||
               !names_function(access->thread->image, access->depth ? access->frames[0] : 0,
                               access->seq)))
-        /* Its async wrapper is inlined away, and a rebuilt binary has no names at all. */
+        /* serial_test may hold its lock unseen: its async wrapper is inlined away, and a rebuilt
+         * binary has no names at all. */
         gather(gathering, &serial_lock, HOLD_EXCLUSIVE, false);
 }
 

@@ -216,7 +216,7 @@ struct owners *owners_survey(const struct image *image)
         } else if (head->type == RECORD_ACCESS && sample_of(head).count) {
             take_access(&survey, progress, (const void *)head);
         }
-        /* These two are written between a sample and the record that it goes into. */
+        /* These two types come between a sample and its record, so they do not date the sample. */
         if (head->type != RECORD_SAMPLED && head->type != RECORD_MODULE)
             progress->last_seq = head->seq;
     }

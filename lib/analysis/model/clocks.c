@@ -208,7 +208,7 @@ enum ordering clocks_order(struct clocks *clocks, const struct access *one,
     const struct access *second = first == one ? other : one;
     if (first->thread->id == second->thread->id || first->seq < clocks->image->threaded)
         return ORDERED;
-    /* Its threads' own clocks still count in the seqs of the image before. */
+    /* In a continued image, the threads' clocks still hold the seqs of the image before. */
     if (clocks->image->record->head.flags & IMAGE_CONTINUED)
         return ORDER_LOST;
     if (!clocks->known)

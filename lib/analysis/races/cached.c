@@ -7,7 +7,7 @@ void find_cached_values(struct races *races, const struct history *history)
     VEC_EACH (read, history->touches) {
         if ((*read)->doubt != DOUBT_CACHED || (*read)->is_unlikely)
             continue;
-        /* Its own test's write counts too: another test may then be the first to ask. */
+        /* A write by the reader's own test counts too: another test may fill the cache first. */
         VEC_EACH (write, history->touches) {
             if ((*write)->test && touch_writes(*write, false) && !touch_is_set_up(*write) &&
                 (*write)->access->value != history->resting)

@@ -124,7 +124,7 @@ static void add_histories(struct gatherer *gatherer)
                 add_touch(gatherer, history, (struct touch){.access = *access});
         }
     }
-    /* A walk or a child reads those too. */
+    /* A walk or a child also reads the variables that only gatherer->like has histories of. */
     for (size_t i = 0;
          gatherer->like && gatherer->image->wide_accesses.count && i < gatherer->like->all.count;
          i++) {
@@ -172,7 +172,8 @@ static void find_values(struct history *history)
             first_read == VALUE_UNKNOWN)
             first_read = access->value;
     }
-    /* Not a read's value: its record can come before the write that it finds. */
+    /* The first write's old value is surer than a read's, whose record can come before the write
+     * that it finds. */
     history->initial =
         first_write && first_write->op != OP_CLEARENV ? first_write->record->old_value : first_read;
     history->resting = set_up ? set_up->value : history->initial;

@@ -49,7 +49,8 @@ void find_leaks(struct races *races, const struct history *history)
         struct pair own = {0};
         bool depends = (*use)->dependence && !(*use)->dependence->is_unlikely;
         for (size_t i = 0; depends && i < leftovers.count; i++) {
-            /* That a test may read anything is no reason to doubt what a fixture sets for all. */
+            /* A test that is only presumed to read everything casts no doubt on a set-up's
+             * value. */
             bool is_presumed_user = touch_is_set_up(leftovers.items[i]) &&
                                     access_is_presumed((*use)->dependence->access);
             if (leftovers.items[i]->test == (*use)->test || is_presumed_user)

@@ -11,7 +11,7 @@ struct site {
     pair_list pairs;
 };
 
-/* libc reads for these on every call. For any other, it may be on the first only. */
+/* These functions of libc read the environment on every call. Others may do so only once. */
 static const char every_call_readers[] =
     "mktime timelocal tzset ctime strftime* setlocale newlocale strerror* execvp* execlp "
     "posix_spawnp secure_getenv tempnam";

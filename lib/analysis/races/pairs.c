@@ -8,8 +8,8 @@ enum {
     MOST_GUARDS = 8,
 };
 
-/* A few touches that stand for all with the same locks and doubt: for any party and value, one of
- * them differs in both if any of the class does. */
+/* The touches that have the same locks and doubt. Only a few are kept, chosen so that whenever some
+ * touch of the class differs from a given one in both party and value, a kept one does. */
 struct lock_class {
     const struct lockset *locks;
     enum doubt doubt;
@@ -228,7 +228,7 @@ static void expect_by_order(const struct pairing *pairing, const touch_list *tou
 struct frontier {
     size_t count;
     struct pair *writes[FRONTIER];
-    const struct touch *dropped; /* a write that gave way, and that no other stands for */
+    const struct touch *dropped; /* a write that did not fit, and is like none that did */
 };
 
 static void drop_furthest(const struct pairing *pairing, struct frontier *frontier)

@@ -41,7 +41,8 @@ static int compare_pairs(const void *left, const void *right)
     return heavier ? heavier : COMPARE(a->seq, b->seq);
 }
 
-/* By name, racing or not: which pairs one run can prove varies, but that does not. */
+/* The writer whose name sorts first, whether it races or not. Which pairs one run can prove varies;
+ * this does not. */
 static const char *first_writer(const struct races *races, const struct history *history)
 {
     const char *first = NULL;

@@ -50,7 +50,7 @@ void races_free(struct races *races)
 /* The pairs of one reading call site. */
 struct reader {
     const char *identity;
-    const struct race *race; /* one of those that it is in; no leak, if there is another */
+    const struct race *race; /* one of the site's races; a leak only if it has no other */
     bool has_several_names;
     pair_list pairs;
 };

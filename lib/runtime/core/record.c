@@ -17,7 +17,7 @@ static void prepare_chunk(const struct ring_slot *slot, bool is_busy)
     char *chunks = (char *)runtime.ring.header + chunk_offset(runtime.ring.chunk_count, 0);
     if ((size_t)(seal - chunks) % CHUNK_BYTES)
         return;
-    /* Again and again, as the wall clock may be set in the course of a month. */
+    /* Renewed with each chunk, as the wall clock may be set during a long run. */
     POKE(runtime.ring.run->clock_origin, platform_clock_origin());
     if (is_busy)
         io_prepare(seal, CHUNK_BYTES);

@@ -27,7 +27,8 @@ static _Atomic uint32_t live_readers; /* threads that have read outside std's lo
 
 static bool may_wait(const struct thread *self)
 {
-    /* Two tests need no meeting, and an interpreter's lock keeps its other threads from coming. */
+    /* A race between two tests is known without making them meet. Python's own lock would keep the
+     * awaited thread from running. */
     bool is_lone_test = self->is_test && !self->children;
     return !is_lone_test && !(runtime.host_flags & HOST_LIBTEST && self->id == 1) &&
            !(runtime.host_flags & HOST_PYTHON) && !(runtime.image_flags & IMAGE_BUILD_TOOL) &&

@@ -25,7 +25,7 @@ void test_span_begin(struct thread *self, const char *name)
     ring_mark_run(&runtime.ring, RUN_RAN_TESTS);
     self->span = hash_text(name);
     self->span_children = 0;
-    /* These limits are meant for one test. */
+    /* The limits on a thread's records are meant for one test, so each test starts afresh. */
     self->futex_records = 0;
     memset(self->state_reads, 0, sizeof self->state_reads);
     thread_record_name(self, RECORD_PARTY, name, 0);

@@ -31,8 +31,8 @@ enum {
 
 static struct thread main_thread;
 
-/* Of threads that have ended in a long run, and whose start is kept. So is their join, without
- * which they would seem to run on beside all that follows. */
+/* The handles of ended threads whose start a long run keeps. Their join is kept too, or they would
+ * seem to run on beside all that follows. */
 static _Atomic uintptr_t lasting_handles[LASTING_HANDLES];
 
 static _Atomic uintptr_t *place_of_handle(uint64_t handle)

@@ -107,7 +107,8 @@ INTERPOSE(int, pthread_cond_broadcast, pthread_cond_t *condition)
     return WAKING(condition, WAIT_CONDITION, NEXT(pthread_cond_broadcast)(condition));
 }
 
-/* Not at its destruction: a woken waiter may then still be on its way to learn from it. */
+/* The clock is forgotten here, and not when the condition is destroyed: a woken waiter may then
+ * still have to read it. */
 INTERPOSE(int, pthread_cond_init, pthread_cond_t *condition, const pthread_condattr_t *attributes)
 {
     clocks_forget((uintptr_t)condition);

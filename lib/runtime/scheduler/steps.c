@@ -7,7 +7,8 @@
 /* Someone has passed the point of the step under way, and has yet to pause there. */
 static bool point_is_due;
 
-/* Its group may never end, so it is done once that has met the step before. */
+/* Whether step INDEX waits for the end of a group that may never end. Such a step counts as done
+ * once the group has met the step before. */
 static bool is_endless(uint32_t index)
 {
     const struct plan *plan = scheduler.plan;

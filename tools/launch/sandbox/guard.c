@@ -208,7 +208,8 @@ static int removal_error(struct journal *journal, const char *name, const struct
     return error ? error : is_full ? ENOTEMPTY : 0;
 }
 
-/* One that the recording left holds nothing, and only a real name can be bound again. */
+/* Whether NAME is a socket that the recording left. It holds no data, and must really be removed,
+ * since only a real name can be bound again. */
 static bool is_stale_socket(struct journal *journal, const char *name, const struct stat *status)
 {
     return S_ISSOCK(status->st_mode) && !view_pins(journal, name) &&

@@ -143,7 +143,7 @@ int view_walk(const struct journal *journal, const char *folder, const char *tex
     for (char *rest = walk.text, *name; !error && (name = strsep(&rest, "/"));) {
         if (!*name)
             continue;
-        /* These mean something else to this process than to the one that asks. */
+        /* /proc and /dev/fd mean something else to this process than to the one that asks. */
         if ((target->is_lost = !strcmp(walk.folder, "/proc") || !strcmp(walk.folder, "/dev/fd")))
             return 0;
         if (strcmp(name, "..") == 0)

@@ -48,7 +48,7 @@ uintptr_t queue_lock_find_awaited(struct stack_bounds stack)
     count = count < PARKING_WORDS ? count : PARKING_WORDS;
     struct stack_bounds searched = {stack.low, (uintptr_t)(words + count)};
     for (size_t i = 0; i < count; i++) {
-        /* Those frames also hold copies of the lock's state. */
+        /* Skip pointers into the searched frames, which are only copies of the lock's state. */
         if (words[i] >= LOWEST_ADDRESS && words[i] % sizeof *words == 0 &&
             !lies_within(words[i], searched) && queue_lock_has_waiter(words[i], stack))
             return words[i];

@@ -96,7 +96,7 @@ static bool unshare_as_same_user(struct walls *walls)
         !(write_file("/proc/self/setgroups", "deny") && write_file("/proc/self/uid_map", user) &&
           write_file("/proc/self/gid_map", group)))
         return fail(walls, "map the user into its namespace");
-    /* Or the overlays would show on the machine itself. */
+    /* With shared mounts, the overlays would show on the machine itself. */
     return mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 ||
            fail(walls, "make the mounts private");
 }
