@@ -46,7 +46,7 @@ endif
 
 # The sources that match the patterns, relative to the top of the source tree.
 sources = $(sort $(patsubst $(SRCDIR)/%,%,$(wildcard $(addprefix $(SRCDIR)/,$(1)))))
-with_platform = $(1)/*.c $(1)/*/*.c $(1)/platform/common/*.c $(1)/platform/$(OS)/*.c
+with_platform = $(1)/*.c $(1)/*/*.c $(1)/platform/common/*.c $(1)/platform/$(OS)/*.c $(1)/platform/$(OS)/*/*.c
 
 MAINS = tools/envrace.c tools/envrace-report.c
 RUNTIME_SOURCES := $(call sources,$(call with_platform,lib/runtime) lib/trace/*.c)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "runtime/platform/common/host_text.h"
-#include "runtime/platform/linux/loader.h"
+#include "runtime/platform/linux/objects/loader.h"
 
 /* Parts of names: libstdc++'s latch and semaphore, its promise, and all three of libc++. */
 static const char *const imports[] = {"syscall", "futex", "atomic_wait"};

@@ -7,7 +7,7 @@
 
 #include "runtime/platform/linux/kernel.h"
 #include "runtime/platform/linux/main_stack.h"
-#include "runtime/platform/linux/modules.h"
+#include "runtime/platform/linux/objects/modules.h"
 #include "runtime/platform/linux/peek.h"
 #include "runtime/platform/other_threads.h"
 #include "runtime/platform/platform.h"

@@ -1,10 +1,10 @@
-#include "runtime/platform/linux/executable.h"
+#include "runtime/platform/linux/objects/executable.h"
 
 #include <string.h>
 
 #include "runtime/platform/common/host_text.h"
 #include "runtime/platform/linux/futex_users.h"
-#include "runtime/platform/linux/modules.h"
+#include "runtime/platform/linux/objects/modules.h"
 #include "runtime/platform/platform.h"
 
 struct executable {

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "runtime/platform/linux/kernel.h"
-#include "runtime/platform/linux/loader.h"
+#include "runtime/platform/linux/objects/loader.h"
 #include "runtime/platform/platform.h"
 
 struct patch {

@@ -1,4 +1,4 @@
-#include "runtime/platform/linux/loader.h"
+#include "runtime/platform/linux/objects/loader.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "runtime/platform/linux/private_libunwind.h"
+#include "runtime/platform/linux/unwind/private_libunwind.h"
 
 #include <dlfcn.h>
 #include <errno.h>

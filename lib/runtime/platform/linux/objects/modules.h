@@ -2,7 +2,7 @@
 #ifndef ENVRACE_RUNTIME_PLATFORM_MODULES_H
 #define ENVRACE_RUNTIME_PLATFORM_MODULES_H
 
-#include "runtime/platform/linux/loader.h"
+#include "runtime/platform/linux/objects/loader.h"
 
 struct loaded_module {
     const char *path; /* "" for the main executable */

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "runtime/platform/linux/cpu.h"
-#include "runtime/platform/linux/frame_rule.h"
 #include "runtime/platform/linux/libc_entry.h"
-#include "runtime/platform/linux/modules.h"
-#include "runtime/platform/linux/private_libunwind.h"
+#include "runtime/platform/linux/objects/modules.h"
+#include "runtime/platform/linux/unwind/frame_rule.h"
+#include "runtime/platform/linux/unwind/private_libunwind.h"
 #include "runtime/platform/platform.h"
 
 enum backend {

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "runtime/platform/linux/kernel.h"
-#include "runtime/platform/linux/modules.h"
+#include "runtime/platform/linux/objects/modules.h"
 #include "runtime/platform/platform.h"
 
 #if __SIZEOF_POINTER__ == 8

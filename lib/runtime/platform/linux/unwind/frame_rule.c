@@ -1,13 +1,13 @@
 /* Interprets a function's call frame instructions for the three registers that a walk needs. */
-#include "runtime/platform/linux/frame_rule.h"
+#include "runtime/platform/linux/unwind/frame_rule.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
 #include "runtime/platform/linux/cpu.h"
-#include "runtime/platform/linux/executable.h"
-#include "runtime/platform/linux/modules.h"
+#include "runtime/platform/linux/objects/executable.h"
+#include "runtime/platform/linux/objects/modules.h"
 #include "runtime/platform/platform.h"
 
 /* libgcc's search for a function's frame description entry. It has no public header. */

@@ -1,4 +1,4 @@
-#include "runtime/platform/linux/modules.h"
+#include "runtime/platform/linux/objects/modules.h"
 
 #include <fcntl.h>
 #include <string.h>
