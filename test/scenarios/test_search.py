@@ -38,7 +38,7 @@ class Depth(Searched):
                            harness.RACES)
 
     def test_bad_numbers_are_refused(self):
-        for option in "--depth=0", "--depth=17", "--depth=two", "--jobs=-1", "--jobs=":
+        for option in "--depth=0", "--depth=17", "--depth=two", "--jobs=-1", "--jobs=201":
             for verb in ["run"], ["why", "a_test"]:
                 result = self.call([harness.ENVRACE, *verb, option, "--", "true"])
                 self.assert_status(result, harness.TROUBLE)

@@ -3,11 +3,9 @@
 #include "report/findings/finding.h"
 #include "report/findings/merge.h"
 
-/* Version 1 traces keep their ids. */
-static bool is_folded(const struct recording *recording, const struct race *race,
-                      const struct verdict *verdict)
+static bool is_folded(const struct race *race, const struct verdict *verdict)
 {
-    return race_is_only_possible(race) && recording->model->summary.version > 1 &&
+    return race_is_only_possible(race) &&
            (!verdict || (verdict->kind == VERDICT_UNDECIDED && verdict->doubt));
 }
 
@@ -52,7 +50,7 @@ void finding_list_add(struct finding_list *list, const struct recording *recordi
             if (verdict->depth &&
                 (!list->unnoticed_depth || verdict->depth < list->unnoticed_depth))
                 list->unnoticed_depth = verdict->depth;
-        } else if (is_folded(recording, *race, verdict)) {
+        } else if (is_folded(*race, verdict)) {
             VEC_PUSH(possible, *race);
         } else {
             VEC_PUSH(list->all, describe_race(recording, *race, verdict));

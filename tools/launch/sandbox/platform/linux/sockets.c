@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "launch/sandbox/platform/linux/ports.h"
-#include "launch/sandbox/platform/linux/watch.h"
 
 static bool connects(const struct stop *stop)
 {
@@ -22,15 +21,14 @@ static void note_absent_server(const struct stop *stop)
                                           (unsigned)stop->port));
 }
 
-static void note_own_socket(const struct stop *stop)
+static void note_own_socket(const struct stop *stop, struct map *own_sockets)
 {
     char path[64];
     struct stat status;
     snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)stop->asker.task,
              (int)stop_argument(stop, 1));
     if (stat(path, &status) == 0)
-        *map_place(&stop->sandbox->watch->own_sockets, &status.st_ino, sizeof(ino_t)) =
-            stop->sandbox;
+        *map_place(own_sockets, &status.st_ino, sizeof(ino_t)) = stop->sandbox;
 }
 
 static bool reaches_others_file(const struct stop *stop)
@@ -43,16 +41,16 @@ static bool reaches_others_file(const struct stop *stop)
 }
 
 /* A path that it binds is a new file, and so the guard's concern. */
-static bool is_shared(const struct stop *stop)
+static bool is_shared(const struct stop *stop, struct map *own_sockets)
 {
     if (stop->address == ADDRESS_PATH)
         return connects(stop) && reaches_others_file(stop);
     if (stop->address == ADDRESS_LOCAL_PORT && connects(stop))
-        return port_is_served_by_others(stop->port, &stop->sandbox->watch->own_sockets);
+        return port_is_served_by_others(stop->port, own_sockets);
     return stop->address == ADDRESS_LOCAL_PORT || stop->address == ADDRESS_OTHER;
 }
 
-bool sockets_admit(const struct stop *stop)
+bool sockets_admit(const struct stop *stop, struct map *own_sockets)
 {
     struct journal *journal = &stop->sandbox->journal;
     if (journal->separation & SEPARATION_CLOSED) {
@@ -60,6 +58,6 @@ bool sockets_admit(const struct stop *stop)
         return true;
     }
     if (stop->address == ADDRESS_ANY_PORT)
-        note_own_socket(stop);
-    return !is_shared(stop) || journal_share(journal);
+        note_own_socket(stop, own_sockets);
+    return !is_shared(stop, own_sockets) || journal_share(journal);
 }

@@ -4,7 +4,8 @@
 
 #include "launch/sandbox/platform/linux/stop.h"
 
-/* Take note of STOP, a bind or a connect. False if the rerun must be cut short before it. */
-bool sockets_admit(const struct stop *stop);
+/* Take note of STOP, a bind or a connect. False if the rerun must be cut short before it.
+ * OWN_SOCKETS is the watch's, and is added to. */
+bool sockets_admit(const struct stop *stop, struct map *own_sockets);
 
 #endif

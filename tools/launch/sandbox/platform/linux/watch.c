@@ -156,7 +156,7 @@ static response decide(struct stop *stop)
         return answer_listing(stop);
     if (error)
         return fail(error);
-    if (stop->address && !sockets_admit(stop))
+    if (stop->address && !sockets_admit(stop, &stop->sandbox->watch->own_sockets))
         return fail(EBUSY);
     struct answer answer = guard_answer(&stop->sandbox->journal, &stop->change);
     guard_note_hindrance(&stop->sandbox->report, &stop->change, answer.hindrance);
