@@ -6,6 +6,12 @@ enum {
     SCHEMA = 1
 };
 
+/* Every struct labels in this file is the start of one of these. */
+struct document {
+    struct labels labels;
+    struct map frames; /* the object made for each */
+};
+
 json_t *json_from_text(const char *text)
 {
     if (!text)
@@ -27,6 +33,14 @@ json_t *json_from_texts(const char *const *texts, size_t count)
     return array;
 }
 
+/* jansson hands over a few bytes at a time, and a call of fwrite() for each costs more than they
+ * do. */
+static void put_bytes(const char *bytes, size_t size, FILE *out)
+{
+    for (size_t i = 0; i < size; i++)
+        putc_unlocked(bytes[i], out);
+}
+
 /* jansson hands over a string's plain stretches whole. These bytes occur only inside strings. */
 static int write_guarded(const char *bytes, size_t size, void *stream)
 {
@@ -36,12 +50,12 @@ static int write_guarded(const char *bytes, size_t size, void *stream)
         bool markup =
             bytes[i] == '<' && i + 1 < size && (bytes[i + 1] == '/' || bytes[i + 1] == '!');
         if (hashes || markup || bytes[i] == 0x7f) {
-            fwrite(bytes + written, 1, i - written, stream);
+            put_bytes(bytes + written, i - written, stream);
             fprintf(stream, "\\u%04X", (unsigned)bytes[i]);
             written = i + 1;
         }
     }
-    fwrite(bytes + written, 1, size - written, stream);
+    put_bytes(bytes + written, size - written, stream);
     return 0;
 }
 
@@ -79,7 +93,7 @@ static void set_place(struct labels *labels, json_t *object, const char *file, u
     json_object_set_new(object, "line", line ? json_integer(line) : json_null());
 }
 
-static json_t *from_frame(struct labels *labels, const struct frame *frame)
+static json_t *from_new_frame(struct labels *labels, const struct frame *frame)
 {
     json_t *object = json_object();
     set_text(object, "function", frame->function);
@@ -91,6 +105,22 @@ static json_t *from_frame(struct labels *labels, const struct frame *frame)
     set_flag(object, "inlined", frame->inlined);
     set_flag(object, "user", frame->is_user);
     return object;
+}
+
+/* A large report has the same few frames in a great many stacks, which share one object for each.
+ * The stacks own it, and all of them last until the report is printed. */
+static json_t *from_frame(struct labels *labels, const struct frame *frame)
+{
+    uint64_t key[] = {(uintptr_t)frame->function,
+                      (uintptr_t)frame->file,
+                      (uintptr_t)frame->module,
+                      frame->address,
+                      frame->line,
+                      frame->column,
+                      frame->inlined,
+                      frame->is_user};
+    void **known = map_place(&((struct document *)labels)->frames, key, sizeof key);
+    return *known ? json_incref(*known) : (*known = from_new_frame(labels, frame));
 }
 
 static json_t *from_lock(const struct lock_ref *lock)
@@ -404,7 +434,8 @@ static json_t *from_totals(struct labels *labels)
     return object;
 }
 
-json_t *json_from_report(struct labels *labels)
+/* Without its variables. */
+static json_t *from_report(struct labels *labels)
 {
     const struct report *report = labels->report;
     json_t *root = json_object();
@@ -436,10 +467,11 @@ json_t *json_from_report(struct labels *labels)
 
 void json_write(FILE *out, const struct report *report, const struct output_options *options)
 {
-    struct labels labels = {report, options, {0}};
-    json_t *root = json_from_report(&labels);
+    struct document document = {.labels = {report, options, {0}}};
+    json_t *root = from_report(&document.labels);
     if (options->variables)
-        json_object_set_new(root, "variables", from_variables(&labels));
+        json_object_set_new(root, "variables", from_variables(&document.labels));
     json_print(out, root, JSON_INDENT(2));
-    arena_free(&labels.arena);
+    map_free(&document.frames);
+    arena_free(&document.labels.arena);
 }

@@ -12,9 +12,6 @@ json_t *json_from_texts(const char *const *texts, size_t count);
 
 json_t *json_from_runs(const struct report *report);
 
-/* The report without its variables. */
-json_t *json_from_report(struct labels *labels);
-
 /*
  * Write VALUE as ASCII that a terminal, a CI runner and a script element leave alone, and release
  * it. FLAGS are jansson's.
