@@ -5,7 +5,6 @@
 #include "output/json.h"
 #include "report/texts.h"
 
-/* Later keys only narrow what an entry accepts, so the first release reads today's files too. */
 enum {
     FORMAT_VERSION = 1
 };
@@ -227,12 +226,6 @@ static json_t *from_entry(struct arena *arena, const struct entry *entry)
         set_or_drop(race, "program", text_if_any(entry->program));
         set_or_drop(race, "package", text_if_any(entry->package));
         set_or_drop(race, "outcome", text_if_any(outcome_names[entry->outcome]));
-    } else {
-        /* The first release goes by the names of a test's threads too. */
-        const json_t *stored = json_object_get(entry->stored, "users");
-        for (size_t i = 0; i < json_array_size(stored); i++)
-            VEC_PUSH(list, json_string_value(json_array_get(stored, i)));
-        names = texts_unite(arena, names, describe_texts(arena, &list));
     }
     set_or_drop(race, "users", json_from_texts(names.items, names.count));
     if (entry->program) {
