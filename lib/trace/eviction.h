@@ -1,4 +1,4 @@
-/* Which chunk and which run give way when space is short. For this folder only. */
+/* Which chunk and which run give way when space is short. */
 #ifndef ENVRACE_TRACE_EVICTION_H
 #define ENVRACE_TRACE_EVICTION_H
 

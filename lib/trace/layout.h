@@ -77,7 +77,7 @@ struct trace_run {
     _Atomic uint32_t version; /* of its records; 0 stands for 1 */
     struct run_ending ending;
     _Atomic uint32_t clock_origin; /* the Unix time at which its records' clock read 0; or 0 */
-    uint32_t unused;
+    _Atomic uint32_t rescued_era;  /* see the library's record/rescue.h */
 };
 
 struct trace_header {

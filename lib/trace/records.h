@@ -53,6 +53,7 @@ enum record_type {
     RECORD_DANGLING,
     RECORD_MEETING,
     RECORD_FAILED_TEST,
+    RECORD_SAFE_LIBC, /* a head alone: whatever its version, this glibc frees no array of environ */
     RECORD_TYPE_END
 };
 
@@ -384,7 +385,11 @@ enum access_flag {
     ACCESS_OWN_FOLDER = 1 << 14,    /* the child starts in a folder that is not relative to ours */
     ACCESS_OTHER_USER = 1 << 15,    /* the child runs as a user who does not own the trace */
 
-    /* A write of a variable gives those two bits other meanings. With neither, nobody counted. */
+    /* A forked Rust child hung before it came to libc, so the variable is not known. */
+    ACCESS_AT_STD_LOCK = 1 << 8,
+
+    /* A write of a variable gives the last two bits other meanings. With neither, nobody counted.
+     */
     ACCESS_AMONG_THREADS = 1 << 14, /* another thread was alive, or had not been joined */
     ACCESS_ALONE = 1 << 15,         /* every other had been joined, and the OS knew of none */
 };
@@ -437,11 +442,13 @@ struct record_repeat {
 enum dangling_cause {
     DANGLING_FRAME,   /* putenv was given a buffer on a stack, whose function has returned */
     DANGLING_LIBRARY, /* or a string of a library that has been unloaded */
-    DANGLING_ARRAY    /* the write freed an array that is still in use */
+    DANGLING_ARRAY,   /* the write freed an array that is still in use */
+    DANGLING_TEXT,    /* putenv was given a string whose memory now holds something else */
+    DANGLING_CAUSES
 };
 
 enum dangling_flag {
-    DANGLING_UNSURE = 1 << 0 /* a new list may lie at that address */
+    DANGLING_UNSURE = 1 << 0 /* a new list may lie at that address, or the host edited the string */
 };
 
 /* Made before the access that meets the pointer, if there is one. No tail. */

@@ -88,6 +88,7 @@ bool ring_start_run(struct ring *ring, void *memory, uint32_t root_pid,
     atomic_store(&ring->run->images, 0);
     atomic_store(&ring->run->kept_chunks, 0);
     atomic_store(&ring->run->clock_origin, 0);
+    atomic_store(&ring->run->rescued_era, 0);
     ring->run->ending = (struct run_ending){ENDING_UNKNOWN, 0};
     allow_search(ring->run);
     return true;

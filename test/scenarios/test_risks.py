@@ -58,6 +58,10 @@ class RedHat10(Risks):
         self.assertEqual(self.hazard("UNRELATED"), "none")
         self.assertEqual(self.hazard("spawn"), "failed_start")
 
+    def test_the_trace_tells_a_reporter_on_another_libc(self):
+        self.record([*self.on_it, self.subject, "UNRELATED"], check=True)
+        self.assertEqual([race["hazard"] for race in self.report().findings], ["none"])
+
     def test_the_library_misses_no_variable(self):
         subject = harness.build("status/lookups_beside_removals.c", "release")
         self.assertEqual(self.record([*self.on_it, subject], check=True).stdout, "0\n")

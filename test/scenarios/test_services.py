@@ -109,6 +109,7 @@ class LongRuns(Service):
                 result = self.serve("crash", **load, **options)
                 report = self.report()
                 self.assert_crash(report)
+                self.assertEqual(report.suspects, [], str(report))
                 self.assertEqual(report.json["summary"]["lost_events"], 0)
                 self.assertGreater(report.json["summary"]["cycled_events"], 0)
                 if result.stdout:
@@ -131,6 +132,13 @@ class LongRuns(Service):
                 for access in party["accesses"]}
         self.assertEqual(seen, {("getenv", "settings_lock"), ("setenv", "settings_lock")})
 
+    def test_a_workers_crash_outlasts_its_history(self):
+        self.assert_status(self.serve("prefork", writes=20000, env={"ENVRACE_SIZE": "1"}), 0)
+        report = self.report()
+        self.assert_crash(report)
+        self.assertEqual((report.summary(), report.suspects), ([("memory", "UNSET_SWITCH")], []))
+        self.assertNotIn("damaged", report.text)
+
     def test_processes_come_and_go(self):
         script = 'i=0; while [ $i -lt 4000 ]; do (:); i=$((i+1)); done; "$0" 0 0 crash'
         self.record(["sh", "-c", script, self.service], env={"ENVRACE_SIZE": "1"})
@@ -149,6 +157,7 @@ class Dangling(harness.Scenario):
 
     def test_names_the_call_that_made_the_pointer(self):
         ways = {"frame": ("ZONE", "use_zone"), "thread": ("ZONE", "configure"),
+                "heap": ("ZONE", "lend_from_heap"),
                 "library": ("SENSOR_MODE", "enable"), "list": ("environ", "add_settings")}
         for profile in harness.PROFILES:
             for way, (variable, function) in ways.items():
@@ -202,6 +211,12 @@ class Forks(harness.Scenario):
                                            test, "writer"])
                 self.assertIn(("fork", "confirmed"),
                               [(race["kind"], race["verdict"]) for race in report.findings])
+
+    def test_a_child_that_hangs_before_any_hook(self):
+        self.record([harness.build("services/forks_in_write.rs", test=False)])
+        report = self.report()
+        self.assertEqual(report.summary(), [("fork", "environ")], str(report))
+        self.assertIn("Rust's environment lock", report.json["crashes"][0]["reason"])
 
     def test_stds_lock(self):
         for profile in harness.PROFILES:

@@ -17,7 +17,7 @@ static void take_repeat(struct model *model, const struct record_repeat *repeat)
     const struct image *image = model_image(model, (uint32_t)(repeat->result.value >> 32));
     struct access *read =
         image ? writable(image_access(image, (uint32_t)repeat->result.value)) : NULL;
-    if (read && read->kind == ACCESS_KIND_READ && repeat->result.calls % 2) {
+    if (read && !image->exit && read->kind == ACCESS_KIND_READ && repeat->result.calls % 2) {
         read->unfinished = true;
         if (repeat->result.overlaps & OVERLAPS_FROM)
             read->first_write = repeat->result.overlaps & ~OVERLAPS_FROM;
@@ -49,10 +49,6 @@ static void link_image(struct model *model, struct image *image)
         continued->is_replaced = true;
     VEC_EACH (access, image->wide_accesses)
         image->is_replaced |= (*access)->op == OP_EXEC && (*access)->child_pid;
-    for (size_t i = 0; !image->exit && i < image->record_count; i++) {
-        if (image->records[i]->type == RECORD_REPEAT)
-            take_repeat(model, (const void *)image->records[i]);
-    }
     for (size_t i = 0; !image->exit && i < image->accesses.count; i++) {
         const struct access *access = image->accesses.items[i];
         if (!access->unfinished)
@@ -103,6 +99,11 @@ static bool was_stopped_by(const struct image *image, const struct record_signal
 
 void deaths_link(struct model *model)
 {
+    /* A mark may serve any process of a family, long after the one that recorded it. */
+    for (size_t i = 0; i < model->records->count; i++) {
+        if (model->records->items[i]->type == RECORD_REPEAT)
+            take_repeat(model, (const void *)model->records->items[i]);
+    }
     VEC_EACH (image, model->images)
         link_image(model, *image);
     for (size_t i = 0; i < model->records->count; i++) {

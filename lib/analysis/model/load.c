@@ -16,7 +16,6 @@ struct loader {
     const struct access *stack_owners[CACHED_STACKS];
     const struct access *recent_stacks[CACHED_STACKS];
     struct map latest_with_handle;
-    uint32_t position; /* of the record at hand, from 1 */
 };
 
 /* A resource, with room for its next accesses. */
@@ -175,7 +174,7 @@ static void take_access(struct loader *loader, const struct record_access *recor
                               .op = record->op,
                               .flags = record->head.flags,
                               .unfinished = calls % 2,
-                              .missing = record->head.seq - loader->position,
+                              .missing = record->head.seq - (uint32_t)image->record_count,
                               .value = result->value,
                               .child_pid = record->op == OP_EXEC ? image->record->pid : 0};
     if (result->overlaps & OVERLAPS_FROM)
@@ -258,12 +257,28 @@ static void take_record(struct loader *loader, const struct record_head *head)
     case RECORD_LONG_RUN:
         image->long_since = image->long_since ? image->long_since : head->seq;
         break;
+    case RECORD_SAFE_LIBC:
+        image->libc_keeps_arrays = true;
+        break;
     case RECORD_EXIT:
         image->exit = record;
         break;
     default:
         break;
     }
+}
+
+/*
+ * A long run's oldest history may hold a call without the start of its thread, which would then
+ * seem to run beside everything. Its site has an example that is whole.
+ */
+static bool is_fragment(const struct image *image, const struct record_head *head)
+{
+    if (!image->long_since || head->type != RECORD_ACCESS || head->thread == 1 ||
+        !image->model->summary.cycled)
+        return false;
+    const struct thread *thread = image_thread(image, head->thread);
+    return !(thread && thread->start) && access_result((const void *)head)->calls % 2 == 0;
 }
 
 static int compare_threads(const void *left, const void *right)
@@ -279,15 +294,18 @@ static void load_image(struct model *model, const struct record_head **records, 
     image->executable = image_executable(image->record);
     image->id = records[0]->image;
     image->harness = harness_of(0);
-    image->records = records;
-    image->record_count = count;
+    image->records = arena_copy(&model->arena, records, count, sizeof(struct record_head *));
     image->has_gaps = records[count - 1]->seq != count;
     if (records[0]->flags & IMAGE_FORKED)
         image->forked_from = model_image(model, image->record->parent_image);
     need_thread(image, 1);
     struct loader loader = {.image = image};
-    for (loader.position = 2; loader.position <= count; loader.position++)
-        take_record(&loader, records[loader.position - 1]);
+    for (size_t i = 0; i < count; i++) {
+        if (is_fragment(image, records[i]))
+            continue;
+        image->records[image->record_count++] = records[i];
+        take_record(&loader, records[i]);
+    }
     map_free(&loader.latest_with_handle);
     VEC_SORT(image->threads, compare_threads);
     VEC_PUSH(model->images, image);

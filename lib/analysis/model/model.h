@@ -94,6 +94,7 @@ struct image {
     bool has_gaps;     /* records were lost or cycled out */
     bool superseded;   /* the same run went on to rebuild and rerun this executable */
     bool is_replaced;  /* by an exec, or by the image that continues it */
+    bool libc_keeps_arrays;
     bool is_running;
     bool is_endless;  /* it has no tests, and ran until another process stopped it, or still runs */
     uint64_t warm_up; /* of such a one: nanoseconds until it had made each of its distinct calls */

@@ -33,11 +33,12 @@ static void add_race(struct races *races, const struct record_dangling *record,
                      const struct access *write, const struct access *use)
 {
     bool is_unsure = record->head.flags & DANGLING_UNSURE;
+    enum doubt doubt = record->cause == DANGLING_TEXT ? DOUBT_EDITED_BUFFER : DOUBT_NEW_LIST;
     pair_list pairs = {0};
     VEC_PUSH(pairs, (struct pair){.touch = keep_touch(races, write),
                                   .partner = keep_touch(races, use ? use : write),
                                   .status = {is_unsure ? PAIR_DOUBTFUL : PAIR_RACING,
-                                             is_unsure ? DOUBT_NEW_LIST : DOUBT_NONE, NULL},
+                                             is_unsure ? doubt : DOUBT_NONE, NULL},
                                   .by_thread = true,
                                   .observed = !is_unsure});
     const char *function = names_site(write)->function;

@@ -33,13 +33,14 @@ static void find_wants(const struct image *parent, const struct image *child,
         if (!is_own_call(call))
             continue;
         /* musl has no such lock, and what Apple's libc does with its own is not known. */
-        if (writes && parent->record->libc == LIBC_GLIBC && !calls[WANTS_LIBC])
+        if (writes && parent->record->libc == LIBC_GLIBC && !(call->flags & ACCESS_AT_STD_LOCK) &&
+            !calls[WANTS_LIBC])
             calls[WANTS_LIBC] = call;
         enum wanted_lock want = writes ? WANTS_STD_ALONE : WANTS_STD_SHARED;
         if (!(parent->host & HOST_RUST) || calls[want])
             continue;
         locksets = locksets ? locksets : locksets_compute(child, NULL);
-        if (lockset_has_std_lock(locksets, call))
+        if (call->flags & ACCESS_AT_STD_LOCK || lockset_has_std_lock(locksets, call))
             calls[want] = call;
     }
     if (locksets)
@@ -86,8 +87,9 @@ static struct touch *as_write(struct races *races, const struct access *holder)
 
 static bool hung(const struct touch *fork)
 {
-    return fork->child_read->unfinished &&
-           fork->access->child->record->head.flags & IMAGE_FORKED_IN_WRITE;
+    return fork->child_read->flags & ACCESS_AT_STD_LOCK ||
+           (fork->child_read->unfinished &&
+            fork->access->child->record->head.flags & IMAGE_FORKED_IN_WRITE);
 }
 
 static void find_pairs(struct races *races, touch_list *touches, enum wanted_lock want,

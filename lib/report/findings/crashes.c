@@ -55,6 +55,9 @@ static void describe_writes(struct report *report, struct crash *crash, const st
 
 static const char *explain(const struct access *call, bool met_write, bool met_dangling)
 {
+    if (call->flags & ACCESS_AT_STD_LOCK)
+        return "it was forked while another thread held or awaited Rust's environment lock, and "
+               "waited for that lock";
     if (met_write)
         return "another thread changed the environment during that call";
     if (met_dangling)

@@ -17,7 +17,8 @@ enum {
 static const char *const gone_names[] = {
     [DANGLING_FRAME] = "a buffer on the stack of a function that has returned",
     [DANGLING_LIBRARY] = "a string in a library that has been unloaded",
-    [DANGLING_ARRAY] = "an array that has been freed"};
+    [DANGLING_ARRAY] = "an array that has been freed",
+    [DANGLING_TEXT] = "a string whose memory has been freed or used again"};
 
 static uint64_t likeness(struct locksets *locksets, const struct access *access)
 {

@@ -30,9 +30,12 @@ static const enum hazard walk_hazards[FAMILIES][EFFECT_CLEAR + 1] = {
     [MACOS] = {HAZARD_NONE, HAZARD_CRASH, HAZARD_CRASH, HAZARD_CRASH, HAZARD_CRASH},
 };
 
-/* Red Hat's 2.39 has the safe getenv of 2.41, so the recorded libc is tried if it is at hand. */
+/* Red Hat's 2.39 has the safe getenv of 2.41, which the library can tell only once a variable
+ * has been added. Otherwise the recorded libc is tried, if it is at hand. */
 static bool is_seen_to_keep_arrays(const struct image *image)
 {
+    if (image->libc_keeps_arrays)
+        return true;
     VEC_EACH (module, image->modules) {
         if (module->record->head.flags & MODULE_LIBC)
             return own_libc_has_id(module->record->build_id, module->record->build_id_size) &&

@@ -16,7 +16,7 @@ enum ring_class long_run_class(enum record_type type)
     case RECORD_UNRECORDED:
     case RECORD_DIRECT_EDIT:
     case RECORD_DANGLING:
-    case RECORD_REPEAT:
+    case RECORD_SAFE_LIBC:
     case RECORD_ACCESS: /* record/examples.c has chosen it */
         return long_run_affords(SHARE_OF_EXAMPLES) ? RING_KEPT : RING_CYCLING;
     default:

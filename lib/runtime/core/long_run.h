@@ -4,7 +4,7 @@
  * Its first records are all kept. Once they fill a quarter of the trace the run is long: its
  * history cycles, and only what later records depend on, and one example of each call site, is
  * still kept. An image that begins after that is transient: all of its records cycle, until it
- * proves to last.
+ * proves to last. If it crashes, record/rescue.c keeps what shows that.
  */
 #ifndef ENVRACE_RUNTIME_CORE_LONG_RUN_H
 #define ENVRACE_RUNTIME_CORE_LONG_RUN_H
@@ -15,7 +15,9 @@
 enum long_run_share {
     SHARE_OF_HISTORY = 4,
     SHARE_OF_NEW_IMAGES = 5,
-    SHARE_OF_EXAMPLES = 6
+    SHARE_OF_EXAMPLES = 6,
+    SHARE_OF_MARKS = 7, /* see record/repeats.h */
+    SHARE_OF_CRASHES = 9
 };
 
 static inline bool long_run_affords(enum long_run_share share)
@@ -34,10 +36,15 @@ static inline bool long_run_has_begun(void)
 /* The class of a record of TYPE that would be kept in a short run. */
 enum ring_class long_run_class(enum record_type type);
 
+static inline uint32_t long_run_era_at(uint32_t claims)
+{
+    return claims / (runtime.ring.chunk_count / 16 + 1) + 1;
+}
+
 /* From 1. It moves on while a record that is made now is sure to stay. */
 static inline uint32_t long_run_era(void)
 {
-    return PEEK(runtime.ring.header->claims) / (runtime.ring.chunk_count / 16 + 1) + 1;
+    return long_run_era_at(PEEK(runtime.ring.header->claims));
 }
 
 #endif

@@ -289,6 +289,8 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
     self->epoch++;
     if (access->effect == EFFECT_REMOVE)
         POKE(latest_removal, (uint64_t)access->seq * 2 + 1);
+    if (old && access->effect != EFFECT_NONE && PEEK(dangling_is_watched))
+        dangling_return_loan(old - name_length - 1);
     if (op == OP_PUTENV && value)
         dangling_note_loan(access, setting.stack, name);
     if (runtime.is_audit)
@@ -311,6 +313,8 @@ void access_end_write(struct access *access, bool succeeded)
         POKE(next_write, OVERLAPS_FROM | (access->seq + 1));
     if (access->effect == EFFECT_ADD || access->effect == EFFECT_CLEAR)
         dangling_after_write(access);
+    if (PEEK(runtime.threaded))
+        dangling_examine_libc(self);
     wrapper_end_write(self);
     if (!succeeded)
         access->value = access->old_value;
@@ -355,6 +359,8 @@ void access_check_dangling(struct thread *self, const struct caller *caller)
     if (PEEK(dangling_is_watched) && dangling_is_suspected(self, caller) &&
         access_exclude_writers()) {
         dangling_check(self, caller);
+        if (caller)
+            dangling_check_texts(self);
         access_admit_writers();
     }
 }

@@ -16,6 +16,7 @@
 #include "runtime/record/dangling.h"
 #include "runtime/record/image.h"
 #include "runtime/record/modules.h"
+#include "runtime/record/repeats.h"
 #include "runtime/scheduler/scheduler.h"
 
 /* In a forked child: the array that it inherited, which Rust replaces before it calls execvp. */
@@ -210,8 +211,27 @@ void children_before_fork(void)
     struct access access = {.self = self, .op = OP_FORK, .name = ""};
     access_open(&access, &caller, RING_KEPT);
     access_close(&access);
+    repeats_before_fork();
     self->fork_seq = access.seq;
     self->is_forking = true;
+}
+
+void children_wait_for_std(const struct caller *caller, bool to_write)
+{
+    static uint32_t noted_image;
+    struct thread *self =
+        PEEK(runtime.threaded) || noted_image == runtime.image ? NULL : thread_enter();
+    if (!self)
+        return;
+    noted_image = runtime.image;
+    struct access access = {.self = self,
+                            .op = to_write ? OP_SETENV : OP_GETENV,
+                            .flags = ACCESS_AT_STD_LOCK,
+                            .name = "environ",
+                            .name_length = strlen("environ"),
+                            .value = VALUE_PENDING};
+    access_open(&access, caller, RING_KEPT); /* for good */
+    thread_leave(self);
 }
 
 void children_after_fork_in_parent(void)

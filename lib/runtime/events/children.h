@@ -39,4 +39,8 @@ void children_before_fork(void);
 void children_after_fork_in_parent(void);
 void children_after_fork_in_child(void);
 
+/* A forked child is about to sleep on Rust's environment lock, which comes before any other hook.
+ * If it has no other thread, nobody will wake it. */
+void children_wait_for_std(const struct caller *caller, bool to_write);
+
 #endif

@@ -336,7 +336,7 @@ void thread_after_fork(struct thread *self)
         platform_set_self(unfollowed());
         return;
     }
-    repeats_after_fork(self);
+    self->mark = NULL;
     if (runtime.is_audit)
         meetings_after_fork(self);
     self->id = 1;

@@ -73,6 +73,7 @@ char *const *platform_child_environment(const char *program, bool searches_path,
 
 /* Zeroed private memory, or NULL. */
 void *platform_map(size_t size);
+void *platform_map_shared(size_t size); /* with the children that are forked later */
 void platform_unmap(void *memory, size_t size);
 
 /* Cheaper than a peek, but the answer holds only while nobody unmaps the page. */

@@ -1,17 +1,23 @@
 #include "runtime/record/dangling.h"
 
+#include <string.h>
+
 #include "runtime/core/lists.h"
 #include "runtime/core/protection.h"
 #include "runtime/core/table.h"
 
 enum {
-    MOST_LOANS = 64
+    MOST_LOANS = 256,
+    SMALLEST_PAGE = 4096
 };
 
 /* A string of the host's that is in the environment, and may not last. */
 struct loan {
     const char *_Atomic entry; /* NULL: the place is free */
-    _Atomic uint32_t thread;   /* on whose stack it lies; 0 for a library's */
+    _Atomic uint32_t thread;   /* on whose stack it lies, or 0 */
+    bool is_in_library;
+    _Atomic uint64_t start;      /* its first bytes, */
+    _Atomic uint64_t start_mask; /* as far as they are its name and the equals sign; or 0 */
     uint32_t seq;
     _Atomic uintptr_t slot; /* the first return address above it, or 0 */
     _Atomic uintptr_t word; /* what that holds while the string's frame lives */
@@ -23,6 +29,7 @@ static struct loan loans[MOST_LOANS];
 static _Atomic unsigned loan_count;
 
 static char **_Atomic libc_array; /* as libc's latest addition left it */
+static size_t libc_count;         /* of its entries then */
 static struct table freed_by;     /* by array: the seq of that write */
 static struct table reported;
 
@@ -70,10 +77,11 @@ static bool frame_has_ended(struct loan *loan, const struct thread *self,
     return slot && platform_peek(&word, slot, sizeof word) && word != PEEK(loan->word);
 }
 
-static void end_loan(struct loan *loan, const struct thread *self, enum dangling_cause cause)
+static void end_loan(struct loan *loan, const struct thread *self, enum dangling_cause cause,
+                     unsigned flags)
 {
     if (is_in_environment(PEEK(loan->entry)))
-        record(self, cause, loan->seq, loan->site, 0);
+        record(self, cause, loan->seq, loan->site, flags);
     POKE(loan->entry, NULL);
 }
 
@@ -99,21 +107,43 @@ static void find_return_slot(struct loan *loan, const struct cached_stack *stack
     }
 }
 
-static struct loan *free_loan(const char *entry)
+static struct loan *free_loan(void)
 {
     unsigned count = PEEK(loan_count);
     for (struct loan *loan = loans; loan < loans + count; loan++) {
+        if (!PEEK(loan->entry))
+            return loan;
+    }
+    if (count < MOST_LOANS) {
+        POKE(loan_count, count + 1);
+        return &loans[count];
+    }
+    /* In turn, for those that have left the environment with no call. */
+    static unsigned next;
+    struct loan *loan = &loans[next++ % MOST_LOANS];
+    return is_in_environment(PEEK(loan->entry)) ? NULL : loan;
+}
+
+void dangling_return_loan(const char *entry)
+{
+    for (struct loan *loan = loans; loan < loans + PEEK(loan_count); loan++) {
         if (PEEK(loan->entry) == entry)
-            return loan;
+            POKE(loan->entry, NULL);
     }
-    for (struct loan *loan = loans; loan < loans + count; loan++) {
-        if (!PEEK(loan->entry) || !is_in_environment(PEEK(loan->entry)))
-            return loan;
+}
+
+/* An allocator keeps its lists in the start of what is freed, and a later frame overwrites a dead
+ * one. The value is left out, since a host may edit that. */
+static void note_start(struct loan *loan, const char *entry, size_t name_length)
+{
+    uint64_t start = 0, mask = 0;
+    size_t size = name_length < sizeof start ? name_length + 1 : sizeof start;
+    if ((uintptr_t)entry % SMALLEST_PAGE <= SMALLEST_PAGE - sizeof start) {
+        memcpy(&start, entry, size);
+        memset(&mask, 0xff, size);
     }
-    if (count == MOST_LOANS)
-        return NULL;
-    POKE(loan_count, count + 1);
-    return &loans[count];
+    POKE(loan->start, start);
+    POKE(loan->start_mask, mask);
 }
 
 void dangling_note_loan(const struct access *write, const struct cached_stack *stack,
@@ -122,26 +152,72 @@ void dangling_note_loan(const struct access *write, const struct cached_stack *s
     const struct thread *self = write->self;
     uintptr_t address = (uintptr_t)entry, bottom = stack->caller.sp;
     bool on_stack = bottom >= self->bounds.low && address >= bottom && address < self->bounds.high;
-    struct loan *loan = on_stack || is_in_library(entry) ? free_loan(entry) : NULL;
+    dangling_return_loan(entry);
+    struct loan *loan = platform_is_permanent(address) ? NULL : free_loan();
     if (!loan)
         return;
     loan->seq = write->seq;
     loan->site = hash_words(0, stack->frames, stack->depth);
+    loan->is_in_library = !on_stack && is_in_library(entry);
     POKE(loan->thread, on_stack ? self->id : 0);
     POKE(loan->slot, 0);
     if (on_stack)
         find_return_slot(loan, stack, address);
+    note_start(loan, entry, write->name_length);
     /* The main thread's bounds also hold the strings that the process was started with. */
     bool is_framed = PEEK(loan->slot) || self->id != 1;
     POKE(loan->entry, on_stack && !is_framed && stack->proof.valid ? NULL : entry);
     POKE(dangling_is_watched, true);
 }
 
+/* The first loan from FROM on whose text has lost its name, or NULL. START gets what is there. */
+static struct loan *find_overwritten(struct loan *from, uint64_t *start)
+{
+    struct loan *end = loans + PEEK(loan_count);
+    while (from < end) {
+        struct loan *batch[PLATFORM_MOST_PEEKS];
+        uintptr_t entries[PLATFORM_MOST_PEEKS];
+        uint64_t starts[PLATFORM_MOST_PEEKS];
+        unsigned count = 0;
+        for (; from < end && count < PLATFORM_MOST_PEEKS; from++) {
+            entries[count] = (uintptr_t)PEEK(from->entry);
+            batch[count] = from;
+            count += entries[count] && PEEK(from->start_mask) && !from->is_in_library;
+        }
+        unsigned readable = platform_peek_pieces(starts, entries, count, sizeof *starts);
+        for (unsigned i = 0; i < count; i++) {
+            *start = i < readable ? starts[i] : UINT64_MAX;
+            if ((*start & PEEK(batch[i]->start_mask)) != PEEK(batch[i]->start))
+                return batch[i];
+        }
+    }
+    return NULL;
+}
+
+/* Another name, or none: the host may have meant to edit its string. */
+static bool may_be_an_edit(uint64_t start)
+{
+    unsigned char bytes[sizeof start];
+    memcpy(bytes, &start, sizeof start);
+    size_t length = 0;
+    while (length < sizeof bytes && bytes[length] > ' ' && bytes[length] <= '~' &&
+           bytes[length] != '=')
+        length++;
+    return length == sizeof bytes || bytes[length] == '=' || !bytes[0];
+}
+
+void dangling_check_texts(const struct thread *self)
+{
+    uint64_t start;
+    for (struct loan *loan = loans; (loan = find_overwritten(loan, &start)); loan++)
+        end_loan(loan, self, DANGLING_TEXT, may_be_an_edit(start) ? DANGLING_UNSURE : 0);
+}
+
 void dangling_check_modules(const struct thread *self)
 {
     for (struct loan *loan = loans; loan < loans + PEEK(loan_count); loan++) {
-        if (PEEK(loan->entry) && !PEEK(loan->thread) && !is_in_library(PEEK(loan->entry)))
-            end_loan(loan, self, DANGLING_LIBRARY);
+        if (PEEK(loan->entry) && loan->is_in_library && !is_in_library(PEEK(loan->entry)))
+            end_loan(loan, self, DANGLING_LIBRARY, 0);
     }
 }
 
@@ -157,6 +233,8 @@ static uint32_t freeing_write(char *const *entries)
 void dangling_after_write(const struct access *write)
 {
     char **old = PEEK(libc_array), **now = *platform_environ();
+    for (libc_count = 0; now && now[libc_count];)
+        libc_count++;
     if (now == old || protection_is_on())
         return;
     POKE(libc_array, now);
@@ -165,6 +243,39 @@ void dangling_after_write(const struct access *write)
         POKE(*seq, write->seq);
         POKE(dangling_is_watched, true);
     }
+}
+
+static bool allocates_with_libc(void)
+{
+    struct record_module module = {0};
+    return platform_find_module((uintptr_t)platform_find_symbol("malloc", NULL), &module) &&
+           module.head.flags & MODULE_LIBC;
+}
+
+/*
+ * Red Hat gave older versions the safe environment of glibc 2.41. An older one fits the array to
+ * each addition. One that never frees its arrays must leave room in them, which shows in the size
+ * that malloc notes before a block.
+ */
+void dangling_examine_libc(const struct thread *self)
+{
+    enum {
+        SIZE_IS_MAPPED = 2, /* and so rounded up to pages */
+        LEAST_SPARE_SLOTS = 12
+    };
+    static uint32_t examined_image;
+    char **entries = PEEK(libc_array);
+    size_t size;
+    if (examined_image == runtime.image || runtime.description.libc != LIBC_GLIBC || !entries ||
+        entries != *platform_environ())
+        return;
+    examined_image = runtime.image;
+    struct draft draft;
+    if (platform_peek(&size, (uintptr_t)entries - sizeof size, sizeof size) &&
+        !(size & SIZE_IS_MAPPED) && size / sizeof *entries >= libc_count + LEAST_SPARE_SLOTS &&
+        allocates_with_libc() &&
+        draft_begin(&draft, RECORD_SAFE_LIBC, self->id, RING_KEPT, sizeof(struct record_head), 0))
+        draft_commit(&draft);
 }
 
 /* glibc spoils the start of what it frees, and may then make it a node of its tree of entries. The
@@ -196,14 +307,16 @@ bool dangling_is_suspected(const struct thread *self, const struct caller *calle
         if (frame_has_ended(loan, self, caller))
             return true;
     }
-    return caller && freeing_write(__atomic_load_n(platform_environ(), __ATOMIC_RELAXED));
+    uint64_t start;
+    return caller && (freeing_write(__atomic_load_n(platform_environ(), __ATOMIC_RELAXED)) ||
+                      find_overwritten(loans, &start));
 }
 
 void dangling_check(const struct thread *self, const struct caller *caller)
 {
     for (struct loan *loan = loans; loan < loans + PEEK(loan_count); loan++) {
         if (frame_has_ended(loan, self, caller))
-            end_loan(loan, self, DANGLING_FRAME);
+            end_loan(loan, self, DANGLING_FRAME, 0);
     }
     if (caller)
         dangling_check_list(self, *platform_environ());

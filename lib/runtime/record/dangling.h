@@ -1,6 +1,7 @@
 /*
  * Noticing that the environment, or a list for a child, points at memory that is gone: a stack
- * frame or a library that lent a string to putenv, or an array that libc has freed.
+ * frame, a library or a block of the heap that lent a string to putenv, or an array that libc has
+ * freed.
  */
 #ifndef ENVRACE_RUNTIME_RECORD_DANGLING_H
 #define ENVRACE_RUNTIME_RECORD_DANGLING_H
@@ -18,6 +19,10 @@ bool dangling_is_suspected(const struct thread *self, const struct caller *calle
 /* Before the record of a call that uses the environment. CALLER is NULL if SELF is ending. */
 void dangling_check(const struct thread *self, const struct caller *caller);
 
+/* The same for the strings whose memory has been used again. It costs a system call, so it is for
+ * reads and children only. */
+void dangling_check_texts(const struct thread *self);
+
 /* The same for a list that is given to a child. */
 void dangling_check_list(const struct thread *self, char *const *entries);
 
@@ -27,6 +32,12 @@ void dangling_check_modules(const struct thread *self);
 /* WRITE, a putenv from STACK, is about to put ENTRY into the environment. */
 void dangling_note_loan(const struct access *write, const struct cached_stack *stack,
                         const char *entry);
+
+/* A write is about to take ENTRY out of the environment. */
+void dangling_return_loan(const char *entry);
+
+/* After a write among threads: record it if this libc never frees an array. */
+void dangling_examine_libc(const struct thread *self);
 
 /* WRITE has added a variable or cleared all, and so may have freed the array. */
 void dangling_after_write(const struct access *write);

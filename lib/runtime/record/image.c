@@ -7,6 +7,7 @@
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/record/command_line.h"
 #include "runtime/record/modules.h"
+#include "runtime/record/rescue.h"
 #include "trace/open_calls.h"
 
 /* The rest are spare, for the records that are made until the image next catches up. */
@@ -88,6 +89,9 @@ static void open_image(unsigned flags, uint32_t parent_image, uint32_t parent_se
     record_image(true);
     if (is_late)
         record_long_run();
+    /* Where every process is short-lived, none sees an era end. */
+    if (is_late && opening.era > PEEK(runtime.ring.run->rescued_era))
+        rescue_crashes(opening.era);
 }
 
 void image_begin(void)
@@ -169,6 +173,7 @@ bool image_catch_up(void)
         continue_as_new_image();
     if (reopens)
         reopen(SHARE_OF_EXAMPLES, PEEK(runtime.threaded));
+    rescue_crashes(now);
     atomic_store(&renewing_pid, 0);
     return reopens;
 }

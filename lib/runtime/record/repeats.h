@@ -9,7 +9,8 @@
 
 /* A RECORD_REPEAT, which serves one thread after another. */
 struct repeat_mark {
-    _Atomic bool is_taken;
+    _Atomic uint32_t owner;       /* a pid, or 0 */
+    _Atomic bool is_evidence;     /* of a crash */
     struct access_result *result; /* NULL if there was no room */
     struct ring_slot slot;
 };
@@ -28,6 +29,18 @@ static inline struct access_result *repeats_result(struct thread *self, uint32_t
 }
 
 void repeats_thread_ends(struct thread *self);
-void repeats_after_fork(struct thread *self);
+void repeats_before_fork(void);
+
+/* A call that will never return. */
+struct open_call {
+    uint32_t image;
+    uint32_t seq;
+    uint32_t first_write; /* those from this seq on ran meanwhile */
+};
+
+/* The next mark AFTER that one, or the first, whose process has died inside a read; or NULL. It is
+ * handed out once, and stays as it is unless it is freed. */
+struct repeat_mark *repeats_take_abandoned(struct open_call *call, struct repeat_mark *after);
+void repeats_free_mark(struct repeat_mark *mark);
 
 #endif

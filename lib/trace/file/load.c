@@ -205,6 +205,7 @@ const struct trace_run *reader_find_run(const struct trace *trace, uint32_t numb
 struct harvest {
     VEC(const struct record_head *) items;
     struct run_records *records;
+    bool may_have_copies;
 };
 
 /* A private copy of a chunk's used part. */
@@ -310,10 +311,11 @@ static void sort_records(struct trace *trace, struct harvest *harvest)
     records->items =
         arena_allocate(&trace->memory, harvest->items.count + 1, sizeof(struct record_head *));
     VEC_EACH (item, harvest->items) {
-        if (item > harvest->items.items && compare_records(item - 1, item) == 0)
-            records->damaged++;
-        else
+        /* A long run copies the records of a crash, so that they outlast their history. */
+        if (item == harvest->items.items || compare_records(item - 1, item) != 0)
             records->items[records->count++] = *item;
+        else if (!harvest->may_have_copies || memcmp(item[-1], *item, sizeof **item) != 0)
+            records->damaged++;
     }
 }
 
@@ -330,6 +332,7 @@ const struct run_records *trace_read_run(struct trace *trace, uint32_t run, stru
 
     struct harvest harvest = {.records =
                                   arena_allocate(&trace->memory, 1, sizeof *harvest.records)};
+    harvest.may_have_copies = slot->rescued_era != 0;
     uint32_t kept_chunks = 0;
     for (uint32_t index = 0; index < trace->chunk_count; index++) {
         uint64_t state = trace->chunks[index].state;

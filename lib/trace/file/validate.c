@@ -30,6 +30,7 @@ static const size_t fixed_sizes[RECORD_TYPE_END] = {
     [RECORD_LONG_RUN] = sizeof(struct record_head),
     [RECORD_REPEAT] = sizeof(struct record_repeat),
     [RECORD_DANGLING] = sizeof(struct record_dangling),
+    [RECORD_SAFE_LIBC] = sizeof(struct record_head),
     [RECORD_MEETING] = sizeof(struct record_meeting),
     [RECORD_FAILED_TEST] = sizeof(struct record_failed_test),
 };
@@ -151,7 +152,7 @@ bool record_is_sound(const struct record_head *head, size_t size)
     case RECORD_FUTEX:
         return futex->step >= FUTEX_STEP_SLEEP && futex->step <= FUTEX_STEP_WAKE;
     case RECORD_DANGLING:
-        return ((const struct record_dangling *)record)->cause <= DANGLING_ARRAY;
+        return ((const struct record_dangling *)record)->cause < DANGLING_CAUSES;
     case RECORD_SCHEDULER:
         return scheduler_is_sound(record, tail);
     default:

@@ -7,6 +7,7 @@
  *   race    it is joined after it
  *   crash   it dies in a getenv that it has made many times, during which apply_tenant writes
  *   killed  the same, with no write during that call
+ *   prefork a worker that it forks crashes so, among many healthy ones, and it goes on writing
  *   wait    it reads on until standard input ends
  */
 #include <pthread.h>
@@ -18,12 +19,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "private_memory.h"
 
 enum {
-    PAGE = 65536
+    PAGE = 65536,
+    WORKERS = 300 /* more than a small trace can keep */
 };
 
 static pthread_mutex_t settings_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -108,6 +111,23 @@ static void die_in_a_read(bool writes)
     pause();
 }
 
+static void run_workers(long count, bool crashes)
+{
+    for (long i = 0; i < count; i++) {
+        if (fork() == 0) {
+            pthread_t thread;
+            pthread_create(&thread, NULL, logger, NULL);
+            await_turns();
+            if (crashes)
+                die_in_a_read(true);
+            stops = true;
+            pthread_join(thread, NULL);
+            _exit(0);
+        }
+        wait(NULL);
+    }
+}
+
 int main(int count, char **arguments)
 {
     if (count != 4)
@@ -124,6 +144,14 @@ int main(int count, char **arguments)
         set_level(i);
     print_private_memory();
 
+    if (strcmp(ending, "prefork") == 0) {
+        run_workers(WORKERS, false);
+        run_workers(1, true);
+        run_workers(WORKERS, false);
+        for (long i = strtol(arguments[2], NULL, 10); i > 0; i--)
+            set_level(i);
+        return 0;
+    }
     pthread_t thread;
     pthread_create(&thread, NULL, logger, NULL);
     await_turns();

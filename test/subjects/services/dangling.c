@@ -43,6 +43,19 @@ APART static void read_deep_down(void)
     scratch[1] = getenv("UNRELATED") != NULL;
 }
 
+APART static void lend_from_heap(void)
+{
+    char *entry = strdup("ZONE=heap");
+    putenv(entry);
+    if (is_right) {
+        entry[strlen("ZONE=")] = 'H'; /* a value may be edited, and a replaced string freed */
+        setenv("ZONE", "copy", 1);
+    }
+    memset(entry, 1, strlen(entry)); /* not every allocator spoils what it frees */
+    __asm__ volatile("" : : "r"(entry) : "memory");
+    free(entry);
+}
+
 static void *configure(void *unused)
 {
     char entry[] = "ZONE=thread";
@@ -132,6 +145,8 @@ int main(int count, char **arguments)
     is_right = strstr(way, "_right") != NULL;
     if (strncmp(way, "frame", strlen("frame")) == 0)
         use_zone();
+    if (strncmp(way, "heap", strlen("heap")) == 0)
+        lend_from_heap();
     if (strncmp(way, "thread", strlen("thread")) == 0)
         run(configure, NULL);
     if (strncmp(way, "list", strlen("list")) == 0)

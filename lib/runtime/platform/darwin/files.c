@@ -28,6 +28,11 @@ void *platform_map(size_t size)
     return map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1);
 }
 
+void *platform_map_shared(size_t size)
+{
+    return map(size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1);
+}
+
 void platform_unmap(void *memory, size_t size)
 {
     KEEP_ERRNO;

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "runtime/events/children.h"
 #include "runtime/events/failed_tests.h"
 #include "runtime/hooks/mimic.h"
 #include "runtime/hooks/sync.h"
@@ -37,6 +38,11 @@ static long forward(long number, const long a[SYSCALL_ARGUMENTS])
     return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
+static bool is_wait(long operation)
+{
+    return (operation & OP_MASK) == OP_WAIT || (operation & OP_MASK) == OP_WAIT_BITSET;
+}
+
 static void begin_wait(uintptr_t word, uint32_t expected, bool timed)
 {
     uintptr_t lock = parking_lot_lock_of(word, expected);
@@ -56,6 +62,9 @@ INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a
     if (UNLIKELY(syscalls_is_followed(number)))
         return syscalls_follow(&CALLER, NEXT(syscall), number,
                                (const long[]){a0, a1, a2, a3, a4, a5});
+    if (UNLIKELY(runtime.is_forked) && number == SYS_futex && is_wait(a1) &&
+        lock_words_is_std_lock((uintptr_t)a0))
+        children_wait_for_std(&CALLER, (uintptr_t)a0 != lock_words_std_lock());
     /* A tail call, since the caller may be about to clone or to switch stacks. */
     if (number != SYS_futex || !(runtime.directed || PEEK(sampled_count)))
         return NEXT(syscall)(number, a0, a1, a2, a3, a4, a5);
@@ -74,7 +83,7 @@ INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a
             runtime.directed && (int)a2 == 1 && platform_peek(&state, word, sizeof state) && !state;
         return WAKING(word, frees_mutex ? WAIT_RUST_MUTEX : WAIT_FUTEX, forward(number, arguments));
     }
-    if (operation != OP_WAIT && operation != OP_WAIT_BITSET)
+    if (!is_wait(operation))
         return forward(number, arguments);
     lock_words_record_futex(word, FUTEX_STEP_SLEEP);
     if (UNLIKELY(runtime.directed))
@@ -92,6 +101,12 @@ INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a
 INTERPOSE(int, epoll_wait, int fd, struct epoll_event *events, int count, int timeout)
 {
     return WAITING(fd + 1, WAIT_POLL, true, NEXT(epoll_wait)(fd, events, count, timeout));
+}
+
+INTERPOSE(int, epoll_pwait, int fd, struct epoll_event *events, int count, int timeout,
+          const sigset_t *mask)
+{
+    return WAITING(fd + 1, WAIT_POLL, true, NEXT(epoll_pwait)(fd, events, count, timeout, mask));
 }
 
 INTERPOSE(int, epoll_ctl, int poller, int operation, int fd, struct epoll_event *event)

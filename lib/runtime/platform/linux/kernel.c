@@ -55,6 +55,11 @@ void *platform_map(size_t size)
     return map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 }
 
+void *platform_map_shared(size_t size)
+{
+    return map(size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+}
+
 void platform_unmap(void *memory, size_t size)
 {
     KERNEL(munmap, memory, size);
