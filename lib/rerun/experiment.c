@@ -39,16 +39,6 @@ static uint64_t weight_of(const struct experiment *experiment)
            experiment->schedule.parties.count * START_NANOSECONDS;
 }
 
-static bool has(const struct map *map, const void *key)
-{
-    return map_get(map, &key, sizeof key);
-}
-
-static void add(struct map *map, const void *key)
-{
-    *map_place(map, &key, sizeof key) = map;
-}
-
 static bool fits(struct settler *settler, const struct claims *claims,
                  const struct experiment *first, const struct experiment *experiment)
 {
@@ -60,11 +50,11 @@ static bool fits(struct settler *settler, const struct claims *claims,
         return false;
     VEC_EACH (party, schedule->parties) {
         const struct party *test = image_test(settler->image, party->test);
-        if (has(&claims->tests, test))
+        if (map_get_of(&claims->tests, test))
             return false;
         VEC_EACH (use, *settler_uses(settler, test)) {
-            if (has(&claims->left_changed, (*use)->history) ||
-                ((*use)->writes && has(&claims->at_risk, (*use)->history)))
+            if (map_get_of(&claims->left_changed, (*use)->history) ||
+                ((*use)->writes && map_get_of(&claims->at_risk, (*use)->history)))
                 return false;
         }
     }
@@ -78,12 +68,12 @@ static void claim(struct settler *settler, struct claims *claims,
     claims->weight += weight_of(experiment);
     VEC_EACH (party, experiment->schedule.parties) {
         const struct party *test = image_test(settler->image, party->test);
-        add(&claims->tests, test);
+        set_add(&claims->tests, test);
         VEC_EACH (use, *settler_uses(settler, test)) {
             if ((*use)->leftover)
-                add(&claims->left_changed, (*use)->history);
+                set_add(&claims->left_changed, (*use)->history);
             if ((*use)->writes && (!experiment->is_tidy || experiment->schedule.hidden.count))
-                add(&claims->at_risk, (*use)->history);
+                set_add(&claims->at_risk, (*use)->history);
         }
     }
 }
@@ -157,6 +147,7 @@ static void run_pack(struct settler *settler, struct experiment *const *experime
     for (size_t i = 0, party = 0; rerun && !splits && i < count; i++) {
         note_order(settler, experiments[i], rerun->outcomes + party);
         experiments[i]->is_alone |= count == 1;
+        experiments[i]->is_concluded = true;
         experiments[i]->conclude(settler, experiments[i], rerun, rerun->outcomes + party);
         party += experiments[i]->schedule.parties.count;
         settler->workload.orders_left--;
@@ -214,8 +205,41 @@ void experiments_run(struct settler *settler, experiment_list *experiments)
     VEC_EACH (each, packs.all)
         VEC_FREE(*each);
     VEC_FREE(packs.all);
-    VEC_EACH (experiment, *experiments)
+    VEC_EACH (experiment, *experiments) {
+        const struct question *question = &experiment->question;
+        if (question->verdict && !experiment->is_concluded &&
+            (settler->stop == RUN_OUT_OF_TIME || !question->is_clear_as_recorded))
+            settler_leave_untried(settler, question->verdict, question->witness, question->doubt);
         schedule_free(&experiment->schedule);
+    }
     VEC_FREE(*experiments);
     VEC_FREE(waiting);
+}
+
+void experiments_add_turns(experiment_list *experiments, struct experiment like,
+                           const struct party *first, const struct party *second)
+{
+    schedule_add_turn(&like.schedule, first);
+    if (second)
+        schedule_add_turn(&like.schedule, second);
+    VEC_PUSH(*experiments, like);
+}
+
+void experiments_add_crowds(const struct settler *settler, experiment_list *experiments,
+                            struct experiment like, const struct party *paused, struct step step,
+                            party_list *crowd)
+{
+    for (size_t next = 0; next < crowd->count;) {
+        VEC_PUSH(*experiments, like);
+        struct schedule *schedule = &VEC_LAST(*experiments).schedule;
+        if (paused)
+            schedule_add_step(schedule, schedule_add_party(schedule, NEW_GROUP, paused), step);
+        uint32_t group = schedule->group_count++;
+        for (size_t room = most_in_crowd(settler->image); room && next < crowd->count; room--)
+            schedule_add_party(schedule, group, crowd->items[next++]);
+        schedule_run_to_end(schedule, group);
+        if (paused)
+            schedule_run_to_end(schedule, 0);
+    }
+    VEC_FREE(*crowd);
 }

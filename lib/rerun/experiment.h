@@ -6,14 +6,22 @@
 #include "rerun/settler.h"
 
 enum {
-    MOST_RIVALS = 64 /* that run side by side */
+    MOST_IN_CROWD = 64 /* tests that run side by side */
 };
 
 /* Tests that run one at a time need no thread each, and their harness may be slow to start. */
-static inline size_t most_rivals_in(const struct image *image)
+static inline size_t most_in_crowd(const struct image *image)
 {
-    return image->harness->tests_overlap ? MOST_RIVALS : 16 * MOST_RIVALS;
+    return image->harness->tests_overlap ? MOST_IN_CROWD : 16 * MOST_IN_CROWD;
 }
+
+/* What an experiment is to settle, and so what stays unproven if the reruns stop before it. */
+struct question {
+    struct verdict *verdict; /* NULL if a ledger keeps track of that */
+    struct witness witness;
+    enum doubt doubt;
+    bool is_clear_as_recorded; /* so that a binary which cannot be run again leaves no doubt */
+};
 
 struct experiment {
     struct schedule schedule; /* its last steps see every party to its end */
@@ -23,6 +31,8 @@ struct experiment {
     bool is_alone;           /* it needs a process of its own */
     bool is_tidy;            /* its tests are expected to undo what they normally undo */
     bool expects_hang;
+    struct question question;
+    bool is_concluded;
 
     /* Not called if the reruns stop first. OUTCOMES lie beside its own parties. */
     void (*conclude)(struct settler *settler, const struct experiment *experiment,
@@ -31,6 +41,18 @@ struct experiment {
 };
 
 typedef VEC(struct experiment) experiment_list;
+
+/* Add one like LIKE in which FIRST runs, and then SECOND unless that is NULL. */
+void experiments_add_turns(experiment_list *experiments, struct experiment like,
+                           const struct party *first, const struct party *second);
+
+/*
+ * Add as many like LIKE as it takes for all of CROWD to run side by side, while PAUSED stands at
+ * STEP. That is their first party, unless it is NULL. Frees CROWD.
+ */
+void experiments_add_crowds(const struct settler *settler, experiment_list *experiments,
+                            struct experiment like, const struct party *paused, struct step step,
+                            party_list *crowd);
 
 /* Conclude each of EXPERIMENTS, and empty the list. */
 void experiments_run(struct settler *settler, experiment_list *experiments);

@@ -22,17 +22,14 @@ struct reading {
 
 static struct thread_state *state_of(struct reading *reading, uint32_t thread)
 {
-    void **place = map_place(&reading->threads, &thread, sizeof thread);
-    if (!*place)
-        *place = arena_allocate(&reading->arena, 1, sizeof(struct thread_state));
-    return *place;
+    return map_need(&reading->threads, &thread, sizeof thread, sizeof(struct thread_state));
 }
 
 static struct outcome *outcome_of(struct reading *reading, uint32_t id)
 {
     const struct thread *thread = image_thread_at(reading->rerun->image, id, reading->seq);
     struct outcome *own = state_of(reading, id)->outcome;
-    return own || !thread ? own : map_get(&reading->by_test, &thread->test, sizeof(struct party *));
+    return own || !thread ? own : map_get_of(&reading->by_test, thread->test);
 }
 
 static void **identity_place(struct reading *reading, uint32_t group, uint64_t lineage,
@@ -60,7 +57,7 @@ static void take_join(struct reading *reading, const struct record_scheduler *no
     } else if (whole) {
         state_of(reading, thread->id)->outcome = NULL; /* that of its last span */
         whole->party = test;
-        *map_place(&reading->by_test, &test, sizeof(struct party *)) = whole;
+        *map_place_of(&reading->by_test, test) = whole;
     }
 }
 
@@ -118,11 +115,11 @@ static void take_hold(struct rerun *rerun, struct pause *pause, const struct rec
 
 static void take_block(struct reading *reading, const struct record_scheduler *note)
 {
-    const struct outcome *lead = outcome_of(reading, note->head.thread);
+    const struct outcome *paused = outcome_of(reading, note->head.thread);
     struct outcome *blocked = outcome_of(reading, note->peer);
-    if (!lead || !lead->pause.call || lead->pause.adjacent_until != UINT32_MAX)
+    if (!paused || !paused->pause.call || paused->pause.adjacent_until != UINT32_MAX)
         return;
-    state_of(reading, note->peer)->blocked_by = lead;
+    state_of(reading, note->peer)->blocked_by = paused;
     if (blocked)
         blocked->was_blocked = true;
 }
@@ -135,18 +132,18 @@ static void take_wake(struct reading *reading, const struct record_scheduler *no
     struct waking waking = state_of(reading, note->head.thread)->waking;
     if (waker && waker->pause.release && waker != woken) {
         waking = (struct waking){waker, note, waker->pause.call, true, true};
-    } else if (waking.lead) {
+    } else if (waking.waker) {
         waking.is_direct = false;
-        waking.is_same_gate &= note->object == waking.wake->object;
+        waking.is_same_lock &= note->object == waking.wake->object;
     }
     /* A lock that a third thread happened to hold could have been taken first another time. */
     bool is_hooked_lock = note->detail == WAIT_MUTEX || note->detail == WAIT_RWLOCK;
-    if (!waking.lead || waking.lead == woken || (woken && !sleeper->blocked_by) ||
-        (is_hooked_lock && !waking.is_same_gate))
+    if (!waking.waker || waking.waker == woken || (woken && !sleeper->blocked_by) ||
+        (is_hooked_lock && !waking.is_same_lock))
         return;
     sleeper->waking = waking;
     sleeper->woken_at = note->head.seq;
-    if (woken && !woken->waking.lead)
+    if (woken && !woken->waking.waker)
         woken->waking = waking;
 }
 
@@ -156,23 +153,23 @@ static void take_resumption(struct reading *reading, const struct record_schedul
 {
     struct thread_state *state = state_of(reading, note->head.thread);
     struct outcome *woken = outcome_of(reading, note->head.thread);
-    if (note->detail != WAIT_FILE_LOCK || !state->blocked_by || state->waking.lead)
+    if (note->detail != WAIT_FILE_LOCK || !state->blocked_by || state->waking.waker)
         return;
     state->waking =
         (struct waking){state->blocked_by, note, state->blocked_by->pause.call, true, true};
     state->woken_at = note->head.seq;
-    if (woken && !woken->waking.lead)
+    if (woken && !woken->waking.waker)
         woken->waking = state->waking;
 }
 
-/* A thread that is created by one that the lead woke has waited for the lead as well. */
+/* A thread that is started by a woken one has waited for the same party. */
 static void take_start(struct reading *reading, const struct record_thread_start *start)
 {
     const struct thread_state *parent = state_of(reading, start->parent);
     struct thread_state *own = state_of(reading, start->head.thread);
-    if (!parent->waking.lead || parent->woken_at > start->parent_seq)
+    if (!parent->waking.waker || parent->woken_at > start->parent_seq)
         return;
-    own->waking = (struct waking){parent->waking.lead, parent->waking.wake,
+    own->waking = (struct waking){parent->waking.waker, parent->waking.wake,
                                   parent->waking.paused_at, false, false};
     own->woken_at = start->head.seq;
 }
@@ -182,7 +179,7 @@ static void take_note(struct reading *reading, const struct record_scheduler *no
     struct thread_state *state = state_of(reading, note->head.thread);
     if (note->event == SCHEDULER_JOINED) {
         take_join(reading, note);
-        if (state->outcome && state->waking.lead)
+        if (state->outcome && state->waking.waker)
             state->outcome->waking = state->waking;
     } else if (note->event == SCHEDULER_BLOCKED) {
         take_block(reading, note);

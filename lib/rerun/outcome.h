@@ -17,11 +17,11 @@ struct pause {
 
 /* How a party that was blocked during another's pause came to go on. */
 struct waking {
-    const struct outcome *lead;          /* NULL if nothing shows that */
-    const struct record_scheduler *wake; /* the lead's */
-    const struct access *paused_at;      /* the lead's call */
+    const struct outcome *waker;         /* the paused party; NULL if nothing shows that */
+    const struct record_scheduler *wake; /* the waker's */
+    const struct access *paused_at;      /* the waker's call */
     bool is_direct;
-    bool is_same_gate; /* direct, or handed on by others who waited for the same thing */
+    bool is_same_lock; /* direct, or handed on by others who waited for the same thing */
 };
 
 enum result {
@@ -93,11 +93,11 @@ static inline bool pause_holds(const struct pause *pause, const struct access *a
     return pause->point && access->seq > pause->from && access->seq < pause->adjacent_until;
 }
 
-/* Whether OUTCOME's test ended before LEAD's pause did. */
-static inline bool outcome_ran_in_pause(const struct outcome *outcome, const struct outcome *lead)
+/* Whether OUTCOME's test ended while PAUSED was. */
+static inline bool outcome_ran_in_pause(const struct outcome *outcome, const struct outcome *paused)
 {
     const struct party *test = outcome->party;
-    return test && test_has_ended(test) && test->ended < lead->pause.adjacent_until;
+    return test && test_has_ended(test) && test->ended < paused->pause.adjacent_until;
 }
 
 /* Whether ACCESS came only once PAUSE had run out of time, and at once then: a sign of spinning. */

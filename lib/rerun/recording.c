@@ -205,10 +205,8 @@ static struct race *race_of_witnesses(struct recording *recording, const struct 
 
 static void list_once(struct recording *recording, struct map *listed, struct race *race)
 {
-    void **place = map_place(listed, &(uint64_t){key_of_race(race)}, sizeof(uint64_t));
-    if (!*place)
+    if (set_add_key(listed, &(uint64_t){key_of_race(race)}, sizeof(uint64_t)))
         VEC_PUSH(recording->races, race);
-    *place = race;
 }
 
 void recording_list_races(struct recording *recording)

@@ -19,15 +19,13 @@ static void add_readers(const struct race *race, struct schedule *schedule)
 {
     struct map known = {0};
     VEC_EACH (party, schedule->parties)
-        *map_place(&known, &party->test, sizeof party->test) = schedule;
+        set_add(&known, party->test);
     VEC_EACH (pair, race->pairs) {
         const struct party *test = pair_other(pair)->test;
-        if (pair->by_thread || !test || schedule->parties.count > MOST_RIVALS)
+        if (pair->by_thread || !test || schedule->parties.count > MOST_IN_CROWD)
             continue;
-        void **place = map_place(&known, &test->name, sizeof test->name);
-        if (!*place && only_reads(race, test))
+        if (set_add(&known, test->name) && only_reads(race, test))
             schedule_add_party(schedule, 1, test);
-        *place = schedule;
     }
     map_free(&known);
 }
@@ -97,11 +95,12 @@ enum replay_result replay_judge(const struct rerun *rerun, const struct race *ra
         return REPLAY_NOT_TRIED;
     if (race->kind == RACE_FORK)
         return forks_met(rerun) ? REPLAY_MET : REPLAY_NOT_MET;
-    for (size_t lead = 0; lead < count; lead++) {
-        for (size_t rival = 0; rerun->outcomes[lead].pause.point && rival < count; rival++) {
-            if (rival != lead &&
-                duel_judge(rerun, race, &rerun->outcomes[lead], &rerun->outcomes[rival]).kind >=
-                    DUEL_MET_POSSIBLY)
+    for (size_t paused = 0; paused < count; paused++) {
+        for (size_t running = 0; rerun->outcomes[paused].pause.point && running < count;
+             running++) {
+            if (running != paused &&
+                thread_pair_judge(rerun, race, &rerun->outcomes[paused], &rerun->outcomes[running])
+                        .kind >= THREADS_MET_POSSIBLY)
                 return REPLAY_MET;
         }
     }

@@ -3,6 +3,7 @@
 #define ENVRACE_RERUN_SCHEDULE_H
 
 #include "analysis/races/use.h"
+#include "base/sets.h"
 #include "trace/plan.h"
 
 struct scheduled_party {

@@ -7,7 +7,7 @@ enum {
     STORED_FLAGS = PLAN_PATIENT | PLAN_LATE_GATE | PLAN_BY_ARRIVAL
 };
 
-/* Version 1's ways to tell parties apart, and the one role that is not the lead's. */
+/* Version 1's ways to tell parties apart, and the one role that is not the paused party's. */
 enum {
     BY_TEST = 0,
     BY_ARRIVAL = 2,

@@ -106,12 +106,18 @@ void settler_release(struct settler *settler, struct rerun *rerun)
     free(rerun);
 }
 
+const struct touch *first_change_among(const touch_list *touches, const struct history *history)
+{
+    VEC_EACH (touch, *touches) {
+        if ((*touch)->test && touch_changes(*touch) && (*touch)->access->value != history->resting)
+            return *touch;
+    }
+    return NULL;
+}
+
 static use_list *uses_of(struct settler *settler, const struct party *test)
 {
-    void **place = map_place(&settler->uses_by_test, &test, sizeof(struct party *));
-    if (!*place)
-        *place = arena_allocate(&settler->arena, 1, sizeof(use_list));
-    return *place;
+    return map_need_of(&settler->uses_by_test, test, sizeof(use_list));
 }
 
 const use_list *settler_uses(struct settler *settler, const struct party *test)
@@ -141,7 +147,7 @@ bool settler_test_writes(struct settler *settler, const struct party *test)
 static void forget_races(struct settler *settler)
 {
     VEC_EACH (test, settler->image->tests) {
-        use_list *uses = map_get(&settler->uses_by_test, test, sizeof(struct party *));
+        use_list *uses = map_get_of(&settler->uses_by_test, *test);
         if (uses)
             VEC_FREE(*uses);
     }
@@ -168,11 +174,10 @@ void settler_take_races(struct settler *settler, struct races *races)
     struct map wanted = {0};
     VEC_EACH (race, races->all) {
         const struct history *history = (*race)->kind == RACE_MEMORY ? NULL : (*race)->history;
-        void **is_wanted = map_place(&wanted, &history, sizeof(struct history *));
+        void **is_wanted = map_place_of(&wanted, history);
         if (!*is_wanted && history && settler_wants_race(settler, *race))
             *is_wanted = settler;
-        *map_place(&settler->is_settled, &history, sizeof(struct history *)) =
-            *is_wanted ? NULL : settler;
+        *map_place_of(&settler->is_settled, history) = *is_wanted ? NULL : settler;
     }
     map_free(&wanted);
 }
@@ -241,8 +246,7 @@ bool settler_wants_race(const struct settler *settler, const struct race *race)
 
 bool settler_wants_history(const struct settler *settler, const struct history *history)
 {
-    return wants_resource(settler, history->name) &&
-           !map_get(&settler->is_settled, &history, sizeof(struct history *));
+    return wants_resource(settler, history->name) && !map_get_of(&settler->is_settled, history);
 }
 
 bool settler_wants_tests(const struct settler *settler, const struct party *one,

@@ -79,6 +79,16 @@ void settler_free(struct settler *settler);
 /* In nanoseconds. pytest may take long to collect its tests, however few of them are to run. */
 uint64_t settler_time_before_tests(const struct settler *settler);
 
+/* The first of TOUCHES by which a test takes HISTORY's resource from its usual value, or NULL. */
+const struct touch *first_change_among(const touch_list *touches, const struct history *history);
+
+/* OUTCOME's test, as recorded. */
+static inline const struct party *settler_test(const struct settler *settler,
+                                               const struct outcome *outcome)
+{
+    return image_test(settler->image, outcome->scheduled->test);
+}
+
 /* The second returns NULL if the recording has none. */
 const use_list *settler_uses(struct settler *settler, const struct party *test);
 const struct use *settler_use(struct settler *settler, const struct party *test,

@@ -2,11 +2,8 @@
 
 static void add_test(ranked_list *tests, struct map *listed, const char *name, uint32_t rank)
 {
-    void **place = name ? map_place(listed, name, strlen(name)) : NULL;
-    if (!place || *place)
-        return;
-    *place = tests;
-    VEC_PUSH(*tests, (struct ranked_test){name, rank});
+    if (name && set_add_text(listed, name))
+        VEC_PUSH(*tests, (struct ranked_test){name, rank});
 }
 
 ranked_list test_order_of(const struct schedule *schedule)

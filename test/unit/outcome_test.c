@@ -177,7 +177,7 @@ static void a_wake_counts_only_for_one_who_was_blocked_in_the_pause(void)
         run_reader(&fixture);
         const struct outcome *outcomes = read_rerun(&fixture, (struct execution){0}, PASSED);
         CHECK_EQ(outcomes[READER].was_blocked, is_blocked);
-        CHECK(outcomes[READER].waking.lead == (is_blocked ? &outcomes[WRITER] : NULL));
+        CHECK(outcomes[READER].waking.waker == (is_blocked ? &outcomes[WRITER] : NULL));
         CHECK_EQ(outcomes[READER].waking.is_direct, is_blocked);
         finish(&fixture);
     }

@@ -38,10 +38,7 @@ struct dismissals {
 
 static struct dismissals *dismissals_of(struct settler *settler, const struct victim *victim)
 {
-    void **place = map_place(&settler->dismissals, &victim->test, sizeof victim->test);
-    if (!*place)
-        *place = arena_allocate(&settler->arena, 1, sizeof(struct dismissals));
-    return *place;
+    return map_need_of(&settler->dismissals, victim->test, sizeof(struct dismissals));
 }
 
 static void quote(const struct settler *settler, struct victim *victim, const struct rerun *rerun)
@@ -87,7 +84,7 @@ static bool fails_again(struct settler *settler, struct suspicion *suspicion,
 static void keep_test(struct map *tests, const char *name)
 {
     if (name)
-        *map_place(tests, name, strlen(name)) = tests;
+        set_add_text(tests, name);
 }
 
 static void keep_tests_of(struct map *tests, const struct victim *victim)

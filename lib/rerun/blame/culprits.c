@@ -121,7 +121,7 @@ static void find_sufficient(struct search *search, const bool *wanting, size_t f
     free(still);
 }
 
-/* The same failure in the same state of the same lead, whichever rival it met. */
+/* The same failure in the same state of the same paused test, whoever ran meanwhile. */
 static void **explanation_of(struct settler *settler, const struct suspicion *suspicion,
                              const struct victim *victim)
 {

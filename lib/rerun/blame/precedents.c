@@ -104,9 +104,7 @@ static void enter(struct precedents *precedents, enum entry_kind kind, struct pr
     for (int may_have_failed = seen.may_have_failed; may_have_failed < 2; may_have_failed++) {
         seen.may_have_failed = may_have_failed;
         struct key key = key_of(kind, seen, place);
-        void **entry = map_place(&precedents->entries, &key, sizeof key);
-        *entry = *entry ? *entry : arena_allocate(&precedents->arena, 1, sizeof count);
-        uint32_t *most = *entry;
+        uint32_t *most = map_need(&precedents->entries, &key, sizeof key, sizeof *most);
         *most = count > *most ? count : *most;
     }
 }
@@ -149,8 +147,6 @@ bool precedent_may_skip_write(const struct precedents *precedents, struct preced
 void precedents_free(struct precedents *precedents)
 {
     map_free(&precedents->entries);
-    arena_free(&precedents->arena);
-    *precedents = (struct precedents){0};
 }
 
 /* ---- Reading a run ---- */
@@ -187,8 +183,8 @@ static bool is_whole_with(const struct run *run, const contact_list *own, uint64
     bool is_whole = true;
     VEC_EACH (contact, *own) {
         if (!contact->writes && contact->source == source)
-            *map_place(&has_found, &(uint64_t){signature_in(run, contact->access)},
-                       sizeof(uint64_t)) = &has_found;
+            set_add_key(&has_found, &(uint64_t){signature_in(run, contact->access)},
+                        sizeof(uint64_t));
     }
     bool has_begun = source != SOURCE_SET_UP, has_read = false;
     VEC_EACH (contact, *own) {
@@ -243,9 +239,8 @@ static void note_party(const struct run *run, const struct party *party, const c
             continue;
         const struct access *read = contact->access;
         uint64_t key[] = {seen.source = contact->source, signature_in(run, read)};
-        void **so_far = map_place(&calls, key, sizeof key);
-        *so_far = *so_far ? *so_far : arena_allocate(&calls.entries, 1, sizeof(uint32_t));
-        uint32_t count = *(uint32_t *)*so_far += read->calls ? read->calls : 1;
+        uint32_t *so_far = map_need(&calls, key, sizeof key, sizeof *so_far);
+        uint32_t count = *so_far += read->calls ? read->calls : 1;
         struct precedent anyone = {ANY_READER, seen.resource, seen.source, seen.may_have_failed};
         enter(run->precedents, ENTRY_CALLS, party->is_test ? seen : anyone, key[1], count);
         if (op_is_getenv(read->op))
@@ -287,13 +282,11 @@ static void note_parties(const struct run *run, const contact_list *all, bool by
         const struct party *party = by_thread ? &access->thread->self : test_of(run, access);
         if (!party)
             continue;
-        void **place = map_place(&by_party, &party, sizeof(struct party *));
-        if (!*place) {
-            *place = arena_copy(&by_party.entries, &(struct share){.party = party}, 1,
-                                sizeof(struct share));
-            VEC_PUSH(shares, *place);
-        }
-        VEC_PUSH(((struct share *)*place)->contacts, *contact);
+        struct share *share = map_need_of(&by_party, party, sizeof *share);
+        if (!share->party)
+            VEC_PUSH(shares, share);
+        share->party = party;
+        VEC_PUSH(share->contacts, *contact);
     }
     VEC_EACH (share, shares) {
         note_party(run, (*share)->party, &(*share)->contacts);

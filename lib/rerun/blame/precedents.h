@@ -36,7 +36,6 @@ contact_list contacts_of(const struct image *image, const struct histories *hist
 /* Zero-initialise it. */
 struct precedents {
     struct map entries;
-    struct arena arena;
 };
 
 /* A reader is a thread's lineage, or one of these two. */

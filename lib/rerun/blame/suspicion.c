@@ -46,7 +46,7 @@ struct suspicion *suspicion_new(struct settler *settler, const struct schedule *
     suspicion->precedents = &settler->precedents;
     suspicion->hangs = rerun->execution.timed_out;
     VEC_EACH (harm, rerun->harms)
-        *map_place(&suspicion->damagers, &harm->test, sizeof harm->test) = suspicion;
+        set_add(&suspicion->damagers, harm->test);
     note_changes(settler, suspicion, rerun);
     VEC_PUSH(settler->suspicions, suspicion);
     return suspicion;
@@ -103,7 +103,7 @@ void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verd
     if (at == suspicion->victims.count)
         VEC_PUSH(suspicion->victims,
                  (struct victim){.test = test,
-                                 .did_damage = map_get(&suspicion->damagers, &test, sizeof test),
+                                 .did_damage = map_get_of(&suspicion->damagers, test),
                                  .odds = 1});
     VEC_PUSH(suspicion->victims.items[at].culprits,
              (struct culprit){.verdict = verdict, .witness = witness, .hidden = hidden});

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/sets.h"
 #include "rerun/mask/spelling.h"
 
 enum {
@@ -264,8 +265,7 @@ static secret_list secrets_in_order(const struct masking *masking)
     struct map seen = {0};
     for (size_t at = 0; at < masking->size; at++) {
         const struct secret *secret = masking->marks[at].secret;
-        if (secret && !map_get(&seen, &secret, sizeof(struct secret *))) {
-            *map_place(&seen, &secret, sizeof(struct secret *)) = &seen;
+        if (secret && set_add(&seen, secret)) {
             VEC_PUSH(shown, secret);
         }
     }

@@ -21,10 +21,8 @@ struct filling {
 
 static void add_user(struct cache *cache, const struct party *test)
 {
-    void **place = map_place(&cache->is_user, &test, sizeof(struct party *));
-    if (!*place)
+    if (set_add(&cache->is_user, test))
         VEC_PUSH(cache->users, test);
-    *place = cache;
 }
 
 static bool is_in_once(struct locksets *locksets, const struct access *access)
@@ -60,7 +58,7 @@ static void conclude_census(struct settler *settler, const struct experiment *ex
     (void)rerun;
     for (size_t i = 1; i < experiment->schedule.parties.count; i++) {
         if (!outcomes[0].pause.point || !outcome_ran_in_pause(&outcomes[i], &outcomes[0]))
-            add_user(experiment->context, image_test(settler->image, outcomes[i].scheduled->test));
+            add_user(experiment->context, settler_test(settler, &outcomes[i]));
     }
 }
 
@@ -73,30 +71,20 @@ static void find_users(struct settler *settler, struct cache *cache)
 {
     const struct touch *read = cache->first_read;
     const struct party *caller = read->access->test;
-    struct step step = step_after(settler->races->locksets, read->access, read->name, false);
-    experiment_list experiments = {0};
     add_user(cache, caller);
-    party_list tests = {0};
-    VEC_EACH (test, settler->image->tests)
-        VEC_PUSH(tests, *test);
-    VEC_SORT(tests, compare_party_times);
-    VEC_EACH (test, tests) {
-        if (*test == caller)
-            continue;
-        if (!experiments.count || VEC_LAST(experiments).schedule.parties.count > MOST_RIVALS) {
-            VEC_PUSH(experiments, (struct experiment){.resource = read->name,
-                                                      .is_alone = true,
-                                                      .conclude = conclude_census,
-                                                      .context = cache});
-            struct schedule *schedule = &VEC_LAST(experiments).schedule;
-            schedule_add_step(schedule, schedule_add_party(schedule, NEW_GROUP, caller), step);
-            schedule_run_to_end(schedule, schedule->group_count++);
-            schedule_run_to_end(schedule, 0);
-        }
-        schedule_add_party(&VEC_LAST(experiments).schedule, 1, *test);
+    party_list others = {0};
+    VEC_EACH (test, settler->image->tests) {
+        if (*test != caller)
+            VEC_PUSH(others, *test);
     }
+    VEC_SORT(others, compare_party_times);
+    struct experiment like = {
+        .resource = read->name, .is_alone = true, .conclude = conclude_census, .context = cache};
+    experiment_list experiments = {0};
+    experiments_add_crowds(settler, &experiments, like, caller,
+                           step_after(settler->races->locksets, read->access, read->name, false),
+                           &others);
     experiments_run(settler, &experiments);
-    VEC_FREE(tests);
     /* The order of users decides who fills the cache, which must not hang on their times. */
     vec_sort(cache->users.items + 1, cache->users.count - 1, sizeof(struct party *), compare_names);
 }
@@ -106,29 +94,28 @@ static void conclude_writer(struct settler *settler, const struct experiment *ex
 {
     struct cache *cache = experiment->context;
     if (cached_read_in(settler, rerun, cache->first_read))
-        add_user(cache, image_test(settler->image, outcomes->scheduled->test));
+        add_user(cache, settler_test(settler, outcomes));
 }
 
 /* Where none can be made to wait, any test may use it. Only a writer is asked, alone. */
 static void find_users_in_turn(struct settler *settler, struct cache *cache)
 {
+    struct experiment like = {.resource = cache->first_read->name,
+                              .is_alone = true,
+                              .conclude = conclude_writer,
+                              .context = cache};
     experiment_list experiments = {0};
     add_user(cache, cache->first_read->test);
     VEC_EACH (test, settler->image->tests) {
         bool writes = false;
-        VEC_EACH (use, *settler_uses(settler, *test)) {
-            VEC_EACH (read, cache->reads)
-                writes |= (*use)->writes && strcmp((*use)->history->name, (*read)->name) == 0;
+        VEC_EACH (read, cache->reads) {
+            const struct use *use = settler_use(settler, *test, (*read)->name);
+            writes |= use && use->writes;
         }
-        if (!writes || *test == cache->first_read->test) {
+        if (writes && *test != cache->first_read->test)
+            experiments_add_turns(&experiments, like, *test, NULL);
+        else
             add_user(cache, *test);
-            continue;
-        }
-        VEC_PUSH(experiments, (struct experiment){.resource = cache->first_read->name,
-                                                  .is_alone = true,
-                                                  .conclude = conclude_writer,
-                                                  .context = cache});
-        schedule_add_turn(&VEC_LAST(experiments).schedule, *test);
     }
     experiments_run(settler, &experiments);
 }
@@ -177,32 +164,19 @@ static void add_in_window(struct settler *settler, struct filling filling, struc
                           experiment_list *experiments)
 {
     const struct party *writer = filling.write->test;
-    const party_list *users = &filling.cache->users;
-    size_t most = most_rivals_in(settler->image);
-    for (size_t first = 0; first < users->count; first += most) {
-        struct experiment experiment = {
-            .resource = filling.read->name,
-            .description =
-                DESCRIBE_ORDER(settler, "the value of %s was cached while %s had changed it",
-                               filling.read->name, writer->name),
-            .is_alone = true,
-            .conclude = conclude_in_window,
-            .context = arena_copy(&settler->arena, &filling, 1, sizeof filling)};
-        struct schedule *schedule = &experiment.schedule;
-        uint32_t lead = schedule_add_party(schedule, NEW_GROUP, writer), rest = NEW_GROUP;
-        for (size_t i = first; i < users->count && i < first + most; i++) {
-            if (users->items[i] != writer)
-                rest = schedule_add_party(schedule, rest, users->items[i]);
-        }
-        schedule_add_step(schedule, lead, state);
-        if (rest != NEW_GROUP)
-            schedule_run_to_end(schedule, rest);
-        schedule_run_to_end(schedule, lead);
-        if (rest == NEW_GROUP)
-            schedule_free(schedule);
-        else
-            VEC_PUSH(*experiments, experiment);
+    party_list readers = {0};
+    VEC_EACH (user, filling.cache->users) {
+        if (*user != writer)
+            VEC_PUSH(readers, *user);
     }
+    struct experiment like = {
+        .resource = filling.read->name,
+        .description = DESCRIBE_ORDER(settler, "the value of %s was cached while %s had changed it",
+                                      filling.read->name, writer->name),
+        .is_alone = true,
+        .conclude = conclude_in_window,
+        .context = arena_copy(&settler->arena, &filling, 1, sizeof filling)};
+    experiments_add_crowds(settler, experiments, like, writer, state, &readers);
 }
 
 /* The writer has failed after another test filled the cache. See how it fills it itself. */
@@ -266,8 +240,7 @@ static void add_fillings(struct settler *settler, const struct cache *cache,
     struct filling filling = {cache, read, NULL, settler_verdict(settler, RACE_CACHED, history)};
     struct map values = {0};
     VEC_EACH (use, history->uses) {
-        bool is_user = map_get(&cache->is_user, &(*use)->test, sizeof(struct party *)),
-             is_first = true;
+        bool is_user = map_get_of(&cache->is_user, (*use)->test), is_first = true;
         VEC_EACH (write, (*use)->touches) {
             uint64_t key[] = {(*write)->access->value, is_user ? (uintptr_t)*use : 0};
             if (!touch_changes(*write) || key[0] == history->resting)
@@ -277,14 +250,13 @@ static void add_fillings(struct settler *settler, const struct cache *cache,
             if (is_user && is_first)
                 add_too_late(settler, filling, experiments);
             is_first = false;
-            void **is_tried = map_place(&values, key, sizeof key);
             struct step state =
                 settler->races->tests_overlap
                     ? step_after(settler->races->locksets, (*write)->access, read->name, false)
                     : (struct step){.point = POINT_END};
-            if (!*is_tried && (is_user || (*use)->leftover || settler->races->tests_overlap))
+            if (set_add_key(&values, key, sizeof key) &&
+                (is_user || (*use)->leftover || settler->races->tests_overlap))
                 add_in_window(settler, filling, state, experiments);
-            *is_tried = settler;
         }
     }
     map_free(&values);
@@ -308,7 +280,7 @@ static void settle_cache(void *context, size_t index)
     const struct party *wanted = only ? image_test(settler->image, only) : NULL;
     experiment_list experiments = {0};
     VEC_EACH (read, cache->reads) {
-        if (!only || map_get(&cache->is_user, &wanted, sizeof(struct party *)))
+        if (!only || map_get_of(&cache->is_user, wanted))
             add_fillings(settler, cache, *read, &experiments);
     }
     experiments_run_and_blame(settler, &experiments);
@@ -335,16 +307,13 @@ void probe_caches(struct settler *settler)
             uint64_t key[] = {
                 traits_once_call(locksets_traits(settler->races->locksets), read->access),
                 (uintptr_t)*race};
-            void **place = map_place(&by_call, key, sizeof key[0]),
-                 **is_listed = map_place(&listed, key, sizeof key);
-            if (!*place) {
-                *place = arena_copy(&settler->arena, &(struct cache){.first_read = read}, 1,
-                                    sizeof(struct cache));
-                VEC_PUSH(caches.all, *place);
+            struct cache *cache = map_need(&by_call, key, sizeof key[0], sizeof *cache);
+            if (!cache->first_read) {
+                cache->first_read = read;
+                VEC_PUSH(caches.all, cache);
             }
-            if (!*is_listed)
-                VEC_PUSH(((struct cache *)*place)->reads, (struct touch *)(uintptr_t)read);
-            *is_listed = *place;
+            if (set_add_key(&listed, key, sizeof key))
+                VEC_PUSH(cache->reads, (struct touch *)(uintptr_t)read);
         }
     }
     touch_list hidden = hidden_caches_find(settler);

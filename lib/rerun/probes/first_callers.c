@@ -31,37 +31,24 @@ static void conclude(struct settler *settler, const struct experiment *experimen
         struct touch seen = touch_of_access(access);
         struct touch *touch =
             is_same_read(census->read->access, access) ? touch_as_seen(census->read, &seen) : NULL;
-        if (!touch)
-            continue;
-        void **place = map_place(&census->cleared, &touch->test, sizeof(struct party *));
-        if (!*place)
+        if (touch && set_add(&census->cleared, touch->test))
             VEC_PUSH(census->found, touch);
-        *place = census;
     }
-    for (size_t i = 0; census->found.count == known && i < experiment->schedule.parties.count;
-         i++) {
-        const struct party *test = image_test(settler->image, outcomes[i].scheduled->test);
-        *map_place(&census->cleared, &test, sizeof(struct party *)) = census;
-    }
+    for (size_t i = 0; census->found.count == known && i < experiment->schedule.parties.count; i++)
+        set_add(&census->cleared, settler_test(settler, &outcomes[i]));
 }
 
 static void find_callers(struct settler *settler, struct census *census)
 {
-    experiment_list experiments = {0};
+    party_list tests = {0};
     VEC_EACH (test, settler->image->tests) {
-        if (map_get(&census->cleared, test, sizeof(struct party *)) ||
-            !settler_wants_tests(settler, NULL, *test))
-            continue;
-        if (!experiments.count || VEC_LAST(experiments).schedule.parties.count == MOST_RIVALS) {
-            VEC_PUSH(experiments, (struct experiment){.resource = census->read->name,
-                                                      .is_alone = true,
-                                                      .conclude = conclude,
-                                                      .context = census});
-            schedule_add_turn(&VEC_LAST(experiments).schedule, *test);
-        } else {
-            schedule_add_party(&VEC_LAST(experiments).schedule, 0, *test);
-        }
+        if (!map_get_of(&census->cleared, *test) && settler_wants_tests(settler, NULL, *test))
+            VEC_PUSH(tests, *test);
     }
+    struct experiment like = {
+        .resource = census->read->name, .is_alone = true, .conclude = conclude, .context = census};
+    experiment_list experiments = {0};
+    experiments_add_crowds(settler, &experiments, like, NULL, (struct step){0}, &tests);
     experiments_run(settler, &experiments);
 }
 
@@ -74,7 +61,7 @@ void first_callers_try(struct settler *settler, const struct race *race, struct 
         !memory_is_first_call(settler->races, witness.other->access))
         return;
     struct census census = {.read = witness.other};
-    *map_place(&census.cleared, &census.read->test, sizeof(struct party *)) = &census;
+    *map_place_of(&census.cleared, census.read->test) = &census;
     size_t next = 0;
     bool goes_on = true;
     do {

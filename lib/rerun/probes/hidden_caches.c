@@ -139,15 +139,12 @@ static void swap_callers(struct settler *settler, candidate_list *candidates)
 {
     experiment_list experiments = {0};
     VEC_EACH (candidate, *candidates) {
-        const struct party *tests[] = {candidate->read->test, candidate->taker};
-        for (int first = 0; first < 2; first++) {
-            VEC_PUSH(experiments, (struct experiment){.resource = candidate->read->name,
-                                                      .is_alone = true,
-                                                      .conclude = conclude_pair,
-                                                      .context = candidate});
-            schedule_add_turn(&VEC_LAST(experiments).schedule, tests[first]);
-            schedule_add_turn(&VEC_LAST(experiments).schedule, tests[1 - first]);
-        }
+        struct experiment like = {.resource = candidate->read->name,
+                                  .is_alone = true,
+                                  .conclude = conclude_pair,
+                                  .context = candidate};
+        experiments_add_turns(&experiments, like, candidate->read->test, candidate->taker);
+        experiments_add_turns(&experiments, like, candidate->taker, candidate->read->test);
     }
     experiments_run(settler, &experiments);
 }
@@ -186,7 +183,7 @@ static void add_in_reverse(struct settler *settler, struct experiment fresh,
         struct schedule *schedule = &experiments->items[at].schedule;
         schedule_add_turn(schedule, test);
         last_began.items[at] = test->began;
-        if (schedule->parties.count == most_rivals_in(settler->image) ||
+        if (schedule->parties.count == most_in_crowd(settler->image) ||
             schedule->all_parties > MOST_NANOSECONDS_IN_TURN + settler_time_before_tests(settler))
             last_began.items[at] = 0;
         while (first < experiments->count && !last_began.items[first])
@@ -204,15 +201,7 @@ static void add_others(struct settler *settler, struct experiment fresh,
             VEC_PUSH(others, *test);
     }
     VEC_SORT(others, compare_party_times);
-    for (size_t i = 0; i < others.count; i++) {
-        if (i % most_rivals_in(settler->image)) {
-            schedule_add_party(&VEC_LAST(*experiments).schedule, 0, others.items[i]);
-            continue;
-        }
-        VEC_PUSH(*experiments, fresh);
-        schedule_add_turn(&VEC_LAST(*experiments).schedule, others.items[i]);
-    }
-    VEC_FREE(others);
+    experiments_add_crowds(settler, experiments, fresh, NULL, (struct step){0}, &others);
 }
 
 touch_list hidden_caches_find(struct settler *settler)

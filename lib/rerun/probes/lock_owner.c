@@ -87,25 +87,17 @@ static void conclude(struct settler *settler, const struct experiment *experimen
     map_free(&twins);
 }
 
-static bool is_first(struct map *seen, const void *item)
-{
-    void **place = map_place(seen, &item, sizeof item);
-    bool is_new = !*place;
-    *place = seen;
-    return is_new;
-}
-
 static void gather(struct settler *settler, const struct race *race, struct map *seen,
                    access_list *doubtful, party_list *tests)
 {
     VEC_EACH (pair, race->pairs) {
         const struct access *ends[] = {pair->touch->access, pair->partner->access};
         for (size_t end = 0; end < COUNT_OF(ends) && !pair->by_thread; end++) {
-            if (!is_first(seen, ends[end]) ||
+            if (!set_add(seen, ends[end]) ||
                 !has_doubtful_hold(settler->races->locksets, ends[end]))
                 continue;
             VEC_PUSH(*doubtful, ends[end]);
-            if (is_first(seen, ends[end]->test))
+            if (set_add(seen, ends[end]->test))
                 VEC_PUSH(*tests, ends[end]->test);
         }
     }

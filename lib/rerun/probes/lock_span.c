@@ -210,23 +210,21 @@ void lock_span_learn(struct scripts *scripts, const struct rerun *rerun,
         struct lesson lesson = {scripts, rerun, trails, waking, {0}};
         struct trail *sleeper = trail_of(&lesson, outcome_test(outcome));
         const struct trail *waker =
-            waking->lead ? trail_of(&lesson, outcome_test(waking->lead)) : NULL;
+            waking->waker ? trail_of(&lesson, outcome_test(waking->waker)) : NULL;
         /* Among several, it may have waited only for another of them. */
         if (!sleeper || !waker ||
-            (!waking->is_same_gate && group_size(rerun, outcome->scheduled->group) > 1))
+            (!waking->is_same_lock && group_size(rerun, outcome->scheduled->group) > 1))
             continue;
         const struct record_scheduler *wake = waking->wake;
-        void **known = map_place(&by_wake, &wake, sizeof(struct record_scheduler *));
         void **first = map_place(&by_object, &wake->object, sizeof wake->object);
         struct call_lock lock = *first ? *(struct call_lock *)*first : lock_of(&lesson, waker);
         lesson.lock = lock;
         note_wait(&lesson, sleeper, waker);
-        if (!*known)
+        if (set_add(&by_wake, wake))
             note_span(&lesson, (struct span){waking->paused_at->thread, waking->paused_at->seq,
                                              wake->head.seq, false});
         if (!*first && lock_span_is_mutex(waking))
             follow_mutex(&lesson);
-        *known = &by_wake;
         *first = *first ? *first : arena_copy(&by_object.entries, &lock, 1, sizeof lock);
     }
     map_free(&by_wake);

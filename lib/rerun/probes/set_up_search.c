@@ -48,7 +48,7 @@ static bool is_twin(const struct use *use, const struct access *write)
 }
 
 struct reader {
-    struct party *test;
+    const struct party *test;
     int sureness;
 };
 
@@ -73,13 +73,9 @@ static void find_readers(struct candidate *candidate, const struct use *writer, 
         /* One that was running may have gone on before the write was made. */
         if (test && test != write->test && !(*touch)->is_unlikely &&
             (is_in_effect ||
-             (lasts && (access->seq > write->seq || was_running_at(test, write))))) {
-            void **is_known = map_place(&by_test, &test, sizeof(struct party *));
-            if (!*is_known)
-                VEC_PUSH(readers, (struct reader){(struct party *)(uintptr_t)test,
-                                                  2 * !touch_is_possible(*touch) + is_in_effect});
-            *is_known = &by_test;
-        }
+             (lasts && (access->seq > write->seq || was_running_at(test, write)))) &&
+            set_add(&by_test, test))
+            VEC_PUSH(readers, (struct reader){test, 2 * !touch_is_possible(*touch) + is_in_effect});
         if (access_sets(access))
             is_in_effect = access->seq >= write->seq && access->value == write->value &&
                            (access->test == write->test || is_in_effect || writer->leftover);
@@ -213,10 +209,8 @@ static void conclude(struct settler *settler, const struct experiment *experimen
 
 static void add_once(struct schedule *schedule, struct map *added, const struct party *test)
 {
-    void **is_added = map_place(added, &test, sizeof(struct party *));
-    if (!*is_added)
+    if (set_add(added, test))
         schedule_add_turn(schedule, test);
-    *is_added = schedule;
 }
 
 static int compare_latest_first(const void *left, const void *right)
@@ -258,7 +252,7 @@ void probe_what_is_set_up(struct settler *settler)
     size_t known = settler->recording->set_ups.count;
     /* A harness that cannot run tests in every order can seldom run many in the one that is wanted.
      */
-    size_t most = rerun_harness_of(settler->image)->limits_orders ? 1 : MOST_RIVALS;
+    size_t most = rerun_harness_of(settler->image)->limits_orders ? 1 : MOST_IN_CROWD;
     for (size_t first = 0; first < all.count; first += most) {
         size_t count = all.count - first < most ? all.count - first : most;
         run_readers_first(settler, &(candidate_list){all.items + first, count, 0}, 0, MOST_READERS);

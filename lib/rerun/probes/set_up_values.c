@@ -75,7 +75,7 @@ void set_up_values_add(struct settler *settler, const struct use *maker,
                 settler_test_writes(settler, (*use)->test) != writers)
                 continue;
             if (experiments->count == first ||
-                VEC_LAST(*experiments).schedule.parties.count > most_rivals_in(settler->image)) {
+                VEC_LAST(*experiments).schedule.parties.count > most_in_crowd(settler->image)) {
                 VEC_PUSH(
                     *experiments,
                     (struct experiment){

@@ -30,14 +30,14 @@ struct set_up {
     struct map users_by_test;
 };
 
-struct audience {
-    struct user *const *users;
-    size_t count;
-};
+static struct user *user_of(const struct set_up *set_up, const struct party *test)
+{
+    return map_get_of(&set_up->users_by_test, test);
+}
 
 static const struct touch *write_of(const struct user *user, const struct use *use)
 {
-    return map_get(&user->set_up->writes, &use->history, sizeof(struct history *));
+    return map_get_of(&user->set_up->writes, use->history);
 }
 
 static const struct touch *first_touch(const struct use *use)
@@ -81,12 +81,11 @@ static void note_guard(struct settler *settler, struct user *user, const char *n
 static void conclude_pause(struct settler *settler, const struct experiment *experiment,
                            const struct rerun *rerun, const struct outcome *outcomes)
 {
-    const struct audience *audience = experiment->context;
     const struct access *point = outcomes[0].pause.point;
     struct suspicion *suspicion = NULL;
-    for (size_t i = 0; point && i < audience->count; i++) {
-        struct user *user = audience->users[i];
-        const struct outcome *own = &outcomes[i + 1];
+    for (size_t i = 1; point && i < experiment->schedule.parties.count; i++) {
+        const struct outcome *own = &outcomes[i];
+        struct user *user = user_of(experiment->context, settler_test(settler, own));
         bool was_outside = false;
         VEC_EACH (recorded, user->uses) {
             const struct use *use = rerun_use(rerun, own, (*recorded)->history->name);
@@ -103,7 +102,7 @@ static void conclude_pause(struct settler *settler, const struct experiment *exp
                 witness_of(user, *recorded),
                 prior_before(settler, rerun, (*recorded)->history->name, outcomes[0].party->began));
         }
-        if (!was_outside && own->waking.lead == outcomes && guard_is_one_way(rerun, &own->waking))
+        if (!was_outside && own->waking.waker == outcomes && guard_is_one_way(rerun, &own->waking))
             note_guard(settler, user, guard_name(rerun, own->waking.wake, point));
     }
 }
@@ -142,8 +141,7 @@ static void conclude_alone(struct settler *settler, const struct experiment *exp
         const struct touch *first = use ? first_touch(use) : NULL;
         if (set_up->is_by_hand && use && use->set_up) {
             /* Its earlier reads may be the set-up's own. If they matter, a reversal fails. */
-            void **is_reversed =
-                map_place(&set_up->is_reversed, &history, sizeof(struct history *));
+            void **is_reversed = map_place_of(&set_up->is_reversed, history);
             if ((!user->asks || !*is_reversed) && outcomes->result == RESULT_PASSED)
                 set_up_values_add(settler, *recorded, write_of(user, *recorded), use->set_up,
                                   &set_up->reversals);
@@ -164,44 +162,27 @@ static void conclude_alone(struct settler *settler, const struct experiment *exp
     needs_accuse(settler, rerun, &needs);
 }
 
-static void pause_in_once(struct settler *settler, const struct set_up *set_up)
+static void pause_in_once(struct settler *settler, struct set_up *set_up)
 {
     const struct touch *write = set_up->last_write;
+    party_list users = {0};
+    VEC_EACH (user, set_up->users)
+        VEC_PUSH(users, (*user)->test);
+    struct experiment like = {.resource = write->name,
+                              .description =
+                                  DESCRIBE_ORDER(settler, "%s paused in the Once that sets %s",
+                                                 write->test->name, write->name),
+                              .is_alone = true,
+                              .conclude = conclude_pause,
+                              .context = set_up};
     experiment_list experiments = {0};
-    for (size_t first = 0; first < set_up->users.count; first += MOST_RIVALS) {
-        size_t left = set_up->users.count - first;
-        struct audience audience = {set_up->users.items + first,
-                                    left < MOST_RIVALS ? left : MOST_RIVALS};
-        struct experiment experiment = {
-            .resource = write->name,
-            .description = DESCRIBE_ORDER(settler, "%s paused in the Once that sets %s",
-                                          write->test->name, write->name),
-            .is_alone = true,
-            .conclude = conclude_pause,
-            .context = arena_copy(&settler->arena, &audience, 1, sizeof audience)};
-        struct schedule *schedule = &experiment.schedule;
-        uint32_t lead = schedule_add_party(schedule, NEW_GROUP, write->test), rest = NEW_GROUP;
-        for (size_t i = 0; i < audience.count; i++)
-            rest = schedule_add_party(schedule, rest, audience.users[i]->test);
-        schedule_add_step(schedule, lead,
-                          step_after(settler->races->locksets, write->access, write->name, false));
-        schedule_run_to_end(schedule, rest);
-        schedule_run_to_end(schedule, lead);
-        VEC_PUSH(experiments, experiment);
-    }
-    if (settler->races->tests_overlap)
-        experiments_run_and_blame(settler, &experiments);
-    VEC_EACH (experiment, experiments)
-        schedule_free(&experiment->schedule);
-    VEC_FREE(experiments);
+    experiments_add_crowds(settler, &experiments, like, write->test,
+                           step_after(settler->races->locksets, write->access, write->name, false),
+                           &users);
+    experiments_run_and_blame(settler, &experiments);
 }
 
 /* ---- Whether a set-up by hand holds the others back until it is made ---- */
-
-struct gap {
-    const struct use *setter;
-    VEC(const struct use *) readers;
-};
 
 static const struct access *first_write_in(const struct use *use)
 {
@@ -226,7 +207,7 @@ static void note_early_read(struct settler *settler, const struct experiment *ex
                             const struct rerun *rerun, const struct use *reader,
                             const struct touch *read, enum result result)
 {
-    const struct use *setter = ((const struct gap *)experiment->context)->setter;
+    const struct use *setter = experiment->context;
     struct verdict *verdict = settler_verdict(
         settler, read->access->kind == ACCESS_KIND_CHILD ? RACE_INHERIT : RACE_VALUE,
         reader->history);
@@ -237,8 +218,8 @@ static void note_early_read(struct settler *settler, const struct experiment *ex
     }
     struct schedule forced = {0};
     struct map tests = {0};
-    *map_place(&tests, setter->test->name, strlen(setter->test->name)) = settler;
-    *map_place(&tests, reader->test->name, strlen(reader->test->name)) = settler;
+    set_add_text(&tests, setter->test->name);
+    set_add_text(&tests, reader->test->name);
     schedule_append(&forced, &experiment->schedule);
     schedule_narrow(&forced, &tests);
     verdict->orders_tried++;
@@ -277,13 +258,13 @@ static bool was_held_before(const struct access *write)
 static void conclude_gap(struct settler *settler, const struct experiment *experiment,
                          const struct rerun *rerun, const struct outcome *outcomes)
 {
-    const struct gap *gap = experiment->context;
-    const struct touch *set_up = gap->setter->set_up;
+    const struct touch *set_up = ((const struct use *)experiment->context)->set_up;
     const struct access *late = first_write_in(rerun_use(rerun, outcomes, set_up->name));
     bool was_held = late && was_held_before(late);
-    for (size_t i = 0; i < gap->readers.count; i++) {
-        const struct use *reader = gap->readers.items[i];
-        const struct use *use = rerun_use(rerun, &outcomes[i + 1], set_up->name);
+    for (size_t i = 1; i < experiment->schedule.parties.count; i++) {
+        const struct use *reader =
+            settler_use(settler, settler_test(settler, &outcomes[i]), set_up->name);
+        const struct use *use = rerun_use(rerun, &outcomes[i], set_up->name);
         const struct touch *first = use ? first_touch(use) : NULL;
         const struct access *made = use ? first_set_up(use->history) : NULL;
         struct witness witness = {set_up, first_touch(reader), false};
@@ -299,7 +280,7 @@ static void conclude_gap(struct settler *settler, const struct experiment *exper
             verdict_leave_open(verdict, witness, DOUBT_NONE,
                                "two tests can both make the set-up, each with a value of its own");
         } else if (made == late && first->access->seq < late->seq) {
-            note_early_read(settler, experiment, rerun, reader, first, outcomes[i + 1].result);
+            note_early_read(settler, experiment, rerun, reader, first, outcomes[i].result);
         }
     }
 }
@@ -310,32 +291,20 @@ static void add_gaps(struct settler *settler, const struct set_up *set_up, const
     const struct access *write = first_write_in(setter);
     struct step step = step_before(write, false);
     step.under_std_lock = lockset_has_std_lock(settler->races->locksets, write);
-    struct gap *gap = NULL;
+    party_list readers = {0};
     VEC_EACH (use, setter->history->uses) {
-        const struct user *user =
-            map_get(&set_up->users_by_test, &(*use)->test, sizeof(struct party *));
-        if (!user || !user->asks || *use == setter || !first_touch(*use))
-            continue;
-        if (!gap || gap->readers.count == MOST_RIVALS) {
-            gap = arena_copy(&settler->arena, &(struct gap){.setter = setter}, 1, sizeof *gap);
-            gap->readers.items = arena_allocate(&settler->arena, MOST_RIVALS, sizeof(struct use *));
-            VEC_PUSH(*experiments,
-                     (struct experiment){.resource = write->name,
-                                         .description = DESCRIBE_ORDER(
-                                             settler, "%s paused just before it set up %s",
-                                             setter->test->name, write->name),
-                                         .is_alone = true,
-                                         .conclude = conclude_gap,
-                                         .context = gap});
-            struct schedule *schedule = &VEC_LAST(*experiments).schedule;
-            schedule_add_step(schedule, schedule_add_party(schedule, NEW_GROUP, setter->test),
-                              step);
-            schedule_run_to_end(schedule, schedule->group_count++);
-            schedule_run_to_end(schedule, 0);
-        }
-        gap->readers.items[gap->readers.count++] = *use;
-        schedule_add_party(&VEC_LAST(*experiments).schedule, 1, (*use)->test);
+        const struct user *user = user_of(set_up, (*use)->test);
+        if (user && user->asks && *use != setter && first_touch(*use))
+            VEC_PUSH(readers, user->test);
     }
+    struct experiment like = {.resource = write->name,
+                              .description =
+                                  DESCRIBE_ORDER(settler, "%s paused just before it set up %s",
+                                                 setter->test->name, write->name),
+                              .is_alone = true,
+                              .conclude = conclude_gap,
+                              .context = (void *)(uintptr_t)setter};
+    experiments_add_crowds(settler, experiments, like, setter->test, step, &readers);
 }
 
 static void settle_by_hand(struct settler *settler, struct set_up *set_up)
@@ -355,7 +324,7 @@ static void settle_by_hand(struct settler *settler, struct set_up *set_up)
 
 static void settle_set_up(struct settler *settler, struct set_up *set_up)
 {
-    if (!set_up->is_by_hand)
+    if (!set_up->is_by_hand && settler->races->tests_overlap)
         pause_in_once(settler, set_up);
     experiment_list experiments = {0};
     VEC_EACH (user, set_up->users) {
@@ -368,8 +337,7 @@ static void settle_set_up(struct settler *settler, struct set_up *set_up)
             .is_alone = true,
             .conclude = conclude_alone,
             .context = *user};
-        schedule_add_turn(&experiment.schedule, (*user)->test);
-        VEC_PUSH(experiments, experiment);
+        experiments_add_turns(&experiments, experiment, (*user)->test, NULL);
     }
     experiments_run_and_blame(settler, &experiments);
     if (set_up->is_by_hand)
@@ -395,19 +363,18 @@ static void add_write(struct settler *settler, struct set_up *set_up, const stru
     VEC_PUSH(set_up->setters, setter);
     if (!set_up->last_write || set_up->last_write->access->seq < write->access->seq)
         set_up->last_write = write;
-    *map_place(&set_up->writes, &setter->history, sizeof(struct history *)) = setter->set_up;
+    *map_place_of(&set_up->writes, setter->history) = setter->set_up;
     VEC_EACH (use, setter->history->uses) {
         const struct party *test = (*use)->test;
         if (*use == setter || !is_user_of(set_up, *use) ||
             !settler_wants_tests(settler, NULL, test))
             continue;
-        void **place = map_place(&set_up->users_by_test, &test, sizeof(struct party *));
-        if (!*place) {
-            *place = arena_copy(&settler->arena, &(struct user){.set_up = set_up, .test = test}, 1,
-                                sizeof(struct user));
-            VEC_PUSH(set_up->users, *place);
+        struct user *user = map_need_of(&set_up->users_by_test, test, sizeof *user);
+        if (!user->test) {
+            *user = (struct user){.set_up = set_up, .test = test};
+            VEC_PUSH(set_up->users, user);
         }
-        VEC_PUSH(((struct user *)*place)->uses, *use);
+        VEC_PUSH(user->uses, *use);
     }
 }
 
@@ -425,13 +392,11 @@ void probe_set_ups(struct settler *settler)
             bool is_by_hand = !(traits_of_access(traits, use->set_up->access) & TRAIT_ONCE);
             uint64_t call =
                 is_by_hand ? (uintptr_t)use->test : traits_once_call(traits, use->set_up->access);
-            void **place = map_place(&by_call, &call, sizeof call);
-            if (!*place) {
-                *place = arena_copy(&settler->arena, &(struct set_up){.is_by_hand = is_by_hand}, 1,
-                                    sizeof(struct set_up));
-                VEC_PUSH(all, *place);
-            }
-            add_write(settler, *place, use);
+            struct set_up *set_up = map_need(&by_call, &call, sizeof call, sizeof *set_up);
+            if (!set_up->setters.count)
+                VEC_PUSH(all, set_up);
+            set_up->is_by_hand = is_by_hand;
+            add_write(settler, set_up, use);
         }
     }
     VEC_EACH (set_up, all)

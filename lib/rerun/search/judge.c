@@ -45,7 +45,7 @@ void judge_locks(struct judge *judge, const struct rerun *rerun)
 
 static const struct outcome *outcome_of(const struct review *review, const struct script *script)
 {
-    return map_get(&review->by_script, &script, sizeof(struct script *));
+    return map_get_of(&review->by_script, script);
 }
 
 static const struct trail *trail_of(const struct review *review, const struct outcome *outcome)
@@ -104,9 +104,7 @@ static void confirm(struct review *review, const struct meeting *meeting, enum r
     struct verdict *verdict = meeting_verdict(review->scripts, meeting, kind);
     struct witness witness = meeting_witness(meeting);
     struct entry *pair = ledger_pair(review->judge->ledger, meeting);
-    void **is_counted = map_place(&review->counted, &verdict, sizeof(struct verdict *));
-    verdict->orders_tried += !*is_counted;
-    *is_counted = verdict;
+    verdict->orders_tried += set_add(&review->counted, verdict);
     verdict->met_possibly |= !is_sure && !witness.other->is_unlikely;
     if (is_sure && (!pair->has_met || !verdict->met))
         verdict_note_meeting(verdict, witness, &review->experiment->schedule);
@@ -179,10 +177,8 @@ static bool accuse_reads(struct review *review, const struct script *victim,
         if (meeting->call->writes || (writer && meeting->write->script != writer))
             continue;
         uint32_t key[] = {meeting->resource, kind_of(review, sighted)};
-        void **is_accused = map_place(&accused, key, sizeof key);
-        if (!*is_accused)
+        if (set_add_key(&accused, key, sizeof key))
             accuse(review, victim, meeting, (enum race_kind)key[1]);
-        *is_accused = review;
     }
     bool has_any = accused.count;
     map_free(&accused);
@@ -344,8 +340,8 @@ static void note_holder(struct review *review, const struct outcome *outcome)
 {
     const struct view *view = review->order->goals.items[0].view;
     const struct waking *waking = &outcome->waking;
-    if (waking->lead && lock_span_is_mutex(waking) && view->legs->until &&
-        waking->lead == outcome_of(review, view->legs->script))
+    if (waking->waker && lock_span_is_mutex(waking) && view->legs->until &&
+        waking->waker == outcome_of(review, view->legs->script))
         VEC_PUSH(review->judge->holders,
                  (struct holder){view->legs[0], view->lock ? view->lock->key : 0});
 }
@@ -355,10 +351,8 @@ static void survey(struct review *review)
     const struct settler *settler = review->scripts->settler;
     for (size_t i = 0; i < review->party_count; i++) {
         const struct outcome *outcome = &review->outcomes[i];
-        const struct script *script =
-            scripts_of(review->scripts, image_test(settler->image, outcome->scheduled->test));
-        *map_place(&review->by_script, &script, sizeof(struct script *)) =
-            (void *)(uintptr_t)outcome;
+        const struct script *script = scripts_of(review->scripts, settler_test(settler, outcome));
+        *map_place_of(&review->by_script, script) = (void *)(uintptr_t)outcome;
     }
     for (size_t i = 0; i < review->party_count; i++) {
         const struct trail *trail = trail_of(review, &review->outcomes[i]);

@@ -2,14 +2,6 @@
 
 #include "analysis/races/leak.h"
 
-static void *need(struct ledger *ledger, struct map *map, const uint64_t key[3], size_t size)
-{
-    void **place = map_place(map, key, 3 * sizeof *key);
-    if (!*place)
-        *place = arena_allocate(&ledger->arena, 1, size);
-    return *place;
-}
-
 void ledger_free(struct ledger *ledger)
 {
     map_free(&ledger->entries);
@@ -19,14 +11,13 @@ void ledger_free(struct ledger *ledger)
 
 struct account *ledger_account(struct ledger *ledger, const struct script *script)
 {
-    return need(ledger, &ledger->accounts, (uint64_t[]){(uintptr_t)script, 0, 0},
-                sizeof(struct account));
+    return map_need_of(&ledger->accounts, script, sizeof(struct account));
 }
 
 struct entry *ledger_view(struct ledger *ledger, const struct script *reader, uint64_t key)
 {
-    return need(ledger, &ledger->entries, (uint64_t[]){(uintptr_t)reader, key, 0},
-                sizeof(struct entry));
+    uint64_t both[] = {(uintptr_t)reader, key};
+    return map_need(&ledger->entries, both, sizeof both, sizeof(struct entry));
 }
 
 static const struct touch *touch_of(const struct meeting *meeting)
@@ -40,7 +31,7 @@ static struct entry *entry_with(struct ledger *ledger, const struct meeting *mee
     bool is_child = touch_of(meeting)->access->kind == ACCESS_KIND_CHILD;
     uint64_t key[] = {(uintptr_t)meeting->call->script, (uintptr_t)writer,
                       2 * (meeting->resource + UINT64_C(1)) + is_child};
-    return need(ledger, &ledger->entries, key, sizeof(struct entry));
+    return map_need(&ledger->entries, key, sizeof key, sizeof(struct entry));
 }
 
 struct entry *ledger_pair(struct ledger *ledger, const struct meeting *meeting)

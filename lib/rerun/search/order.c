@@ -52,7 +52,7 @@ static bool admits(const struct scripts *scripts, const struct order *order,
 {
     const struct settler *settler = scripts->settler;
     const struct script *reader = view->reader;
-    if (order->goals.count == most_rivals_in(settler->image) ||
+    if (order->goals.count == most_in_crowd(settler->image) ||
         VEC_LAST(order->goals).view->reader == reader ||
         (pauses_reader(view) &&
          order->nanoseconds + party_recorded_time(reader->test) > MOST_NANOSECONDS_IN_TURN))

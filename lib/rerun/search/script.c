@@ -25,10 +25,8 @@ static void note_site(struct scripts *scripts, const struct script *script,
                       const struct touch *touch, struct map *noted)
 {
     const void *key[] = {script, touch->access};
-    void **is_noted = map_place(noted, key, sizeof key);
-    if (*is_noted)
+    if (!set_add_key(noted, key, sizeof key))
         return;
-    *is_noted = noted;
     void **place = site_place(scripts, script, touch->access);
     if (!*place)
         *place = arena_allocate(&scripts->arena, 1, sizeof(struct site));
@@ -237,19 +235,15 @@ static void note_usage(struct scripts *scripts, struct script *script, const str
 }
 
 /* Once a writer has put everything back, only its end is left to show. */
-static void find_ending(struct scripts *scripts, struct script *script, struct move *moves,
-                        size_t count, bool is_usual)
+static void find_ending(struct script *script, struct move *moves, size_t count, bool is_usual)
 {
     struct map is_later = {0};
     size_t last_write = 0;
     bool leaves = false;
     for (size_t i = count; i-- > 0;) {
         struct call *call = moves[i].call;
-        void **has_later =
-            call->writes ? map_place(&is_later, &call->resource, sizeof call->resource) : NULL;
-        if (!has_later || *has_later)
+        if (!call->writes || !set_add_key(&is_later, &call->resource, sizeof call->resource))
             continue;
-        *has_later = scripts;
         last_write = last_write ? last_write : i + 1;
         leaves |= moves[i].value != NULL;
         if (is_usual)
@@ -286,7 +280,7 @@ void scripts_add_path(struct scripts *scripts, struct script *script, struct pat
     script->usual = is_usual ? kept : script->usual;
     for (size_t i = 0; i < path.count; i++)
         note_usage(scripts, script, moves[i].call);
-    find_ending(scripts, script, moves, path.count, is_usual);
+    find_ending(script, moves, path.count, is_usual);
 }
 
 void scripts_follow(const struct scripts *scripts, const struct script *script,

@@ -116,11 +116,9 @@ static script_list queue_for(struct search *search, const struct view_list *list
                 !ledger_wants(&search->ledger, view))
                 continue;
             for (const struct leg *leg = view->legs; leg < view->legs + view->leg_count; leg++) {
-                void **place = map_place(queued, &leg->script, sizeof(struct script *));
-                if (!*place && leg->script != holder.leg.script &&
+                if (set_add(queued, leg->script) && leg->script != holder.leg.script &&
                     ledger_account(&search->ledger, leg->script)->lock_probes++ < MOST_LOCK_PROBES)
                     VEC_PUSH(queue, leg->script);
-                *place = queued;
             }
         }
     }
@@ -133,10 +131,8 @@ static bool probe_locks(struct search *search, const struct view_list *lists)
     experiment_list experiments = {0};
     struct map locks = {0};
     VEC_EACH (holder, search->judge.holders) {
-        void **is_probed = map_place(&locks, &holder->lock, sizeof holder->lock);
-        if (*is_probed)
+        if (!set_add_key(&locks, &holder->lock, sizeof holder->lock))
             continue;
-        *is_probed = search;
         struct map queued = {0};
         script_list queue = queue_for(search, lists, *holder, &queued);
         for (size_t first = 0; first + FEWEST_IN_QUEUE <= queue.count; first += MOST_IN_QUEUE) {
@@ -191,8 +187,7 @@ static void plan_views(struct search *search, struct round *round, const struct 
         struct entry *entry = ledger_wants(&search->ledger, view);
         if (!entry || planned == FEW_VIEWS * round->share)
             continue;
-        size_t *of_writer =
-            (size_t *)map_place(&by_writer, &view->legs->script, sizeof(struct script *));
+        size_t *of_writer = (size_t *)map_place_of(&by_writer, view->legs->script);
         if (search->depth == 1 && ++*of_writer > SIMPLEST_VIEWS * round->share)
             continue;
         if (view->lock ? !takes_lock_view(round, view)
@@ -293,7 +288,7 @@ static void note_guards(struct search *search, const struct view_list *lists)
                 const struct meeting *meeting = &view->meetings[m / 2];
                 uintptr_t key[] = {(uintptr_t)(m % 2 ? reader : meeting->write->script),
                                    meeting->resource, meeting_kind(meeting)};
-                *map_place(&involved, key, sizeof key) = search;
+                set_add_key(&involved, key, sizeof key);
             }
         }
     }

@@ -50,13 +50,13 @@ struct reading {
 
 static struct walker *walker_of(struct reading *reading, const struct party *test)
 {
-    void **place = map_place(&reading->by_test, &test, sizeof(struct party *));
+    void **place = map_place_of(&reading->by_test, test);
     struct script *script = *place ? NULL : scripts_of(reading->scripts, test);
     if (script) {
         struct trail *trail = must_allocate(1, sizeof *trail);
         *trail = (struct trail){.script = script, .test = test};
         VEC_PUSH(reading->trails->all, trail);
-        *map_place(&reading->trails->by_script, &script, sizeof(struct script *)) = trail;
+        *map_place_of(&reading->trails->by_script, script) = trail;
         *place =
             arena_copy(&reading->arena, &(struct walker){.trail = trail}, 1, sizeof(struct walker));
         VEC_PUSH(reading->walkers, *place);
@@ -344,7 +344,7 @@ void trails_read(struct trails *trails, struct scripts *scripts, const struct re
         struct walker *walker = walker_of(&reading, outcome_test(outcome));
         if (walker)
             walker->runs_from =
-                outcome->waking.lead ? outcome->waking.wake->head.seq : outcome->first_turn;
+                outcome->waking.waker ? outcome->waking.wake->head.seq : outcome->first_turn;
     }
     struct link **links = link_touches(&reading, rerun ? &rerun->histories : &recorded->histories);
     VEC_EACH (access, reading.image->accesses)
@@ -380,7 +380,7 @@ void trails_free(struct trails *trails)
 
 struct trail *trails_of(const struct trails *trails, const struct script *script)
 {
-    return map_get(&trails->by_script, &script, sizeof(struct script *));
+    return map_get_of(&trails->by_script, script);
 }
 
 const struct footprint *trail_footprint(const struct trail *trail, const struct call *call)

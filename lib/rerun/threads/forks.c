@@ -11,16 +11,16 @@ enum {
     FORKER = 1
 };
 
-/* The fork comes while the holder is inside its call. If FORKER_LEADS, it has come to the brink
+/* The fork comes while the holder is inside its call. If FORKER_IS_FIRST, it has come to the brink
  * first, and so past any lock that it only takes on the way. */
-static struct schedule schedule_of(const struct pair *pair, bool forker_leads)
+static struct schedule schedule_of(const struct pair *pair, bool forker_is_first)
 {
     const struct touch *fork = pair->touch, *holder = pair->partner;
     struct step forking = step_after(NULL, fork->access, FORK_RESOURCE, pair->by_thread);
     struct schedule schedule = {.flags = PLAN_PATIENT};
     schedule_add_party(&schedule, NEW_GROUP, touch_party(holder, pair->by_thread));
     schedule_add_party(&schedule, NEW_GROUP, touch_party(fork, pair->by_thread));
-    if (forker_leads)
+    if (forker_is_first)
         schedule_add_step(&schedule, FORKER, step_before_fork(fork->access, pair->by_thread));
     schedule_add_step(&schedule, HOLDER,
                       step_after(NULL, holder->access, holder->name, pair->by_thread));
@@ -64,7 +64,7 @@ static const char *guard_in(const struct rerun *rerun, bool *is_one_way)
     const struct waking *waking = &rerun->outcomes[FORKER].waking;
     const struct access *fork =
         holder->pause.point ? first_fork_after(rerun, holder->pause.from) : NULL;
-    if (!fork || waking->lead != holder || waking->wake->head.seq > fork->seq)
+    if (!fork || waking->waker != holder || waking->wake->head.seq > fork->seq)
         return NULL;
     *is_one_way = guard_is_one_way(rerun, waking);
     return guard_name(rerun, waking->wake, holder->pause.point);
@@ -77,14 +77,15 @@ static bool try_pair(struct settler *settler, struct verdict *verdict, const str
     struct witness witness = {pair->partner, pair->touch, pair->by_thread};
     const char *guard = NULL;
     bool is_one_way = false, is_kept_apart = false;
-    for (int forker_leads = 0; forker_leads < 2 && !verdict->met && !is_one_way; forker_leads++) {
-        struct schedule schedule = schedule_of(pair, forker_leads);
+    for (int forker_is_first = 0; forker_is_first < 2 && !verdict->met && !is_one_way;
+         forker_is_first++) {
+        struct schedule schedule = schedule_of(pair, forker_is_first);
         /* The child may really hang, which needs no long run to be believed. */
         struct rerun *rerun = settler_run(settler, &schedule, patience, LIMIT_SHORT);
         if (rerun && forks_met(rerun)) {
             verdict->orders_tried++;
             verdict_note_meeting(verdict, witness, &schedule);
-        } else if (rerun && !forker_leads) {
+        } else if (rerun && !forker_is_first) {
             guard = guard_in(rerun, &is_one_way);
             guard = guard ? arena_text(&settler->arena, guard) : NULL;
         } else if (rerun) {
@@ -112,10 +113,8 @@ static void settle_fork(struct settler *settler, const struct race *race)
                           access_stack_hash(pair->touch->access),
                           (uintptr_t)touch_party(pair->partner, pair->by_thread),
                           access_stack_hash(pair->partner->access)};
-        void **is_known = map_place(&known, key, sizeof key);
-        if (*is_known || verdict->met)
+        if (!set_add_key(&known, key, sizeof key) || verdict->met)
             continue;
-        *is_known = verdict;
         /* A child that hung in the recorded run is not explained away. */
         if (tried++ < MOST_PAIRS &&
             (try_pair(settler, verdict, pair, 1) ||

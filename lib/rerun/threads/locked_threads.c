@@ -9,29 +9,20 @@ enum {
     ALIKE = 2 /* of one place; one of two threads or values differs from any other */
 };
 
+/* A locked touch, and its thread's next one, or NULL. */
 struct gap {
-    const struct touch *write;
-    const struct touch *next; /* of the same thread */
-    const struct touch *other;
-    const struct history *history;
-    bool was_tried;
+    const struct touch *touch;
+    const struct touch *next;
 };
 
 typedef VEC(struct gap) gap_list;
 
-static struct witness witness_of(const struct gap *gap)
-{
-    return touch_writes(gap->other, true) ? (struct witness){gap->other, gap->next, true}
-                                          : (struct witness){gap->write, gap->other, true};
-}
-
 static void conclude(struct settler *settler, const struct experiment *experiment,
                      const struct rerun *rerun, const struct outcome *outcomes)
 {
-    struct gap *gap = experiment->context;
+    const struct question *question = &experiment->question;
     const struct access *write = outcomes[0].pause.point, *other = outcomes[1].pause.point;
-    const struct history *history = histories_find(&rerun->histories, gap->history->name);
-    gap->was_tried = true;
+    const struct history *history = histories_find(&rerun->histories, experiment->resource);
     if (!write || !other || !history || !result_is_failure(outcomes[0].result))
         return;
     VEC_EACH (touch, history->touches) {
@@ -40,16 +31,21 @@ static void conclude(struct settler *settler, const struct experiment *experimen
             return;
     }
     suspicion_accuse(suspicion_new(settler, &experiment->schedule, rerun),
-                     outcomes[0].scheduled->test,
-                     settler_verdict(settler, RACE_VALUE, gap->history), witness_of(gap),
+                     outcomes[0].scheduled->test, question->verdict, question->witness,
                      prior_before(settler, rerun, history->name, write->seq));
 }
 
-static struct experiment experiment_of(struct settler *settler, struct gap *gap)
+static struct experiment experiment_of(struct settler *settler, const struct history *history,
+                                       struct gap gap, const struct touch *other)
 {
-    struct experiment experiment = {
-        .resource = gap->history->name, .conclude = conclude, .context = gap};
-    const struct touch *ends[] = {gap->write, gap->other};
+    struct witness witness = touch_writes(other, true) ? (struct witness){other, gap.next, true}
+                                                       : (struct witness){gap.touch, other, true};
+    struct experiment experiment = {.resource = history->name,
+                                    .question = {settler_verdict(settler, RACE_VALUE, history),
+                                                 witness, DOUBT_LOCK_SPAN,
+                                                 .is_clear_as_recorded = true},
+                                    .conclude = conclude};
+    const struct touch *ends[] = {gap.touch, other};
     for (size_t i = 0; i < COUNT_OF(ends); i++)
         schedule_add_step(
             &experiment.schedule,
@@ -59,7 +55,7 @@ static struct experiment experiment_of(struct settler *settler, struct gap *gap)
     return experiment;
 }
 
-/* A few for each place. Each has its thread's next touch, or NULL. */
+/* A few for each place. */
 static gap_list locked_touches(struct settler *settler, const struct history *history)
 {
     gap_list all = {0};
@@ -69,7 +65,7 @@ static gap_list locked_touches(struct settler *settler, const struct history *hi
         const struct access *access = touch->access;
         if (touch->test != access->test || touch_is_possible(touch) || touch_is_set_up(touch))
             continue;
-        size_t *index = (size_t *)map_place(&latest, &access->thread, sizeof(struct thread *));
+        size_t *index = (size_t *)map_place_of(&latest, access->thread);
         if (*index && all.items)
             all.items[*index - 1].next = touch;
         *index = 0;
@@ -80,7 +76,7 @@ static gap_list locked_touches(struct settler *settler, const struct history *hi
         size_t *of_thread = (size_t *)map_place(&seen, key, sizeof key);
         if (++*of_thread > ALIKE || ++*of_place > ALIKE * (size_t)ALIKE)
             continue;
-        VEC_PUSH(all, (struct gap){.write = touch, .history = history});
+        VEC_PUSH(all, (struct gap){touch, NULL});
         *index = all.count;
     }
     map_free(&latest);
@@ -88,24 +84,23 @@ static gap_list locked_touches(struct settler *settler, const struct history *hi
     return all;
 }
 
-static void add_gaps(struct settler *settler, const struct history *history, gap_list *gaps)
+static void add_gaps(struct settler *settler, const struct history *history,
+                     experiment_list *experiments)
 {
     struct pairing pairing = races_pairing(settler->races, false);
     gap_list all = locked_touches(settler, history);
     struct map tried = {0};
-    VEC_EACH (own, all) {
-        for (size_t i = 0; own->next && touch_writes(own->write, true) && i < all.count; i++) {
-            const struct touch *other = all.items[i].write;
-            if (own->write->test != other->test ||
+    VEC_EACH (gap, all) {
+        for (size_t i = 0; gap->next && touch_writes(gap->touch, true) && i < all.count; i++) {
+            const struct touch *other = all.items[i].touch;
+            if (gap->touch->test != other->test ||
                 !settler_wants_tests(settler, other->test, NULL) ||
-                !pairs_judge(&pairing, own->write, other, true).lock)
+                !pairs_judge(&pairing, gap->touch, other, true).lock)
                 continue;
-            uint64_t key[] = {access_stack_hash(own->write->access),
+            uint64_t key[] = {access_stack_hash(gap->touch->access),
                               access_stack_hash(other->access)};
-            void **is_tried = map_place(&tried, key, sizeof key);
-            if (!*is_tried)
-                VEC_PUSH(*gaps, (struct gap){own->write, own->next, other, history, false});
-            *is_tried = &tried;
+            if (set_add_key(&tried, key, sizeof key))
+                VEC_PUSH(*experiments, experiment_of(settler, history, *gap, other));
         }
     }
     map_free(&tried);
@@ -114,19 +109,10 @@ static void add_gaps(struct settler *settler, const struct history *history, gap
 
 void settle_locked_threads(struct settler *settler)
 {
-    gap_list gaps = {0};
+    experiment_list experiments = {0};
     VEC_EACH (history, settler->races->histories.all) {
         if (settler_wants_history(settler, *history) && !settler_resource_fails(settler, *history))
-            add_gaps(settler, *history, &gaps);
+            add_gaps(settler, *history, &experiments);
     }
-    experiment_list experiments = {0};
-    VEC_EACH (gap, gaps)
-        VEC_PUSH(experiments, experiment_of(settler, gap));
     experiments_run_and_blame(settler, &experiments);
-    VEC_EACH (gap, gaps) {
-        if (!gap->was_tried && settler->stop == RUN_OUT_OF_TIME)
-            settler_leave_untried(settler, settler_verdict(settler, RACE_VALUE, gap->history),
-                                  witness_of(gap), DOUBT_LOCK_SPAN);
-    }
-    VEC_FREE(gaps);
 }

@@ -17,10 +17,10 @@ enum {
 
 /* A pair that has yet to be settled. */
 struct match {
-    const struct touch *lead;
-    const struct touch *rival;
+    const struct touch *paused;
+    const struct touch *running;
     bool by_thread;
-    enum duel_kind last;
+    enum thread_pair_kind last;
     unsigned times_stuck;
 };
 
@@ -38,9 +38,9 @@ struct inquiry {
 
 static struct witness witness_of(const struct match *match)
 {
-    bool lead_writes = match->lead->access->kind == ACCESS_KIND_WRITE;
-    return (struct witness){lead_writes ? match->lead : match->rival,
-                            lead_writes ? match->rival : match->lead, match->by_thread};
+    bool paused_writes = match->paused->access->kind == ACCESS_KIND_WRITE;
+    return (struct witness){paused_writes ? match->paused : match->running,
+                            paused_writes ? match->running : match->paused, match->by_thread};
 }
 
 static bool is_over(const struct inquiry *inquiry)
@@ -48,14 +48,14 @@ static bool is_over(const struct inquiry *inquiry)
     return inquiry->has_met || inquiry->settler->stop != RUN_MADE;
 }
 
-static void note_duel(struct inquiry *inquiry, const struct match *match, struct duel duel,
-                      const struct schedule *schedule)
+static void note_shown(struct inquiry *inquiry, const struct match *match, struct thread_pair shown,
+                       const struct schedule *schedule)
 {
-    inquiry->verdict->orders_tried += duel.kind >= DUEL_MET_POSSIBLY;
-    inquiry->verdict->met_possibly |= duel.kind == DUEL_MET_POSSIBLY;
-    if (duel.kind == DUEL_GUARDED)
-        verdict_note_guard(inquiry->verdict, duel.guard);
-    if (duel.kind == DUEL_MET && !inquiry->has_met) {
+    inquiry->verdict->orders_tried += shown.kind >= THREADS_MET_POSSIBLY;
+    inquiry->verdict->met_possibly |= shown.kind == THREADS_MET_POSSIBLY;
+    if (shown.kind == THREADS_GUARDED)
+        verdict_note_guard(inquiry->verdict, shown.guard);
+    if (shown.kind == THREADS_MET && !inquiry->has_met) {
         inquiry->has_met = true;
         inquiry->met_by_arrival = schedule->flags & PLAN_BY_ARRIVAL;
         verdict_note_meeting(inquiry->verdict, witness_of(match), schedule);
@@ -68,47 +68,46 @@ static void try_to_confirm(struct inquiry *inquiry, const struct match *match,
 {
     struct rerun *rerun =
         is_over(inquiry) ? NULL : settler_run(inquiry->settler, &schedule, 1, LIMIT_SURE);
-    struct duel duel =
-        rerun ? duel_judge(rerun, inquiry->race, &rerun->outcomes[0], &rerun->outcomes[1])
-              : (struct duel){0};
-    if (duel.kind >= DUEL_MET_POSSIBLY)
-        note_duel(inquiry, match, duel, &schedule);
+    struct thread_pair shown =
+        rerun ? thread_pair_judge(rerun, inquiry->race, &rerun->outcomes[0], &rerun->outcomes[1])
+              : (struct thread_pair){0};
+    if (shown.kind >= THREADS_MET_POSSIBLY)
+        note_shown(inquiry, match, shown, &schedule);
     settler_release(inquiry->settler, rerun);
     schedule_free(&schedule);
 }
 
 /* A party that was blocked on a lock may only have been passing through it on the way to an
- * unlocked access. So pause it at that access, and see whether the lead can get in. */
+ * unlocked access. So pause it at that access, and see whether the other can get in. */
 static void reverse(struct inquiry *inquiry, const struct match *match)
 {
-    const struct touch *touch = match->rival;
-    void **is_done = map_place(&inquiry->reversed, &touch, sizeof(struct touch *));
-    for (uint32_t call = 0; !*is_done && call < 2 && call < touch->access->calls; call++)
+    const struct touch *touch = match->running;
+    bool is_new = set_add(&inquiry->reversed, touch);
+    for (uint32_t call = 0; is_new && call < 2 && call < touch->access->calls; call++)
         try_to_confirm(
             inquiry, match,
             pair_schedule(touch_party(touch, match->by_thread),
                           pair_step(inquiry->race, touch, call ? touch->access->calls - 1 : 0,
                                     match->by_thread),
-                          touch_party(match->lead, match->by_thread)));
-    *is_done = inquiry;
+                          touch_party(match->paused, match->by_thread)));
 }
 
 static const char *reason_for(struct settler *settler, const struct match *match)
 {
-    const char *lead = names_party(touch_party(match->lead, match->by_thread));
-    const char *rival = names_party(touch_party(match->rival, match->by_thread));
-    if (match->last == DUEL_LEAD_ABSENT)
+    const char *paused = names_party(touch_party(match->paused, match->by_thread));
+    const char *running = names_party(touch_party(match->running, match->by_thread));
+    if (match->last == THREADS_PAUSED_ABSENT)
         return arena_format(&settler->arena, "%s did not repeat its access when it was run again",
-                            lead);
-    if (match->last == DUEL_RIVAL_ABSENT)
+                            paused);
+    if (match->last == THREADS_RUNNING_ABSENT)
         return arena_format(&settler->arena, "%s did not repeat its access once %s was paused",
-                            rival, lead);
+                            running, paused);
     return arena_format(
         &settler->arena,
         match->times_stuck > 1
             ? "%s made no progress while %s was paused, and went on once it was released"
             : "%s came to its access only after %s had moved on, for no reason that shows",
-        rival, lead);
+        running, paused);
 }
 
 static enum doubt recorded_doubt(const struct inquiry *inquiry, const struct match *match)
@@ -116,7 +115,7 @@ static enum doubt recorded_doubt(const struct inquiry *inquiry, const struct mat
     struct witness witness = witness_of(match);
     struct pairing pairing =
         races_pairing(inquiry->race->among, inquiry->race->kind == RACE_MEMORY);
-    if (match->lead->access->index == ACCESS_UNRECORDED)
+    if (match->paused->access->index == ACCESS_UNRECORDED)
         return DOUBT_FIRST_CALLER;
     return pairs_judge(&pairing, witness.write, witness.other, match->by_thread).doubt;
 }
@@ -132,43 +131,44 @@ static void leave_open(struct inquiry *inquiry, const struct match *match)
          i++)
         try_to_confirm(inquiry, match,
                        pair_schedule_by_arrival(inquiry->race, ends[i], ends[1 - i]));
-    bool is_absent = match->last <= DUEL_RIVAL_ABSENT && touch_is_possible(witness.other);
+    bool is_absent = match->last <= THREADS_RUNNING_ABSENT && touch_is_possible(witness.other);
     if (!is_over(inquiry) && !is_absent)
         verdict_leave_open(inquiry->verdict, witness,
                            spins ? DOUBT_SPIN : recorded_doubt(inquiry, match),
                            reason_for(inquiry->settler, match));
 }
 
-/* One rerun of the COUNT MATCHES, which have one lead. TURN picks other workers of a pool. */
+/* One rerun of the COUNT MATCHES, which pause at one touch. TURN picks other workers of a pool. */
 static void face(struct inquiry *inquiry, struct match *matches, size_t count, size_t attempt)
 {
     bool by_thread = matches->by_thread;
     size_t turn = attempt > 1 ? attempt - 1 : 0;
     struct schedule schedule =
-        pair_schedule(party_stand_in(touch_party(matches->lead, by_thread), turn),
-                      pair_step(inquiry->race, matches->lead, 0, by_thread),
-                      party_stand_in(touch_party(matches->rival, by_thread), turn));
+        pair_schedule(party_stand_in(touch_party(matches->paused, by_thread), turn),
+                      pair_step(inquiry->race, matches->paused, 0, by_thread),
+                      party_stand_in(touch_party(matches->running, by_thread), turn));
     for (size_t i = 1; i < count; i++)
-        schedule_add_party(&schedule, 1, touch_party(matches[i].rival, by_thread));
+        schedule_add_party(&schedule, 1, touch_party(matches[i].running, by_thread));
     schedule.flags = attempt ? PLAN_PATIENT : 0;
     struct rerun *rerun =
         settler_run(inquiry->settler, &schedule, attempt ? LONGER_PATIENCE : 1, LIMIT_SURE);
     bool *is_two_way = must_allocate(count, sizeof *is_two_way);
     for (size_t i = 0; rerun && i < count; i++) {
-        struct duel duel =
-            duel_judge(rerun, inquiry->race, &rerun->outcomes[0], &rerun->outcomes[i + 1]);
-        /* It may have waited only for another rival. */
-        if (duel.kind == DUEL_GUARDED && count > 1 && !rerun->outcomes[i + 1].waking.is_same_gate)
-            duel.kind = DUEL_UNEXPLAINED;
-        matches[i].last = duel.kind;
-        matches[i].times_stuck += duel.kind == DUEL_STUCK;
-        is_two_way[i] = duel.kind == DUEL_GUARDED && !duel.is_one_way;
+        struct thread_pair shown =
+            thread_pair_judge(rerun, inquiry->race, &rerun->outcomes[0], &rerun->outcomes[i + 1]);
+        /* It may have waited only for another of those that ran. */
+        if (shown.kind == THREADS_GUARDED && count > 1 &&
+            !rerun->outcomes[i + 1].waking.is_same_lock)
+            shown.kind = THREADS_UNEXPLAINED;
+        matches[i].last = shown.kind;
+        matches[i].times_stuck += shown.kind == THREADS_STUCK;
+        is_two_way[i] = shown.kind == THREADS_GUARDED && !shown.is_one_way;
         struct schedule own = {0};
         schedule_append(&own, &schedule);
         own.flags = 0;
         own.parties.items[1] = own.parties.items[i + 1];
         own.parties.count = 2;
-        note_duel(inquiry, &matches[i], duel, &own);
+        note_shown(inquiry, &matches[i], shown, &own);
         schedule_free(&own);
     }
     settler_release(inquiry->settler, rerun);
@@ -182,23 +182,23 @@ static void face(struct inquiry *inquiry, struct match *matches, size_t count, s
 
 static bool deserves_attempt(const struct match *match, size_t attempt)
 {
-    const struct party *absent =
-        touch_party(match->last == DUEL_LEAD_ABSENT ? match->lead : match->rival, match->by_thread);
-    if (match->last >= DUEL_GUARDED || match->times_stuck > 1)
+    const struct party *absent = touch_party(
+        match->last == THREADS_PAUSED_ABSENT ? match->paused : match->running, match->by_thread);
+    if (match->last >= THREADS_GUARDED || match->times_stuck > 1)
         return false;
-    if (match->last <= DUEL_RIVAL_ABSENT && party_stand_in(absent, 1) != absent)
+    if (match->last <= THREADS_RUNNING_ABSENT && party_stand_in(absent, 1) != absent)
         return attempt < MOST_POOL_ATTEMPTS;
-    return attempt < (match->last == DUEL_STUCK ? MOST_ATTEMPTS : 2);
+    return attempt < (match->last == THREADS_STUCK ? MOST_ATTEMPTS : 2);
 }
 
 static bool shares_rerun(const struct match *first, size_t count)
 {
     const struct match *next = &first[count];
-    bool shares =
-        count < MOST_RIVALS && next->lead == first->lead && next->by_thread == first->by_thread;
+    bool shares = count < MOST_IN_CROWD && next->paused == first->paused &&
+                  next->by_thread == first->by_thread;
     for (size_t i = 0; shares && i < count; i++)
-        shares = touch_party(first[i].rival, first->by_thread) !=
-                 touch_party(next->rival, first->by_thread);
+        shares = touch_party(first[i].running, first->by_thread) !=
+                 touch_party(next->running, first->by_thread);
     return shares;
 }
 
@@ -214,7 +214,7 @@ static void settle_matches(struct inquiry *inquiry, match_list *matches)
             for (size_t attempt = 1; !is_over(inquiry) && deserves_attempt(match, attempt);
                  attempt++)
                 face(inquiry, match, 1, attempt);
-            if (match->last < DUEL_GUARDED && !is_over(inquiry))
+            if (match->last < THREADS_GUARDED && !is_over(inquiry))
                 leave_open(inquiry, match);
         }
     }
@@ -238,14 +238,14 @@ static void conclude_attempt(struct settler *settler, const struct experiment *e
     const struct race *race = attempt->inquiry->race;
     struct verdict *verdict = attempt->inquiry->verdict;
     struct witness witness = witness_of(attempt->match);
-    struct duel duel = duel_judge(rerun, race, &outcomes[0], &outcomes[1]);
+    struct thread_pair shown = thread_pair_judge(rerun, race, &outcomes[0], &outcomes[1]);
     verdict->orders_tried++;
-    if (!result_is_failure(outcomes[0].result) || duel.kind == DUEL_LEAD_ABSENT)
+    if (!result_is_failure(outcomes[0].result) || shown.kind == THREADS_PAUSED_ABSENT)
         return;
     const struct access *point =
         outcomes[0].pause.point ? outcomes[0].pause.point : outcomes[1].pause.point;
     uint32_t from =
-        point->kind == ACCESS_KIND_WRITE || !duel.write_seq ? point->seq : duel.write_seq;
+        point->kind == ACCESS_KIND_WRITE || !shown.write_seq ? point->seq : shown.write_seq;
     struct prior_value prior = prior_before(settler, rerun, race->name, from);
     struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
     const struct access *last = outcomes[1].pause.point ? outcomes[1].pause.point : point;
@@ -303,9 +303,9 @@ static void find_failure(struct inquiry *inquiry, const match_list *matches)
     schedule_list schedules = {0};
     size_t tried = 0;
     /* First the pair that has met, then those that were never reached. */
-    for (int wanted = DUEL_MET; wanted >= DUEL_LEAD_ABSENT; wanted--) {
+    for (int wanted = THREADS_MET; wanted >= THREADS_PAUSED_ABSENT; wanted--) {
         VEC_EACH (match, *matches) {
-            if ((int)match->last != wanted || wanted == DUEL_GUARDED || verdict->failures.count)
+            if ((int)match->last != wanted || wanted == THREADS_GUARDED || verdict->failures.count)
                 continue;
             if (tried++ < MOST_FAILURE_PAIRS)
                 try_to_fail(inquiry, match, &schedules);
@@ -322,29 +322,27 @@ static void find_failure(struct inquiry *inquiry, const match_list *matches)
 /* ---- Which pairs ---- */
 
 /* A thread may be unable to reach its access until the other has made its own, so the one that came
- * first leads. For memory the reader does, as it can be held without holding Rust's lock. */
+ * first is paused. For memory the reader is, as it can be held without holding Rust's lock. */
 static struct match match_of(const struct race *race, const struct pair *pair)
 {
     const struct touch *write = pair_write(pair), *other = pair_other(pair);
-    bool other_leads =
+    bool pauses_other =
         race->kind == RACE_MEMORY && !pair->by_thread
             ? other->access->kind == ACCESS_KIND_READ
             : other->access->kind != ACCESS_KIND_CHILD && other->access->seq < write->access->seq;
-    return (struct match){.lead = other_leads ? other : write,
-                          .rival = other_leads ? write : other,
+    return (struct match){.paused = pauses_other ? other : write,
+                          .running = pauses_other ? write : other,
                           .by_thread = pair->by_thread};
 }
 
 static void add_match(match_list *matches, struct map *known, struct match match)
 {
-    uint64_t key[] = {(uintptr_t)touch_party(match.lead, match.by_thread),
-                      access_stack_hash(match.lead->access),
-                      (uintptr_t)touch_party(match.rival, match.by_thread),
-                      access_stack_hash(match.rival->access)};
-    void **place = map_place(known, key, sizeof key);
-    if (!*place)
+    uint64_t key[] = {(uintptr_t)touch_party(match.paused, match.by_thread),
+                      access_stack_hash(match.paused->access),
+                      (uintptr_t)touch_party(match.running, match.by_thread),
+                      access_stack_hash(match.running->access)};
+    if (set_add_key(known, key, sizeof key))
         VEC_PUSH(*matches, match);
-    *place = matches;
 }
 
 /* A race lists one writer for each reader, but every test that moves the environment must be tried.
@@ -398,10 +396,9 @@ static match_list matches_of(struct inquiry *inquiry)
             continue;
         add_match(&matches, &known, match_of(race, pair));
         uint64_t key[] = {(uintptr_t)other->test, access_stack_hash(other->access)};
-        void **is_known = map_place(&readers, key, sizeof key);
-        if (is_by_test && !*is_known && other->access->kind != ACCESS_KIND_WRITE)
+        if (set_add_key(&readers, key, sizeof key) && is_by_test &&
+            other->access->kind != ACCESS_KIND_WRITE)
             add_writers(inquiry, other, &matches, &known);
-        *is_known = inquiry;
     }
     map_free(&known);
     map_free(&readers);
@@ -420,7 +417,7 @@ static void settle_race(struct settler *settler, const struct race *race)
         first_callers_try(settler, race, inquiry.verdict, settle_first_caller, &inquiry);
     bool any_met = inquiry.has_met;
     VEC_EACH (match, matches)
-        any_met |= match->last == DUEL_MET_POSSIBLY;
+        any_met |= match->last == THREADS_MET_POSSIBLY;
     if (race->kind != RACE_MEMORY && any_met)
         find_failure(&inquiry, &matches);
     VEC_FREE(matches);

@@ -4,8 +4,8 @@ enum {
     MOST_STATES = 6
 };
 
-/* Where a rival that may never end has met ACCESS. One that writes a value goes on for as long as
- * it is let, or the lead would race with its next write. */
+/* Where a party that may never end has met ACCESS. One that writes a value goes on for as long as
+ * it is let, or the paused one would race with its next write. */
 static unsigned points_meeting(const struct race *race, const struct access *access)
 {
     if (access->kind != ACCESS_KIND_WRITE)
@@ -31,11 +31,12 @@ struct step pair_step(const struct race *race, const struct touch *touch, uint32
     return step;
 }
 
-struct schedule pair_schedule(const struct party *lead, struct step step, const struct party *rival)
+struct schedule pair_schedule(const struct party *paused, struct step step,
+                              const struct party *running)
 {
     struct schedule schedule = {0};
-    schedule_add_step(&schedule, schedule_add_party(&schedule, NEW_GROUP, lead), step);
-    schedule_add_turn(&schedule, rival);
+    schedule_add_step(&schedule, schedule_add_party(&schedule, NEW_GROUP, paused), step);
+    schedule_add_turn(&schedule, running);
     return schedule;
 }
 
@@ -52,11 +53,11 @@ static uint64_t hash_site(const struct access *access)
     return hash | 1;
 }
 
-struct schedule pair_schedule_by_arrival(const struct race *race, const struct touch *lead,
-                                         const struct touch *rival)
+struct schedule pair_schedule_by_arrival(const struct race *race, const struct touch *paused,
+                                         const struct touch *running)
 {
     struct schedule schedule = {.flags = PLAN_BY_ARRIVAL, .group_count = 2};
-    const struct touch *ends[] = {lead, rival};
+    const struct touch *ends[] = {paused, running};
     for (uint32_t group = 0; group < COUNT_OF(ends); group++) {
         struct step step = pair_step(race, ends[group], 0, true);
         step.ordinal = 1;
@@ -139,9 +140,9 @@ static void add_splits(const struct race *race, const touch_list *own, const str
     }
 }
 
-/* The rival runs whole in each state that OWN's party passes through. False if some are left out.
+/* RUNNING runs whole in each state that OWN's party passes through. False if some are left out.
  */
-static bool add_states(const struct race *race, const touch_list *own, const struct party *rival,
+static bool add_states(const struct race *race, const touch_list *own, const struct party *running,
                        bool by_thread, schedule_list *schedules)
 {
     uint64_t seen[MOST_STATES];
@@ -157,7 +158,7 @@ static bool add_states(const struct race *race, const touch_list *own, const str
             return false;
         seen[count++] = value;
         add_distinct(schedules, pair_schedule(touch_party(*touch, by_thread),
-                                              pair_step(race, *touch, 0, by_thread), rival));
+                                              pair_step(race, *touch, 0, by_thread), running));
     }
     return true;
 }
@@ -184,16 +185,16 @@ bool pair_schedules_harmful(const struct race *race, const struct touch *write,
     }
     /* A party may also fail because it needs the other's write to come first. */
     for (int end = 0; end < 2; end++) {
-        const struct touch *lead = ends[end], *rival = ends[1 - end];
-        struct step step = pair_step(race, lead, 0, by_thread);
+        const struct touch *paused = ends[end], *running = ends[1 - end];
+        struct step step = pair_step(race, paused, 0, by_thread);
         add_distinct(schedules, pair_schedule(parties[end], step, parties[1 - end]));
         /* One that holds Rust's lock at its access cannot be kept waiting there. */
-        if (!by_thread || lockset_has_std_lock(race->among->locksets, rival->access))
+        if (!by_thread || lockset_has_std_lock(race->among->locksets, running->access))
             continue;
         /* On its way the reader may need the writer's lock, so it goes first, to the brink. */
-        if (race->kind == RACE_VALUE && rival->access->kind == ACCESS_KIND_READ)
-            add_split(race, rival, step_before(rival->access, true), lead, true, schedules);
-        /* The lead may need something from the other first, through a pipe or a flag. */
+        if (race->kind == RACE_VALUE && running->access->kind == ACCESS_KIND_READ)
+            add_split(race, running, step_before(running->access, true), paused, true, schedules);
+        /* The paused one may need something from the other first, through a pipe or a flag. */
         struct schedule late = pair_schedule(parties[end], step, parties[1 - end]);
         late.flags = PLAN_LATE_GATE;
         add_distinct(schedules, late);

@@ -11,14 +11,15 @@ typedef VEC(struct schedule) schedule_list;
 struct step pair_step(const struct race *race, const struct touch *touch, uint32_t call,
                       bool by_thread);
 
-/* LEAD runs to STEP, then RIVAL to its end. They are groups 0 and 1. */
-struct schedule pair_schedule(const struct party *lead, struct step step,
-                              const struct party *rival);
+/* PAUSED runs to STEP, then RUNNING to its end. They are groups 0 and 1. */
+struct schedule pair_schedule(const struct party *paused, struct step step,
+                              const struct party *running);
 
-/* Whoever comes first to a call like LEAD's is paused there, until another makes one like RIVAL's.
+/* Whoever comes first to a call like PAUSED's is paused there, until another makes one like
+ * RUNNING's.
  */
-struct schedule pair_schedule_by_arrival(const struct race *race, const struct touch *lead,
-                                         const struct touch *rival);
+struct schedule pair_schedule_by_arrival(const struct race *race, const struct touch *paused,
+                                         const struct touch *running);
 
 /* Add the orders of the two touches' parties that may fail, the likeliest first. False if there are
  * too many to add them all. */

@@ -3,20 +3,13 @@
 #include "rerun/blame/suspicion.h"
 #include "rerun/threads/threads.h"
 
-struct stray {
-    struct witness witness;
-    struct verdict *verdict;
-    bool was_tried;
-};
-
 static void conclude(struct settler *settler, const struct experiment *experiment,
                      const struct rerun *rerun, const struct outcome *outcomes)
 {
-    struct stray *stray = experiment->context;
+    const struct question *stray = &experiment->question;
     const struct outcome *writer = &outcomes[2];
     const struct history *history = histories_find(&rerun->histories, stray->verdict->resource);
     bool has_met = false;
-    stray->was_tried = true;
     for (size_t i = 0; history && outcomes[1].party && i < history->touches.count; i++) {
         const struct access *access = history->touches.items[i]->access;
         has_met |= access->thread == outcomes[1].party->head && pause_holds(&writer->pause, access);
@@ -38,16 +31,16 @@ static void conclude(struct settler *settler, const struct experiment *experimen
                          prior_of(settler, rerun, stray->verdict->resource));
 }
 
-static struct experiment experiment_of(struct settler *settler, struct stray *stray)
+static struct experiment experiment_of(struct settler *settler, struct question stray)
 {
-    const struct touch *write = stray->witness.write;
-    const struct access *late = stray->witness.other->access;
+    const struct touch *write = stray.witness.write;
+    const struct access *late = stray.witness.other->access;
     struct experiment experiment = {
         .resource = write->name,
         .description = DESCRIBE_ORDER(settler, "a thread of %s ran on while %s had changed %s",
                                       late->test->name, write->test->name, write->name),
-        .conclude = conclude,
-        .context = stray};
+        .question = stray,
+        .conclude = conclude};
     struct schedule *schedule = &experiment.schedule;
     uint32_t test = schedule_add_party(schedule, NEW_GROUP, &late->test->head->self);
     uint32_t thread = schedule_add_party(schedule, NEW_GROUP, &late->thread->self);
@@ -60,53 +53,34 @@ static struct experiment experiment_of(struct settler *settler, struct stray *st
     return experiment;
 }
 
-typedef VEC(struct stray *) stray_list;
-
-static void add_strays(struct settler *settler, const struct history *history,
-                       const struct touch *late, stray_list *strays)
+static void add_writers(struct settler *settler, const struct history *history,
+                        const struct touch *late, experiment_list *experiments)
 {
+    enum race_kind kind = late->access->kind == ACCESS_KIND_CHILD ? RACE_INHERIT : RACE_VALUE;
     VEC_EACH (use, history->uses) {
-        const struct touch *write = NULL;
-        VEC_EACH (touch, (*use)->touches) {
-            if (!write && touch_changes(*touch) && (*touch)->access->value != history->resting)
-                write = *touch;
-        }
+        const struct touch *write = first_change_among(&(*use)->touches, history);
         if (!write || write->test == late->test || !settler_wants_tests(settler, write->test, NULL))
             continue;
-        enum race_kind kind = late->access->kind == ACCESS_KIND_CHILD ? RACE_INHERIT : RACE_VALUE;
-        struct stray stray = {{write, late, false}, settler_verdict(settler, kind, history), false};
-        VEC_PUSH(*strays, arena_copy(&settler->arena, &stray, 1, sizeof stray));
+        struct question stray = {
+            settler_verdict(settler, kind, history), {write, late, false}, .doubt = DOUBT_WORKER};
+        if (!stray.verdict->failures.count)
+            VEC_PUSH(*experiments, experiment_of(settler, stray));
     }
 }
 
 void settle_strays(struct settler *settler)
 {
-    stray_list strays = {0};
+    experiment_list experiments = {0};
     VEC_EACH (history, settler->races->histories.all) {
         struct map threads = {0};
         for (size_t i = 0;
              settler_wants_history(settler, *history) && i < (*history)->touches.count; i++) {
             const struct touch *touch = (*history)->touches.items[i];
-            const struct access *access = touch->access;
-            if (touch->doubt != DOUBT_WORKER || touch->test != access->test || touch->is_unlikely)
-                continue;
-            void **is_known = map_place(&threads, &access->thread, sizeof(struct thread *));
-            if (!*is_known)
-                add_strays(settler, *history, touch, &strays);
-            *is_known = settler;
+            if (touch->doubt == DOUBT_WORKER && touch->test == touch->access->test &&
+                !touch->is_unlikely && set_add(&threads, touch->access->thread))
+                add_writers(settler, *history, touch, &experiments);
         }
         map_free(&threads);
     }
-    experiment_list experiments = {0};
-    VEC_EACH (stray, strays) {
-        (*stray)->was_tried = (*stray)->verdict->failures.count;
-        if (!(*stray)->was_tried)
-            VEC_PUSH(experiments, experiment_of(settler, *stray));
-    }
     experiments_run_and_blame(settler, &experiments);
-    VEC_EACH (stray, strays) {
-        if (!(*stray)->was_tried)
-            settler_leave_untried(settler, (*stray)->verdict, (*stray)->witness, DOUBT_WORKER);
-    }
-    VEC_FREE(strays);
 }

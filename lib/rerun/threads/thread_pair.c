@@ -57,52 +57,55 @@ static bool is_possible(const touch_list *touches, const struct access *access)
     return false;
 }
 
-static void keep_meeting(struct duel *duel, const touch_list *touches, const struct access *point,
-                         const struct access *access)
+static void keep_meeting(struct thread_pair *shown, const touch_list *touches,
+                         const struct access *point, const struct access *access)
 {
-    enum duel_kind kind =
-        is_possible(touches, point) || is_possible(touches, access) ? DUEL_MET_POSSIBLY : DUEL_MET;
-    if (kind > duel->kind)
-        *duel = (struct duel){
+    enum thread_pair_kind kind = is_possible(touches, point) || is_possible(touches, access)
+                                     ? THREADS_MET_POSSIBLY
+                                     : THREADS_MET;
+    if (kind > shown->kind)
+        *shown = (struct thread_pair){
             .kind = kind, .write_seq = point->kind == ACCESS_KIND_WRITE ? point->seq : access->seq};
 }
 
-/* FIRST is the rival's first conflicting access after the pause began, or NULL. */
-static struct duel judge_waiting(const struct rerun *rerun, const struct outcome *lead,
-                                 const struct outcome *rival, const struct access *first)
+/* FIRST is the running's first conflicting access after the pause began, or NULL. */
+static struct thread_pair judge_waiting(const struct rerun *rerun, const struct outcome *paused,
+                                        const struct outcome *running, const struct access *first)
 {
-    const struct waking *waking = &rival->waking;
-    if (first && waking->lead == lead && waking->wake->head.seq < first->seq)
-        return (struct duel){.kind = DUEL_GUARDED,
-                             .guard = guard_name(rerun, waking->wake, lead->pause.point),
-                             .is_one_way = guard_is_one_way(rerun, waking)};
-    if (!first || !lead->pause.release)
-        return (struct duel){.kind = DUEL_RIVAL_ABSENT};
-    return (struct duel){.kind = rerun_was_stuck(rerun, &lead->pause, first) ? DUEL_STUCK
-                                                                             : DUEL_UNEXPLAINED};
+    const struct waking *waking = &running->waking;
+    if (first && waking->waker == paused && waking->wake->head.seq < first->seq)
+        return (struct thread_pair){.kind = THREADS_GUARDED,
+                                    .guard = guard_name(rerun, waking->wake, paused->pause.point),
+                                    .is_one_way = guard_is_one_way(rerun, waking)};
+    if (!first || !paused->pause.release)
+        return (struct thread_pair){.kind = THREADS_RUNNING_ABSENT};
+    return (struct thread_pair){.kind = rerun_was_stuck(rerun, &paused->pause, first)
+                                            ? THREADS_STUCK
+                                            : THREADS_UNEXPLAINED};
 }
 
-struct duel duel_judge(const struct rerun *rerun, const struct race *race,
-                       const struct outcome *lead, const struct outcome *rival)
+struct thread_pair thread_pair_judge(const struct rerun *rerun, const struct race *race,
+                                     const struct outcome *paused, const struct outcome *running)
 {
-    struct duel duel = {.kind = DUEL_LEAD_ABSENT};
-    if (!lead->pause.point && !rival->pause.point)
-        return duel;
+    struct thread_pair shown = {.kind = THREADS_PAUSED_ABSENT};
+    if (!paused->pause.point && !running->pause.point)
+        return shown;
     struct arena arena = {0};
     touch_list touches = touches_in(rerun, race, &arena);
     const struct access *first = NULL;
     VEC_EACH (touch, touches) {
         const struct access *access = (*touch)->access;
-        const struct outcome *host = is_made_by(access, rival)  ? lead
-                                     : is_made_by(access, lead) ? rival
-                                                                : NULL;
+        const struct outcome *host = is_made_by(access, running)  ? paused
+                                     : is_made_by(access, paused) ? running
+                                                                  : NULL;
         if (host && falls_in_pause(race, &host->pause, access))
-            keep_meeting(&duel, &touches, host->pause.point, access);
-        if (!first && host == lead && lead->pause.point && access->seq > lead->pause.from &&
-            conflict(race, lead->pause.point, access))
+            keep_meeting(&shown, &touches, host->pause.point, access);
+        if (!first && host == paused && paused->pause.point && access->seq > paused->pause.from &&
+            conflict(race, paused->pause.point, access))
             first = access;
     }
     VEC_FREE(touches);
     arena_free(&arena);
-    return duel.kind || !lead->pause.point ? duel : judge_waiting(rerun, lead, rival, first);
+    return shown.kind || !paused->pause.point ? shown
+                                              : judge_waiting(rerun, paused, running, first);
 }

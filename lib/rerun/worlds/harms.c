@@ -50,12 +50,8 @@ name_list doers_of(const struct rerun *rerun, struct deed deed)
     struct map added = {0};
     for (int is_any = !doer; is_any < 2 && !names.count; is_any++) {
         VEC_EACH (party, rerun->schedule->parties) {
-            if (!is_any && !scheduled_party_is(party, doer->name))
-                continue;
-            void **place = map_place(&added, &party->test, sizeof party->test);
-            if (!*place)
+            if ((is_any || scheduled_party_is(party, doer->name)) && set_add(&added, party->test))
                 VEC_PUSH(names, party->test);
-            *place = &added;
         }
     }
     map_free(&added);
@@ -91,7 +87,7 @@ void rerun_keep_repeated(const struct rerun *rerun, const char *test, struct dam
     struct map paths = {0};
     VEC_EACH (harm, rerun->harms) {
         if (harm->test == test)
-            *map_place(&paths, harm->file.path, strlen(harm->file.path)) = &paths;
+            set_add_text(&paths, harm->file.path);
     }
     size_t left = 0;
     for (size_t i = 0; i < damage->count; i++) {

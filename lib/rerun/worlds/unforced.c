@@ -34,15 +34,13 @@ static void add_givers(const struct histories *histories, party_list *tests)
 {
     struct map added = {0};
     VEC_EACH (test, *tests)
-        *map_place(&added, test, sizeof(struct party *)) = &added;
+        set_add(&added, *test);
     for (size_t i = 0; i < tests->count; i++) {
         VEC_EACH (history, histories->all) {
             const struct use *use = use_by(*history, tests->items[i]);
             const struct party *giver = use ? giver_of(use) : NULL;
-            if (!giver || map_get(&added, &giver, sizeof(struct party *)))
-                continue;
-            *map_place(&added, &giver, sizeof(struct party *)) = &added;
-            VEC_PUSH(*tests, giver);
+            if (giver && set_add(&added, giver))
+                VEC_PUSH(*tests, giver);
         }
     }
     map_free(&added);

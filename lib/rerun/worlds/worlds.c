@@ -29,11 +29,9 @@ static struct standing *standing_of(struct worlds *worlds, const char *name)
     const struct party *test = name ? image_test(worlds->image, name) : NULL;
     if (!test && rerun_harness_of(worlds->image))
         return NULL;
-    void **place = map_place(&worlds->standings, &test, sizeof(struct party *));
-    if (!*place)
-        *place = arena_copy(&worlds->arena, &(struct standing){.test = test}, 1,
-                            sizeof(struct standing));
-    return *place;
+    struct standing *standing = map_need_of(&worlds->standings, test, sizeof *standing);
+    standing->test = test;
+    return standing;
 }
 
 enum world worlds_choose(struct worlds *worlds, const struct schedule *schedule)
@@ -60,10 +58,7 @@ static bool works(const struct worlds *worlds, struct standing *standing, const 
 
 static size_t *times_done(struct worlds *worlds, const char *path)
 {
-    void **place = map_place(&worlds->usual_damage, path, strlen(path));
-    if (!*place)
-        *place = arena_allocate(&worlds->arena, 1, sizeof(size_t));
-    return *place;
+    return map_need(&worlds->usual_damage, path, strlen(path), sizeof(size_t));
 }
 
 /* NULL once no more reruns can be made. */
@@ -249,7 +244,7 @@ bool worlds_review(struct worlds *worlds, struct rerun *rerun)
 
 const char *worlds_doubt(struct worlds *worlds, const struct party *test)
 {
-    const struct standing *standing = map_get(&worlds->standings, &test, sizeof(struct party *));
+    const struct standing *standing = map_get_of(&worlds->standings, test);
     const char *name = test ? test->name : "the program";
     if (standing && standing->hindrance)
         return arena_format(&worlds->arena, "in a rerun %s %s, which the sandbox does not allow",
