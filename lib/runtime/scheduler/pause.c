@@ -154,7 +154,7 @@ static enum go_reason hold(struct actor *actor, bool in_call, bool at_point)
             still_since = now;
         }
         /* A long pause is polled less often, so that it leaves the CPU to the others. */
-        uint64_t slowed = in_call ? 0 : (now - began) / 16;
+        uint64_t slowed = (now - began) / 16;
         platform_wait(&scheduler.step, step,
                       (uint64_t)POLL_NS * PEEK(scheduler.held) +
                           (slowed < SLOWEST_POLL_NS ? slowed : SLOWEST_POLL_NS));
