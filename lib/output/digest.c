@@ -110,8 +110,9 @@ static void add_race(struct maker *maker, const struct finding *race)
         if (!member_counts(member))
             continue;
         struct draft *draft = draft_of(maker, member->party);
-        if (member->access && (!draft->lines.count || (member->writes && !draft->writes)))
-            add_access(maker, race, member->access);
+        const struct report_access *access = member->access ? member->access : member->write;
+        if (access && (!draft->lines.count || (member->writes && !draft->writes)))
+            add_access(maker, race, access);
         draft->writes |= member->writes;
     }
     for (size_t i = 0; i < race->parties.count; i++)

@@ -54,14 +54,10 @@ static const char *brief_standing(struct labels *labels, const struct cause *cau
     if (cause->severity != SEVERITY_LATENT)
         return arena_format(&labels->arena, "  [%s%s]", labels_evidence(race->evidence),
                             race->unfinished ? ", unfinished" : "");
-    size_t orders = 0;
     unsigned depth = race->depth;
-    for (size_t i = 0; i < cause->race_count; i++) {
-        orders += cause->races[i]->orders_tried;
+    for (size_t i = 0; i < cause->race_count; i++)
         depth = cause->races[i]->depth < depth ? cause->races[i]->depth : depth;
-    }
-    return arena_format(&labels->arena, "; %s tried%s", labels_count(labels, orders, "order"),
-                        labels_depth(labels, depth));
+    return arena_format(&labels->arena, "; nothing failed%s", labels_depth(labels, depth));
 }
 
 static void write_brief_cause(struct text_page *page, const struct cause *cause)

@@ -24,10 +24,8 @@ static void explain_open_races(struct report *report, const struct open_races *o
 {
     if (open->cut_short)
         VEC_PUSH(report->blind_spots,
-                 arena_format(&report->arena,
-                              "the reruns ended before %zu race%s settled, so there may be worse "
-                              "than is shown; run again, with a larger --budget if it ran out",
-                              open->cut_short, open->cut_short == 1 ? " was" : "s were"));
+                 "the reruns ended before everything was settled, so there may be worse than is "
+                 "shown; run again, with a larger --budget if it ran out");
     if (open->never_rerun)
         VEC_PUSH(report->blind_spots,
                  arena_format(&report->arena,

@@ -134,6 +134,7 @@ struct member {
     struct lock_refs locks; /* over all its accesses in the race */
     const struct report_access
         *access; /* its first write, else its first read; NULL unless racing */
+    const struct report_access *write; /* its first, if it could race */
 };
 
 /* Whether it is counted and named among the parties. */

@@ -75,6 +75,12 @@ class Text(Reported):
         self.assertRegex(verbose, r"#\d+ +suite::socket_path ")
         self.assertNotRegex(verbose, r"#\d+ +<?(std|core|test)::")
 
+    def test_a_memory_race_counts_its_writers_as_its_fix_does(self):
+        self.record([harness.build("output/many_writers.rs"), "--test-threads=1"], check=True)
+        text = self.reporter().stdout
+        self.assertRegex(text, r"  lamp_\w and 4 more +holds no lock\n    set   \S+:6  toggle ")
+        self.assertRegex(text, r"  fix     .* and 4 more tests")
+
     def test_colours_only_a_terminal_that_wants_it(self):
         self.record_suite()
         self.assertIn(b"\x1b[", self.on_terminal())

@@ -296,7 +296,7 @@ static void shows_what_fails_first_and_the_latent_in_a_line(void)
                    "          waits_for_b hangs  (5 of 6 runs; 0 of 6 controls)\n");
     CHECK_CONTAINS(text, "it may yet fail a test: the reruns ended early\n");
     CHECK_CONTAINS(text, "\nlatent 000001: A, changed at src/runner.rs:11 by sets_a, used by "
-                         "reads_a; 3 orders tried\n");
+                         "reads_a; nothing failed\n");
     CHECK_CONTAINS(text, "3 causes: 1 failing, 1 unproven, 1 latent");
     sample_free(report);
 }

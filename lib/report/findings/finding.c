@@ -102,6 +102,13 @@ static void name_parties(struct finding *finding, struct locksets *locksets,
     finding->variables = describe_texts(arena, &names);
     finding->members = arena_copy(arena, members.items, members.count, sizeof *members.items);
     finding->member_count = members.count;
+    members_widen(finding);
+    struct member *widened = finding->members + sides->all.count;
+    for (size_t i = 0; i < bystanders.all.count; i++) {
+        if (widened[i].could_race)
+            widened[i].write =
+                describe_kept_touch(locksets, bystanders.all.items[i]->touches.items[0], by_thread);
+    }
     VEC_FREE(members);
     sides_free(&bystanders);
 }
@@ -259,6 +266,7 @@ struct finding describe_race(const struct recording *recording, const struct rac
         take_verdict(&finding, verdict);
 
     struct pair best = sides_best_pair(race, verdict);
+    describe_pair(&finding, current, &best, verdict);
     struct race_sides sides = {0};
     sides_gather(&sides, race, verdict);
     describe_sides(&finding, current->locksets, &sides);
@@ -267,8 +275,6 @@ struct finding describe_race(const struct recording *recording, const struct rac
 
     if (pair_other(&best)->child_read)
         finding.child_read = describe_child_read(recording, pair_other(&best)->child_read);
-    describe_pair(&finding, current, &best, verdict);
-    members_widen(&finding);
     if (recording_obstacle(recording, current->image) && finding.verdict != VERDICT_CONFIRMED &&
         race->kind != RACE_DANGLING) {
         finding.is_suspect = true;
