@@ -190,6 +190,8 @@ static const char *attributes_for(struct arena *arena, const struct home *home, 
         {crate_mentions(home->crate, "unused_qualifications"), "unused_qualifications"},
         {crate_mentions(home->crate, "disallowed_methods") && strstr(code, "fn "),
          "clippy::disallowed_methods"},
+        {strstr(code, "unwrap") && crate_mentions(home->crate, "unwrap_used"),
+         "clippy::unwrap_used"},
         {crate_mentions(home->crate, "disallowed_types"), "clippy::disallowed_types"}};
     const char *text = home->module->only_in_tests ? "" : "#[cfg(test)]\n";
     for (size_t i = 0; i < COUNT_OF(allowances); i++) {

@@ -208,18 +208,40 @@ bool convention_serial_test(struct group *group)
     return kept;
 }
 
+/* GROUP has no marks. It gets KEYS, or a key of its own if many unrelated groups would queue. */
+static void mark_all(struct group *group, const char *keys)
+{
+    char *own = arena_format(group->arena, "(env_%s)", group_name(group));
+    for (char *at = own; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    mark_the_rest(group, group_may_borrow(group) ? keys : own);
+}
+
+static bool has_a_mark(const struct group *group)
+{
+    VEC_EACH (member, group->members) {
+        if (any_mark(member->function))
+            return true;
+    }
+    return false;
+}
+
 bool convention_serial_test_elsewhere(struct group *group)
 {
-    const char *keys = suites_keys(group);
-    VEC_EACH (member, group->members)
-        keys = any_mark(member->function) ? NULL : keys;
-    if (keys && !group_may_borrow(group)) {
-        char *own = arena_format(group->arena, "(env_%s)", group_name(group));
-        for (char *at = own; *at; at++)
-            *at = (char)tolower((unsigned char)*at);
-        keys = own;
-    }
+    const char *keys = has_a_mark(group) ? NULL : suites_keys(group);
     if (keys)
-        mark_the_rest(group, keys);
+        mark_all(group, keys);
     return keys;
+}
+
+const char *style_serial_test(struct group *group)
+{
+    if (has_a_mark(group))
+        return convention_serial_test(group)
+                   ? NULL
+                   : "the marks that its tests have cannot be made to keep them apart";
+    if (!convention_serial_test_elsewhere(group))
+        mark_all(group, "");
+    group->libraries = LIBRARY_SERIAL_TEST;
+    return NULL;
 }

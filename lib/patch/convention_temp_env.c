@@ -1,16 +1,14 @@
-/* Every change is made through temp-env, whose lock a few readers stay outside. */
+/* Keeping tests apart by temp-env's lock: where only a few readers stay outside, or on request. */
 #include <string.h>
 
 #include "patch/hangs.h"
 #include "patch/restoring.h"
+#include "patch/temp_env_call.h"
 
 /* Beyond this, indenting the readers' bodies changes more lines than a new lock does. */
 enum {
     MOST_INDENTED_LINES = 16
 };
-
-/* An empty list changes nothing, and leaves the test to see what it saw before. */
-static const char opening[] = "temp_env::with_vars_unset([\"\"; 0], || {";
 
 static bool is_inside(const struct group_member *member)
 {
@@ -49,29 +47,48 @@ static size_t lines_to_indent(const struct item *function, const char *step, siz
     return count;
 }
 
-static void wrap(struct arena *arena, const struct item *function)
+static bool is_newcomer(const struct group *group, const struct group_member *member)
 {
-    const char *step = item_indent_step(arena, function);
-    const char *line = next_line(function->body->text);
-    source_add_after(arena, function->file, function->body, function->body + 1, opening);
-    for (; next_line(line) <= function->last->text; line = next_line(line)) {
-        if (*line != '\r' && *line != '\n')
-            source_edit(function->file, line, 0, step);
+    return !is_inside(member) || restoring_is_due(group, member);
+}
+
+static bool is_called_in(const struct crate *crate)
+{
+    VEC_EACH (item, crate->items) {
+        const struct token *edge = (*item)->file->tokens;
+        bool is_new_file = item == crate->items.items || item[-1]->file != (*item)->file;
+        if (is_new_file && tokens_find(edge, edge->partner, "temp_env"))
+            return true;
     }
-    const char *indent = source_indent(arena, function->file, function->body[1].text);
-    source_edit(function->file, line, 0, arena_format(arena, "%s});\n", indent));
+    return false;
 }
 
 static bool could_hang(const struct group *group)
 {
     item_list newcomers = {0};
+    bool hangs = false;
     VEC_EACH (member, group->members) {
-        if (!is_inside(member))
-            VEC_PUSH(newcomers, member->function);
+        if (!is_newcomer(group, member))
+            continue;
+        VEC_PUSH(newcomers, member->function);
+        VEC_EACH (part, member->parts)
+            hangs |= (*part)->temp_env_in_thread;
     }
-    bool crosses = hangs_by_crossing(group->crate, &newcomers, NULL);
+    /* Where only the patch calls temp-env, its lock always comes first. */
+    hangs |= is_called_in(group->crate) && hangs_by_crossing(group->crate, &newcomers, NULL);
     VEC_FREE(newcomers);
-    return crosses;
+    return hangs;
+}
+
+static void wrap_newcomers(struct group *group)
+{
+    VEC_EACH (member, group->members) {
+        if ((member->is_newcomer = is_newcomer(group, member)))
+            temp_env_call_add(group, member);
+    }
+    group->restores_itself = true;
+    group_plan_lock(group, FIX_USE_LOCK,
+                    (struct lock_ref){.name = "temp_env::SERIAL_TEST", .style = STYLE_TEMP_ENV});
 }
 
 bool convention_temp_env(struct group *group)
@@ -91,11 +108,27 @@ bool convention_temp_env(struct group *group)
     }
     if (!lines || lines > MOST_INDENTED_LINES || could_hang(group))
         return false;
-    VEC_EACH (member, group->members) {
-        if ((member->is_newcomer = !is_inside(member)))
-            wrap(group->arena, member->function);
-    }
-    group_plan_lock(group, FIX_USE_LOCK,
-                    (struct lock_ref){.name = "temp_env::SERIAL_TEST", .style = STYLE_TEMP_ENV});
+    wrap_newcomers(group);
     return true;
+}
+
+const char *style_temp_env(struct group *group)
+{
+    unsigned libraries = 0;
+    VEC_EACH (member, group->members) {
+        if (!is_newcomer(group, member))
+            continue;
+        const char *missed = temp_env_call_misses(group, member);
+        if (missed)
+            return arena_format(group->arena, "it cannot put back what %s leaves in %s",
+                                member->parts.items[0]->test, texts_resource(missed));
+        libraries |= member->function->is_async ? LIBRARY_TEMP_ENV_ASYNC : LIBRARY_TEMP_ENV;
+    }
+    if (!libraries)
+        return "its tests race though they call it";
+    if (could_hang(group))
+        return "its lock could deadlock with another thread or lock of the tests";
+    wrap_newcomers(group);
+    group->libraries = libraries;
+    return NULL;
 }

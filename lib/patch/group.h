@@ -33,6 +33,8 @@ struct group {
     VEC(struct need *) needs;
     VEC(struct group_member) members;
     struct patch_plan plan; /* the way that serves fills in its kind, its lock and what it merges */
+    unsigned libraries;     /* a set of enum library: those that the user's style makes it use */
+    bool restores_itself;   /* its way needs no guards */
     struct suite *suite;
     struct additions *additions;
     struct arena *arena;
@@ -64,5 +66,9 @@ bool convention_static_lock(struct group *group);
 bool convention_serial_test(struct group *group);
 bool convention_serial_test_elsewhere(struct group *group); /* only other tests use it */
 bool convention_temp_env(struct group *group);
+
+/* The same at the user's wish, whatever the suite uses. Each returns why it cannot, or NULL. */
+const char *style_serial_test(struct group *group);
+const char *style_temp_env(struct group *group);
 
 #endif

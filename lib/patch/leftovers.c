@@ -420,6 +420,25 @@ void leftovers_judge(struct leftovers *leftovers, const struct needs *needs,
     }
 }
 
+bool leftovers_may_undo(const struct need *need, const char *resource,
+                        const struct suite_records *records)
+{
+    struct leftovers own = {0};
+    struct leftover *leftover = add(&own, need->crate, need->program, resource);
+    judge(leftover, records, false, &own.arena);
+    bool may = leftover->fate == FATE_UNDO && !leftover->is_set_up;
+    leftovers_free(&own);
+    return may;
+}
+
+void leftovers_rename(struct leftovers *leftovers, const char *program, const char *successor)
+{
+    VEC_EACH (leftover, leftovers->all) {
+        if (strcmp((*leftover)->program, program) == 0)
+            (*leftover)->program = arena_text(&leftovers->arena, successor);
+    }
+}
+
 /* ---- Trials ---- */
 
 bool leftovers_are_on_trial(const struct leftovers *leftovers)

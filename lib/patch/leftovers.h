@@ -40,6 +40,13 @@ bool leftovers_are_due(const struct leftovers *leftovers, const struct needs *ne
 void leftovers_judge(struct leftovers *leftovers, const struct needs *needs,
                      const struct suite_records *records, bool allows_trials);
 
+/* Whether what is left in RESOURCE may be undone in NEED's program, without a trial. */
+bool leftovers_may_undo(const struct need *need, const char *resource,
+                        const struct suite_records *records);
+
+/* A new dependency gives a test binary a new name. */
+void leftovers_rename(struct leftovers *leftovers, const char *program, const char *successor);
+
 bool leftovers_are_on_trial(const struct leftovers *leftovers);
 
 /* Judge the trials by one RECORD of the patched tests. Returns why one has failed, or NULL. */

@@ -81,6 +81,12 @@ static bool is_in_temp_env(const struct report_access *access)
     return false;
 }
 
+/* The system keeps only the start of a thread's name, which libtest takes from the test. */
+static bool is_in_tests_thread(const struct report_access *access)
+{
+    return starts_with(access->party, access->thread);
+}
+
 static bool is_in_once(const struct report_access *access)
 {
     return has_frame(access, "::Once::call") || has_frame(access, "::Once>::call") ||
@@ -124,6 +130,7 @@ static struct part describe_part(const struct sighting *sighting, const struct m
             continue;
         part.writes |= (*access)->writes;
         part.overrides |= (*access)->writes && !is_in_once(*access);
+        part.temp_env_in_thread |= is_in_temp_env(*access) && !is_in_tests_thread(*access);
         ++*(is_in_temp_env(*access) ? &inside : &outside);
     }
     part.leaves = sighting->finding->kind == RACE_LEAK &&
@@ -142,6 +149,7 @@ static void part_free(struct part *part)
 {
     VEC_FREE(part->functions);
     VEC_FREE(part->locks);
+    VEC_FREE(part->lasting);
 }
 
 /* Whether the need has grown. */

@@ -3,6 +3,7 @@
 #define ENVRACE_PATCH_NEEDS_H
 
 #include "patch/obstacles.h"
+#include "patch/style.h"
 
 /* One test's part in a race. */
 struct part {
@@ -14,6 +15,11 @@ struct part {
     bool in_temp_env;           /* every access lay within a call of temp-env */
     text_list locks;            /* those that may have been held, strongly enough, at each access */
     bool holds_a_lock_at_times; /* of any kind */
+    bool temp_env_in_thread;    /* a thread that it starts calls temp-env */
+    bool needs_company;         /* it passed only after other tests of its process */
+    bool is_examined;           /* lasting.h has filled in the rest */
+    bool uses_inherited;        /* it reads the value that the process began with */
+    text_list lasting;          /* the resources that it leaves changed, and that others may need */
 };
 
 enum remedy {
@@ -38,12 +44,14 @@ struct need {
     enum remedy remedy;
     const struct patch_plan *plan; /* of the last patch, or NULL */
     struct obstacle obstacle;      /* why no lock was added after all */
+    const char *off_style;         /* why the style that was asked for could not serve, or NULL */
     size_t party_count;            /* when it was first reported */
     size_t parties_left;           /* in the latest report */
     bool grew;                     /* that report added to its parts */
 };
 
 struct needs {
+    enum patch_style style;
     VEC(struct need *) all;
     struct map failing_tests; /* by name: those that were seen to fail */
     struct map victims;       /* and those that a race is to blame for */

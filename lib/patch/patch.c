@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "patch/hangs.h"
+#include "patch/isolation.h"
 #include "patch/own_lock.h"
 #include "patch/restoring.h"
 
@@ -27,6 +28,20 @@ static bool follow_convention(struct group *group)
             convention_static_lock(group) || convention_serial_test_elsewhere(group));
 }
 
+/* Returns why STYLE cannot serve GROUP, or NULL once it has. */
+static const char *follow_style(struct group *group, enum patch_style style)
+{
+    if (group->crate->edition < 2018)
+        return "a crate of the 2015 edition would have to declare it";
+    VEC_EACH (need, group->needs) {
+        if ((*need)->remedy == REMEDY_OWN_LOCK)
+            return (*need)->off_style ? (*need)->off_style : "that was tried, or could hang a test";
+    }
+    if (!may_follow_convention(group))
+        return "a test is compiled twice, calls another test, or calls a helper marked #[serial]";
+    return style == PATCH_WITH_TEMP_ENV ? style_temp_env(group) : style_serial_test(group);
+}
+
 static void note_plan(struct group *group)
 {
     text_list newcomers = {0};
@@ -39,24 +54,33 @@ static void note_plan(struct group *group)
         (*need)->plan = &group->plan;
 }
 
-static void edit_sources(const group_list *groups)
+static void edit_sources(const group_list *groups, enum patch_style style)
 {
-    group_list rest = {0}, served = {0};
+    group_list rest = {0}, served = {0}, isolated = {0}, guarded = {0};
     VEC_EACH (group, *groups) {
-        bool followed = follow_convention(*group);
+        const char *off_style = style ? follow_style(*group, style) : NULL;
+        bool is_styled = style && !off_style;
+        bool isolates = !is_styled && isolation_serves(*group);
+        bool followed = is_styled || isolates || follow_convention(*group);
         struct obstacle obstacle =
             followed ? (struct obstacle){0} : own_lock_obstacle(groups, *group);
         VEC_EACH (need, (*group)->needs) {
             (*need)->remedy = followed ? REMEDY_CONVENTION : REMEDY_OWN_LOCK;
             (*need)->obstacle = obstacle;
+            (*need)->off_style = off_style;
         }
+        if (isolates)
+            VEC_PUSH(isolated, *group);
+        else if (!obstacle.because && !(*group)->restores_itself)
+            VEC_PUSH(guarded, *group);
         if (!obstacle.because)
             VEC_PUSH(served, *group);
         if (!followed && !obstacle.because)
             VEC_PUSH(rest, *group);
     }
     own_lock_add(&rest);
-    restoring_add(&served);
+    isolation_add(&isolated);
+    restoring_add(&guarded);
     VEC_EACH (group, served) {
         imports_prune((*group)->arena, (*group)->crate, &(*group)->suite->removals);
         VEC_FREE((*group)->suite->removals);
@@ -64,6 +88,25 @@ static void edit_sources(const group_list *groups)
     }
     VEC_FREE(rest);
     VEC_FREE(served);
+    VEC_FREE(isolated);
+    VEC_FREE(guarded);
+}
+
+static void note_dependency(struct patch *patch, const struct group *group)
+{
+    unsigned lacking = group->libraries & ~group->crate->libraries;
+    struct dependency wanted = {group->crate->manifest,
+                                lacking & LIBRARY_SERIAL_TEST ? SERIAL_TEST_PACKAGE
+                                                              : TEMP_ENV_PACKAGE,
+                                lacking & LIBRARY_TEMP_ENV_ASYNC ? TEMP_ENV_ASYNC_FEATURE : NULL};
+    VEC_EACH (known, patch->dependencies) {
+        if (strcmp(known->manifest, wanted.manifest) == 0) {
+            known->feature = wanted.feature ? wanted.feature : known->feature;
+            return;
+        }
+    }
+    if (lacking)
+        VEC_PUSH(patch->dependencies, wanted);
 }
 
 static int compare_files(const void *left, const void *right)
@@ -79,9 +122,11 @@ struct patch patch_make(struct workspace *workspace, struct needs *needs)
         (*need)->plan = NULL;
     hangs_rule_out(needs);
     group_list groups = groups_find(needs, &additions);
-    edit_sources(&groups);
+    edit_sources(&groups, needs->style);
 
     struct patch patch = {0};
+    VEC_EACH (group, groups)
+        note_dependency(&patch, *group);
     VEC_EACH (file, workspace->sources.files) {
         char *text = (*file)->edits.count ? source_edited(*file) : NULL;
         if (text && strcmp(text, (*file)->text) != 0)
@@ -111,4 +156,5 @@ void patch_free(struct patch *patch)
     VEC_EACH (file, patch->files)
         free(file->text);
     VEC_FREE(patch->files);
+    VEC_FREE(patch->dependencies);
 }

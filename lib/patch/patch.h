@@ -9,8 +9,16 @@ struct changed_file {
     char *text;
 };
 
+/* A dev-dependency that a package lacks. */
+struct dependency {
+    const char *manifest;
+    const char *name;
+    const char *feature; /* or NULL */
+};
+
 struct patch {
-    VEC(struct changed_file) files; /* by path */
+    VEC(struct changed_file) files;      /* the sources by path, and then any of cargo's */
+    VEC(struct dependency) dependencies; /* it is for the caller to add them */
 };
 
 /* Notes in each need which remedy it got, and the plan. */

@@ -129,7 +129,8 @@ static bool is_left_by(const struct need *need, const struct item *function)
     return false;
 }
 
-static bool is_due(const struct group *group, const struct need *need, const struct item *function)
+bool restoring_concerns(const struct group *group, const struct need *need,
+                        const struct item *function)
 {
     if (need->kind == RACE_MEMORY || !is_left_by(need, function) ||
         !rust_string_literal(group->arena, need->resource))
@@ -146,7 +147,7 @@ static struct texts due_resources(const struct group *group, const struct item *
 {
     text_list resources = {0};
     VEC_EACH (need, group->needs) {
-        if (helper_for((*need)->resource) == helper && is_due(group, *need, function))
+        if (helper_for((*need)->resource) == helper && restoring_concerns(group, *need, function))
             VEC_PUSH(resources, (*need)->resource);
     }
     return describe_texts(group->arena, &resources);
@@ -155,10 +156,22 @@ static struct texts due_resources(const struct group *group, const struct item *
 bool restoring_is_due(const struct group *group, const struct group_member *member)
 {
     VEC_EACH (need, group->needs) {
-        if (is_due(group, *need, member->function))
+        if (restoring_concerns(group, *need, member->function))
             return true;
     }
     return false;
+}
+
+bool restoring_may_undo(const struct group *group, const struct group_member *member,
+                        const char *resource)
+{
+    bool is_lasting = false, is_put_back = false;
+    VEC_EACH (part, member->parts)
+        is_lasting |=
+            texts_have(&(struct texts){(*part)->lasting.items, (*part)->lasting.count}, resource);
+    VEC_EACH (need, group->needs)
+        is_put_back |= (*need)->put_back && strcmp((*need)->resource, resource) == 0;
+    return (!is_lasting || is_put_back) && !find_set_up(group, resource);
 }
 
 /* AFTER is NULL for the start of the test. */

@@ -4,7 +4,14 @@
 
 #include "patch/group.h"
 
+/* Whether FUNCTION has to put back NEED's resource; and whether MEMBER has to put back any. */
+bool restoring_concerns(const struct group *group, const struct need *need,
+                        const struct item *function);
 bool restoring_is_due(const struct group *group, const struct group_member *member);
+
+/* Whether no test would miss what MEMBER does to RESOURCE, if that ended with it. */
+bool restoring_may_undo(const struct group *group, const struct group_member *member,
+                        const char *resource);
 
 /* The members of GROUPS must have their locks by now, so that the guards come after those. */
 void restoring_add(const group_list *groups);

@@ -24,8 +24,7 @@ struct scope {
 
 static void scan(const struct scope *scope, const struct token *open);
 
-/* The last name of the path that starts the attribute at HASH. */
-static const struct token *attribute_name(const struct token *hash)
+const struct token *attribute_name(const struct token *hash)
 {
     const struct token *name = hash + 2;
     while (name->kind == TOKEN_WORD && tokens_match(name + 1, ": :"))
@@ -484,11 +483,25 @@ const char *item_indent_step(struct arena *arena, const struct item *function)
     return starts_with(inner, outer) && inner[strlen(outer)] ? inner + strlen(outer) : "    ";
 }
 
+const struct token *item_result(const struct item *function)
+{
+    const struct token *at = function->head;
+    while (at < function->body && !tokens_match(at, "- >"))
+        at = token_next(at);
+    return at < function->body ? at + 2 : NULL;
+}
+
+const struct token *item_imports_end(const struct item *function)
+{
+    const struct token *last = item_opening(function);
+    while (token_is(last + 1, "use") || token_is(last + 1, "static") ||
+           (token_is(last + 1, "const") && token_is(last + 3, ":")))
+        last = token_statement_end(last + 1);
+    return last;
+}
+
 void item_add_first(struct arena *arena, const struct item *function, const char *statement)
 {
-    const struct token *before = item_opening(function), *beside = before + 1;
-    while (token_is(before + 1, "use") || token_is(before + 1, "static") ||
-           (token_is(before + 1, "const") && token_is(before + 3, ":")))
-        before = token_statement_end(before + 1);
-    source_add_after(arena, function->file, before, beside, statement);
+    source_add_after(arena, function->file, item_imports_end(function), item_opening(function) + 1,
+                     statement);
 }

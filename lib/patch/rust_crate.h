@@ -7,9 +7,11 @@
 struct crate {
     const char *root_path;
     const char *package;
+    const char *manifest;
     int edition;
     bool is_test;            /* an integration test */
     bool has_parallel;       /* its serial_test, if any, offers #[parallel] */
+    unsigned libraries;      /* a set of enum library */
     const char *settings;    /* the text of its manifests and of clippy's settings */
     size_t line_width;       /* rustfmt's */
     const struct item *root; /* NULL until crate_read() has succeeded */
@@ -31,6 +33,9 @@ bool crate_mentions(const struct crate *crate, const char *word);
 
 bool crate_has_file(const struct crate *crate, const struct source_file *file);
 
+/* The last name of the path that starts the attribute at HASH. */
+const struct token *attribute_name(const struct token *hash);
+
 /* The `#` of ITEM's attribute whose path ends in NAME, or NULL. A macro's call may hand it in. */
 const struct token *item_attribute(const struct item *item, const char *name);
 
@@ -51,7 +56,13 @@ bool item_is_within(const struct item *item, const struct item *outer);
 /* What FUNCTION's body is indented by, beyond the function itself. */
 const char *item_indent_step(struct arena *arena, const struct item *function);
 
-/* Make STATEMENT the first of FUNCTION, after the imports and constants that open it. */
+/* The first token of FUNCTION's result type, or NULL if it has none. */
+const struct token *item_result(const struct item *function);
+
+/* The last token of the imports and constants that open FUNCTION, or else item_opening(). */
+const struct token *item_imports_end(const struct item *function);
+
+/* Make STATEMENT the first of FUNCTION after those. */
 void item_add_first(struct arena *arena, const struct item *function, const char *statement);
 
 #endif

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/file_times.h"
+#include "patch/style.h"
 
 enum {
     RUSTFMT_LINE_WIDTH = 100
@@ -23,19 +24,41 @@ static const char *real_path(struct arena *arena, const char *path)
     return kept;
 }
 
-/* #[parallel] came with serial_test 0.7. */
-static bool offers_parallel(const json_t *package)
+/* PACKAGE's dependency on NAME, if every build of its tests has it under that name; or NULL. */
+static const json_t *find_dependency(const json_t *package, const char *name)
 {
     size_t i;
     const json_t *dependency;
     json_array_foreach(json_object_get(package, "dependencies"), i, dependency)
     {
-        const char *version = text_at(dependency, "req");
-        version += strspn(version, "^=~> ");
-        if (strcmp(text_at(dependency, "name"), "serial_test") == 0)
-            return !starts_with(version, "0.") || strtol(version + 2, NULL, 10) >= 7;
+        if (strcmp(text_at(dependency, "name"), name) == 0 && !*text_at(dependency, "rename") &&
+            !*text_at(dependency, "target") && strcmp(text_at(dependency, "kind"), "build") != 0 &&
+            !json_is_true(json_object_get(dependency, "optional")))
+            return dependency;
     }
-    return false;
+    return NULL;
+}
+
+/* #[parallel] came with serial_test 0.7, so one that is yet to be added has it. */
+static bool offers_parallel(const json_t *package)
+{
+    const char *version = text_at(find_dependency(package, SERIAL_TEST_PACKAGE), "req");
+    version += strspn(version, "^=~> ");
+    return !starts_with(version, "0.") || strtol(version + 2, NULL, 10) >= 7;
+}
+
+static unsigned libraries_of(const json_t *package)
+{
+    const json_t *temp_env = find_dependency(package, TEMP_ENV_PACKAGE), *feature;
+    unsigned libraries = (find_dependency(package, SERIAL_TEST_PACKAGE) ? LIBRARY_SERIAL_TEST : 0) |
+                         (temp_env ? LIBRARY_TEMP_ENV : 0);
+    size_t i;
+    json_array_foreach(json_object_get(temp_env, "features"), i, feature)
+    {
+        const char *name = json_string_value(feature);
+        libraries |= name && strcmp(name, TEMP_ENV_ASYNC_FEATURE) == 0 ? LIBRARY_TEMP_ENV_ASYNC : 0;
+    }
+    return libraries;
 }
 
 /* The text of the nearest file called NAME or .NAME, from MANIFEST's folder upwards; or "". */
@@ -87,6 +110,8 @@ static void add_crates(struct workspace *workspace, const json_t *package)
         VEC_PUSH(workspace->crates,
                  (struct crate){.root_path = arena_text(arena, text_at(target, "src_path")),
                                 .package = id,
+                                .manifest = arena_text(arena, manifest),
+                                .libraries = libraries_of(package),
                                 .edition = (int)strtol(text_at(target, "edition"), NULL, 10),
                                 .is_test = kind && strcmp(kind, "test") == 0,
                                 .settings = settings,

@@ -64,6 +64,7 @@ _envrace() {
     --format:audit:*) _envrace_offer -W 'text json sarif github' ;;
     --format:*) _envrace_offer -W 'text json sarif github junit html' ;;
     --fail-on:*) _envrace_offer -W 'failing race suspect' ;;
+    --with:*) _envrace_offer -W 'serial_test temp-env' ;;
     --color:*) _envrace_offer -W 'auto always never' ;;
     --source-root:*) _envrace_offer_files -d ;;
     --run:* | --budget:* | --depth:* | --jobs:* | --action:*) ;;
@@ -75,8 +76,8 @@ _envrace() {
     :report:-*) _envrace_offer -W "$reporting --run --help --version" ;;
     :replay:-*) _envrace_offer -W '--trace --run --help' ;;
     :why:-*) _envrace_offer -W '--trace --budget --depth --jobs --sequential --help' ;;
-    :fix:*) _envrace_offer -W '--apply --output --budget --depth --jobs --fail-on --sequential
-        --baseline --suppressions --help' ;;
+    :fix:*) _envrace_offer -W '--apply --with --output --budget --depth --jobs --fail-on
+        --sequential --baseline --suppressions --help' ;;
     :audit:-*) _envrace_offer -W '--trace --format --output --run --verbose --color --sequential
         --source-root --help' ;;
     :pack:-*) _envrace_offer -W '--run --build-tools --help' ;;

@@ -4,6 +4,7 @@
 #include "commands/commands.h"
 #include "common/output_file.h"
 #include "common/usage.h"
+#include "fix/cargo_command.h"
 #include "fix/diff.h"
 #include "fix/fixer.h"
 #include "fix/whole_file.h"
@@ -94,12 +95,41 @@ static size_t explain_what_is_left(struct fix_command *command, const struct rou
     return left;
 }
 
+static void explain_other_styles(struct fix_command *command)
+{
+    const struct fixer *fixer = &command->fixer;
+    struct map said = {0};
+    VEC_EACH (need, fixer->needs.all) {
+        void **place = map_place(&said, &(*need)->plan, sizeof(struct patch_plan *));
+        if (!fixer->patch.files.count || !(*need)->plan || !(*need)->off_style || *place)
+            continue;
+        *place = &said;
+        fixer_say("the patch for %s does not use %s, as %s", texts_resource((*need)->resource),
+                  fixer->needs.style == PATCH_WITH_TEMP_ENV ? TEMP_ENV_PACKAGE
+                                                            : SERIAL_TEST_PACKAGE,
+                  (*need)->off_style);
+    }
+    map_free(&said);
+}
+
+/* A run that stopped early, or hid libtest's output, gives no time to compare. */
+static void compare_times(const struct suite_run *before, const struct suite_run *after)
+{
+    if (after->binaries && after->binaries == before->binaries && !suite_run_failed(before, "") &&
+        !suite_run_failed(after, ""))
+        fixer_say("the tests took %.2f s before the patch, and %.2f s with it",
+                  before->test_seconds, after->test_seconds);
+}
+
 static int conclude(struct fix_command *command)
 {
     const struct fixer *fixer = &command->fixer;
     const struct round *last = fixer->latest.report ? &fixer->latest : &fixer->first;
     size_t found = fixer->first.races.count, left = explain_what_is_left(command, last);
     int status = last->run.status;
+    const char *failures = suite_run_name_failures(&last->run, &command->arena);
+    explain_other_styles(command);
+    compare_times(&fixer->first.run, &fixer->latest.run);
     if (found && !fixer->applies && fixer->patch.files.count)
         fixer_say("it is meant to cure %zu of %zu race%s; --apply makes the change and proves it",
                   found - left, found, plural(found));
@@ -111,8 +141,9 @@ static int conclude(struct fix_command *command)
     else if (status == STATUS_CLEAN)
         fixer_say("no races, so nothing to change");
     else if (last->run.failures.count)
-        fixer_say("no race %s, but the command fails with status %d%s",
-                  found ? "is left" : "was found", status,
+        fixer_say("no race %s, but the command fails %s %s%s", found ? "is left" : "was found",
+                  failures ? "in" : "with status",
+                  failures ? failures : arena_format(&command->arena, "%d", status),
                   found ? ", as it did without the patch or by chance" : "");
     else
         fixer_say("no race was found%s, but the check was not complete", found ? " any more" : "");
@@ -150,11 +181,12 @@ static int execute(const struct options *options)
 {
     if (!options->command)
         return complain(command_name, "no command to run; try `envrace fix -- cargo test`");
-    struct fix_command command = {.fixer.applies = options->apply};
+    struct fix_command command = {.fixer.applies = options->apply,
+                                  .fixer.needs.style = options->style};
     if (options->patch_file && strcmp(options->patch_file, "-") != 0)
         command.output = options->patch_file;
     struct round_request *request = &command.fixer.request;
-    request->command = options->command;
+    request->command = cargo_command_keep_going(&command.arena, options->command);
     VEC_EACH (given, options->given) {
         if (option_table_find(given->row->name, FOR_RUN) && !option_row_is(given->row, "output"))
             VEC_PUSH(request->options, option_word(&command.arena, given));
@@ -179,7 +211,7 @@ const struct subcommand cmd_fix = {
         "       cargo envrace fix [OPTION...] [ARGUMENT...]    for: cargo test ARGUMENT...\n"
         "\n"
         "Find the races between the Rust tests that COMMAND builds and runs, and print a patch\n"
-        "for `git apply` that keeps those tests apart. Only test code is changed.\n",
+        "for `git apply` that keeps those tests apart. No other code is changed.\n",
     .statuses = "66 races are left, as they always are after printing a patch; else\n"
                 "COMMAND's own if it failed; else 3 not proved, or 0. 2 for bad usage or input.\n",
     .run = execute,

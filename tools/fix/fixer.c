@@ -9,8 +9,10 @@
 #include "common/usage.h"
 #include "fix/blame.h"
 #include "fix/cargo_command.h"
+#include "fix/formatting.h"
 #include "launch/cargo_metadata.h"
 #include "launch/process.h"
+#include "patch/lasting.h"
 
 enum {
     MOST_PATCHES = 8,
@@ -72,11 +74,14 @@ static struct suite_record record_reversed(struct fixer *fixer, struct round *ro
 /* The files must still be as they were for ROUND. */
 static void judge_leftovers(struct fixer *fixer, const struct round *round)
 {
-    if (!leftovers_are_due(&fixer->leftovers, &fixer->needs))
+    bool is_lasting_due = lasting_is_due(&fixer->needs);
+    if (!is_lasting_due && !leftovers_are_due(&fixer->leftovers, &fixer->needs))
         return;
     struct round reversed;
     struct suite_records records = {{round_record(round), record_reversed(fixer, &reversed)}};
     leftovers_judge(&fixer->leftovers, &fixer->needs, &records, fixer->applies);
+    if (is_lasting_due)
+        lasting_examine(&fixer->needs, &records);
     round_free(&reversed);
 }
 
@@ -101,12 +106,44 @@ static bool try_leftovers(struct fixer *fixer, const struct blame_case *on, stru
     return ran;
 }
 
+/* The program of REPORT that is built from NEED's crate: its own if that ran, or NULL if none did.
+ */
+static const char *program_now(struct fixer *fixer, const struct report *report,
+                               const struct need *need)
+{
+    const char *found = NULL;
+    VEC_EACH (program, report->programs) {
+        struct crate *crate;
+        struct error ignored;
+        if (strcmp(program->path, need->program) == 0)
+            return need->program;
+        workspace_find_crate(&fixer->workspace, program->path, &crate, &ignored);
+        found = crate == need->crate ? program->path : found;
+    }
+    return arena_text(&fixer->needs.arena, found);
+}
+
+/* cargo hashes a test binary's dependencies into its name, so adding one renames it. */
+static void follow_programs(struct fixer *fixer, const struct report *report)
+{
+    VEC_EACH (need, fixer->needs.all) {
+        const char *program = program_now(fixer, report, *need);
+        if (!program || program == (*need)->program)
+            continue;
+        leftovers_rename(&fixer->leftovers, (*need)->program, program);
+        solos_rename(&fixer->solos, (*need)->program, program);
+        (*need)->program = program;
+    }
+}
+
 static bool find_harm(struct fixer *fixer, struct harm *harm, struct error *error)
 {
     struct blame_case on = {
         &fixer->request.enclosure, &fixer->checkout, &fixer->patch, &fixer->first, &fixer->latest,
         &fixer->broken_tests};
     *harm = (struct harm){0};
+    if (fixer->latest.report)
+        follow_programs(fixer, fixer->latest.report);
     return try_leftovers(fixer, &on, harm, error) &&
            (harm->sentence || blame_find_damage(&on, &fixer->latest, harm, error)) &&
            (harm->sentence || process_interrupted() || blame_find_harm(&on, harm, error));
@@ -124,7 +161,11 @@ static bool replan(struct fixer *fixer, const struct round *round, struct error 
         return false;
     patch_free(&fixer->patch);
     fixer->patch = patch_make(&fixer->workspace, &fixer->needs);
-    return true;
+    if (fixer->needs.style == PATCH_WITH_TEMP_ENV)
+        formatting_keep(&fixer->patch, &fixer->workspace, fixer->request.scratch);
+    fixer->dependencies.command = fixer->request.command;
+    fixer->dependencies.scratch = fixer->request.scratch;
+    return dependencies_add(&fixer->dependencies, &fixer->workspace, &fixer->patch, error);
 }
 
 bool fixer_plan(struct fixer *fixer, struct error *error)
@@ -221,6 +262,7 @@ void fixer_free(struct fixer *fixer)
     round_free(&fixer->latest);
     patch_free(&fixer->patch);
     checkout_close(&fixer->checkout);
+    dependencies_free(&fixer->dependencies);
     leftovers_free(&fixer->leftovers);
     solos_free(&fixer->solos);
     needs_free(&fixer->needs);

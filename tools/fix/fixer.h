@@ -3,6 +3,7 @@
 #define ENVRACE_TOOLS_FIX_FIXER_H
 
 #include "fix/checkout.h"
+#include "fix/dependencies.h"
 #include "fix/solo.h"
 
 struct fixer {
@@ -12,6 +13,7 @@ struct fixer {
     struct needs needs;
     struct leftovers leftovers;
     struct solos solos;
+    struct dependencies dependencies;
     struct checkout checkout;
     struct patch patch;
     struct round first;      /* on the sources as they were */

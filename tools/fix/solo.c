@@ -104,7 +104,11 @@ static void rule_out(const struct solos *solos, struct need *need, struct arena 
     json_object_foreach(endings, test, known)
     {
         json_int_t ending = json_integer_value(known);
-        if (ending != SOLO_FINISHED && need_locks_test(need, test))
+        VEC_EACH (part, need->parts)
+            part->needs_company |= ending == SOLO_IN_COMPANY && strcmp(part->test, test) == 0;
+        if (ending == SOLO_FINISHED || ending == SOLO_IN_COMPANY)
+            continue;
+        if (need_locks_test(need, test))
             need_give_up(
                 need,
                 arena_format(arena,
@@ -116,7 +120,7 @@ static void rule_out(const struct solos *solos, struct need *need, struct arena 
                                                      : "could not be run"),
                 arena_format(arena, "make %s pass when it runs alone; then run `envrace fix` again",
                              test));
-        else if (ending != SOLO_FINISHED && need_may_join_test(need, test))
+        else if (need_may_join_test(need, test))
             need->remedy = REMEDY_OWN_LOCK;
     }
 }
@@ -135,6 +139,13 @@ bool solos_rule_out(struct solos *solos, struct needs *needs, struct enclosure *
     VEC_EACH (need, needs->all)
         rule_out(solos, *need, &needs->arena);
     return ran;
+}
+
+void solos_rename(struct solos *solos, const char *program, const char *successor)
+{
+    json_t *endings = json_object_get(solos->endings, path_base(program));
+    if (endings)
+        json_object_set(solos->endings, path_base(successor), endings);
 }
 
 void solos_free(struct solos *solos)

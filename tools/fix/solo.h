@@ -19,6 +19,8 @@ struct solos {
 bool solos_rule_out(struct solos *solos, struct needs *needs, struct enclosure *enclosure,
                     const struct round *round, struct error *error);
 
+void solos_rename(struct solos *solos, const char *program, const char *successor);
+
 void solos_free(struct solos *solos);
 
 #endif

@@ -53,8 +53,11 @@ static enum solo_ending run(const struct binary *binary, const char *test, bool 
 static enum solo_ending try_test(const struct binary *binary, const char *test, bool has_to_pass)
 {
     enum solo_ending ending = run(binary, test, false);
-    for (int i = 1; i < ATTEMPTS && ending == SOLO_FAILED && has_to_pass; i++)
+    for (int i = 1; i < ATTEMPTS && ending == SOLO_FAILED && has_to_pass; i++) {
         ending = run(binary, test, true);
+        if (ending == SOLO_FINISHED)
+            return SOLO_IN_COMPANY;
+    }
     return ending == SOLO_FAILED && !has_to_pass ? SOLO_FINISHED : ending;
 }
 

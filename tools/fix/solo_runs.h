@@ -16,6 +16,7 @@
 enum solo_ending {
     SOLO_NOT_RUN,
     SOLO_FINISHED,
+    SOLO_IN_COMPANY, /* it passed only with the free tests before it, or else by chance */
     SOLO_FAILED,
     SOLO_HUNG
 };

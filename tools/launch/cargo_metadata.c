@@ -11,11 +11,16 @@
 #include "launch/process.h"
 #include "launch/system.h"
 
+const char *cargo_program(void)
+{
+    const char *cargo = getenv("CARGO");
+    return cargo && *cargo ? cargo : "cargo";
+}
+
 /* Its wait status, or -1 with errno. Not process_run(), which mixes the streams and cuts them. */
 static int run_cargo(FILE *out, FILE *complaints)
 {
-    const char *cargo = getenv("CARGO");
-    cargo = cargo && *cargo ? cargo : "cargo";
+    const char *cargo = cargo_program();
     const char *arguments[] = {cargo,     "metadata",      "--format-version=1", "--no-deps",
                                "--quiet", "--color=never", "--offline",          NULL};
     struct environment environment = {0};

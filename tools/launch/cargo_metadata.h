@@ -6,6 +6,9 @@
 
 #include "base/base.h"
 
+/* The cargo that started this tool, or else the one in PATH. */
+const char *cargo_program(void);
+
 /* The answer of `cargo metadata --no-deps`, which fetches and writes nothing. NULL with cargo's
  * complaint. The caller releases it. */
 json_t *cargo_metadata(struct error *error);

@@ -113,6 +113,17 @@ static bool take_fail_on(const struct given_option *given, void *field, struct e
     return true;
 }
 
+static bool take_style(const struct given_option *given, void *field, struct error *error)
+{
+    static const char *const names[] = {SERIAL_TEST_PACKAGE, TEMP_ENV_PACKAGE};
+    static const enum patch_style values[] = {PATCH_WITH_SERIAL_TEST, PATCH_WITH_TEMP_ENV};
+    size_t choice = choice_of(given, names, COUNT_OF(names));
+    if (choice == COUNT_OF(names))
+        return refuse(given, SERIAL_TEST_PACKAGE " or " TEMP_ENV_PACKAGE, error);
+    *(enum patch_style *)field = values[choice];
+    return true;
+}
+
 static bool take_action(const struct given_option *given, void *field, struct error *error)
 {
     regex_t pattern;
@@ -140,6 +151,8 @@ const struct option_row option_table[] = {
      "a patch that breaks the build or a test is taken back"},
     {"output", "FILE", FOR_FIX, FLAG_ONLY, INTO(patch_file, take_text),
      "write the patch to FILE"},
+    {"with", "CRATE", FOR_FIX, FLAG_ONLY, INTO(style, take_style),
+     "write it for serial_test or temp-env, and add that dev-dependency"},
     {"action", "OWNER/NAME@REF", FOR_INIT, FLAG_ONLY, INTO(action, take_action),
      "where the workflow takes envrace's GitHub Action from"},
     {"trial", "NAME", FOR_DOCTOR, FLAG_ONLY, INTO(trial, take_text), NULL},

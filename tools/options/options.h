@@ -2,6 +2,7 @@
 #ifndef ENVRACE_TOOLS_OPTIONS_OPTIONS_H
 #define ENVRACE_TOOLS_OPTIONS_OPTIONS_H
 
+#include "patch/style.h"
 #include "report/report.h"
 
 #define DEFAULT_BUDGET_SECONDS 120.0
@@ -51,6 +52,7 @@ struct options {
     const char *prune_baseline;
 
     bool apply;
+    enum patch_style style;
     const char *patch_file;
     const char *action;
     const char *trial;

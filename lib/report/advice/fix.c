@@ -184,6 +184,11 @@ bool fix_needs_leftover(const struct finding *finding)
     return needs;
 }
 
+bool fix_is_crowd(size_t writers, size_t readers)
+{
+    return readers >= FEWEST_TROUBLED_READERS && readers >= READERS_FOR_EACH_WRITER * writers;
+}
+
 static bool troubles_many(const struct finding *finding, const struct lock_ref *lock)
 {
     size_t writers = 0, readers = 0;
@@ -193,8 +198,7 @@ static bool troubles_many(const struct finding *finding, const struct lock_ref *
         writers += member->writes;
         readers += member->racing && !member->writes && !(held && held->certain);
     }
-    return !finding->by_thread && readers >= FEWEST_TROUBLED_READERS &&
-           readers >= READERS_FOR_EACH_WRITER * writers;
+    return !finding->by_thread && fix_is_crowd(writers, readers);
 }
 
 static enum fix_kind choose_kind(const struct finding *finding, const struct lock_ref *lock)

@@ -19,6 +19,9 @@ struct fix fix_plan(struct arena *arena, const struct report *report, enum fix_k
 /* Whether holding one lock at every site cures the races of a fix of KIND. */
 bool fix_is_locking(enum fix_kind kind);
 
+/* Whether so many READERS, for so few WRITERS, are better left as they are. */
+bool fix_is_crowd(size_t writers, size_t readers);
+
 /* Whether a test fails unless another has run before it. */
 bool fix_needs_leftover(const struct finding *finding);
 
