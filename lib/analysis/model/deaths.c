@@ -118,7 +118,7 @@ void deaths_link(struct model *model)
 int64_t deaths_unix_time(const struct image *image, const struct record_head *head)
 {
     uint32_t origin = image->model->summary.clock_origin;
-    /* The origin was rounded down. */
+    /* The origin was rounded down to a second, so half a second is added. */
     return origin ? origin + (int64_t)((head->time + 500000000) / 1000000000) : 0;
 }
 

@@ -6,7 +6,8 @@
 #include "analysis/model/names.h"
 #include "analysis/races/finders.h"
 
-/* What a child waits for. With each, more of the parent's calls keep it out. */
+/* The lock that a forked child needs. Each is held by more of the parent's calls than the one
+ * before. */
 enum wanted_lock {
     WANTS_LIBC,
     WANTS_STD_SHARED,
@@ -76,7 +77,7 @@ static bool keeps_out(const struct races *races, const struct access *call, enum
 static struct touch *as_write(struct races *races, const struct access *holder)
 {
     struct access stand_in = *holder;
-    lockset_of(races->locksets, holder); /* which the stand-in then finds by its index */
+    lockset_of(races->locksets, holder); /* cached now, while it is the real access */
     stand_in.kind = ACCESS_KIND_WRITE;
     stand_in.flags &= (uint16_t)~ACCESS_KEEPS_OLD;
     struct touch touch = touch_of_access(arena_copy(&races->arena, &stand_in, 1, sizeof stand_in));

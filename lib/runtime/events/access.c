@@ -39,7 +39,7 @@ static struct latch writers;
 
 /* Twice the latest write's seq, plus one while it is in libc. */
 static _Atomic uint64_t write_state;
-static _Atomic uint64_t latest_removal; /* what that was while one was in libc */
+static _Atomic uint64_t latest_removal; /* write_state during the latest removal */
 
 /* The seq of the first write that has yet to end, for a read to show in case it never does. */
 static _Atomic uint32_t next_write = OVERLAPS_FROM | 1;
@@ -174,7 +174,7 @@ static inline bool repeat_read(struct thread *self, const struct cached_read *ca
 
 char *access_read(const struct caller *caller, enum access_op op, const char *name, unsigned flags)
 {
-    struct thread *self = thread_enter_starting();
+    struct thread *self = thread_enter();
     char *value = NULL;
     if (UNLIKELY(!self || self->ignoring > 0 || !name)) {
         uint32_t overlap;
@@ -202,14 +202,14 @@ char *access_read(const struct caller *caller, enum access_op op, const char *na
     if (UNLIKELY(!seen || !repeat_read(self, cached, name, flags, &value))) {
         access_check_dangling(self, caller);
         struct access access = {.self = self, .op = op, .flags = flags, .name = name};
-        /* A repeat has made its scan already, and what that found must not grow old. */
+        /* A repeated read has found its value already, which a wait here would make stale. */
         bool may_meet = runtime.is_audit && !seen;
         uint32_t first_write = may_meet ? meetings_begin_read(self, setting.stack, flags) : 0;
         value = record_read(&access, &setting, cached, seen, value);
         cached->key = key;
         if (may_meet)
             meetings_end_read(self, access.seq, first_write);
-        /* Such a getenv may take a lock, which the check would lack. */
+        /* Another preload's getenv may take a lock, which the check would not hold. */
         if (!runtime.foreign_getenv)
             direct_edits_check(self);
     }
@@ -245,7 +245,7 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
     *access = (struct access){.op = op, .name = name, .name_length = name_length};
     if (!name_length && op != OP_CLEARENV)
         return;
-    struct thread *self = thread_enter_starting();
+    struct thread *self = thread_enter();
     if (!self) {
         unrecorded_call(op, name, name_length);
         return;

@@ -120,7 +120,7 @@ static void describe_environment(struct access *access, char *const *environment
 
 void children_starting(struct child_start *start, const struct caller *caller)
 {
-    struct thread *self = thread_enter_starting();
+    struct thread *self = thread_enter();
     char *const *given = start->environment;
     if (start->program && start->scratch_count > 1) {
         start->environment =

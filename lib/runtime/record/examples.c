@@ -6,7 +6,8 @@
 #include "runtime/record/modules.h"
 #include "trace/hash.h"
 
-/* A site that locks an object of each request's, or names each tenant, has no end of them. */
+/* How many examples of one call site are kept. A site that locks an object of each request's, or
+ * reads a name for each tenant, would have no end of them. */
 enum {
     MOST_VARIANTS = 16
 };

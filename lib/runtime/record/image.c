@@ -29,7 +29,8 @@ static WRITTEN_AT_START struct {
     uint32_t era;
 } opening;
 
-/* Its folder decides which configuration applies. That of one which a test starts stays private. */
+/* Only this cargo's folder is recorded, as it decides which configuration applies. The folder of a
+ * cargo that a test starts stays private. */
 static bool is_outermost_cargo(void)
 {
     return strcmp(text_base_name(runtime.executable), "cargo") == 0 &&
@@ -167,7 +168,7 @@ bool image_catch_up(void)
     /* So that the newest records show every reader that is at work. */
     runtime_renew_reads();
     bool is_spent = PEEK(runtime.seq) > MOST_SEQS;
-    /* One era may end at any moment, but no short-lived process sees the whole of the next. */
+    /* An image that has lasted through one whole era is not short-lived. */
     bool reopens = is_spent || (PEEK(runtime.is_transient) && now - opening.era > 1);
     if (is_spent)
         continue_as_new_image();

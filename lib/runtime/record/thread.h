@@ -186,6 +186,4 @@ static inline void thread_leave(struct thread *self)
         self->busy = false;
 }
 
-#define thread_enter_starting thread_enter
-
 #endif

@@ -181,11 +181,6 @@ void trace_close(struct trace *trace)
     free(trace);
 }
 
-unsigned trace_version(const struct trace *trace)
-{
-    return trace->header.label.version;
-}
-
 const struct run_summary *trace_runs(const struct trace *trace, size_t *count)
 {
     *count = trace->run_count;
@@ -276,14 +271,14 @@ static void read_chunk(struct trace *trace, uint32_t index, struct harvest *harv
         harvest->records->damaged++;
         used = CHUNK_BYTES;
     }
-    /* One word more: a seal there shows that the used count has been lowered. */
+    /* Read one word past the used part: a record's seal there shows that the count is damaged. */
     uint64_t *words = arena_allocate(&trace->memory, used / 8 + 1, sizeof *words);
     size_t got = reader_read_at(trace->fd, words, used < CHUNK_BYTES ? used + 8 : used,
                                 chunk_offset(trace->chunk_count, index));
 
     uint64_t later = state_now(trace, index);
     if (chunk_tenure(later) != chunk_tenure(state)) {
-        /* It gave way while it was being read. */
+        /* A writer took the chunk for new records while it was being read. */
         harvest->records->cut |= chunk_class(state) == RING_KEPT && used > 0;
         return;
     }

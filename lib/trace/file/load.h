@@ -16,9 +16,6 @@ enum appendix_kind {
 struct trace *trace_open(const char *path, struct error *error);
 void trace_close(struct trace *trace);
 
-/* The newest format in the file. Runs recorded before an upgrade keep their own version. */
-unsigned trace_version(const struct trace *trace);
-
 /* The runs that the trace still holds, oldest first. */
 const struct run_summary *trace_runs(const struct trace *trace, size_t *count);
 
