@@ -73,6 +73,11 @@ class Shapes(Searched):
         self.assertEqual(self.failing(self.envrace_run(self.command("search/long_loop", "racy"))),
                          [("value", "APP_PORT")])
 
+    def test_a_loop_of_children_is_not_split_at_every_turn(self):
+        report = self.envrace_run(self.command("cases/clean_child_killed_at_once"))
+        self.assertEqual((report.status, report.suspects), (harness.CLEAN, []), str(report))
+        self.assertLess(report.json["summary"]["reruns"], 30)
+
     def test_a_cache_in_a_map(self):
         for profile in harness.PROFILES:
             report = self.envrace_run(self.command("search/cache_in_map", profile=profile))

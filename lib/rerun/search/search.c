@@ -14,6 +14,7 @@ enum {
     SPARE_VIEWS = 1024,
     TINY_SUITE = 3,
     QUICK_NANOSECONDS = 1000000000,
+    FEW_CALLS = 8, /* a test with only possible reads, and more of them, gets none of those */
 
     /* Of a test with too many at depth 2. They cover no depth, but are the likeliest to fail. */
     SIMPLEST_VIEWS = 16,
@@ -42,13 +43,16 @@ static bool is_asked_for(const struct search *search)
     return search->depth <= 1 || search->depth <= search->settler->options->depth;
 }
 
-static size_t views_allowed(const struct search *search, const struct script *script)
+static size_t views_allowed(struct search *search, const struct script *script)
 {
     size_t tests = search->settler->image->tests.count;
     tests = tests > TINY_SUITE ? tests : TINY_SUITE;
     bool is_quick = party_recorded_time(script->test) < QUICK_NANOSECONDS;
-    return FEW_VIEWS +
-           (is_quick ? (size_t)SPARE_VIEWS * TINY_SUITE * TINY_SUITE / tests / tests : 0);
+    bool is_promising = script->usual->count <= FEW_CALLS ||
+                        ledger_account(&search->ledger, script)->is_sure_reader;
+    return FEW_VIEWS + (is_quick && is_promising
+                            ? (size_t)SPARE_VIEWS * TINY_SUITE * TINY_SUITE / tests / tests
+                            : 0);
 }
 
 static void list_views(struct search *search, struct script *script, struct view_list *found)
