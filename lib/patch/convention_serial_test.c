@@ -181,7 +181,7 @@ static void mark_the_rest(struct group *group, const char *keys)
         *keys ? arena_format(group->arena, "%.*s", (int)strlen(keys) - 2, keys + 1) : "";
     group_plan_lock(group, FIX_USE_LOCK,
                     (struct lock_ref){.name = "serial_test", .style = STYLE_SERIAL, .key = key});
-    group->plan.lock.shared = group->crate->has_parallel;
+    group->plan.has_parallel = group->crate->has_parallel;
 }
 
 static bool has_something_to_add(const struct group *group)

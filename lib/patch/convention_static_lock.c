@@ -304,15 +304,16 @@ static bool choose_kept(struct attempt *attempt)
     return keep_new_lock(attempt);
 }
 
-/* What to call LOCK: the function through which tests take it, if it has one. */
+/* What to call LOCK: by ENTRY, or by the function in which it lies. */
 static const char *label_of(struct arena *arena, const struct source_lock *lock,
                             const struct entry *entry)
 {
-    const struct item *around = lock->item->parent;
-    const struct item *item = entry                         ? entry->item
-                              : around->kind == ITEM_MODULE ? lock->item
-                                                            : around;
-    return item == lock->item ? item->path : arena_format(arena, "%s()", item->path);
+    const struct item *item = entry ? entry->item : lock->item;
+    if (item->parent->kind == ITEM_MODULE)
+        return item == lock->item ? item->path : arena_format(arena, "%s()", item->path);
+    return source_lock_wrapper(lock)
+               ? arena_format(arena, "%s()", item->parent->path)
+               : arena_format(arena, "the %s in %s", item->name, item->parent->path);
 }
 
 static void edit(struct attempt *attempt)

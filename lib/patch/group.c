@@ -51,7 +51,7 @@ static void join(struct group *group, struct need *need, const struct needs *nee
     }
 }
 
-static bool holds_a_lock(const struct group *group)
+bool group_holds_a_lock(const struct group *group)
 {
     VEC_EACH (member, group->members) {
         VEC_EACH (part, member->parts) {
@@ -71,7 +71,7 @@ static void join_suite(struct group *group, const group_list *earlier)
         group->suite->crate = group->crate;
         group->suite->locks = source_locks_find(group->arena, group->crate);
     }
-    group->suite->groups_without_lock += !holds_a_lock(group);
+    group->suite->groups_without_lock += !group_holds_a_lock(group);
 }
 
 /* The largest first, as that may merge the locks which the others go on to use. */

@@ -51,6 +51,9 @@ struct group_member *group_find_member(const struct group *group, const struct i
 /* The caller frees the list. */
 item_list group_functions(const struct group *group);
 
+/* Whether some member was seen to, of whatever kind. */
+bool group_holds_a_lock(const struct group *group);
+
 /* Whether GROUP, which holds no lock, may take one of unrelated tests. A few may; many would queue
  * for no reason. */
 bool group_may_borrow(const struct group *group);

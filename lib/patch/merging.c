@@ -34,16 +34,6 @@ static bool can_name(const struct group *group, const struct source_lock *kept,
     return kept->is_new || scope_can_open(group->additions->workspace, group->crate, item, user);
 }
 
-/* The function that RIVAL lies in and that does nothing but hand it out, or NULL. */
-static const struct entry *wrapper_of(const struct source_lock *rival)
-{
-    VEC_EACH (entry, rival->entries) {
-        if (entry->item == rival->item->parent && !entry->item->is_async)
-            return entry;
-    }
-    return NULL;
-}
-
 static const char *expression_for(const struct group *group, const struct entry *wrapper,
                                   const struct source_lock *kept, const struct entry *entry)
 {
@@ -69,7 +59,7 @@ static struct redirection through_wrapper(const struct group *group,
                                           const struct source_lock *rival,
                                           const struct source_lock *kept)
 {
-    const struct entry *wrapper = wrapper_of(rival);
+    const struct entry *wrapper = source_lock_wrapper(rival);
     for (size_t i = 0; wrapper && i < kept->entries.count; i++) {
         const struct entry *entry = &kept->entries.items[i];
         const struct item *function = wrapper->item;

@@ -153,6 +153,7 @@ void own_lock_add(const group_list *groups)
 {
     group_list rest = {0};
     VEC_EACH (group, *groups) {
+        (*group)->plan.is_on_top = group_holds_a_lock(*group);
         if (needs_function(*group))
             VEC_PUSH(rest, *group);
         else

@@ -112,6 +112,15 @@ void source_locks_free(source_lock_list *locks)
     VEC_FREE(*locks);
 }
 
+const struct entry *source_lock_wrapper(const struct source_lock *lock)
+{
+    VEC_EACH (entry, lock->entries) {
+        if (entry->item == lock->item->parent && !entry->item->is_async)
+            return entry;
+    }
+    return NULL;
+}
+
 bool source_lock_is_called(const struct source_lock *lock, const char *name)
 {
     const char *last = strrchr(name, ':');

@@ -35,6 +35,9 @@ typedef VEC(struct source_lock *) source_lock_list;
 source_lock_list source_locks_find(struct arena *arena, const struct crate *crate);
 void source_locks_free(source_lock_list *locks);
 
+/* The function that LOCK lies in, if that does nothing but hand it out; else NULL. */
+const struct entry *source_lock_wrapper(const struct source_lock *lock);
+
 /* Whether NAME, from a trace, may be that of LOCK. */
 bool source_lock_is_called(const struct source_lock *lock, const char *name);
 

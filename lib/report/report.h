@@ -192,17 +192,21 @@ struct fix_site {
 /* What `envrace fix` would write for a race. It takes the sources to know that. */
 struct patch_plan {
     enum fix_kind kind;
-    struct lock_ref lock;   /* shared if readers get #[parallel] */
-    const char *label;      /* what tests call it: a path, with "()" for a function's; or NULL */
-    struct texts merged;    /* the labels of the rivals that become this lock */
-    struct texts newcomers; /* the tests that get a line, sorted */
-    bool nests;             /* one of them calls another */
+    struct lock_ref lock;
+    const char *label;         /* what tests call it: a path, with "()" for a function's; or NULL */
+    struct texts merged;       /* the labels of the rivals that become this lock */
+    struct texts newcomers;    /* the tests that get a line, sorted */
+    bool nests;                /* one of them calls another */
+    bool is_on_top;            /* some hold other locks, which stay */
+    bool has_parallel;         /* readers get serial_test's #[parallel] */
+    const char *first_by_hand; /* what has to change before any lock can be added, or NULL */
 };
 
 struct fix {
     enum fix_kind kind;
-    const struct lock_ref *lock; /* the program's lock that can serve, or NULL */
-    struct fix_site *sites;      /* every party, with or without a need: writers first */
+    const struct lock_ref *lock;   /* the program's lock that can serve, or NULL */
+    const struct patch_plan *plan; /* that it follows, or NULL */
+    struct fix_site *sites;        /* every party, with or without a need: writers first */
     size_t site_count;
 };
 
@@ -300,6 +304,8 @@ struct finding {
     unsigned depth;   /* of the search; 0 if it is not of tests, or there was none */
     bool unexplained; /* a forced run failed, and no control did */
     bool unfinished;  /* the budget or an interrupt ended its reruns, so it may be worse */
+
+    const struct patch_plan *plan; /* NULL unless the sources are at hand, and can be patched */
 
     /* Set by a baseline. */
     const struct report_access *newcomer; /* of the party that makes a listed race new */

@@ -52,6 +52,9 @@ class Suite:
     def mark(self, names, attribute):
         self.edit(names, "marks", f"#[serial_test::{attribute}]\n...")
 
+    def replace(self, old, new):
+        self.files[0] = self.files[0].replace(old, new)
+
     def wrap(self, names, call):
         self.edit(names, "body", call.replace("...", "{\n...}") + ";\n")
 
@@ -95,6 +98,7 @@ STEPS = [
     (rf"set (\w+) in {NAMES}, rather than .* restore it there", Suite.set_up),
     (rf"join the thread before {NAMES} ends", Suite.join),
     (rf"mark {NAMES} #\[(.*?)\]", Suite.mark),
+    (r"replace (#\[.*?\]) with (#\[.*?\])", Suite.replace),
     (rf"wrap the body of {NAMES} in (temp_env::.*?\.\.\.\))", Suite.wrap),
     (rf"restore (\w+) before {NAMES} ends?", Suite.restore),
     (rf"stop changing {RESOURCE} in {NAMES}[,:].* to a file of its own",

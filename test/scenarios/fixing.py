@@ -44,6 +44,13 @@ def body_of(text, function):
     return [line.strip() for line in found[2].splitlines()]
 
 
+def locked(printed):
+    """The tests to which the printed patch adds a lock."""
+    lines = printed.stdout.splitlines()
+    return {before.split("fn ")[1].split("(")[0] for before, line in zip(lines, lines[1:])
+            if line.startswith("+") and "let _env_lock" in line}
+
+
 class Project(harness.Scenario):
     """A crate without dependencies, in a folder of its own so that files can lie outside it."""
 

@@ -136,15 +136,15 @@ class Crates(Following):
         self.check_suite("with_serial_test", "racy_unmarked_reader",
                          "mark reads_default #[parallel], or")
 
-    def test_keys_are_shown_and_the_writers_is_advised(self):
+    def test_keys_are_shown_and_are_merged(self):
         text = self.check_suite("with_serial_test", "racy_keys",
-                                "mark reads_default #[parallel(settings)] (before #[serial(netw")
+                                "replace #[serial(network)] with #[serial(settings)], or")
         self.assertRegex(text, r"overrides +holds #\[serial\(settings\)\]")
         self.assertRegex(text, r"reads_default +holds #\[serial\(network\)\]")
 
     def test_temp_env_gets_its_call(self):
         self.check_suite("with_temp_env", "racy_plain_reader", "wrap the body of reads_default in "
-                         'temp_env::with_var_unset("APP_URL", || ...)')
+                         'temp_env::with_vars_unset([""; 0], || ...)')
 
 
 class Hints(Example):

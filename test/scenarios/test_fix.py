@@ -1,10 +1,11 @@
 """`envrace fix`: the printed patch, what is left alone, and what is taken back."""
+import json
 import os
 import signal
 
 import harness
 import journal
-from fixing import CARGO_TEST, LOCK, RACE, Project, body_of, files_in, once_patched
+from fixing import CARGO_TEST, LOCK, RACE, Project, body_of, files_in, locked, once_patched
 from harness import CLEAN, RACES, TROUBLE
 
 IS_PATCHED = 'include_str!("lib.rs").contains(concat!("_env", "_lock"))'
@@ -61,6 +62,26 @@ class Printing(Project):
         self.assert_untouched()
 
 
+class Advice(Project):
+    def test_the_report_advises_what_the_patch_does(self):
+        self.write((harness.SUBJECTS / "fix/edition_2021/tests/rivals.rs").read_text())
+        run = self.call([harness.ENVRACE, "run", "--format=json", "--output=report.json", "--",
+                         *CARGO_TEST])
+        self.assert_status(run, RACES)
+        causes = json.loads((self.crate / "report.json").read_text())["causes"]
+        advice = {cause["variables"][0]: cause["fix"]["text"].split(", or ")[0] for cause in causes}
+        self.assertEqual(advice["POOL"],
+                         "merge functions::in_cell::env_lock() into functions::plain::lock_env(), "
+                         "and hold that in has_no_pool")
+        self.assertEqual(advice["TINT"], "replace the GATE in hidden::with_tint with one static "
+                                         "Mutex that all can name, and hold that in has_no_tint")
+        self.assertEqual(advice["LAYER"], "hold one static Mutex in both sets_layer and holds_both "
+                                          "(before any other lock)")
+        self.assertEqual({site["test"].split("::")[-1] for cause in causes
+                          for site in cause["fix"]["sites"] if site["need"] == "lock"},
+                         locked(self.fix()))
+
+
 class LeavingAlone(Project):
     def test_a_test_that_an_exported_macro_writes(self):
         self.write(RACE + """
@@ -94,6 +115,9 @@ fn sets_tone() {
                                  ("UNCHECKED", "what another leaves behind"),
                                  ("VERBOSE", "set once for the whole suite")):
             self.assertRegex(result.stderr, f"left alone: .*{variable}.*\n.*{reason}")
+        self.assertRegex(result.stderr, "JOURNAL.*\n.*\n  by hand: join the thread")
+        self.assertRegex(result.stderr, r"UNCHECKED.*\n.*\n  by hand: set \w*UNCHECKED in")
+        self.assertNotRegex(result.stderr, "by hand: hold")
         self.assertTrue(self.locks("writes"))
         self.assertEqual(self.source.read_text().count("let _env_lock"), 2)
 

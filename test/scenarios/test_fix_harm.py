@@ -7,7 +7,7 @@ import sys
 import tempfile
 
 import harness
-from fixing import CARGO_TEST, RACE, Project, files_in
+from fixing import CARGO_TEST, RACE, Project, files_in, locked
 from harness import CLEAN, RACES, TROUBLE
 
 HARM = harness.SUBJECTS / "harm"
@@ -42,13 +42,6 @@ def in_modules(template, shapes):
         f"mod {name} {{{template}{extra}\n}}\n".replace("MODE", name.upper() + "_MODE")
         .replace("reads", f"{name}_reads").replace("writes", f"{name}_writes")
         for name, extra in shapes.items())
-
-
-def locked(printed):
-    """The tests to which the printed patch adds a lock."""
-    lines = printed.stdout.splitlines()
-    return {before.split("fn ")[1].split("(")[0] for before, line in zip(lines, lines[1:])
-            if line.startswith("+") and "let _env_lock" in line}
 
 
 def restored(printed):

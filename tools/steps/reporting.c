@@ -6,6 +6,8 @@
 
 #include "common/output_file.h"
 #include "common/status.h"
+#include "launch/cargo_metadata.h"
+#include "patch/preview.h"
 #include "report/causes.h"
 #include "report/gate.h"
 #include "steps/accepting.h"
@@ -132,11 +134,25 @@ bool reporting_set_aside(struct reporting *reporting, struct report *report, str
     return accepting_apply(&reporting->accepting, report, &reporting->outputs.options, error);
 }
 
+/* Without cargo or the sources, the advice has to go by the trace alone. */
+static void plan_patch(struct report *report)
+{
+    json_t *metadata = preview_is_due(report) ? cargo_metadata(&(struct error){0}) : NULL;
+    if (!metadata)
+        return;
+    struct workspace workspace = {0};
+    workspace_read(&workspace, metadata);
+    json_decref(metadata);
+    preview_plan(report, &workspace);
+    workspace_free(&workspace);
+}
+
 int reporting_finish(struct reporting *reporting, struct report *report, FILE *out,
                      struct error *error)
 {
     if (!reporting_set_aside(reporting, report, error))
         return STATUS_TROUBLE;
+    plan_patch(report);
     causes_find(report);
     enum gate_result result = gate_judge(report);
     if (!report_outputs_write(&reporting->outputs, report, out, error))

@@ -81,6 +81,8 @@ static const char *advise_lock(const struct advice *advice)
     if (race->by_thread && !is_kernel_resource(race->variable) && race->kind != RACE_INHERIT &&
         (advice->has_memory_race || has_native_thread(advice)))
         return advise_move_write(advice);
+    if (advice->fix->plan && advice->fix->plan->first_by_hand)
+        return advice->fix->plan->first_by_hand;
     /* An interpreter's own reads are out of reach of any lock that a script can take. */
     if (race->language == LANGUAGE_SCRIPT)
         return without_sharing(race);
@@ -161,7 +163,8 @@ static const char *advise_restore(const struct advice *advice)
         way = phrase_join(advice, ", to the value that it had", "", way);
     const struct lock_ref *lock = advice->fix->lock;
     if (lock && lock->is_users && fix_find_lock(&advice->race->write->held, lock))
-        way = arena_format(advice->arena, "%s; save and restore under %s", way, lock->name);
+        way = arena_format(advice->arena, "%s; save and restore under %s", way,
+                           advice_lock_name(advice));
     return arena_format(advice->arena, "restore %s before %s end%s%s%s",
                         texts_resources(advice->arena, &advice->resources),
                         phrase_parties(advice, has_need),
@@ -204,7 +207,8 @@ static const char *advise_join(const struct advice *advice)
                            : "and hold one lock until then, there and in the other tests";
     const char *owners = phrase_parties(advice, has_need);
     return arena_format(advice->arena,
-                        "join the thread before %s ends, %s; a lock alone does not help",
+                        "join the thread before %s ends, %s, or read the value before starting "
+                        "it; a lock alone does not help",
                         owners ? owners : "its test", lock);
 }
 
@@ -213,7 +217,7 @@ static const char *advise_lock_clients(const struct advice *advice)
     const struct lock_ref *lock = advice->fix->lock;
     const char *name = !lock || lock->style == STYLE_TEMP_ENV ? "one lock"
                        : lock->style == STYLE_SERIAL          ? advice_attribute(advice, false)
-                                                              : lock->name;
+                                                              : advice_lock_name(advice);
     const char *clients = phrase_parties(advice, has_need);
     return arena_format(advice->arena,
                         "hold %s in %s%sany %stest that gives the thread work, until that is "

@@ -1,9 +1,5 @@
 #include "report/advice/advice_locks.h"
 
-enum {
-    MOST_CALL_VARIABLES = 8
-};
-
 static bool lacks_lock(const struct fix_site *site)
 {
     return site->need == NEED_LOCK || site->need == NEED_SAME_LOCK;
@@ -61,8 +57,10 @@ const char *advice_attribute(const struct advice *advice, bool shared)
 
 static const char *mark_serial(const struct advice *advice)
 {
+    const struct patch_plan *plan = advice->fix->plan;
     const char *serial = arena_format(advice->arena, " %s", advice_attribute(advice, false));
-    const char *parallel = arena_format(advice->arena, " %s", advice_attribute(advice, true));
+    const char *parallel =
+        arena_format(advice->arena, " %s", advice_attribute(advice, !plan || plan->has_parallel));
     const char *text =
         phrase_join(advice, phrase_clause(advice, "mark", is_lacking_writer, serial), ", and ",
                     phrase_clause(advice, "mark", is_lacking_reader, parallel));
@@ -82,24 +80,6 @@ static const char *mark_serial(const struct advice *advice)
     return phrase_join(advice, text, "; ", keys);
 }
 
-/* temp-env has one lock for all variables, so a call that names only some of them serves too. */
-static const char *temp_env_call(const struct advice *advice)
-{
-    const char *names = NULL;
-    size_t count = 0;
-    for (size_t i = 0; advice->race->kind != RACE_MEMORY && i < advice->resources.count; i++) {
-        const char *name = advice->resources.items[i];
-        if (!is_kernel_resource(name) && count++ < MOST_CALL_VARIABLES)
-            names = phrase_join(advice, names, ", ", arena_format(advice->arena, "\"%s\"", name));
-    }
-    if (!names)
-        return "temp_env::with_vars_unset([\"\"; 0], || ...)";
-    return arena_format(advice->arena,
-                        count == 1 ? "temp_env::with_var_unset(%s, || ...)"
-                                   : "temp_env::with_vars_unset([%s], || ...)",
-                        names);
-}
-
 static bool is_temp_env_writer(const struct fix_site *site)
 {
     return has_need(site) && !may_hold_lock(site) && site->writes;
@@ -112,7 +92,8 @@ static bool is_temp_env_reader(const struct fix_site *site)
 
 static const char *use_temp_env(const struct advice *advice)
 {
-    const char *call = arena_format(advice->arena, " in %s", temp_env_call(advice));
+    /* temp-env has one lock for all variables, and an empty list changes none of them. */
+    const char *call = " in temp_env::with_vars_unset([\"\"; 0], || ...)";
     const char *first =
         advice->race->kind == RACE_MEMORY || is_kernel_resource(advice->race->variable)
             ? NULL
@@ -126,18 +107,29 @@ static const char *use_temp_env(const struct advice *advice)
         phrase_clause(advice, "wrap the body of", is_temp_env_reader, call));
 }
 
+const char *advice_lock_name(const struct advice *advice)
+{
+    const struct patch_plan *plan = advice->fix->plan;
+    return plan && plan->label ? plan->label : advice->fix->lock->name;
+}
+
 static const char *hold_lock(const struct advice *advice)
 {
     struct arena *arena = advice->arena;
     const struct lock_ref *lock = advice->fix->lock;
-    const char *hold = arena_format(arena, "hold %s in", lock->name);
-    const char *exclusively = arena_format(arena, "hold %s for writing in", lock->name);
-    const char *text = phrase_clause(advice, hold, lacks_lock, "");
+    const char *name = advice_lock_name(advice);
+    const char *hold =
+        advice->fix->plan && advice->fix->plan->merged.count
+            ? "hold that"
+            : arena_format(arena, strchr(name, '(') ? "call %s and hold its lock" : "hold %s",
+                           name);
+    const char *exclusively = arena_format(arena, "%s for writing in", hold);
+    const char *text = phrase_clause(advice, arena_format(arena, "%s in", hold), lacks_lock, "");
     if (lock->style == STYLE_RWLOCK || lock->style == STYLE_ASYNC_RWLOCK)
-        text = phrase_join(
-            advice, phrase_clause(advice, exclusively, is_lacking_writer, ""), ", and ",
-            phrase_clause(advice, arena_format(arena, "hold %s for reading in", lock->name),
-                          is_lacking_reader, ""));
+        text =
+            phrase_join(advice, phrase_clause(advice, exclusively, is_lacking_writer, ""), ", and ",
+                        phrase_clause(advice, arena_format(arena, "%s for reading in", hold),
+                                      is_lacking_reader, ""));
     if (text)
         text = phrase_join(advice, text, "", other_lock_remark(advice));
     text = phrase_join(advice, text, "; ",
@@ -155,11 +147,42 @@ static const char *add_lock(const struct advice *advice)
                                         [LANGUAGE_GO] = "sync.Mutex",
                                         [LANGUAGE_PYTHON] = "threading.Lock",
                                         [LANGUAGE_SCRIPT] = "lock of your own"};
-    size_t count = phrase_count(advice, lacks_lock);
-    const char *lock = locks[advice->race->language];
-    return phrase_clause(
-        advice, arena_format(advice->arena, "hold one %s in%s", lock, count == 2 ? " both" : ""),
+    struct arena *arena = advice->arena;
+    const struct patch_plan *plan = advice->fix->plan;
+    bool is_rwlock = plan && plan->lock.style == STYLE_RWLOCK;
+    const char *lock = is_rwlock             ? "static RwLock"
+                       : plan && plan->nests ? "re-entrant lock"
+                                             : locks[advice->race->language];
+    const char *hold =
+        plan && plan->merged.count ? "hold that" : arena_format(arena, "hold one %s", lock);
+    const char *text = phrase_clause(
+        advice,
+        arena_format(arena, "%s in%s", hold, phrase_count(advice, lacks_lock) == 2 ? " both" : ""),
         lacks_lock, "");
+    if (is_rwlock && phrase_count(advice, is_lacking_writer))
+        text =
+            phrase_join(advice,
+                        phrase_clause(advice, arena_format(arena, "%s for writing in", hold),
+                                      is_lacking_writer, ""),
+                        ", and ", phrase_clause(advice, "for reading in", is_lacking_reader, ""));
+    return text && plan && plan->is_on_top
+               ? phrase_join(advice, text, " ", "(before any other lock)")
+               : text;
+}
+
+static const char *merge_rivals(const struct advice *advice)
+{
+    const struct patch_plan *plan = advice->fix->plan;
+    if (!plan || !plan->merged.count)
+        return NULL;
+    const char *rivals = texts_phrase(advice->arena, &plan->merged, 2);
+    if (plan->lock.style == STYLE_SERIAL)
+        return arena_format(advice->arena, "replace %s with %s", rivals,
+                            advice_attribute(advice, false));
+    if (plan->kind == FIX_USE_LOCK)
+        return arena_format(advice->arena, "merge %s into %s", rivals, advice_lock_name(advice));
+    return arena_format(advice->arena, "replace %s with one static %s that all can name", rivals,
+                        plan->lock.style == STYLE_RWLOCK ? "RwLock" : "Mutex");
 }
 
 static const char *use_lock(const struct advice *advice)
@@ -174,11 +197,10 @@ static const char *use_lock(const struct advice *advice)
 const char *advice_locking(const struct advice *advice)
 {
     const struct lock_ref *lock = advice->fix->lock;
-    if (!lock)
-        return add_lock(advice);
-    const char *text = use_lock(advice);
+    const char *text = phrase_join(advice, merge_rivals(advice), ", and ",
+                                   lock ? use_lock(advice) : add_lock(advice));
     size_t doubtful = phrase_count(advice, may_hold_lock);
-    if (!doubtful)
+    if (!lock || !doubtful)
         return text;
     const char *name = lock->style == STYLE_SERIAL     ? advice_attribute(advice, false)
                        : lock->style == STYLE_TEMP_ENV ? "temp-env's lock"

@@ -10,4 +10,7 @@ const char *advice_locking(const struct advice *advice);
 /* The fix's serial_test lock, for a reader if SHARED. */
 const char *advice_attribute(const struct advice *advice, bool shared);
 
+/* What a test calls the fix's lock. */
+const char *advice_lock_name(const struct advice *advice);
+
 #endif

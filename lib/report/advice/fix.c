@@ -146,10 +146,41 @@ static bool has_namesake(const claim_list *claims, const struct lock_ref *lock)
     return false;
 }
 
+/* The races of one cause have one lock, but only the plan that merges others into it names them. */
+static const struct patch_plan *plan_of(const struct finding *const *races, size_t count)
+{
+    const struct patch_plan *plan = NULL;
+    for (size_t r = 0; r < count; r++) {
+        const struct patch_plan *own = races[r]->plan;
+        plan = !plan || (own && own->merged.count > plan->merged.count) ? own : plan;
+    }
+    return plan;
+}
+
+/* A crate's lock has its name from the trace, where a party holds it. */
+static const struct lock_ref *planned_lock(const struct patch_plan *plan,
+                                           const struct finding *finding)
+{
+    if (plan->kind != FIX_USE_LOCK)
+        return NULL;
+    for (size_t m = 0; !plan->lock.is_users && m < finding->member_count; m++) {
+        const struct lock_refs *locks = &finding->members[m].locks;
+        for (const struct lock_ref *lock = locks->items; lock < locks->items + locks->count;
+             lock++) {
+            if (lock->style == plan->lock.style &&
+                (!plan->lock.key || (lock->key && strcmp(lock->key, plan->lock.key) == 0)))
+                return lock;
+        }
+    }
+    return &plan->lock;
+}
+
 const struct lock_ref *fix_choose_lock(const struct report *report,
                                        const struct finding *const *races, size_t count)
 {
     const struct finding *finding = races[0];
+    if (plan_of(races, count))
+        return planned_lock(plan_of(races, count), finding);
     claim_list claims = {0};
     for (size_t r = 0; r < count; r++)
         add_claims(&claims, races[r]);
@@ -171,9 +202,15 @@ const struct lock_ref *fix_choose_lock(const struct report *report,
     return lock;
 }
 
-static bool outlives_test(const struct member *member)
+/* Whether a thread of PARTY, or with NULL of any, goes on to race after its test has ended. */
+static bool outlives_test(const struct finding *finding, const char *party)
 {
-    return member->access && member->access->outlives_test;
+    for (size_t i = 0; i < finding->access_count; i++) {
+        const struct report_access *access = &finding->accesses[i];
+        if (access->outlives_test && (!party || strcmp(access->party, party) == 0))
+            return true;
+    }
+    return false;
 }
 
 bool fix_needs_leftover(const struct finding *finding)
@@ -212,10 +249,13 @@ static enum fix_kind choose_kind(const struct finding *finding, const struct loc
     if (finding->kind == RACE_LEAK)
         return fix_needs_leftover(finding) || finding->doubt_kind == DOUBT_ONCE ? FIX_OWN_SETUP
                                                                                 : FIX_RESTORE;
-    if (finding->write->outlives_test || finding->other->outlives_test)
+    if (finding->write->outlives_test || finding->other->outlives_test ||
+        outlives_test(finding, NULL))
         return FIX_JOIN;
     if (has_shared_thread(finding))
         return FIX_LOCK_CLIENTS;
+    if (finding->plan)
+        return finding->plan->kind;
     if (troubles_many(finding, lock))
         return FIX_CHANGE_WRITER;
     return lock ? FIX_USE_LOCK : FIX_ADD_LOCK;
@@ -278,6 +318,9 @@ static bool fails_there(const struct finding *finding, const struct member *memb
 static enum site_need need_of(const struct fix *fix, const struct finding *finding,
                               const struct member *member, const struct lock_ref **other)
 {
+    if (fix_is_locking(fix->kind) && finding->plan && !finding->plan->first_by_hand)
+        return texts_sorted_have(&finding->plan->newcomers, member->party) ? NEED_LOCK
+                                                                           : NEED_NOTHING;
     if (fix_is_locking(fix->kind) || fix->kind == FIX_LOCK_CLIENTS)
         return locking_need(fix->lock, finding, member, other);
     if (!member->racing)
@@ -294,7 +337,9 @@ static enum site_need need_of(const struct fix *fix, const struct finding *findi
     case FIX_UNCACHE:
         return member->writes ? NEED_NO_CHANGE : NEED_NOTHING;
     case FIX_JOIN:
-        return outlives_test(member) || (is_pairs_reader && finding->other->outlives_test) ||
+        return outlives_test(finding, member->party) ||
+                       (member->access && member->access->outlives_test) ||
+                       (is_pairs_reader && finding->other->outlives_test) ||
                        (is_pairs_writer && finding->write->outlives_test)
                    ? NEED_JOIN
                    : NEED_NOTHING;
@@ -370,7 +415,7 @@ static void blame_the_span(struct fix *fix)
 struct fix fix_plan(struct arena *arena, const struct report *report, enum fix_kind kind,
                     const struct lock_ref *lock, const struct finding *const *races, size_t count)
 {
-    struct fix fix = {.kind = kind, .lock = lock};
+    struct fix fix = {.kind = kind, .lock = lock, .plan = plan_of(races, count)};
     VEC(struct draft *) drafts = {0};
     struct map by_party = {0};
     struct arena scratch = {0};
@@ -397,7 +442,7 @@ struct fix fix_plan(struct arena *arena, const struct report *report, enum fix_k
         site->line = entry ? entry->line : 0;
     }
     vec_sort(fix.sites, fix.site_count, sizeof *fix.sites, compare_sites);
-    if (fix_is_locking(kind) && lock) {
+    if (fix_is_locking(kind) && lock && !fix.plan) {
         spare_holders(report, races[0]->program, &fix);
         blame_the_span(&fix);
     }
