@@ -17,9 +17,15 @@ static const char *obstacle_on_resource(const struct finding *finding)
     return NULL;
 }
 
-/* Whether PARTY is a test whose own lock would cover one of its accesses. */
+/* Whether PARTY is a test whose own lock would cover an access, and no stray thread undo that. */
 static bool can_be_covered(const struct finding *finding, const char *party, bool *outlives)
 {
+    for (size_t i = 0; i < finding->member_count; i++) {
+        if (finding->members[i].has_stray && strcmp(finding->members[i].party, party) == 0) {
+            *outlives = true;
+            return false;
+        }
+    }
     bool shown = false, covered = false;
     for (size_t i = 0; i < finding->access_count; i++) {
         const struct report_access *access = &finding->accesses[i];

@@ -130,6 +130,7 @@ struct member {
     bool racing;      /* else it uses the resource too, but is kept apart already */
     bool could_race;  /* not racing, but a writer that another run may pin the memory race on */
     bool writes;
+    bool has_stray; /* a thread of its test goes on to use the resource after that has ended */
     struct texts changes;   /* the resources that it writes, as far as this race goes */
     struct lock_refs locks; /* over all its accesses in the race */
     const struct report_access

@@ -121,6 +121,36 @@ fn sets_tone() {
         self.assertTrue(self.locks("writes"))
         self.assertEqual(self.source.read_text().count("let _env_lock"), 2)
 
+    def test_a_thread_that_reads_during_its_test_and_after(self):
+        self.write("""
+use std::{env, sync::mpsc, sync::Mutex, thread};
+static READER: Mutex<Option<(mpsc::Sender<()>, thread::JoinHandle<()>)>> = Mutex::new(None);
+
+#[test]
+fn a_starts() {
+    let (go, told) = mpsc::channel();
+    env::var_os("MODE");
+    let reader = thread::spawn(move || drop(told.recv().map(|()| env::var_os("MODE"))));
+    *READER.lock().unwrap() = Some((go, reader));
+}
+
+#[test]
+fn b_writes() {
+    env::set_var("MODE", "fast");
+    env::remove_var("MODE");
+}
+
+#[test]
+fn c_lets_it_read() {
+    if let Some((go, reader)) = READER.lock().unwrap().take() {
+        go.send(()).unwrap();
+        reader.join().unwrap();
+    }
+}
+""")
+        self.assert_says(self.fix("--apply"), RACES, "by hand: join the thread")
+        self.assert_untouched()
+
     def test_a_file_outside_the_workspace(self):
         (self.folder / "outside.rs").write_text(RACE)
         (self.source.parent / "linked.rs").symlink_to(self.folder / "outside.rs")

@@ -202,12 +202,15 @@ const struct lock_ref *fix_choose_lock(const struct report *report,
     return lock;
 }
 
-/* Whether a thread of PARTY, or with NULL of any, goes on to race after its test has ended. */
-static bool outlives_test(const struct finding *finding, const char *party)
+static bool outlives_test(const struct member *member)
 {
-    for (size_t i = 0; i < finding->access_count; i++) {
-        const struct report_access *access = &finding->accesses[i];
-        if (access->outlives_test && (!party || strcmp(access->party, party) == 0))
+    return member->has_stray || (member->access && member->access->outlives_test);
+}
+
+static bool has_stray(const struct finding *finding)
+{
+    for (size_t i = 0; i < finding->member_count; i++) {
+        if (outlives_test(&finding->members[i]))
             return true;
     }
     return false;
@@ -250,7 +253,7 @@ static enum fix_kind choose_kind(const struct finding *finding, const struct loc
         return fix_needs_leftover(finding) || finding->doubt_kind == DOUBT_ONCE ? FIX_OWN_SETUP
                                                                                 : FIX_RESTORE;
     if (finding->write->outlives_test || finding->other->outlives_test ||
-        outlives_test(finding, NULL))
+        (!finding->plan && has_stray(finding)))
         return FIX_JOIN;
     if (has_shared_thread(finding))
         return FIX_LOCK_CLIENTS;
@@ -337,9 +340,7 @@ static enum site_need need_of(const struct fix *fix, const struct finding *findi
     case FIX_UNCACHE:
         return member->writes ? NEED_NO_CHANGE : NEED_NOTHING;
     case FIX_JOIN:
-        return outlives_test(finding, member->party) ||
-                       (member->access && member->access->outlives_test) ||
-                       (is_pairs_reader && finding->other->outlives_test) ||
+        return outlives_test(member) || (is_pairs_reader && finding->other->outlives_test) ||
                        (is_pairs_writer && finding->write->outlives_test)
                    ? NEED_JOIN
                    : NEED_NOTHING;

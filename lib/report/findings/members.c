@@ -28,6 +28,18 @@ static void add_locks(lock_ref_list *locks, const struct lock_refs *held, bool i
     }
 }
 
+/* A thread that never ends is taken for a pool's, which works for other tests by then. */
+static bool has_stray(const struct touch *touch)
+{
+    const struct resource *resource = image_resource(touch->access->thread->image, touch->name);
+    for (size_t i = 0; resource && i < resource->accesses.count; i++) {
+        const struct access *access = resource->accesses.items[i];
+        if (access->test == touch->test && access_outlives_test(access) && access->thread->end)
+            return true;
+    }
+    return false;
+}
+
 void describe_member(member_list *members, struct locksets *locksets, const struct race_side *side,
                      bool racing)
 {
@@ -53,6 +65,7 @@ void describe_member(member_list *members, struct locksets *locksets, const stru
             previous = lockset_of(locksets, access);
         }
     }
+    member.has_stray = racing && has_stray(shown);
     member.changes = describe_texts(arena, &changes);
     member.locks = (struct lock_refs){
         arena_copy(arena, locks.items, locks.count, sizeof *locks.items), locks.count};
