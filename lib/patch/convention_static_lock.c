@@ -33,7 +33,7 @@ static bool is_among(const struct source_lock *lock, const text_list *names)
     return false;
 }
 
-/* The lock that MEMBER was seen to hold at all its accesses, or NULL. */
+/* The lock that MEMBER was seen to hold, from POSITION on; or NULL. */
 static struct source_lock *lock_of(const struct group *group, const struct group_member *member,
                                    size_t *position)
 {
@@ -41,7 +41,7 @@ static struct source_lock *lock_of(const struct group *group, const struct group
         struct source_lock *lock = group->suite->locks.items[(*position)++];
         bool holds = !lock->is_new && reach_holds(&lock->reach, member->function);
         VEC_EACH (part, member->parts)
-            holds &= is_among(lock, &(*part)->locks);
+            holds &= is_among(lock, &(*part)->locks) || is_among(lock, &(*part)->partial_locks);
         if (holds)
             return lock;
     }
@@ -83,22 +83,40 @@ static source_lock_list find_locks(const struct group *group)
 
 /* ---- The members that have a lock ---- */
 
-static bool takes_one(const struct attempt *attempt, const struct item *function)
+static const struct source_lock *lock_taken_by(const struct attempt *attempt,
+                                               const struct item *function)
 {
     VEC_EACH (lock, attempt->locks) {
         if (reach_holds(&(*lock)->reach, function))
-            return true;
+            return *lock;
     }
-    return false;
+    return NULL;
 }
 
-static bool holds_throughout(const struct group *group, struct group_member *member)
+static bool was_held_throughout(const struct source_lock *lock, const struct group_member *member)
 {
+    VEC_EACH (part, member->parts) {
+        if (!is_among(lock, &(*part)->locks))
+            return false;
+    }
+    return true;
+}
+
+/* Whether MEMBER holds its lock throughout, or will once it takes it in its first line. */
+static bool can_hold_throughout(const struct attempt *attempt, struct group_member *member)
+{
+    const struct group *group = attempt->group;
+    const struct item *function = member->function;
     const struct source_lock *lock = lock_of(group, member, &(size_t){0});
-    if (!lock || !source_lock_is_kept_by(lock, member->function))
+    lock = lock ? lock : lock_taken_by(attempt, function);
+    if (!source_lock_is_kept_by(lock, function))
         return false;
-    member->locked_at = source_lock_taken_at(lock, member->function);
-    return member->locked_at || !restoring_is_due(group, member);
+    member->locked_at = source_lock_taken_at(lock, function);
+    if (was_held_throughout(lock, member))
+        return member->locked_at || !restoring_is_due(group, member);
+    member->locks_earlier = true;
+    return member->locked_at && member->locked_at > item_imports_end(function) + 1 &&
+           hangs_is_outermost(&lock->reach);
 }
 
 /* ---- The members that get one ---- */
@@ -221,14 +239,14 @@ static bool can_be_one(const struct attempt *attempt)
 static bool is_safe(struct attempt *attempt)
 {
     struct group *group = attempt->group;
-    bool restores = false;
+    bool edits = false;
     VEC_EACH (member, group->members) {
-        bool takes_it = takes_one(attempt, member->function);
-        if (takes_it ? !holds_throughout(group, member) : holds_another(member))
+        bool takes_it = lock_taken_by(attempt, member->function);
+        if (takes_it ? !can_hold_throughout(attempt, member) : holds_another(member))
             return false;
         if (!takes_it)
             VEC_PUSH(attempt->newcomers, member->function);
-        restores |= restoring_is_due(group, member);
+        edits |= !takes_it || member->locks_earlier || restoring_is_due(group, member);
     }
     if (could_spread_panics(attempt))
         return false;
@@ -236,7 +254,7 @@ static bool is_safe(struct attempt *attempt)
         return can_be_one(attempt);
     const struct source_lock *lock = attempt->locks.items[0];
     /* A lock that this patch has merged others into may serve with nothing more. */
-    return (attempt->newcomers.count || restores || lock->is_settled) &&
+    return (edits || lock->is_settled) &&
            (hangs_is_outermost(&lock->reach) ||
             !hangs_by_crossing(group->crate, &attempt->newcomers, lock->item));
 }
@@ -332,6 +350,12 @@ static void edit(struct attempt *attempt)
     const struct entry *entry = NULL;
     VEC_EACH (member, group->members) {
         const char *statement = NULL;
+        if (member->locks_earlier) {
+            item_add_first(
+                group->arena, member->function,
+                source_cut_statement(group->arena, member->function->file, member->locked_at));
+            member->locked_at = NULL;
+        }
         if (!(member->is_newcomer = items_have(&attempt->newcomers, member->function)))
             continue;
         /* A new lock's path has only now become known, and may be too long for the line. */
@@ -359,8 +383,10 @@ bool convention_static_lock(struct group *group)
     bool serves = attempt.locks.count && is_safe(&attempt) && choose_kept(&attempt);
     if (serves)
         edit(&attempt);
-    VEC_EACH (member, group->members)
+    VEC_EACH (member, group->members) {
         member->locked_at = serves ? member->locked_at : NULL;
+        member->locks_earlier &= serves;
+    }
     VEC_FREE(attempt.locks);
     VEC_FREE(attempt.newcomers);
     return serves;

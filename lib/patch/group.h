@@ -14,6 +14,7 @@ struct group_member {
     bool writes;
     bool may_panic;                /* it should, or it was seen to fail */
     bool is_newcomer;              /* the patch gives it the lock */
+    bool locks_earlier;            /* it had the lock, but took it too late */
     const struct token *locked_at; /* where it takes the lock itself; NULL for its start */
 };
 

@@ -139,8 +139,9 @@ static struct part describe_part(const struct sighting *sighting, const struct m
     for (size_t i = 0; i < member->locks.count; i++) {
         const struct lock_ref *lock = &member->locks.items[i];
         part.holds_a_lock_at_times |= lock->certain;
-        if (!lock->partly && !(lock->shared && part.writes))
-            VEC_PUSH(part.locks, arena_text(sighting->arena, lock->name));
+        text_list *list = lock->partly ? &part.partial_locks : &part.locks;
+        if (!(lock->shared && part.writes))
+            VEC_PUSH(*list, arena_text(sighting->arena, lock->name));
     }
     return part;
 }
@@ -150,6 +151,7 @@ static void part_free(struct part *part)
     VEC_FREE(part->functions);
     VEC_FREE(part->locks);
     VEC_FREE(part->lasting);
+    VEC_FREE(part->partial_locks);
 }
 
 /* Whether the need has grown. */

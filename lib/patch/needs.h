@@ -14,6 +14,7 @@ struct part {
     bool leaves;                /* it ends with the resource changed */
     bool in_temp_env;           /* every access lay within a call of temp-env */
     text_list locks;            /* those that may have been held, strongly enough, at each access */
+    text_list partial_locks;    /* those that were held so at some */
     bool holds_a_lock_at_times; /* of any kind */
     bool temp_env_in_thread;    /* a thread that it starts calls temp-env */
     bool needs_company;         /* it passed only after other tests of its process */

@@ -44,12 +44,17 @@ static const char *follow_style(struct group *group, enum patch_style style)
 
 static void note_plan(struct group *group)
 {
-    text_list newcomers = {0};
+    text_list newcomers = {0}, latecomers = {0};
     VEC_EACH (member, group->members) {
-        for (size_t i = 0; member->is_newcomer && i < member->parts.count; i++)
-            VEC_PUSH(newcomers, member->parts.items[i]->test);
+        VEC_EACH (part, member->parts) {
+            if (member->is_newcomer)
+                VEC_PUSH(newcomers, (*part)->test);
+            if (member->locks_earlier)
+                VEC_PUSH(latecomers, (*part)->test);
+        }
     }
     group->plan.newcomers = describe_texts(group->arena, &newcomers);
+    group->plan.latecomers = describe_texts(group->arena, &latecomers);
     VEC_EACH (need, group->needs)
         (*need)->plan = &group->plan;
 }

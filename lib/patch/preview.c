@@ -33,6 +33,7 @@ static const struct patch_plan *copy_plan(struct arena *arena, const struct need
     plan.label = arena_text(arena, plan.label);
     plan.merged = copy_texts(arena, plan.merged);
     plan.newcomers = copy_texts(arena, plan.newcomers);
+    plan.latecomers = copy_texts(arena, plan.latecomers);
     plan.first_by_hand = arena_text(arena, need->obstacle.by_hand);
     return arena_copy(arena, &plan, 1, sizeof plan);
 }

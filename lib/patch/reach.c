@@ -18,10 +18,24 @@ static bool is_hidden(const struct crate *crate, const struct item *item, const 
     return false;
 }
 
+/* A function or a static is no method or field, and may be private. A macro's code is anywhere. */
+static bool can_be_meant(const struct token *token, const struct item *item,
+                         const struct item *user)
+{
+    if ((item->kind != ITEM_FUNCTION && item->kind != ITEM_STATIC) ||
+        item->parent->kind == ITEM_IMPL)
+        return true;
+    if (token_is(token - 1, ".") && !token_is(token - 2, "."))
+        return false;
+    return token_is(item->head, "pub") || user->macro || user->kind == ITEM_MACRO ||
+           item_is_within(user, item->parent);
+}
+
 static bool names(const struct crate *crate, const struct token *token, const struct item *item,
                   const struct item *user)
 {
     return token->kind == TOKEN_WORD && item != user && token_is(token, item->name) &&
+           can_be_meant(token, item, user) &&
            (tokens_match(token - 2, ": :") || !is_hidden(crate, item, user));
 }
 

@@ -180,7 +180,8 @@ static void add_guard(const struct group *group, const struct group_member *memb
 {
     const struct item *function = member->function;
     const char *statement = arena_format(group->arena, "let _env_saved = %s;", guard);
-    after = member->locked_at > after ? member->locked_at : after;
+    if (member->locked_at && (!after || after < member->locked_at))
+        after = token_statement_end(member->locked_at);
     if (after)
         source_add_after(group->arena, function->file, after, function->body + 1, statement);
     else

@@ -166,10 +166,15 @@ static void prune_scope(const struct pruning *pruning)
 
 void imports_prune(struct arena *arena, const struct crate *crate, const removal_list *removals)
 {
+    item_list done = {0};
     VEC_EACH (removal, *removals) {
         const struct token *edge = removal->file->tokens;
         for (const struct item *scope = removal->scope;
-             scope && scope->body >= edge && scope->body < edge->partner; scope = scope->parent)
-            prune_scope(&(struct pruning){arena, crate, removals, scope, removal->file});
+             scope && scope->body >= edge && scope->body < edge->partner; scope = scope->parent) {
+            if (!items_have(&done, scope))
+                prune_scope(&(struct pruning){arena, crate, removals, scope, removal->file});
+            VEC_PUSH(done, scope);
+        }
     }
+    VEC_FREE(done);
 }

@@ -186,18 +186,56 @@ void source_replace(struct source_file *file, const struct token *first, const s
     source_edit(file, first->text, (size_t)(last->text + last->length - first->text), code);
 }
 
-void source_remove_lines(struct source_file *file, const struct token *first,
+/* Whether the line that will come before START is empty or opens a block. */
+static bool follows_gap(const struct source_file *file, const char *start)
+{
+    VEC_EACH (edit, file->edits) {
+        if (edit->removed && !*edit->added && edit->at + edit->removed == start)
+            return follows_gap(file, edit->at);
+    }
+    if (start == file->text)
+        return true;
+    const char *line = line_start(file, start - 1), *end = start - 1;
+    while (end > line && strchr(" \t\r", end[-1]))
+        end--;
+    return end == line || end[-1] == '{';
+}
+
+/* START is that of FIRST's line, or of one above. */
+static void remove_lines(struct source_file *file, const char *start, const struct token *first,
                          const struct token *last)
 {
-    const char *start = line_start(file, first->text), *end = line_after(last);
-    if (!end || skip_blanks(start) != first->text) {
+    const char *end = line_after(last);
+    if (!end || skip_blanks(line_start(file, first->text)) != first->text) {
         source_replace(file, first, last, "");
         return;
     }
-    /* No empty line is left to open a block, or to follow another. */
-    bool follows_gap = start == file->text || *skip_blanks(line_start(file, start - 1)) == '\n' ||
-                       (token_is(first - 1, "{") && line_after(first - 1) == start);
-    if (follows_gap && *skip_blanks(end) == '\n')
+    if (follows_gap(file, start) && *skip_blanks(end) == '\n')
         end = skip_blanks(end) + 1;
     source_edit(file, start, (size_t)(end - start), "");
+}
+
+void source_remove_lines(struct source_file *file, const struct token *first,
+                         const struct token *last)
+{
+    remove_lines(file, line_start(file, first->text), first, last);
+}
+
+const char *source_cut_statement(struct arena *arena, struct source_file *file,
+                                 const struct token *first)
+{
+    const struct token *last = token_statement_end(first);
+    const char *start = start_of_comments(first), *end = line_after(last);
+    remove_lines(file, start, first, last);
+    if (!end || start != line_start(file, start))
+        return tokens_text(arena, first, last);
+    start = skip_blanks(start);
+    /* Line ends are added anew. */
+    char *text = arena_format(arena, "%.*s", (int)(end - 1 - start), start), *to = text;
+    for (const char *from = text; *from; from++) {
+        if (*from != '\r')
+            *to++ = *from;
+    }
+    *to = '\0';
+    return text;
 }

@@ -58,4 +58,8 @@ void source_replace(struct source_file *file, const struct token *first, const s
 void source_remove_lines(struct source_file *file, const struct token *first,
                          const struct token *last);
 
+/* The same for a statement with the comments right above it. Returns both, to be put elsewhere. */
+const char *source_cut_statement(struct arena *arena, struct source_file *file,
+                                 const struct token *first);
+
 #endif

@@ -7,7 +7,7 @@ static bool type_has(const struct item *item, const char *texts)
     return tokens_find(item->head, tokens_find(item->head, item->last, "="), texts);
 }
 
-/* Whether the lock's type, or else a `use` in its file, has it from CRATE_NAME. */
+/* Whether the lock's type, or else the nearest import of that, has it from CRATE_NAME. */
 static bool comes_from(const struct source_lock *lock, const char *crate_name)
 {
     const struct item *item = lock->item;
@@ -15,11 +15,13 @@ static bool comes_from(const struct source_lock *lock, const char *crate_name)
         return true;
     if (tokens_find(item->head, item->last, lock->is_rwlock ? ": : RwLock <" : ": : Mutex <"))
         return false;
-    const struct token *end = item->file->tokens->partner;
-    for (const struct token *use = item->file->tokens; (use = tokens_find(use + 1, end, "use"));) {
-        if (token_is(use + 1, crate_name) &&
-            tokens_find(use, token_statement_end(use), lock->is_rwlock ? "RwLock" : "Mutex"))
-            return true;
+    for (const struct item *scope = item->parent; scope; scope = scope->parent) {
+        for (const struct token *at = scope->body + 1; at < scope->body->partner;
+             at = token_next(at)) {
+            if (token_is(at, "use") && !token_is(at + 1, "super") &&
+                tokens_find(at, token_statement_end(at), lock->is_rwlock ? "RwLock" : "Mutex"))
+                return token_is(at + 1, crate_name);
+        }
     }
     return false;
 }
@@ -174,7 +176,11 @@ const struct token *source_lock_taken_at(const struct source_lock *lock,
                 !token_is(later - 1, "let"))
                 return NULL;
         }
-        return end;
+        for (const struct token *earlier = function->head; earlier < at; earlier++) {
+            if (reach_named_by(&lock->reach, function, earlier))
+                return NULL;
+        }
+        return at;
     }
     return NULL;
 }

@@ -49,8 +49,8 @@ const char *source_lock_expression(struct arena *arena, const struct source_lock
  * does. A lock that is taken anew for each step keeps no one out between the steps. */
 bool source_lock_is_kept_by(const struct source_lock *lock, const struct item *function);
 
-/* The last token before FUNCTION does anything under LOCK, if it has the guard from there to its
- * end; else NULL. */
+/* The `let` by which FUNCTION first takes LOCK, if it has the guard from there to its end; else
+ * NULL. */
 const struct token *source_lock_taken_at(const struct source_lock *lock,
                                          const struct item *function);
 

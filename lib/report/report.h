@@ -197,6 +197,7 @@ struct patch_plan {
     const char *label;         /* what tests call it: a path, with "()" for a function's; or NULL */
     struct texts merged;       /* the labels of the rivals that become this lock */
     struct texts newcomers;    /* the tests that get a line, sorted */
+    struct texts latecomers;   /* those whose own line moves to the start */
     bool nests;                /* one of them calls another */
     bool is_on_top;            /* some hold other locks, which stay */
     bool has_parallel;         /* readers get serial_test's #[parallel] */

@@ -71,12 +71,13 @@ class Advice(Project):
         causes = json.loads((self.crate / "report.json").read_text())["causes"]
         advice = {cause["variables"][0]: cause["fix"]["text"].split(", or ")[0] for cause in causes}
         self.assertEqual(advice["POOL"],
-                         "merge functions::in_cell::env_lock() into functions::plain::lock_env(), "
-                         "and hold that in has_no_pool")
+                         "merge functions::in_cell::env_lock() and functions::lazy::ENV_LOCK into "
+                         "functions::plain::lock_env(), and hold that in has_no_pool")
         self.assertEqual(advice["TINT"], "replace the GATE in hidden::with_tint with one static "
                                          "Mutex that all can name, and hold that in has_no_tint")
         self.assertEqual(advice["LAYER"], "hold one static Mutex in both sets_layer and holds_both "
                                           "(before any other lock)")
+        self.assertIn("take late::ENV_LOCK just once in looks_before_it_locks,", advice["PITCH"])
         self.assertEqual({site["test"].split("::")[-1] for cause in causes
                           for site in cause["fix"]["sites"] if site["need"] == "lock"},
                          locked(self.fix()))

@@ -137,6 +137,11 @@ class Shapes(unittest.TestCase):
         for test in "holds_the_port", "holds_both":
             self.assertRegex(body_of(self.text(RIVALS), test)[0], r"^let _env_lock = \w+_LOCK")
 
+    def test_a_lock_that_is_taken_too_late_moves_up(self):
+        self.assertEqual(body_of(self.text(RIVALS), "looks_before_it_locks")[:5], [
+            "// Others change the pitch too.", "let _guard = ENV_LOCK.lock().unwrap();",
+            'assert!(env::var_os("PITCH").is_none());', "", 'env::set_var("PITCH", "low");'])
+
     def test_a_leftover_is_put_back_under_the_suites_lock(self):
         self.assertEqual(body_of(self.text(RIVALS), "leaves_two")[:2],
                          ["let _guard = ENV_LOCK.lock().unwrap();",

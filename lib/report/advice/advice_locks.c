@@ -136,7 +136,7 @@ static const char *hold_lock(const struct advice *advice)
                        phrase_clause(advice, exclusively, needs_exclusive, ", not for reading"));
     return phrase_join(
         advice, text, "; ",
-        phrase_clause(advice, arena_format(arena, "take %s just once in", lock->name), needs_longer,
+        phrase_clause(advice, arena_format(arena, "take %s just once in", name), needs_longer,
                       ", before the first access, and keep it until after the last"));
 }
 

@@ -318,12 +318,18 @@ static bool fails_there(const struct finding *finding, const struct member *memb
     return false;
 }
 
+static enum site_need planned_need(const struct patch_plan *plan, const char *party)
+{
+    if (texts_sorted_have(&plan->newcomers, party))
+        return NEED_LOCK;
+    return texts_sorted_have(&plan->latecomers, party) ? NEED_LONGER : NEED_NOTHING;
+}
+
 static enum site_need need_of(const struct fix *fix, const struct finding *finding,
                               const struct member *member, const struct lock_ref **other)
 {
     if (fix_is_locking(fix->kind) && finding->plan && !finding->plan->first_by_hand)
-        return texts_sorted_have(&finding->plan->newcomers, member->party) ? NEED_LOCK
-                                                                           : NEED_NOTHING;
+        return planned_need(finding->plan, member->party);
     if (fix_is_locking(fix->kind) || fix->kind == FIX_LOCK_CLIENTS)
         return locking_need(fix->lock, finding, member, other);
     if (!member->racing)

@@ -10,6 +10,12 @@ mod functions {
         }
 
         #[test]
+        fn empties_pool() {
+            let _guard = lock_env();
+            env::remove_var("POOL");
+        }
+
+        #[test]
         fn sets_pool() {
             let _guard = lock_env();
             env::set_var("POOL", "1");
@@ -33,6 +39,20 @@ mod functions {
             let _guard = env_lock().lock().unwrap();
             env::set_var("POOL", "2");
             env::remove_var("POOL");
+        }
+    }
+
+    mod lazy {
+        use std::sync::LazyLock;
+        use std::sync::Mutex;
+
+        static ENV_LOCK: LazyLock<Mutex<()>> = LazyLock::new(|| Mutex::new(()));
+
+        #[test]
+        fn shrinks_pool() {
+            let _guard = ENV_LOCK.lock().unwrap();
+            std::env::set_var("POOL", "0");
+            std::env::remove_var("POOL");
         }
     }
 
@@ -127,5 +147,29 @@ mod leftover {
         let _guard = ENV_LOCK.lock().unwrap();
         env::set_var("DRAFT", "1");
         env::set_var("DRAUGHT", "1");
+    }
+}
+
+mod late {
+    use std::{env, sync::Mutex};
+
+    static ENV_LOCK: Mutex<()> = Mutex::new(());
+
+    #[test]
+    fn looks_before_it_locks() {
+        assert!(env::var_os("PITCH").is_none());
+
+        // Others change the pitch too.
+        let _guard = ENV_LOCK.lock().unwrap();
+
+        env::set_var("PITCH", "low");
+        env::remove_var("PITCH");
+    }
+
+    #[test]
+    fn raises_pitch() {
+        let _guard = ENV_LOCK.lock().unwrap();
+        env::set_var("PITCH", "high");
+        env::remove_var("PITCH");
     }
 }
