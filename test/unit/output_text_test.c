@@ -212,7 +212,7 @@ static void no_format_passes_on_a_hostile_string(void)
                                    .count = 2,
                                    .crashed = true};
     struct lock_ref lock = {bad, STYLE_SERIAL, bad, .certain = true};
-    struct member member = {bad, bad, true, false, true, names, {&lock, 1}, &access, NULL};
+    struct member member = {bad, bad, true, false, true, false, names, {&lock, 1}, &access, NULL};
     access.held = member.locks;
     struct finding finding = {"3f9a1c",
                               RACE_MEMORY,

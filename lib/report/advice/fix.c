@@ -321,7 +321,7 @@ static bool fails_there(const struct finding *finding, const struct member *memb
 static enum site_need planned_need(const struct patch_plan *plan, const char *party)
 {
     if (texts_sorted_have(&plan->newcomers, party))
-        return NEED_LOCK;
+        return plan->kind == FIX_CHANGE_WRITER ? NEED_NO_CHANGE : NEED_LOCK;
     return texts_sorted_have(&plan->latecomers, party) ? NEED_LONGER : NEED_NOTHING;
 }
 
