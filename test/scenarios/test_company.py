@@ -47,8 +47,8 @@ os.makedirs(os.environ["TMPDIR"] + "/old", exist_ok=True)
 """), 0)
 
     def test_a_temporary_name_that_does_not_vary_goes_to_one_copy(self):
-        self.assertEqual(self.cut_short('os.makedirs(os.environ["TMPDIR"] + "/a/b", exist_ok=True)'),
-                         1)
+        code = 'os.makedirs(os.environ["TMPDIR"] + "/a/b", exist_ok=True)'
+        self.assertEqual(self.cut_short(code), 1)
 
     def test_any_other_file_is_shared(self):
         for code in ('open("new", "w")', 'open("kept", "a")', 'os.unlink("kept")',
