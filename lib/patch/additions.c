@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "patch/rust_macro.h"
-#include "patch/rust_scopes.h"
+#include "patch/rust/rust_macro.h"
+#include "patch/rust/rust_scopes.h"
 
 /* Where an addition goes in one crate. */
 struct home {

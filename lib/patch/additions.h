@@ -2,7 +2,7 @@
 #ifndef ENVRACE_PATCH_ADDITIONS_H
 #define ENVRACE_PATCH_ADDITIONS_H
 
-#include "patch/workspace.h"
+#include "patch/rust/workspace.h"
 
 struct added_item {
     const struct crate *crate;

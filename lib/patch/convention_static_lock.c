@@ -5,7 +5,7 @@
 #include "patch/merging.h"
 #include "patch/own_lock.h"
 #include "patch/restoring.h"
-#include "patch/rust_scopes.h"
+#include "patch/rust/rust_scopes.h"
 
 enum {
     RUST_CHAIN_WIDTH = 60 /* rustfmt's default */

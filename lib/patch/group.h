@@ -4,8 +4,8 @@
 
 #include "patch/additions.h"
 #include "patch/needs.h"
-#include "patch/rust_imports.h"
-#include "patch/source_lock.h"
+#include "patch/rust/rust_imports.h"
+#include "patch/rust/source_lock.h"
 
 /* One function, which may stand for several tests. */
 struct group_member {

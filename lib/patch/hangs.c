@@ -1,7 +1,7 @@
 #include "patch/hangs.h"
 
-#include "patch/callers.h"
-#include "patch/reach.h"
+#include "patch/rust/callers.h"
+#include "patch/rust/reach.h"
 
 static bool need_has(const struct need *need, const struct item *function)
 {

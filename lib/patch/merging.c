@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "patch/rust_scopes.h"
+#include "patch/rust/rust_scopes.h"
 
 bool merging_is_for_environment(const struct group *group, const char *name,
                                 const struct item *test)

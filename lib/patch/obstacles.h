@@ -2,7 +2,7 @@
 #ifndef ENVRACE_PATCH_OBSTACLES_H
 #define ENVRACE_PATCH_OBSTACLES_H
 
-#include "patch/workspace.h"
+#include "patch/rust/workspace.h"
 #include "report/texts.h"
 
 typedef VEC(const struct finding *) finding_list;

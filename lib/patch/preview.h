@@ -2,7 +2,7 @@
 #ifndef ENVRACE_PATCH_PREVIEW_H
 #define ENVRACE_PATCH_PREVIEW_H
 
-#include "patch/workspace.h"
+#include "patch/rust/workspace.h"
 #include "report/report.h"
 
 /* Whether some finding of REPORT is between tests that cargo has built here. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "patch/reach.h"
+#include "patch/rust/reach.h"
 
 static bool is_set_up(const struct item *item, const text_list *names)
 {

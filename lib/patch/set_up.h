@@ -3,7 +3,7 @@
 #ifndef ENVRACE_PATCH_SET_UP_H
 #define ENVRACE_PATCH_SET_UP_H
 
-#include "patch/rust_crate.h"
+#include "patch/rust/rust_crate.h"
 #include "report/texts.h"
 
 /*

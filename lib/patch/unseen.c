@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "patch/reach.h"
+#include "patch/rust/reach.h"
 #include "trace/word_list.h"
 
 /* The items that may lead to the variable's name. */

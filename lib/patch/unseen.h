@@ -4,7 +4,7 @@
 #define ENVRACE_PATCH_UNSEEN_H
 
 #include "analysis/races/use.h"
-#include "patch/rust_crate.h"
+#include "patch/rust/rust_crate.h"
 
 /*
  * Why code of CRATE that did not run in IMAGE could read HISTORY's resource, in a test that comes

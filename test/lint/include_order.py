@@ -1,4 +1,5 @@
-"""Checks that includes run one way: down the order of folders, and never in a circle.
+"""Checks that includes run one way: down the order of folders, and never in a circle. Also that
+no folder is too crowded to take in at a glance.
 
 usage: include_order.py SOURCE_TREE
 """
@@ -6,6 +7,7 @@ usage: include_order.py SOURCE_TREE
 import graphlib
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -48,6 +50,9 @@ ONLY = {
     "lib/output/": re.compile(r"lib/(output/|base/|report/report\.h$)"),
     "lib/runtime/": re.compile(r"lib/(runtime/|trace/[^/]*$)"),
 }
+MOST_SOURCES = 20
+# Each of these is a program by itself, found by its name and never read beside the others.
+UNCOUNTED = re.compile(r"test/(subjects/|unit/[^/]*_test\.c$)")
 INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 
 Includes = dict[str, list[str]]
@@ -110,9 +115,19 @@ def circles(includes: Includes) -> Iterator[str]:
             needs[circle[0]].remove(circle[1])
 
 
+def crowded_folders(top: Path) -> Iterator[str]:
+    sources = [path.relative_to(top) for part in ("lib", "tools", "test")
+               for path in top.glob(f"{part}/**/*.c")]
+    counts = Counter(path.parent for path in sources if not UNCOUNTED.match(path.as_posix()))
+    for folder, count in sorted(counts.items()):
+        if count > MOST_SOURCES:
+            yield f"{folder}: {count} sources, where {MOST_SOURCES} are the most; split it"
+
+
 def main() -> int:
-    includes = read_includes(Path(sys.argv[1]).resolve())
-    faults = [*wrong_directions(includes), *circles(includes)]
+    top = Path(sys.argv[1]).resolve()
+    includes = read_includes(top)
+    faults = [*wrong_directions(includes), *circles(includes), *crowded_folders(top)]
     if not includes:
         faults.append(f"{sys.argv[1]}: no sources")
     for fault in faults:

@@ -32,6 +32,17 @@ class IncludeOrder(harness.Scenario):
         result = self.check("sound", {})
         self.assertEqual((result.status, result.output), (0, ""))
 
+    def test_a_folder_may_have_twenty_sources(self):
+        def files(pattern, count):
+            return {pattern.format(number): [] for number in range(count)}
+
+        full = {**files("lib/base/{}.c", 20), **files("test/subjects/{}.c", 21),
+                **files("test/unit/{}_test.c", 21)}
+        self.assertEqual(self.check("full", full).status, 0)
+        crowded = {**files("lib/base/{}.c", 21), **files("test/unit/{}.c", 21)}
+        result = self.check("crowded", crowded)
+        self.assertEqual((result.status, result.stderr.count(": 21 sources")), (1, 2), result)
+
     def test_each_fault_is_named(self):
         for number, (source, header, words) in enumerate([
                 ("lib/report/fix.c", "output/text.h", "may not include lib/output/text.h"),

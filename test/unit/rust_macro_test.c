@@ -1,11 +1,11 @@
-#include "patch/rust_macro.h"
+#include "patch/rust/rust_macro.h"
 
 #include <unistd.h>
 
 #include "check.h"
 #include "fix/whole_file.h"
-#include "patch/callers.h"
-#include "patch/reach.h"
+#include "patch/rust/callers.h"
+#include "patch/rust/reach.h"
 
 /* Each test function's body is one word, by which it is known here. */
 static const char source[] =

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "check.h"
-#include "patch/source_file.h"
+#include "patch/rust/source_file.h"
 
 static bool holds(const char *path, const char *text)
 {

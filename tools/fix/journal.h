@@ -5,7 +5,7 @@
 #ifndef ENVRACE_TOOLS_FIX_JOURNAL_H
 #define ENVRACE_TOOLS_FIX_JOURNAL_H
 
-#include "patch/source_file.h"
+#include "patch/rust/source_file.h"
 
 /* One source that is about to go from BEFORE to AFTER. */
 struct journal_entry {

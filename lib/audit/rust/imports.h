@@ -2,7 +2,7 @@
 #ifndef ENVRACE_AUDIT_RUST_IMPORTS_H
 #define ENVRACE_AUDIT_RUST_IMPORTS_H
 
-#include "patch/rust_tokens.h"
+#include "patch/rust/rust_tokens.h"
 
 /* `use ...::module::item as name`. For a glob, ITEM and NAME are NULL. */
 struct import {

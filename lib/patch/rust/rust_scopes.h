@@ -2,7 +2,7 @@
 #ifndef ENVRACE_PATCH_RUST_SCOPES_H
 #define ENVRACE_PATCH_RUST_SCOPES_H
 
-#include "patch/workspace.h"
+#include "patch/rust/workspace.h"
 
 const struct token *scope_skip_attributes(const struct token *first);
 const struct token *scope_skip_visibility(const struct token *head);

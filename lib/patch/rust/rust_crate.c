@@ -1,8 +1,8 @@
-#include "patch/rust_crate.h"
+#include "patch/rust/rust_crate.h"
 
 #include <string.h>
 
-#include "patch/rust_macro.h"
+#include "patch/rust/rust_macro.h"
 
 enum {
     DEEPEST_SCOPE = 64

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "patch/rust_crate.h"
+#include "patch/rust/rust_crate.h"
 
 struct workspace {
     const char *root; /* absolute, with no link in it */

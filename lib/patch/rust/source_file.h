@@ -2,7 +2,7 @@
 #ifndef ENVRACE_PATCH_SOURCE_FILE_H
 #define ENVRACE_PATCH_SOURCE_FILE_H
 
-#include "patch/rust_tokens.h"
+#include "patch/rust/rust_tokens.h"
 
 struct edit {
     const char *at; /* points into the file's text */

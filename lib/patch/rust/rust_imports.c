@@ -1,4 +1,4 @@
-#include "patch/rust_imports.h"
+#include "patch/rust/rust_imports.h"
 
 #include <string.h>
 

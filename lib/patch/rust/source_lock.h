@@ -2,7 +2,7 @@
 #ifndef ENVRACE_PATCH_SOURCE_LOCK_H
 #define ENVRACE_PATCH_SOURCE_LOCK_H
 
-#include "patch/reach.h"
+#include "patch/rust/reach.h"
 
 /* The best first. */
 enum entry_kind {

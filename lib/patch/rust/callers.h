@@ -2,7 +2,7 @@
 #ifndef ENVRACE_PATCH_CALLERS_H
 #define ENVRACE_PATCH_CALLERS_H
 
-#include "patch/rust_crate.h"
+#include "patch/rust/rust_crate.h"
 
 struct callers {
     item_list tests;

@@ -1,4 +1,4 @@
-#include "patch/source_file.h"
+#include "patch/rust/source_file.h"
 
 #include <stdio.h>
 #include <string.h>

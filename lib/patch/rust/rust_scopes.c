@@ -1,4 +1,4 @@
-#include "patch/rust_scopes.h"
+#include "patch/rust/rust_scopes.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-#include "patch/reach.h"
+#include "patch/rust/reach.h"
 
 #include <string.h>
 
-#include "patch/rust_macro.h"
+#include "patch/rust/rust_macro.h"
 
 /* A bare name means the item beside its user before any other. */
 static bool is_hidden(const struct crate *crate, const struct item *item, const struct item *user)

@@ -1,4 +1,4 @@
-#include "patch/rust_macro.h"
+#include "patch/rust/rust_macro.h"
 
 #include <fnmatch.h>
 #include <string.h>

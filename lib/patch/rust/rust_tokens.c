@@ -1,4 +1,4 @@
-#include "patch/rust_tokens.h"
+#include "patch/rust/rust_tokens.h"
 
 #include <string.h>
 

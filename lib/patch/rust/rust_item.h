@@ -2,7 +2,7 @@
 #ifndef ENVRACE_PATCH_RUST_ITEM_H
 #define ENVRACE_PATCH_RUST_ITEM_H
 
-#include "patch/source_file.h"
+#include "patch/rust/source_file.h"
 
 enum item_kind {
     ITEM_MODULE,

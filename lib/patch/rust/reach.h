@@ -2,7 +2,7 @@
 #ifndef ENVRACE_PATCH_REACH_H
 #define ENVRACE_PATCH_REACH_H
 
-#include "patch/rust_crate.h"
+#include "patch/rust/rust_crate.h"
 
 struct reach {
     const struct crate *crate;

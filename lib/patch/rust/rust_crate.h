@@ -2,7 +2,7 @@
 #ifndef ENVRACE_PATCH_RUST_CRATE_H
 #define ENVRACE_PATCH_RUST_CRATE_H
 
-#include "patch/rust_item.h"
+#include "patch/rust/rust_item.h"
 
 struct crate {
     const char *root_path;

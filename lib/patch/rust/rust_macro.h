@@ -6,7 +6,7 @@
 #ifndef ENVRACE_PATCH_RUST_MACRO_H
 #define ENVRACE_PATCH_RUST_MACRO_H
 
-#include "patch/rust_item.h"
+#include "patch/rust/rust_item.h"
 
 struct macro_call {
     const struct token *name; /* followed by `!` and the arguments */

@@ -1,4 +1,4 @@
-#include "patch/source_lock.h"
+#include "patch/rust/source_lock.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef ENVRACE_PATCH_RUST_IMPORTS_H
 #define ENVRACE_PATCH_RUST_IMPORTS_H
 
-#include "patch/rust_crate.h"
+#include "patch/rust/rust_crate.h"
 
 struct removal {
     const struct item *scope; /* the module or the function that it lay in */

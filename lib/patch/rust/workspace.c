@@ -1,4 +1,4 @@
-#include "patch/workspace.h"
+#include "patch/rust/workspace.h"
 
 #include <string.h>
 #include <sys/stat.h>

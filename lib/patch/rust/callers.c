@@ -1,8 +1,8 @@
-#include "patch/callers.h"
+#include "patch/rust/callers.h"
 
 #include <string.h>
 
-#include "patch/rust_macro.h"
+#include "patch/rust/rust_macro.h"
 
 typedef VEC(const struct token *) file_list; /* each by its first edge */
 
