@@ -111,7 +111,8 @@ def follow(source, sentences):
     suite = Suite(source)
     for sentence in sentences:
         # A list of names ends where the next clause starts.
-        clauses = re.split(r", (?:and|or) (?=hold|mark|wrap|pass|give|stop|use|set)|; ", sentence)
+        clauses = re.split(r", (?:and|or) (?=hold|mark|wrap|pass|give|stop|use|set)|; (?!0)",
+                           sentence)
         steps = [(step, found) for clause in clauses for pattern, step in STEPS
                  if (found := re.match(pattern, clause))]
         if not steps:
