@@ -10,6 +10,8 @@ enum question {
     ASK_FUNCTION,
     ASK_DATA,
     ASK_DATA_TYPE,
+    ASK_BYPASSES, /* its address is an enum bypass */
+    ASK_FRAME_OWNER,
     QUESTION_END
 };
 
@@ -17,7 +19,7 @@ struct answer {
     enum question question;
     uint64_t address;
     bool is_placeholder; /* given for want of the file, and so not worth storing */
-    const char *text;    /* ASK_FUNCTION, ASK_DATA_TYPE */
+    const char *text;    /* for all but ASK_FRAMES and ASK_DATA */
     struct data_symbol data;
     const struct frame *frames;
     size_t frame_count;
@@ -52,6 +54,7 @@ struct symbol_file *cache_file(struct symbols *symbols, const struct module_iden
 
 /* Make FILE's object and table usable, which may close those of other files. */
 bool cache_open(struct symbol_file *file);
+bool cache_open_quietly(struct symbol_file *file); /* with no warning if it is missing */
 void cache_close(struct symbol_file *file);
 
 /* Whether this machine has source lines for FILE. A file that is missing gives no warning. */
@@ -66,6 +69,9 @@ char *demangle(const char *name);
 
 /* The length of SYMBOL without what compilers and linkers append, such as ".cold" or "@VERSION". */
 size_t symbol_stem_length(const char *symbol);
+
+/* Whether PATH is an interpreter, or a library that comes with a language. */
+bool module_is_of_language(const char *path);
 
 /* Decides frame.is_user from the rest of FRAME. */
 bool frame_is_users(const struct symbols *symbols, const struct frame *frame, unsigned module_flags,

@@ -22,4 +22,10 @@ struct data_symbol {
     uint64_t size;
 };
 
+/* What code can do that no hook sees. */
+enum bypass {
+    BYPASS_ENVIRON,    /* read the variable environ */
+    BYPASS_SYSTEM_CALL /* give the kernel a path, without libc */
+};
+
 #endif

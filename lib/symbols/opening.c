@@ -107,19 +107,29 @@ bool cache_has_lines(struct symbol_file *file)
     return has_lines;
 }
 
-bool cache_open(struct symbol_file *file)
+static bool open_file(struct symbol_file *file, bool warns)
 {
     if (!file->object && !file->is_missing) {
         struct error error = {0};
         struct module_identity module = module_on_disk(file);
         file->object = object_open(&module, &file->table, &error);
-        file->is_missing = !file->object;
+        file->is_missing = !file->object && warns;
         if (file->object)
             file->is_rust = has_rust_runtime(&file->table);
-        else if (!has_no_lasting_file(&file->module))
+        else if (warns && !has_no_lasting_file(&file->module))
             warn_once(file, error.message);
     }
     if (file->object && file->module.flags & MODULE_MAIN)
         close_older_programs(file->symbols, file);
     return file->object != NULL;
+}
+
+bool cache_open(struct symbol_file *file)
+{
+    return open_file(file, true);
+}
+
+bool cache_open_quietly(struct symbol_file *file)
+{
+    return open_file(file, false);
 }

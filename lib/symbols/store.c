@@ -8,8 +8,8 @@
  * is stored as the code point of that number. After the address come:
  *
  *   ASK_FRAMES                   [[function, file, line, column, is_user]...]
- *   ASK_FUNCTION, ASK_DATA_TYPE  text
  *   ASK_DATA                     [name, offset, size]
+ *   any other                    text
  */
 #include "symbols/cache.h"
 

@@ -222,6 +222,67 @@ const char *symbols_data_type(struct symbol_file *file, uint64_t address)
     return answer->text;
 }
 
+static bool is_of_rusts_std(const char *function)
+{
+    return function && (starts_with(function, "std::") || starts_with(function, "<std::"));
+}
+
+/* Rust's std names environ in every program, and its uses are seen. NULL for one of those. */
+static const char *bypassing_function(struct symbol_file *file, uint64_t address)
+{
+    size_t count;
+    const char *function = table_function(file, address);
+    if (file->is_rust && (!function || is_of_rusts_std(function) ||
+                          is_of_rusts_std(symbols_frames(file, address, &count)->function)))
+        return NULL;
+    return function ? function : "";
+}
+
+/* Unoptimised, it passes a call's number from function to function, where no search finds it. */
+static const char *rustix_function(struct symbol_file *file)
+{
+    VEC_EACH (function, file->table.functions.all) {
+        const char *name = function->value;
+        if (strstr(name, "6rustix") && strstr(name, "2fs8syscalls"))
+            return readable_name(file->symbols, name);
+    }
+    return NULL;
+}
+
+const char *symbols_bypasses(struct symbol_file *file, enum bypass kind)
+{
+    if (file->module.flags & MODULE_LIBC || module_is_of_language(file->module.path))
+        return NULL;
+    bool is_new;
+    struct answer *answer = cache_answer(file, ASK_BYPASSES, kind, &is_new);
+    answer->is_placeholder |= is_new && !cache_open_quietly(file);
+    if (!is_new || answer->is_placeholder)
+        return answer->text;
+    struct arena *arena = &file->symbols->arena;
+    address_list found = {0};
+    object_bypasses(file->object, kind, &found);
+    VEC_EACH (address, found) {
+        const char *function = bypassing_function(file, *address);
+        if (function)
+            answer->text =
+                arena_format(arena, "%s%s\n", answer->text ? answer->text : "", function);
+    }
+    VEC_FREE(found);
+    if (!answer->text && kind == BYPASS_SYSTEM_CALL && file->is_rust)
+        answer->text = rustix_function(file);
+    return answer->text;
+}
+
+const char *symbols_frame_owner(struct symbol_file *file, uint64_t address)
+{
+    bool must_look;
+    struct answer *answer = ask(file, ASK_FRAME_OWNER, address, &must_look);
+    const char *name = must_look ? object_frame_owner(file->object, address) : NULL;
+    if (name)
+        answer->text = readable_name(file->symbols, name);
+    return answer->text;
+}
+
 const char *const *symbols_warnings(const struct symbols *symbols, size_t *count)
 {
     *count = symbols->warnings.count;

@@ -37,6 +37,14 @@ const struct data_symbol *symbols_data(struct symbol_file *file, uint64_t addres
  * information. */
 const char *symbols_data_type(struct symbol_file *file, uint64_t address);
 
+/* Some functions that do KIND, a line each, which is empty for one with no name; or NULL. Those of
+ * a language's runtime are left out, and a file that is missing gives no warning. */
+const char *symbols_bypasses(struct symbol_file *file, enum bypass kind);
+
+/* If every array and structure that is in scope at ADDRESS belongs to inlined calls, the function
+ * of the outermost such call; else NULL. */
+const char *symbols_frame_owner(struct symbol_file *file, uint64_t address);
+
 /* NAME itself if it is not mangled. */
 const char *symbols_demangle(struct symbols *symbols, const char *name);
 

@@ -93,13 +93,17 @@ static bool text_listed(const char *list, enum match match, const char *text)
     return listed(list, match, text, strlen(text));
 }
 
-static bool is_runtime_module(const char *path)
+bool module_is_of_language(const char *path)
 {
     const char *base = path_base(path);
-    return text_listed(system_folders, MATCH_START, path) ||
-           text_listed(runtime_modules, MATCH_START, base) ||
+    return text_listed(runtime_modules, MATCH_START, base) ||
            text_listed(interpreters, MATCH_WHOLE, base) ||
            text_listed(runtime_module_folders, MATCH_ANYWHERE, path);
+}
+
+static bool is_runtime_module(const char *path)
+{
+    return text_listed(system_folders, MATCH_START, path) || module_is_of_language(path);
 }
 
 static size_t identifier_length(const char *text)

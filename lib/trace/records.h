@@ -440,10 +440,11 @@ struct record_repeat {
 };
 
 enum dangling_cause {
-    DANGLING_FRAME,   /* putenv was given a buffer on a stack, whose function has returned */
-    DANGLING_LIBRARY, /* or a string of a library that has been unloaded */
-    DANGLING_ARRAY,   /* the write freed an array that is still in use */
-    DANGLING_TEXT,    /* putenv was given a string whose memory now holds something else */
+    DANGLING_FRAME,     /* putenv was given a buffer on a stack, whose function has returned */
+    DANGLING_LIBRARY,   /* or a string of a library that has been unloaded */
+    DANGLING_ARRAY,     /* the write freed an array that is still in use */
+    DANGLING_TEXT,      /* putenv was given a string whose memory now holds something else */
+    DANGLING_OWN_FRAME, /* none yet: the buffer is putenv's caller's, but that may be inlined */
     DANGLING_CAUSES
 };
 

@@ -10,8 +10,9 @@ bool text_is_one_of(const char *text, const char *words)
         }
         if (*words == '*' || (!*rest && (*words == ' ' || !*words)))
             return true;
-        while (*words && *words++ != ' ') {
-        }
+        while ((unsigned char)*words > ' ')
+            words++;
+        words += *words != '\0';
     }
     return false;
 }

@@ -180,6 +180,18 @@ class SystemCalls(harness.Scenario):
                     self.assertEqual(self.report().summary(), expected)
 
 
+class Bypasses(harness.Scenario):
+    def test_code_that_calls_nothing_is_named_where_it_could_race(self):
+        if harness.DARWIN or os.uname().machine != "x86_64":
+            harness.skip("this reads x86-64 ELF files")
+        for writer, expected in (("sets_a_variable", ["counts_variables"]),
+                                 ("sets_the_folder", ["looks_for_a_file"]), ("nothing", [])):
+            self.trace.unlink(missing_ok=True)
+            self.record([harness.build("status/bypasses.rs"), "counts", "looks", writer])
+            spots = " ".join(self.report().blind_spots)
+            self.assertEqual(re.findall(r"bypasses::(\w+) in", spots), expected, spots)
+
+
 class DebugFiles(harness.Scenario):
     def test_those_of_libc_change_nothing(self):
         suite = harness.build("cases/race_second_caller.rs")

@@ -170,6 +170,13 @@ class Dangling(harness.Scenario):
                     twin = self.trial(way + "_right", profile)
                     self.assertEqual(twin.findings + twin.suspects, [], str(twin))
 
+    def test_the_buffer_of_an_inlined_function(self):
+        if harness.DARWIN:
+            harness.skip("this takes DWARF")
+        [race] = self.trial("inlined").findings
+        self.assertRegex(race["title"], "use_zone_inline .*stack")
+        self.assertEqual(self.trial("inlined_right").summary(), [])
+
     def test_a_list_that_cannot_be_read_harms_nobody(self):
         self.assertEqual(self.trial("bad_lists").summary(), [])
 

@@ -3,6 +3,7 @@
 
 #include "analysis/model/deaths.h"
 #include "report/blind_spots/assurance.h"
+#include "report/blind_spots/bypasses.h"
 #include "report/blind_spots/endings.h"
 #include "report/blind_spots/unrecorded.h"
 #include "report/blind_spots/untold_tests.h"
@@ -150,6 +151,7 @@ void coverage_assess(struct report *report, const struct recording *recording)
                 "changes; record part of it at a time",
                 path_base(image->executable));
         unrecorded_assess(report, image);
+        bypasses_assess(report, image);
         bool replaced = image->started_by && image->started_by->record->op == OP_EXEC;
         bool forked_for_tool = image->forked_from && image_is_tool(image->forked_from);
         bool tool_helper = image->started_by && image_is_tool(image->started_by->thread->image);

@@ -33,7 +33,7 @@ static enum list_state check_entry(known_pages known, const char *entry)
     return LIST_UNREADABLE;
 }
 
-static enum list_state check(char *const *entries, bool skips_permanent)
+enum list_state list_check(char *const *entries)
 {
     known_pages known = {0};
     enum list_state worst = LIST_SOUND;
@@ -42,20 +42,8 @@ static enum list_state check(char *const *entries, bool skips_permanent)
             return LIST_UNREADABLE;
         if (!*entries)
             break;
-        if (skips_permanent && platform_is_permanent((uintptr_t)*entries))
-            continue;
         enum list_state state = check_entry(known, *entries);
         worst = state < worst ? state : worst;
     }
     return worst;
-}
-
-enum list_state list_check(char *const *entries)
-{
-    return check(entries, false);
-}
-
-enum list_state list_check_freeable(char *const *entries)
-{
-    return check(entries, true);
 }

@@ -12,7 +12,4 @@ enum list_state {
 /* ENTRIES may be NULL. The answer holds only while nobody changes it. */
 enum list_state list_check(char *const *entries);
 
-/* The same for the entries that are not platform_is_permanent(). */
-enum list_state list_check_freeable(char *const *entries);
-
 #endif

@@ -314,7 +314,7 @@ void access_end_write(struct access *access, bool succeeded)
     if (access->effect == EFFECT_ADD || access->effect == EFFECT_CLEAR)
         dangling_after_write(access);
     if (PEEK(runtime.threaded))
-        dangling_examine_libc(self);
+        dangling_after_threaded_write(self);
     wrapper_end_write(self);
     if (!succeeded)
         access->value = access->old_value;

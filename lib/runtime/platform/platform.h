@@ -165,6 +165,10 @@ bool platform_redirect_import_at(uintptr_t address, const char *name,
 /* The same for as many of the objects loaded at start-up as the OS lets it reach. */
 bool platform_redirect_all_imports(const char *name, platform_function replacement);
 
+/* Visit an address in each object loaded at start-up that imports environ, where that can be told.
+ */
+void platform_each_user_of_environ(void (*visit)(uintptr_t address, void *), void *context);
+
 /* An exported symbol of the objects loaded at start-up, or NULL. SIZE may be NULL. */
 void *platform_find_symbol(const char *name, size_t *size);
 

@@ -164,6 +164,8 @@ void dangling_note_loan(const struct access *write, const struct cached_stack *s
     if (on_stack)
         find_return_slot(loan, stack, address);
     note_start(loan, entry, write->name_length);
+    if (PEEK(loan->slot) && stack->depth > 1 && PEEK(loan->word) == stack->frames[1])
+        record(self, DANGLING_OWN_FRAME, loan->seq, hash_mix(loan->site, DANGLING_OWN_FRAME), 0);
     /* The main thread's bounds also hold the strings that the process was started with. */
     bool is_framed = PEEK(loan->slot) || self->id != 1;
     POKE(loan->entry, on_stack && !is_framed && stack->proof.valid ? NULL : entry);
@@ -257,7 +259,7 @@ static bool allocates_with_libc(void)
  * each addition. One that never frees its arrays must leave room in them, which shows in the size
  * that malloc notes before a block.
  */
-void dangling_examine_libc(const struct thread *self)
+static void examine_libc(const struct thread *self)
 {
     enum {
         SIZE_IS_MAPPED = 2, /* and so rounded up to pages */
@@ -276,6 +278,21 @@ void dangling_examine_libc(const struct thread *self)
         allocates_with_libc() &&
         draft_begin(&draft, RECORD_SAFE_LIBC, self->id, RING_KEPT, sizeof(struct record_head), 0))
         draft_commit(&draft);
+}
+
+static void note_module(uintptr_t address, void *self)
+{
+    modules_note(self, address);
+}
+
+void dangling_after_threaded_write(struct thread *self)
+{
+    static uint32_t noted_image;
+    examine_libc(self);
+    /* A library that reads environ itself may be on no stack, and the report must know of it. */
+    if (noted_image != runtime.image && !(runtime.image_flags & IMAGE_BUILD_TOOL))
+        platform_each_user_of_environ(note_module, self);
+    noted_image = runtime.image;
 }
 
 /* glibc spoils the start of what it frees, and may then make it a node of its tree of entries. The

@@ -36,8 +36,9 @@ void dangling_note_loan(const struct access *write, const struct cached_stack *s
 /* A write is about to take ENTRY out of the environment. */
 void dangling_return_loan(const char *entry);
 
-/* After a write among threads: record it if this libc never frees an array. */
-void dangling_examine_libc(const struct thread *self);
+/* Record who could be left with a freed array: nobody, on some libcs; else whoever reads environ.
+ */
+void dangling_after_threaded_write(struct thread *self);
 
 /* WRITE has added a variable or cleared all, and so may have freed the array. */
 void dangling_after_write(const struct access *write);

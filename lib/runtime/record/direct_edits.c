@@ -55,19 +55,49 @@ static void take_pointers(void)
     POKE(known.pointers, sum);
 }
 
+/* Quicker than hash_text(), but it reads past the end, to which a heap checker would object. */
+static uint64_t mix_words(uint64_t hash, const char *text)
+{
+    const uint64_t ones = UINT64_MAX / 0xff, smallest_page = 4096;
+    for (uint64_t word; (uintptr_t)text % smallest_page <= smallest_page - sizeof word;
+         text += sizeof word) {
+        __builtin_memcpy(&word, text, sizeof word);
+        uint64_t ends = (word - ones) & ~word & ones << 7;
+        if (ends)
+            return hash_mix(hash, word & (ends ^ (ends - 1)));
+        hash = hash_mix(hash, word);
+    }
+    return hash_mix(hash, hash_text(text));
+}
+
+static bool are_all_permanent(char *const *entries)
+{
+    for (; entries && *entries; entries++) {
+        if (!platform_is_permanent((uintptr_t)*entries))
+            return false;
+    }
+    return true;
+}
+
 /* A replaced entry often gets the address of the one that was freed. Safe only with one thread. */
 static uint64_t hash_texts(void)
 {
     /* A host that starts a thread for each request comes here often, with nothing changed. */
     static uint64_t last_readable;
+    static bool all_permanent;
+    char **entries = *platform_environ();
     uint64_t state = hash_mix(PEEK(known.pointers), PEEK(modules_generation));
-    if (state != last_readable && list_check_freeable(*platform_environ()) == LIST_UNREADABLE)
-        return 1;
+    if (state != last_readable) {
+        bool needs_no_check = are_all_permanent(entries);
+        if (!needs_no_check && list_check(entries) == LIST_UNREADABLE)
+            return 1;
+        all_permanent = needs_no_check;
+    }
     last_readable = state;
     uint64_t hash = 0;
-    for (char **entry = *platform_environ(); entry && *entry; entry++) {
-        if (!platform_is_permanent((uintptr_t)*entry))
-            hash = hash_mix(hash, hash_text(*entry));
+    for (; entries && *entries; entries++) {
+        bool is_permanent = all_permanent || platform_is_permanent((uintptr_t)*entries);
+        hash = is_permanent ? mix_words(hash, *entries) : hash_mix(hash, hash_text(*entries));
     }
     return hash | 1;
 }

@@ -43,6 +43,22 @@ APART static void read_deep_down(void)
     scratch[1] = getenv("UNRELATED") != NULL;
 }
 
+__attribute__((always_inline)) static inline void use_zone_inline(void)
+{
+    char entry[64];
+    snprintf(entry, sizeof entry, "ZONE=%d", is_right);
+    putenv(entry);
+    if (is_right)
+        unsetenv("ZONE");
+}
+
+APART static void go_on_after_inline(void)
+{
+    use_zone_inline();
+    getenv("UNRELATED");
+    unsetenv("ZONE");
+}
+
 APART static void lend_from_heap(void)
 {
     char *entry = strdup("ZONE=heap");
@@ -145,6 +161,8 @@ int main(int count, char **arguments)
     is_right = strstr(way, "_right") != NULL;
     if (strncmp(way, "frame", strlen("frame")) == 0)
         use_zone();
+    if (strncmp(way, "inlined", strlen("inlined")) == 0)
+        go_on_after_inline();
     if (strncmp(way, "heap", strlen("heap")) == 0)
         lend_from_heap();
     if (strncmp(way, "thread", strlen("thread")) == 0)

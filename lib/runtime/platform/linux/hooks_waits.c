@@ -103,12 +103,6 @@ INTERPOSE(int, epoll_wait, int fd, struct epoll_event *events, int count, int ti
     return WAITING(fd + 1, WAIT_POLL, true, NEXT(epoll_wait)(fd, events, count, timeout));
 }
 
-INTERPOSE(int, epoll_pwait, int fd, struct epoll_event *events, int count, int timeout,
-          const sigset_t *mask)
-{
-    return WAITING(fd + 1, WAIT_POLL, true, NEXT(epoll_pwait)(fd, events, count, timeout, mask));
-}
-
 INTERPOSE(int, epoll_ctl, int poller, int operation, int fd, struct epoll_event *event)
 {
     if (UNLIKELY(runtime.directed) && operation == EPOLL_CTL_ADD && fd >= 0 &&

@@ -77,3 +77,17 @@ const char *object_static_type(struct object *object, uint64_t address, const ch
     (void)name;
     return NULL;
 }
+
+void object_bypasses(struct object *object, enum bypass kind, address_list *found)
+{
+    (void)object;
+    (void)kind;
+    (void)found;
+}
+
+const char *object_frame_owner(struct object *object, uint64_t address)
+{
+    (void)object;
+    (void)address;
+    return NULL;
+}

@@ -245,3 +245,45 @@ void debug_info_frames(struct debug_info *info, uint64_t address, struct source_
         name_frame(info, &scope->die, &frame);
     VEC_PUSH(frames->list, frame);
 }
+
+static bool is_buffer(Dwarf_Die *variable)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die type;
+    if (!dwarf_hasattr(variable, DW_AT_location) ||
+        !dwarf_formref_die(dwarf_attr_integrate(variable, DW_AT_type, &attribute), &type) ||
+        dwarf_peel_type(&type, &type) != 0)
+        return false;
+    int tag = dwarf_tag(&type);
+    return tag == DW_TAG_array_type || tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+           tag == DW_TAG_union_type;
+}
+
+static bool declares_buffer(Dwarf_Die *scope, uint64_t address, unsigned depth)
+{
+    Dwarf_Die die;
+    if (depth > DEBUG_MAX_DEPTH || dwarf_child(scope, &die) != 0)
+        return false;
+    do {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_variable
+                ? is_buffer(&die)
+                : tag == DW_TAG_lexical_block && dwarf_haspc(&die, address) > 0 &&
+                      declares_buffer(&die, address, depth + 1))
+            return true;
+    } while (dwarf_siblingof(&die, &die) == 0);
+    return false;
+}
+
+const char *debug_info_frame_owner(struct debug_info *info, uint64_t address)
+{
+    const struct range *found = ranges_find(&info->unit_by_address, address);
+    struct debug_scope *owner = NULL;
+    for (struct debug_scope *scope = found ? innermost_scope(info, found->value, address) : NULL;
+         scope; scope = scope->caller)
+        owner = declares_buffer(&scope->die, address, 0) ? scope : owner;
+    struct source_frame frame = {0};
+    if (owner && owner->caller)
+        name_frame(info, &owner->die, &frame);
+    return frame.linkage_name ? frame.linkage_name : frame.name;
+}

@@ -33,6 +33,7 @@ struct debug_info *debug_info_open(Elf *elf);
 void debug_info_close(struct debug_info *info);
 
 void debug_info_frames(struct debug_info *info, uint64_t address, struct source_frames *frames);
+const char *debug_info_frame_owner(struct debug_info *info, uint64_t address);
 const char *debug_info_static_type(struct debug_info *info, uint64_t address, const char *name);
 
 /* The entry whose children describe UNIT, which for split DWARF lies in another file. */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bypasses.h"
 #include "debug_info.h"
 #include "debuginfod.h"
 #include "symbols/macho.h"
@@ -271,4 +272,15 @@ void object_frames(struct object *object, uint64_t address, struct source_frames
 const char *object_static_type(struct object *object, uint64_t address, const char *name)
 {
     return debug_info_of(object) ? debug_info_static_type(object->debug_info, address, name) : NULL;
+}
+
+void object_bypasses(struct object *object, enum bypass kind, address_list *found)
+{
+    if (object->main.elf)
+        bypasses_find(object->main.elf, kind, found);
+}
+
+const char *object_frame_owner(struct object *object, uint64_t address)
+{
+    return debug_info_of(object) ? debug_info_frame_owner(object->debug_info, address) : NULL;
 }

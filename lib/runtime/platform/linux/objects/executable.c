@@ -133,13 +133,14 @@ static bool constants_show(const struct executable *executable, bool (*shows)(st
 
 static bool is_rust(const struct executable *executable)
 {
+    struct host_text imports = contents(executable, find_section(executable, ".dynstr"));
     if (section_contains(executable, ".comment", "rustc version") ||
-        section_contains(executable, ".dynstr", "libstd-"))
+        host_text_contains(imports, "libstd-"))
         return true;
 
     /* Large C programs are spared the search: Rust's std always imports these two. */
-    if (executable->section_count && !(section_contains(executable, ".dynstr", "sigaltstack") &&
-                                       section_contains(executable, ".dynstr", "_Unwind_")))
+    if (executable->section_count &&
+        !(host_text_contains(imports, "sigaltstack") && host_text_contains(imports, "_Unwind_")))
         return false;
     return constants_show(executable, host_text_shows_rust);
 }

@@ -3,6 +3,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "runtime/platform/common/host_text.h"
 #include "runtime/platform/linux/kernel.h"
 #include "runtime/platform/linux/objects/modules.h"
 #include "runtime/platform/platform.h"
@@ -142,4 +143,21 @@ bool platform_redirect_import(const char *name, platform_function replacement)
 bool platform_redirect_all_imports(const char *name, platform_function replacement)
 {
     return redirect_in_objects("/", name, replacement);
+}
+
+void platform_each_user_of_environ(void (*visit)(uintptr_t address, void *), void *context)
+{
+    const struct link_map *last = loader_last_at_start();
+    struct loaded_module module;
+
+    for (const struct link_map *object = loader_first(); object && last;
+         object = object == last ? NULL : object->l_next) {
+        if (object == loader_libc() || object->l_ld == loader_own_dynamic ||
+            !modules_find((uintptr_t)object->l_ld, &module) ||
+            (module.bias && module.bias == kernel_auxiliary(AT_BASE)))
+            continue;
+        struct host_text names = {table_of(&module, DT_STRTAB), value_of(&module, DT_STRSZ)};
+        if (names.bytes && host_text_contains(names, "environ"))
+            visit((uintptr_t)object->l_ld, context);
+    }
 }

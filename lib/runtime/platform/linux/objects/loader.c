@@ -46,9 +46,26 @@ static struct symbol_tables read_tables(uintptr_t bias, const elf_dynamic *entry
     return tables;
 }
 
-/* Most searches end in libc, whose tables are therefore read only once. */
-static WRITTEN_AT_START const elf_dynamic *_Atomic libc_dynamic;
-static WRITTEN_AT_START struct symbol_tables libc_tables;
+/* Each search begins with the executable, and most end in libc. Neither is ever unloaded. */
+static WRITTEN_AT_START struct {
+    const elf_dynamic *_Atomic dynamic;
+    struct symbol_tables tables;
+} known_tables[2];
+
+static void remember_tables(unsigned place, const struct link_map *object)
+{
+    known_tables[place].tables = read_tables(object->l_addr, object->l_ld);
+    atomic_store(&known_tables[place].dynamic, object->l_ld);
+}
+
+static struct symbol_tables tables_of(uintptr_t bias, const elf_dynamic *dynamic)
+{
+    for (size_t i = 0; dynamic && i < sizeof known_tables / sizeof *known_tables; i++) {
+        if (atomic_load(&known_tables[i].dynamic) == dynamic)
+            return known_tables[i].tables;
+    }
+    return read_tables(bias, dynamic);
+}
 
 static bool defines(const struct symbol_tables *tables, uint32_t index, const char *name)
 {
@@ -101,8 +118,7 @@ static uint32_t search_sysv_hash(const struct symbol_tables *tables, const char 
 uintptr_t loader_symbol_in(uintptr_t bias, const elf_dynamic *dynamic, const char *name,
                            size_t *size)
 {
-    struct symbol_tables tables =
-        dynamic && dynamic == atomic_load(&libc_dynamic) ? libc_tables : read_tables(bias, dynamic);
+    struct symbol_tables tables = tables_of(bias, dynamic);
     uint32_t index = 0;
 
     if (!tables.symbols || !tables.names)
@@ -151,8 +167,8 @@ const struct link_map *loader_libc(void)
     while (object && !loader_symbol_in(object->l_addr, object->l_ld, mark, NULL))
         object = object->l_next;
     if (object && !atomic_exchange(&known, object)) {
-        libc_tables = read_tables(object->l_addr, object->l_ld);
-        atomic_store(&libc_dynamic, object->l_ld);
+        remember_tables(0, object);
+        remember_tables(1, loader_first());
     }
     return object;
 }
