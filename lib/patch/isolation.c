@@ -9,19 +9,25 @@
  * The child knows itself by its arguments, since a variable would be one more for it to see.
  * libtest names a test's thread after the test, and the count shows that the child ran that one.
  */
-#define HELPER(MESSAGE)                                                                            \
-    "fn " ISOLATION_HELPER "() -> bool {\n"                                                        \
-    "\tlet thread = @::thread::current();\n"                                                       \
-    "\tlet args = [thread.name().unwrap(), \"--exact\", \"--include-ignored\"];\n"                 \
-    "\tif @::env::args().skip(1).eq(args) {\n"                                                     \
-    "\t\treturn false;\n"                                                                          \
-    "\t}\n"                                                                                        \
-    "\tlet exe = @::env::current_exe().unwrap();\n"                                                \
-    "\tlet run = @::process::Command::new(exe).args(args).output().unwrap();\n"                    \
-    "\tlet log = @::string::String::from_utf8_lossy(&run.stdout);\n"                               \
-    "\tassert!(log.contains(\"ok. 1 passed\"), " MESSAGE ");\n"                                    \
-    "\ttrue\n"                                                                                     \
-    "}"
+static const char *helper_for(struct arena *arena, const struct crate *crate)
+{
+    return arena_format(
+        arena,
+        "fn " ISOLATION_HELPER "() -> bool {\n"
+        "\tlet thread = @::thread::current();\n"
+        "\tlet args = [thread.name().unwrap(), \"--exact\", \"--include-ignored\"];\n"
+        "\tif @::env::args().skip(1).eq(args) {\n"
+        "\t\treturn false;\n"
+        "\t}\n"
+        "\tlet exe = @::env::current_exe().unwrap();\n"
+        "\tlet run = @::process::Command::new(exe).args(args).output().unwrap();\n"
+        "\tlet log = %sString::from_utf8_lossy(&run.stdout);\n"
+        "\tassert!(log.contains(\"ok. 1 passed\"), %s);\n"
+        "\ttrue\n"
+        "}",
+        crate_mentions(crate, "no_std") ? "@::string::" : "",
+        crate->edition >= 2021 ? "\"{log}\"" : "\"{}\", log");
+}
 
 /* Any other may judge the test's end, as should_panic does, or hold what the child would wait for,
  * as file_serial does. */
@@ -100,9 +106,9 @@ static void provide_helper(const group_list *groups, const struct group *first)
                 VEC_PUSH(users, member->function);
         }
     }
-    struct addition helper = {
-        ISOLATION_HELPER, "Runs the test in a process of its own, unless this is that process.",
-        first->crate->edition >= 2021 ? HELPER("\"{log}\"") : HELPER("\"{}\", log")};
+    struct addition helper = {ISOLATION_HELPER,
+                              "Runs the test in a process of its own, unless this is that process.",
+                              helper_for(first->arena, first->crate)};
     additions_provide(first->additions, first->crate, &helper, &users);
     VEC_FREE(users);
 }

@@ -154,6 +154,9 @@ class Crowds(Project):
     def test_the_writer_runs_in_a_process_of_its_own(self):
         harness.require("rustfmt", "cargo-clippy")
         self.write(CROWD)
+        report = self.call([harness.ENVRACE, "run", "--", *CARGO_TEST]).stdout
+        self.assertIn("run writes in a process of its own, rather than lock 8 readers",
+                      " ".join(report.split()))
         self.assert_status(self.fix("--apply"), CLEAN)
         text = self.source.read_text()
         self.assertEqual(body_of(text, "writes")[:2],

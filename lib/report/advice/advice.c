@@ -122,6 +122,13 @@ static const char *advise_change_writer(const struct advice *advice)
                           : race->language == LANGUAGE_RUST && !is_kernel_resource(race->variable)
                               ? "pass the value in (to a child, with Command::env)"
                               : "pass the value in";
+    bool is_one = phrase_count(advice, is_racing_writer) == 1;
+    if (race->plan && race->plan->kind == FIX_CHANGE_WRITER)
+        return arena_format(advice->arena,
+                            "run %s%s in a process of its own, rather than lock %zu readers: have "
+                            "it start the test binary again, as `envrace fix` does; or %s",
+                            is_one ? "" : "each of ", phrase_parties(advice, is_racing_writer),
+                            phrase_count(advice, is_racing_reader), instead);
     return arena_format(
         advice->arena, "stop changing %s in %s, rather than lock %zu readers: %s, or %s",
         changed_resources(advice, is_racing_writer), phrase_parties(advice, is_racing_writer),
