@@ -45,6 +45,9 @@ class Suite:
         self.edit(names, "body",
                   f"let _held = crate::{lock}.{take}().unwrap_or_else(|e| e.into_inner());\n...")
 
+    def call(self, function, names):
+        self.edit(names, "body", f"let _held = crate::{function};\n...")
+
     def add_lock(self, names):
         self.files[0] += "static NEW_LOCK: std::sync::Mutex<()> = std::sync::Mutex::new(());\n"
         self.hold("NEW_LOCK", None, names)
@@ -94,6 +97,7 @@ class Suite:
 STEPS = [
     (rf"hold one static Mutex in (?:both )?{NAMES}", Suite.add_lock),
     (rf"hold ([\w:]+)(?: for (reading|writing))? in {NAMES}", Suite.hold),
+    (rf"call (\S+) and hold its lock in {NAMES}", Suite.call),
     (rf"take (\w+) just once in {NAMES}", Suite.lock_once),
     (rf"set (\w+) in {NAMES}, rather than .* restore it there", Suite.set_up),
     (rf"join the thread before {NAMES} ends", Suite.join),

@@ -57,6 +57,10 @@ class Locks(Following):
         self.check("advice/lock_elsewhere.rs",
                    "hold support::ENV_LOCK in sets_the_power and has_default_power,")
 
+    def test_a_lock_within_a_function_is_had_by_calling_that(self):
+        self.check("fix/edition_2021/tests/lock_function.rs",
+                   "call lock_env() and hold its lock in writes_shell and reads_shell,")
+
     def test_readers_share_a_read_write_lock(self):
         self.check("advice/read_write_lock.rs", "hold ENV_LOCK for writing in runs_slowly, and "
                                                 "hold ENV_LOCK for reading in stands_still")

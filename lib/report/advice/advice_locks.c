@@ -1,5 +1,7 @@
 #include "report/advice/advice_locks.h"
 
+#include "report/advice/sources.h"
+
 static bool lacks_lock(const struct fix_site *site)
 {
     return site->need == NEED_LOCK || site->need == NEED_SAME_LOCK;
@@ -110,7 +112,8 @@ static const char *use_temp_env(const struct advice *advice)
 const char *advice_lock_name(const struct advice *advice)
 {
     const struct patch_plan *plan = advice->fix->plan;
-    return plan && plan->label ? plan->label : advice->fix->lock->name;
+    const char *label = plan ? plan->label : sources_name_inner_lock(advice->arena, advice->fix);
+    return label ? label : advice->fix->lock->name;
 }
 
 static const char *hold_lock(const struct advice *advice)

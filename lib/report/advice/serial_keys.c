@@ -1,9 +1,7 @@
 #include "report/advice/serial_keys.h"
 
-#include <sys/stat.h>
-
-#include "base/text_file.h"
 #include "report/advice/fix.h"
+#include "report/advice/sources.h"
 
 static const char NAME_LETTERS[] =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
@@ -19,16 +17,8 @@ struct search {
 static const char *source_of(struct search *search, const char *path)
 {
     void **place = map_place(&search->sources, path, strlen(path));
-    if (!*place) {
-        const char *ending = strrchr(path, '.');
-        struct stat status;
-        struct error ignored;
-        bool is_source = ending && strcmp(ending, ".rs") == 0 && stat(path, &status) == 0 &&
-                         S_ISREG(status.st_mode);
-        char *text = is_source ? text_file_read(path, &ignored) : NULL;
-        *place = arena_text(&search->scratch, text ? text : "");
-        free(text);
-    }
+    if (!*place)
+        *place = sources_read_rust(&search->scratch, path);
     return *place;
 }
 
