@@ -78,6 +78,15 @@ class Shapes(Searched):
         self.assertEqual((report.status, report.suspects), (harness.CLEAN, []), str(report))
         self.assertLess(report.json["summary"]["reruns"], 30)
 
+    def test_tests_that_all_fail_each_other_are_not_tried_in_every_pair(self):
+        report = self.envrace_run(self.command("search/all_clear_all"))
+        self.assertEqual(self.failing(report), sorted(("value", f"VENDOR_{n}") for n in range(12)))
+        self.assertLess(report.json["summary"]["reruns"], 300)
+        (detail,) = (race for race in report.findings if race["variable"] == "DETAIL_0")
+        self.assertFalse(detail["latent"], str(report))
+        self.assertIn("orders fail through VENDOR_0 anyway", detail["reason"])
+        self.assert_clean(self.envrace_run(self.command("search/all_clear_all", "locked")))
+
     def test_a_cache_in_a_map(self):
         for profile in harness.PROFILES:
             report = self.envrace_run(self.command("search/cache_in_map", profile=profile))

@@ -2,8 +2,15 @@
 
 #include "analysis/races/leak.h"
 
+enum {
+    /* In which one proven race fails one test, before other orders that have it too are let be. */
+    MOST_ORDERS_CHARGED = 4
+};
+
 void ledger_free(struct ledger *ledger)
 {
+    VEC_EACH (script, ledger->scripts->all)
+        VEC_FREE(ledger_account(ledger, *script)->charges);
     map_free(&ledger->entries);
     map_free(&ledger->accounts);
     arena_free(&ledger->arena);
@@ -63,6 +70,19 @@ struct verdict *meeting_verdict(const struct scripts *scripts, const struct meet
     return settler_verdict(scripts->settler, kind, scripts_history(scripts, meeting->resource));
 }
 
+void ledger_charge(struct ledger *ledger, const struct script *victim,
+                   const struct verdict *verdict, uint32_t resource)
+{
+    struct account *account = ledger_account(ledger, victim);
+    VEC_EACH (charge, account->charges) {
+        if (charge->verdict == verdict) {
+            charge->orders++;
+            return;
+        }
+    }
+    VEC_PUSH(account->charges, (struct charge){verdict, resource, 1});
+}
+
 /* ---- What is worth a rerun ---- */
 
 static bool is_asked_for(const struct ledger *ledger, const struct meeting *meeting)
@@ -116,6 +136,31 @@ static bool has_known_cause(struct ledger *ledger, const struct view *view)
     return false;
 }
 
+static bool meets_on(const struct view *view, uint32_t resource)
+{
+    for (size_t i = 0; i < view->meeting_count; i++) {
+        if (view->meetings[i].resource == resource)
+            return true;
+    }
+    return false;
+}
+
+/* A proven race that would only fail one of VIEW's tests yet again, or NULL. Where every test
+ * writes every variable, there are thousands of such views, and each would need its controls. */
+static const struct verdict *drowning_race(struct ledger *ledger, const struct view *view)
+{
+    for (const struct leg *leg = view->legs; leg < view->legs + view->leg_count; leg++) {
+        VEC_EACH (charge, ledger_account(ledger, leg->script)->charges) {
+            if (charge->orders >= MOST_ORDERS_CHARGED && charge->verdict->failures.count &&
+                (leg->script == view->reader
+                     ? meets_on(view, charge->resource)
+                     : view->reader->usage[charge->resource] & USAGE_WRITES))
+                return charge->verdict;
+        }
+    }
+    return NULL;
+}
+
 /* The entry that stands for MEETING of VIEW. Two tests that cannot be made to take turns, as at a
  * spin lock, are not tried again in other ways. */
 static struct entry *entry_for(struct ledger *ledger, const struct view *view,
@@ -138,7 +183,7 @@ struct entry *ledger_wants(struct ledger *ledger, const struct view *view)
         struct entry *entry = entry_for(ledger, view, each);
         if (!entry->is_closed && entry->round != ledger->round &&
             is_in_question(ledger, view, each))
-            return has_known_cause(ledger, view) ? NULL : entry;
+            return has_known_cause(ledger, view) || drowning_race(ledger, view) ? NULL : entry;
     }
     return NULL;
 }
@@ -190,7 +235,16 @@ bool ledger_has_doubt(struct ledger *ledger, const struct view *view, bool leave
             continue;
         has_doubt = true;
         struct verdict *verdict = meeting_verdict(ledger->scripts, each, meeting_kind(each));
-        if (is_untried)
+        const struct verdict *drowning = is_untried ? drowning_race(ledger, view) : NULL;
+        if (drowning && (!leaves_open || touch_of(each)->is_unlikely || verdict->reason))
+            continue;
+        if (drowning)
+            verdict_leave_open(
+                verdict, meeting_witness(each), recorded_doubt(ledger, each),
+                arena_format(&ledger->arena,
+                             "some of its orders fail through %s anyway, so mend that first",
+                             drowning->resource));
+        else if (is_untried)
             settler_leave_untried(settler, verdict, meeting_witness(each),
                                   recorded_doubt(ledger, each));
         else if (leaves_open && !touch_of(each)->is_unlikely)

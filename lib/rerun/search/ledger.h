@@ -19,6 +19,13 @@ struct entry {
     enum doubt doubt;
 };
 
+/* A race that may be why one test has failed, and in how many orders. */
+struct charge {
+    const struct verdict *verdict;
+    uint32_t resource;
+    unsigned orders;
+};
+
 /* Of one test. */
 struct account {
     unsigned depth;       /* to which all its views are closed */
@@ -28,6 +35,7 @@ struct account {
     bool is_finished;     /* it is searched no deeper */
     bool is_exhausted;    /* for it has no deeper order */
     unsigned lock_probes; /* that it has been in */
+    VEC(struct charge) charges;
 };
 
 /* Zero-initialise it, but for the scripts. */
@@ -47,6 +55,10 @@ struct entry *ledger_pair(struct ledger *ledger, const struct meeting *meeting);
 
 /* A read by MEETING's reader has found some test's change to that resource. */
 void ledger_note_read(struct ledger *ledger, const struct meeting *meeting);
+
+/* VICTIM has failed in one more order, perhaps through VERDICT's race on RESOURCE. */
+void ledger_charge(struct ledger *ledger, const struct script *victim,
+                   const struct verdict *verdict, uint32_t resource);
 
 /* What a rerun for VIEW would settle, or NULL if nothing is left to gain from one. */
 struct entry *ledger_wants(struct ledger *ledger, const struct view *view);

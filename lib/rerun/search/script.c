@@ -222,8 +222,9 @@ struct call *scripts_call(struct scripts *scripts, struct script *script, const 
 
 /* ---- Paths ---- */
 
-static void note_usage(struct scripts *scripts, struct script *script, const struct call *call)
+static void note_usage(struct scripts *scripts, struct script *script, const struct move *move)
 {
+    const struct call *call = move->call;
     uint32_t resource = call->resource;
     for (uint32_t i = 0; resource == EVERY_RESOURCE && i < scripts->resource_count; i++)
         script->usage[i] |= call->touches[i] ? USAGE_READS : 0;
@@ -232,6 +233,7 @@ static void note_usage(struct scripts *scripts, struct script *script, const str
     if (call->writes && !(script->usage[resource] & USAGE_WRITES))
         VEC_PUSH(scripts->writers[resource], script);
     script->usage[resource] |= call->writes ? USAGE_WRITES : USAGE_READS;
+    script->usage[resource] |= call->writes && move->value ? USAGE_CHANGES : 0;
 }
 
 /* Once a writer has put everything back, only its end is left to show. */
@@ -279,7 +281,7 @@ void scripts_add_path(struct scripts *scripts, struct script *script, struct pat
         return;
     script->usual = is_usual ? kept : script->usual;
     for (size_t i = 0; i < path.count; i++)
-        note_usage(scripts, script, moves[i].call);
+        note_usage(scripts, script, &moves[i]);
     find_ending(script, moves, path.count, is_usual);
 }
 

@@ -66,7 +66,8 @@ struct position {
 enum usage {
     USAGE_READS = 1 << 0,
     USAGE_WRITES = 1 << 1,
-    USAGE_LEAVES = 1 << 2
+    USAGE_CHANGES = 1 << 2, /* to another value than it has between tests */
+    USAGE_LEAVES = 1 << 3
 };
 
 struct script {

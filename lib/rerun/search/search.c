@@ -163,6 +163,7 @@ struct round {
     size_t share; /* of the views that are likely to make others needless */
     struct orders orders;
     struct map by_lock;
+    struct map by_write;
 };
 
 static bool reader_writes_too(const struct view *view)
@@ -182,6 +183,13 @@ static bool takes_lock_view(struct round *round, const struct view *view)
     return takes;
 }
 
+/* Readers that write too need a rerun each. All would choose the same write first. */
+static bool takes_costly_view(struct round *round, const struct view *view)
+{
+    size_t *readers = map_need_of(&round->by_write, view->meetings->write, sizeof *readers);
+    return view->depth > 1 + (unsigned)view->ends_at_meeting || ++*readers <= round->share;
+}
+
 static void plan_views(struct search *search, struct round *round, const struct view_list *views)
 {
     size_t planned = 0, costly = 0;
@@ -194,9 +202,11 @@ static void plan_views(struct search *search, struct round *round, const struct 
         size_t *of_writer = (size_t *)map_place_of(&by_writer, view->legs->script);
         if (search->depth == 1 && ++*of_writer > SIMPLEST_VIEWS * round->share)
             continue;
+        bool is_costly = !view->lock && reader_writes_too(view);
         if (view->lock ? !takes_lock_view(round, view)
-                       : reader_writes_too(view) && costly++ >= most_costly)
+                       : is_costly && (costly == most_costly || !takes_costly_view(round, view)))
             continue;
+        costly += is_costly;
         planned++;
         ledger_plan(&search->ledger, view, entry);
         orders_add(&round->orders, &search->scripts, (struct goal){view, entry});
@@ -229,6 +239,7 @@ static bool run_round(struct search *search, const struct view_list *lists, size
     experiments_run_and_blame(search->settler, &experiments);
     orders_free(&round.orders);
     map_free(&round.by_lock);
+    map_free(&round.by_write);
     return has_any;
 }
 

@@ -17,6 +17,8 @@ struct actor {
     bool was_met;
     size_t first_leg;
     uint64_t cells_at_start;
+    bool has_stopped_freely; /* with no lock in the reader's way */
+    uint64_t cells_at_stop;
 };
 
 /* What one resource holds. */
@@ -332,6 +334,16 @@ static bool can_afford(struct explorer *explorer, struct course course)
     return course.depth <= explorer->depth;
 }
 
+/* Whether WRITER could ever leave the reader's next call something new to find. */
+static bool may_meet_next(const struct explorer *explorer, const struct script *writer)
+{
+    const struct call *call = next_move(&explorer->actors[READER])->call;
+    if (call->resource == EVERY_RESOURCE)
+        return true;
+    bool has_own = !call->writes && explorer->cells[call->resource].readers_own;
+    return writer->usage[call->resource] & (has_own ? USAGE_WRITES : USAGE_CHANGES);
+}
+
 static void begin_writers(struct explorer *explorer, struct course course)
 {
     /* Tests that never met another are kept apart, and so add nothing to each other. */
@@ -346,6 +358,8 @@ static void begin_writers(struct explorer *explorer, struct course course)
     struct actor *actor = &explorer->actors[explorer->actor_count];
     VEC_EACH (writer, explorer->writers) {
         bool is_free = is_first || (*writer)->interferes;
+        if (explorer->wants_meetings && course.depth > 1 && !may_meet_next(explorer, *writer))
+            continue;
         for (size_t i = 1; i < explorer->actor_count; i++)
             is_free &= explorer->actors[i].script != *writer;
         *actor = (struct actor){.script = *writer,
@@ -381,11 +395,16 @@ static void move_writers(struct explorer *explorer, struct course course)
 }
 
 /* After a call that bears on the reader, or one after which it may let go of a lock. */
-static bool is_worth_a_stop(const struct explorer *explorer, const struct actor *writer)
+static bool is_worth_a_stop(const struct explorer *explorer, const struct actor *writer,
+                            struct course course)
 {
     const struct move *last = writer->last, *next = next_move(writer);
     const struct call *call = last->call;
     if (!explorer->tests_overlap || last->goes_on || last->after.point == POINT_END)
+        return false;
+    /* One that will not move again has shown the reader these values already. */
+    if ((explorer->depth == 1 || explorer->wants_meetings) && writer->has_stopped_freely &&
+        writer->cells_at_stop == course.cells)
         return false;
     if (call->resource != EVERY_RESOURCE &&
         explorer->actors[READER].script->usage[call->resource] &&
@@ -395,12 +414,12 @@ static bool is_worth_a_stop(const struct explorer *explorer, const struct actor 
 }
 
 /* The writer that has just moved, if it cannot usefully stop there; else READER. */
-static size_t must_move(const struct explorer *explorer)
+static size_t must_move(const struct explorer *explorer, struct course course)
 {
     for (size_t i = 1; i < explorer->actor_count; i++) {
         const struct actor *writer = &explorer->actors[i];
         if (writer->script == VEC_LAST(explorer->legs).script && !writer->has_ended &&
-            !is_worth_a_stop(explorer, writer) && !obstacle_to(explorer, writer))
+            !is_worth_a_stop(explorer, writer, course) && !obstacle_to(explorer, writer))
             return i;
     }
     return READER;
@@ -427,7 +446,7 @@ static void explore(struct explorer *explorer, struct course course)
     if (!explorer->steps_left)
         return;
     explorer->steps_left--;
-    size_t bound = must_move(explorer);
+    size_t bound = must_move(explorer, course);
     if (bound != READER) {
         move(explorer, bound, course);
         return;
@@ -435,6 +454,13 @@ static void explore(struct explorer *explorer, struct course course)
     bool paths_can_join = explorer->depth > 1 && !explorer->wants_meetings;
     if (paths_can_join && !is_new_state(explorer, course))
         return;
+    struct actor *writer = &explorer->actors[explorer->actor_count - 1];
+    if (explorer->actor_count > 1 && writer->script == VEC_LAST(explorer->legs).script &&
+        writer->last) {
+        writer->has_stopped_freely =
+            !writer->last->call->locks.count && !explorer->scripts->waits.count;
+        writer->cells_at_stop = course.cells;
+    }
     /* It arrives early only for a writer's sake. */
     const struct actor *reader = &explorer->actors[READER];
     bool may_read = !reader->has_arrived || VEC_LAST(explorer->legs).script != reader->script;
