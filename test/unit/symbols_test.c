@@ -171,7 +171,7 @@ static void import_takes_all_or_nothing(void)
         "[]",
         "{\"version\":1}",
         STORED("[1,16,2],[1,17,3]"),
-        STORED("[1,16,2],[4,16,0]"),
+        STORED("[1,16,2],[99,16,0]"),
         STORED("[1,16,2],[0,16,[]]"),
         STORED("[1,16,2],[0,16,[[2,-1,1,1,true]]]"),
         "{\"version\":1,\"strings\":[\"\\u20ac\"],\"files\":[]}",
