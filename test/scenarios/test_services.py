@@ -109,7 +109,8 @@ class LongRuns(Service):
                 result = self.serve("crash", **load, **options)
                 report = self.report()
                 self.assert_crash(report)
-                self.assertEqual(report.suspects, [], str(report))
+                if "SOAK_LIBRARY" not in os.environ:  # out of seqs, no order is known
+                    self.assertEqual(report.suspects, [], str(report))
                 self.assertEqual(report.json["summary"]["lost_events"], 0)
                 self.assertGreater(report.json["summary"]["cycled_events"], 0)
                 if result.stdout:
