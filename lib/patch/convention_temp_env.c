@@ -19,27 +19,22 @@ static bool is_inside(const struct group_member *member)
     return true;
 }
 
-static const char *next_line(const char *at)
-{
-    at += strcspn(at, "\n");
-    return at + (*at == '\n');
-}
-
 /* The lines of FUNCTION's body, or 0 if it cannot become a closure's by indenting it. */
 static size_t lines_to_indent(const struct item *function, const char *step, size_t width)
 {
     const struct token *body = function->body, *last = function->last;
-    const char *first_line = next_line(body->text);
+    const char *first_line = source_next_line(body->text);
     if (function->is_async || item_opening(function) != body || first_line > body[1].text ||
         !token_is(body - 1, ")") || !token_is(last - 1, ";") ||
-        next_line(last[-1].text) > last->text)
+        source_next_line(last[-1].text) > last->text)
         return 0;
     for (const struct token *token = body; token < last; token++) {
         if (memchr(token->text, '\n', token->length))
             return 0;
     }
     size_t count = 0;
-    for (const char *line = first_line; next_line(line) <= last->text; line = next_line(line)) {
+    for (const char *line = first_line; source_next_line(line) <= last->text;
+         line = source_next_line(line)) {
         if (strcspn(line, "\n") + strlen(step) > width)
             return 0;
         count++;

@@ -22,22 +22,9 @@ struct wrapping {
     const char *missed;
 };
 
-static const char *next_line(const char *at)
-{
-    at += strcspn(at, "\n");
-    return at + (*at == '\n');
-}
-
-static const char *line_start(const struct source_file *file, const char *at)
-{
-    while (at > file->text && at[-1] != '\n')
-        at--;
-    return at;
-}
-
 static bool starts_line(const struct source_file *file, const struct token *token)
 {
-    const char *line = line_start(file, token->text);
+    const char *line = source_line_start(file, token->text);
     return line + strspn(line, " \t") == token->text;
 }
 
@@ -239,9 +226,9 @@ static const char *closing_of(const struct wrapping *wrapping)
 /* The comment that justifies an unsafe block goes with the block. */
 static const char *start_of_dropped(const struct source_file *file, const struct token *first)
 {
-    const char *start = line_start(file, first->text);
-    for (const char *line = start; line > next_line(first[-1].text);) {
-        line = line_start(file, line - 1);
+    const char *start = source_line_start(file, first->text);
+    for (const char *line = start; line > source_next_line(first[-1].text);) {
+        line = source_line_start(file, line - 1);
         if (starts_with(line + strspn(line, " \t"), "// SAFETY"))
             return line;
     }
@@ -253,7 +240,7 @@ static void indent_lines(const struct wrapping *wrapping, const char *line, cons
 {
     const struct item *function = wrapping->function;
     const char *step = item_indent_step(wrapping->group->arena, function);
-    for (const struct token *token = wrapping->after; line < end; line = next_line(line)) {
+    for (const struct token *token = wrapping->after; line < end; line = source_next_line(line)) {
         while (token->text + token->length <= line)
             token++;
         if (token->text >= line && *line != '\r' && *line != '\n')
@@ -266,13 +253,13 @@ static void wrap_lines(const struct wrapping *wrapping)
     struct arena *arena = wrapping->group->arena;
     struct source_file *file = wrapping->function->file;
     const char *indent = source_indent(arena, file, wrapping->after[1].text),
-               *line = next_line(wrapping->after->text),
-               *end = line_start(file, wrapping->function->last->text);
+               *line = source_next_line(wrapping->after->text),
+               *end = source_line_start(file, wrapping->function->last->text);
     source_edit(file, line, 0, arena_format(arena, "%s%s\n", indent, opening_of(wrapping)));
     VEC_EACH (dropped, wrapping->dropped) {
         const char *start = start_of_dropped(file, dropped->first);
         indent_lines(wrapping, line, start);
-        line = next_line(dropped->last->text);
+        line = source_next_line(dropped->last->text);
         source_edit(file, start, (size_t)(line - start), "");
         VEC_PUSH(wrapping->group->suite->removals, *dropped);
     }

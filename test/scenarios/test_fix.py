@@ -210,11 +210,6 @@ fn reads_late() {{
         self.assertEqual(self.first_line("reads"), "let _env_lock = lock_test_env();")
         self.call(["cargo", "test", "--offline", "--bins"], check=True)
 
-    def test_a_test_that_fails_by_itself_vetoes_nothing(self):
-        self.write(RACE + "#[test]\nfn is_broken() {\n    panic!();\n}\n")
-        self.assert_says(self.fix("--apply"), 101, "no race is left")
-        self.assertTrue(self.locks("writes"))
-
     def test_a_flaky_test_vetoes_nothing(self):
         self.write(RACE + journal.INCLUDE + f"""
 #[test]

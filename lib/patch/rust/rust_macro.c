@@ -75,9 +75,9 @@ static bool may_be_named(const struct item *item, const char *step)
 {
     const char *keyword = item->kind == ITEM_MODULE ? "mod" : "fn";
     step += starts_with(step, "r#") ? 2 : 0;
-    if (*item->name == '$')
+    if (item->macro && *item->name == '$')
         return macro_find_argument(item->macro, is_step, step);
-    if (*item->name == '[')
+    if (item->macro && *item->name == '[')
         return may_be_pasted(tokens_find(item->head, item->body, keyword) + 1, step) &&
                macro_find_argument(item->macro, is_part_of_step, step);
     return strcmp(item->name, step) == 0;

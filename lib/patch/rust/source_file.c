@@ -97,7 +97,13 @@ char *source_edited(struct source_file *file)
     return text;
 }
 
-static const char *line_start(const struct source_file *file, const char *at)
+const char *source_next_line(const char *at)
+{
+    at += strcspn(at, "\n");
+    return at + (*at == '\n');
+}
+
+const char *source_line_start(const struct source_file *file, const char *at)
 {
     while (at > file->text && at[-1] != '\n')
         at--;
@@ -111,13 +117,13 @@ static const char *skip_blanks(const char *at)
 
 const char *source_indent(struct arena *arena, const struct source_file *file, const char *at)
 {
-    at = line_start(file, at);
+    at = source_line_start(file, at);
     return arena_format(arena, "%.*s", (int)strspn(at, " \t"), at);
 }
 
 size_t source_line_width(const struct source_file *file, const char *at)
 {
-    return strcspn(line_start(file, at), "\r\n");
+    return strcspn(source_line_start(file, at), "\r\n");
 }
 
 void source_add_after(struct arena *arena, struct source_file *file, const struct token *token,
@@ -169,11 +175,11 @@ void source_add_before(struct arena *arena, struct source_file *file, const stru
 {
     if (token->kind != TOKEN_EDGE && token->kind != TOKEN_CLOSE) {
         const char *at = start_of_comments(token);
-        bool is_mid_line = at != line_start(file, at) && token[-1].kind != TOKEN_EDGE;
+        bool is_mid_line = at != source_line_start(file, at) && token[-1].kind != TOKEN_EDGE;
         source_edit(file, at, 0, arena_format(arena, "%s%s\n", is_mid_line ? "\n" : "", lines));
         return;
     }
-    const char *start = line_start(file, token->text);
+    const char *start = source_line_start(file, token->text);
     bool is_alone = skip_blanks(start) == token->text;
     if (!is_alone)
         source_edit(file, token->text, 0, "\n");
@@ -195,7 +201,7 @@ static bool follows_gap(const struct source_file *file, const char *start)
     }
     if (start == file->text)
         return true;
-    const char *line = line_start(file, start - 1), *end = start - 1;
+    const char *line = source_line_start(file, start - 1), *end = start - 1;
     while (end > line && strchr(" \t\r", end[-1]))
         end--;
     return end == line || end[-1] == '{';
@@ -206,7 +212,7 @@ static void remove_lines(struct source_file *file, const char *start, const stru
                          const struct token *last)
 {
     const char *end = line_after(last);
-    if (!end || skip_blanks(line_start(file, first->text)) != first->text) {
+    if (!end || skip_blanks(source_line_start(file, first->text)) != first->text) {
         source_replace(file, first, last, "");
         return;
     }
@@ -218,7 +224,7 @@ static void remove_lines(struct source_file *file, const char *start, const stru
 void source_remove_lines(struct source_file *file, const struct token *first,
                          const struct token *last)
 {
-    remove_lines(file, line_start(file, first->text), first, last);
+    remove_lines(file, source_line_start(file, first->text), first, last);
 }
 
 const char *source_cut_statement(struct arena *arena, struct source_file *file,
@@ -227,7 +233,7 @@ const char *source_cut_statement(struct arena *arena, struct source_file *file,
     const struct token *last = token_statement_end(first);
     const char *start = start_of_comments(first), *end = line_after(last);
     remove_lines(file, start, first, last);
-    if (!end || start != line_start(file, start))
+    if (!end || start != source_line_start(file, start))
         return tokens_text(arena, first, last);
     start = skip_blanks(start);
     /* Line ends are added anew. */

@@ -37,6 +37,10 @@ void source_edit(struct source_file *file, const char *at, size_t removed, const
 /* The text after the edits, whose line ends follow the file's. The caller frees it. */
 char *source_edited(struct source_file *file);
 
+/* The start of the line around AT, and of the one after it. */
+const char *source_line_start(const struct source_file *file, const char *at);
+const char *source_next_line(const char *at);
+
 /* The blanks that start the line around AT. */
 const char *source_indent(struct arena *arena, const struct source_file *file, const char *at);
 
