@@ -45,6 +45,7 @@ struct explorer {
     unsigned depth;
     size_t limit;
     size_t steps_left;
+    size_t times_blocked; /* the reader */
     bool wants_meetings;
     bool starts_inside; /* no writer moves before the reader */
     bool tests_overlap;
@@ -303,6 +304,7 @@ static void move_reader(struct explorer *explorer, struct course course)
         move(explorer, READER, course);
     if (!guard)
         return;
+    explorer->times_blocked++;
     VEC_EACH (resource, explorer->written) {
         if (is_foreign(&explorer->cells[*resource]))
             explorer->found->guards[*resource] = guard;
@@ -441,6 +443,17 @@ static bool is_new_state(struct explorer *explorer, struct course course)
     return is_new;
 }
 
+static void move_reader_first(struct explorer *explorer, struct course course)
+{
+    size_t times_blocked = explorer->times_blocked;
+    move_reader(explorer, course);
+    struct actor *writer = &explorer->actors[explorer->actor_count - 1];
+    if (writer->script != VEC_LAST(explorer->legs).script)
+        return;
+    writer->has_stopped_freely = explorer->times_blocked == times_blocked;
+    writer->cells_at_stop = course.cells;
+}
+
 static void explore(struct explorer *explorer, struct course course)
 {
     if (!explorer->steps_left)
@@ -454,20 +467,13 @@ static void explore(struct explorer *explorer, struct course course)
     bool paths_can_join = explorer->depth > 1 && !explorer->wants_meetings;
     if (paths_can_join && !is_new_state(explorer, course))
         return;
-    struct actor *writer = &explorer->actors[explorer->actor_count - 1];
-    if (explorer->actor_count > 1 && writer->script == VEC_LAST(explorer->legs).script &&
-        writer->last) {
-        writer->has_stopped_freely =
-            !writer->last->call->locks.count && !explorer->scripts->waits.count;
-        writer->cells_at_stop = course.cells;
-    }
     /* It arrives early only for a writer's sake. */
     const struct actor *reader = &explorer->actors[READER];
     bool may_read = !reader->has_arrived || VEC_LAST(explorer->legs).script != reader->script;
     /* The first order that is found for a view is kept. One that stops early shows the most of a
      * lock. */
     if (may_read && explorer->actor_count > 1)
-        move_reader(explorer, course);
+        move_reader_first(explorer, course);
     move_writers(explorer, course);
     arrive(explorer, course);
     if (may_read && explorer->actor_count == 1)
