@@ -298,7 +298,7 @@ static enum site_need locking_need(const struct lock_ref *lock, const struct fin
     }
     if (held && !meets_holder(finding, member, lock))
         return NEED_CHECK;
-    for (size_t i = 0; lock && i < member->locks.count; i++) {
+    for (size_t i = 0; lock && member->locks.items && i < member->locks.count; i++) {
         const struct lock_ref *own = &member->locks.items[i];
         if (own->certain && lock_can_serve(own) && !is_disproved(finding, own)) {
             *other = own;
