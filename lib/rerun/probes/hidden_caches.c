@@ -173,10 +173,10 @@ static void add_in_reverse(struct settler *settler, struct experiment fresh,
         if (!reads_or_writes(settler, test))
             continue;
         size_t at = first;
-        while (at < experiments->count &&
+        while (at < last_began.count &&
                (!test_has_ended(test) || test->ended > last_began.items[at]))
             at++;
-        if (at == experiments->count) {
+        if (at == last_began.count) {
             VEC_PUSH(*experiments, fresh);
             VEC_PUSH(last_began, 0);
         }
@@ -186,7 +186,7 @@ static void add_in_reverse(struct settler *settler, struct experiment fresh,
         if (schedule->parties.count == most_in_crowd(settler->image) ||
             schedule->all_parties > MOST_NANOSECONDS_IN_TURN + settler_time_before_tests(settler))
             last_began.items[at] = 0;
-        while (first < experiments->count && !last_began.items[first])
+        while (first < last_began.count && !last_began.items[first])
             first++;
     }
     VEC_FREE(last_began);
