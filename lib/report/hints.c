@@ -69,7 +69,8 @@ static const char *lines_hint(struct report *report)
     case LANGUAGE_GO:
         return "for source lines, build with `go build` or `go test -c`, without -ldflags -s or -w";
     case LANGUAGE_C:
-        return "for source lines, build with -g";
+        return "for source lines, build with -g; if it was stripped since, name its debug file's "
+               "folder in ENVRACE_DEBUG_DIR";
     default:
         return NULL;
     }

@@ -289,6 +289,11 @@ class DebugFiles(Service):
         shutil.copy(harness.build("services/forks.c"), self.service)
         self.assert_found_only_with({"ENVRACE_DEBUG_DIR": self.folder / "debug"})
 
+    def test_by_the_name_of_the_binary(self):
+        self.debug.rename(self.folder / f"debug/{self.service.name}.debug")
+        self.assertIn("ENVRACE_DEBUG_DIR", self.text(env={"DEBUGINFOD_URLS": None}))
+        self.assert_found_only_with({"ENVRACE_DEBUG_DIR": self.folder / "debug"})
+
     def test_for_a_trace_that_was_packed_without_them(self):
         self.call([harness.ENVRACE, "pack"], check=True)
         self.service.unlink()

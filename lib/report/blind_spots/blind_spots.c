@@ -1,7 +1,6 @@
 /* What a run did not see, and whether that leaves any assurance. */
 #include <inttypes.h>
 
-#include "analysis/model/deaths.h"
 #include "report/blind_spots/assurance.h"
 #include "report/blind_spots/bypasses.h"
 #include "report/blind_spots/endings.h"
@@ -93,12 +92,6 @@ static void assess_image(struct report *report, const struct image *image)
                         "%s is a Go program: os.Getenv reads Go's own copy and is not seen, only "
                         "os.Setenv and C code are",
                         program);
-    const struct access *last = deaths_last_call(image);
-    if (last)
-        assurance_limit(
-            report, LISTED,
-            "%s crashed or was killed inside a call on %s; nothing after that is recorded", program,
-            *last->name ? last->name : "the environment");
     report->is_long |= image->long_since && image->model->summary.cycled;
     if (report->is_long)
         assurance_limit(

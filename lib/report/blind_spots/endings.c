@@ -1,6 +1,7 @@
 #include "report/blind_spots/endings.h"
 
 #include "analysis/model/children.h"
+#include "analysis/model/deaths.h"
 #include "report/blind_spots/assurance.h"
 #include "report/programs.h"
 #include "report/texts.h"
@@ -25,10 +26,17 @@ static void assess_image(struct report *report, const struct image *image)
     bool is_command = image->record->pid == model->images.items[0]->record->pid &&
                       model->summary.version > TRACE_FIRST_VERSION &&
                       model->summary.ending.kind == ENDING_UNKNOWN;
+    const struct access *last = deaths_last_call(image);
     if (image->is_running && !children_serves_test(image->started_by))
         assurance_limit(report, is_suite || is_command ? VOIDS_ASSURANCE : LISTED,
                         "%s is running, so only what it has done so far was checked",
                         path_base(image->executable));
+    else if (last)
+        assurance_limit(report,
+                        (is_suite || is_command) && has_vanished(image) ? VOIDS_ASSURANCE : LISTED,
+                        "%s crashed or was killed inside a call on %s, so what it had yet to run "
+                        "was not checked",
+                        path_base(image->executable), *last->name ? last->name : "the environment");
     else if ((is_suite || is_command) && has_vanished(image))
         assurance_limit(
             report, VOIDS_ASSURANCE, "%s crashed%s, so what it had yet to run was not checked",

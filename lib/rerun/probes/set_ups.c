@@ -149,10 +149,11 @@ static void conclude_alone(struct settler *settler, const struct experiment *exp
             user->asks = true;
             continue;
         }
+        const struct touch *read = witness_of(user, *recorded).other;
         bool is_outside =
             use && first_touch(*recorded)
                 ? first && (!use->set_up || first->access->seq < use->set_up->access->seq)
-                : resource || touch_is_possible(witness_of(user, *recorded).other);
+                : resource || (read && touch_is_possible(read));
         if (!is_outside)
             continue;
         note_outsider(settler, user, *recorded, use ? use : *recorded);

@@ -1,4 +1,5 @@
 /* ELF files through libelf and libdw. */
+#include <dirent.h>
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 #include <stdio.h>
@@ -132,6 +133,19 @@ static bool find_by_build_id(struct object *object, const char *root)
     return found;
 }
 
+/* Any file there whose name begins with the binary's, as myapp.debug or an unstripped myapp. */
+static bool find_by_name(struct object *object, const char *folder)
+{
+    DIR *entries = object->module->build_id_size ? opendir(folder) : NULL;
+    bool found = false;
+    for (const struct dirent *entry; entries && !found && (entry = readdir(entries));)
+        found = starts_with(entry->d_name, path_base(object->module->path)) &&
+                try_separate(object, must_format("%s/%s", folder, entry->d_name), 0);
+    if (entries)
+        closedir(entries);
+    return found;
+}
+
 static bool find_by_debuglink(struct object *object, const char *root)
 {
     GElf_Word checksum;
@@ -158,7 +172,9 @@ static bool find_on_server(struct object *object)
 static bool find_separate(struct object *object)
 {
     const char *own = getenv("ENVRACE_DEBUG_DIR");
-    if (own && *own && (find_by_build_id(object, own) || find_by_debuglink(object, own)))
+    if (own && *own &&
+        (find_by_build_id(object, own) || find_by_name(object, own) ||
+         find_by_debuglink(object, own)))
         return true;
     const char *system = getenv("ENVRACE_SYSTEM_DEBUG_DIR");
     system = system ? system : SYSTEM_DEBUG_FOLDER;
