@@ -120,7 +120,7 @@ class InCrates(WithFiles):
         self.in_crate(f"""#![cfg(test)]{RACE}
 #[test]
 fn cleans_up() {{
-    if include_str!("lib.rs").contains(concat!("test_env", "_lock")) {{
+    if include_str!("lib.rs").contains(concat!("_env", "_lock")) {{
         std::fs::remove_dir_all(std::env::var("HOME").unwrap() + "/.myapp").unwrap();
     }}
 }}
