@@ -133,7 +133,9 @@ class Elsewhere:
                 self.check_case(case, recorded, report)
 
     def check_case(self, case, recorded, report):
-        self.assertIn(report.status, (harness.CLEAN, harness.RACES), str(report))
+        has_struck = recorded.status and case.file.startswith("race")
+        self.assertIn(report.status, (harness.RACES, harness.INCOMPLETE if has_struck
+                                      else harness.CLEAN), str(report))
         if case.file in self.verdicts:
             self.assertEqual([kind for kind, _ in report.summary()], self.verdicts[case.file])
         elif case.file.startswith("clean"):
