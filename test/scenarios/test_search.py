@@ -64,6 +64,13 @@ class Blame(Searched):
         report = self.envrace_run(self.command("search/fails_once", "harmless"), env=env)
         self.assertEqual((report.status, report.suspects), (harness.CLEAN, []))
 
+    def test_stray_failures_with_no_change_in_common_are_chance(self):
+        command = self.command("search/fails_once_each")
+        for names, status in ("APP_SEED APP_MODE", harness.CLEAN), ("APP_SEED", harness.INCOMPLETE):
+            self.setUp()  # for a new journal
+            env = {"JOURNAL": Journal(self).path, "FAILS_AT": names}
+            self.assert_status(self.envrace_run(command, env=env), status)
+
 
 class Shapes(Searched):
     def test_every_turn_of_a_long_loop_is_covered_in_a_few_reruns(self):

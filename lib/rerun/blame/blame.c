@@ -1,5 +1,7 @@
 #include "rerun/blame/blame.h"
 
+#include <limits.h>
+
 #include "rerun/blame/companions.h"
 #include "rerun/blame/culprits.h"
 #include "rerun/worlds/harms.h"
@@ -33,7 +35,8 @@ struct dismissals {
     unsigned all;
     unsigned hopeless;  /* it failed every control */
     unsigned fruitless; /* trials of orders in which it has not failed again */
-    bool is_flaky;      /* controls have explained a failure */
+    uint64_t spared; /* resource_bits() that some failure which never came again did not involve */
+    bool is_flaky;   /* controls have explained a failure */
 };
 
 static struct dismissals *dismissals_of(struct settler *settler, const struct victim *victim)
@@ -223,6 +226,14 @@ static bool is_seldom(const struct trials *trials)
            SELDOM * trials->forced_failures < trials->forced_runs;
 }
 
+static uint64_t resource_bits(const struct victim *victim)
+{
+    uint64_t bits = 0;
+    VEC_EACH (culprit, victim->culprits)
+        bits |= UINT64_C(1) << hash_text(culprit->verdict->resource) % (sizeof bits * CHAR_BIT);
+    return bits;
+}
+
 static void dismiss(struct settler *settler, struct victim *victim, bool is_sole)
 {
     const struct trials *trials = &victim->trials;
@@ -233,12 +244,12 @@ static void dismiss(struct settler *settler, struct victim *victim, bool is_sole
     dismissals->hopeless += is_sole && trials->control_failures == trials->control_runs;
     dismissals->is_flaky |=
         trials->control_failures && SELDOM * trials->control_failures > trials->forced_failures;
-    if (!dismissals->is_flaky)
-        victim_leave_unexplained(
-            victim, arena_format(
-                        &settler->arena,
-                        "%s failed in only %u of %u runs of one order, too few to tell from chance",
-                        victim_name(victim), trials->forced_failures + 1, trials->forced_runs + 1));
+    /* Two such failures with no change in common are each a failed control for the other. */
+    if (!victim->has_failed_again) {
+        dismissals->spared |= ~resource_bits(victim);
+        dismissals->is_flaky |= dismissals->spared == UINT64_MAX;
+    }
+    victim->is_unproven = true;
 }
 
 static void weigh(struct settler *settler, struct victim *victim, const enum result results[2],
@@ -337,6 +348,13 @@ static void pass_verdicts(struct settler *settler, const struct suspicion *suspi
                           struct victim *victim)
 {
     struct arena *arena = &settler->image->model->arena;
+    if (victim->is_unproven && !dismissals_of(settler, victim)->is_flaky)
+        victim_leave_unexplained(
+            victim, arena_format(
+                        &settler->arena,
+                        "%s failed in only %u of %u runs of one order, too few to tell from chance",
+                        victim_name(victim), victim->trials.forced_failures + 1,
+                        victim->trials.forced_runs + 1));
     if (victim->state == VICTIM_PROVEN && victim->fails_at_times && victim->culprits.count > 1) {
         victim_leave_unexplained(victim,
                                  arena_format(&settler->arena,

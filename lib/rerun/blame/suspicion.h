@@ -37,6 +37,7 @@ struct victim {
     bool hangs;
     bool changes_files;
     bool fails_at_times; /* so that single controls tell nothing */
+    bool is_unproven;    /* its trials have ended without a proof */
     bool is_tried_alone_next;
 };
 

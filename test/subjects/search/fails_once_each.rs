@@ -1,0 +1,17 @@
+// A walking reader fails the first time that it finds each variable of FAILS_AT, and never again.
+include!("../journal.rs");
+use std::env;
+#[test]
+fn a_walks() {
+    let (path, fatal) = (env::var("JOURNAL").unwrap(), env::var("FAILS_AT").unwrap());
+    for (name, _) in env::vars().filter(|(name, _)| fatal.split(' ').any(|each| each == name)) {
+        assert!(journal(&path, &name) > 0);
+    }
+}
+#[test]
+fn b_sets() {
+    for name in ["APP_SEED", "APP_MODE"] {
+        env::set_var(name, "7");
+        env::remove_var(name);
+    }
+}
