@@ -185,8 +185,9 @@ class Kills(harness.Scenario):
         subject = harness.build("faults/crash_in_getenv.c")
         self.assert_status(self.record([subject, "crash"]), -signal.SIGSEGV)
         report = self.report()
-        self.assertEqual(report.summary(), [("memory", "UNRELATED")], str(report))
-        accesses = report.findings[0]["accesses"]
+        self.assertEqual(report.summary(), [("dangling", "SHORT_LIVED"), ("memory", "UNRELATED")],
+                         str(report))
+        (accesses,) = (race["accesses"] for race in report.findings if race["kind"] == "memory")
         self.assertEqual({(a["op"], a["variable"], a.get("crashed", False)) for a in accesses},
                          {("getenv", "UNRELATED", True), ("putenv", "SHORT_LIVED", False)})
 

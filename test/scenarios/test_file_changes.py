@@ -121,7 +121,7 @@ class Calls:
         if not (self.with_namespaces and moves_folder):
             self.assertEqual(result, {"status": expected.status, "output": expected.output,
                                       "closed": self.with_namespaces, "damage": damage,
-                                      "trouble": "", "hindered": False})
+                                      "trouble": "", "cut": False, "hindered": False})
         self.assertEqual((self.files(), self.kept_files()), before)
         self.assertNotEqual((self.folder / "folder").stat().st_mtime, 1)
 
