@@ -256,6 +256,13 @@ static bool was_held_before(const struct access *write)
     return false;
 }
 
+/* Its early read only told it that the set-up was due, and WRITE then happened to come first. */
+static bool has_set_up_too(const struct use *reader, const struct access *write, enum result result)
+{
+    const struct access *own = first_write_in(reader);
+    return own && own->value == write->value && result == RESULT_PASSED;
+}
+
 static void conclude_gap(struct settler *settler, const struct experiment *experiment,
                          const struct rerun *rerun, const struct outcome *outcomes)
 {
@@ -280,7 +287,8 @@ static void conclude_gap(struct settler *settler, const struct experiment *exper
             verdict_note_meeting(verdict, witness, &experiment->schedule);
             verdict_leave_open(verdict, witness, DOUBT_NONE,
                                "two tests can both make the set-up, each with a value of its own");
-        } else if (made == late && first->access->seq < late->seq) {
+        } else if (made == late && first->access->seq < late->seq &&
+                   !has_set_up_too(use, late, outcomes[i].result)) {
             note_early_read(settler, experiment, rerun, reader, first, outcomes[i].result);
         }
     }
