@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/sets.h"
 #include "patch/rust/rust_macro.h"
 
 typedef VEC(const struct token *) file_list; /* each by its first edge */
@@ -272,8 +273,19 @@ static bool is_called_name(const struct token *token, const void *crate)
     return false;
 }
 
+/* Nearly every test is named only where it is defined, and a search for each would be quadratic. */
+static bool is_uncalled(const struct crate *crate, const struct item *function)
+{
+    const size_t *mentions =
+        map_get(&crate->sources->mentions, function->name, strlen(function->name));
+    return (!function->macro && mentions && *mentions == 1) ||
+           map_get_of(&crate->sources->uncalled, function);
+}
+
 struct callers callers_find(const struct crate *crate, const struct item *function)
 {
+    if (is_uncalled(crate, function))
+        return (struct callers){0};
     item_list users = {0};
     struct callers callers = {.escapes = !add_users(crate, function, &users)};
     callers.escapes |=
@@ -285,6 +297,8 @@ struct callers callers_find(const struct crate *crate, const struct item *functi
             VEC_PUSH(callers.tests, user);
     }
     VEC_FREE(users);
+    if (!callers.escapes && !callers.tests.count)
+        set_add(&crate->sources->uncalled, function);
     return callers;
 }
 

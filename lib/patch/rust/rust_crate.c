@@ -374,10 +374,13 @@ static void follow_calls(const struct scope *root)
 
 bool crate_read(struct crate *crate, struct sources *sources)
 {
+    if (crate->sources)
+        return crate->root;
+    crate->sources = sources;
     call_list calls = {0};
     struct scope scope = {.crate = crate, .calls = &calls, .sources = sources};
-    if (crate->root || !enter_file(&scope, crate->root_path))
-        return crate->root;
+    if (!enter_file(&scope, crate->root_path))
+        return false;
     const struct token *edge = scope.file->tokens;
     struct item root = {.name = "crate",
                         .path = "",

@@ -16,6 +16,7 @@ struct crate {
     size_t line_width;       /* rustfmt's */
     const struct item *root; /* NULL until crate_read() has succeeded */
     item_list items;
+    struct sources *sources; /* NULL until crate_read() has been tried */
 };
 
 /* Does nothing the second time. A module whose file is missing is left empty. */
