@@ -38,27 +38,33 @@ static json_t *failure_to_json(const struct failure *failure)
                      "damage", damage);
 }
 
+static json_t *tests_to_json(const party_list *tests)
+{
+    json_t *names = json_array();
+    VEC_EACH (test, *tests)
+        json_array_append_new(names, json_of_bytes((*test)->name));
+    return names;
+}
+
 static json_t *verdict_to_json(const struct verdict *verdict)
 {
-    json_t *failures = json_array(), *witnesses = json_array(), *cleared = json_array();
+    json_t *failures = json_array(), *witnesses = json_array();
     VEC_EACH (failure, verdict->failures)
         json_array_append_new(failures, failure_to_json(failure));
     VEC_EACH (witness, verdict->witnesses)
         json_array_append_new(witnesses,
                               json_pack("[oob]", touch_to_json(witness->write),
                                         touch_to_json(witness->other), witness->by_thread));
-    VEC_EACH (test, verdict->cleared)
-        json_array_append_new(cleared, json_of_bytes((*test)->name));
-    return json_pack("{sI ss si so si si so so sb sb sI so so so so si si sb}", "image",
-                     (json_int_t)verdict->among->image->id, "id", verdict->id, "kind",
-                     (int)verdict->race_kind, "resource", json_of_bytes(verdict->resource),
-                     "verdict", (int)verdict->kind, "doubt", (int)verdict->doubt, "guard",
-                     json_of_bytes(verdict->guard), "reason", json_of_bytes(verdict->reason),
-                     "latent", verdict->latent, "unfinished", verdict->unfinished, "orders",
-                     (json_int_t)verdict->orders_tried, "failures", failures, "witnesses",
-                     witnesses, "cleared", cleared, "schedule", schedule_to_json(verdict->schedule),
-                     "world", (int)verdict->world, "depth", (int)verdict->depth, "unexplained",
-                     verdict->unexplained);
+    return json_pack(
+        "{sI ss si so si si so so sb sb sI so so so so so si si sb}", "image",
+        (json_int_t)verdict->among->image->id, "id", verdict->id, "kind", (int)verdict->race_kind,
+        "resource", json_of_bytes(verdict->resource), "verdict", (int)verdict->kind, "doubt",
+        (int)verdict->doubt, "guard", json_of_bytes(verdict->guard), "reason",
+        json_of_bytes(verdict->reason), "latent", verdict->latent, "unfinished",
+        verdict->unfinished, "orders", (json_int_t)verdict->orders_tried, "failures", failures,
+        "witnesses", witnesses, "cleared", tests_to_json(&verdict->cleared), "strays",
+        tests_to_json(&verdict->strays), "schedule", schedule_to_json(verdict->schedule), "world",
+        (int)verdict->world, "depth", (int)verdict->depth, "unexplained", verdict->unexplained);
 }
 
 /* The texts that TEXT_OF has for some images, each after its image's id. */
@@ -233,6 +239,15 @@ static void import_failure(struct verdict *verdict, json_t *json)
     VEC_PUSH(verdict->failures, failure);
 }
 
+static void import_tests(party_list *tests, const struct image *image, const json_t *names)
+{
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = bytes_of_json(&image->model->arena, json_array_get(names, i));
+        if (name && image_test(image, name))
+            VEC_PUSH(*tests, image_test(image, name));
+    }
+}
+
 static void import_details(struct verdict *verdict, json_t *json)
 {
     const struct image *image = verdict->among->image;
@@ -255,12 +270,8 @@ static void import_details(struct verdict *verdict, json_t *json)
         if (witness.write && witness.other && witness.write->access->kind == ACCESS_KIND_WRITE)
             VEC_PUSH(verdict->witnesses, witness);
     }
-    json_array_foreach(json_object_get(json, "cleared"), i, item)
-    {
-        const char *name = bytes_of_json(&image->model->arena, item);
-        if (name && image_test(image, name))
-            VEC_PUSH(verdict->cleared, image_test(image, name));
-    }
+    import_tests(&verdict->cleared, image, json_object_get(json, "cleared"));
+    import_tests(&verdict->strays, image, json_object_get(json, "strays"));
 }
 
 static void import_version_1(struct verdict *verdict, const struct race *race, json_t *json)

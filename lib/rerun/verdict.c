@@ -26,6 +26,15 @@ void verdict_leave_open(struct verdict *verdict, struct witness witness, enum do
     verdict->open = witness;
 }
 
+void verdict_note_stray(struct verdict *verdict, const struct party *test)
+{
+    VEC_EACH (known, verdict->strays) {
+        if (*known == test)
+            return;
+    }
+    VEC_PUSH(verdict->strays, test);
+}
+
 void verdict_note_guard(struct verdict *verdict, const char *guard)
 {
     if (!verdict->guard)
@@ -112,6 +121,7 @@ void verdict_free(struct verdict *verdict)
     VEC_FREE(verdict->failures);
     VEC_FREE(verdict->witnesses);
     VEC_FREE(verdict->cleared);
+    VEC_FREE(verdict->strays);
 }
 
 struct touch *touch_unrecorded(const struct touch *like, const struct sighting *sighting)

@@ -41,6 +41,7 @@ struct verdict {
     VEC(struct failure) failures;
     VEC(struct witness) witnesses;   /* the most telling first */
     party_list cleared;              /* the tests that are kept apart from all the others */
+    party_list strays;               /* those with a thread that used it after they had ended */
     const struct schedule *schedule; /* VERDICT_CONFIRMED: the order that shows the race best */
     enum world world;                /* the one that its tests need */
 
@@ -59,6 +60,7 @@ void verdict_note_meeting(struct verdict *verdict, struct witness witness,
 void verdict_leave_open(struct verdict *verdict, struct witness witness, enum doubt doubt,
                         const char *reason);
 
+void verdict_note_stray(struct verdict *verdict, const struct party *test);
 void verdict_note_guard(struct verdict *verdict, const char *guard);
 void verdict_note_failure(struct verdict *verdict, struct failure failure, struct witness witness,
                           const struct schedule *schedule);

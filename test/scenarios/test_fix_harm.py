@@ -200,6 +200,28 @@ fn uses() {
         self.assert_left_alone(self.fix("--apply", "--budget", "0.001"), "LATE", "did not settle")
 
 
+class Strays(Project):
+    def test_a_lock_is_no_cure_for_a_thread_that_its_test_does_not_wait_for(self):
+        read = 'drop(env::var_os("MODE"))'
+        write = 'env::set_var("MODE", "slow"); env::remove_var("MODE")'
+        pause = "thread::sleep(std::time::Duration::from_millis(30))"
+        bodies = {"a_in_time": f"thread::spawn(|| {read}); {pause};",
+                  "b_changing": f"thread::spawn(|| {{ {write} }}); {pause};",
+                  "joined": f"thread::spawn(|| {read}).join().unwrap();",
+                  "scoped": f"thread::scope(|scope| drop(scope.spawn(|| {read})));",
+                  "z_cut_off": f"{read}; thread::spawn(|| {{ {pause}; {read} }});"}
+        writer = RACE[RACE.index("#[test]\nfn writes"):]
+        self.write(in_modules(writer, {
+            name: f"use std::{{env, thread}};\n#[test]\nfn reads() {{\n    {body}\n}}"
+            for name, body in bodies.items()}))
+        result = self.fix("--apply")
+        self.assert_status(result, RACES)
+        self.assertCountEqual(re.findall(r"left alone: (\w+)_MODE.*\n.*after its test has ended",
+                                         result.stderr), ["A_IN_TIME", "B_CHANGING", "Z_CUT_OFF"])
+        self.assertEqual([name for name in bodies if self.locks(f"{name}_writes")],
+                         ["joined", "scoped"])
+
+
 class Hangs(Project):
     def test_a_test_that_runs_on_anothers_thread_gets_no_lock(self):
         self.write((HARM / "patch_deadlocks.rs").read_text())

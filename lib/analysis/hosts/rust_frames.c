@@ -36,6 +36,8 @@ static const struct {
     {"tokio::sync::mpsc", TRAIT_CHANNEL},
     {"ScopeData", TRAIT_SCOPE},
     {"::Packet<", TRAIT_SCOPE},
+    {"std::thread::scoped::Scope", TRAIT_SCOPED},
+    {"::spawn_scoped", TRAIT_SCOPED},
 };
 
 struct traits {

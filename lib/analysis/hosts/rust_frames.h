@@ -15,8 +15,9 @@ enum trait {
     TRAIT_PANIC = 1 << 7,   /* std's own read of how to report a panic */
     TRAIT_CHANNEL = 1 << 8, /* these two only name what a thread was woken from */
     TRAIT_SCOPE = 1 << 9,
-    TRAIT_SPAWN = 1 << 10, /* inside Command, which walks the environment to copy it */
-    TRAIT_CACHE = 1 << 11, /* std keeps what it reads there, though not in a Once */
+    TRAIT_SPAWN = 1 << 10,  /* inside Command, which walks the environment to copy it */
+    TRAIT_CACHE = 1 << 11,  /* std keeps what it reads there, though not in a Once */
+    TRAIT_SCOPED = 1 << 12, /* starting a thread that ends with its scope */
 };
 
 /* Remembers its answers about one image. */

@@ -177,6 +177,18 @@ static const struct lockset *intern(struct locksets *table, const struct gatheri
     return *place;
 }
 
+/* Whether only chance may have put ACCESS within its test, and so under the test's locks. */
+static bool could_come_later(const struct locksets *table, const struct access *access)
+{
+    const struct thread *thread = access->thread;
+    while (thread_may_outlive_test(thread) &&
+           traits_of_stack(table->traits, start_frames(thread->start), thread->start->frame_count,
+                           thread->start->head.seq) &
+               TRAIT_SCOPED)
+        thread = thread->parent;
+    return thread_may_outlive_test(thread) && !access_outlives_test(access);
+}
+
 static void gather_sampled(struct gathering *gathering, const struct locksets *table,
                            const struct access *access)
 {
@@ -192,8 +204,10 @@ static void gather_sampled(struct gathering *gathering, const struct locksets *t
             continue;
         bool shown_by_frame = starts_with(lock->name, "temp_env::") &&
                               traits_of_access(table->traits, access) & TRAIT_TEMP_ENV;
-        gather(gathering, &table->sampled[i], mode,
-               fact || shown_by_frame || owners_certain(table->owners, access, lock));
+        gather(
+            gathering, &table->sampled[i], mode,
+            fact || shown_by_frame ||
+                (owners_certain(table->owners, access, lock) && !could_come_later(table, access)));
     }
 }
 

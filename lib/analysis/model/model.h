@@ -206,6 +206,19 @@ static inline bool access_outlives_test(const struct access *access)
            test->ended < access->seq;
 }
 
+/* Whether a test has started THREAD, and no join shows that it ends before the test does. */
+static inline bool thread_may_outlive_test(const struct thread *thread)
+{
+    const struct party *test = thread->test;
+    if (!test || !thread_is_test(test->head) || !thread->image->harness->tests_overlap)
+        return false;
+    for (; thread->start && thread->id > test->head->id; thread = thread->parent) {
+        if (!thread->is_joined || (test_has_ended(test) && test->ended < thread->joined_at))
+            return true;
+    }
+    return false;
+}
+
 /* Among tests with a thread each, one that no test has started, such as a constructor's. */
 static inline bool access_is_outsiders(const struct access *access)
 {

@@ -196,6 +196,29 @@ static void take_verdict(struct finding *finding, const struct verdict *verdict)
         finding->evidence = EVIDENCE_CONFIRMED;
 }
 
+static const struct report_access *as_late(const struct report_access *described,
+                                           const struct touch *touch, const struct party *stray)
+{
+    const struct access *access = touch->access;
+    if (access->test != stray || touch->test != stray ||
+        !(described->only_in_rerun || thread_may_outlive_test(access->thread)))
+        return described;
+    struct report_access late = *described;
+    late.outlives_test = true;
+    return arena_copy(&access->thread->image->model->arena, &late, 1, sizeof late);
+}
+
+/* Reruns have shown that these threads can outlive their tests, whether or not they did. */
+static void mark_strays(struct finding *finding, const struct pair *pair, const party_list *strays)
+{
+    VEC_EACH (test, *strays) {
+        finding->write = as_late(finding->write, pair_write(pair), *test);
+        finding->other = as_late(finding->other, pair_other(pair), *test);
+        for (size_t i = 0; i < finding->member_count; i++)
+            finding->members[i].has_stray |= strcmp(finding->members[i].party, (*test)->name) == 0;
+    }
+}
+
 static enum language language_of(const struct image *image)
 {
     static const char *const interpreters[] = {"node", "nodejs", "perl", "ruby", "java"};
@@ -272,6 +295,8 @@ struct finding describe_race(const struct recording *recording, const struct rac
     describe_sides(&finding, current->locksets, &sides);
     name_parties(&finding, current->locksets, &sides, best.by_thread);
     sides_free(&sides);
+    if (verdict)
+        mark_strays(&finding, &best, &verdict->strays);
 
     if (pair_other(&best)->child_read)
         finding.child_read = describe_child_read(recording, pair_other(&best)->child_read);
