@@ -3,6 +3,12 @@
 #include "audit/origin.h"
 #include "trace/hash.h"
 
+/* What the writes with one stack share, whatever their names. */
+struct call_path {
+    struct origin origin;
+    struct place *described; /* the latest that was given its callers */
+};
+
 /* Where the writes with one stack and one name go. */
 struct destination {
     struct place *place; /* NULL if they are not the user's */
@@ -10,24 +16,22 @@ struct destination {
     size_t candidate_count;
 };
 
-static struct place *need_place(struct places *places, const char *key, struct place model)
+static struct place *add_place(struct places *places, struct place model)
 {
-    void **slot = map_place(&places->by_key, key, strlen(key));
-    if (!*slot) {
-        *slot = arena_copy(places->project->arena, &model, 1, sizeof model);
-        VEC_PUSH(places->all, *slot);
-    }
-    return *slot;
+    VEC_PUSH(places->all, arena_copy(places->project->arena, &model, 1, sizeof model));
+    return VEC_LAST(places->all);
 }
 
 static struct place *place_of_call(struct places *places, const struct rust_call *call)
 {
     struct project *project = places->project;
-    return need_place(
-        places, arena_format(project->arena, "call %p", (const void *)call),
-        (struct place){.line = project_line_at(project, call->path, call->line, call->column),
-                       .call = arena_text(project->arena, call->name),
-                       .source = call});
+    void **slot = map_place(&places->by_call, (const void *)&call, sizeof(struct rust_call *));
+    if (!*slot)
+        *slot = add_place(places, (struct place){.line = project_line_at(project, call->path,
+                                                                         call->line, call->column),
+                                                 .call = arena_text(project->arena, call->name),
+                                                 .source = call});
+    return *slot;
 }
 
 static struct place *place_of_line(struct places *places, const struct origin *origin,
@@ -39,7 +43,10 @@ static struct place *place_of_line(struct places *places, const struct origin *o
                           ? arena_format(arena, "line %u %s %s", line.line, line.path, origin->call)
                           : arena_format(arena, "function %s %s",
                                          line.function ? line.function : program, origin->call);
-    return need_place(places, key, (struct place){.line = line, .call = origin->call});
+    void **slot = map_place(&places->by_line, key, strlen(key));
+    if (!*slot)
+        *slot = add_place(places, (struct place){.line = line, .call = origin->call});
+    return *slot;
 }
 
 /* The line of a macro from another crate is that of its use. */
@@ -140,9 +147,11 @@ static struct destination place_by_elimination(struct places *places, const stru
     return destination;
 }
 
-static struct destination find_destination(struct places *places, const struct access *write)
+static struct destination find_destination(struct places *places, struct call_path *path,
+                                           const struct access *write)
 {
-    struct origin origin = origin_of(write);
+    struct origin origin = path->origin;
+    origin.write = write;
     struct destination destination = {0};
     bool lacks_line = origin.caller ? origin.line != origin.caller : !origin.line;
     if (lacks_line && (origin.caller || origin.is_in_std) &&
@@ -150,19 +159,33 @@ static struct destination find_destination(struct places *places, const struct a
         destination = place_by_elimination(places, &origin);
     else if (origin.line)
         destination.place = place_by_line(places, &origin);
-    if (destination.place)
-        add_callers(places, destination.place, &origin);
+    if (destination.place && destination.place != path->described)
+        add_callers(places, path->described = destination.place, &origin);
     return destination;
+}
+
+static struct call_path *path_of(struct places *places, struct write write)
+{
+    const struct access *access = write.access;
+    const struct record_thread_start *start = access->thread->start;
+    uint64_t key[] = {access_stack_hash(access), hash_text(access->thread->image->executable),
+                      start ? hash_words(0, start_frames(start), start->frame_count) : 0,
+                      access->op, (uintptr_t)write.recording};
+    void **slot = map_place(&places->by_stack, key, sizeof key);
+    if (!*slot)
+        *slot = arena_copy(places->project->arena, &(struct call_path){.origin = origin_of(access)},
+                           1, sizeof(struct call_path));
+    return *slot;
 }
 
 static void add_write(struct places *places, struct write write)
 {
     const struct access *access = write.access;
-    uint64_t key[] = {access_stack_hash(access), hash_text(access->thread->image->executable),
-                      hash_text(access->name), access->op, (uintptr_t)write.recording};
-    void **slot = map_place(&places->by_stack, key, sizeof key);
+    struct call_path *path = path_of(places, write);
+    uint64_t key[] = {(uintptr_t)path, hash_text(access->name)};
+    void **slot = map_place(&places->by_name, key, sizeof key);
     if (!*slot) {
-        struct destination found = find_destination(places, access);
+        struct destination found = find_destination(places, path, access);
         *slot = arena_copy(places->project->arena, &found, 1, sizeof found);
     }
     const struct destination *destination = *slot;
@@ -207,7 +230,9 @@ void places_free(struct places *places)
     VEC_FREE(places->all);
     VEC_FREE(places->lineless_programs);
     VEC_FREE(places->changed_files);
-    map_free(&places->by_key);
+    map_free(&places->by_call);
+    map_free(&places->by_line);
     map_free(&places->by_stack);
+    map_free(&places->by_name);
     rust_sources_free(&places->sources);
 }

@@ -31,8 +31,10 @@ struct places {
     VEC(struct place *) all;
     text_list lineless_programs; /* whose writes could not all be placed */
     text_list changed_files;     /* that lack a call where the recording has one */
-    struct map by_key;
+    struct map by_call;
+    struct map by_line;
     struct map by_stack;
+    struct map by_name; /* and stack */
 };
 
 void places_add_writes(struct places *places, const struct recording *recording);

@@ -31,7 +31,6 @@ struct analysis *analysis_new(const struct analysis_options *options)
     struct analysis *analysis = must_allocate(1, sizeof *analysis);
     analysis->options = *options;
     analysis->symbols = symbols_new();
-    symbols_set_kept_doctests(analysis->symbols, options->kept_doctests);
     return analysis;
 }
 
@@ -100,6 +99,11 @@ static void describe_crashes(struct analysis *analysis)
         crashes_describe(&analysis->report, earlier->recording, earlier->later_run);
 }
 
+void analysis_choose_run(struct analysis *analysis, uint32_t run)
+{
+    analysis->options.run = run;
+}
+
 bool analysis_add_trace(struct analysis *analysis, const char *path, struct error *error)
 {
     struct recording *recording = open_run(analysis, path, analysis->options.run, error);
@@ -108,6 +112,11 @@ bool analysis_add_trace(struct analysis *analysis, const char *path, struct erro
     if (recording)
         VEC_PUSH(analysis->recordings, recording);
     return recording;
+}
+
+struct symbols *analysis_symbols(struct analysis *analysis)
+{
+    return analysis->symbols;
 }
 
 struct recording *analysis_recording(struct analysis *analysis)

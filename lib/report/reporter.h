@@ -5,15 +5,17 @@
 #include "report/report.h"
 
 struct analysis_options {
-    uint32_t run;              /* 0: the latest that ran tests, else the latest that had threads */
-    bool build_tools;          /* also report on cargo, rustc, linkers and the like */
-    bool sequential;           /* the tests are meant to run one at a time */
-    bool variables;            /* fill report.variables */
-    const char *kept_doctests; /* see symbols_set_kept_doctests(); may be NULL */
+    uint32_t run;     /* 0: the latest that ran tests, else the latest that had threads */
+    bool build_tools; /* also report on cargo, rustc, linkers and the like */
+    bool sequential;  /* the tests are meant to run one at a time */
+    bool variables;   /* fill report.variables */
 };
 
 struct analysis *analysis_new(const struct analysis_options *options);
 void analysis_free(struct analysis *analysis);
+
+/* For one that was made before its run began: sets options.run. */
+void analysis_choose_run(struct analysis *analysis, uint32_t run);
 
 /* Add one run of the trace at PATH, with the verdicts and symbols stored in it. The message does
  * not repeat the path. */
@@ -21,6 +23,9 @@ bool analysis_add_trace(struct analysis *analysis, const char *path, struct erro
 
 /* The merged report on all traces added. Call it once; it lives until analysis_free(). */
 struct report *analysis_report(struct analysis *analysis);
+
+/* The cache that its traces share. */
+struct symbols *analysis_symbols(struct analysis *analysis);
 
 /* The latest trace added, for reruns to rule on before analysis_report(). */
 struct recording *analysis_recording(struct analysis *analysis);

@@ -168,16 +168,17 @@ static bool attach(void)
     const char *values = environment_get("ENVRACE_VALUES");
     if (values && strcmp(values, "1") == 0)
         runtime.image_flags |= IMAGE_VALUES;
-    if (!platform_hook_libc_getenv(access_libc_getenv))
-        runtime.image_flags |= IMAGE_LIBC_UNHOOKED;
     audit_start();
+    /* No row of an audit lies in the compiler or in cargo, whose calls would double its cost. */
+    runtime.only_children =
+        runtime.is_audit && runtime.image_flags & IMAGE_BUILD_TOOL && is_installed(program);
+    if ((!runtime.only_children || protection_is_on()) &&
+        !platform_hook_libc_getenv(access_libc_getenv))
+        runtime.image_flags |= IMAGE_LIBC_UNHOOKED;
     secrets_start();
     fingerprint_start();
     image_begin();
     thread_start_main();
-    /* No row of an audit lies in the compiler or in cargo, whose calls would double its cost. */
-    if (runtime.is_audit && runtime.image_flags & IMAGE_BUILD_TOOL && is_installed(program))
-        thread_idle()->ignoring++;
     return true;
 }
 

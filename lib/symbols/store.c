@@ -94,9 +94,7 @@ char *symbols_export(const struct symbols *symbols)
         write_file(&writer, symbols->files.items[i], files);
     json_t *root =
         json_pack("{sisoso}", "version", STORE_VERSION, "strings", writer.strings, "files", files);
-    size_t size = json_dumpb(root, NULL, 0, JSON_COMPACT);
-    char *text = must_allocate(size + 1, 1);
-    json_dumpb(root, text, size, JSON_COMPACT);
+    char *dumped = json_dumps(root, JSON_COMPACT), *text = dumped ? dumped : must_copy("");
     json_decref(root);
     map_free(&writer.number_by_text);
     arena_free(&writer.numbers);

@@ -45,6 +45,10 @@ const char *symbols_bypasses(struct symbol_file *file, enum bypass kind);
  * of the outermost such call; else NULL. */
 const char *symbols_frame_owner(struct symbol_file *file, uint64_t address);
 
+/* Whether PATH is a file of the system's, an interpreter, or a library that comes with a language.
+ */
+bool module_is_of_runtime(const char *path);
+
 /* NAME itself if it is not mangled. */
 const char *symbols_demangle(struct symbols *symbols, const char *name);
 

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "symbols/symbols.h"
+
 /* Each list is words with a space after each. */
 static const char system_folders[] =
     "/lib/ /lib32/ /lib64/ /bin/ /sbin/ /usr/lib/ /usr/lib32/ /usr/lib64/ /usr/libexec/ /usr/bin/ "
@@ -101,7 +103,7 @@ bool module_is_of_language(const char *path)
            text_listed(runtime_module_folders, MATCH_ANYWHERE, path);
 }
 
-static bool is_runtime_module(const char *path)
+bool module_is_of_runtime(const char *path)
 {
     return text_listed(system_folders, MATCH_START, path) || module_is_of_language(path);
 }
@@ -220,7 +222,7 @@ static bool is_users_source(const struct symbols *symbols, const struct frame *f
         return false;
     if (is_inside && is_rust)
         return true;
-    if (is_runtime_module(frame->module) ||
+    if (module_is_of_runtime(frame->module) ||
         (!is_inside && text_listed(runtime_source_roots, MATCH_START, rest)))
         return false;
     if (!is_rust)
@@ -238,6 +240,6 @@ bool frame_is_users(const struct symbols *symbols, const struct frame *frame, un
         return false;
     if (frame->file)
         return is_users_source(symbols, frame);
-    return !is_runtime_module(frame->module) &&
+    return !module_is_of_runtime(frame->module) &&
            (!frame->function || is_users_name(frame->function, in_rust_module));
 }

@@ -4,6 +4,7 @@
 #include "common/usage.h"
 #include "steps/recorded_run.h"
 #include "steps/reporting.h"
+#include "symbols/symbols.h"
 
 static int audit_stored(struct reporting *reporting, const struct options *options,
                         struct error *error)
@@ -23,10 +24,9 @@ static int audit_stored(struct reporting *reporting, const struct options *optio
 static int audit_recorded(struct reporting *reporting, const struct recorded_run *run,
                           struct error *error)
 {
-    struct analysis_options options = reporting_analysis_options(reporting);
-    options.run = run->number;
-    options.kept_doctests = run->scratch;
-    struct analysis *analysis = analysis_new(&options);
+    struct analysis *analysis = run->ahead->analysis;
+    analysis_choose_run(analysis, run->number);
+    symbols_set_kept_doctests(analysis_symbols(analysis), run->scratch);
     int status = STATUS_TROUBLE;
     if (reporting_add_trace(analysis, run->trace, error)) {
         struct audit *audit = audit_make(analysis, reporting_source_root(reporting));
@@ -40,15 +40,20 @@ static int audit_recorded(struct reporting *reporting, const struct recorded_run
         status = reporting_finish_audit(reporting, audit, stdout, error);
         audit_free(audit);
     }
-    analysis_free(analysis);
     return status;
 }
 
 static int audit_command(struct reporting *reporting, struct recorded_run *run, struct error *error)
 {
+    struct analysis_options options = reporting_analysis_options(reporting);
+    struct look_ahead ahead = {.analysis = analysis_new(&options)};
+    run->ahead = &ahead;
     process_catch_interrupts();
     int status =
         recorded_run_record(run, error) ? audit_recorded(reporting, run, error) : STATUS_TROUBLE;
+    run->ahead = NULL;
+    look_ahead_free(&ahead);
+    analysis_free(ahead.analysis);
     recorded_run_finish(run);
     return status;
 }

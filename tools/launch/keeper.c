@@ -108,10 +108,23 @@ static void drop_handlers(void)
     }
 }
 
-static _Noreturn void become_command(const struct process_request *request, const sigset_t *mask,
-                                     struct keeper_fds fds, const struct sandbox *sandbox)
+struct command {
+    const struct process_request *request;
+    const sigset_t *mask;
+    struct keeper_fds fds;
+    const struct sandbox *sandbox;
+    pid_t tools_group;
+};
+
+static _Noreturn void become_command(void *context)
 {
+    const struct command *command = context;
+    const struct process_request *request = command->request;
+    const struct sandbox *sandbox = command->sandbox;
+    struct keeper_fds fds = command->fds;
     int channel = fds.channel;
+    if (!request->quiet)
+        setpgid(0, command->tools_group);
     if (request->quiet && !become_quiet(request->terminals, fds))
         fail(channel, KEEPER_NO_START);
     if (request->own_session && !start_session(request->output_fd))
@@ -123,7 +136,7 @@ static _Noreturn void become_command(const struct process_request *request, cons
     if (request->folder && chdir(request->folder) != 0)
         fail(channel, KEEPER_NO_FOLDER);
     drop_handlers();
-    sigprocmask(SIG_SETMASK, mask, NULL);
+    sigprocmask(SIG_SETMASK, command->mask, NULL);
     if (request->environment)
         environ = (char **)request->environment;
     if (sandbox->address && setenv(KEEPER_VARIABLE, sandbox->address, true) != 0)
@@ -203,12 +216,11 @@ _Noreturn void keeper_run(const struct process_request *request, const sigset_t 
     bool adopts = system_adopt_orphans();
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wake_up}, NULL);
     struct sandbox sandbox = {.fd = -1};
-    pid_t command = request->sandbox ? sandbox_fork(&sandbox, request) : fork();
-    if (command == 0) {
-        if (!request->quiet)
-            setpgid(0, tools_group);
-        become_command(request, mask, fds, &sandbox);
-    }
+    struct command start = {request, mask, fds, &sandbox, tools_group};
+    pid_t command =
+        request->sandbox ? sandbox_fork(&sandbox, request) : system_spawn(become_command, &start);
+    if (command == 0)
+        become_command(&start);
     if (command < 0)
         tell(fds.channel, KEEPER_NO_START, errno, false);
 

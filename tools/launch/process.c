@@ -180,12 +180,28 @@ static double time_limit_of(struct process *process, bool has_company)
                                                                       : limit;
 }
 
+static bool is_over(const struct process *process)
+{
+    return process->exited || !has_keeper(process) || first_interrupt;
+}
+
+bool process_runs_on(struct process *process, double seconds)
+{
+    double end = clock_seconds() + seconds;
+    while (!is_over(process) && seconds > 0) {
+        serve(&process, 1,
+              seconds * 1e3 < LONGEST_WAIT_MS ? (int)(seconds * 1e3) + 1 : LONGEST_WAIT_MS);
+        seconds = end - clock_seconds();
+    }
+    return !is_over(process);
+}
+
 size_t process_await(struct process *const *all, size_t count, bool briefly)
 {
     for (bool has_waited = false; !briefly || !has_waited; has_waited = true) {
         double wait_ms = briefly ? 0 : LONGEST_WAIT_MS;
         for (size_t i = 0; i < count; i++) {
-            if (all[i]->exited || !has_keeper(all[i]) || first_interrupt)
+            if (is_over(all[i]))
                 return i;
             double limit = time_limit_of(all[i], count > 1);
             double left_ms =

@@ -30,6 +30,9 @@ struct process *process_start(const struct process_request *request);
  * wait only BRIEFLY, it returns COUNT after a millisecond. */
 size_t process_await(struct process *const *all, size_t count, bool briefly);
 
+/* Wait for up to SECONDS. False if process_await() would now return at once. */
+bool process_runs_on(struct process *process, double seconds);
+
 /* Its sandbox's enum separation, or 0 until it has started. */
 unsigned process_separation(const struct process *process);
 

@@ -35,19 +35,21 @@ static void remove_if_abandoned(const char *folder)
     free(path);
 }
 
-static void remove_abandoned(const char *parent)
+void scratch_sweep(const char *own)
 {
+    char *parent = must_format("%.*s", (int)(path_base(own) - own), own);
     DIR *listing = opendir(parent);
-    if (!listing)
-        return;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         if (strlen(entry->d_name) != strlen(pattern) || !starts_with(entry->d_name, "envrace-"))
             continue;
-        char *folder = must_format("%s/%s", parent, entry->d_name);
-        remove_if_abandoned(folder);
+        char *folder = must_format("%s%s", parent, entry->d_name);
+        if (strcmp(folder, own) != 0)
+            remove_if_abandoned(folder);
         free(folder);
     }
-    closedir(listing);
+    if (listing)
+        closedir(listing);
+    free(parent);
 }
 
 /* The file gets its name only once it is locked, and stays open until this process ends. A folder
@@ -76,7 +78,6 @@ char *scratch_create(struct error *error)
         if (!parent || parents[i][0] != '/' || strlen(parent) > LONGEST_PARENT ||
             strpbrk(parent, " :"))
             continue;
-        remove_abandoned(parent);
         char *folder = must_format("%s/%s", parent, pattern);
         if (mkdtemp(folder)) {
             claim(folder);

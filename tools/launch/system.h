@@ -45,4 +45,8 @@ struct system_loader {
 
 extern const struct system_loader system_loader;
 
+/* Call BECOME, which execs or exits, in a new process. It may share this one's memory until then,
+ * which saves copying it. Returns as fork() does in the parent. */
+pid_t system_spawn(void (*become)(void *context), void *context);
+
 #endif

@@ -1,5 +1,6 @@
 #include "steps/recorded_run.h"
 
+#include "base/clock.h"
 #include "common/status.h"
 #include "launch/direction.h"
 #include "launch/go_test.h"
@@ -17,6 +18,19 @@ struct recorded_run recorded_run_for(const struct options *options)
                                  .jobs = options->jobs};
 }
 
+/* Ever more rarely, and with at most a tenth of a CPU spent on reading the trace over again. */
+static void keep_up(const struct recorded_run *run, struct process *process)
+{
+    const double shortest_pause = 0.002, growth = 1.0 / 16, share = 0.1;
+    double start = clock_seconds(), spent = 0, pause = shortest_pause;
+    while (process_runs_on(process, pause)) {
+        spent += look_ahead(run->ahead, run->trace, run->number);
+        double age = clock_seconds() - start, owed = spent / share - age;
+        pause = age * growth > shortest_pause ? age * growth : shortest_pause;
+        pause = owed > pause ? owed : pause;
+    }
+}
+
 /* The trace keeps the ending, so that a later report on it says the same. */
 static bool run_to_its_ending(struct recorded_run *run, const struct process_request *request,
                               struct error *error)
@@ -24,7 +38,12 @@ static bool run_to_its_ending(struct recorded_run *run, const struct process_req
     struct run_ending ending = {ENDING_AWAITED, 0};
     struct error ignored; /* a trace that the command has spoilt is refused when it is read */
     trace_store_ending(run->trace, run->number, ending, &ignored);
-    if (!process_run(request, &run->result, error))
+    struct process *process = process_start(request);
+    scratch_sweep(run->scratch);
+    if (run->ahead)
+        keep_up(run, process);
+    process_await(&process, 1, false);
+    if (!process_finish(process, &run->result, error))
         return false;
     ending.kind = process_interrupted() ? ENDING_INTERRUPTED
                   : run->result.signal  ? ENDING_KILLED

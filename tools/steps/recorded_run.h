@@ -2,6 +2,7 @@
 #ifndef ENVRACE_TOOLS_STEPS_RECORDED_RUN_H
 #define ENVRACE_TOOLS_STEPS_RECORDED_RUN_H
 
+#include "audit/look_ahead.h"
 #include "launch/process.h"
 #include "launch/runner.h"
 #include "options/options.h"
@@ -15,7 +16,8 @@ struct recorded_run {
     unsigned jobs;
     bool will_settle;
     bool is_quiet;
-    bool is_audit; /* its folder is the scratch folder: see AUDIT_VARIABLE */
+    bool is_audit;            /* its folder is the scratch folder: see AUDIT_VARIABLE */
+    struct look_ahead *ahead; /* to be kept up with the command; may be NULL */
 
     char *scratch;
     struct inbox inbox;

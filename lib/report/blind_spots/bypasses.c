@@ -80,3 +80,12 @@ void bypasses_assess(struct report *report, const struct image *image)
                             user);
     }
 }
+
+void bypasses_search(const struct image *image)
+{
+    struct changes changes = changes_among_threads(image);
+    VEC_EACH (module, image->modules) {
+        if (changes.of_variables)
+            symbols_bypasses(module->file, BYPASS_ENVIRON);
+    }
+}

@@ -7,4 +7,7 @@
 
 void bypasses_assess(struct report *report, const struct image *image);
 
+/* Only search IMAGE's files, so that the answers are at hand later. */
+void bypasses_search(const struct image *image);
+
 #endif

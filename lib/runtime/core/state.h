@@ -23,7 +23,8 @@ struct runtime {
     _Atomic int phase;
     _Atomic bool threaded; /* it has, or has had, a second thread */
     bool directed;
-    bool is_audit; /* `envrace audit` is recording */
+    bool is_audit;      /* `envrace audit` is recording */
+    bool only_children; /* of all that it does, only they and its end are recorded */
     bool is_forked;
     _Atomic bool runs_tests;
     _Atomic bool follows_files; /* the uses of the folder and the umask */

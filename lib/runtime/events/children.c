@@ -107,7 +107,7 @@ static void describe_environment(struct access *access, char *const *environment
     }
     dangling_check_list(access->self, environment);
     char *const *passed = is_own ? environment : *platform_environ();
-    bool is_readable = list_check(passed) != LIST_UNREADABLE;
+    bool is_readable = runtime.only_children || list_check(passed) != LIST_UNREADABLE;
     if (is_own)
         describe_overrides(access, environment, is_readable);
     if (is_readable && !environment_preloads_library(passed))

@@ -82,6 +82,7 @@ static struct thread *allocate(void)
     }
     thread->id = atomic_fetch_add(&runtime.threads, 1) + 1;
     thread->busy = true;
+    thread->ignoring = runtime.only_children;
     return thread;
 }
 
@@ -192,6 +193,7 @@ static struct thread *adopt(void)
 void thread_start_main(void)
 {
     main_thread.id = 1;
+    main_thread.ignoring = runtime.only_children;
     main_thread.lineage = MAIN_LINEAGE;
     main_thread.bounds = platform_main_stack();
     POKE(runtime.threads, 1);
@@ -224,7 +226,8 @@ struct thread *thread_prepare(const struct caller *caller, const void *attribute
         child->lineage = self->span ? hash_mix(hash_mix(0, self->span), ++self->span_children)
                                     : hash_mix(hash_mix(0, self->lineage), ++self->children);
         child->stack_size = platform_stack_size(attributes);
-        modules_note(self, (uintptr_t)routine);
+        if (!runtime.only_children)
+            modules_note(self, (uintptr_t)routine);
         if (runtime.host_flags & HOST_RUST)
             rust_thread_name_take_hints(child);
         child->is_worker = runtime.host_flags & HOST_MIMIC && mimic_starts_worker(self);

@@ -48,14 +48,19 @@ INTERPOSE_LIFETIME(pthread_rwlock_init, (lock, attributes), pthread_rwlock_t *lo
                    const pthread_rwlockattr_t *attributes)
 INTERPOSE_LIFETIME(pthread_rwlock_destroy, (lock), pthread_rwlock_t *lock)
 
+/* These and pthread_once are called thousands of times as cargo sets up OpenSSL. */
 INTERPOSE(int, pthread_rwlock_rdlock, pthread_rwlock_t *lock)
 {
+    if (UNLIKELY(runtime.only_children))
+        return NEXT(pthread_rwlock_rdlock)(lock);
     return sync_locked(lock, LOCK_RWLOCK, true,
                        WAITING(lock, WAIT_RWLOCK, false, NEXT(pthread_rwlock_rdlock)(lock)));
 }
 
 INTERPOSE(int, pthread_rwlock_wrlock, pthread_rwlock_t *lock)
 {
+    if (UNLIKELY(runtime.only_children))
+        return NEXT(pthread_rwlock_wrlock)(lock);
     return sync_locked(lock, LOCK_RWLOCK, false,
                        WAITING(lock, WAIT_RWLOCK, false, NEXT(pthread_rwlock_wrlock)(lock)));
 }
@@ -72,6 +77,8 @@ INTERPOSE(int, pthread_rwlock_trywrlock, pthread_rwlock_t *lock)
 
 INTERPOSE(int, pthread_rwlock_unlock, pthread_rwlock_t *lock)
 {
+    if (UNLIKELY(runtime.only_children))
+        return NEXT(pthread_rwlock_unlock)(lock);
     sync_unlocking(lock);
     return WAKING(lock, WAIT_RWLOCK, NEXT(pthread_rwlock_unlock)(lock));
 }
@@ -134,7 +141,8 @@ INTERPOSE(int, sem_trywait, sem_t *semaphore)
 
 INTERPOSE(int, flock, int fd, int operation)
 {
-    uintptr_t file = thread_idle() ? (uintptr_t)platform_file_identity(fd) : 0;
+    uintptr_t file =
+        !runtime.only_children && thread_idle() ? (uintptr_t)platform_file_identity(fd) : 0;
     if (!file)
         return NEXT(flock)(fd, operation);
     if (operation & LOCK_UN) {
@@ -183,5 +191,7 @@ static int next_pthread_once(void *control, void (*routine)(void))
 
 INTERPOSE(int, pthread_once, pthread_once_t *control, void (*routine)(void))
 {
+    if (UNLIKELY(runtime.only_children))
+        return NEXT(pthread_once)(control, routine);
     return sync_once(&(struct once_call){&CALLER, control, routine}, next_pthread_once);
 }

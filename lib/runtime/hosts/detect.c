@@ -25,9 +25,10 @@ void detect_host(uint32_t thread)
         return;
     image_keep();
     bool is_tool = runtime.image_flags & IMAGE_BUILD_TOOL;
-    unsigned flags =
-        is_tool || runs_one_doctest() ? platform_language_flags() : platform_host_flags();
-    if (python_find())
+    unsigned flags = runtime.only_children           ? 0
+                     : is_tool || runs_one_doctest() ? platform_language_flags()
+                                                     : platform_host_flags();
+    if (!is_tool && python_find())
         flags |= HOST_PYTHON | python_objects_flags();
     if (flags & HOST_RUST && environment_get("NEXTEST"))
         flags |= HOST_NEXTEST;

@@ -92,7 +92,9 @@ void access_open_in(struct access *access, const struct setting *setting, enum r
 
 void access_open(struct access *access, const struct caller *caller, enum ring_class kind)
 {
-    struct setting setting = access_observe(access->self, caller);
+    static struct cached_stack no_stack;
+    struct setting setting = runtime.only_children ? (struct setting){.stack = &no_stack}
+                                                   : access_observe(access->self, caller);
     access_open_in(access, &setting, kind);
 }
 

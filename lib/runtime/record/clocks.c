@@ -154,7 +154,7 @@ static void summarise_object(struct clock *clock)
 void clocks_advance(struct thread *self, uint32_t seq)
 {
     /* What comes before the first thread is known to all of them. */
-    if (!PEEK(runtime.threaded))
+    if (!PEEK(runtime.threaded) || runtime.only_children)
         return;
     struct fact *own = find_fact(&self->clock, self->id);
     if (own)

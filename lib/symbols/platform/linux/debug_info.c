@@ -95,12 +95,14 @@ static bool may_hold_functions(int tag, bool is_rust)
            tag == DW_TAG_class_type || tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
 }
 
-static void index_functions(struct debug_info *info, struct debug_unit *unit, Dwarf_Die *parent,
-                            bool is_rust, unsigned depth)
+/* Returns as debug_step() takes it: where PARENT's children end, or NULL. */
+static void *index_functions(struct debug_info *info, struct debug_unit *unit, Dwarf_Die *parent,
+                             bool is_rust, unsigned depth)
 {
     Dwarf_Die die;
+    void *end;
     if (depth > DEBUG_MAX_DEPTH || dwarf_child(parent, &die) != 0)
-        return;
+        return NULL;
     do {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram && has_code(&die)) {
@@ -108,9 +110,11 @@ static void index_functions(struct debug_info *info, struct debug_unit *unit, Dw
             function->scope.die = die;
             add_ranges(&unit->functions, &die, depth, function);
         }
-        if (may_hold_functions(tag, is_rust))
-            index_functions(info, unit, &die, is_rust, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
+        end = may_hold_functions(tag, is_rust)
+                  ? index_functions(info, unit, &die, is_rust, depth + 1)
+                  : NULL;
+    } while (debug_step(&die, &end));
+    return end;
 }
 
 static void index_inlined_calls(struct debug_info *info, struct debug_function *function,

@@ -39,6 +39,13 @@ const char *debug_info_static_type(struct debug_info *info, uint64_t address, co
 /* The entry whose children describe UNIT, which for split DWARF lies in another file. */
 Dwarf_Die debug_unit_contents(struct debug_unit *unit);
 
+/*
+ * Move DIE to its next sibling. *END is where its children end if they have just been walked, else
+ * NULL: rustc writes no links to siblings, so libdw would walk them once more for each level. After
+ * the last sibling this returns false, and *END is where they all end, or NULL.
+ */
+bool debug_step(Dwarf_Die *die, void **end);
+
 /* The name of FUNCTION with those of its namespaces and classes, or NULL. */
 const char *debug_qualified_name(struct debug_info *info, Dwarf_Die *function);
 

@@ -11,6 +11,19 @@ static bool follow(Dwarf_Die *die, unsigned name)
     return dwarf_formref_die(dwarf_attr(die, name, &attribute), die) != NULL;
 }
 
+bool debug_step(Dwarf_Die *die, void **end)
+{
+    Dwarf_Die next = {0};
+    char *after = *end ? (char *)*end + 1 : NULL;
+    bool is_known =
+        after && dwarf_die_addr_die(dwarf_cu_getdwarf(die->cu), after, &next) && next.cu == die->cu;
+    int result = is_known ? !*after : dwarf_siblingof(die, &next);
+    *end = result > 0 && next.addr && !*(char *)next.addr ? next.addr : NULL;
+    if (result == 0)
+        *die = next;
+    return result == 0;
+}
+
 /* Entries lie in the order of the tree, so TARGET is below the last child that is not after it. */
 static bool step_towards(Dwarf_Die *die, Dwarf_Off target)
 {
@@ -108,19 +121,35 @@ static bool may_hold_static(Dwarf_Die *scope, const struct static_search *search
     return !name || name[0] == '{' || !strstr(search->name, "::") || strstr(search->name, name);
 }
 
-static bool find_static(Dwarf_Die *parent, struct static_search *search, unsigned depth)
+/* Returns as debug_step() takes it: where PARENT's children end, or NULL. */
+static void *find_static(Dwarf_Die *parent, struct static_search *search, unsigned depth)
 {
     Dwarf_Die die;
+    void *end;
     if (depth > DEBUG_MAX_DEPTH || dwarf_child(parent, &die) != 0)
-        return false;
+        return NULL;
     do {
-        if (dwarf_tag(&die) == DW_TAG_variable && is_located_at(&die, search->address)) {
+        if (dwarf_tag(&die) == DW_TAG_variable && is_located_at(&die, search->address))
             search->found = die;
+        end = may_hold_static(&die, search) ? find_static(&die, search, depth + 1) : NULL;
+    } while (!search->found.addr && debug_step(&die, &end));
+    return end;
+}
+
+/* Most bytes of DWARF are small numbers, so memchr for the largest far outruns memmem. */
+static bool holds_bytes(const char *text, size_t size, const unsigned char *bytes, size_t count)
+{
+    size_t rare = 0;
+    for (size_t i = 1; i < count; i++)
+        rare = bytes[i] > bytes[rare] ? i : rare;
+    for (size_t at = 0; at + count <= size; at++) {
+        const char *found = memchr(text + at + rare, bytes[rare], size - count - at + 1);
+        if (!found)
+            return false;
+        at = (size_t)(found - text) - rare;
+        if (memcmp(text + at, bytes, count) == 0)
             return true;
-        }
-        if (may_hold_static(&die, search) && find_static(&die, search, depth + 1))
-            return true;
-    } while (dwarf_siblingof(&die, &die) == 0);
+    }
     return false;
 }
 
@@ -134,7 +163,7 @@ static bool may_mention(struct debug_info *info, size_t index, uint64_t address)
     const char *start = unit->die.addr, *end = info->units.items[index + 1]->die.addr;
     unsigned char location[] = {DW_OP_addr, (uint8_t)address, (uint8_t)(address >> 8),
                                 (uint8_t)(address >> 16), (uint8_t)(address >> 24)};
-    return end <= start || memmem(start, (size_t)(end - start), location, sizeof location);
+    return end <= start || holds_bytes(start, (size_t)(end - start), location, sizeof location);
 }
 
 static const char *type_name(struct debug_info *info, Dwarf_Die die)
@@ -163,7 +192,8 @@ const char *debug_info_static_type(struct debug_info *info, uint64_t address, co
             continue;
         Dwarf_Die contents = debug_unit_contents(info->units.items[i]);
         search.is_rust = dwarf_srclang(&contents) == DW_LANG_Rust;
-        if (find_static(&contents, &search, 0))
+        find_static(&contents, &search, 0);
+        if (search.found.addr)
             return type_name(info, search.found);
     }
     return NULL;

@@ -63,3 +63,13 @@ bool system_has_idle_cpu(void)
 {
     return false;
 }
+
+pid_t system_spawn(void (*become)(void *context), void *context)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        become(context);
+        _exit(EXIT_FAILURE);
+    }
+    return child;
+}

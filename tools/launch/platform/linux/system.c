@@ -93,3 +93,13 @@ bool system_has_idle_cpu(void)
     const char *runnable = strrchr(line, ' ');
     return runnable && strtoul(runnable, NULL, 10) <= system_cpus();
 }
+
+pid_t system_spawn(void (*become)(void *context), void *context)
+{
+    pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (child == 0) {
+        become(context); /* NOLINT(clang-analyzer-unix.Vfork) */
+        _exit(EXIT_FAILURE);
+    }
+    return child;
+}
