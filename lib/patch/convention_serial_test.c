@@ -97,19 +97,20 @@ static bool has_plain_marks(const struct group *group)
 static size_t marks_to_replace(const struct group *group, const char *keys)
 {
     size_t count = 0;
-    if (map_get(&group->suite->keys, keys, strlen(keys)))
-        return SIZE_MAX;
+    bool may_go = !map_get(&group->suite->keys, keys, strlen(keys));
+    item_list marked = {0};
     VEC_EACH (item, group->crate->items) {
         const struct token *mark = any_mark(*item);
-        if (!mark || strcmp(keys_of(group->arena, mark), keys) != 0)
+        if (!may_go || !mark || strcmp(keys_of(group->arena, mark), keys) != 0)
             continue;
-        if (!workspace_holds(group->additions->workspace, (*item)->file) ||
-            additions_is_shared(group->additions, group->crate, *item) ||
-            ((*item)->is_test && !merging_is_for_environment(group, keys, *item)))
-            return SIZE_MAX;
+        may_go = workspace_holds(group->additions->workspace, (*item)->file) &&
+                 !additions_is_shared(group->additions, group->crate, *item);
+        VEC_PUSH(marked, *item);
         count += mark == own_mark(*item);
     }
-    return count;
+    may_go = may_go && merging_key_is_for_environment(group, &marked);
+    VEC_FREE(marked);
+    return may_go ? count : SIZE_MAX;
 }
 
 /* The one of RIVALS that leaves the fewest marks to change, or NULL if two have to stay. */

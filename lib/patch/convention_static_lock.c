@@ -208,18 +208,6 @@ static bool could_spread_panics(const struct attempt *attempt)
     return panics && spreads;
 }
 
-static bool guards_only_environment(const struct group *group, const struct source_lock *lock)
-{
-    const struct item *around = lock->item->parent;
-    const char *name = arena_format(group->arena, "%s %s", lock->item->name,
-                                    around->kind == ITEM_FUNCTION ? around->name : "");
-    VEC_EACH (user, lock->reach.items) {
-        if ((*user)->is_test && !merging_is_for_environment(group, name, *user))
-            return false;
-    }
-    return true;
-}
-
 /* Whoever takes two of them would wait for itself once they are one. */
 static bool can_be_one(const struct attempt *attempt)
 {
@@ -230,7 +218,7 @@ static bool can_be_one(const struct attempt *attempt)
                     return false;
             }
         }
-        if (!guards_only_environment(attempt->group, *lock) || !hangs_is_outermost(&(*lock)->reach))
+        if (!((*lock)->is_settled || merging_lock_is_for_environment(attempt->group, *lock)) || !hangs_is_outermost(&(*lock)->reach))
             return false;
     }
     return true;

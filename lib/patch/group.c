@@ -62,13 +62,14 @@ bool group_holds_a_lock(const struct group *group)
     return false;
 }
 
-static void join_suite(struct group *group, const group_list *earlier)
+static void join_suite(struct group *group, const group_list *earlier, const struct needs *needs)
 {
     VEC_EACH (other, *earlier)
         group->suite = (*other)->crate == group->crate ? (*other)->suite : group->suite;
     if (!group->suite) {
         group->suite = arena_allocate(group->arena, 1, sizeof *group->suite);
         group->suite->crate = group->crate;
+        group->suite->needs = needs;
         group->suite->locks = source_locks_find(group->arena, group->crate);
     }
     group->suite->groups_without_lock += !group_holds_a_lock(group);
@@ -110,7 +111,7 @@ group_list groups_find(const struct needs *needs, struct additions *additions)
         if (!group.needs.count)
             break;
         vec_sort(group.needs.items, group.needs.count, sizeof(struct need *), compare_needs);
-        join_suite(&group, &groups);
+        join_suite(&group, &groups, needs);
         VEC_PUSH(groups, arena_copy(arena, &group, 1, sizeof group));
     }
     vec_sort(groups.items, groups.count, sizeof(struct group *), compare_groups);

@@ -21,6 +21,7 @@ struct group_member {
 /* What the groups of one crate share while a patch is made. */
 struct suite {
     const struct crate *crate;
+    const struct needs *needs; /* of all crates */
     source_lock_list locks;
     removal_list removals;
     struct map

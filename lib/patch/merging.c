@@ -1,25 +1,80 @@
 #include "patch/merging.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "patch/rust/rust_scopes.h"
 
-bool merging_is_for_environment(const struct group *group, const char *name,
-                                const struct item *test)
+/* ---- What a lock guards ---- */
+
+static bool changes_variables(const struct item *item)
 {
-    for (const char *at = name; *at; at++) {
-        if (strncasecmp(at, "env", strlen("env")) == 0)
+    return tokens_find(item->head, item->last, "set_var (") ||
+           tokens_find(item->head, item->last, "remove_var (");
+}
+
+/* Of a test that did not run, only the source can tell. LOCK leads to its helpers, or is NULL. */
+static bool uses_environment(const struct group *group, const struct item *test, const char *name,
+                             const struct reach *lock)
+{
+    if (needs_use_lock(group->suite->needs, test, name) || changes_variables(test))
+        return true;
+    for (const struct token *at = test->head; lock && at < test->last; at++) {
+        const struct item *helper = reach_named_by(lock, test, at);
+        if (helper && changes_variables(helper))
             return true;
     }
-    VEC_EACH (need, group->needs) {
-        VEC_EACH (holder, (*need)->lock_holders) {
-            if (strcmp(*holder, test->path) == 0)
-                return true;
-        }
-    }
-    return group_find_member(group, test);
+    return false;
 }
+
+static bool can_change(const struct item *item)
+{
+    const struct token *end = tokens_find(item->head, item->last, "=");
+    for (const struct token *at = item->head; at < end; at++) {
+        if (token_is(at, "mut") || starts_with(at->text, "Atomic"))
+            return true;
+    }
+    return item_is_lock(item) && !tokens_find(item->head, end, "< ( ) >");
+}
+
+/* Whether some static that can change is shared by TESTS, and by no other test. */
+static bool share_state(const struct crate *crate, const item_list *tests)
+{
+    bool share = false;
+    VEC_EACH (item, crate->items) {
+        if (share || (*item)->kind != ITEM_STATIC || !can_change(*item))
+            continue;
+        struct reach state = reach_find(crate, *item);
+        size_t inside = 0, outside = 0;
+        VEC_EACH (user, state.items)
+            *(items_have(tests, *user) ? &inside : &outside) += (*user)->is_test;
+        share = inside > 1 && !outside;
+        VEC_FREE(state.items);
+    }
+    return share;
+}
+
+static bool only_use_environment(const struct group *group, const item_list *takers,
+                                 const char *name, const struct reach *lock)
+{
+    VEC_EACH (test, *takers) {
+        if ((*test)->is_test && !uses_environment(group, *test, name, lock) && !group_find_member(group, *test))
+            return false;
+    }
+    return !share_state(group->crate, takers);
+}
+
+bool merging_lock_is_for_environment(const struct group *group, const struct source_lock *lock)
+{
+    return !lock->holds_data &&
+           only_use_environment(group, &lock->reach.items, lock->item->name, &lock->reach);
+}
+
+bool merging_key_is_for_environment(const struct group *group, const item_list *marked)
+{
+    return only_use_environment(group, marked, "#[serial]", NULL);
+}
+
+/* ---- Leading one lock to another ---- */
 
 /* What takes the place of a rival, from one of its tokens to another. */
 struct redirection {

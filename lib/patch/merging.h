@@ -11,10 +11,10 @@ void merging_redirect(const struct group *group, struct source_lock *rival,
                       struct source_lock *kept);
 
 /*
- * Whether a lock or a key called NAME guards nothing but the environment, as far as TEST goes,
- * which takes it.
+ * Whether LOCK, or the key of the tests MARKED, guards nothing but the environment: each test uses
+ * that under it, and they have no other static to themselves. A name is no evidence.
  */
-bool merging_is_for_environment(const struct group *group, const char *name,
-                                const struct item *test);
+bool merging_lock_is_for_environment(const struct group *group, const struct source_lock *lock);
+bool merging_key_is_for_environment(const struct group *group, const item_list *marked);
 
 #endif

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "base/sets.h"
 #include "patch/set_up.h"
+#include "trace/hash.h"
 
 typedef VEC(const struct report_access *) access_refs;
 
@@ -253,6 +255,35 @@ static void note_suite_locks(const struct sighting *sighting, struct need *need)
     }
 }
 
+static uint64_t key_of_use(const struct item *function, const char *lock)
+{
+    const char *colon = strrchr(lock, ':');
+    return hash_mix((uintptr_t)function, hash_text(colon ? colon + 1 : lock));
+}
+
+bool needs_use_lock(const struct needs *needs, const struct item *function, const char *name)
+{
+    return map_get(&needs->lock_uses, &(uint64_t){key_of_use(function, name)}, sizeof(uint64_t));
+}
+
+static void note_lock_uses(struct needs *needs, const struct crate *crate,
+                           const struct sighting *sighting)
+{
+    VEC_EACH (need, needs->all) {
+        if ((*need)->crate == crate)
+            return;
+    }
+    VEC_EACH (use, sighting->report->lock_uses) {
+        item_list functions = {0};
+        if (strcmp(use->program, sighting->finding->program) == 0)
+            crate_find_test(crate, use->test, &functions);
+        VEC_EACH (function, functions)
+            set_add_key(&needs->lock_uses, &(uint64_t){key_of_use(*function, use->lock)},
+                        sizeof(uint64_t));
+        VEC_FREE(functions);
+    }
+}
+
 static struct need *find_need(const struct needs *needs, const struct crate *crate,
                               const struct finding *finding)
 {
@@ -269,6 +300,7 @@ static void add_sighting(struct needs *needs, struct crate *crate, const struct 
     const struct finding *finding = sighting->finding;
     struct need *need = find_need(needs, crate, finding);
     if (!need) {
+        note_lock_uses(needs, crate, sighting);
         need = arena_allocate(&needs->arena, 1, sizeof *need);
         *need = (struct need){.crate = crate,
                               .program = arena_text(&needs->arena, finding->program),
@@ -388,5 +420,6 @@ void needs_free(struct needs *needs)
     VEC_FREE(needs->all);
     map_free(&needs->failing_tests);
     map_free(&needs->victims);
+    map_free(&needs->lock_uses);
     arena_free(&needs->arena);
 }

@@ -56,6 +56,7 @@ struct needs {
     VEC(struct need *) all;
     struct map failing_tests; /* by name: those that were seen to fail */
     struct map victims;       /* and those that a race is to blame for */
+    struct map lock_uses;     /* see needs_use_lock() */
     struct arena arena;
 };
 
@@ -80,6 +81,9 @@ void need_give_up(struct need *need, const char *why, const char *by_hand);
 
 /* Whether TEST, whose source is FUNCTION, may panic though the races are cured. */
 bool needs_test_may_panic(const struct needs *needs, const char *test, const struct item *function);
+
+/* Whether the test FUNCTION was seen to use the environment under a lock called NAME. */
+bool needs_use_lock(const struct needs *needs, const struct item *function, const char *name);
 
 /* Give up the suite's conventions. False if the last patch followed none. */
 bool needs_drop_conventions(struct needs *needs);

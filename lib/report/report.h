@@ -243,6 +243,13 @@ struct suite_lock {
     struct texts holders; /* the tests, sorted */
 };
 
+/* A test used the environment while a lock was held, if perhaps by another test. */
+struct lock_use {
+    const char *program;
+    const char *lock;
+    const char *test;
+};
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 struct finding {
     char id[8];
@@ -417,6 +424,7 @@ struct report {
     size_t cause_count;
     struct suite_lock *locks;
     size_t lock_count;
+    VEC(struct lock_use) lock_uses;
     VEC(struct finding) suspects;
     VEC(struct finding) guarded;        /* findings and suspects that reruns cleared */
     VEC(struct finding) accepted;       /* set aside by a baseline or a suppression */

@@ -50,6 +50,7 @@ void analysis_free(struct analysis *analysis)
     VEC_FREE(report->blind_spots);
     VEC_FREE(report->warnings);
     VEC_FREE(report->notes);
+    VEC_FREE(report->lock_uses);
     arena_free(&report->arena);
     VEC_EACH (recording, analysis->recordings)
         recording_close(*recording);

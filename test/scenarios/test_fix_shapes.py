@@ -134,7 +134,7 @@ class Shapes(unittest.TestCase):
         self.assertIn("use crate::hidden::TINT_LOCK as GATE;", self.text(RIVALS))
 
     def test_a_lock_that_guards_more_or_could_be_crossed_is_not_merged(self):
-        for test in "holds_the_port", "holds_both":
+        for test in "holds_the_port", "restocks", "holds_both":
             self.assertRegex(body_of(self.text(RIVALS), test)[0], r"^let _env_lock = \w+_LOCK")
 
     def test_a_lock_that_is_taken_too_late_moves_up(self):

@@ -2,50 +2,13 @@
 
 #include <string.h>
 
-#include "base/sets.h"
+#include "patch/rust/mentions.h"
 #include "patch/rust/rust_macro.h"
-
-typedef VEC(const struct token *) file_list; /* each by its first edge */
 
 static bool can_name(const struct item *user, const struct item *function)
 {
     return token_is(function->head, "pub") ||
            item_is_within(user, function->macro ? function->macro->place.parent : function->parent);
-}
-
-static void add_file(file_list *files, const struct token *edge)
-{
-    VEC_EACH (known, *files) {
-        if (*known == edge)
-            return;
-    }
-    VEC_PUSH(*files, edge);
-}
-
-static file_list files_that_can_name(const struct crate *crate, const struct item *function)
-{
-    file_list files = {0};
-    VEC_EACH (item, crate->items) {
-        if (!can_name(*item, function))
-            continue;
-        add_file(&files, (*item)->file->tokens);
-        if ((*item)->body && (*item)->body->kind == TOKEN_EDGE)
-            add_file(&files, (*item)->body);
-    }
-    return files;
-}
-
-/* The innermost item around TOKEN, in the file that starts at EDGE. */
-static const struct item *item_around(const struct crate *crate, const struct token *edge,
-                                      const struct token *token)
-{
-    const struct item *around = crate->root;
-    VEC_EACH (item, crate->items) {
-        if ((*item)->body == edge ||
-            ((*item)->file->tokens == edge && (*item)->first <= token && token <= (*item)->last))
-            around = *item;
-    }
-    return around;
 }
 
 static bool has_namesake(const struct crate *crate, const struct item *scope,
@@ -193,7 +156,7 @@ static bool may_mean(const struct crate *crate, const struct item *user, const s
                      const struct item *function)
 {
     bool is_call = token_is(token + 1, "(");
-    if (!can_name(user, function) || token_is(token - 1, "fn") || token_is(token - 1, "mod") ||
+    if (!can_name(user, function) || token_is(token - 1, "mod") ||
         token_is(token - 1, ".") || token_is(token + 1, "!") || tokens_match(token + 1, ": :") ||
         is_in_condition(token) || (is_in_import(token) && !token_is(token + 1, "as")))
         return false;
@@ -236,19 +199,13 @@ static bool is_plain_call(const struct item *user, const struct token *token)
 static bool add_users(const struct crate *crate, const struct item *function, item_list *functions)
 {
     bool stays = true;
-    file_list files = files_that_can_name(crate, function);
-    VEC_EACH (edge, files) {
-        for (const struct token *at = *edge;
-             (at = tokens_find(at + 1, (*edge)->partner, function->name));) {
-            const struct item *user = item_around(crate, *edge, at);
-            if (!may_mean(crate, user, at, function))
-                continue;
-            stays &= is_plain_call(user, at);
-            if (user->kind == ITEM_FUNCTION && !items_have(functions, user))
-                VEC_PUSH(*functions, user);
-        }
+    for (const struct mention *at = mentions_of(crate, function); at; at = at->next) {
+        if (!may_mean(crate, at->user, at->token, function))
+            continue;
+        stays &= is_plain_call(at->user, at->token);
+        if (at->user->kind == ITEM_FUNCTION && !items_have(functions, at->user))
+            VEC_PUSH(*functions, at->user);
     }
-    VEC_FREE(files);
     return stays;
 }
 
@@ -273,19 +230,8 @@ static bool is_called_name(const struct token *token, const void *crate)
     return false;
 }
 
-/* Nearly every test is named only where it is defined, and a search for each would be quadratic. */
-static bool is_uncalled(const struct crate *crate, const struct item *function)
-{
-    const size_t *mentions =
-        map_get(&crate->sources->mentions, function->name, strlen(function->name));
-    return (!function->macro && mentions && *mentions == 1) ||
-           map_get_of(&crate->sources->uncalled, function);
-}
-
 struct callers callers_find(const struct crate *crate, const struct item *function)
 {
-    if (is_uncalled(crate, function))
-        return (struct callers){0};
     item_list users = {0};
     struct callers callers = {.escapes = !add_users(crate, function, &users)};
     callers.escapes |=
@@ -297,8 +243,6 @@ struct callers callers_find(const struct crate *crate, const struct item *functi
             VEC_PUSH(callers.tests, user);
     }
     VEC_FREE(users);
-    if (!callers.escapes && !callers.tests.count)
-        set_add(&crate->sources->uncalled, function);
     return callers;
 }
 

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/sets.h"
-
 char *source_read(const char *path)
 {
     FILE *file = fopen(path, "rb");
@@ -33,8 +31,6 @@ static struct source_file *load(struct sources *sources, const char *path)
     free(text);
     if (!file.text || !(file.tokens = tokens_read(&sources->arena, file.text)))
         return NULL;
-    for (const struct token *at = file.tokens + 1; at < file.tokens->partner; at++)
-        ++*(size_t *)map_need(&sources->mentions, at->text, at->length, sizeof(size_t));
     VEC_PUSH(sources->files, arena_copy(&sources->arena, &file, 1, sizeof file));
     return VEC_LAST(sources->files);
 }
@@ -57,8 +53,6 @@ void sources_free(struct sources *sources)
 {
     sources_drop_edits(sources);
     VEC_FREE(sources->files);
-    map_free(&sources->mentions);
-    map_free(&sources->uncalled);
     arena_free(&sources->arena);
 }
 

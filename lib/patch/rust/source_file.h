@@ -20,8 +20,6 @@ struct source_file {
 
 struct sources {
     VEC(struct source_file *) files;
-    struct map mentions; /* of each word, in all the files: a size_t */
-    struct map uncalled; /* the functions that are known to have no callers */
     struct arena arena;
 };
 

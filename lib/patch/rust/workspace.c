@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/file_times.h"
+#include "patch/rust/mentions.h"
 #include "patch/style.h"
 
 enum {
@@ -131,8 +132,10 @@ void workspace_read(struct workspace *workspace, const json_t *metadata)
 
 void workspace_free(struct workspace *workspace)
 {
-    VEC_EACH (crate, workspace->crates)
+    VEC_EACH (crate, workspace->crates) {
         VEC_FREE(crate->items);
+        map_free(&crate->mentions);
+    }
     VEC_FREE(workspace->crates);
     sources_free(&workspace->sources);
 }
@@ -185,6 +188,8 @@ bool workspace_find_crate(struct workspace *workspace, const char *program, stru
         source = next_source(workspace, &rule);
     }
     *crate = source ? crate_at(workspace, source) : NULL;
+    if (*crate)
+        mentions_index(*crate);
     /* Tests may well rewrite the data files that they include. */
     while (*crate && source && !(strstr(path_base(source), ".rs") && is_newer(source, &build)))
         source = next_source(workspace, &rule);

@@ -4,6 +4,7 @@
 #include "report/advice/fix.h"
 #include "report/texts.h"
 #include "trace/hash.h"
+#include "trace/word_list.h"
 
 /* Whether NAME lies in the program's own crate, or in one that the user's frames belong to. */
 static bool is_users_path(const struct access *access, const char *name)
@@ -114,8 +115,15 @@ static void note_holder(held_by_list *all, const struct lock_ref *lock, const st
     all->items[at].guards_a_write |= access->kind == ACCESS_KIND_WRITE;
 }
 
+/* A test of any kind may open a relative path, or have std read its own settings. */
+static bool is_telling(const struct races *races, const struct access *access)
+{
+    return (resource_is_variable(access->name) && !text_is_one_of(access->name, "RUST_* TMPDIR")) ||
+           histories_find(&races->histories, access->name);
+}
+
 /* The locks under which some test writes, each with all tests that hold it at any access. */
-static void add_image_locks(suite_lock_list *locks, struct arena *arena, const struct races *races)
+static void add_image_locks(suite_lock_list *locks, struct report *report, const struct races *races)
 {
     held_by_list all = {0};
     struct map seen = {0};
@@ -124,7 +132,7 @@ static void add_image_locks(suite_lock_list *locks, struct arena *arena, const s
         if (!access->test)
             continue;
         uintptr_t key[] = {(uintptr_t)access->test, (uintptr_t)lockset_of(races->locksets, access),
-                           access->kind};
+                           access->kind, is_telling(races, access)};
         void **is_seen = map_place(&seen, key, sizeof key);
         struct lock_refs refs =
             *is_seen ? (struct lock_refs){0} : describe_locks(races->locksets, access);
@@ -132,10 +140,13 @@ static void add_image_locks(suite_lock_list *locks, struct arena *arena, const s
         for (size_t i = 0; i < refs.count; i++) {
             if (refs.items[i].certain)
                 note_holder(&all, &refs.items[i], access);
+            if (is_telling(races, access))
+                VEC_PUSH(report->lock_uses, (struct lock_use){races->image->executable,
+                                                              refs.items[i].name, access->test->name});
         }
     }
     VEC_EACH (held, all) {
-        struct texts tests = describe_texts(arena, &held->tests);
+        struct texts tests = describe_texts(&report->arena, &held->tests);
         if (held->guards_a_write)
             VEC_PUSH(*locks, (struct suite_lock){races->image->executable, held->lock, tests});
     }
@@ -153,7 +164,7 @@ void describe_suite_locks(struct report *report, const struct recording *recordi
         const struct image *image = (*race)->among->image;
         void **place = map_place(&surveyed, &image->id, sizeof image->id);
         if (!*place)
-            add_image_locks(&locks, &report->arena, recording_races_of(recording, image));
+            add_image_locks(&locks, report, recording_races_of(recording, image));
         *place = &surveyed;
     }
     report->locks = arena_copy(&report->arena, locks.items, locks.count, sizeof *locks.items);

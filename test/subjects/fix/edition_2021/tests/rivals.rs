@@ -88,17 +88,17 @@ mod hidden {
 mod guards_more {
     use std::{env, sync::Mutex};
 
-    static PORT: Mutex<()> = Mutex::new(());
+    static INVENTORY_PORT: Mutex<()> = Mutex::new(());
     static SETTINGS: Mutex<()> = Mutex::new(());
 
     #[test]
     fn binds_the_port() {
-        let _guard = PORT.lock().unwrap();
+        let _guard = INVENTORY_PORT.lock().unwrap();
     }
 
     #[test]
     fn holds_the_port() {
-        let _guard = PORT.lock().unwrap();
+        let _guard = INVENTORY_PORT.lock().unwrap();
         assert!(env::var_os("BACKLOG").is_none());
     }
 
@@ -107,6 +107,40 @@ mod guards_more {
         let _guard = SETTINGS.lock().unwrap();
         env::set_var("BACKLOG", "1");
         env::remove_var("BACKLOG");
+    }
+}
+
+mod guards_a_static {
+    use std::env;
+    use std::sync::atomic::{AtomicU8, Ordering};
+    use std::sync::Mutex;
+
+    static INVENTORY_LOCK: Mutex<()> = Mutex::new(());
+    static SETTINGS: Mutex<()> = Mutex::new(());
+    static STOCK: AtomicU8 = AtomicU8::new(0);
+
+    fn restock() {
+        let _guard = INVENTORY_LOCK.lock().unwrap();
+        STOCK.store(1, Ordering::Relaxed);
+        assert!(env::var_os("DEPOT").is_none());
+        assert_eq!(STOCK.swap(0, Ordering::Relaxed), 1);
+    }
+
+    #[test]
+    fn restocks() {
+        restock();
+    }
+
+    #[test]
+    fn restocks_again() {
+        restock();
+    }
+
+    #[test]
+    fn sets_depot() {
+        let _guard = SETTINGS.lock().unwrap();
+        env::set_var("DEPOT", "1");
+        env::remove_var("DEPOT");
     }
 }
 
