@@ -5,6 +5,11 @@
 #include "patch/rust/rust_macro.h"
 #include "patch/rust/rust_scopes.h"
 
+enum {
+    FEWEST_IMPORTERS = 3,
+    LONGEST_REPEATED_PATH = 30
+};
+
 /* Where an addition goes in one crate. */
 struct home {
     const struct crate *crate;
@@ -241,7 +246,8 @@ static void note(struct additions *additions, const struct home *home, const cha
         .file = home->file,
         .only_in_tests = true};
     VEC_PUSH(additions->added,
-             (struct added_item){home->crate, arena_copy(additions->arena, &item, 1, sizeof item)});
+             (struct added_item){home->crate, arena_copy(additions->arena, &item, 1, sizeof item),
+                                 NULL});
 }
 
 static const char *provide_std(struct additions *additions, const struct home *home)
@@ -267,10 +273,19 @@ static void add_at(struct additions *additions, struct home home, const struct a
         return;
     note(additions, &home, addition->name);
     const char *code = replace(arena, addition->code, '@', provide_std(additions, &home));
+    code = replace(arena, code, '\f', home.module->only_in_tests ? "" : "#[cfg(test)]\n");
     if (workspace_holds(additions->workspace, home.file))
         insert(arena, &home,
                arena_format(arena, "/// %s\n%s%s", addition->comment,
                             attributes_for(arena, &home, code), code));
+}
+
+static const struct item *module_around(const struct additions *additions, const item_list *users)
+{
+    const struct item *module = users->items[0];
+    while (module->parent && !can_be_home(additions->workspace, module, users))
+        module = module->parent;
+    return module;
 }
 
 void additions_provide(struct additions *additions, const struct crate *crate,
@@ -290,10 +305,54 @@ void additions_provide(struct additions *additions, const struct crate *crate,
                 add_at(additions, home_in(additions, other, other->root, users), addition);
         }
     }
-    const struct item *module = lacking.count && !is_shared ? lacking.items[0] : crate->root;
-    while (module->parent && !can_be_home(additions->workspace, module, &lacking))
-        module = module->parent;
-    if (lacking.count)
+    if (lacking.count) {
+        const struct item *module = is_shared ? crate->root : module_around(additions, &lacking);
         add_at(additions, home_in(additions, crate, module, &lacking), addition);
+    }
     VEC_FREE(lacking);
+}
+
+bool additions_is_plain(const struct additions *additions, const struct crate *crate,
+                        const struct addition *addition, const item_list *users)
+{
+    VEC_EACH (user, *users) {
+        if (additions_is_shared(additions, crate, *user))
+            return false;
+    }
+    struct home home = home_in(additions, crate, module_around(additions, users), users);
+    return crate->edition >= 2018 && !crate_mentions(crate, "no_std") &&
+           !strstr(attributes_for(additions->arena, &home, addition->code), "allow");
+}
+
+/* ---- Imports ---- */
+
+const char *additions_path_to(const struct additions *additions, const struct crate *crate,
+                              const struct item *item, const struct item *user)
+{
+    VEC_EACH (added, additions->added) {
+        if (added->imported == item && added->item->parent == user->parent)
+            return item->name;
+    }
+    return scope_path_to(additions->arena, crate, item, user);
+}
+
+void additions_import(struct additions *additions, const struct crate *crate,
+                      const struct item *item, const item_list *users)
+{
+    VEC_EACH (user, *users) {
+        const struct item *module = (*user)->parent;
+        const char *path = additions_path_to(additions, crate, item, *user);
+        size_t neighbours = 0;
+        VEC_EACH (other, *users)
+            neighbours += (*other)->parent == module;
+        if (neighbours < FEWEST_IMPORTERS || strlen(path) <= LONGEST_REPEATED_PATH ||
+            module->kind != ITEM_MODULE || !module->only_in_tests || (*user)->macro ||
+            !is_always_built_with(*user, module) || find_in(additions, crate, module, item->name) ||
+            tokens_find(module->body, module->body->partner, item->name))
+            continue;
+        struct home home = home_in(additions, crate, module, users);
+        note(additions, &home, item->name);
+        VEC_LAST(additions->added).imported = item;
+        insert(additions->arena, &home, arena_format(additions->arena, "use %s;", path));
+    }
 }

@@ -6,7 +6,8 @@
 
 struct added_item {
     const struct crate *crate;
-    const struct item *item; /* it has no tokens */
+    const struct item *item;     /* it has no tokens */
+    const struct item *imported; /* what it stands for, if it is a `use` */
 };
 
 /* Those of one patch. */
@@ -19,6 +20,7 @@ struct additions {
 /*
  * An item as rustfmt leaves it, without its last line's end. A tab stands for one step of indent,
  * and `@` for the path of std. An `=` with a vertical tab after it is where a long line may break.
+ * A form feed starts a second item.
  */
 struct addition {
     const char *name;
@@ -29,6 +31,18 @@ struct addition {
 /* Let all of USERS name ADDITION, unless they see an item of its name. It may be used twice. */
 void additions_provide(struct additions *additions, const struct crate *crate,
                        const struct addition *addition, const item_list *users);
+
+/* Whether ADDITION would serve USERS with no alias of std and no lint allowed, as a macro must. */
+bool additions_is_plain(const struct additions *additions, const struct crate *crate,
+                        const struct addition *addition, const item_list *users);
+
+/* Import ITEM into each module where several of USERS would repeat a long path. */
+void additions_import(struct additions *additions, const struct crate *crate,
+                      const struct item *item, const item_list *users);
+
+/* As scope_path_to(), but for those imports. */
+const char *additions_path_to(const struct additions *additions, const struct crate *crate,
+                              const struct item *item, const struct item *user);
 
 /* The item called NAME that USER sees, in the sources or added to them; or NULL. */
 const struct item *additions_find(const struct additions *additions, const struct crate *crate,

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "patch/hangs.h"
+#include "patch/lifting.h"
 #include "patch/merging.h"
 #include "patch/own_lock.h"
 #include "patch/restoring.h"
@@ -17,6 +18,7 @@ struct attempt {
     source_lock_list locks; /* that its members hold, or the one that it borrows */
     struct source_lock *kept;
     item_list newcomers;
+    struct lift lift; /* of its one lock; empty unless that is called for */
 };
 
 static struct source_lock *successor(struct source_lock *lock)
@@ -109,9 +111,21 @@ static bool can_hold_throughout(const struct attempt *attempt, struct group_memb
     const struct item *function = member->function;
     const struct source_lock *lock = lock_of(group, member, &(size_t){0});
     lock = lock ? lock : lock_taken_by(attempt, function);
+    member->locked_at = source_lock_taken_at(lock, function);
+    member->locks_earlier = false;
+    if (attempt->lift.statements.count || lock->is_lifted) {
+        if (items_have(&attempt->lift.tests, function))
+            member->locked_at = NULL;
+        return !member->locked_at || member->locked_at == item_imports_end(function) + 1 ||
+               was_held_throughout(lock, member);
+    }
+    if (source_lock_discarded_at(lock, function)) {
+        member->locked_at = source_lock_discarded_at(lock, function);
+        member->locks_earlier = true;
+        return !function->is_async && hangs_is_outermost(&lock->reach);
+    }
     if (!source_lock_is_kept_by(lock, function))
         return false;
-    member->locked_at = source_lock_taken_at(lock, function);
     if (was_held_throughout(lock, member))
         return member->locked_at || !restoring_is_due(group, member);
     member->locks_earlier = true;
@@ -146,8 +160,9 @@ static const char *call_through(const struct attempt *attempt, const struct entr
     struct arena *arena = attempt->group->arena;
     const struct source_lock *lock = attempt->kept;
     const struct item *function = member->function;
-    const char *call = source_lock_expression(
-        arena, lock, entry, scope_path_to(arena, attempt->group->crate, entry->item, function));
+    const char *path =
+        additions_path_to(attempt->group->additions, attempt->group->crate, entry->item, function);
+    const char *call = source_lock_expression(arena, lock, entry, path);
     const char *method = !lock->is_rwlock ? "lock" : member->writes ? "write" : "read";
     if (entry->kind != ENTRY_GUARD)
         call = arena_format(arena, "%s.%s%s()", call,
@@ -218,7 +233,8 @@ static bool can_be_one(const struct attempt *attempt)
                     return false;
             }
         }
-        if (!((*lock)->is_settled || merging_lock_is_for_environment(attempt->group, *lock)) || !hangs_is_outermost(&(*lock)->reach))
+        if (!((*lock)->is_settled || merging_lock_is_for_environment(attempt->group, *lock)) ||
+            !hangs_is_outermost(&(*lock)->reach))
             return false;
     }
     return true;
@@ -227,7 +243,8 @@ static bool can_be_one(const struct attempt *attempt)
 static bool is_safe(struct attempt *attempt)
 {
     struct group *group = attempt->group;
-    bool edits = false;
+    bool edits = attempt->lift.statements.count;
+    attempt->newcomers.count = 0;
     VEC_EACH (member, group->members) {
         bool takes_it = lock_taken_by(attempt, member->function);
         if (takes_it ? !can_hold_throughout(attempt, member) : holds_another(member))
@@ -247,6 +264,19 @@ static bool is_safe(struct attempt *attempt)
             !hangs_by_crossing(group->crate, &attempt->newcomers, lock->item));
 }
 
+/* The tests that get a line. Those outside the group only have the lock lifted into them. */
+static group_member_list takers_of(const struct attempt *attempt)
+{
+    group_member_list takers = {0};
+    VEC_EACH (member, attempt->group->members) {
+        if (items_have(&attempt->newcomers, member->function))
+            VEC_PUSH(takers, *member);
+    }
+    VEC_EACH (test, attempt->lift.tests)
+        VEC_PUSH(takers, (struct group_member){.function = *test, .writes = true});
+    return takers;
+}
+
 static bool can_keep(struct attempt *attempt, struct source_lock *kept)
 {
     const char *statement;
@@ -255,12 +285,12 @@ static bool can_keep(struct attempt *attempt, struct source_lock *kept)
         if (*rival != kept && !merging_can_redirect(attempt->group, *rival, kept))
             return false;
     }
-    VEC_EACH (member, attempt->group->members) {
-        if (items_have(&attempt->newcomers, member->function) &&
-            !find_entry(attempt, member, &statement))
-            return false;
-    }
-    return true;
+    bool can = true;
+    group_member_list takers = takers_of(attempt);
+    VEC_EACH (taker, takers)
+        can = can && find_entry(attempt, taker, &statement);
+    VEC_FREE(takers);
+    return can;
 }
 
 /* Where not all can name any of the locks, a new one at a place that they can name replaces them.
@@ -307,7 +337,7 @@ static bool choose_kept(struct attempt *attempt)
         if (can_keep(attempt, *lock))
             return true;
     }
-    return keep_new_lock(attempt);
+    return !attempt->lift.statements.count && keep_new_lock(attempt);
 }
 
 /* What to call LOCK: by ENTRY, or by the function in which it lies. */
@@ -320,6 +350,57 @@ static const char *label_of(struct arena *arena, const struct source_lock *lock,
     return source_lock_wrapper(lock)
                ? arena_format(arena, "%s()", item->parent->path)
                : arena_format(arena, "the %s in %s", item->name, item->parent->path);
+}
+
+static void import_entries(const struct attempt *attempt, const group_member_list *takers)
+{
+    const struct group *group = attempt->group;
+    const char *statement;
+    VEC_EACH (entry, attempt->kept->entries) {
+        item_list users = {0};
+        VEC_EACH (taker, *takers) {
+            if (find_entry(attempt, taker, &statement) == entry)
+                VEC_PUSH(users, taker->function);
+        }
+        additions_import(group->additions, group->crate, entry->item, &users);
+        VEC_FREE(users);
+    }
+}
+
+/* Returns the entry of the last test that gets a line, or NULL. */
+static const struct entry *add_lines(const struct attempt *attempt)
+{
+    struct arena *arena = attempt->group->arena;
+    struct source_lock *kept = attempt->kept;
+    const struct entry *entry = NULL;
+    group_member_list takers = takers_of(attempt);
+    import_entries(attempt, &takers);
+    VEC_EACH (taker, takers) {
+        const char *statement = NULL;
+        /* A new lock's path has only now become known, and may be too long for the line. */
+        entry = find_entry(attempt, taker, &statement);
+        if (entry && !kept->is_new)
+            scope_open(entry->item, taker->function);
+        item_add_first(arena, taker->function,
+                       entry ? statement
+                             : arena_format(arena, "let " LOCK_VARIABLE " = %s;",
+                                            call_through(attempt, kept->entries.items, taker)));
+        if (!reach_holds(&kept->reach, taker->function))
+            VEC_PUSH(kept->reach.items, taker->function);
+    }
+    VEC_FREE(takers);
+    return entry;
+}
+
+static void hold_from_start(struct arena *arena, struct group_member *member)
+{
+    const struct item *function = member->function;
+    if (token_is(member->locked_at + 1, "_")) {
+        source_replace(function->file, member->locked_at + 1, member->locked_at + 1, LOCK_VARIABLE);
+        return;
+    }
+    item_add_first(arena, function, source_cut_statement(arena, function->file, member->locked_at));
+    member->locked_at = NULL;
 }
 
 static void edit(struct attempt *attempt)
@@ -335,27 +416,15 @@ static void edit(struct attempt *attempt)
         VEC_PUSH(merged, label_of(group->arena, *rival, NULL));
         merging_redirect(group, *rival, kept);
     }
-    const struct entry *entry = NULL;
     VEC_EACH (member, group->members) {
-        const char *statement = NULL;
-        if (member->locks_earlier) {
-            item_add_first(
-                group->arena, member->function,
-                source_cut_statement(group->arena, member->function->file, member->locked_at));
-            member->locked_at = NULL;
-        }
-        if (!(member->is_newcomer = items_have(&attempt->newcomers, member->function)))
-            continue;
-        /* A new lock's path has only now become known, and may be too long for the line. */
-        entry = find_entry(attempt, member, &statement);
-        if (entry && !kept->is_new)
-            scope_open(entry->item, member->function);
-        item_add_first(group->arena, member->function,
-                       entry ? statement
-                             : arena_format(group->arena, "let " LOCK_VARIABLE " = %s;",
-                                            call_through(attempt, kept->entries.items, member)));
-        VEC_PUSH(kept->reach.items, member->function);
+        if (member->locks_earlier)
+            hold_from_start(group->arena, member);
+        member->locks_earlier |= items_have(&attempt->lift.tests, member->function);
+        member->is_newcomer = items_have(&attempt->newcomers, member->function);
     }
+    lifting_cut(group, &attempt->lift);
+    const struct entry *entry = add_lines(attempt);
+    kept->is_lifted |= attempt->lift.statements.count > 0;
     kept->is_settled = true;
     group_plan_lock(group, kept->is_new ? FIX_ADD_LOCK : FIX_USE_LOCK,
                     (struct lock_ref){.name = kept->item->path,
@@ -365,10 +434,22 @@ static void edit(struct attempt *attempt)
     group->plan.merged = describe_texts(group->arena, &merged);
 }
 
+static bool lets_go(const struct attempt *attempt)
+{
+    VEC_EACH (member, attempt->group->members) {
+        if (lock_taken_by(attempt, member->function) && !can_hold_throughout(attempt, member))
+            return true;
+    }
+    return false;
+}
+
 bool convention_static_lock(struct group *group)
 {
     struct attempt attempt = {.group = group, .locks = find_locks(group)};
-    bool serves = attempt.locks.count && is_safe(&attempt) && choose_kept(&attempt);
+    bool serves = attempt.locks.count && is_safe(&attempt);
+    if (!serves && attempt.locks.count == 1 && lets_go(&attempt))
+        serves = lifting_plan(group, attempt.locks.items[0], &attempt.lift) && is_safe(&attempt);
+    serves = serves && choose_kept(&attempt);
     if (serves)
         edit(&attempt);
     VEC_EACH (member, group->members) {
@@ -377,5 +458,6 @@ bool convention_static_lock(struct group *group)
     }
     VEC_FREE(attempt.locks);
     VEC_FREE(attempt.newcomers);
+    lifting_free(&attempt.lift);
     return serves;
 }

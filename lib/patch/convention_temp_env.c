@@ -2,12 +2,13 @@
 #include <string.h>
 
 #include "patch/hangs.h"
+#include "patch/isolation.h"
 #include "patch/restoring.h"
 #include "patch/temp_env_call.h"
 
-/* Beyond this, indenting the readers' bodies changes more lines than a new lock does. */
 enum {
-    MOST_INDENTED_LINES = 16
+    MOST_INDENTED_LINES = 16,  /* beyond this, a new lock changes fewer lines */
+    MOST_REQUESTED_LINES = 100 /* and beyond this no one would merge it, though it was asked for */
 };
 
 static bool is_inside(const struct group_member *member)
@@ -110,6 +111,7 @@ bool convention_temp_env(struct group *group)
 const char *style_temp_env(struct group *group)
 {
     unsigned libraries = 0;
+    size_t readers = 0, lines = 0;
     VEC_EACH (member, group->members) {
         if (!is_newcomer(group, member))
             continue;
@@ -118,7 +120,13 @@ const char *style_temp_env(struct group *group)
             return arena_format(group->arena, "it cannot put back what %s leaves in %s",
                                 member->parts.items[0]->test, texts_resource(missed));
         libraries |= member->function->is_async ? LIBRARY_TEMP_ENV_ASYNC : LIBRARY_TEMP_ENV;
+        readers += !member->writes;
+        for (const char *at = member->function->body->text; at < member->function->last->text; at++)
+            lines += !member->writes && *at == '\n';
     }
+    if (lines > MOST_REQUESTED_LINES && isolation_serves(group))
+        return arena_format(group->arena, "that would indent %zu lines in %zu tests that only read",
+                            lines, readers);
     if (!libraries)
         return "its tests race though they call it";
     if (could_hang(group))

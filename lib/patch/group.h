@@ -14,9 +14,11 @@ struct group_member {
     bool writes;
     bool may_panic;                /* it should, or it was seen to fail */
     bool is_newcomer;              /* the patch gives it the lock */
-    bool locks_earlier;            /* it had the lock, but took it too late */
+    bool locks_earlier;            /* it had the lock, but not throughout */
     const struct token *locked_at; /* where it takes the lock itself; NULL for its start */
 };
+
+typedef VEC(struct group_member) group_member_list;
 
 /* What the groups of one crate share while a patch is made. */
 struct suite {
@@ -33,7 +35,7 @@ struct suite {
 struct group {
     struct crate *crate;
     VEC(struct need *) needs;
-    VEC(struct group_member) members;
+    group_member_list members;
     struct patch_plan plan; /* the way that serves fills in its kind, its lock and what it merges */
     unsigned libraries;     /* a set of enum library: those that the user's style makes it use */
     bool restores_itself;   /* its way needs no guards */

@@ -1,32 +1,64 @@
 #include "patch/isolation.h"
 
+#include "base/sets.h"
 #include "patch/hangs.h"
 #include "patch/restoring.h"
 #include "report/advice/fix.h"
 #include "trace/word_list.h"
 
+enum {
+    MACRO_LINES = 18,
+    FEWEST_MACRO_CALLS = 3 /* a function is shorter, but a call of it takes three lines */
+};
+
 /*
  * The child knows itself by its arguments, since a variable would be one more for it to see.
  * libtest names a test's thread after the test, and the count shows that the child ran that one.
  */
-static const char *helper_for(struct arena *arena, const struct crate *crate)
+#define FIND_ARGUMENTS(INDENT)                                                                     \
+    INDENT "let thread = @::thread::current();\n" INDENT                                           \
+           "let args = [thread.name().unwrap(), \"--exact\", \"--include-ignored\"];\n"
+#define RUN_CHILD(INDENT)                                                                          \
+    INDENT "let exe = @::env::current_exe().unwrap();\n" INDENT                                    \
+           "let run = @::process::Command::new(exe).args(args).output().unwrap();\n" INDENT        \
+           "let log = %sString::from_utf8_lossy(&run.stdout);\n" INDENT                            \
+           "assert!(log.contains(\"ok. 1 passed\"), %s);\n"
+
+static struct addition helper_for(struct arena *arena, const struct crate *crate, bool is_macro)
 {
-    return arena_format(
-        arena,
-        "fn " ISOLATION_HELPER "() -> bool {\n"
-        "\tlet thread = @::thread::current();\n"
-        "\tlet args = [thread.name().unwrap(), \"--exact\", \"--include-ignored\"];\n"
-        "\tif @::env::args().skip(1).eq(args) {\n"
-        "\t\treturn false;\n"
-        "\t}\n"
-        "\tlet exe = @::env::current_exe().unwrap();\n"
-        "\tlet run = @::process::Command::new(exe).args(args).output().unwrap();\n"
-        "\tlet log = %sString::from_utf8_lossy(&run.stdout);\n"
-        "\tassert!(log.contains(\"ok. 1 passed\"), %s);\n"
-        "\ttrue\n"
-        "}",
-        crate_mentions(crate, "no_std") ? "@::string::" : "",
-        crate->edition >= 2021 ? "\"{log}\"" : "\"{}\", log");
+    const char *string = crate_mentions(crate, "no_std") ? "@::string::" : "";
+    const char *log = crate->edition >= 2021 ? "\"{log}\"" : "\"{}\", log";
+    /* clang-format off */
+    if (is_macro)
+        return (struct addition){
+            "run_in_own_process",
+            "Runs the rest of the test in a process of its own.",
+            arena_format(arena,
+                         "macro_rules! run_in_own_process {\n"
+                         "\t($($passed:expr)?) => {\n"
+                         FIND_ARGUMENTS("\t\t")
+                         "\t\tif !@::env::args().skip(1).eq(args) {\n"
+                         RUN_CHILD("\t\t\t")
+                         "\t\t\treturn $($passed)?;\n"
+                         "\t\t}\n"
+                         "\t};\n"
+                         "}\n"
+                         "\fuse run_in_own_process;",
+                         string, log)};
+    return (struct addition){
+        "ran_in_own_process",
+        "Runs the test in a process of its own, unless this is that process.",
+        arena_format(arena,
+                     "fn ran_in_own_process() -> bool {\n"
+                     FIND_ARGUMENTS("\t")
+                     "\tif @::env::args().skip(1).eq(args) {\n"
+                     "\t\treturn false;\n"
+                     "\t}\n"
+                     RUN_CHILD("\t")
+                     "\ttrue\n"
+                     "}",
+                     string, log)};
+    /* clang-format on */
 }
 
 /* Any other may judge the test's end, as should_panic does, or hold what the child would wait for,
@@ -43,16 +75,16 @@ static bool has_harmless_attributes(struct arena *arena, const struct item *func
     return true;
 }
 
-/* How FUNCTION passes at once; NULL if that is not known. */
-static const char *early_return(const struct item *function)
+/* What FUNCTION returns when it passes, or ""; NULL if that is not known. */
+static const char *passing_result(const struct item *function)
 {
     const struct token *result = item_result(function);
     if (!result)
-        return "return;";
+        return "";
     return tokens_find(result, function->body, "Result < ( )") ||
                    tokens_find(result, function->body, "Result {") ||
                    tokens_find(result, function->body, "TestResult {")
-               ? "return Ok(());"
+               ? "Ok(())"
                : NULL;
 }
 
@@ -68,7 +100,7 @@ static bool can_be_isolated(const struct group *group, const struct group_member
         }
     }
     return !item_has_instances(function) && has_harmless_attributes(group->arena, function) &&
-           !item_attribute(function->parent, "file_serial") && early_return(function);
+           !item_attribute(function->parent, "file_serial") && passing_result(function);
 }
 
 static bool is_unlocked(const struct group_member *member)
@@ -80,9 +112,24 @@ static bool is_unlocked(const struct group_member *member)
     return true;
 }
 
-bool isolation_serves(const struct group *group)
+static size_t unlocked_readers(const struct group *group)
 {
-    size_t writers = 0, readers = 0;
+    size_t readers = 0;
+    VEC_EACH (member, group->members)
+        readers += !member->writes && is_unlocked(member);
+    return readers;
+}
+
+static void add_writers(item_list *writers, const struct group *group)
+{
+    VEC_EACH (member, group->members) {
+        if (member->writes)
+            VEC_PUSH(*writers, member->function);
+    }
+}
+
+static bool can_serve(const struct group *group)
+{
     VEC_EACH (need, group->needs) {
         /* Any test may be the one to run a Once. */
         if ((*need)->remedy == REMEDY_OWN_LOCK || (*need)->set_up.count)
@@ -91,46 +138,86 @@ bool isolation_serves(const struct group *group)
     VEC_EACH (member, group->members) {
         if (member->writes && !can_be_isolated(group, member))
             return false;
-        writers += member->writes;
-        readers += !member->writes && is_unlocked(member);
     }
-    return fix_is_crowd(writers, readers) && !hangs_by_nesting(group);
+    return !hangs_by_nesting(group);
 }
 
-static void provide_helper(const group_list *groups, const struct group *first)
+/* Only a function can carry what allows a lint. */
+static bool get_macro(const struct group *group, const item_list *writers)
 {
-    item_list users = {0};
-    VEC_EACH (group, *groups) {
-        VEC_EACH (member, (*group)->members) {
-            if ((*group)->crate == first->crate && member->writes)
-                VEC_PUSH(users, member->function);
-        }
-    }
-    struct addition helper = {ISOLATION_HELPER,
-                              "Runs the test in a process of its own, unless this is that process.",
-                              helper_for(first->arena, first->crate)};
-    additions_provide(first->additions, first->crate, &helper, &users);
-    VEC_FREE(users);
+    struct addition function = helper_for(group->arena, group->crate, false);
+    return writers->count >= FEWEST_MACRO_CALLS &&
+           additions_is_plain(group->additions, group->crate, &function, writers);
 }
 
-static void isolate(const struct group *group, const struct item *function)
+bool isolation_serves(const struct group *group)
+{
+    item_list writers = {0};
+    add_writers(&writers, group);
+    size_t readers = unlocked_readers(group);
+    bool pays = fix_is_crowd(writers.count, readers) ||
+                (MACRO_LINES + writers.count < readers && get_macro(group, &writers));
+    VEC_FREE(writers);
+    return pays && can_serve(group);
+}
+
+static item_list writers_in(const group_list *groups, const struct crate *crate)
+{
+    item_list writers = {0};
+    VEC_EACH (group, *groups) {
+        if ((*group)->crate == crate)
+            add_writers(&writers, *group);
+    }
+    return writers;
+}
+
+bool isolation_may_join(const struct group *group, const group_list *isolated)
+{
+    item_list writers = writers_in(isolated, group->crate);
+    bool has_helper = writers.count;
+    add_writers(&writers, group);
+    bool pays = has_helper && unlocked_readers(group) && get_macro(group, &writers);
+    VEC_FREE(writers);
+    return pays && can_serve(group);
+}
+
+static const char *call_in(const struct group *group, const struct item *function,
+                           const char *helper, bool is_macro)
 {
     struct arena *arena = group->arena;
+    const char *result = passing_result(function);
+    /* Were it called by its name alone, its import would count as unused. */
+    if (is_macro)
+        return arena_format(arena, "crate::%s!(%s);",
+                            additions_find(group->additions, group->crate, helper, function)->path,
+                            result);
     const char *indent = source_indent(arena, function->file, function->body[1].text);
-    const char *path = additions_path(group->additions, group->crate, ISOLATION_HELPER, function);
-    item_add_first(arena, function,
-                   arena_format(arena, "if %s() {\n%s%s%s\n%s}", path, indent,
-                                item_indent_step(arena, function), early_return(function), indent));
+    return arena_format(arena, "if %s() {\n%s%sreturn%s%s;\n%s}",
+                        additions_path(group->additions, group->crate, helper, function), indent,
+                        item_indent_step(arena, function), *result ? " " : "", result, indent);
+}
+
+/* All of GROUPS that are in FIRST's crate. */
+static void isolate_in_crate(const group_list *groups, const struct group *first)
+{
+    item_list writers = writers_in(groups, first->crate);
+    bool is_macro = get_macro(first, &writers);
+    struct addition helper = helper_for(first->arena, first->crate, is_macro);
+    additions_provide(first->additions, first->crate, &helper, &writers);
+    VEC_EACH (writer, writers)
+        item_add_first(first->arena, *writer, call_in(first, *writer, helper.name, is_macro));
+    VEC_FREE(writers);
 }
 
 void isolation_add(const group_list *groups)
 {
+    struct map crates = {0};
     VEC_EACH (group, *groups) {
-        provide_helper(groups, *group);
-        VEC_EACH (member, (*group)->members) {
-            if ((member->is_newcomer = member->writes))
-                isolate(*group, member->function);
-        }
+        if (set_add(&crates, (*group)->crate))
+            isolate_in_crate(groups, *group);
+        VEC_EACH (member, (*group)->members)
+            member->is_newcomer = member->writes;
         (*group)->plan.kind = FIX_CHANGE_WRITER;
     }
+    map_free(&crates);
 }

@@ -7,9 +7,10 @@
 
 #include "patch/group.h"
 
-#define ISOLATION_HELPER "ran_in_own_process"
-
 bool isolation_serves(const struct group *group);
+
+/* Whether it is the shortest way for GROUP, since its crate gets the helper for ISOLATED anyway. */
+bool isolation_may_join(const struct group *group, const group_list *isolated);
 
 /* Isolate the writers of GROUPS, which it must serve. */
 void isolation_add(const group_list *groups);

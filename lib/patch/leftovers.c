@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "patch/restoring.h"
+#include "patch/set_up.h"
 #include "patch/unseen.h"
 #include "report/findings/finding.h"
 #include "rerun/set_up_writes.h"
@@ -26,6 +27,9 @@ struct leftover {
     bool is_read;           /* some test makes use of what it finds */
     bool is_set_up;         /* a test sets it for the whole suite */
     bool is_set_up_by_hand; /* with no Once, so the sources do not tell where */
+    bool is_inherited;      /* or else it is unset until a test sets it */
+    const char *declared;   /* the literal to make a set-up of, in place of undoing it; or NULL */
+    text_list readers;      /* all that make use of what they find */
     text_list writers;      /* the tests that leave it */
     text_list on_trial;     /* the readers */
 };
@@ -204,6 +208,8 @@ static void hear_reader(const struct hearing *hearing, const struct use *reader,
         return;
     bool got_it = got_leftover(reader, since), is_unlikely = reader->dependence->is_unlikely;
     hearing->leftover->is_read |= !is_unlikely && !only_saves(reader);
+    if (!is_unlikely && !lists(&hearing->leftover->readers, test))
+        VEC_PUSH(hearing->leftover->readers, arena_text(hearing->arena, test));
     if (got_it && suffers_from_it(hearing, test))
         return;
     /* That a reader makes no use of the value is a guess, which is enough for a lock alone. */
@@ -258,6 +264,7 @@ static void hear(const struct hearing *hearing)
     uint32_t since = UINT32_MAX;
     const char *first_writer = NULL;
     hearing->leftover->is_set_up_by_hand |= hearing->history->found_set_up_writes;
+    hearing->leftover->is_inherited |= hearing->history->resting != VALUE_UNSET;
     VEC_EACH (each, hearing->history->uses) {
         const struct use *use = *each;
         hearing->leftover->is_set_up |= use->set_up != NULL;
@@ -328,6 +335,27 @@ static void judge_record(struct hearing hearing, const struct recording *settled
     }
 }
 
+/*
+ * Where tests may need a leftover that their package declares for all of them, every test gets it
+ * from the start. Any reader could have found it before, and each has a trial.
+ */
+static void consider_set_up(struct leftover *leftover, bool allows_trials, struct arena *arena)
+{
+    const char *value = leftover->fate > FATE_UNDO && leftover->crate && !leftover->is_inherited
+                            ? set_up_declared_value(arena, leftover->crate, leftover->resource)
+                            : NULL;
+    if (value && !allows_trials)
+        leftover->by_hand = "run `envrace fix --apply`, or run it in the package's folder, where "
+                            "cargo sets the variable";
+    if (!value || !allows_trials)
+        return;
+    leftover->declared = value;
+    leftover->fate = FATE_TRY;
+    leftover->on_trial.count = 0;
+    VEC_EACH (reader, leftover->readers)
+        VEC_PUSH(leftover->on_trial, *reader);
+}
+
 static void judge(struct leftover *leftover, const struct suite_records *records,
                   bool allows_trials, struct arena *arena)
 {
@@ -363,6 +391,7 @@ static void judge(struct leftover *leftover, const struct suite_records *records
     /* A leftover that stays has no trial, so nothing clears those readers. */
     if (leftover->fate == FATE_LOCK_ONLY && leftover->on_trial.count)
         leftover->fate = FATE_STAY;
+    consider_set_up(leftover, allows_trials, arena);
 }
 
 static struct leftover *find(const struct leftovers *leftovers, const char *program,
@@ -460,10 +489,14 @@ static const char *try_reader(const struct leftover *leftover, const char *reade
         if (!test || !has_passed(record, test))
             continue;
         passed = true;
-        const char *fallback = find_fallback(leftover, races, test, arena);
+        const char *fallback =
+            leftover->declared ? NULL : find_fallback(leftover, races, test, arena);
         if (fallback)
             return fallback;
     }
+    if (!passed && leftover->declared)
+        return arena_format(arena, "%s does not pass %s if %s is set for all tests", reader,
+                            where(record), leftover->resource);
     return passed ? NULL
                   : arena_format(arena, "%s does not pass %s unless another test leaves %s behind",
                                  reader, where(record), texts_resource(leftover->resource));
@@ -532,6 +565,11 @@ void leftovers_protect(const struct leftovers *leftovers, struct needs *needs)
             note_leavers(own, need);
         bool stays = own && own->fate >= FATE_LOCK_ONLY;
         need->keeps_leftover = stays || (own && own->is_set_up_by_hand);
+        need->declared = own && !stays ? own->declared : NULL;
+        if (need->declared && need->remedy != REMEDY_NONE) {
+            need->remedy = REMEDY_OWN_LOCK;
+            need->put_back = false;
+        }
         if (stays && (own->fate == FATE_STAY || need->kind == RACE_LEAK))
             need_give_up(need, own->reason, by_hand(own, &needs->arena));
         VEC_EACH (leftover, leftovers->all) {
@@ -545,6 +583,7 @@ void leftovers_free(struct leftovers *leftovers)
 {
     VEC_EACH (leftover, leftovers->all) {
         VEC_FREE((*leftover)->on_trial);
+        VEC_FREE((*leftover)->readers);
         VEC_FREE((*leftover)->writers);
     }
     VEC_FREE(leftovers->all);

@@ -57,7 +57,8 @@ static bool only_use_environment(const struct group *group, const item_list *tak
                                  const char *name, const struct reach *lock)
 {
     VEC_EACH (test, *takers) {
-        if ((*test)->is_test && !uses_environment(group, *test, name, lock) && !group_find_member(group, *test))
+        if ((*test)->is_test && !uses_environment(group, *test, name, lock) &&
+            !group_find_member(group, *test))
             return false;
     }
     return !share_state(group->crate, takers);

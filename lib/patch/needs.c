@@ -346,7 +346,7 @@ bool needs_add(struct needs *needs, struct workspace *workspace, const struct re
     }
     VEC_EACH (finding, *findings) {
         struct crate *crate;
-        if (obstacles_beyond_locks(findings, *finding).because)
+        if (obstacles_beyond_locks(workspace, findings, *finding).because)
             continue;
         if (!workspace_find_crate(workspace, (*finding)->program, &crate, error))
             return false;

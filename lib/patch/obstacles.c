@@ -2,15 +2,24 @@
 
 #include <string.h>
 
+#include "patch/set_up.h"
+
+static bool can_be_set_up(struct workspace *workspace, const struct finding *finding)
+{
+    struct crate *crate;
+    workspace_find_crate(workspace, finding->program, &crate, &(struct error){0});
+    return crate && set_up_declared_value(&workspace->sources.arena, crate, finding->variable);
+}
+
 /* These concern every race on the resource: a guard that puts it back would do harm. */
-static const char *obstacle_on_resource(const struct finding *finding)
+static const char *obstacle_on_resource(struct workspace *workspace, const struct finding *finding)
 {
     if (finding->kind == RACE_FORK || finding->kind == RACE_DANGLING)
         return "it needs a change to the code itself, and no lock around tests";
     if (finding->kind == RACE_CACHED)
         return "its value is read once and kept for the whole process, which no lock changes";
     for (size_t i = 0; i < finding->failing_test_count; i++) {
-        if (finding->failing_tests[i].needs_leftover)
+        if (finding->failing_tests[i].needs_leftover && !can_be_set_up(workspace, finding))
             return "a test passes only with what another leaves behind, so putting it back would "
                    "break that test";
     }
@@ -43,16 +52,17 @@ static const struct obstacle outliving_thread = {
     "join the thread before its test ends, or read the value before starting it; then run "
     "`envrace fix` again"};
 
-struct obstacle obstacles_beyond_locks(const finding_list *findings, const struct finding *finding)
+struct obstacle obstacles_beyond_locks(struct workspace *workspace, const finding_list *findings,
+                                       const struct finding *finding)
 {
-    if (obstacle_on_resource(finding))
-        return (struct obstacle){obstacle_on_resource(finding), NULL};
+    if (obstacle_on_resource(workspace, finding))
+        return (struct obstacle){obstacle_on_resource(workspace, finding), NULL};
     VEC_EACH (other, *findings) {
         bool shares = finding->kind != RACE_MEMORY &&
                       !strcmp((*other)->program, finding->program) &&
                       texts_have(&(*other)->variables, finding->variable);
-        if (shares && obstacle_on_resource(*other))
-            return (struct obstacle){obstacle_on_resource(*other), (*other)->fix};
+        if (shares && obstacle_on_resource(workspace, *other))
+            return (struct obstacle){obstacle_on_resource(workspace, *other), (*other)->fix};
     }
     size_t covered = 0;
     bool outlives = false;
@@ -101,7 +111,7 @@ static const char *explain_unplaced(struct arena *arena, struct workspace *works
 struct obstacle obstacles_explain(struct arena *arena, struct workspace *workspace,
                                   const finding_list *findings, const struct finding *finding)
 {
-    struct obstacle obstacle = obstacles_beyond_locks(findings, finding);
+    struct obstacle obstacle = obstacles_beyond_locks(workspace, findings, finding);
     struct crate *crate;
     struct error error;
     if (obstacle.because)

@@ -13,7 +13,8 @@ struct obstacle {
 };
 
 /* What keeps any lock in the tests from curing FINDING, one of FINDINGS. */
-struct obstacle obstacles_beyond_locks(const finding_list *findings, const struct finding *finding);
+struct obstacle obstacles_beyond_locks(struct workspace *workspace, const finding_list *findings,
+                                       const struct finding *finding);
 
 /* Add to FUNCTIONS those behind TEST that may be edited. False if there are none. */
 bool obstacles_place_test(const struct workspace *workspace, const struct crate *crate,

@@ -67,6 +67,8 @@ static void edit_sources(const group_list *groups, enum patch_style style)
         bool is_styled = style && !off_style;
         bool isolates = !is_styled && isolation_serves(*group);
         bool followed = is_styled || isolates || follow_convention(*group);
+        if (!followed)
+            followed = isolates = isolation_may_join(*group, &isolated);
         struct obstacle obstacle =
             followed ? (struct obstacle){0} : own_lock_obstacle(groups, *group);
         VEC_EACH (need, (*group)->needs) {

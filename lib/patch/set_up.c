@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/hosts/cargo_config.h"
 #include "patch/rust/reach.h"
 
 static bool is_set_up(const struct item *item, const text_list *names)
@@ -46,4 +47,30 @@ void set_up_find_callers(const struct crate *crate, const text_list *names, item
         }
         VEC_FREE(reach.items);
     }
+}
+
+static bool is_set_to(const struct crate *crate, const char *name, const char *value)
+{
+    VEC_EACH (item, crate->items) {
+        for (const struct token *at = (*item)->head;
+             (*item)->only_in_tests && (at = tokens_find(at, (*item)->last, "set_var (")); at++) {
+            if (token_is(at + 2, name) && token_is(at + 3, ",") && token_is(at + 4, value))
+                return true;
+        }
+    }
+    return false;
+}
+
+const char *set_up_declared_value(struct arena *arena, const struct crate *crate, const char *name)
+{
+    const char *manifest = crate->manifest, *value = NULL;
+    cargo_config_list files = cargo_config_files(
+        arena, arena_format(arena, "%.*s", (int)(path_base(manifest) - manifest), manifest), NULL,
+        NULL);
+    VEC_EACH (file, files)
+        value = value ? value : cargo_config_variable(arena, file->path, name);
+    VEC_FREE(files);
+    const char *variable = rust_string_literal(arena, name);
+    const char *literal = value && variable ? rust_string_literal(arena, value) : NULL;
+    return literal && is_set_to(crate, variable, literal) ? literal : NULL;
 }

@@ -16,4 +16,10 @@ const struct token *set_up_find_call(const struct crate *crate, const text_list 
 /* Add to TESTS all that may lead to such a Once. */
 void set_up_find_callers(const struct crate *crate, const text_list *names, item_list *tests);
 
+/*
+ * The literal that the cargo configuration of CRATE's package gives the variable NAME, if its tests
+ * set that value too; or NULL. Cargo reads that file only when it starts in the package's folder.
+ */
+const char *set_up_declared_value(struct arena *arena, const struct crate *crate, const char *name);
+
 #endif

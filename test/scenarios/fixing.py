@@ -46,9 +46,7 @@ def body_of(text, function):
 
 def locked(printed):
     """The tests to which the printed patch adds a lock."""
-    lines = printed.stdout.splitlines()
-    return {before.split("fn ")[1].split("(")[0] for before, line in zip(lines, lines[1:])
-            if line.startswith("+") and "let _env_lock" in line}
+    return set(re.findall(r"fn (\w+)\(.*\n(?:-.*\n)*\+.*let _env_lock", printed.stdout))
 
 
 class Project(harness.Scenario):

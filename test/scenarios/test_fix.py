@@ -78,9 +78,10 @@ class Advice(Project):
         self.assertEqual(advice["LAYER"], "hold one static Mutex in both sets_layer and holds_both "
                                           "(before any other lock)")
         self.assertIn("take late::ENV_LOCK just once in looks_before_it_locks,", advice["PITCH"])
+        self.assertIn("just once in changes_down and changes_up,", advice["GEAR"])
         self.assertEqual({site["test"].split("::")[-1] for cause in causes
                           for site in cause["fix"]["sites"] if site["need"] == "lock"},
-                         locked(self.fix()))
+                         locked(self.fix()) - {"changes_down", "changes_up", "drops_its_guard"})
 
 
 class LeavingAlone(Project):

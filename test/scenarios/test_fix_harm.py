@@ -80,6 +80,20 @@ class Leftovers(Project):
         self.assert_untouched()
         self.call([*AT_TERMINAL, *CARGO_TEST], check=True)
 
+    def test_one_that_the_package_declares_becomes_a_set_up(self):
+        """Cargo reads the package's configuration only in that folder."""
+        (self.folder / "Cargo.toml").write_text('[workspace]\nmembers = ["my crate"]\n')
+        (self.crate / ".cargo").mkdir()
+        (self.crate / ".cargo" / "config.toml").write_text('[env]\nPLAIN = "1"\nODD = "2"\n')
+        needed = f"assert!(found.is_some() || !{IS_WATCHED});"
+        for start in [], AT_TERMINAL:
+            self.write(leaves("PLAIN", needed) + leaves("ODD", needed))
+            result = self.call([*start, harness.ENVRACE, "fix", "--apply", "--", *CARGO_TEST],
+                               cwd=self.folder, env={"TERM": "xterm"})
+            self.assert_left_alone(result, "ODD", "leaves")
+            self.assertNotRegex(result.output, "left alone: PLAIN")
+            self.call([*AT_TERMINAL, *CARGO_TEST, "b_reads_plain"], cwd=self.folder, check=True)
+
     def test_a_fix_at_a_terminal_tries_without_one_too(self):
         self.write(leaves("LOUD", f"assert!(found.is_some() || !{IS_WATCHED});")
                    + leaves("QUIET", f"assert!(found.is_some() || {IS_WATCHED});")

@@ -142,6 +142,23 @@ class Shapes(unittest.TestCase):
             "// Others change the pitch too.", "let _guard = ENV_LOCK.lock().unwrap();",
             'assert!(env::var_os("PITCH").is_none());', "", 'env::set_var("PITCH", "low");'])
 
+    def test_a_lock_for_each_call_is_lifted_into_the_tests(self):
+        text = self.text(RIVALS)
+        self.assertEqual(body_of(text, "select_gear"), ['env::set_var("GEAR", gear);'])
+        self.assertEqual(body_of(text, "changes_down"), [
+            LOCK, 'select_gear("low");', 'assert!(env::var_os("GEAR").is_some());',
+            'env::remove_var("GEAR");'])
+        self.assertEqual(body_of(text, "changes_up")[0], LOCK)
+        self.assertEqual(len(body_of(text, "idles")), 2)
+
+    def test_a_discarded_guard_is_kept(self):
+        self.assertEqual(self.lock_of(RIVALS, "drops_its_guard"), "lock_pace();")
+        self.assertEqual(len(body_of(self.text(RIVALS), "drops_its_guard")), 2)
+
+    def test_a_long_path_is_imported(self):
+        self.assertEqual(self.text(RIVALS).count("crate::far_away::writers::TIDE_LOCK"), 1)
+        self.assertEqual(self.lock_of(RIVALS, "sails"), "TIDE_LOCK.lock();")
+
     def test_a_leftover_is_put_back_under_the_suites_lock(self):
         self.assertEqual(body_of(self.text(RIVALS), "leaves_two")[:2],
                          ["let _guard = ENV_LOCK.lock().unwrap();",

@@ -170,6 +170,21 @@ class Crowds(Project):
         self.assert_status(failed, 101)
         self.assertIn('right: "another mode"', failed.stdout)
 
+    def test_several_writers_get_a_line_each(self):
+        """So does that of a small group. temp-env gives way rather than indent a crowd."""
+        harness.require("rustfmt", "cargo-clippy")
+        longer = CROWD.replace("    assert!(", "    // Long.\n" * 12 + "    assert!(")
+        pair = RACE.replace("MODE", "TONE").replace("fn ", "fn also_")
+        self.write(longer + RACE[RACE.index("\n#[test]\nfn writes"):].replace("writes", "sets"))
+        self.assert_says(self.fix("--with", "temp-env"), RACES, "that would indent")
+        self.write(self.source.read_text().removeprefix("#![cfg(test)]\n") + pair)
+        self.assert_status(self.fix("--apply"), CLEAN)
+        self.assertEqual([self.first_line(test) for test in ("writes", "sets", "also_writes")],
+                         [f"crate::run_in_own_process!({ok});" for ok in ("Ok(())", "", "")])
+        self.assertNotIn("_env_lock", self.source.read_text())
+        self.call(["cargo", "fmt", "--check"], check=True)
+        self.call(["cargo", "clippy", "--offline", "--tests", "--", "-Dwarnings"], check=True)
+
     def test_a_writer_is_locked_if_it_leaves_what_an_unseen_test_may_need(self):
         self.write(CROWD.replace("    Ok(())", '    std::env::set_var("TONE", "low");\n    Ok(())')
                    + '#[test]\n#[ignore]\nfn yearns() {\n    std::env::var("TONE").unwrap();\n}\n')

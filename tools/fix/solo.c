@@ -97,8 +97,19 @@ static bool find_endings(struct solos *solos, json_t *request, struct enclosure 
     return ran;
 }
 
-static void rule_out(const struct solos *solos, struct need *need, struct arena *arena)
+/* Such a test may well fail alone until it is patched. Its trial shows whether it does then. */
+static bool gets_set_up(const struct needs *needs, const char *test)
 {
+    VEC_EACH (need, needs->all) {
+        if ((*need)->declared && need_locks_test(*need, test))
+            return true;
+    }
+    return false;
+}
+
+static void rule_out(const struct solos *solos, struct needs *needs, struct need *need)
+{
+    struct arena *arena = &needs->arena;
     json_t *endings = json_object_get(solos->endings, path_base(need->program)), *known;
     const char *test;
     json_object_foreach(endings, test, known)
@@ -106,7 +117,8 @@ static void rule_out(const struct solos *solos, struct need *need, struct arena 
         json_int_t ending = json_integer_value(known);
         VEC_EACH (part, need->parts)
             part->needs_company |= ending == SOLO_IN_COMPANY && strcmp(part->test, test) == 0;
-        if (ending == SOLO_FINISHED || ending == SOLO_IN_COMPANY)
+        if (ending == SOLO_FINISHED || ending == SOLO_IN_COMPANY ||
+            (ending == SOLO_FAILED && gets_set_up(needs, test)))
             continue;
         if (need_locks_test(need, test))
             need_give_up(
@@ -137,7 +149,7 @@ bool solos_rule_out(struct solos *solos, struct needs *needs, struct enclosure *
     bool ran = !is_due || find_endings(solos, request, enclosure, round, error);
     json_decref(request);
     VEC_EACH (need, needs->all)
-        rule_out(solos, *need, &needs->arena);
+        rule_out(solos, needs, *need);
     return ran;
 }
 

@@ -156,9 +156,9 @@ static bool may_mean(const struct crate *crate, const struct item *user, const s
                      const struct item *function)
 {
     bool is_call = token_is(token + 1, "(");
-    if (!can_name(user, function) || token_is(token - 1, "mod") ||
-        token_is(token - 1, ".") || token_is(token + 1, "!") || tokens_match(token + 1, ": :") ||
-        is_in_condition(token) || (is_in_import(token) && !token_is(token + 1, "as")))
+    if (!can_name(user, function) || token_is(token - 1, "mod") || token_is(token - 1, ".") ||
+        token_is(token + 1, "!") || tokens_match(token + 1, ": :") || is_in_condition(token) ||
+        (is_in_import(token) && !token_is(token + 1, "as")))
         return false;
     /* A test is often named after the function that it tests, which takes arguments. */
     if (is_call && !token_is(token + 2, ")") && takes_no_arguments(function))

@@ -16,7 +16,7 @@ struct crate {
     size_t line_width;       /* rustfmt's */
     const struct item *root; /* NULL until crate_read() has succeeded */
     item_list items;
-    struct map mentions; /* see mentions.h */
+    struct map mentions;     /* see mentions.h */
     struct sources *sources; /* NULL until crate_read() has been tried */
 };
 

@@ -26,8 +26,8 @@ static bool comes_from(const struct source_lock *lock, const char *crate_name)
     return false;
 }
 
-static bool names_entry(const struct source_lock *lock, const struct item *user,
-                        const struct token *token)
+bool source_lock_is_named_by(const struct source_lock *lock, const struct item *user,
+                             const struct token *token)
 {
     const struct item *named = reach_named_by(&lock->reach, user, token);
     VEC_EACH (entry, lock->entries) {
@@ -44,7 +44,7 @@ static bool starts_with_entry(const struct source_lock *lock, const struct item 
     first += token_is(first, "&") || token_is(first, "match");
     while (tokens_match(first + 1, ": :"))
         first += 3;
-    return names_entry(lock, user, first);
+    return source_lock_is_named_by(lock, user, first);
 }
 
 /* A function that does more, such as a set-up, would change what its new callers test. */
@@ -183,6 +183,35 @@ const struct token *source_lock_taken_at(const struct source_lock *lock,
         return at;
     }
     return NULL;
+}
+
+/* Whether ITEM is the lock, or a function that ends in an expression with it. */
+static bool yields_guard(const struct source_lock *lock, const struct item *item)
+{
+    if (item->kind != ITEM_FUNCTION)
+        return item == lock->item;
+    const struct token *at = item->body + 1;
+    while (token_statement_end(at) < item->last)
+        at = token_statement_end(at) + 1;
+    while (at < item->last && !source_lock_is_named_by(lock, item, at))
+        at++;
+    return at < item->last && item_result(item);
+}
+
+const struct token *source_lock_discarded_at(const struct source_lock *lock,
+                                             const struct item *function)
+{
+    const struct token *let = item_imports_end(function) + 1, *name = let + 3;
+    if (!tokens_match(let, "let _ ="))
+        return NULL;
+    while (tokens_match(name + 1, ": :"))
+        name += 3;
+    const struct item *named = reach_named_by(&lock->reach, function, name);
+    for (const struct token *later = name + 1; named && later < function->last; later++) {
+        if (reach_named_by(&lock->reach, function, later))
+            return NULL;
+    }
+    return named && yields_guard(lock, named) ? let : NULL;
 }
 
 bool source_lock_spreads_panics(const struct source_lock *lock)

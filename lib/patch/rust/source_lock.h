@@ -27,6 +27,7 @@ struct source_lock {
     bool holds_data;
     bool is_new;                     /* the patch adds it, so it has no tokens */
     bool is_settled;                 /* the patch relies on it, so it has to stay as it is */
+    bool is_lifted;                  /* the patch has every test that comes to it take it first */
     struct source_lock *merged_into; /* or NULL */
 };
 
@@ -41,6 +42,10 @@ const struct entry *source_lock_wrapper(const struct source_lock *lock);
 /* Whether NAME, from a trace, may be that of LOCK. */
 bool source_lock_is_called(const struct source_lock *lock, const char *name);
 
+/* Whether TOKEN, in USER, names LOCK or one of its entries. */
+bool source_lock_is_named_by(const struct source_lock *lock, const struct item *user,
+                             const struct token *token);
+
 /* The expression for LOCK through ENTRY at PATH; with ENTRY_GUARD, for its guard. */
 const char *source_lock_expression(struct arena *arena, const struct source_lock *lock,
                                    const struct entry *entry, const char *path);
@@ -53,6 +58,10 @@ bool source_lock_is_kept_by(const struct source_lock *lock, const struct item *f
  * NULL. */
 const struct token *source_lock_taken_at(const struct source_lock *lock,
                                          const struct item *function);
+
+/* The `let _` that opens FUNCTION and drops the guard at once, if that is its one use; or NULL. */
+const struct token *source_lock_discarded_at(const struct source_lock *lock,
+                                             const struct item *function);
 
 /* Whether a panic under LOCK would make its later holders panic too. */
 bool source_lock_spreads_panics(const struct source_lock *lock);

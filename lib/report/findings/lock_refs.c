@@ -123,7 +123,8 @@ static bool is_telling(const struct races *races, const struct access *access)
 }
 
 /* The locks under which some test writes, each with all tests that hold it at any access. */
-static void add_image_locks(suite_lock_list *locks, struct report *report, const struct races *races)
+static void add_image_locks(suite_lock_list *locks, struct report *report,
+                            const struct races *races)
 {
     held_by_list all = {0};
     struct map seen = {0};
@@ -141,8 +142,9 @@ static void add_image_locks(suite_lock_list *locks, struct report *report, const
             if (refs.items[i].certain)
                 note_holder(&all, &refs.items[i], access);
             if (is_telling(races, access))
-                VEC_PUSH(report->lock_uses, (struct lock_use){races->image->executable,
-                                                              refs.items[i].name, access->test->name});
+                VEC_PUSH(report->lock_uses,
+                         (struct lock_use){races->image->executable, refs.items[i].name,
+                                           access->test->name});
         }
     }
     VEC_EACH (held, all) {

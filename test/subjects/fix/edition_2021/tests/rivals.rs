@@ -207,3 +207,93 @@ mod late {
         env::remove_var("PITCH");
     }
 }
+
+mod per_call {
+    use std::{env, sync::Mutex};
+
+    static ENV_LOCK: Mutex<()> = Mutex::new(());
+
+    fn select_gear(gear: &str) {
+        let _guard = ENV_LOCK.lock().unwrap();
+        env::set_var("GEAR", gear);
+    }
+
+    #[test]
+    fn changes_down() {
+        select_gear("low");
+        let guard = ENV_LOCK.lock().unwrap();
+        assert!(env::var_os("GEAR").is_some());
+        drop(guard);
+        env::remove_var("GEAR");
+    }
+
+    #[test]
+    fn changes_up() {
+        select_gear("high");
+        env::remove_var("GEAR");
+    }
+
+    #[test]
+    fn idles() {
+        let _guard = ENV_LOCK.lock().unwrap();
+        assert!(env::var_os("GEAR").is_none());
+    }
+}
+
+mod discarded {
+    use std::env;
+    use std::sync::{Mutex, MutexGuard};
+
+    static ENV_LOCK: Mutex<()> = Mutex::new(());
+
+    fn lock_pace() -> Option<MutexGuard<'static, ()>> {
+        ENV_LOCK.lock().ok()
+    }
+
+    #[test]
+    fn drops_its_guard() {
+        let _ = lock_pace();
+        assert!(env::var_os("PACE").is_none());
+    }
+
+    #[test]
+    fn sets_pace() {
+        let _guard = lock_pace();
+        env::set_var("PACE", "slow");
+        env::remove_var("PACE");
+    }
+}
+
+mod far_away {
+    mod writers {
+        use std::{env, sync::Mutex};
+
+        static TIDE_LOCK: Mutex<()> = Mutex::new(());
+
+        #[test]
+        fn sets_tide() {
+            let _guard = TIDE_LOCK.lock().unwrap();
+            env::set_var("TIDE", "low");
+            env::remove_var("TIDE");
+        }
+    }
+
+    mod readers {
+        use std::env;
+
+        #[test]
+        fn rows() {
+            assert!(env::var_os("TIDE").is_none());
+        }
+
+        #[test]
+        fn sails() {
+            assert!(env::var_os("TIDE").is_none());
+        }
+
+        #[test]
+        fn swims() {
+            assert!(env::var_os("TIDE").is_none());
+        }
+    }
+}
