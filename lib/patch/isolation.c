@@ -2,6 +2,7 @@
 
 #include "base/sets.h"
 #include "patch/hangs.h"
+#include "patch/merging.h"
 #include "patch/restoring.h"
 #include "report/advice/fix.h"
 #include "trace/word_list.h"
@@ -128,6 +129,20 @@ static void add_writers(item_list *writers, const struct group *group)
     }
 }
 
+/* A static lock does not reach into another process, as it would have to for a port or a file. */
+static bool escapes_a_lock(const struct group *group)
+{
+    VEC_EACH (lock, group->suite->locks) {
+        bool is_taken = false;
+        VEC_EACH (member, group->members)
+            is_taken |= member->writes && reach_holds(&(*lock)->reach, member->function);
+        if (is_taken && !(*lock)->holds_data && !(*lock)->is_settled &&
+            !merging_lock_is_for_environment(group, *lock))
+            return true;
+    }
+    return false;
+}
+
 static bool can_serve(const struct group *group)
 {
     VEC_EACH (need, group->needs) {
@@ -139,7 +154,7 @@ static bool can_serve(const struct group *group)
         if (member->writes && !can_be_isolated(group, member))
             return false;
     }
-    return !hangs_by_nesting(group);
+    return !hangs_by_nesting(group) && !escapes_a_lock(group);
 }
 
 /* Only a function can carry what allows a lint. */

@@ -185,6 +185,16 @@ class Crowds(Project):
         self.call(["cargo", "fmt", "--check"], check=True)
         self.call(["cargo", "clippy", "--offline", "--tests", "--", "-Dwarnings"], check=True)
 
+    def test_a_writer_stays_in_the_process_if_its_lock_guards_more(self):
+        take = "    let _port = PORT.lock();\n"
+        port = "static PORT: std::sync::Mutex<()> = std::sync::Mutex::new(());\n"
+        crowd = CROWD.replace("    std::env::set_var", take + "    std::env::set_var")
+        for other, isolates in ("", True), (f"#[test]\nfn binds() {{\n{take}}}\n", False):
+            self.write(port + crowd + other)
+            printed = self.fix().stdout
+            self.assertEqual(("own_process" in printed, "_env_lock" in printed),
+                             (isolates, not isolates), printed)
+
     def test_a_writer_is_locked_if_it_leaves_what_an_unseen_test_may_need(self):
         self.write(CROWD.replace("    Ok(())", '    std::env::set_var("TONE", "low");\n    Ok(())')
                    + '#[test]\n#[ignore]\nfn yearns() {\n    std::env::var("TONE").unwrap();\n}\n')

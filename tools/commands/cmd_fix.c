@@ -113,12 +113,11 @@ static void explain_other_styles(struct fix_command *command)
 }
 
 /* A run that stopped early, or hid libtest's output, gives no time to compare. */
-static void compare_times(const struct suite_run *before, const struct suite_run *after)
+static void compare_times(struct test_time before, struct test_time after)
 {
-    if (after->binaries && after->binaries == before->binaries && !suite_run_failed(before, "") &&
-        !suite_run_failed(after, ""))
-        fixer_say("the tests took %.2f s before the patch, and %.2f s with it",
-                  before->test_seconds, after->test_seconds);
+    if (after.binaries && after.binaries == before.binaries)
+        fixer_say("in a sandbox, the tests took %.2f s before the patch, and %.2f s with it",
+                  before.seconds, after.seconds);
 }
 
 static int conclude(struct fix_command *command)
@@ -129,7 +128,7 @@ static int conclude(struct fix_command *command)
     int status = last->run.status;
     const char *failures = suite_run_name_failures(&last->run, &command->arena);
     explain_other_styles(command);
-    compare_times(&fixer->first.run, &fixer->latest.run);
+    compare_times(fixer->unpatched, fixer->latest.run.time);
     if (found && !fixer->applies && fixer->patch.files.count)
         fixer_say("it is meant to cure %zu of %zu race%s; --apply makes the change and proves it",
                   found - left, found, plural(found));

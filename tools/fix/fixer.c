@@ -75,11 +75,14 @@ static struct suite_record record_reversed(struct fixer *fixer, struct round *ro
 static void judge_leftovers(struct fixer *fixer, const struct round *round)
 {
     bool is_lasting_due = lasting_is_due(&fixer->needs);
-    if (!is_lasting_due && !leftovers_are_due(&fixer->leftovers, &fixer->needs))
+    bool is_to_be_timed = fixer->applies && round == &fixer->first && fixer->needs.all.count;
+    if (!is_lasting_due && !is_to_be_timed && !leftovers_are_due(&fixer->leftovers, &fixer->needs))
         return;
     struct round reversed;
     struct suite_records records = {{round_record(round), record_reversed(fixer, &reversed)}};
     leftovers_judge(&fixer->leftovers, &fixer->needs, &records, fixer->applies);
+    if (is_to_be_timed)
+        fixer->unpatched = reversed.run.time;
     if (is_lasting_due)
         lasting_examine(&fixer->needs, &records);
     round_free(&reversed);

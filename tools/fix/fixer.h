@@ -16,10 +16,11 @@ struct fixer {
     struct dependencies dependencies;
     struct checkout checkout;
     struct patch patch;
-    struct round first;      /* on the sources as they were */
-    struct round latest;     /* on the patch, if that was applied and kept */
-    struct map broken_tests; /* those that never pass without the patch */
-    bool is_vetoed;          /* the patch did harm */
+    struct round first;         /* on the sources as they were */
+    struct round latest;        /* on the patch, if that was applied and kept */
+    struct test_time unpatched; /* in a sandbox too, which can double it */
+    struct map broken_tests;    /* those that never pass without the patch */
+    bool is_vetoed;             /* the patch did harm */
 };
 
 /* Run the first round and make the patch. No file gets it yet. */

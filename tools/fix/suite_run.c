@@ -86,7 +86,8 @@ static void follow_text(struct follower *follower, const char *line)
         VEC_PUSH(run->failures, arena_format(&run->arena, "%.*s", (int)length, name));
     } else if (starts_with(line, "test result: ")) {
         const char *time = strstr(line, "finished in ");
-        run->test_seconds += time ? strtod(time + strlen("finished in "), NULL) : 0;
+        run->time.seconds += time ? strtod(time + strlen("finished in "), NULL) : 0;
+        run->time.binaries++;
         end_binary(follower);
     } else if (follower->in_binary && strstr(line, "process didn't exit successfully")) {
         VEC_PUSH(run->failures, "");

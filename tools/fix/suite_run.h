@@ -4,6 +4,12 @@
 
 #include "fix/enclosure.h"
 
+/* By libtest's own count. */
+struct test_time {
+    double seconds;
+    size_t binaries; /* that came to their end */
+};
+
 struct suite_run {
     int status;
     bool hung;
@@ -12,7 +18,7 @@ struct suite_run {
     VEC(const char *) failures; /* tests; "" for a failure that names none, such as a crash */
     double seconds;
     double longest_binary; /* seconds */
-    double test_seconds;   /* of all binaries, as libtest gives them */
+    struct test_time time;
     struct sandbox_report sandboxes;
     struct arena arena;
 };
