@@ -30,7 +30,8 @@ const char *company_may_be_lost(const struct recording *recording)
             return "the run was so long that some of its events gave way to newer ones";
         for (size_t i = 0; (*image)->threaded && i < (*image)->record_count; i++) {
             const struct record_unrecorded *call = (const void *)(*image)->records[i];
-            if (call->head.type == RECORD_UNRECORDED && op_writes_variable(call->op))
+            if (call->head.type == RECORD_UNRECORDED && !call->head.flags &&
+                op_writes_variable(call->op))
                 return "a write could not be recorded";
         }
     }

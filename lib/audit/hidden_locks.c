@@ -1,22 +1,34 @@
 #include "audit/hidden_locks.h"
 
-#include "audit/project.h"
+#include "trace/word_list.h"
 
-/* Parts of the names of types. */
-static const char *const pointers[] = {"Arc<", "Box<", "Weak<", "Vec<", "Deque<",
-                                       "Map<", "Ptr<", "&",     "*",    NULL};
-static const char *const locks[] = {"Mutex", "RwLock", "Semaphore", "Atomic", "Lock>", NULL};
-static const char *const channels[] = {"Sender<", "Receiver<", NULL};
+/* Types of Rust's own, by the last part of their names. No usize, which may be an address. */
+static const char cells[] = "Mutex RwLock Once OnceLock LazyLock OnceCell Lazy Option AtomicBool";
+static const char data[] =
+    "Option Vec VecDeque HashMap HashSet BTreeMap BTreeSet Box Arc Global RandomState String str "
+    "OsString PathBuf Duration Instant SystemTime bool char u8 u16 u32 i8 i16 i32 f32 f64 fn";
 
-/* Where the first of PARTS begins in TEXT, or NULL. */
-static const char *find_any(const char *text, const char *const *parts)
+static bool is_rusts_own(const char *name, const char *list)
 {
-    const char *first = NULL;
-    for (; *parts; parts++) {
-        const char *found = strstr(text, *parts);
-        first = found && (!first || found < first) ? found : first;
+    const char *last = strrchr(name, ':');
+    return (!last || text_is_one_of(name, "std::* core::* alloc::*")) &&
+           text_is_one_of(last ? last + 1 : name, list);
+}
+
+/* Whether TYPE is mere data, in cells that lie in the static itself and so are seen. */
+static bool holds_only_data(struct arena *arena, const char *type)
+{
+    bool is_inline = true;
+    for (const char *rest = type; *rest;) {
+        int length = (int)strcspn(rest, "<>()[], &-");
+        const char *name = arena_format(arena, "%.*s", length, rest);
+        bool is_cell = is_inline && is_rusts_own(name, cells);
+        if (length && !is_cell && !is_rusts_own(name, data))
+            return false;
+        is_inline &= length ? is_cell : *rest != '&';
+        rest += length ? length : 1;
     }
-    return first;
+    return true;
 }
 
 static bool is_listed(const struct access *access, const struct record_sampled *sampled)
@@ -52,38 +64,16 @@ static bool is_seen_to_lock(const struct lockset *set, const struct record_sampl
     return false;
 }
 
-/* Whether TEXT names something of a crate that has a function of the user's on the stack. */
-static bool names_users_crate(struct arena *arena, const char *text, struct stack stack)
-{
-    for (size_t i = 0; i < stack.depth; i++) {
-        const char *function = stack.frames[i].function;
-        if (!stack.frames[i].is_user || !function)
-            continue;
-        function += strspn(function, "<&");
-        const char *end = strstr(function, "::");
-        if (end && strstr(text, arena_format(arena, "%.*s::", (int)(end - function), function)))
-            return true;
-    }
-    return false;
-}
-
+/* A type that is not known, like a build without types, is taken to lead anywhere. */
 static bool may_lead_to_lock(struct arena *arena, const struct access *write,
-                             const struct record_sampled *sampled, const char *name)
+                             const struct record_sampled *sampled)
 {
+    if (!holds_pointer(write, sampled))
+        return false;
     const struct module *module = image_module(write->thread->image, sampled->address, UINT32_MAX);
     const char *type =
         module ? symbols_data_type(module->file, sampled->address - module->record->bias) : NULL;
-    const char *behind_pointer = type ? find_any(type, pointers) : NULL;
-    if (type && ((behind_pointer && find_any(behind_pointer, locks)) || find_any(type, channels)))
-        return true;
-    if (!holds_pointer(write, sampled))
-        return false;
-    /* A type's name does not tell its fields, and an optimised build has no types. */
-    struct stack own = stack_of_access(write), start = stack_of_start(write->thread);
-    return !*sampled_name(sampled) || strcasestr(name, "lock") ||
-           names_users_crate(arena, type ? type : name, own) ||
-           names_users_crate(arena, type ? type : name, start) ||
-           (type && !strchr(type, '<') && names_users_crate(arena, name, own));
+    return !type || !holds_only_data(arena, type);
 }
 
 const char *hidden_lock_doubt(struct arena *arena, struct locksets *locksets,
@@ -98,12 +88,11 @@ const char *hidden_lock_doubt(struct arena *arena, struct locksets *locksets,
             !is_listed(read, sampled) || is_seen_to_lock(lockset_of(locksets, write), sampled) ||
             is_seen_to_lock(lockset_of(locksets, read), sampled))
             continue;
-        const char *name = statics_name(image, sampled, 0);
-        if (may_lead_to_lock(arena, write, sampled, name))
+        if (may_lead_to_lock(arena, write, sampled))
             return arena_format(arena,
                                 "%s may lead both tests to a lock on the heap, which one "
                                 "run does not show; `envrace run` tries that",
-                                name);
+                                statics_name(image, sampled, 0));
     }
     return image->host & HOST_SAMPLED_CUT
                ? "the program has more statics than are watched, and one of the rest may be a lock "

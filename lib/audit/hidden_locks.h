@@ -1,6 +1,7 @@
 /*
  * Whether two Rust tests may hold a lock that the trace cannot show. Only a static can lead both to
- * it, so the statics that were in use at both accesses are judged by their types.
+ * it, so each static that held a pointer at both accesses leaves a doubt, unless its type is known
+ * to hold mere data.
  */
 #ifndef ENVRACE_AUDIT_HIDDEN_LOCKS_H
 #define ENVRACE_AUDIT_HIDDEN_LOCKS_H

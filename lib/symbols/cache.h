@@ -70,8 +70,8 @@ char *demangle(const char *name);
 /* The length of SYMBOL without what compilers and linkers append, such as ".cold" or "@VERSION". */
 size_t symbol_stem_length(const char *symbol);
 
-/* Whether PATH is an interpreter, or a library that comes with a language. */
-bool module_is_of_language(const char *path);
+/* Whether MODULE is part of libc, or of a runtime whose uses of the environment are all seen. */
+bool module_hides_nothing(const struct module_identity *module);
 
 /* Decides frame.is_user from the rest of FRAME. */
 bool frame_is_users(const struct symbols *symbols, const struct frame *frame, unsigned module_flags,

@@ -18,11 +18,16 @@ enum {
     MAX_SECTIONS = 255,
     MAX_SLICES = 32,
     COMMAND_SYMTAB = 0x02,
+    COMMAND_DYSYMTAB = 0x0b,
     COMMAND_SEGMENT_64 = 0x19,
     COMMAND_UUID = 0x1b,
     SYMBOL_KIND_MASK = 0xee, /* with the bits that mark a debug map entry */
     SYMBOL_IN_SECTION = 0x0e,
     SYMBOL_EXTERNAL = 0x01,
+    SECTION_OF_POINTERS = 6,
+    SECTION_OF_LAZY_POINTERS = 7,
+    SECTION_OF_STUBS = 8,
+    CPU_TYPE_X86_64 = 0x01000007,
     CPU_TYPE_ARM_64 = 0x0100000c,
     CPU_SUBTYPE_ARM_64E = 2,
 };
@@ -38,6 +43,7 @@ struct macho {
 };
 
 struct section {
+    struct bytes header;
     uint64_t end;
     bool has_code;
 };
@@ -46,6 +52,7 @@ struct commands {
     struct bytes uuid;
     struct bytes symbols;
     struct bytes names;
+    struct bytes imports; /* for each stub and each pointer, the index of its symbol */
     size_t section_count;
     struct section sections[MAX_SECTIONS];
 };
@@ -86,7 +93,8 @@ static void read_sections(struct bytes segment, struct commands *commands)
          at + SECTION_BYTES <= segment.size && commands->section_count < MAX_SECTIONS;
          at += SECTION_BYTES)
         commands->sections[commands->section_count++] =
-            (struct section){number(segment, at + 32, 8) + number(segment, at + 40, 8),
+            (struct section){part(segment, at, SECTION_BYTES),
+                             number(segment, at + 32, 8) + number(segment, at + 40, 8),
                              (number(segment, at + 64, 4) & SECTION_HAS_CODE) != 0};
 }
 
@@ -109,6 +117,8 @@ static bool read_commands(struct bytes slice, struct commands *commands)
             commands->symbols =
                 part(slice, number(command, 8, 4), number(command, 12, 4) * SYMBOL_BYTES);
             commands->names = part(slice, number(command, 16, 4), number(command, 20, 4));
+        } else if (kind == COMMAND_DYSYMTAB) {
+            commands->imports = part(slice, number(command, 56, 4), number(command, 60, 4) * 4);
         }
         at += command.size;
     }
@@ -208,6 +218,50 @@ void macho_close(struct macho *macho)
     if (macho)
         munmap(macho->file.start, macho->file.size);
     free(macho);
+}
+
+/* Libraries reach it through a function. */
+static bool leads_to_environ(const struct commands *commands, uint64_t symbol)
+{
+    const char *name =
+        symbol_name(commands->names, number(commands->symbols, symbol * SYMBOL_BYTES, 4));
+    return name && (strcmp(name, "environ") == 0 || strcmp(name, "_NSGetEnviron") == 0);
+}
+
+static void find_imports(const struct commands *commands, struct bytes section, uint64_t step,
+                         address_list *places)
+{
+    uint64_t first = number(section, 68, 4);
+    for (uint64_t i = 0;
+         step && i < number(section, 40, 8) / step && first + i < commands->imports.size / 4; i++) {
+        if (leads_to_environ(commands, number(commands->imports, (first + i) * 4, 4)))
+            VEC_PUSH(*places, number(section, 32, 8) + i * step);
+    }
+}
+
+void macho_code(const struct macho *macho, struct machine_code *code)
+{
+    struct commands commands;
+    uint64_t cpu = number(macho->slice, 4, 4);
+    code->cpu = cpu == CPU_TYPE_ARM_64   ? CPU_AARCH64
+                : cpu == CPU_TYPE_X86_64 ? CPU_X86_64
+                                         : CPU_UNKNOWN;
+    read_commands(macho->slice, &commands);
+    for (size_t i = 0; i < commands.section_count; i++) {
+        struct bytes section = commands.sections[i].header;
+        struct bytes text = part(macho->slice, number(section, 48, 4), number(section, 40, 8));
+        uint64_t type = number(section, 64, 1);
+        if (type == SECTION_OF_STUBS)
+            find_imports(&commands, section, number(section, 72, 4), &code->ways_to_environ);
+        else if (type == SECTION_OF_POINTERS || type == SECTION_OF_LAZY_POINTERS)
+            find_imports(&commands, section, sizeof(uint64_t), &code->ways_to_environ);
+        else if (commands.sections[i].has_code && text.size)
+            VEC_PUSH(code->sections, (struct code){text.start, text.size, number(section, 32, 8)});
+    }
+    for (size_t i = 0; i < commands.symbols.size / SYMBOL_BYTES; i++) {
+        bool is_import = !(number(commands.symbols, i * SYMBOL_BYTES + 4, 1) & SYMBOL_KIND_MASK);
+        code->names_environ |= is_import && leads_to_environ(&commands, i);
+    }
 }
 
 const char *macho_architecture(const struct macho *macho)

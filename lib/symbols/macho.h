@@ -9,6 +9,8 @@ struct macho *macho_open(const struct module_identity *module, struct symbol_tab
                          struct error *error);
 void macho_close(struct macho *macho); /* NULL is allowed */
 
+void macho_code(const struct macho *macho, struct machine_code *code);
+
 /* The slice's name for `atos -arch`. */
 const char *macho_architecture(const struct macho *macho);
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "symbols/frame.h"
+#include "symbols/machine_code.h"
 #include "symbols/ranges.h"
 #include "trace/records.h"
 
@@ -55,10 +56,8 @@ void object_frames(struct object *object, uint64_t address, struct source_frames
 /* The type of the static at ADDRESS, whose demangled name is NAME, or NULL. */
 const char *object_static_type(struct object *object, uint64_t address, const char *name);
 
-typedef VEC(uint64_t) address_list;
-
-/* Add the instructions that do KIND, or 0 where it is only known that some do. */
-void object_bypasses(struct object *object, enum bypass kind, address_list *found);
+/* False if all that is left of the file is its debug information. */
+bool object_code(struct object *object, struct machine_code *code);
 
 /* See symbols_frame_owner(). */
 const char *object_frame_owner(struct object *object, uint64_t address);

@@ -4,6 +4,10 @@
 
 #include "symbols/cache.h"
 
+enum {
+    MOST_BYPASSES = 64
+};
+
 struct symbols *symbols_new(void)
 {
     return must_allocate(1, sizeof(struct symbols));
@@ -227,13 +231,22 @@ static bool is_of_rusts_std(const char *function)
     return function && (starts_with(function, "std::") || starts_with(function, "<std::"));
 }
 
-/* Rust's std names environ in every program, and its uses are seen. NULL for one of those. */
+/*
+ * NULL for code that hides nothing: Rust's std, whose uses are seen; a sanitizer; and rustix's
+ * wrappers for any number, for which rustix_function() answers.
+ */
 static const char *bypassing_function(struct symbol_file *file, uint64_t address)
 {
     size_t count;
     const char *function = table_function(file, address);
-    if (file->is_rust && (!function || is_of_rusts_std(function) ||
-                          is_of_rusts_std(symbols_frames(file, address, &count)->function)))
+    if (function &&
+        text_is_one_of(function,
+                       "__sanitizer* __asan* __tsan* __lsan* __interceptor_* "
+                       "___interceptor_* rustix::backend::arch::* rustix::backend::vdso*"))
+        return NULL;
+    if (file->is_rust && function &&
+        (is_of_rusts_std(function) ||
+         is_of_rusts_std(symbols_frames(file, address, &count)->function)))
         return NULL;
     return function ? function : "";
 }
@@ -249,27 +262,37 @@ static const char *rustix_function(struct symbol_file *file)
     return NULL;
 }
 
+static const char *find_bypasses(struct symbol_file *file, enum bypass kind)
+{
+    struct machine_code code = {0};
+    address_list found = {0};
+    const char *text = NULL, *latest = NULL;
+    bool is_searched = object_code(file->object, &code) && machine_code_find(&code, kind, &found);
+    for (size_t i = 0, lines = 0; i < found.count && lines < MOST_BYPASSES; i++) {
+        const char *function = bypassing_function(file, found.items[i]);
+        if (!function || function == latest)
+            continue;
+        text = arena_format(&file->symbols->arena, "%s%s\n", text ? text : "", function);
+        latest = function;
+        lines++;
+    }
+    VEC_FREE(found);
+    machine_code_free(&code);
+    if (!text && kind == BYPASS_SYSTEM_CALL && file->is_rust)
+        text = rustix_function(file);
+    return text || is_searched ? text : BYPASSES_UNKNOWN;
+}
+
 const char *symbols_bypasses(struct symbol_file *file, enum bypass kind)
 {
-    if (file->module.flags & MODULE_LIBC || module_is_of_language(file->module.path))
+    if (file->module.flags & MODULE_LIBC || module_hides_nothing(&file->module))
         return NULL;
     bool is_new;
     struct answer *answer = cache_answer(file, ASK_BYPASSES, kind, &is_new);
-    answer->is_placeholder |= is_new && !cache_open_quietly(file);
-    if (!is_new || answer->is_placeholder)
-        return answer->text;
-    struct arena *arena = &file->symbols->arena;
-    address_list found = {0};
-    object_bypasses(file->object, kind, &found);
-    VEC_EACH (address, found) {
-        const char *function = bypassing_function(file, *address);
-        if (function)
-            answer->text =
-                arena_format(arena, "%s%s\n", answer->text ? answer->text : "", function);
+    if (is_new) {
+        answer->is_placeholder = !cache_open_quietly(file);
+        answer->text = answer->is_placeholder ? BYPASSES_UNKNOWN : find_bypasses(file, kind);
     }
-    VEC_FREE(found);
-    if (!answer->text && kind == BYPASS_SYSTEM_CALL && file->is_rust)
-        answer->text = rustix_function(file);
     return answer->text;
 }
 

@@ -37,8 +37,10 @@ const struct data_symbol *symbols_data(struct symbol_file *file, uint64_t addres
  * information. */
 const char *symbols_data_type(struct symbol_file *file, uint64_t address);
 
-/* Some functions that do KIND, a line each, which is empty for one with no name; or NULL. Those of
- * a language's runtime are left out, and a file that is missing gives no warning. */
+#define BYPASSES_UNKNOWN "?"
+
+/* Some functions that do KIND, a line each, which is empty for one with no name; or NULL. It is
+ * BYPASSES_UNKNOWN, with no warning, if the file is missing or its CPU has no search. */
 const char *symbols_bypasses(struct symbol_file *file, enum bypass kind);
 
 /* If every array and structure that is in scope at ADDRESS belongs to inlined calls, the function

@@ -12,12 +12,15 @@
 static const char system_folders[] =
     "/lib/ /lib32/ /lib64/ /bin/ /sbin/ /usr/lib/ /usr/lib32/ /usr/lib64/ /usr/libexec/ /usr/bin/ "
     "/usr/sbin/ /System/ ";
-static const char runtime_modules[] =
+static const char followed_modules[] =
     "libc.so libc-2. ld-linux ld-musl libpthread. libpthread- libdl. libm.so libresolv libnss_ "
-    "libstdc++ libc++ libgcc_s libunwind libasan libtsan libclang_rt libstd- libtest- "
-    "librustc_driver libenvrace. libpython python2. python3. libjvm. libjava. libjli. libnode. "
-    "libffi. libgtest linux-vdso linux-gate ";
-static const char interpreters[] = "python python2 python3 Python node java perl ruby ";
+    "libasan liblsan libtsan libubsan libgomp. libclang_rt libstd- libtest- libenvrace. libpython "
+    "python2. python3. "
+    "linux-vdso linux-gate ";
+static const char pythons[] = "python python2 python3 Python ";
+static const char runtime_modules[] = "libstdc++ libc++ libgcc_s libunwind librustc_driver libjvm. "
+                                      "libjava. libjli. libnode. libffi. libgtest ";
+static const char interpreters[] = "node java perl ruby ";
 static const char runtime_module_folders[] = "/lib-dynload/ /site-packages/ /dist-packages/ ";
 
 /* How cargo, rustup and Rust's packagers lay out what they bring, which may be in the workspace. */
@@ -95,17 +98,26 @@ static bool text_listed(const char *list, enum match match, const char *text)
     return listed(list, match, text, strlen(text));
 }
 
-bool module_is_of_language(const char *path)
+static bool is_followed(const char *base)
 {
-    const char *base = path_base(path);
-    return text_listed(runtime_modules, MATCH_START, base) ||
-           text_listed(interpreters, MATCH_WHOLE, base) ||
-           text_listed(runtime_module_folders, MATCH_ANYWHERE, path);
+    return text_listed(followed_modules, MATCH_START, base) ||
+           text_listed(pythons, MATCH_WHOLE, base);
+}
+
+bool module_hides_nothing(const struct module_identity *module)
+{
+    return is_followed(path_base(module->path)) || strstr(module->path, "/lib-dynload/") ||
+           (module->flags & MODULE_MACH_O &&
+            text_listed(system_folders, MATCH_START, module->path));
 }
 
 bool module_is_of_runtime(const char *path)
 {
-    return text_listed(system_folders, MATCH_START, path) || module_is_of_language(path);
+    const char *base = path_base(path);
+    return text_listed(system_folders, MATCH_START, path) || is_followed(base) ||
+           text_listed(runtime_modules, MATCH_START, base) ||
+           text_listed(interpreters, MATCH_WHOLE, base) ||
+           text_listed(runtime_module_folders, MATCH_ANYWHERE, path);
 }
 
 static size_t identifier_length(const char *text)

@@ -469,8 +469,13 @@ struct record_meeting {
     uint32_t unused;
 };
 
-/* The first such call that came while its thread was inside the library, or after its end. Tail:
- * the variable's name. */
+enum unrecorded_flag {
+    UNRECORDED_COPY = 1 << 0, /* the thread copied the whole environment, beside others */
+    UNRECORDED_LOAN = 1 << 1  /* the string that putenv got is not watched to its end */
+};
+
+/* Without flags, the first such call that came while its thread was inside the library, or after
+ * its end. Tail: the variable's name. */
 struct record_unrecorded {
     struct record_head head;
     uint32_t op;

@@ -2,8 +2,11 @@
 import json
 import os
 import re
+import shutil
 
 import harness
+import mach_o
+import other_harnesses
 from example import CARGO_TEST, Example
 from harness import CLEAN, INCOMPLETE, RACES
 
@@ -180,16 +183,74 @@ class SystemCalls(harness.Scenario):
                     self.assertEqual(self.report().summary(), expected)
 
 
-class Bypasses(harness.Scenario):
-    def test_code_that_calls_nothing_is_named_where_it_could_race(self):
-        if harness.DARWIN or os.uname().machine != "x86_64":
-            harness.skip("this reads x86-64 ELF files")
+class RustBypasses:
+    def check(self, program):
         for writer, expected in (("sets_a_variable", ["counts_variables"]),
                                  ("sets_the_folder", ["looks_for_a_file"]), ("nothing", [])):
             self.trace.unlink(missing_ok=True)
-            self.record([harness.build("status/bypasses.rs"), "counts", "looks", writer])
-            spots = " ".join(self.report().blind_spots)
-            self.assertEqual(re.findall(r"bypasses::(\w+) in", spots), expected, spots)
+            self.record([program, "counts", "looks", writer], check=True)
+            spots = self.report().blind_spots
+            self.assertEqual([re.match(r"(?:bypasses::)?(\w+)", spot)[1] for spot in spots],
+                             expected, spots)
+
+
+class BypassesOnMacos(RustBypasses, mach_o.Scenario):
+    def test_code_that_calls_nothing_is_named_where_it_could_race(self):
+        self.check(mach_o.build("status/bypasses.rs"))
+
+
+class Bypasses(RustBypasses, harness.Scenario):
+    def spots_of(self, command):
+        self.trace.unlink(missing_ok=True)
+        self.record(command, check=True)
+        return self.report().blind_spots
+
+    def assert_one_spot(self, command, part):
+        spots = self.spots_of(command)
+        self.assertEqual([part in spot for spot in spots], [True], spots)
+
+    def test_code_that_calls_nothing_is_named_where_it_could_race(self):
+        self.check(harness.build("status/bypasses.rs"))
+
+    def test_a_library_that_is_opened_later_and_is_on_no_stack(self):
+        if harness.DARWIN:
+            harness.skip("the plug-in is for Linux")
+        host = harness.build("status/opens_plugin.c", flags=("-ldl",))
+        source, flags = "status/bypassing_plugin.c", ("-shared", "-fPIC")
+        plugin = harness.build(source, flags=flags)
+        for ending in "keep", "close":
+            self.assert_one_spot([host, plugin, "variable", ending], "count_variables in")
+            self.assert_one_spot([host, plugin, "folder", ending], "call_kernel in")
+        innocent = harness.build(source, "release", flags=(*flags, "-DINNOCENT"))
+        for change in "variable", "folder":
+            self.assertEqual(self.spots_of([host, innocent, change, "keep"]), [])
+
+        gone = shutil.copy(innocent, self.folder / "gone.so")
+        self.record([host, gone, "folder", "keep"], check=True)
+        os.remove(gone)
+        self.assertIn("gone.so is gone, or", self.report().blind_spots[0])
+
+    def test_an_interpreter_is_named_if_another_thread_can_run_scripts(self):
+        harness.require("node")
+        script = "process.env.MODE = 'fast';"
+        self.assertEqual(self.spots_of(["node", "-e", script]), [])
+        worker = "new (require('worker_threads').Worker)('', {eval: true});"
+        self.assert_one_spot(["node", "-e", worker + script], "uses `environ` itself")
+
+    def test_a_copy_of_the_environment_beside_a_write(self):
+        commands = [[harness.build("status/copies.rs", test=False)]]
+        if not harness.DARWIN:
+            commands.append([other_harnesses.python_with_pytest(),
+                             harness.SUBJECTS / "status/copies.py"])
+        for command in commands:
+            self.assert_one_spot([*command, "beside"], "copies the environment")
+            self.assertEqual(self.spots_of([*command, "before"]), [])
+
+    def test_more_putenv_strings_than_are_watched(self):
+        program = harness.build("status/many_loans.c")
+        self.assert_one_spot([program, "257"], "gave putenv a string for")
+        if not harness.DARWIN:
+            self.assertEqual(self.spots_of([program, "256"]), [])
 
 
 class DebugFiles(harness.Scenario):

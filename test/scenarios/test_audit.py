@@ -240,6 +240,14 @@ class Threads(Audit):
         self.call([ENVRACE, "run", "--", *command])
         self.assertEqual(self.states(self.audit(status=RACES)), [("SETTING", "unsound")])
 
+    def test_only_a_static_of_mere_data_is_known_to_lead_to_no_lock(self):
+        def audit(*flags, **options):
+            program = harness.build(SUBJECTS / "foreign_lock.rs", flags=flags)
+            return self.audit("--", program, "--test-threads=1", **options)[0]
+        self.assertIn("SHELF may lead both tests to a lock", audit()["reader"]["doubt"])
+        if not harness.DARWIN:  # where no types are known
+            self.assertEqual(audit("--cfg=plain", status=RACES)["state"], "unsound")
+
     def test_a_trace_that_lacks_the_proof_clears_nothing(self):
         for packed in sorted(test_stored_traces.TRACES.glob("*.bin.gz")):
             self.trace.write_bytes(gzip.decompress(packed.read_bytes()))

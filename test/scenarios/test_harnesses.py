@@ -82,6 +82,12 @@ class GoogleTest(Harness):
         self.record(gtest("Restoring*"), check=True)
         self.assert_silent(self.report())
 
+    def test_what_a_suites_set_up_leaves_to_another_is_a_blind_spot(self):
+        for pattern, count in ("Leaving*", 1), ("LeavingSuite.*", 0):
+            self.record(gtest(pattern), check=True)
+            self.assertEqual(["SetUpTestSuite leaves APP_SUITE changed" in spot
+                              for spot in self.report().blind_spots], [True] * count)
+
     def test_a_static_that_keeps_a_value(self):
         self.failing_race(gtest("Cached.*"), "cached", "APP_COLOUR", "Cached.UsesDefault")
 

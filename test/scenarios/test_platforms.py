@@ -90,6 +90,7 @@ class Elsewhere:
     needs = ()
     describes_itself_as = None  # as the contract probe prints it
     hazards = {"add": "a crash", "overwrite": None, "remove": "a missed variable"}
+    is_searched = True  # its machine code, for what bypasses libc
     verdicts = {}  # the kinds found in those cases whose verdict depends on the libc
 
     @classmethod
@@ -145,6 +146,22 @@ class Elsewhere:
         elif case.report == "found":
             finding = test_cases.Case.expected(self, case, report, report.findings)
             test_cases.Case.assert_described(self, case, "debug", finding)
+
+    def test_code_that_bypasses_libc_leaves_a_blind_spot(self):
+        def build(source, *flags):
+            return harness.build(source, compiler=self.compiler, flags=(*self.flags, *flags))
+
+        def spots(plugin, change):
+            self.trace.unlink(missing_ok=True)
+            host = build("status/opens_plugin.c", "-ldl")
+            self.assert_status(self.launch([host, plugin, change, "keep"], self.library), 0)
+            return "\n".join(self.report().blind_spots)
+        source = "status/bypassing_plugin.c", "-shared", "-fPIC"
+        for change, function in ("variable", "count_variables"), ("folder", "call_kernel"):
+            self.assertRegex(spots(build(*source), change),
+                             f"{function} in" if self.is_searched else "plugin is gone, or is not")
+        self.assertEqual(spots(build(*source, "-DINNOCENT", "-O2"),
+                               "folder" if self.is_searched else "variable"), "")
 
     def test_severity_follows_the_libc(self):
         for effect, hazard in self.hazards.items():
@@ -228,6 +245,7 @@ if "OTHER_GLIBCS" in os.environ:
 
     class GlibcI386(RunsDirectly, harness.Scenario):
         name = "i386"
+        is_searched = False
         compiler = "i686-linux-gnu-gcc"
         flags = ("-Wl,--dynamic-linker=/usr/i686-linux-gnu/lib/ld-linux.so.2",
                  "-Wl,--disable-new-dtags,-rpath=/usr/i686-linux-gnu/lib")

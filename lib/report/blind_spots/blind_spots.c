@@ -1,6 +1,7 @@
 /* What a run did not see, and whether that leaves any assurance. */
 #include <inttypes.h>
 
+#include "analysis/model/names.h"
 #include "report/blind_spots/assurance.h"
 #include "report/blind_spots/bypasses.h"
 #include "report/blind_spots/endings.h"
@@ -8,6 +9,7 @@
 #include "report/blind_spots/untold_tests.h"
 #include "report/blind_spots/untraced.h"
 #include "report/findings/finding.h"
+#include "report/texts.h"
 
 static void assess_file(struct report *report, const struct recording *recording)
 {
@@ -73,8 +75,8 @@ static void assess_image(struct report *report, const struct image *image)
             program);
     if (image->host & HOST_STRIPPED && image->host & HOST_RUST)
         assurance_limit(report, LISTED,
-                        "%s has no symbol table, so its locks and lines have no names; build it "
-                        "without strip = true",
+                        "%s has no symbol table, so its locks and lines have no names, and code "
+                        "that bypasses std is not found; build it without strip = true",
                         program);
     else if (image->host & HOST_SAMPLED_CUT)
         assurance_limit(report, LISTED,
@@ -118,6 +120,40 @@ static void assess_unended_test(struct report *report, const struct image *image
     }
 }
 
+static bool is_suites_set_up(const struct access *write)
+{
+    for (uint32_t i = 0; !write->test && i < write->depth; i++) {
+        const char *function = names_function(write->thread->image, write->frames[i], write->seq);
+        if (function &&
+            text_is_one_of(function, "testing::TestSuite::Run* testing::TestCase::Run*"))
+            return true;
+    }
+    return false;
+}
+
+/* A shuffle moves GoogleTest's suites too, but only tests are parties. */
+static void assess_suites_leftover(struct report *report, const struct resource *resource)
+{
+    const struct access *set_up = NULL, *last = NULL;
+    const char *suite = NULL;
+    bool is_shared = false;
+    VEC_EACH (each, resource->accesses) {
+        const struct access *access = *each;
+        if (access->kind == ACCESS_KIND_WRITE) {
+            set_up = set_up || !is_suites_set_up(access) ? set_up : access;
+            last = access;
+        } else if (access->test) {
+            suite = suite ? suite : access->test->name;
+            is_shared |= strncmp(suite, access->test->name, strcspn(suite, ".") + 1) != 0;
+        }
+    }
+    if (set_up && is_shared && last->value != set_up->record->old_value)
+        assurance_limit(report, LISTED,
+                        "a SetUpTestSuite leaves %s changed, and more than one suite reads it; "
+                        "orders of suites are not tried, so put it back in TearDownTestSuite",
+                        texts_resource(resource->name));
+}
+
 void coverage_assess(struct report *report, const struct recording *recording)
 {
     const struct model *model = recording->model;
@@ -136,6 +172,8 @@ void coverage_assess(struct report *report, const struct recording *recording)
             assurance_limit(report, VOIDS_ASSURANCE, "%s %s", path_base(image->executable),
                             recording_obstacle(recording, image));
         assess_unended_test(report, image);
+        for (size_t i = 0; image->host & HOST_GTEST && i < image->resources.count; i++)
+            assess_suites_leftover(report, image->resources.items[i]);
         untold_tests_assess(report, image);
         if (recording_races_of(recording, image)->histories.are_cut)
             assurance_limit(

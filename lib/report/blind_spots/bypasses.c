@@ -28,6 +28,10 @@ static struct changes changes_among_threads(const struct image *image)
 static bool is_accounted_for(const struct image *image, const struct module *module,
                              const char *function)
 {
+    /* A blind spot says already that it has no names, and std's code would be among these. */
+    if (!*function && image->host & HOST_RUST && image->host & HOST_STRIPPED &&
+        module->record->head.flags & MODULE_MAIN)
+        return true;
     VEC_EACH (each, image->wide_accesses) {
         const struct access *access = *each;
         if (access_is_guessed(access) && module->record->head.flags & MODULE_MAIN)
@@ -41,19 +45,57 @@ static bool is_accounted_for(const struct image *image, const struct module *mod
     return false;
 }
 
-/* "list_all in libplugin.so", or NULL. */
-static const char *find_user(struct arena *arena, const struct image *image,
-                             const struct module *module, enum bypass kind)
+/* Node's other threads run no script, so its own loops over environ are the main thread's. */
+static bool is_node_without_workers(const struct image *image, const struct module *module)
 {
-    const char *path = path_base(module_path(module->record));
-    for (const char *line = symbols_bypasses(module->file, kind); line && *line;) {
-        int length = (int)strcspn(line, "\n");
-        const char *function = arena_format(arena, "%.*s", length, line);
-        if (kind != BYPASS_ENVIRON || !is_accounted_for(image, module, function))
-            return length ? arena_format(arena, "%s in %s", function, path) : path;
-        line += length + (line[length] != '\0');
+    if (!text_is_one_of(path_base(module_path(module->record)), "node libnode.*"))
+        return false;
+    VEC_EACH (thread, image->threads) {
+        const struct record_thread_start *start = (*thread)->start;
+        for (uint32_t i = 0; start && i < start->frame_count; i++) {
+            const char *function = names_function(image, start_frames(start)[i], start->head.seq);
+            if (function && starts_with(function, "node::worker::"))
+                return false;
+        }
     }
-    return NULL;
+    return true;
+}
+
+static const struct wording {
+    const char *deed;
+    const char *change;
+    const char *advice;
+} wordings[] = {
+    [BYPASS_ENVIRON] = {"uses `environ` itself", "the environment",
+                        "keep the two apart, or read it with getenv"},
+    [BYPASS_SYSTEM_CALL] = {"makes system calls without libc", "the folder or the umask",
+                            "reruns try only one changed folder against it"},
+};
+
+static void assess_module(struct report *report, const struct image *image,
+                          const struct module *module, enum bypass kind)
+{
+    const struct wording *words = &wordings[kind];
+    const char *file = path_base(module_path(module->record));
+    const char *line = symbols_bypasses(module->file, kind);
+    if (line && strcmp(line, BYPASSES_UNKNOWN) == 0) {
+        assurance_limit(report, LISTED,
+                        "%s is gone, or is not for x86-64 or arm64, so it was not searched for "
+                        "code that %s, and %s is changed among threads",
+                        file, words->deed, words->change);
+        return;
+    }
+    while (line && *line) {
+        int length = (int)strcspn(line, "\n");
+        const char *function = arena_format(&report->arena, "%.*s", length, line);
+        line += length + (line[length] != '\0');
+        if (kind == BYPASS_ENVIRON && is_accounted_for(image, module, function))
+            continue;
+        assurance_limit(
+            report, LISTED, "%s%s%s %s, which is not seen, and %s is changed among threads; %s",
+            function, length ? " in " : "", file, words->deed, words->change, words->advice);
+        return;
+    }
 }
 
 void bypasses_assess(struct report *report, const struct image *image)
@@ -62,22 +104,11 @@ void bypasses_assess(struct report *report, const struct image *image)
     if (!image->threaded || image->host & HOST_GO)
         return;
     struct changes changes = changes_among_threads(image);
-    struct arena *arena = &report->arena;
     VEC_EACH (module, image->modules) {
-        const char *user =
-            changes.of_variables ? find_user(arena, image, module, BYPASS_ENVIRON) : NULL;
-        if (user)
-            assurance_limit(report, LISTED,
-                            "%s uses `environ` itself, which is not seen, and the environment is "
-                            "changed among threads; keep the two apart, or read it with getenv",
-                            user);
-        user = changes.of_files ? find_user(arena, image, module, BYPASS_SYSTEM_CALL) : NULL;
-        if (user)
-            assurance_limit(report, LISTED,
-                            "%s makes system calls on paths without libc, which are not seen, and "
-                            "the folder or the umask is changed among threads; reruns try only one "
-                            "changed folder against them",
-                            user);
+        if (changes.of_variables && !is_node_without_workers(image, module))
+            assess_module(report, image, module, BYPASS_ENVIRON);
+        if (changes.of_files)
+            assess_module(report, image, module, BYPASS_SYSTEM_CALL);
     }
 }
 
@@ -87,5 +118,7 @@ void bypasses_search(const struct image *image)
     VEC_EACH (module, image->modules) {
         if (changes.of_variables)
             symbols_bypasses(module->file, BYPASS_ENVIRON);
+        if (changes.of_files)
+            symbols_bypasses(module->file, BYPASS_SYSTEM_CALL);
     }
 }

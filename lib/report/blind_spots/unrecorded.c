@@ -20,12 +20,38 @@ static void assess_unfollowed(struct report *report, const struct image *image, 
                     path_base(image->executable), texts_resource(name));
 }
 
+static void assess_copy(struct report *report, const struct image *image,
+                        const struct record_unrecorded *copy)
+{
+    const char *own = image->harness->own_variable;
+    VEC_EACH (each, image->accesses) {
+        const struct access *write = *each;
+        if (op_writes_variable(write->op) && write->flags & ACCESS_AMONG_THREADS &&
+            write->record->effect != EFFECT_NONE && write->thread->id != copy->head.thread &&
+            !(own && strcmp(write->name, own) == 0)) {
+            assurance_limit(
+                report, LISTED,
+                "a thread of %s copies the environment, and another changes %s; what is "
+                "read from a copy is not seen, so keep the two apart, or read by name",
+                path_base(image->executable), *write->name ? write->name : "it");
+            return;
+        }
+    }
+}
+
 static void assess_call(struct report *report, const struct image *image,
                         const struct record_unrecorded *call)
 {
     const char *name = unrecorded_name(call);
     bool is_read = op_is_getenv(call->op);
-    if (!resource_is_variable(name))
+    if (call->head.flags & UNRECORDED_COPY)
+        assess_copy(report, image, call);
+    else if (call->head.flags & UNRECORDED_LOAN)
+        assurance_limit(report, LISTED,
+                        "%s gave putenv a string for %s that is not watched, so freeing it too "
+                        "early would not show; setenv makes a copy",
+                        path_base(image->executable), name);
+    else if (!resource_is_variable(name))
         assess_unfollowed(report, image, name);
     else if (!is_read || is_written(image, name))
         assurance_limit(report, VOIDS_ASSURANCE,

@@ -291,8 +291,8 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
         POKE(latest_removal, (uint64_t)access->seq * 2 + 1);
     if (old && access->effect != EFFECT_NONE && PEEK(dangling_is_watched))
         dangling_return_loan(old - name_length - 1);
-    if (op == OP_PUTENV && value)
-        dangling_note_loan(access, setting.stack, name);
+    if (op == OP_PUTENV && value && !dangling_note_loan(access, setting.stack, name))
+        unrecorded_loan(access);
     if (runtime.is_audit)
         meetings_begin_write(self, setting.stack, access->seq);
     if (access->effect != EFFECT_NONE) {
@@ -313,8 +313,10 @@ void access_end_write(struct access *access, bool succeeded)
         POKE(next_write, OVERLAPS_FROM | (access->seq + 1));
     if (access->effect == EFFECT_ADD || access->effect == EFFECT_CLEAR)
         dangling_after_write(access);
-    if (PEEK(runtime.threaded))
-        dangling_after_threaded_write(self);
+    if (PEEK(runtime.threaded)) {
+        dangling_examine_libc(self);
+        modules_note_bypassers(self, false);
+    }
     wrapper_end_write(self);
     if (!succeeded)
         access->value = access->old_value;

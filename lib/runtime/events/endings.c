@@ -5,6 +5,7 @@
 #include "runtime/events/threads.h"
 #include "runtime/hosts/test_selection.h"
 #include "runtime/record/direct_edits.h"
+#include "runtime/record/modules.h"
 #include "trace/hash.h"
 
 static _Atomic int expected_status;
@@ -67,6 +68,7 @@ void endings_start(void)
 
 void endings_unload(void)
 {
+    modules_note_late_bypassers();
     if (!has_exit_handler)
         endings_exit(PEEK(expected_status));
 }

@@ -139,6 +139,7 @@ static void begin_write(struct access *access, const struct caller *caller, enum
     access->old_value = PEEK(*value);
     access->flags |= retention_note_write(hash_text(name)) ? ACCESS_READS_CYCLED : 0;
     access_open(access, caller, RING_KEPT);
+    modules_note_bypassers(self, true);
     self->epoch++;
 }
 

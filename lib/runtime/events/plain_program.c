@@ -4,6 +4,7 @@
 #include "runtime/events/access.h"
 #include "runtime/events/files.h"
 #include "runtime/events/walks.h"
+#include "runtime/record/process_state.h"
 #include "runtime/scheduler/scheduler.h"
 
 enum {
@@ -12,8 +13,19 @@ enum {
 
 static _Atomic bool may_loop;
 
+static void notice_copies(void)
+{
+    if (!(runtime.host_flags & HOST_RUST) || runtime.image_flags & IMAGE_BUILD_TOOL ||
+        !access_exclude_writers())
+        return;
+    process_state_note_environment();
+    walks_start();
+    access_admit_writers();
+}
+
 void plain_program_begin(void)
 {
+    notice_copies();
     bool is_among_tests = ring_has_mark(&runtime.ring, RUN_RAN_TESTS) && !runtime.directed;
     if (!(tool_link_is_open() || runtime.directed) || is_among_tests || PEEK(runtime.runs_tests) ||
         runtime.host_flags & HOST_MIMIC || !access_exclude_writers())

@@ -5,6 +5,7 @@
 #include "runtime/core/environment.h"
 #include "runtime/core/table.h"
 #include "runtime/events/test_spans.h"
+#include "runtime/events/unrecorded.h"
 #include "runtime/hosts/python.h"
 #include "runtime/hosts/python_objects.h"
 #include "runtime/record/access_record.h"
@@ -152,6 +153,7 @@ static object *get_item(object *original, object *arguments)
 static object *iterate(object *original, object *arguments)
 {
     table_add(&walking_lines, calling_line());
+    unrecorded_copy();
     return api.call(original, arguments, NULL);
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/events/access.h"
 #include "runtime/events/state_reads.h"
 #include "runtime/events/test_spans.h"
+#include "runtime/events/unrecorded.h"
 #include "runtime/record/process_state.h"
 #include "runtime/scheduler/scheduler.h"
 
@@ -28,6 +29,8 @@ __attribute__((noinline)) static size_t begin_walk(const struct caller *caller, 
     if (self)
         walks_record(self, caller);
     thread_leave(self);
+    if (!PEEK(runtime.runs_tests))
+        unrecorded_copy();
     return length;
 }
 

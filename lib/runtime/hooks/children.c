@@ -191,6 +191,7 @@ INTERPOSE_LIST(execle, LIST_WITH_ENVIRONMENT)
 /* dlopen is left alone: it searches by its caller's address. */
 INTERPOSE(int, dlclose, void *handle)
 {
+    modules_note_late_bypassers();
     modules_forget();
     int result = NEXT(dlclose)(handle);
     modules_forget();

@@ -165,9 +165,13 @@ bool platform_redirect_import_at(uintptr_t address, const char *name,
 /* The same for as many of the objects loaded at start-up as the OS lets it reach. */
 bool platform_redirect_all_imports(const char *name, platform_function replacement);
 
-/* Visit an address in each object loaded at start-up that imports environ, where that can be told.
- */
-void platform_each_user_of_environ(void (*visit)(uintptr_t address, void *), void *context);
+enum module_choice {
+    MODULES_OF_ANY_IMPORTS = 1 << 0, /* else those that cannot name environ may be left out */
+    MODULES_OPENED_LATER = 1 << 1    /* else those loaded at start-up; takes the loader's lock */
+};
+
+/* Visit an address in each of the host's modules, libc and the loader apart. */
+void platform_each_module(unsigned choice, void (*visit)(uintptr_t address, void *), void *context);
 
 /* An exported symbol of the objects loaded at start-up, or NULL. SIZE may be NULL. */
 void *platform_find_symbol(const char *name, size_t *size);

@@ -146,16 +146,18 @@ static void note_start(struct loan *loan, const char *entry, size_t name_length)
     POKE(loan->start_mask, mask);
 }
 
-void dangling_note_loan(const struct access *write, const struct cached_stack *stack,
+bool dangling_note_loan(const struct access *write, const struct cached_stack *stack,
                         const char *entry)
 {
     const struct thread *self = write->self;
     uintptr_t address = (uintptr_t)entry, bottom = stack->caller.sp;
     bool on_stack = bottom >= self->bounds.low && address >= bottom && address < self->bounds.high;
     dangling_return_loan(entry);
-    struct loan *loan = platform_is_permanent(address) ? NULL : free_loan();
+    if (platform_is_permanent(address))
+        return true;
+    struct loan *loan = free_loan();
     if (!loan)
-        return;
+        return false;
     loan->seq = write->seq;
     loan->site = hash_words(0, stack->frames, stack->depth);
     loan->is_in_library = !on_stack && is_in_library(entry);
@@ -170,6 +172,9 @@ void dangling_note_loan(const struct access *write, const struct cached_stack *s
     bool is_framed = PEEK(loan->slot) || self->id != 1;
     POKE(loan->entry, on_stack && !is_framed && stack->proof.valid ? NULL : entry);
     POKE(dangling_is_watched, true);
+    /* Only glibc is known to spoil the start of a block as soon as it is freed. */
+    return on_stack || loan->is_in_library || runtime.description.libc == LIBC_GLIBC ||
+           platform_find_module(address, &(struct record_module){0});
 }
 
 /* The first loan from FROM on whose text has lost its name, or NULL. START gets what is there. */
@@ -259,7 +264,7 @@ static bool allocates_with_libc(void)
  * each addition. One that never frees its arrays must leave room in them, which shows in the size
  * that malloc notes before a block.
  */
-static void examine_libc(const struct thread *self)
+void dangling_examine_libc(const struct thread *self)
 {
     enum {
         SIZE_IS_MAPPED = 2, /* and so rounded up to pages */
@@ -278,21 +283,6 @@ static void examine_libc(const struct thread *self)
         allocates_with_libc() &&
         draft_begin(&draft, RECORD_SAFE_LIBC, self->id, RING_KEPT, sizeof(struct record_head), 0))
         draft_commit(&draft);
-}
-
-static void note_module(uintptr_t address, void *self)
-{
-    modules_note(self, address);
-}
-
-void dangling_after_threaded_write(struct thread *self)
-{
-    static uint32_t noted_image;
-    examine_libc(self);
-    /* A library that reads environ itself may be on no stack, and the report must know of it. */
-    if (noted_image != runtime.image && !(runtime.image_flags & IMAGE_BUILD_TOOL))
-        platform_each_user_of_environ(note_module, self);
-    noted_image = runtime.image;
 }
 
 /* glibc spoils the start of what it frees, and may then make it a node of its tree of entries. The

@@ -29,16 +29,16 @@ void dangling_check_list(const struct thread *self, char *const *entries);
 /* After a library has been closed. */
 void dangling_check_modules(const struct thread *self);
 
-/* WRITE, a putenv from STACK, is about to put ENTRY into the environment. */
-void dangling_note_loan(const struct access *write, const struct cached_stack *stack,
+/* WRITE, a putenv from STACK, is about to put ENTRY into the environment. False if the end of
+ * its memory may go unnoticed. */
+bool dangling_note_loan(const struct access *write, const struct cached_stack *stack,
                         const char *entry);
 
 /* A write is about to take ENTRY out of the environment. */
 void dangling_return_loan(const char *entry);
 
-/* Record who could be left with a freed array: nobody, on some libcs; else whoever reads environ.
- */
-void dangling_after_threaded_write(struct thread *self);
+/* After a write among threads: record it if this libc turns out to free no array. */
+void dangling_examine_libc(const struct thread *self);
 
 /* WRITE has added a variable or cleared all, and so may have freed the array. */
 void dangling_after_write(const struct access *write);

@@ -3,7 +3,10 @@
 #include <string.h>
 
 #include "runtime/core/latch.h"
+#include "runtime/core/long_run.h"
+#include "runtime/core/table.h"
 #include "runtime/core/text.h"
+#include "trace/hash.h"
 
 enum {
     MOST_MODULES = 256
@@ -110,6 +113,40 @@ void modules_note_frames(struct thread *self, const uint64_t *frames, unsigned c
         modules_note(self, address);
         last = is_current() ? find_noted(address) : NULL;
     }
+}
+
+/* The images in which a variable, and the folder or the umask, were written among threads. */
+static _Atomic uint32_t wrote_variable, wrote_files;
+
+static void note_visited(uintptr_t address, void *self)
+{
+    /* Or each dlclose would record them all again. */
+    static struct table visited;
+    const char *path = platform_find_module(address, &(struct record_module){0});
+    if (path && table_is_first_use(&visited, hash_mix(hash_text(path), runtime.image) | 1))
+        modules_note(self, address);
+}
+
+void modules_note_bypassers(struct thread *self, bool of_files)
+{
+    _Atomic uint32_t *wrote = of_files ? &wrote_files : &wrote_variable;
+    if (PEEK(*wrote) == runtime.image || runtime.image_flags & IMAGE_BUILD_TOOL)
+        return;
+    POKE(*wrote, runtime.image);
+    platform_each_module(of_files ? MODULES_OF_ANY_IMPORTS : 0, note_visited, self);
+}
+
+void modules_note_late_bypassers(void)
+{
+    bool of_files = PEEK(wrote_files) == runtime.image;
+    /* A forked child may have inherited the lock as held, and a long run has no room. */
+    bool matters = (of_files || PEEK(wrote_variable) == runtime.image) && runtime_is_recording() &&
+                   !runtime.is_forked && !long_run_has_begun();
+    struct thread *self = matters ? thread_enter() : NULL;
+    if (self)
+        platform_each_module(MODULES_OPENED_LATER | (of_files ? MODULES_OF_ANY_IMPORTS : 0),
+                             note_visited, self);
+    thread_leave(self);
 }
 
 void modules_forget(void)

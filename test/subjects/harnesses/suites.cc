@@ -73,6 +73,25 @@ TEST_P(RestoringSuite, UsesShared)
 
 INSTANTIATE_TEST_SUITE_P(Restoring, RestoringSuite, testing::Values(1, 2));
 
+class LeavingSuite : public testing::Test
+{
+  public:
+    static void SetUpTestSuite()
+    {
+        setenv("APP_SUITE", "left", 1);
+    }
+};
+
+TEST_F(LeavingSuite, UsesItsOwn)
+{
+    EXPECT_STREQ(getenv("APP_SUITE"), "left");
+}
+
+TEST(LeavingNeighbour, NeedsItToo)
+{
+    EXPECT_STREQ(getenv("APP_SUITE"), "left");
+}
+
 static const std::string &cached_colour()
 {
     static const std::string colour = getenv("APP_COLOUR") ? "custom" : "plain";

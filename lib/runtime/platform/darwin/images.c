@@ -97,6 +97,20 @@ bool platform_redirect_import(const char *name, platform_function replacement)
     return done;
 }
 
+/* Imports are not read here, so the tools get every image that has a file. An image may be closed
+ * meanwhile, which is why nothing is read from it. */
+void platform_each_module(unsigned choice, void (*visit)(uintptr_t address, void *), void *context)
+{
+    bool is_late = choice & MODULES_OPENED_LATER;
+
+    for (uint32_t i = is_late ? images_at_start : 0;
+         i < (is_late ? _dyld_image_count() : images_at_start); i++) {
+        const void *image = _dyld_get_image_header(i);
+        if (image && image != own_image() && (is_late || !macho_is_shared(image)))
+            visit((uintptr_t)image, context);
+    }
+}
+
 bool platform_looks_at_environ(void)
 {
     return false; /* the imports of a Mach-O file are not read */

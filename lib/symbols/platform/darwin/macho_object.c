@@ -78,11 +78,11 @@ const char *object_static_type(struct object *object, uint64_t address, const ch
     return NULL;
 }
 
-void object_bypasses(struct object *object, enum bypass kind, address_list *found)
+bool object_code(struct object *object, struct machine_code *code)
 {
-    (void)object;
-    (void)kind;
-    (void)found;
+    if (object->macho)
+        macho_code(object->macho, code);
+    return object->macho;
 }
 
 const char *object_frame_owner(struct object *object, uint64_t address)

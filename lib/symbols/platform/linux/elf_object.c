@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bypasses.h"
 #include "debug_info.h"
 #include "debuginfod.h"
+#include "elf_code.h"
 #include "symbols/macho.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -290,10 +290,13 @@ const char *object_static_type(struct object *object, uint64_t address, const ch
     return debug_info_of(object) ? debug_info_static_type(object->debug_info, address, name) : NULL;
 }
 
-void object_bypasses(struct object *object, enum bypass kind, address_list *found)
+bool object_code(struct object *object, struct machine_code *code)
 {
-    if (object->main.elf)
-        bypasses_find(object->main.elf, kind, found);
+    if (object->macho)
+        macho_code(object->macho, code);
+    else if (object->main.elf)
+        elf_code_describe(object->main.elf, code);
+    return object->macho || object->main.elf;
 }
 
 const char *object_frame_owner(struct object *object, uint64_t address)

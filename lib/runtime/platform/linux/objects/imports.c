@@ -145,19 +145,52 @@ bool platform_redirect_all_imports(const char *name, platform_function replaceme
     return redirect_in_objects("/", name, replacement);
 }
 
-void platform_each_user_of_environ(void (*visit)(uintptr_t address, void *), void *context)
+struct module_visit {
+    unsigned choice;
+    void (*visit)(uintptr_t address, void *);
+    void *context;
+};
+
+static void offer(const struct module_visit *visit, const struct loaded_module *module)
 {
+    const elf_segment *dynamic = modules_segment(module, PT_DYNAMIC);
+    const void *address = dynamic ? (const void *)(module->bias + dynamic->p_vaddr) : NULL;
+    const struct link_map *libc = loader_libc();
+
+    if (!address || address == loader_own_dynamic || (libc && address == libc->l_ld) ||
+        (module->bias && (module->bias == kernel_auxiliary(AT_BASE) ||
+                          module->bias == kernel_auxiliary(AT_SYSINFO_EHDR))))
+        return;
+    struct host_text names = {table_of(module, DT_STRTAB), value_of(module, DT_STRSZ)};
+    if (visit->choice & MODULES_OF_ANY_IMPORTS ||
+        (names.bytes && host_text_contains(names, "environ")))
+        visit->visit((uintptr_t)address, visit->context);
+}
+
+static int offer_object(struct dl_phdr_info *object, size_t size, void *visit)
+{
+    (void)size;
+    offer(visit, &(struct loaded_module){.bias = object->dlpi_addr,
+                                         .segments = object->dlpi_phdr,
+                                         .segment_count = object->dlpi_phnum});
+    return 0;
+}
+
+void platform_each_module(unsigned choice, void (*visit)(uintptr_t address, void *), void *context)
+{
+    struct module_visit request = {choice, visit, context};
     const struct link_map *last = loader_last_at_start();
     struct loaded_module module;
 
+    if (choice & MODULES_OPENED_LATER) {
+        /* Those that were there from the start have been offered, and are mostly all. */
+        if (last && __atomic_load_n(&last->l_next, __ATOMIC_RELAXED))
+            dl_iterate_phdr(offer_object, &request);
+        return;
+    }
     for (const struct link_map *object = loader_first(); object && last;
          object = object == last ? NULL : object->l_next) {
-        if (object == loader_libc() || object->l_ld == loader_own_dynamic ||
-            !modules_find((uintptr_t)object->l_ld, &module) ||
-            (module.bias && module.bias == kernel_auxiliary(AT_BASE)))
-            continue;
-        struct host_text names = {table_of(&module, DT_STRTAB), value_of(&module, DT_STRSZ)};
-        if (names.bytes && host_text_contains(names, "environ"))
-            visit((uintptr_t)object->l_ld, context);
+        if (modules_find((uintptr_t)object->l_ld, &module))
+            offer(&request, &module);
     }
 }
