@@ -2,12 +2,10 @@
 
 #include <string.h>
 
-#include "patch/restoring.h"
+#include "patch/fallback.h"
 #include "patch/set_up.h"
 #include "patch/unseen.h"
-#include "report/findings/finding.h"
 #include "rerun/set_up_writes.h"
-#include "trace/word_list.h"
 
 /* The mildest first. */
 enum fate {
@@ -81,63 +79,6 @@ static bool has_passed(const struct suite_record *record, const struct party *te
 {
     return test_has_ended(test) && !texts_have(&record->failures, test->name) &&
            !texts_have(&record->failures, "");
-}
-
-/* ---- What a test could fall back on ---- */
-
-static bool is_guards_read(const struct races *races, const struct access *read)
-{
-    struct touch touch = touch_of_access(read);
-    struct report_access described = describe_touch(races->locksets, &touch, false, true);
-    for (size_t i = 0; i < described.depth; i++) {
-        if (described.stack[i].function && restoring_is_own_function(described.stack[i].function))
-            return true;
-    }
-    return false;
-}
-
-/* The umask, std's own settings and the temporary folder lead to nothing that a user keeps. */
-static bool may_lead_to_users_data(const char *resource)
-{
-    return !text_is_one_of(resource, RESOURCE_UMASK " RUST_BACKTRACE RUST_LIB_BACKTRACE "
-                                                    "RUST_MIN_STACK TMPDIR");
-}
-
-static bool reads_inherited(const struct races *races, const struct resource *resource,
-                            const struct party *test)
-{
-    const struct history *history = histories_find(&races->histories, resource->name);
-    VEC_EACH (each, resource->accesses) {
-        const struct access *access = *each;
-        if (access->test == test && access->kind == ACCESS_KIND_READ &&
-            (!op_is_getenv(access->op) ||
-             (access->value != VALUE_UNSET && (!history || access->value == history->initial))) &&
-            !is_guards_read(races, access))
-            return true;
-    }
-    return false;
-}
-
-/* Why TEST may reach the user's data without LEFTOVER, or NULL. Data that does not exist yet shows
- * no damage, so it is enough that the test has the means. */
-static const char *find_fallback(const struct leftover *leftover, const struct races *races,
-                                 const struct party *test, struct arena *arena)
-{
-    const char *means = NULL;
-    VEC_EACH (access, races->image->wide_accesses) {
-        if ((*access)->test == test && (*access)->kind != ACCESS_KIND_WRITE)
-            means = (*access)->kind == ACCESS_KIND_CHILD ? "your own values in a child process"
-                                                         : "any of your own values";
-    }
-    VEC_EACH (resource, races->image->resources) {
-        const char *name = (*resource)->name;
-        if (!means && may_lead_to_users_data(name) && reads_inherited(races, *resource, test))
-            means = arena_format(arena, "your own value of %s", texts_resource(name));
-    }
-    return means
-               ? arena_format(arena, "%s may fall back on %s unless another test leaves %s behind",
-                              test->name, means, texts_resource(leftover->resource))
-               : NULL;
 }
 
 /* ---- Judging by the sources as they are ---- */
@@ -214,9 +155,10 @@ static void hear_reader(const struct hearing *hearing, const struct use *reader,
         return;
     /* That a reader makes no use of the value is a guess, which is enough for a lock alone. */
     enum fate if_harmed = is_unlikely || only_saves(reader) ? FATE_LOCK_ONLY : FATE_STAY;
-    const char *fallback = got_it && !is_unlikely ? find_fallback(hearing->leftover, hearing->races,
-                                                                  reader->test, hearing->arena)
-                                                  : NULL;
+    const char *fallback = got_it && !is_unlikely
+                               ? fallback_find(hearing->leftover->resource, hearing->races,
+                                               reader->test, hearing->arena)
+                               : NULL;
     if (got_it && would_be_inherited(hearing->history))
         worsen(hearing->leftover, if_harmed,
                arena_format(hearing->arena,
@@ -490,7 +432,7 @@ static const char *try_reader(const struct leftover *leftover, const char *reade
             continue;
         passed = true;
         const char *fallback =
-            leftover->declared ? NULL : find_fallback(leftover, races, test, arena);
+            leftover->declared ? NULL : fallback_find(leftover->resource, races, test, arena);
         if (fallback)
             return fallback;
     }

@@ -1,10 +1,10 @@
 /* Keeping tests apart by temp-env's lock: where only a few readers stay outside, or on request. */
 #include <string.h>
 
+#include "patch/conventions/temp_env_call.h"
 #include "patch/hangs.h"
 #include "patch/isolation.h"
 #include "patch/restoring.h"
-#include "patch/temp_env_call.h"
 
 enum {
     MOST_INDENTED_LINES = 16,  /* beyond this, a new lock changes fewer lines */

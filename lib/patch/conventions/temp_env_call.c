@@ -1,4 +1,4 @@
-#include "patch/temp_env_call.h"
+#include "patch/conventions/temp_env_call.h"
 
 #include <string.h>
 

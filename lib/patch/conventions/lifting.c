@@ -1,4 +1,4 @@
-#include "patch/lifting.h"
+#include "patch/conventions/lifting.h"
 
 #include <string.h>
 

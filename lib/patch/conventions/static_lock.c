@@ -1,8 +1,8 @@
 /* The suite has static locks, and some tests take none, or not the same one. */
 #include <string.h>
 
+#include "patch/conventions/lifting.h"
 #include "patch/hangs.h"
-#include "patch/lifting.h"
 #include "patch/merging.h"
 #include "patch/own_lock.h"
 #include "patch/restoring.h"

@@ -1,0 +1,58 @@
+#include "patch/fallback.h"
+
+#include "patch/restoring.h"
+#include "report/findings/finding.h"
+#include "trace/word_list.h"
+
+static bool is_guards_read(const struct races *races, const struct access *read)
+{
+    struct touch touch = touch_of_access(read);
+    struct report_access described = describe_touch(races->locksets, &touch, false, true);
+    for (size_t i = 0; i < described.depth; i++) {
+        if (described.stack[i].function && restoring_is_own_function(described.stack[i].function))
+            return true;
+    }
+    return false;
+}
+
+/* The umask, std's own settings and the temporary folder lead to nothing that a user keeps. */
+static bool may_lead_to_users_data(const char *resource)
+{
+    return !text_is_one_of(resource, RESOURCE_UMASK " RUST_BACKTRACE RUST_LIB_BACKTRACE "
+                                                    "RUST_MIN_STACK TMPDIR");
+}
+
+static bool reads_inherited(const struct races *races, const struct resource *resource,
+                            const struct party *test)
+{
+    const struct history *history = histories_find(&races->histories, resource->name);
+    VEC_EACH (each, resource->accesses) {
+        const struct access *access = *each;
+        if (access->test == test && access->kind == ACCESS_KIND_READ &&
+            (!op_is_getenv(access->op) ||
+             (access->value != VALUE_UNSET && (!history || access->value == history->initial))) &&
+            !is_guards_read(races, access))
+            return true;
+    }
+    return false;
+}
+
+const char *fallback_find(const char *leftover, const struct races *races, const struct party *test,
+                          struct arena *arena)
+{
+    const char *means = NULL;
+    VEC_EACH (access, races->image->wide_accesses) {
+        if ((*access)->test == test && (*access)->kind != ACCESS_KIND_WRITE)
+            means = (*access)->kind == ACCESS_KIND_CHILD ? "your own values in a child process"
+                                                         : "any of your own values";
+    }
+    VEC_EACH (resource, races->image->resources) {
+        const char *name = (*resource)->name;
+        if (!means && may_lead_to_users_data(name) && reads_inherited(races, *resource, test))
+            means = arena_format(arena, "your own value of %s", texts_resource(name));
+    }
+    return means
+               ? arena_format(arena, "%s may fall back on %s unless another test leaves %s behind",
+                              test->name, means, texts_resource(leftover))
+               : NULL;
+}

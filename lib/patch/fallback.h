@@ -1,0 +1,14 @@
+/* What of the user's a test could fall back on, once it no longer finds a leftover. */
+#ifndef ENVRACE_PATCH_FALLBACK_H
+#define ENVRACE_PATCH_FALLBACK_H
+
+#include "analysis/races/races.h"
+
+/*
+ * Why TEST may reach the user's data if the resource LEFTOVER is put back, or NULL. Data that does
+ * not exist yet shows no damage, so it is enough that the test has the means.
+ */
+const char *fallback_find(const char *leftover, const struct races *races, const struct party *test,
+                          struct arena *arena);
+
+#endif
