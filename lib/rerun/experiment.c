@@ -131,6 +131,12 @@ static size_t first_unended(struct experiment *const *experiments, size_t count,
     return count - 1;
 }
 
+static void strike_off(struct settler *settler, const struct experiment *experiment)
+{
+    settler->workload.orders_left--;
+    settler->workload.left -= weight_of(experiment);
+}
+
 static void run_pack(struct settler *settler, struct experiment *const *experiments, size_t count)
 {
     if (!count)
@@ -150,8 +156,7 @@ static void run_pack(struct settler *settler, struct experiment *const *experime
         experiments[i]->is_concluded = true;
         experiments[i]->conclude(settler, experiments[i], rerun, rerun->outcomes + party);
         party += experiments[i]->schedule.parties.count;
-        settler->workload.orders_left--;
-        settler->workload.left -= weight_of(experiments[i]);
+        strike_off(settler, experiments[i]);
         settler->workload.done += weight_of(experiments[i]);
     }
     settler_release(settler, rerun);
@@ -171,7 +176,15 @@ struct packs {
 static void run_listed_pack(void *context, size_t index)
 {
     const struct packs *packs = context;
-    run_pack(packs->settler, packs->all.items[index].items, packs->all.items[index].count);
+    pack *own = &packs->all.items[index];
+    size_t count = 0;
+    VEC_EACH (experiment, *own) {
+        if ((*experiment)->can_wait && (*experiment)->can_wait(*experiment))
+            strike_off(packs->settler, *experiment);
+        else
+            own->items[count++] = *experiment;
+    }
+    run_pack(packs->settler, own->items, count);
 }
 
 /* The slowest first, so that the quick ones fill the time that those leave idle. */
@@ -179,7 +192,9 @@ static int compare_packs(const void *left, const void *right)
 {
     const struct experiment *a = ((const pack *)left)->items[0],
                             *b = ((const pack *)right)->items[0];
-    int order = COMPARE(weight_of(b) / PACK_NANOSECONDS, weight_of(a) / PACK_NANOSECONDS);
+    int order = COMPARE(b->goes_first, a->goes_first);
+    order =
+        order ? order : COMPARE(weight_of(b) / PACK_NANOSECONDS, weight_of(a) / PACK_NANOSECONDS);
     return order ? order : COMPARE(a, b);
 }
 

@@ -6,13 +6,21 @@
 #include "rerun/settler.h"
 
 enum {
-    MOST_IN_CROWD = 64 /* tests that run side by side */
+    MOST_IN_CROWD = 64,                  /* tests that run side by side */
+    MOST_NANOSECONDS_IN_TURN = 100000000 /* beyond that, two processes side by side are quicker */
 };
 
 /* Tests that run one at a time need no thread each, and their harness may be slow to start. */
 static inline size_t most_in_crowd(const struct image *image)
 {
     return image->harness->tests_overlap ? MOST_IN_CROWD : 16 * MOST_IN_CROWD;
+}
+
+/* Whether SCHEDULE, whose tests run one after another, should get no more of them. */
+static inline bool turns_are_enough(const struct settler *settler, const struct schedule *schedule)
+{
+    return schedule->parties.count >= most_in_crowd(settler->image) ||
+           schedule->all_parties > MOST_NANOSECONDS_IN_TURN + settler_time_before_tests(settler);
 }
 
 /* What an experiment is to settle, and so what stays unproven if the reruns stop before it. */
@@ -31,8 +39,12 @@ struct experiment {
     bool is_alone;           /* it needs a process of its own */
     bool is_tidy;            /* its tests are expected to undo what they normally undo */
     bool expects_hang;
+    bool goes_first; /* what it shows may make others needless */
     struct question question;
     bool is_concluded;
+
+    /* Asked just before it would run. If so, it is dropped. May be NULL. */
+    bool (*can_wait)(const struct experiment *experiment);
 
     /* Not called if the reruns stop first. OUTCOMES lie beside its own parties. */
     void (*conclude)(struct settler *settler, const struct experiment *experiment,

@@ -85,16 +85,33 @@ static void run_part(void *context, size_t part)
         parts[part].settle(settler);
 }
 
+static void probe_for_facts(void *settler, size_t index)
+{
+    (index ? probe_lock_owners : probe_what_is_set_up)(settler);
+}
+
+static void learn_facts(struct settler *settler)
+{
+    struct recording *recording = settler->recording;
+    size_t set_ups = recording->set_ups.count, owners = recording->facts.count;
+    tasks_run(settler->tasks, 2, probe_for_facts, settler);
+    if (recording->set_ups.count > set_ups) {
+        /* Precedents name values by their writes, and those so far did not know the set-ups. */
+        precedents_free(&settler->precedents);
+        settler_take_races(settler, recording_apply_facts(recording, settler->image));
+        owners = recording->facts.count;
+        probe_lock_owners(settler);
+    }
+    if (recording->facts.count > owners)
+        settler_take_races(settler, recording_apply_facts(recording, settler->image));
+}
+
 static void settle_image(struct settler *settler)
 {
     size_t first_verdict = settler->recording->verdicts.count;
     if (rerun_harness_of(settler->image))
-        probe_what_is_set_up(settler);
-    /* Precedents name values by their writes, and those so far did not know the set-ups. */
-    precedents_free(&settler->precedents);
+        learn_facts(settler);
     precedents_note(&settler->precedents, settler->races, NULL, settler->options->command_failed);
-    if (rerun_harness_of(settler->image) && settler->races->tests_overlap)
-        probe_lock_owners(settler);
     tasks_run(settler->tasks, COUNT_OF(parts), run_part, settler);
     for (size_t i = first_verdict; i < settler->recording->verdicts.count; i++) {
         struct verdict *verdict = settler->recording->verdicts.items[i];

@@ -64,12 +64,11 @@ class Blame(Searched):
         report = self.envrace_run(self.command("search/fails_once", "harmless"), env=env)
         self.assertEqual((report.status, report.suspects), (harness.CLEAN, []))
 
-    def test_stray_failures_with_no_change_in_common_are_chance(self):
-        command = self.command("search/fails_once_each")
-        for names, status in ("APP_SEED APP_MODE", harness.CLEAN), ("APP_SEED", harness.INCOMPLETE):
-            self.setUp()  # for a new journal
-            env = {"JOURNAL": Journal(self).path, "FAILS_AT": names}
-            self.assert_status(self.envrace_run(command, env=env), status)
+    def test_one_unexplained_failure_does_not_explain_another(self):
+        env = {"JOURNAL": Journal(self).path}
+        report = self.envrace_run(self.command("search/fails_once_each"), env=env)
+        self.assert_status(report, harness.INCOMPLETE)
+        self.assertEqual(report.suspects[0]["variables"], ["APP_MODE", "APP_SEED"])
 
 
 class Shapes(Searched):

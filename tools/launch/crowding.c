@@ -8,7 +8,6 @@ enum {
 };
 
 #define NANOSECONDS 1e9
-#define FORGETTING 0.75 /* so that a busy rerun holds back the next few */
 
 static char shares_nothing, may_share_something;
 
@@ -36,7 +35,14 @@ bool crowding_allows_company(const struct crowding *crowding, const struct rerun
              !count_parties(crowding, request, &may_share_something)));
 }
 
-enum room crowding_room(const struct crowding *crowding, size_t under_way,
+double crowding_load(const struct crowding *crowding, const struct rerun_request *request)
+{
+    const double *idleness =
+        map_get(&crowding->idleness, &request->schedule->slowest_party, sizeof(uint64_t));
+    return idleness ? 1 - *idleness : 1;
+}
+
+enum room crowding_room(const struct crowding *crowding, size_t under_way, double load,
                         const struct rerun_request *request)
 {
     size_t cpus = system_cpus(), most = cpus > MOST_JOBS ? cpus : MOST_JOBS;
@@ -49,18 +55,22 @@ enum room crowding_room(const struct crowding *crowding, size_t under_way,
     if (!crowding->separation)
         return ROOM_NOT_YET;
     /* More than the CPUs can serve would only make tests with a deadline fail. */
-    bool is_light = under_way < JOBS_PER_CPU * cpus ||
-                    (double)under_way * (1 - crowding->idleness) < (double)cpus;
+    bool is_light = load < (double)(JOBS_PER_CPU * cpus);
     return crowding->jobs || is_light || system_has_idle_cpu() ? ROOM_ENOUGH : ROOM_NOT_YET;
 }
 
-void crowding_note(struct crowding *crowding, const struct rerun_request *request, bool shares,
-                   double cpu_seconds)
+void crowding_note_cpu(struct crowding *crowding, const struct rerun_request *request,
+                       double seconds)
 {
-    double seconds = (double)request->schedule->slowest_party / NANOSECONDS;
-    double load = cpu_seconds < seconds ? cpu_seconds / seconds : 1;
-    double earlier = (1 - crowding->idleness) * FORGETTING;
-    crowding->idleness = 1 - (load > earlier ? load : earlier);
+    const uint64_t *slowest = &request->schedule->slowest_party;
+    double whole = (double)*slowest / NANOSECONDS;
+    double *idleness = map_need(&crowding->idleness, slowest, sizeof *slowest, sizeof *idleness);
+    *idleness = seconds < whole ? 1 - seconds / whole : 0;
+}
+
+void crowding_note_sharing(struct crowding *crowding, const struct rerun_request *request,
+                           bool shares)
+{
     /* Nothing shows which test it was, so it is one of those not yet cleared, if there are any. */
     bool were_all_cleared =
         count_parties(crowding, request, &shares_nothing) == request->schedule->parties.count;
@@ -76,5 +86,6 @@ void crowding_note(struct crowding *crowding, const struct rerun_request *reques
 
 void crowding_free(struct crowding *crowding)
 {
+    map_free(&crowding->idleness);
     map_free(&crowding->sharing);
 }

@@ -14,7 +14,7 @@
 struct crowding {
     size_t jobs;         /* as --jobs gives it, or 0 */
     unsigned separation; /* all that reruns have got on this machine */
-    double idleness;     /* the part of their time in which the latest reruns needed no CPU */
+    struct map idleness; /* the part of a rerun's time that needs no CPU, by its slowest party's */
     struct map sharing;  /* by image and test */
 };
 
@@ -27,13 +27,20 @@ enum room {
 /* False if REQUEST's rerun is to run by itself. */
 bool crowding_allows_company(const struct crowding *crowding, const struct rerun_request *request);
 
-/* For REQUEST beside so many others, all of which allow company. */
-enum room crowding_room(const struct crowding *crowding, size_t under_way,
+/* How much of one CPU REQUEST's rerun is expected to need, from 0 to 1. */
+double crowding_load(const struct crowding *crowding, const struct rerun_request *request);
+
+/* For REQUEST beside so many others, which all allow company and have LOAD together. */
+enum room crowding_room(const struct crowding *crowding, size_t under_way, double load,
                         const struct rerun_request *request);
 
+/* REQUEST's rerun has run to its end. */
+void crowding_note_cpu(struct crowding *crowding, const struct rerun_request *request,
+                       double seconds);
+
 /* REQUEST's rerun has ended. SHARES: it shared something, or was cut short for that. */
-void crowding_note(struct crowding *crowding, const struct rerun_request *request, bool shares,
-                   double cpu_seconds);
+void crowding_note_sharing(struct crowding *crowding, const struct rerun_request *request,
+                           bool shares);
 
 void crowding_free(struct crowding *crowding);
 

@@ -1,7 +1,6 @@
 #include "launch/runner.h"
 
 #include <errno.h>
-#include <math.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -108,12 +107,16 @@ static bool await_room(struct process_runner *runner, const struct rerun_request
     enum room room;
     do {
         size_t under_way = 0;
+        double load = 0;
         VEC_EACH (job, runner->jobs) {
-            if ((*job)->process && keeps_others_out(*job))
+            if (!(*job)->process)
+                continue;
+            if (keeps_others_out(*job))
                 return false;
-            under_way += (*job)->process != NULL;
+            under_way++;
+            load += crowding_load(&runner->crowding, (*job)->request);
         }
-        room = crowding_room(&runner->crowding, under_way, request);
+        room = crowding_room(&runner->crowding, under_way, load, request);
     } while (room == ROOM_NOT_YET && !await_job(runner, true));
     return room == ROOM_ENOUGH;
 }
@@ -270,8 +273,9 @@ static enum run_result wait_for_next(struct runner *base, struct execution *exec
     ran = ran && !was_cut && !is_repeated &&
           direction_load(&job->direction, job->request->image->model->symbols, error);
     mask_damage(runner, job->request->image, report);
-    crowding_note(&runner->crowding, job->request, report->shares,
-                  is_repeated ? INFINITY : result.cpu_seconds);
+    crowding_note_sharing(&runner->crowding, job->request, report->shares);
+    if (ran)
+        crowding_note_cpu(&runner->crowding, job->request, result.cpu_seconds);
     *execution = (struct execution){.request = job->request,
                                     .model = job->direction.model,
                                     .output = result.output,

@@ -1,7 +1,5 @@
 #include "rerun/blame/blame.h"
 
-#include <limits.h>
-
 #include "rerun/blame/companions.h"
 #include "rerun/blame/culprits.h"
 #include "rerun/worlds/harms.h"
@@ -33,10 +31,9 @@ typedef VEC(struct suspicion *) suspicion_list;
 /* What earlier suspicions have shown about a test. */
 struct dismissals {
     unsigned all;
-    unsigned hopeless;  /* it failed every control */
-    unsigned fruitless; /* trials of orders in which it has not failed again */
-    uint64_t spared; /* resource_bits() that some failure which never came again did not involve */
-    bool is_flaky;   /* controls have explained a failure */
+    unsigned hopeless;      /* it failed every control */
+    unsigned lone_controls; /* that were run only to see whether it fails by chance */
+    bool is_flaky;          /* controls have explained a failure */
 };
 
 static struct dismissals *dismissals_of(struct settler *settler, const struct victim *victim)
@@ -120,25 +117,30 @@ static bool is_open(const struct suspicion *suspicion)
     return false;
 }
 
-/* Make the order the one with the fewest tests that fails again. If none does, it stays. */
-static bool find_least_order(struct settler *settler, struct suspicion *suspicion,
-                             struct schedule *whole)
+static bool is_all_flaky(struct settler *settler, const struct suspicion *suspicion)
 {
-    struct schedule *orders[] = {&suspicion->forced, whole, &suspicion->process};
-    size_t parties = 0;
-    for (size_t i = 0; i < COUNT_OF(orders); i++) {
-        if (orders[i]->parties.count <= parties)
-            continue;
-        parties = orders[i]->parties.count;
-        if (!fails_again(settler, suspicion, orders[i]))
-            continue;
-        struct schedule failing = *orders[i];
-        *orders[i] = suspicion->forced;
-        suspicion->forced = failing;
-        suspicion->is_alone |= orders[i] == &suspicion->process;
-        return true;
+    VEC_EACH (victim, suspicion->victims) {
+        if (victim->state == VICTIM_OPEN && !dismissals_of(settler, victim)->is_flaky)
+            return false;
     }
-    return false;
+    return true;
+}
+
+/* The order that raised SUSPICION, and then all that shared its process. False if neither fails
+ * again. */
+static bool fails_in_crowd(struct settler *settler, struct suspicion *suspicion)
+{
+    size_t fewest = suspicion->forced.parties.count;
+    schedule_free(&suspicion->forced);
+    schedule_append(&suspicion->forced, &suspicion->crowd);
+    if (suspicion->crowd.parties.count > fewest &&
+        fails_again(settler, suspicion, &suspicion->crowd))
+        return true;
+    if (!suspicion->process.parties.count || !fails_again(settler, suspicion, &suspicion->process))
+        return false;
+    schedule_free(&suspicion->forced);
+    schedule_append(&suspicion->forced, &suspicion->process);
+    return suspicion->is_alone = true;
 }
 
 struct batch {
@@ -146,33 +148,55 @@ struct batch {
     suspicion_list suspicions;
 };
 
-/* Find the order for the trials, and mark the culprits that they are to hide. */
+static void find_culprits(struct settler *settler, struct suspicion *suspicion)
+{
+    VEC_EACH (victim, suspicion->victims) {
+        if (victim->state == VICTIM_OPEN && !victim->has_failed_again) {
+            victim->state = VICTIM_DISMISSED;
+            victim->is_tried_alone_next = true;
+        }
+    }
+    culprits_find(settler, suspicion);
+}
+
+static void prepare_with_fewest(struct settler *settler, struct suspicion *suspicion)
+{
+    companions_add_unaccused(suspicion);
+    schedule_append(&suspicion->crowd, &suspicion->forced);
+    narrow(suspicion, &suspicion->forced);
+    if (!culprits_may_be_new(settler, suspicion) ||
+        fails_again(settler, suspicion, &suspicion->forced))
+        find_culprits(settler, suspicion);
+    else if (suspicion->crowd.parties.count > suspicion->forced.parties.count ||
+             suspicion->process.parties.count)
+        suspicion->needs_crowd = true;
+    else
+        culprits_mark_all(settler, suspicion);
+}
+
+static void prepare_with_crowd(struct settler *settler, struct suspicion *suspicion)
+{
+    /* It has passed with this view, and controls have shown that it also fails without one. */
+    if (is_all_flaky(settler, suspicion)) {
+        VEC_EACH (victim, suspicion->victims)
+            victim->state = VICTIM_DISMISSED;
+    } else if (fails_in_crowd(settler, suspicion)) {
+        find_culprits(settler, suspicion);
+    } else {
+        culprits_mark_all(settler, suspicion);
+    }
+}
+
+/* Find the order with the fewest tests that fails again, and mark the culprits to hide in it. */
 static void prepare(void *context, size_t index)
 {
     struct settler *settler = ((struct batch *)context)->settler;
     struct suspicion *suspicion = ((struct batch *)context)->suspicions.items[index];
-    if (!is_open(suspicion))
-        return;
-    companions_add_unaccused(suspicion);
-    struct schedule whole = suspicion->forced;
-    suspicion->forced = (struct schedule){0};
-    schedule_append(&suspicion->forced, &whole);
-    narrow(suspicion, &suspicion->forced);
+    bool is_in_crowd = suspicion->needs_crowd;
+    suspicion->needs_crowd = false;
     settler->resource = suspicion->hidden.items[0].resource;
-    if (culprits_may_be_new(settler, suspicion) && !find_least_order(settler, suspicion, &whole)) {
-        schedule_free(&suspicion->forced);
-        schedule_append(&suspicion->forced, &whole);
-        culprits_mark_all(settler, suspicion);
-    } else {
-        VEC_EACH (victim, suspicion->victims) {
-            if (victim->state == VICTIM_OPEN && !victim->has_failed_again) {
-                victim->state = VICTIM_DISMISSED;
-                victim->is_tried_alone_next = true;
-            }
-        }
-        culprits_find(settler, suspicion);
-    }
-    schedule_free(&whole);
+    if (is_open(suspicion))
+        (is_in_crowd ? prepare_with_crowd : prepare_with_fewest)(settler, suspicion);
 }
 
 /* One forced run, or one control. */
@@ -219,19 +243,26 @@ static struct experiment experiment_of(struct trial *trial)
     return experiment;
 }
 
-/* Nothing can be proven any more, but a control may yet fail, and show that it was chance. */
 static bool is_seldom(const struct trials *trials)
 {
     return trials->forced_runs >= CLEAN_TRIALS &&
            SELDOM * trials->forced_failures < trials->forced_runs;
 }
 
-static uint64_t resource_bits(const struct victim *victim)
+/* More forced runs would prove nothing, but a control may yet fail, and show that it was chance. */
+static bool is_past_proof(const struct victim *victim)
 {
-    uint64_t bits = 0;
-    VEC_EACH (culprit, victim->culprits)
-        bits |= UINT64_C(1) << hash_text(culprit->verdict->resource) % (sizeof bits * CHAR_BIT);
-    return bits;
+    return is_seldom(&victim->trials) &&
+           (!victim->has_failed_again || victim->trials.forced_runs >= MOST_TRIALS / 2);
+}
+
+static bool wants_forced_runs(const struct suspicion *suspicion)
+{
+    VEC_EACH (victim, suspicion->victims) {
+        if (victim->state == VICTIM_OPEN && !is_past_proof(victim))
+            return true;
+    }
+    return false;
 }
 
 static void dismiss(struct settler *settler, struct victim *victim, bool is_sole)
@@ -244,41 +275,49 @@ static void dismiss(struct settler *settler, struct victim *victim, bool is_sole
     dismissals->hopeless += is_sole && trials->control_failures == trials->control_runs;
     dismissals->is_flaky |=
         trials->control_failures && SELDOM * trials->control_failures > trials->forced_failures;
-    /* Two such failures with no change in common are each a failed control for the other. */
-    if (!victim->has_failed_again) {
-        dismissals->spared |= ~resource_bits(victim);
-        dismissals->is_flaky |= dismissals->spared == UINT64_MAX;
-    }
     victim->is_unproven = true;
 }
 
+static bool is_proven(const struct victim *victim, unsigned dismissals)
+{
+    const struct trials *trials = &victim->trials;
+    bool is_clean = !dismissals && !victim->fails_at_times && !trials->control_failures &&
+                    trials->forced_runs == CLEAN_TRIALS && trials->forced_failures == CLEAN_TRIALS;
+    return is_clean || victim->odds >= LEAST_ODDS << (dismissals < MOST_DOUBLINGS ? dismissals
+                                                                                  : MOST_DOUBLINGS);
+}
+
+static bool is_hopeless(const struct victim *victim, const struct dismissals *past)
+{
+    const struct trials *trials = &victim->trials;
+    if (is_past_proof(victim) && (past->is_flaky || past->lone_controls >= MOST_TRIALS))
+        return true;
+    return trials->control_runs >= MOST_TRIALS || (trials->control_failures && is_seldom(trials)) ||
+           (trials->control_failures >= HOPELESS_CONTROLS &&
+            SELDOM * trials->control_failures > trials->control_runs);
+}
+
+/* Take one more pair of results, or if the forced run was left out, one more control. */
 static void weigh(struct settler *settler, struct victim *victim, const enum result results[2],
                   bool is_sole)
 {
-    if (results[FORCED] == RESULT_NOT_RUN || results[CONTROL] == RESULT_NOT_RUN)
+    bool is_lone = is_past_proof(victim);
+    if ((results[FORCED] == RESULT_NOT_RUN && !is_lone) || results[CONTROL] == RESULT_NOT_RUN)
         return;
     bool forced = result_is_failure(results[FORCED]), control = result_is_failure(results[CONTROL]);
-    struct trials *trials = &victim->trials;
-    unsigned runs = trials->control_runs = ++trials->forced_runs;
-    trials->forced_failures += forced;
-    trials->control_failures += control;
-    victim->odds *= forced == control ? 1 : forced ? WINNING_FACTOR : LOSING_FACTOR;
-
     struct dismissals *past = dismissals_of(settler, victim);
-    unsigned dismissals = past->all;
-    past->fruitless += !trials->forced_failures;
-    /* A test that fails by chance is suspected in one order after another. */
-    bool is_fruitless = !trials->forced_failures && !victim->has_failed_again &&
-                        (past->is_flaky || past->fruitless >= MOST_TRIALS);
-    bool is_clean = !dismissals && !victim->fails_at_times && trials->forced_failures == runs &&
-                    !trials->control_failures;
-    if ((is_clean && runs == CLEAN_TRIALS) ||
-        victim->odds >= LEAST_ODDS << (dismissals < MOST_DOUBLINGS ? dismissals : MOST_DOUBLINGS))
+    struct trials *trials = &victim->trials;
+    trials->control_runs++;
+    trials->control_failures += control;
+    past->lone_controls += is_lone;
+    if (!is_lone) {
+        trials->forced_runs++;
+        trials->forced_failures += forced;
+        victim->odds *= forced == control ? 1 : forced ? WINNING_FACTOR : LOSING_FACTOR;
+    }
+    if (is_proven(victim, past->all))
         victim->state = VICTIM_PROVEN;
-    else if (runs == MOST_TRIALS ||
-             ((trials->control_failures || is_fruitless) && is_seldom(trials)) ||
-             (trials->control_failures >= HOPELESS_CONTROLS &&
-              SELDOM * trials->control_failures > runs))
+    else if (is_hopeless(victim, past))
         dismiss(settler, victim, is_sole);
 }
 
@@ -304,7 +343,9 @@ static bool run_trials(struct settler *settler, const suspicion_list *suspicions
                 pair[kind] = (struct trial){
                     *suspicion, kind,
                     arena_allocate(&arena, (*suspicion)->victims.count, sizeof(enum result))};
-                VEC_PUSH(waves[kind ^ (number == CLEAN_TRIALS / 2)], experiment_of(&pair[kind]));
+                if (kind == CONTROL || wants_forced_runs(*suspicion))
+                    VEC_PUSH(waves[kind ^ (number == CLEAN_TRIALS / 2)],
+                             experiment_of(&pair[kind]));
             }
         }
     }
@@ -392,7 +433,8 @@ static void pass_verdicts(struct settler *settler, const struct suspicion *suspi
     }
 }
 
-/* False if one that is already TAKEN may make SUSPICION needless. */
+/* False if one that is already TAKEN may make SUSPICION needless. A test that fails only in a crowd
+ * may do so by chance, whatever the race, and one crowd is enough to show that. */
 static bool claim_victims(struct map *taken, const struct suspicion *suspicion)
 {
     for (int claims = 0; claims < 2; claims++) {
@@ -400,8 +442,10 @@ static bool claim_victims(struct map *taken, const struct suspicion *suspicion)
             VEC_EACH (culprit, victim->culprits) {
                 const void *key[] = {suspicion->seeks_new_races ? NULL : victim->test,
                                      culprit->verdict};
+                if (suspicion->needs_crowd)
+                    key[0] = victim->test, key[1] = NULL;
                 if (claims)
-                    *map_place(taken, key, sizeof key) = taken;
+                    set_add_key(taken, key, sizeof key);
                 else if (victim->state == VICTIM_OPEN && map_get(taken, key, sizeof key))
                     return false;
             }
@@ -451,6 +495,14 @@ static void blame_some(struct settler *settler)
     }
     settler->suspicions.count = left;
     tasks_run(settler->tasks, chosen.count, prepare, &(struct batch){settler, chosen});
+    left = 0;
+    VEC_EACH (suspicion, chosen) {
+        if ((*suspicion)->needs_crowd)
+            VEC_PUSH(settler->suspicions, *suspicion);
+        else
+            chosen.items[left++] = *suspicion;
+    }
+    chosen.count = left;
     while (settler->stop == RUN_MADE && run_trials(settler, &chosen))
         continue;
     VEC_EACH (suspicion, chosen) {

@@ -66,6 +66,7 @@ void suspicion_free(struct suspicion *suspicion)
     VEC_FREE(suspicion->hidden);
     VEC_FREE(suspicion->changes);
     schedule_free(&suspicion->forced);
+    schedule_free(&suspicion->crowd);
     schedule_free(&suspicion->process);
     schedule_free(&suspicion->harmless);
     free(suspicion);

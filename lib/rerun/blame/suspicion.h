@@ -65,6 +65,7 @@ struct change {
 
 struct suspicion {
     struct schedule forced;
+    struct schedule crowd;   /* FORCED before it was narrowed to the victims and their culprits */
     struct schedule process; /* all that shared its rerun, if that was more */
 
     /* If it has parties, the victim is thought to need a value that this order gives it. */
@@ -85,6 +86,7 @@ struct suspicion {
     bool hides_briefly;   /* a thread may rightly get the value once the writer has gone on */
     bool seeks_new_races; /* one more victim of a race that already fails a test is not wanted */
     bool is_deep;         /* nor a second cause beside one that is known to fail the same victim */
+    bool needs_crowd;     /* the narrowed order has passed, and CROWD is yet to be tried */
     bool hangs;
     bool is_alone;
 };

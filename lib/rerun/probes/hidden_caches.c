@@ -3,10 +3,6 @@
 #include "analysis/model/names.h"
 #include "rerun/experiment.h"
 
-enum {
-    MOST_NANOSECONDS_IN_TURN = 100000000 /* beyond that, two processes side by side are quicker */
-};
-
 /* A recorded read, and a test that made one like it when it came earlier. */
 struct candidate {
     struct touch *read;
@@ -183,8 +179,7 @@ static void add_in_reverse(struct settler *settler, struct experiment fresh,
         struct schedule *schedule = &experiments->items[at].schedule;
         schedule_add_turn(schedule, test);
         last_began.items[at] = test->began;
-        if (schedule->parties.count == most_in_crowd(settler->image) ||
-            schedule->all_parties > MOST_NANOSECONDS_IN_TURN + settler_time_before_tests(settler))
+        if (turns_are_enough(settler, schedule))
             last_began.items[at] = 0;
         while (first < last_began.count && !last_began.items[first])
             first++;

@@ -1,10 +1,6 @@
 #include "rerun/experiment.h"
 #include "rerun/probes/probes.h"
 
-enum {
-    MOST_IN_TURN = 512
-};
-
 /* The accesses of a rerun that one recorded access could be. */
 struct twin {
     const struct access *access;
@@ -82,8 +78,10 @@ static void conclude(struct settler *settler, const struct experiment *experimen
     if (!rerun->image || rerun->gave_up)
         return;
     struct map twins = index_twins(rerun->image);
-    VEC_EACH (access, *(const access_list *)experiment->context)
-        learn(settler, rerun, *access, twins_of(&twins, *access));
+    VEC_EACH (access, *(const access_list *)experiment->context) {
+        if (image_test(rerun->image, (*access)->test->name))
+            learn(settler, rerun, *access, twins_of(&twins, *access));
+    }
     map_free(&twins);
 }
 
@@ -109,22 +107,20 @@ void probe_lock_owners(struct settler *settler)
     party_list tests = {0};
     access_list doubtful = {0};
     VEC_EACH (race, settler->races->all) {
-        if (settler_wants_race(settler, *race) && (*race)->kind != RACE_CACHED)
+        if (settler->races->tests_overlap && settler_wants_race(settler, *race) &&
+            (*race)->kind != RACE_CACHED)
             gather(settler, *race, &seen, &doubtful, &tests);
     }
     experiment_list experiments = {0};
     for (size_t i = 0; i < tests.count; i++) {
-        if (i % MOST_IN_TURN == 0)
+        if (!i || turns_are_enough(settler, &VEC_LAST(experiments).schedule))
             VEC_PUSH(experiments, (struct experiment){.resource = doubtful.items[0]->name,
                                                       .is_alone = true,
                                                       .conclude = conclude,
                                                       .context = &doubtful});
         schedule_add_turn(&VEC_LAST(experiments).schedule, tests.items[i]);
     }
-    size_t known = settler->recording->facts.count;
     experiments_run(settler, &experiments);
-    if (settler->recording->facts.count > known)
-        settler_take_races(settler, recording_apply_facts(settler->recording, settler->image));
     VEC_FREE(tests);
     VEC_FREE(doubtful);
     map_free(&seen);

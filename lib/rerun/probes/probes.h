@@ -4,7 +4,8 @@
 
 #include "rerun/settler.h"
 
-/* Find the writes that are set-ups, which all the other orders must know. */
+/* These two add facts to the recording, which all the other orders must know. The first finds the
+ * writes that are set-ups. */
 void probe_what_is_set_up(struct settler *settler);
 
 /* Run the tests whose locks are in doubt one at a time, where a held lock can only be their own. */

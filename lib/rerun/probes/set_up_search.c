@@ -249,7 +249,6 @@ void probe_what_is_set_up(struct settler *settler)
             add_candidates(settler, *history, &all);
     }
     VEC_SORT(all, compare_latest_first);
-    size_t known = settler->recording->set_ups.count;
     /* A harness that cannot run tests in every order can seldom run many in the one that is wanted.
      */
     size_t most = rerun_harness_of(settler->image)->limits_orders ? 1 : MOST_IN_CROWD;
@@ -268,6 +267,4 @@ void probe_what_is_set_up(struct settler *settler)
         VEC_FREE((*candidate)->readers);
     }
     VEC_FREE(all);
-    if (settler->recording->set_ups.count > known)
-        settler_take_races(settler, recording_apply_facts(settler->recording, settler->image));
 }

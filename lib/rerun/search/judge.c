@@ -157,6 +157,7 @@ static void accuse(struct review *review, const struct script *victim,
     ledger_charge(review->judge->ledger, victim, verdict, meeting->resource);
     if (!review->suspicion) {
         review->suspicion = suspicion_new(settler, &review->experiment->schedule, review->rerun);
+        review->judge->ledger->failures++;
         review->suspicion->seeks_new_races = true;
         review->suspicion->is_deep = view->depth > 1 && !view->ends_at_meeting;
     }

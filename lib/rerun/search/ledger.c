@@ -4,7 +4,11 @@
 
 enum {
     /* In which one proven race fails one test, before other orders that have it too are let be. */
-    MOST_ORDERS_CHARGED = 4
+    MOST_ORDERS_CHARGED = 4,
+    MANY_FAILURES = 32, /* that leaves doubts, so until there are so many, all are tried */
+
+    /* A slower test gets one try to show that it is one more victim of a race that has one. */
+    SLOW_NANOSECONDS = 100000000
 };
 
 void ledger_free(struct ledger *ledger)
@@ -13,6 +17,7 @@ void ledger_free(struct ledger *ledger)
         VEC_FREE(ledger_account(ledger, *script)->charges);
     map_free(&ledger->entries);
     map_free(&ledger->accounts);
+    map_free(&ledger->first_charges);
     arena_free(&ledger->arena);
 }
 
@@ -73,6 +78,8 @@ struct verdict *meeting_verdict(const struct scripts *scripts, const struct meet
 void ledger_charge(struct ledger *ledger, const struct script *victim,
                    const struct verdict *verdict, uint32_t resource)
 {
+    unsigned *first = map_need(&ledger->first_charges, &resource, sizeof resource, sizeof *first);
+    *first = *first ? *first : ledger->round;
     struct account *account = ledger_account(ledger, victim);
     VEC_EACH (charge, account->charges) {
         if (charge->verdict == verdict) {
@@ -85,6 +92,17 @@ void ledger_charge(struct ledger *ledger, const struct script *victim,
 
 /* ---- What is worth a rerun ---- */
 
+bool ledger_awaits_blame(const struct ledger *ledger, const struct view *view)
+{
+    for (size_t i = 0; i < view->meeting_count; i++) {
+        const unsigned *first =
+            map_get(&ledger->first_charges, &view->meetings[i].resource, sizeof(uint32_t));
+        if (first && *first == ledger->round)
+            return true;
+    }
+    return false;
+}
+
 static bool is_asked_for(const struct ledger *ledger, const struct meeting *meeting)
 {
     const struct settler *settler = ledger->scripts->settler;
@@ -96,22 +114,30 @@ static bool is_asked_for(const struct ledger *ledger, const struct meeting *meet
            settler_wants_tests(settler, reader->test, writer->test);
 }
 
+static bool is_failing(const struct ledger *ledger, const struct meeting *meeting)
+{
+    const struct scripts *scripts = ledger->scripts;
+    return meeting_verdict(scripts, meeting, meeting_kind(meeting))->failures.count ||
+           (touch_of(meeting)->is_unlikely &&
+            settler_resource_fails(scripts->settler, scripts_history(scripts, meeting->resource)));
+}
+
 /* Once a race fails one test, only those that just read are still worth listing. */
 static bool can_tell_more(struct ledger *ledger, const struct view *view,
                           const struct meeting *meeting)
 {
-    const struct verdict *verdict =
-        meeting_verdict(ledger->scripts, meeting, meeting_kind(meeting));
-    const struct touch *touch = touch_of(meeting);
-    const struct history *history = scripts_history(ledger->scripts, meeting->resource);
-    bool fails = verdict->failures.count ||
-                 (touch->is_unlikely && settler_resource_fails(ledger->scripts->settler, history));
-    if (!fails || (view->lock && !ledger_pair(ledger, meeting)->has_met))
+    if (!is_failing(ledger, meeting) || (view->lock && !ledger_pair(ledger, meeting)->has_met))
         return true;
-    if (view->depth > 1 || view->reader->usage[meeting->resource] & USAGE_WRITES ||
-        (touch_is_possible(touch) && entry_with(ledger, meeting, NULL)->has_met))
-        return false;
-    return !verdict_knows_worst(verdict, view->reader->test->name);
+    const struct party *reader = view->reader->test;
+    const struct entry *reads = entry_with(ledger, meeting, NULL);
+    bool is_slow = party_recorded_time(reader) > SLOW_NANOSECONDS &&
+                   !ledger->scripts->settler->options->only_test;
+    bool has_had_enough = (is_slow || touch_is_possible(touch_of(meeting))) &&
+                          (reads->has_met || reads->round == ledger->round);
+    return view->depth <= 1 && !(view->reader->usage[meeting->resource] & USAGE_WRITES) &&
+           !has_had_enough &&
+           !verdict_knows_worst(meeting_verdict(ledger->scripts, meeting, meeting_kind(meeting)),
+                                reader->name);
 }
 
 static bool is_in_question(struct ledger *ledger, const struct view *view,
@@ -149,6 +175,8 @@ static bool meets_on(const struct view *view, uint32_t resource)
  * writes every variable, there are thousands of such views, and each would need its controls. */
 static const struct verdict *drowning_race(struct ledger *ledger, const struct view *view)
 {
+    if (ledger->failures < MANY_FAILURES)
+        return NULL;
     for (const struct leg *leg = view->legs; leg < view->legs + view->leg_count; leg++) {
         VEC_EACH (charge, ledger_account(ledger, leg->script)->charges) {
             if (charge->orders >= MOST_ORDERS_CHARGED && charge->verdict->failures.count &&
@@ -159,6 +187,20 @@ static const struct verdict *drowning_race(struct ledger *ledger, const struct v
         }
     }
     return NULL;
+}
+
+/* A walk or a child meets every change, so each race would have to be tried beside all others. */
+static bool adds_to_failing_race(const struct ledger *ledger, const struct view *view)
+{
+    const struct scripts *scripts = ledger->scripts;
+    bool is_deep = view->depth > 1 && view->depth > scripts->settler->options->depth;
+    for (size_t i = 0; is_deep && !view->ends_at_meeting && i < view->meeting_count; i++) {
+        const struct meeting *meeting = &view->meetings[i];
+        if (meeting->call->resource == EVERY_RESOURCE &&
+            settler_resource_fails(scripts->settler, scripts_history(scripts, meeting->resource)))
+            return true;
+    }
+    return false;
 }
 
 /* The entry that stands for MEETING of VIEW. Two tests that cannot be made to take turns, as at a
@@ -183,7 +225,10 @@ struct entry *ledger_wants(struct ledger *ledger, const struct view *view)
         struct entry *entry = entry_for(ledger, view, each);
         if (!entry->is_closed && entry->round != ledger->round &&
             is_in_question(ledger, view, each))
-            return has_known_cause(ledger, view) || drowning_race(ledger, view) ? NULL : entry;
+            return has_known_cause(ledger, view) || drowning_race(ledger, view) ||
+                           adds_to_failing_race(ledger, view)
+                       ? NULL
+                       : entry;
     }
     return NULL;
 }
@@ -191,8 +236,11 @@ struct entry *ledger_wants(struct ledger *ledger, const struct view *view)
 void ledger_plan(struct ledger *ledger, const struct view *view, struct entry *entry)
 {
     entry->round = ledger->round;
-    for (size_t i = 0; i < view->meeting_count; i++)
-        ledger_pair(ledger, &view->meetings[i])->round = ledger->round;
+    for (const struct meeting *each = view->meetings; each < view->meetings + view->meeting_count;
+         each++) {
+        ledger_pair(ledger, each)->round = ledger->round;
+        entry_with(ledger, each, NULL)->round = ledger->round;
+    }
 }
 
 /* ---- Closing the books ---- */
@@ -234,6 +282,8 @@ bool ledger_has_doubt(struct ledger *ledger, const struct view *view, bool leave
             is_clear_as_recorded(settler, view, each) || has_known_cause(ledger, view))
             continue;
         has_doubt = true;
+        if (adds_to_failing_race(ledger, view))
+            continue;
         struct verdict *verdict = meeting_verdict(ledger->scripts, each, meeting_kind(each));
         const struct verdict *drowning = is_untried ? drowning_race(ledger, view) : NULL;
         if (drowning && (!leaves_open || touch_of(each)->is_unlikely || verdict->reason))

@@ -42,8 +42,10 @@ struct account {
 struct ledger {
     struct scripts *scripts;
     unsigned round;
+    size_t failures; /* the orders that have been charged */
     struct map entries;
     struct map accounts;
+    struct map first_charges; /* their rounds, by resource */
     struct arena arena;
 };
 
@@ -59,6 +61,10 @@ void ledger_note_read(struct ledger *ledger, const struct meeting *meeting);
 /* VICTIM has failed in one more order, perhaps through VERDICT's race on RESOURCE. */
 void ledger_charge(struct ledger *ledger, const struct script *victim,
                    const struct verdict *verdict, uint32_t resource);
+
+/* Whether a resource of VIEW was first charged in this round. Its controls may well make VIEW
+ * needless. */
+bool ledger_awaits_blame(const struct ledger *ledger, const struct view *view);
 
 /* What a rerun for VIEW would settle, or NULL if nothing is left to gain from one. */
 struct entry *ledger_wants(struct ledger *ledger, const struct view *view);

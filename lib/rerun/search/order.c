@@ -3,9 +3,7 @@
 enum {
     LONGER_PATIENCE = 3,
     ORDERS_LOOKED_BACK = 12,
-
-    /* Readers that are each paused run in turn, and a start is soon cheaper than the wait. */
-    MOST_NANOSECONDS_IN_TURN = 100000000
+    QUICK_NANOSECONDS = MOST_NANOSECONDS_IN_TURN / 4
 };
 
 static bool pauses_reader(const struct view *view)
@@ -168,24 +166,40 @@ static uint32_t group_of(const group_list *groups, const struct script *script)
     return group;
 }
 
-static void add_parties(struct experiment *experiment, const struct order *order,
-                        group_list *groups)
+/*
+ * Returns how many groups the readers make. Many tests that start at once can trip each other up
+ * in ways that no plain run would, as when one's child inherits another's pipe. So they share a
+ * group only where that saves time, or where a lock will make them all wait.
+ */
+static uint32_t add_readers(const struct scripts *scripts, struct experiment *experiment,
+                            const struct order *order, group_list *groups)
 {
     const struct view *first = order->goals.items[0].view;
+    bool can_take_turns = !first->lock && scripts->settler->races->tests_overlap;
+    uint64_t in_turn = 0;
     VEC_EACH (goal, order->goals) {
         const struct view *view = goal->view;
-        bool is_new = !groups->count || pauses_reader(first);
+        uint64_t time = party_recorded_time(view->reader->test);
+        bool is_new =
+            !groups->count || pauses_reader(first) ||
+            (can_take_turns && time < QUICK_NANOSECONDS && in_turn < MOST_NANOSECONDS_IN_TURN);
         schedule_add_party(&experiment->schedule, is_new ? NEW_GROUP : 0,
                            party_of(view->legs, view->leg_count, view->reader));
+        in_turn += is_new && groups->count ? time : 0;
         if (is_new)
             VEC_PUSH(*groups, view->reader);
         experiment->is_alone |= view->reader->needs_own_process && pauses_reader(view);
     }
-    for (const struct leg *leg = first->legs; leg < first->legs + first->leg_count; leg++) {
+    return (uint32_t)groups->count;
+}
+
+static void add_writers(struct experiment *experiment, const struct view *view, group_list *groups)
+{
+    for (const struct leg *leg = view->legs; leg < view->legs + view->leg_count; leg++) {
         if (group_of(groups, leg->script) < groups->count)
             continue;
         schedule_add_party(&experiment->schedule, NEW_GROUP,
-                           party_of(first->legs, first->leg_count, leg->script));
+                           party_of(view->legs, view->leg_count, leg->script));
         VEC_PUSH(*groups, leg->script);
         experiment->is_alone |= leg->script->needs_own_process;
     }
@@ -207,12 +221,12 @@ struct experiment order_experiment(const struct scripts *scripts, const struct o
     /* serial_test's waits have a time limit, and so look like sleep. */
     schedule->flags = view->lock && !attempts ? 0 : PLAN_PATIENT;
     group_list groups = {0};
-    add_parties(&experiment, order, &groups);
-    uint32_t readers = pauses_reader(view) ? (uint32_t)order->goals.count : 1;
+    uint32_t readers = add_readers(scripts, &experiment, order, &groups);
+    add_writers(&experiment, view, &groups);
     for (size_t i = 0; i < view->leg_count; i++) {
         bool is_readers = view->legs[i].script == view->reader;
         for (uint32_t reader = 0; reader < (is_readers ? readers : 1); reader++) {
-            struct goal goal = order->goals.items[reader];
+            struct goal goal = order->goals.items[pauses_reader(view) ? reader : 0];
             const struct leg *leg = &goal.view->legs[i];
             struct step step = order_step(goal, leg);
             if (leg->hands_over && groups.count > 2)

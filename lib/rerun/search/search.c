@@ -55,16 +55,23 @@ static size_t views_allowed(struct search *search, const struct script *script)
                             : 0);
 }
 
+static bool may_need_leftover(struct search *search, const struct script *script)
+{
+    need_list needs = needs_of(search->settler, script->test);
+    bool has_any = needs.count;
+    VEC_FREE(needs);
+    return has_any || script->is_unusual;
+}
+
 static void list_views(struct search *search, struct script *script, struct view_list *found)
 {
     struct account *account = ledger_account(&search->ledger, script);
-    if (!search->depth) {
-        need_list needs = needs_of(search->settler, script->test);
-        if (script->is_unusual || needs.count)
-            views_find_usual(script, found);
-        VEC_FREE(needs);
+    /* All views rest on what the writers do by themselves, but none need wait for a reader. */
+    unsigned usual_depth = settler_test_writes(search->settler, script->test) ? 0 : 1;
+    if (search->depth == usual_depth && may_need_leftover(search, script))
+        views_find_usual(script, found);
+    if (!search->depth)
         return;
-    }
     if (account->is_finished)
         return;
     size_t limit = is_asked_for(search) ? SIZE_MAX : account->views + views_allowed(search, script);
@@ -166,6 +173,11 @@ struct round {
     struct map by_write;
 };
 
+static bool has_sure_read(const struct view *view)
+{
+    return view->meeting_count && !touch_is_possible(meeting_witness(view->meetings).other);
+}
+
 static bool reader_writes_too(const struct view *view)
 {
     return view->meeting_count && view->reader->usage[view->meetings->resource] & USAGE_WRITES;
@@ -222,6 +234,16 @@ static void conclude_order(struct settler *settler, const struct experiment *exp
     judge_order(&order->search->judge, order, experiment, rerun, outcomes);
 }
 
+static bool order_can_wait(const struct experiment *experiment)
+{
+    const struct order *order = experiment->context;
+    VEC_EACH (goal, order->goals) {
+        if (!ledger_awaits_blame(&order->search->ledger, goal->view))
+            return false;
+    }
+    return true;
+}
+
 /* False if nothing is wanted. */
 static bool run_round(struct search *search, const struct view_list *lists, size_t share)
 {
@@ -229,12 +251,22 @@ static bool run_round(struct search *search, const struct view_list *lists, size
     for (size_t i = 0; i < search->scripts.all.count; i++)
         plan_views(search, &round, &lists[i]);
     experiment_list experiments = {0};
+    struct map resources = {0};
     VEC_EACH (order, round.orders.all) {
         (*order)->search = search;
-        VEC_PUSH(experiments, order_experiment(&search->scripts, *order));
-        VEC_LAST(experiments).conclude = conclude_order;
-        VEC_LAST(experiments).context = *order;
+        struct experiment experiment = order_experiment(&search->scripts, *order);
+        bool is_sure = false;
+        VEC_EACH (goal, (*order)->goals)
+            is_sure |= has_sure_read(goal->view);
+        /* A failure is likeliest where a read is sure, and soonest known if it is quick. */
+        experiment.goes_first = is_sure && (set_add(&resources, experiment.resource) ||
+                                            (*order)->nanoseconds < MOST_NANOSECONDS_IN_TURN);
+        experiment.can_wait = order_can_wait;
+        experiment.conclude = conclude_order;
+        experiment.context = *order;
+        VEC_PUSH(experiments, experiment);
     }
+    map_free(&resources);
     bool has_any = experiments.count;
     experiments_run_and_blame(search->settler, &experiments);
     orders_free(&round.orders);
@@ -257,8 +289,7 @@ static bool close_depth(struct search *search, const struct view_list *lists)
         VEC_EACH (view, views->all) {
             is_covered &= !ledger_has_doubt(&search->ledger, view, is_asked_for(search));
             count += !view->ends_at_meeting && view->meeting_count;
-            account->is_sure_reader |=
-                view->meeting_count && !touch_is_possible(meeting_witness(view->meetings).other);
+            account->is_sure_reader |= has_sure_read(view);
         }
         account->depth = is_covered ? search->depth : account->depth;
         account->is_exhausted |= is_covered && !views->has_deeper;

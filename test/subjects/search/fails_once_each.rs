@@ -1,10 +1,10 @@
-// A walking reader fails the first time that it finds each variable of FAILS_AT, and never again.
+// A walking reader fails the first time that it finds each variable, and never again.
 include!("../journal.rs");
 use std::env;
 #[test]
 fn a_walks() {
-    let (path, fatal) = (env::var("JOURNAL").unwrap(), env::var("FAILS_AT").unwrap());
-    for (name, _) in env::vars().filter(|(name, _)| fatal.split(' ').any(|each| each == name)) {
+    let path = env::var("JOURNAL").unwrap();
+    for (name, _) in env::vars().filter(|(name, _)| name.starts_with("APP_")) {
         assert!(journal(&path, &name) > 0);
     }
 }
