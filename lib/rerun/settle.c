@@ -58,10 +58,8 @@ static void doubt_if_cut_short(const struct settler *settler, struct verdict *ve
 
 static void search_tests_and_threads(struct settler *settler)
 {
-    if (rerun_harness_of(settler->image)) {
+    if (rerun_harness_of(settler->image))
         search_tests(settler);
-        settle_strays(settler);
-    }
     /* These are passed over where a test has failed, so they wait to know that. */
     settle_value_pairs(settler);
     settle_locked_threads(settler);
@@ -74,6 +72,7 @@ static const struct {
 } parts[] = {{search_tests_and_threads, false},
              {settle_memory_pairs, false},
              {settle_forks, false},
+             {settle_strays, true},
              {probe_set_ups, true},
              {probe_caches, true},
              {probe_unseen_paths, true}};

@@ -21,26 +21,26 @@ uint64_t settler_time_before_tests(const struct settler *settler)
 }
 
 static struct rerun_request request_for(const struct settler *settler,
-                                        const struct schedule *schedule, unsigned patience)
+                                        const struct schedule *schedule, unsigned patience,
+                                        enum time_limit limit)
 {
     double slowest = (double)schedule->slowest_party / NANOSECONDS;
-    /* A busy test is slowed by the sandbox and by other reruns, and giving up on it wastes a run.
-     */
-    double crowding = CROWDING_FACTOR * slowest;
-    crowding = crowding < MOST_CROWDING_SECONDS ? crowding : MOST_CROWDING_SECONDS;
-    double step = patience * (LEAST_PATIENCE_SECONDS + 2 * slowest + crowding);
+    double all = (double)(settler_time_before_tests(settler) + schedule->all_parties) / NANOSECONDS;
+    double step = patience * (LEAST_PATIENCE_SECONDS + 2 * slowest);
     /* The pauses of one order can each use their time up, but those of many seldom all do. */
     double pauses = schedule->steps.count < 4 ? 2 : 4;
-    return (struct rerun_request){
-        .image = settler->image,
-        .schedule = schedule,
-        .patience = (uint64_t)(step * NANOSECONDS),
-        .time_limit = STARTING_SECONDS + pauses * step +
-                      SLOWDOWN_ALLOWED *
-                          (double)(settler_time_before_tests(settler) + schedule->all_parties) /
-                          NANOSECONDS,
-        .resource = settler->resource,
-        .workload = settler->workload};
+    double run = STARTING_SECONDS + pauses * step + SLOWDOWN_ALLOWED * all;
+    run *= limit == LIMIT_SURE && !settler->image->is_endless ? SURE_FACTOR : 1;
+    /* The sandbox and other reruns slow a busy test. The runner can put off the end of a rerun when
+     * it sees that, but not the end of a step. */
+    double crowding = CROWDING_FACTOR * slowest;
+    crowding = crowding < MOST_CROWDING_SECONDS ? crowding : MOST_CROWDING_SECONDS;
+    return (struct rerun_request){.image = settler->image,
+                                  .schedule = schedule,
+                                  .patience = (uint64_t)((step + crowding) * NANOSECONDS),
+                                  .time_limit = run + pauses * crowding,
+                                  .resource = settler->resource,
+                                  .workload = settler->workload};
 }
 
 static struct rerun *run_once(struct settler *settler, const struct rerun_request *request)
@@ -67,7 +67,7 @@ static struct rerun *run_once(struct settler *settler, const struct rerun_reques
 
 static struct rerun *run_unforced(void *settler, const struct schedule *schedule, enum world world)
 {
-    struct rerun_request request = request_for(settler, schedule, 1);
+    struct rerun_request request = request_for(settler, schedule, 1, LIMIT_SHORT);
     /* A turn that ran out of time would let two tests overlap. */
     request.patience = (uint64_t)(request.time_limit * NANOSECONDS);
     request.world = world;
@@ -82,8 +82,7 @@ static void release_unforced(void *settler, struct rerun *rerun)
 struct rerun *settler_run(struct settler *settler, const struct schedule *schedule,
                           unsigned patience, enum time_limit limit)
 {
-    struct rerun_request request = request_for(settler, schedule, patience);
-    request.time_limit *= limit == LIMIT_SURE && !settler->image->is_endless ? SURE_FACTOR : 1;
+    struct rerun_request request = request_for(settler, schedule, patience, limit);
     for (;;) {
         request.world = worlds_choose(&settler->worlds, schedule);
         struct rerun *rerun = run_once(settler, &request);

@@ -64,7 +64,9 @@ static enum standstill standstill_in_hooks(void)
     }
     if (!timed && !bystander_unknown)
         return STILL_FOR_GOOD;
-    return scheduler.plan->flags & PLAN_PATIENT || !runner_waits ? STILL_NOT : STILL_TIMED;
+    /* Once a step has been waited out in vain, more of the same is not likely to end otherwise. */
+    bool is_patient = scheduler.plan->flags & PLAN_PATIENT && !PEEK(scheduler.has_timed_out);
+    return is_patient || !runner_waits ? STILL_NOT : STILL_TIMED;
 }
 
 /* A thread that has been woken is still inside its hook until it gets a CPU. */
@@ -235,6 +237,8 @@ void pause_here(struct thread *self, enum hold_place place, bool in_call)
     enum go_reason reason = hold(actor, in_call, place != HOLD_ELSEWHERE);
     if (reason == GO_STALL || reason == GO_TIMEOUT)
         note_blocked(self);
+    if (reason == GO_TIMEOUT)
+        POKE(scheduler.has_timed_out, true);
     if (reason == GO_TIMEOUT && place != HOLD_ELSEWHERE)
         steps_tell_tool();
     scheduler_note(self, (struct note){SCHEDULER_GO, .detail = reason});

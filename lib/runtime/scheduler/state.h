@@ -77,7 +77,8 @@ struct scheduler {
     uint32_t *passes; /* by step: how often its group has passed its point */
     _Atomic uint32_t actor_count;
     _Atomic uint32_t step;
-    _Atomic uint32_t renewals; /* of this step's deadline */
+    _Atomic uint32_t renewals;  /* of this step's deadline */
+    _Atomic bool has_timed_out; /* the step under way */
     _Atomic uint64_t deadline;
     _Atomic uint64_t turn_moved_at;
     _Atomic uint32_t progress;

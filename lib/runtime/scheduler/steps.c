@@ -42,6 +42,7 @@ static void renew_time(void)
 {
     atomic_store(&scheduler.deadline, 0);
     atomic_store(&scheduler.renewals, 0);
+    atomic_store(&scheduler.has_timed_out, false);
     atomic_store(&scheduler.turn_moved_at, platform_now());
 }
 
