@@ -36,6 +36,17 @@ static inline void *map_get_of(const struct map *map, const void *pointer)
     return map_get(map, &pointer, sizeof pointer);
 }
 
+/* KEY's count, which is 0 at first. */
+static inline size_t *map_count(struct map *map, const void *key, size_t size)
+{
+    return (size_t *)map_place(map, key, size);
+}
+
+static inline size_t *map_count_of(struct map *map, const void *pointer)
+{
+    return map_count(map, &pointer, sizeof pointer);
+}
+
 /* KEY's value, which is BYTES zeros at first and lasts as long as the map. */
 static inline void *map_need(struct map *map, const void *key, size_t size, size_t bytes)
 {

@@ -74,6 +74,15 @@ void schedule_add_turn(struct schedule *schedule, const struct party *test)
     schedule_run_to_end(schedule, schedule_add_party(schedule, NEW_GROUP, test));
 }
 
+struct schedule pair_schedule(const struct party *paused, struct step step,
+                              const struct party *running)
+{
+    struct schedule schedule = {0};
+    schedule_add_step(&schedule, schedule_add_party(&schedule, NEW_GROUP, paused), step);
+    schedule_add_turn(&schedule, running);
+    return schedule;
+}
+
 void schedule_append(struct schedule *schedule, const struct schedule *more)
 {
     uint32_t first = schedule->group_count;

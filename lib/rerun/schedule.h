@@ -61,6 +61,10 @@ void schedule_run_to_end(struct schedule *schedule, uint32_t group);
 /* TEST runs from start to end, in a group of its own, after the steps so far. */
 void schedule_add_turn(struct schedule *schedule, const struct party *test);
 
+/* PAUSED runs to STEP, then RUNNING to its end. They are groups 0 and 1. */
+struct schedule pair_schedule(const struct party *paused, struct step step,
+                              const struct party *running);
+
 /* MORE follows, in groups of its own. To an empty schedule, that makes a copy. */
 void schedule_append(struct schedule *schedule, const struct schedule *more);
 

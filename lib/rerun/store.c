@@ -143,14 +143,14 @@ static void import_facts(struct recording *recording, json_t *owners, json_t *se
             continue;
         VEC_PUSH(recording->facts,
                  (struct owner_fact){(uint32_t)image, (uint32_t)seq, (uint32_t)key, held});
-        *map_place(&images, &VEC_LAST(recording->facts).image, sizeof(uint32_t)) = recording;
+        set_add_key(&images, &VEC_LAST(recording->facts).image, sizeof(uint32_t));
     }
     for (size_t i = 0; i < json_array_size(set_ups); i++) {
         json_int_t image, seq;
         if (json_unpack(json_array_get(set_ups, i), "[II]", &image, &seq))
             continue;
         VEC_PUSH(recording->set_ups, (struct set_up_fact){(uint32_t)image, (uint32_t)seq});
-        *map_place(&images, &VEC_LAST(recording->set_ups).image, sizeof(uint32_t)) = recording;
+        set_add_key(&images, &VEC_LAST(recording->set_ups).image, sizeof(uint32_t));
     }
     VEC_EACH (races, recording->images) {
         if (map_get(&images, &(*races)->image->id, sizeof(uint32_t)))

@@ -138,7 +138,7 @@ static void **explanation_of(struct settler *settler, const struct suspicion *su
 bool culprits_may_be_new(struct settler *settler, struct suspicion *suspicion)
 {
     struct search search = search_begin(settler, suspicion);
-    bool has_known = false, has_open = false;
+    bool has_known = false;
     VEC_EACH (victim, suspicion->victims) {
         if (*explanation_of(settler, suspicion, victim))
             victim->state = VICTIM_DISMISSED;
@@ -157,11 +157,10 @@ bool culprits_may_be_new(struct settler *settler, struct suspicion *suspicion)
         if (is_explained)
             *explanation_of(settler, suspicion, victim) = settler;
         victim->state = is_explained ? VICTIM_DISMISSED : victim->state;
-        has_open |= victim->state == VICTIM_OPEN;
     }
     free(all);
     search_end(&search);
-    return has_open;
+    return suspicion_is_open(suspicion);
 }
 
 /* Dismiss those whose result does not turn with all resources hidden. False if none is left. */
@@ -228,10 +227,7 @@ static void find_among_several(struct search *search)
 static void find_among_unaccused(struct search *search)
 {
     const struct suspicion *suspicion = search->suspicion;
-    bool has_open = false;
-    VEC_EACH (victim, suspicion->victims)
-        has_open |= victim->state == VICTIM_OPEN;
-    if (has_open)
+    if (suspicion_is_open(suspicion))
         find_necessary(search, suspicion->accused_count, suspicion->hidden.count);
 }
 

@@ -197,7 +197,7 @@ static void probe(struct settler *settler, const struct schedule *order,
     schedule_free(&schedule);
     *was_probed = settler;
     if (!has_passed && !party->lineage && settler->stop == RUN_MADE)
-        *map_place(&settler->fails_alone, &reader, sizeof reader) = settler;
+        set_add_key(&settler->fails_alone, &reader, sizeof reader);
 }
 
 /* One party's reads in one control. */

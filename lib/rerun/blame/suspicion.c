@@ -1,5 +1,7 @@
 #include "rerun/blame/suspicion.h"
 
+#include "rerun/worlds/harms.h"
+
 static void note_change(struct suspicion *suspicion, const char *resource,
                         const struct touch *write, struct prior_value prior)
 {
@@ -131,6 +133,37 @@ void suspicion_single_out(struct settler *settler, const struct suspicion *suspi
     VEC_EACH (own, single->victims)
         own->did_damage = victim->did_damage;
     VEC_PUSH(settler->suspicions, single);
+}
+
+bool suspicion_is_open(const struct suspicion *suspicion)
+{
+    VEC_EACH (victim, suspicion->victims) {
+        if (victim->state == VICTIM_OPEN)
+            return true;
+    }
+    return false;
+}
+
+void victim_quote(const struct settler *settler, struct victim *victim, const struct rerun *rerun)
+{
+    free(victim->quote.text);
+    victim->quote = quote_failure(settler->image, rerun, victim->test);
+}
+
+void victim_note_failure(struct settler *settler, struct victim *victim, const struct rerun *rerun)
+{
+    if (victim->has_failed_again) {
+        rerun_keep_repeated(rerun, victim->test, &victim->damage);
+        return;
+    }
+    victim->has_failed_again = true;
+    victim_quote(settler, victim, rerun);
+    victim->damage = rerun_damage_by(rerun, victim->test, &settler->image->model->arena);
+    const struct party *test = victim->test ? image_test(settler->image, victim->test) : NULL;
+    victim->doubt = rerun->execution.hindrance.what ? worlds_doubt(&settler->worlds, test) : NULL;
+    victim->changes_files = rerun->execution.changes_files;
+    victim->hangs =
+        rerun_result(rerun, victim->test) == RESULT_UNENDED && rerun->execution.timed_out;
 }
 
 void victim_leave_unexplained(const struct victim *victim, const char *reason)

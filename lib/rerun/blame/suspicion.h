@@ -91,6 +91,8 @@ struct suspicion {
     bool is_alone;
 };
 
+typedef VEC(struct suspicion *) suspicion_list;
+
 static inline bool suspicion_needs_value(const struct suspicion *suspicion)
 {
     return suspicion->harmless.parties.count;
@@ -115,6 +117,13 @@ size_t suspicion_add_hidden(struct suspicion *suspicion, const char *resource,
 /* TEST may have failed through VERDICT's race. */
 void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verdict *verdict,
                       struct witness witness, struct prior_value prior);
+
+/* Whether some victim is neither proven nor dismissed. */
+bool suspicion_is_open(const struct suspicion *suspicion);
+
+/* VICTIM has failed again in RERUN, a forced one. The first such failure is quoted. */
+void victim_note_failure(struct settler *settler, struct victim *victim, const struct rerun *rerun);
+void victim_quote(const struct settler *settler, struct victim *victim, const struct rerun *rerun);
 
 static inline const char *victim_name(const struct victim *victim)
 {

@@ -8,9 +8,8 @@
 static struct schedule order_of(const struct touch *write, struct step step,
                                 const struct party *reader)
 {
-    struct schedule schedule = {.flags = PLAN_PATIENT};
-    schedule_add_step(&schedule, schedule_add_party(&schedule, NEW_GROUP, write->test), step);
-    schedule_add_turn(&schedule, reader);
+    struct schedule schedule = pair_schedule(write->test, step, reader);
+    schedule.flags = PLAN_PATIENT;
     schedule_run_to_end(&schedule, 0);
     return schedule;
 }

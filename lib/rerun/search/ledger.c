@@ -3,9 +3,10 @@
 #include "analysis/races/leak.h"
 
 enum {
-    /* In which one proven race fails one test, before other orders that have it too are let be. */
+    /* Once so many orders have failed in all, and so many one test through one proven race, other
+     * orders that have that race too are let be. That leaves doubts, so it must be worth it. */
+    MANY_FAILURES = 32,
     MOST_ORDERS_CHARGED = 4,
-    MANY_FAILURES = 32, /* that leaves doubts, so until there are so many, all are tried */
 
     /* A slower test gets one try to show that it is one more victim of a race that has one. */
     SLOW_NANOSECONDS = 100000000
@@ -128,16 +129,18 @@ static bool can_tell_more(struct ledger *ledger, const struct view *view,
 {
     if (!is_failing(ledger, meeting) || (view->lock && !ledger_pair(ledger, meeting)->has_met))
         return true;
+    const struct settle_options *options = ledger->scripts->settler->options;
+    const struct verdict *verdict =
+        meeting_verdict(ledger->scripts, meeting, meeting_kind(meeting));
     const struct party *reader = view->reader->test;
+    if (view->depth > 1 || view->reader->usage[meeting->resource] & USAGE_WRITES ||
+        verdict_knows_worst(verdict, reader->name))
+        return false;
+    bool gets_one_try = touch_is_possible(touch_of(meeting)) ||
+                        (party_recorded_time(reader) > SLOW_NANOSECONDS && !options->only_test &&
+                         !options->depth && !verdict_blames(verdict, reader->name));
     const struct entry *reads = entry_with(ledger, meeting, NULL);
-    bool is_slow = party_recorded_time(reader) > SLOW_NANOSECONDS &&
-                   !ledger->scripts->settler->options->only_test;
-    bool has_had_enough = (is_slow || touch_is_possible(touch_of(meeting))) &&
-                          (reads->has_met || reads->round == ledger->round);
-    return view->depth <= 1 && !(view->reader->usage[meeting->resource] & USAGE_WRITES) &&
-           !has_had_enough &&
-           !verdict_knows_worst(meeting_verdict(ledger->scripts, meeting, meeting_kind(meeting)),
-                                reader->name);
+    return !gets_one_try || !(reads->has_met || reads->round == ledger->round);
 }
 
 static bool is_in_question(struct ledger *ledger, const struct view *view,
@@ -145,21 +148,6 @@ static bool is_in_question(struct ledger *ledger, const struct view *view,
 {
     return (view->ends_at_meeting ? !meeting->writer_has_ended : !meeting->call->writes) &&
            is_asked_for(ledger, meeting) && can_tell_more(ledger, view, meeting);
-}
-
-/* It is not worth going deep to show a test one more value beside one that fails it anyway. */
-static bool has_known_cause(struct ledger *ledger, const struct view *view)
-{
-    if (view->depth <= 1 || view->ends_at_meeting)
-        return false;
-    for (const struct meeting *each = view->meetings; each < view->meetings + view->meeting_count;
-         each++) {
-        if (!each->call->writes &&
-            verdict_blames(meeting_verdict(ledger->scripts, each, meeting_kind(each)),
-                           view->reader->test->name))
-            return true;
-    }
-    return false;
 }
 
 static bool meets_on(const struct view *view, uint32_t resource)
@@ -189,18 +177,30 @@ static const struct verdict *drowning_race(struct ledger *ledger, const struct v
     return NULL;
 }
 
-/* A walk or a child meets every change, so each race would have to be tried beside all others. */
-static bool adds_to_failing_race(const struct ledger *ledger, const struct view *view)
+/* Why a view is not run though it is in question: it has a race in it that is already proven. */
+enum excuse {
+    EXCUSE_NONE,
+    EXCUSE_DROWNED, /* see drowning_race(); the view's other races stay unproven */
+    EXCUSE_COSTLY,  /* a walk or a child would meet it beside every other; they lose this depth */
+    EXCUSE_MOOT     /* it fails this very reader, so one more value beside it would tell nothing */
+};
+
+static enum excuse excuse_for(struct ledger *ledger, const struct view *view)
 {
     const struct scripts *scripts = ledger->scripts;
-    bool is_deep = view->depth > 1 && view->depth > scripts->settler->options->depth;
-    for (size_t i = 0; is_deep && !view->ends_at_meeting && i < view->meeting_count; i++) {
+    bool is_costly = false;
+    for (size_t i = 0; view->depth > 1 && !view->ends_at_meeting && i < view->meeting_count; i++) {
         const struct meeting *meeting = &view->meetings[i];
-        if (meeting->call->resource == EVERY_RESOURCE &&
-            settler_resource_fails(scripts->settler, scripts_history(scripts, meeting->resource)))
-            return true;
+        if (!meeting->call->writes &&
+            verdict_blames(meeting_verdict(scripts, meeting, meeting_kind(meeting)),
+                           view->reader->test->name))
+            return EXCUSE_MOOT;
+        is_costly |=
+            meeting->call->resource == EVERY_RESOURCE &&
+            view->depth > scripts->settler->options->depth &&
+            settler_resource_fails(scripts->settler, scripts_history(scripts, meeting->resource));
     }
-    return false;
+    return is_costly ? EXCUSE_COSTLY : drowning_race(ledger, view) ? EXCUSE_DROWNED : EXCUSE_NONE;
 }
 
 /* The entry that stands for MEETING of VIEW. Two tests that cannot be made to take turns, as at a
@@ -225,10 +225,7 @@ struct entry *ledger_wants(struct ledger *ledger, const struct view *view)
         struct entry *entry = entry_for(ledger, view, each);
         if (!entry->is_closed && entry->round != ledger->round &&
             is_in_question(ledger, view, each))
-            return has_known_cause(ledger, view) || drowning_race(ledger, view) ||
-                           adds_to_failing_race(ledger, view)
-                       ? NULL
-                       : entry;
+            return excuse_for(ledger, view) ? NULL : entry;
     }
     return NULL;
 }
@@ -270,6 +267,15 @@ static bool is_clear_as_recorded(const struct settler *settler, const struct vie
            (touch_of(meeting)->is_unlikely || (view->lock && view->lock->is_sure));
 }
 
+static void leave_open(struct ledger *ledger, const struct meeting *meeting, enum doubt doubt,
+                       const char *reason)
+{
+    struct verdict *verdict = meeting_verdict(ledger->scripts, meeting, meeting_kind(meeting));
+    if (!touch_of(meeting)->is_unlikely)
+        verdict_leave_open(verdict, meeting_witness(meeting),
+                           doubt ? doubt : recorded_doubt(ledger, meeting), reason);
+}
+
 bool ledger_has_doubt(struct ledger *ledger, const struct view *view, bool leaves_open)
 {
     struct settler *settler = ledger->scripts->settler;
@@ -277,30 +283,24 @@ bool ledger_has_doubt(struct ledger *ledger, const struct view *view, bool leave
     for (const struct meeting *each = view->meetings; each < view->meetings + view->meeting_count;
          each++) {
         const struct entry *entry = entry_for(ledger, view, each);
-        bool is_untried = !entry->is_closed;
-        if ((!is_untried && !entry->reason) || !is_in_question(ledger, view, each) ||
-            is_clear_as_recorded(settler, view, each) || has_known_cause(ledger, view))
+        if ((entry->is_closed && !entry->reason) || !is_in_question(ledger, view, each) ||
+            is_clear_as_recorded(settler, view, each))
             continue;
-        has_doubt = true;
-        if (adds_to_failing_race(ledger, view))
-            continue;
+        enum excuse excuse = excuse_for(ledger, view);
         struct verdict *verdict = meeting_verdict(ledger->scripts, each, meeting_kind(each));
-        const struct verdict *drowning = is_untried ? drowning_race(ledger, view) : NULL;
-        if (drowning && (!leaves_open || touch_of(each)->is_unlikely || verdict->reason))
-            continue;
-        if (drowning)
-            verdict_leave_open(
-                verdict, meeting_witness(each), recorded_doubt(ledger, each),
-                arena_format(&ledger->arena,
-                             "some of its orders fail through %s anyway, so mend that first",
-                             drowning->resource));
-        else if (is_untried)
+        has_doubt |= excuse != EXCUSE_MOOT;
+        if (!entry->is_closed && excuse == EXCUSE_NONE)
             settler_leave_untried(settler, verdict, meeting_witness(each),
                                   recorded_doubt(ledger, each));
-        else if (leaves_open && !touch_of(each)->is_unlikely)
-            verdict_leave_open(verdict, meeting_witness(each),
-                               entry->doubt ? entry->doubt : recorded_doubt(ledger, each),
-                               entry->reason);
+        else if (!leaves_open || excuse >= EXCUSE_COSTLY)
+            continue;
+        else if (entry->is_closed)
+            leave_open(ledger, each, entry->doubt, entry->reason);
+        else if (!verdict->reason)
+            leave_open(ledger, each, DOUBT_NONE,
+                       arena_format(&ledger->arena,
+                                    "some of its orders fail through %s anyway, so mend that first",
+                                    drowning_race(ledger, view)->resource));
     }
     return has_doubt;
 }

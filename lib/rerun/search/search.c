@@ -187,8 +187,8 @@ static bool reader_writes_too(const struct view *view)
 static bool takes_lock_view(struct round *round, const struct view *view)
 {
     uintptr_t key[] = {view->lock->key, (uintptr_t)view->meetings->write->script};
-    size_t *of_lock = (size_t *)map_place(&round->by_lock, key, sizeof key[0]);
-    size_t *of_writer = (size_t *)map_place(&round->by_lock, key, sizeof key);
+    size_t *of_lock = map_count(&round->by_lock, key, sizeof key[0]);
+    size_t *of_writer = map_count(&round->by_lock, key, sizeof key);
     bool takes = *of_lock < round->share && *of_writer * GROWTH * GROWTH < round->share;
     *of_lock += takes;
     *of_writer += takes;
@@ -198,7 +198,7 @@ static bool takes_lock_view(struct round *round, const struct view *view)
 /* Readers that write too need a rerun each. All would choose the same write first. */
 static bool takes_costly_view(struct round *round, const struct view *view)
 {
-    size_t *readers = map_need_of(&round->by_write, view->meetings->write, sizeof *readers);
+    size_t *readers = map_count_of(&round->by_write, view->meetings->write);
     return view->depth > 1 + (unsigned)view->ends_at_meeting || ++*readers <= round->share;
 }
 
@@ -211,7 +211,7 @@ static void plan_views(struct search *search, struct round *round, const struct 
         struct entry *entry = ledger_wants(&search->ledger, view);
         if (!entry || planned == FEW_VIEWS * round->share)
             continue;
-        size_t *of_writer = (size_t *)map_place_of(&by_writer, view->legs->script);
+        size_t *of_writer = map_count_of(&by_writer, view->legs->script);
         if (search->depth == 1 && ++*of_writer > SIMPLEST_VIEWS * round->share)
             continue;
         bool is_costly = !view->lock && reader_writes_too(view);

@@ -71,11 +71,11 @@ enum counter {
     COUNT_SHARED
 };
 
-static uintptr_t *count_of(struct reading *reading, const void *party, unsigned counter,
-                           uint64_t subject)
+static size_t *count_of(struct reading *reading, const void *party, unsigned counter,
+                        uint64_t subject)
 {
     uint64_t key[] = {(uintptr_t)party, counter, subject};
-    return (uintptr_t *)map_place(&reading->counts, key, sizeof key);
+    return map_count(&reading->counts, key, sizeof key);
 }
 
 static const struct party *counted_party(struct reading *reading, const struct access *access)
@@ -282,7 +282,7 @@ static void take_touch(struct reading *reading, const struct link *link)
         (access->kind == ACCESS_KIND_WRITE && !touch_writes(touch, false)))
         return;
     if (walker->access != access) {
-        uintptr_t *turns = count_of(reading, walker, COUNT_TURNS, access_signature(access));
+        size_t *turns = count_of(reading, walker, COUNT_TURNS, access_signature(access));
         walker->access = access;
         walker->turn = (uint32_t)*turns;
         *turns += access->calls;
@@ -395,7 +395,7 @@ const struct footprint *trail_footprint(const struct trail *trail, const struct 
 static size_t *count_like(struct map *counts, const struct call *call)
 {
     uint32_t key[] = {call->resource, call->writes};
-    return (size_t *)map_place(counts, key, sizeof key);
+    return map_count(counts, key, sizeof key);
 }
 
 /* A read that is made only at times must not drop out of the script. Places are not compared, since

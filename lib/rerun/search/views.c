@@ -85,7 +85,7 @@ static void add_view(struct explorer *explorer, struct course course, uint64_t k
     if (explorer->wants_meetings ? !explorer->meetings.count
                                  : !course.reads_met || (course.depth > 1 && !is_likely(explorer)))
         return;
-    size_t *index = (size_t *)map_place(&explorer->by_key, &key, sizeof key);
+    size_t *index = map_count(&explorer->by_key, &key, sizeof key);
     if (*index && found->all.items[*index - 1].depth <= course.depth)
         return;
     if (!*index) {
@@ -437,7 +437,7 @@ static bool is_new_state(struct explorer *explorer, struct course course)
             hash_pair(hash_pair((uintptr_t)actor->script, actor->position.branch),
                       4 * actor->position.next + 2 * (size_t)actor->has_ended + actor->has_arrived);
     }
-    size_t *least = (size_t *)map_place(&explorer->visited, &state, sizeof state);
+    size_t *least = map_count(&explorer->visited, &state, sizeof state);
     bool is_new = !*least || course.depth + 1 < *least;
     *least = is_new ? course.depth + 1 : *least;
     return is_new;

@@ -65,15 +65,15 @@ static gap_list locked_touches(struct settler *settler, const struct history *hi
         const struct access *access = touch->access;
         if (touch->test != access->test || touch_is_possible(touch) || touch_is_set_up(touch))
             continue;
-        size_t *index = (size_t *)map_place_of(&latest, access->thread);
+        size_t *index = map_count_of(&latest, access->thread);
         if (*index && all.items)
             all.items[*index - 1].next = touch;
         *index = 0;
         if (!lockset_of(settler->races->locksets, access)->count)
             continue;
         uint64_t key[] = {access_stack_hash(access), (uintptr_t)access->thread};
-        size_t *of_place = (size_t *)map_place(&seen, key, sizeof key[0]);
-        size_t *of_thread = (size_t *)map_place(&seen, key, sizeof key);
+        size_t *of_place = map_count(&seen, key, sizeof key[0]);
+        size_t *of_thread = map_count(&seen, key, sizeof key);
         if (++*of_thread > ALIKE || ++*of_place > ALIKE * (size_t)ALIKE)
             continue;
         VEC_PUSH(all, (struct gap){touch, NULL});

@@ -31,15 +31,6 @@ struct step pair_step(const struct race *race, const struct touch *touch, uint32
     return step;
 }
 
-struct schedule pair_schedule(const struct party *paused, struct step step,
-                              const struct party *running)
-{
-    struct schedule schedule = {0};
-    schedule_add_step(&schedule, schedule_add_party(&schedule, NEW_GROUP, paused), step);
-    schedule_add_turn(&schedule, running);
-    return schedule;
-}
-
 /* As hash_site() in the library's call_sites.c. */
 static uint64_t hash_site(const struct access *access)
 {

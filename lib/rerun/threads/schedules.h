@@ -11,10 +11,6 @@ typedef VEC(struct schedule) schedule_list;
 struct step pair_step(const struct race *race, const struct touch *touch, uint32_t call,
                       bool by_thread);
 
-/* PAUSED runs to STEP, then RUNNING to its end. They are groups 0 and 1. */
-struct schedule pair_schedule(const struct party *paused, struct step step,
-                              const struct party *running);
-
 /* Whoever comes first to a call like PAUSED's is paused there, until another makes one like
  * RUNNING's.
  */
