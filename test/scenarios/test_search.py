@@ -70,6 +70,20 @@ class Blame(Searched):
         self.assert_status(report, harness.INCOMPLETE)
         self.assertEqual(report.suspects[0]["variables"], ["APP_MODE", "APP_SEED"])
 
+    def test_a_failure_that_only_company_causes_is_explained_once_and_hides_no_race(self):
+        journal = Journal(self)
+        env = {"JOURNAL": journal.path}
+        report = self.envrace_run(self.command("search/fails_in_company"), env=env)
+        self.assertEqual((report.status, report.suspects), (harness.CLEAN, []), str(report))
+        self.assertLess(len(journal.lines), 150)
+        report = self.envrace_run(self.command("search/fails_in_company", "racy"), env=env)
+        self.assertEqual(self.failing(report), [("value", "APP_SEED")])
+
+    def test_orders_wait_for_the_controls_of_the_first_failure(self):
+        report = self.envrace_run(self.command("search/every_value_fails"), "--jobs=1")
+        self.assertEqual(self.failing(report), [("value", "APP_SEED")])
+        self.assertLess(report.json["summary"]["reruns"], 22)
+
 
 class Shapes(Searched):
     def test_every_turn_of_a_long_loop_is_covered_in_a_few_reruns(self):
