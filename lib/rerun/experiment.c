@@ -155,6 +155,9 @@ static void run_pack(struct settler *settler, struct experiment *const *experime
         experiments[i]->is_alone |= count == 1;
         experiments[i]->is_concluded = true;
         experiments[i]->conclude(settler, experiments[i], rerun, rerun->outcomes + party);
+        VEC_EACH (suspicion, settler->raised)
+            VEC_PUSH(*experiments[i]->suspicions, *suspicion);
+        settler->raised.count = 0;
         party += experiments[i]->schedule.parties.count;
         strike_off(settler, experiments[i]);
         settler->workload.done += weight_of(experiments[i]);

@@ -50,6 +50,7 @@ struct experiment {
     void (*conclude)(struct settler *settler, const struct experiment *experiment,
                      const struct rerun *rerun, const struct outcome *outcomes);
     void *context;
+    suspicion_list *suspicions; /* gets those that the conclusion raises; NULL if it raises none */
 };
 
 typedef VEC(struct experiment) experiment_list;

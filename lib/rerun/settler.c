@@ -185,7 +185,7 @@ void settler_free(struct settler *settler)
 {
     forget_races(settler);
     worlds_free(&settler->worlds);
-    VEC_FREE(settler->suspicions);
+    VEC_FREE(settler->raised);
     map_free(&settler->dismissals);
     map_free(&settler->explained);
     precedents_free(&settler->precedents);

@@ -30,6 +30,7 @@ struct settle_options {
 };
 
 typedef VEC(const struct use *) use_list;
+typedef VEC(struct suspicion *) suspicion_list;
 
 struct settler {
     struct recording *recording;
@@ -45,9 +46,9 @@ struct settler {
     const char *resource; /* these two are for showing progress */
     struct workload workload;
 
-    VEC(struct suspicion *) suspicions; /* failures that wait for their controls */
-    struct map dismissals;              /* by test */
-    struct map explained; /* failures that known races explain, by test and culprits */
+    suspicion_list raised; /* by the conclusion in hand */
+    struct map dismissals; /* by test */
+    struct map explained;  /* failures that known races explain, by test and culprits */
     struct precedents precedents;
     struct map probed;      /* by reader: it has been run first, to make precedents */
     struct map fails_alone; /* by reader */

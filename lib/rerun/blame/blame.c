@@ -229,34 +229,34 @@ static void drop_needless_victims(struct settler *settler, struct suspicion *sus
 }
 
 /* Two victims may have failed through each other, over a port or a file, so each is tried alone. */
-static void retry_alone(struct settler *settler, const struct suspicion *suspicion)
+static void retry_alone(const struct suspicion *suspicion, suspicion_list *waiting)
 {
     VEC_EACH (victim, suspicion->victims) {
         if (victim->is_tried_alone_next && suspicion->victims.count > 1)
-            suspicion_single_out(settler, suspicion, victim);
+            VEC_PUSH(*waiting, suspicion_single_out(suspicion, victim));
     }
 }
 
-/* Try the suspicions that do not overlap, and leave the others waiting. */
-static void blame_some(struct settler *settler)
+/* Try the suspicions that do not overlap, and leave the others WAITING. */
+static void blame_some(struct settler *settler, suspicion_list *waiting)
 {
     suspicion_list chosen = {0};
     struct map taken = {0};
     size_t left = 0;
-    VEC_EACH (each, settler->suspicions) {
+    VEC_EACH (each, *waiting) {
         struct suspicion *suspicion = *each;
         drop_needless_victims(settler, suspicion);
         if (claim_victims(&taken, suspicion))
             VEC_PUSH(chosen, suspicion);
         else
-            settler->suspicions.items[left++] = suspicion;
+            waiting->items[left++] = suspicion;
     }
-    settler->suspicions.count = left;
+    waiting->count = left;
     tasks_run(settler->tasks, chosen.count, prepare, &(struct batch){settler, chosen});
     left = 0;
     VEC_EACH (suspicion, chosen) {
         if ((*suspicion)->needs_crowd)
-            VEC_PUSH(settler->suspicions, *suspicion);
+            VEC_PUSH(*waiting, *suspicion);
         else
             chosen.items[left++] = *suspicion;
     }
@@ -266,7 +266,7 @@ static void blame_some(struct settler *settler)
     VEC_EACH (suspicion, chosen) {
         VEC_EACH (victim, (*suspicion)->victims)
             pass_verdicts(settler, *suspicion, victim);
-        retry_alone(settler, *suspicion);
+        retry_alone(*suspicion, waiting);
         suspicion_free(*suspicion);
     }
     VEC_FREE(chosen);
@@ -275,7 +275,11 @@ static void blame_some(struct settler *settler)
 
 void experiments_run_and_blame(struct settler *settler, experiment_list *experiments)
 {
+    suspicion_list waiting = {0};
+    VEC_EACH (experiment, *experiments)
+        experiment->suspicions = &waiting;
     experiments_run(settler, experiments);
-    while (settler->suspicions.count)
-        blame_some(settler);
+    while (waiting.count)
+        blame_some(settler, &waiting);
+    VEC_FREE(waiting);
 }

@@ -50,7 +50,7 @@ struct suspicion *suspicion_new(struct settler *settler, const struct schedule *
     VEC_EACH (harm, rerun->harms)
         set_add(&suspicion->damagers, harm->test);
     note_changes(settler, suspicion, rerun);
-    VEC_PUSH(settler->suspicions, suspicion);
+    VEC_PUSH(settler->raised, suspicion);
     return suspicion;
 }
 
@@ -112,8 +112,8 @@ void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verd
              (struct culprit){.verdict = verdict, .witness = witness, .hidden = hidden});
 }
 
-void suspicion_single_out(struct settler *settler, const struct suspicion *suspicion,
-                          const struct victim *victim)
+struct suspicion *suspicion_single_out(const struct suspicion *suspicion,
+                                       const struct victim *victim)
 {
     struct suspicion *single = must_allocate(1, sizeof *single);
     *single = (struct suspicion){.blind = suspicion->blind,
@@ -132,7 +132,7 @@ void suspicion_single_out(struct settler *settler, const struct suspicion *suspi
                          suspicion->hidden.items[culprit->hidden].prior);
     VEC_EACH (own, single->victims)
         own->did_damage = victim->did_damage;
-    VEC_PUSH(settler->suspicions, single);
+    return single;
 }
 
 bool suspicion_is_open(const struct suspicion *suspicion)

@@ -91,21 +91,19 @@ struct suspicion {
     bool is_alone;
 };
 
-typedef VEC(struct suspicion *) suspicion_list;
-
 static inline bool suspicion_needs_value(const struct suspicion *suspicion)
 {
     return suspicion->harmless.parties.count;
 }
 
-/* Adds one to settler->suspicions. RERUN ran FORCED, perhaps among other schedules. */
+/* For an experiment's conclusion. RERUN ran FORCED, perhaps among other schedules. */
 struct suspicion *suspicion_new(struct settler *settler, const struct schedule *forced,
                                 const struct rerun *rerun);
 void suspicion_free(struct suspicion *suspicion);
 
-/* Adds one like SUSPICION that has only VICTIM, untried. */
-void suspicion_single_out(struct settler *settler, const struct suspicion *suspicion,
-                          const struct victim *victim);
+/* One like SUSPICION that has only VICTIM, untried. */
+struct suspicion *suspicion_single_out(const struct suspicion *suspicion,
+                                       const struct victim *victim);
 
 /* RESOURCE's place among the hidden, or their count. */
 size_t suspicion_find_hidden(const struct suspicion *suspicion, const char *resource);

@@ -105,15 +105,6 @@ static bool is_past_proof(const struct victim *victim)
            (!victim->has_failed_again || victim->trials.forced_runs >= MOST_TRIALS / 2);
 }
 
-static bool wants_forced_runs(const struct suspicion *suspicion)
-{
-    VEC_EACH (victim, suspicion->victims) {
-        if (victim->state == VICTIM_OPEN && !is_past_proof(victim))
-            return true;
-    }
-    return false;
-}
-
 static void dismiss(struct settler *settler, struct victim *victim, bool is_sole)
 {
     const struct trials *trials = &victim->trials;
@@ -170,6 +161,32 @@ static void weigh(struct settler *settler, struct victim *victim, const enum res
         dismiss(settler, victim, is_sole);
 }
 
+typedef VEC(struct trial *) trial_list;
+
+static struct trial *add_pair(struct arena *arena, struct suspicion *suspicion, trial_list *pairs)
+{
+    struct trial *pair = arena_allocate(arena, 2, sizeof *pair);
+    for (int kind = FORCED; kind <= CONTROL; kind++)
+        pair[kind] = (struct trial){
+            suspicion, kind, arena_allocate(arena, suspicion->victims.count, sizeof(enum result))};
+    VEC_PUSH(*pairs, pair);
+    return pair;
+}
+
+/* They may be slow, so more go side by side each time. */
+static unsigned lone_controls_due(const struct suspicion *suspicion)
+{
+    unsigned due = 0;
+    VEC_EACH (victim, suspicion->victims) {
+        unsigned runs = victim->trials.control_runs;
+        if (victim->state == VICTIM_OPEN && !is_past_proof(victim))
+            return 0;
+        if (victim->state == VICTIM_OPEN)
+            due = 3 * runs < MOST_TRIALS ? 2 * runs : MOST_TRIALS - runs;
+    }
+    return due;
+}
+
 /*
  * Runs that are side by side come in no known order, so there are two waves. One is mostly forced
  * runs and one mostly controls, which a test that fails every Nth time cannot fit. Each has one run
@@ -178,22 +195,17 @@ static void weigh(struct settler *settler, struct victim *victim, const enum res
 bool trials_run(struct settler *settler, const suspicion_list *suspicions)
 {
     struct arena arena = {0};
-    VEC(struct trial *) pairs = {0};
+    trial_list pairs = {0};
     experiment_list waves[2] = {0};
-    for (unsigned number = 0; number < CLEAN_TRIALS; number++) {
+    for (unsigned number = 0; number < MOST_TRIALS; number++) {
         VEC_EACH (suspicion, *suspicions) {
-            if (!suspicion_is_open(*suspicion))
+            unsigned lone = lone_controls_due(*suspicion);
+            if (!suspicion_is_open(*suspicion) || number >= (lone ? lone : CLEAN_TRIALS))
                 continue;
-            struct trial *pair = arena_allocate(&arena, 2, sizeof *pair);
-            VEC_PUSH(pairs, pair);
-            for (int kind = FORCED; kind <= CONTROL; kind++) {
-                pair[kind] = (struct trial){
-                    *suspicion, kind,
-                    arena_allocate(&arena, (*suspicion)->victims.count, sizeof(enum result))};
-                if (kind == CONTROL || wants_forced_runs(*suspicion))
-                    VEC_PUSH(waves[kind ^ (number == CLEAN_TRIALS / 2)],
-                             experiment_of(&pair[kind]));
-            }
+            struct trial *pair = add_pair(&arena, *suspicion, &pairs);
+            for (int kind = lone ? CONTROL : FORCED; kind <= CONTROL; kind++)
+                VEC_PUSH(waves[lone ? 0 : kind ^ (number == CLEAN_TRIALS / 2)],
+                         experiment_of(&pair[kind]));
         }
     }
     bool has_any = pairs.count;
