@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 enum {
-    SCHEMA = 1
+    SCHEMA = 1,
+    WHOLE_STACKS = 4 /* of a race's accesses; std's frames in all of a crowd's are megabytes */
 };
 
 /* Every struct labels in this file is the start of one of these. */
@@ -254,7 +255,8 @@ static json_t *from_finding(struct labels *labels, const struct finding *finding
 
     json_t *accesses = json_array();
     for (size_t i = 0; i < finding->access_count; i++)
-        json_array_append_new(accesses, from_access(labels, &finding->accesses[i], true));
+        json_array_append_new(accesses, from_access(labels, &finding->accesses[i],
+                                                    i < WHOLE_STACKS || labels->options->verbose));
     json_object_set_new(object, "accesses", accesses);
     json_object_set_new(object, "child_read",
                         finding->child_read ? from_access(labels, finding->child_read, true)

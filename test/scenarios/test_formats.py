@@ -111,6 +111,21 @@ class Text(Reported):
         self.assertTrue(all({"function", "file", "line"} <= set(frame) for frame in frames))
         self.assertIn(("suite.rs", line_of("the read")), [(f["file"], f["line"]) for f in frames])
 
+    def test_json_has_a_crowds_whole_stacks_only_if_verbose(self):
+        source = self.folder / "crowd.rs"
+        source.write_text("".join(
+            f'#[test] fn sets_{i}() {{ std::env::set_var("MODE", "{i}"); std::env::var("MODE"); }}'
+            for i in range(6)))
+        self.record([harness.compile_to(self.folder / "crowd", source)], check=True)
+
+        def are_whole(*options):
+            return [not all(frame["user"] for frame in access["stack"])
+                    for access in self.report(*options).findings[0]["accesses"]]
+        count = len(are_whole())
+        self.assertGreater(count, 4)
+        self.assertEqual(are_whole(), [True] * 4 + [False] * (count - 4))
+        self.assertEqual(are_whole("--verbose"), [True] * count)
+
     def test_every_json_key_is_documented(self):
         def keys(value):
             items = value.values() if isinstance(value, dict) else value
