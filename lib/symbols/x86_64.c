@@ -73,7 +73,7 @@ static char read_opcode(const uint8_t **at)
     uint8_t last = *(*at)++;
     if (map != 1)
         return map == 3 ? 'B' : 'm';
-    return first == 0x62 && second_map[last] == '!' ? 'm' : second_map[last];
+    return (char)(first == 0x62 && second_map[last] == '!' ? 'm' : second_map[last]);
 }
 
 static size_t modrm_length(const uint8_t *modrm)
