@@ -43,8 +43,8 @@ static bool fits(struct settler *settler, const struct claims *claims,
                  const struct experiment *first, const struct experiment *experiment)
 {
     const struct schedule *schedule = &experiment->schedule;
-    if (schedule->flags != first->schedule.flags || needs_own_process(experiment) ||
-        claims->parties + schedule->parties.count > MOST_PARTIES ||
+    if (schedule->flags != first->schedule.flags || experiment->goes_first != first->goes_first ||
+        needs_own_process(experiment) || claims->parties + schedule->parties.count > MOST_PARTIES ||
         claims->weight + weight_of(experiment) >
             PACK_NANOSECONDS + STARTS_PER_PACK * settler_time_before_tests(settler))
         return false;

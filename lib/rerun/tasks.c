@@ -4,9 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
-enum {
-    STACK_BYTES = 8 << 20
-};
+#include "base/parallel.h"
 
 struct task {
     struct tasks *tasks;
@@ -99,7 +97,7 @@ static struct task *find_helper(struct tasks *tasks)
     *task = (struct task){.tasks = tasks, .turn = PTHREAD_COND_INITIALIZER};
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
     bool has_started = pthread_create(&task->thread, &attributes, help, task) == 0;
     pthread_attr_destroy(&attributes);
     if (!has_started) {

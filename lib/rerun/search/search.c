@@ -1,5 +1,6 @@
 #include "rerun/search/search.h"
 
+#include "base/parallel.h"
 #include "rerun/blame/blame.h"
 #include "rerun/blame/needs.h"
 #include "rerun/search/judge.h"
@@ -43,13 +44,13 @@ static bool is_asked_for(const struct search *search)
     return search->depth <= 1 || search->depth <= search->settler->options->depth;
 }
 
-static size_t views_allowed(struct search *search, const struct script *script)
+static size_t views_allowed(const struct search *search, const struct script *script,
+                            const struct account *account)
 {
     size_t tests = search->settler->image->tests.count;
     tests = tests > TINY_SUITE ? tests : TINY_SUITE;
     bool is_quick = party_recorded_time(script->test) < QUICK_NANOSECONDS;
-    bool is_promising = script->usual->count <= FEW_CALLS ||
-                        ledger_account(&search->ledger, script)->is_sure_reader;
+    bool is_promising = script->usual->count <= FEW_CALLS || account->is_sure_reader;
     return FEW_VIEWS + (is_quick && is_promising
                             ? (size_t)SPARE_VIEWS * TINY_SUITE * TINY_SUITE / tests / tests
                             : 0);
@@ -63,18 +64,24 @@ static bool may_need_leftover(struct search *search, const struct script *script
     return has_any || script->is_unusual;
 }
 
-static void list_views(struct search *search, struct script *script, struct view_list *found)
+/* The views of one test that are still to be found. */
+struct listing {
+    const struct search *search;
+    struct script *script;
+    struct account *account;
+    struct view_list *found;
+};
+
+/* It changes only its own listing's account and list. */
+static void list_views(void *listings, size_t index)
 {
-    struct account *account = ledger_account(&search->ledger, script);
-    /* All views rest on what the writers do by themselves, but none need wait for a reader. */
-    unsigned usual_depth = settler_test_writes(search->settler, script->test) ? 0 : 1;
-    if (search->depth == usual_depth && may_need_leftover(search, script))
-        views_find_usual(script, found);
-    if (!search->depth)
-        return;
-    if (account->is_finished)
-        return;
-    size_t limit = is_asked_for(search) ? SIZE_MAX : account->views + views_allowed(search, script);
+    const struct listing *listing = (const struct listing *)listings + index;
+    const struct search *search = listing->search;
+    struct script *script = listing->script;
+    struct account *account = listing->account;
+    struct view_list *found = listing->found;
+    size_t limit =
+        is_asked_for(search) ? SIZE_MAX : account->views + views_allowed(search, script, account);
     account->has_too_many = account->has_too_many || (script->is_cut && search->depth > 1) ||
                             !views_find(&search->scripts, script, search->depth, limit, found);
     if (account->has_too_many) {
@@ -94,8 +101,19 @@ static void list_views(struct search *search, struct script *script, struct view
 static struct view_list *lists_make(struct search *search)
 {
     struct view_list *lists = must_allocate(search->scripts.all.count, sizeof *lists);
-    for (size_t i = 0; i < search->scripts.all.count; i++)
-        list_views(search, search->scripts.all.items[i], &lists[i]);
+    VEC(struct listing) listings = {0};
+    for (size_t i = 0; i < search->scripts.all.count; i++) {
+        struct script *script = search->scripts.all.items[i];
+        struct account *account = ledger_account(&search->ledger, script);
+        /* All views rest on what the writers do by themselves, but none need wait for a reader. */
+        unsigned usual_depth = settler_test_writes(search->settler, script->test) ? 0 : 1;
+        if (search->depth == usual_depth && may_need_leftover(search, script))
+            views_find_usual(script, &lists[i]);
+        if (search->depth && !account->is_finished)
+            VEC_PUSH(listings, (struct listing){search, script, account, &lists[i]});
+    }
+    parallel_run(listings.count, list_views, listings.items);
+    VEC_FREE(listings);
     search->ledger.round++;
     return lists;
 }
