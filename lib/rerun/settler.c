@@ -105,6 +105,15 @@ void settler_release(struct settler *settler, struct rerun *rerun)
     free(rerun);
 }
 
+const struct touch *first_write_among(const touch_list *touches)
+{
+    VEC_EACH (touch, *touches) {
+        if ((*touch)->test && touch_changes(*touch))
+            return *touch;
+    }
+    return NULL;
+}
+
 const struct touch *first_change_among(const touch_list *touches, const struct history *history)
 {
     VEC_EACH (touch, *touches) {

@@ -80,7 +80,9 @@ void settler_free(struct settler *settler);
 /* In nanoseconds. pytest may take long to collect its tests, however few of them are to run. */
 uint64_t settler_time_before_tests(const struct settler *settler);
 
-/* The first of TOUCHES by which a test takes HISTORY's resource from its usual value, or NULL. */
+/* The first of TOUCHES that a test writes for itself, or NULL. The second takes only one that moves
+ * HISTORY's resource from its usual value. */
+const struct touch *first_write_among(const touch_list *touches);
 const struct touch *first_change_among(const touch_list *touches, const struct history *history);
 
 /* OUTCOME's test, as recorded. */

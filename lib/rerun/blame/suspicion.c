@@ -14,15 +14,6 @@ static void note_change(struct suspicion *suspicion, const char *resource,
                  (struct change){write->test, resource, write->access->seq, prior});
 }
 
-static const struct touch *first_change(const struct use *use)
-{
-    VEC_EACH (touch, use->touches) {
-        if (touch_writes(*touch, false) && !touch_is_set_up(*touch))
-            return *touch;
-    }
-    return NULL;
-}
-
 static void note_changes(struct settler *settler, struct suspicion *suspicion,
                          const struct rerun *rerun)
 {
@@ -30,7 +21,7 @@ static void note_changes(struct settler *settler, struct suspicion *suspicion,
         const struct party *test = party->lineage ? NULL : image_test(settler->image, party->test);
         for (size_t i = 0; test && i < settler_uses(settler, test)->count; i++) {
             const struct use *use = settler_uses(settler, test)->items[i];
-            const struct touch *write = first_change(use);
+            const struct touch *write = first_write_among(&use->touches);
             if (write)
                 note_change(suspicion, use->history->name, write,
                             prior_of(settler, rerun, use->history->name));

@@ -63,11 +63,7 @@ static bool is_in_tests_body(const struct access *read)
 /* A change, and a read that may fill a cache. They are NULL unless there are both. */
 static struct witness witness_in(const struct settler *settler, const struct history *history)
 {
-    struct witness witness = {0};
-    VEC_EACH (touch, history->touches) {
-        if (!witness.write && (*touch)->test && touch_changes(*touch))
-            witness.write = *touch;
-    }
+    struct witness witness = {.write = first_write_among(&history->touches)};
     for (size_t i = 0; witness.write && !witness.other && i < history->touches.count; i++) {
         const struct touch *touch = history->touches.items[i];
         if (could_fill_cache(touch) && !is_in_tests_body(touch->access))

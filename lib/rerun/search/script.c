@@ -36,7 +36,7 @@ static void note_site(struct scripts *scripts, const struct script *script,
     site->turns += touch->access->calls;
 }
 
-static int compare_scripts(const void *left, const void *right)
+int compare_scripts(const void *left, const void *right)
 {
     return strcmp((*(struct script *const *)left)->test->name,
                   (*(struct script *const *)right)->test->name);

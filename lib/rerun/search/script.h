@@ -85,6 +85,9 @@ struct script {
 
 typedef VEC(struct script *) script_list;
 
+/* Of two script pointers, by name. */
+int compare_scripts(const void *left, const void *right);
+
 struct scripts {
     struct settler *settler;
     size_t resource_count;

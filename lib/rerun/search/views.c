@@ -482,12 +482,6 @@ static void explore(struct explorer *explorer, struct course course)
 
 /* ---- Starting ---- */
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp((*(struct script *const *)left)->test->name,
-                  (*(struct script *const *)right)->test->name);
-}
-
 static script_list writers_for(const struct scripts *scripts, const struct script *reader)
 {
     script_list writers = {0};
@@ -495,7 +489,7 @@ static script_list writers_for(const struct scripts *scripts, const struct scrip
         for (size_t i = 0; reader->usage[resource] && i < scripts->writers[resource].count; i++)
             VEC_PUSH(writers, scripts->writers[resource].items[i]);
     }
-    VEC_SORT(writers, compare_names);
+    VEC_SORT(writers, compare_scripts);
     size_t kept = 0;
     VEC_EACH (writer, writers) {
         if (*writer != reader && (*writer)->usual->count &&
