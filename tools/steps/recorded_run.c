@@ -39,6 +39,9 @@ static bool run_to_its_ending(struct recorded_run *run, const struct process_req
     struct error ignored; /* a trace that the command has spoilt is refused when it is read */
     trace_store_ending(run->trace, run->number, ending, &ignored);
     struct process *process = process_start(request);
+    /* At first the command shares this CPU. */
+    const double head_start = 0.004;
+    process_runs_on(process, head_start);
     scratch_sweep(run->scratch);
     if (run->ahead)
         keep_up(run, process);
