@@ -18,7 +18,8 @@ SEEDS = seeds_or("0:150")
 USUAL_SUITES = 16
 RUST_SEEDS = seeds_or(f"0:{USUAL_SUITES}")
 USUAL_VIEW_SUITES = 40
-VIEW_SEEDS = seeds_or(f"0:{USUAL_VIEW_SUITES}")
+MOST_VIEWS_SEED = 1150  # three walks, and two writers that each loop over two variables
+VIEW_SEEDS = [*seeds_or(f"0:{USUAL_VIEW_SUITES}"), MOST_VIEWS_SEED]
 
 
 def threads_in(finding):

@@ -10,12 +10,16 @@ enum {
      * not. */
     FEW_VIEWS = 64,
 
-    /* More for each test that takes less than a second, in a suite of up to so many tests. That is
-     * enough for two writers and three reads. It falls with the square of a larger suite's size. */
+    /* More for each test that takes less than a second, in a suite of up to so many tests. It falls
+     * with the square of a larger suite's size. */
     SPARE_VIEWS = 1024,
     TINY_SUITE = 3,
     QUICK_NANOSECONDS = 1000000000,
     FEW_CALLS = 8, /* a test with only possible reads, and more of them, gets none of those */
+
+    /* Three walks beside two writers, each of which changes two variables twice, have this many. */
+    FEWEST_CALLS = 3,
+    VIEWS_OF_FEWEST_CALLS = 4096,
 
     /* Of a test with too many at depth 2. They cover no depth, but are the likeliest to fail. */
     SIMPLEST_VIEWS = 16,
@@ -48,12 +52,13 @@ static size_t views_allowed(const struct search *search, const struct script *sc
                             const struct account *account)
 {
     size_t tests = search->settler->image->tests.count;
-    tests = tests > TINY_SUITE ? tests : TINY_SUITE;
-    bool is_quick = party_recorded_time(script->test) < QUICK_NANOSECONDS;
-    bool is_promising = script->usual->count <= FEW_CALLS || account->is_sure_reader;
-    return FEW_VIEWS + (is_quick && is_promising
-                            ? (size_t)SPARE_VIEWS * TINY_SUITE * TINY_SUITE / tests / tests
-                            : 0);
+    size_t calls = script->usual->count;
+    if (party_recorded_time(script->test) >= QUICK_NANOSECONDS ||
+        (calls > FEW_CALLS && !account->is_sure_reader))
+        return FEW_VIEWS;
+    if (tests <= TINY_SUITE)
+        return calls <= FEWEST_CALLS ? VIEWS_OF_FEWEST_CALLS : FEW_VIEWS + SPARE_VIEWS;
+    return FEW_VIEWS + (size_t)SPARE_VIEWS * TINY_SUITE * TINY_SUITE / tests / tests;
 }
 
 static bool may_need_leftover(struct search *search, const struct script *script)
