@@ -221,16 +221,6 @@ static bool is_telling(const struct frame *frame)
     return true;
 }
 
-static bool is_stds(const struct frame *frame)
-{
-    static const char *const crates[] = {"std::", "core::", "alloc::", "test::"};
-    const char *name = frame->function ? frame->function + (*frame->function == '<') : "";
-    bool is_std = frame->file && starts_with(frame->file, "/rustc/");
-    for (size_t i = 0; i < COUNT_OF(crates); i++)
-        is_std |= starts_with(name, crates[i]);
-    return is_std && !frame->is_user;
-}
-
 static bool is_unnamed_users(const struct frame *frame)
 {
     return frame->is_user;
@@ -299,7 +289,7 @@ struct shown_frames labels_stack(struct labels *labels, const struct report_acce
         if (shown.count &&
             labels_is_around_closure(frame->function, shown.items[shown.count - 1]->function))
             continue;
-        if (frame->is_user || (!is_past_users && !is_stds(frame) && is_past_start_up(frame)))
+        if (frame->is_user || (!is_past_users && !frame_is_stds(frame) && is_past_start_up(frame)))
             shown.items[shown.count++] = frame;
     }
     return shown;

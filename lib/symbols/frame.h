@@ -16,6 +16,9 @@ struct frame {
     bool is_user; /* not libc, a language's runtime, a test harness or a fetched dependency */
 };
 
+/* Whether FRAME is in Rust's standard library, or in libtest. */
+bool frame_is_stds(const struct frame *frame);
+
 struct data_symbol {
     const char *name; /* demangled */
     uint64_t offset;  /* of the address within it */

@@ -120,6 +120,16 @@ bool module_is_of_runtime(const char *path)
            text_listed(runtime_module_folders, MATCH_ANYWHERE, path);
 }
 
+bool frame_is_stds(const struct frame *frame)
+{
+    static const char *const crates[] = {"std::", "core::", "alloc::", "test::"};
+    const char *name = frame->function ? frame->function + (*frame->function == '<') : "";
+    bool is_std = frame->file && starts_with(frame->file, "/rustc/");
+    for (size_t i = 0; i < COUNT_OF(crates); i++)
+        is_std |= starts_with(name, crates[i]);
+    return is_std && !frame->is_user;
+}
+
 static size_t identifier_length(const char *text)
 {
     size_t length = 0;

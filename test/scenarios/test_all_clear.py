@@ -246,6 +246,13 @@ class Bypasses(RustBypasses, harness.Scenario):
             self.assert_one_spot([*command, "beside"], "copies the environment")
             self.assertEqual(self.spots_of([*command, "before"]), [])
 
+    def test_a_thread_that_the_end_of_the_suite_cuts_off(self):
+        for profile in harness.PROFILES:
+            suite = harness.build("status/late_reader.rs", profile)
+            self.assert_one_spot([suite], "a thread that starts_a_timer starts was still running")
+            self.assertEqual(self.spots_of([suite, "starts_a_timer"]), [])
+            self.assertEqual(self.spots_of(["env", "JOINS=1", suite]), [])
+
     def test_more_putenv_strings_than_are_watched(self):
         program = harness.build("status/many_loans.c")
         self.assert_one_spot([program, "257"], "gave putenv a string for")

@@ -2,6 +2,7 @@
 
 #include "analysis/model/children.h"
 #include "analysis/model/deaths.h"
+#include "analysis/model/names.h"
 #include "report/blind_spots/assurance.h"
 #include "report/programs.h"
 #include "report/texts.h"
@@ -42,6 +43,48 @@ static void assess_image(struct report *report, const struct image *image)
             report, VOIDS_ASSURANCE, "%s crashed%s, so what it had yet to run was not checked",
             path_base(image->executable),
             image->open_calls.count ? " or was killed" : ", was killed or is still running");
+}
+
+static bool another_test_writes(const struct party *test)
+{
+    VEC_EACH (access, test->head->image->accesses) {
+        if ((*access)->kind == ACCESS_KIND_WRITE && (*access)->test && (*access)->test != test)
+            return true;
+    }
+    return false;
+}
+
+/* Whether only std lies between THREAD's start and the user's code, which may be inlined in std's.
+ * A library's pool is meant to stay. */
+static bool is_started_by_user(const struct thread *thread)
+{
+    const struct record_thread_start *start = thread->start;
+    size_t depth;
+    const struct frame *stack = names_stack(thread->image, start_frames(start), start->frame_count,
+                                            start->head.seq, &depth);
+    for (size_t i = 0; i < depth && !stack[i].is_user; i++) {
+        if (!frame_is_stds(&stack[i]))
+            return i && stack[i].module && module_is_of_runtime(stack[i].module);
+    }
+    return depth && frame_is_stds(stack);
+}
+
+/* A rerun waits a little for such a thread, but it may be a timer that takes longer. */
+static void assess_cut_threads(struct report *report, const struct image *image)
+{
+    VEC_EACH (each, image->threads) {
+        const struct thread *thread = *each;
+        if (!image->exit || thread->end || thread->uses_environment ||
+            !thread_may_outlive_test(thread))
+            continue;
+        if (is_started_by_user(thread) && another_test_writes(thread->test)) {
+            assurance_limit(report, LISTED,
+                            "a thread that %s starts was still running when the tests ended, so "
+                            "what it would read later was not seen; join it",
+                            thread->test->name);
+            return;
+        }
+    }
 }
 
 /* Whether IMAGE is RUNNER, or was started by it at any remove. */
@@ -162,6 +205,7 @@ void endings_assess(struct report *report, const struct model *model, bool saw_t
         return;
     VEC_EACH (image, model->images) {
         assess_image(report, *image);
+        assess_cut_threads(report, *image);
         if (*image != command)
             assess_hidden_failure(report, *image);
     }

@@ -35,6 +35,7 @@ void endings_exit(int status)
     struct thread *self = thread_enter();
     unsigned flags = is_failure ? test_selection_after_failure() : 0;
     if (self && PEEK(runtime.threaded)) {
+        threads_await_beginnings();
         if (access_exclude_writers()) {
             direct_edits_check(self);
             access_admit_writers();

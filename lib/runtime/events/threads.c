@@ -25,6 +25,7 @@
 #include "trace/hash.h"
 
 enum {
+    LONGEST_BEGINNING = 100000000, /* nanoseconds */
     MOST_SPARES = 16,
     LASTING_HANDLES = 256
 };
@@ -60,6 +61,7 @@ static struct thread *unfollowed(void)
 static struct latch spares_latch;
 static struct thread *spares;
 static unsigned spare_count;
+static _Atomic uint32_t yet_to_begin;
 
 static struct thread *allocate(void)
 {
@@ -245,6 +247,7 @@ struct thread *thread_prepare(const struct caller *caller, const void *attribute
             lockset_pass_on(self, child);
         clocks_create(self, child);
         scheduler_thread_prepared(self, child);
+        atomic_fetch_add(&yet_to_begin, 1);
     }
     thread_leave(self);
     return child;
@@ -254,6 +257,7 @@ void thread_created(const struct caller *caller, struct thread *child, bool star
 {
     if (!started) {
         struct thread *self = thread_enter();
+        atomic_fetch_sub(&yet_to_begin, 1);
         scheduler_thread_abandoned(child);
         release(child);
         if (self)
@@ -273,12 +277,22 @@ void thread_begin(struct thread *self, uintptr_t stack_top)
     platform_set_self(self);
     platform_at_thread_end(thread_ended, self);
     thread_record_start(self, 0);
+    atomic_fetch_sub(&yet_to_begin, 1);
     if (self->is_named)
         thread_record_name(self, RECORD_THREAD_NAME, self->name, 0);
     scheduler_thread_begins(self);
     if (PEEK(runtime.tries_orders))
         plain_program_thread_begins(self);
     thread_leave(self);
+}
+
+void threads_await_beginnings(void)
+{
+    if (runtime.is_forked || !(runtime.host_flags & (HOST_LIBTEST | HOST_MIMIC)))
+        return;
+    uint64_t start = platform_now();
+    while (atomic_load(&yet_to_begin) && platform_now() - start < LONGEST_BEGINNING)
+        platform_yield();
 }
 
 void thread_named(const char *name)

@@ -16,6 +16,9 @@ void thread_created(const struct caller *caller, struct thread *child, bool star
 /* The first thing a prepared thread does. Its stack lies below STACK_TOP. */
 void thread_begin(struct thread *self, uintptr_t stack_top);
 
+/* A thread records its own start, so one that a test has just created would be missed at exit. */
+void threads_await_beginnings(void);
+
 void thread_record_exit(struct thread *self, unsigned flags, uint8_t status);
 void thread_named(const char *name);
 
