@@ -15,8 +15,7 @@ static const char system_folders[] =
 static const char followed_modules[] =
     "libc.so libc-2. ld-linux ld-musl libpthread. libpthread- libdl. libm.so libresolv libnss_ "
     "libasan liblsan libtsan libubsan libgomp. libclang_rt libstd- libtest- libenvrace. libpython "
-    "python2. python3. "
-    "linux-vdso linux-gate ";
+    "python2. python3. linux-vdso linux-gate ";
 static const char pythons[] = "python python2 python3 Python ";
 static const char runtime_modules[] = "libstdc++ libc++ libgcc_s libunwind librustc_driver libjvm. "
                                       "libjava. libjli. libnode. libffi. libgtest ";
