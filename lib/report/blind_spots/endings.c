@@ -45,13 +45,21 @@ static void assess_image(struct report *report, const struct image *image)
             image->open_calls.count ? " or was killed" : ", was killed or is still running");
 }
 
-static bool another_test_writes(const struct party *test)
+/* Whether THREAD has used nothing that changes, which reruns would follow up, though there is such
+ * a thing beyond its own test. */
+static bool may_yet_meet_a_write(const struct thread *thread)
 {
-    VEC_EACH (access, test->head->image->accesses) {
-        if ((*access)->kind == ACCESS_KIND_WRITE && (*access)->test && (*access)->test != test)
-            return true;
+    bool another_test_writes = false;
+    VEC_EACH (each, thread->image->accesses) {
+        const struct access *access = *each;
+        const struct resource *used =
+            access->thread == thread ? image_resource(thread->image, access->name) : NULL;
+        if (used && used->written)
+            return false;
+        another_test_writes |=
+            access->kind == ACCESS_KIND_WRITE && access->test && access->test != thread->test;
     }
-    return false;
+    return another_test_writes;
 }
 
 /* Whether only std lies between THREAD's start and the user's code, which may be inlined in std's.
@@ -74,10 +82,8 @@ static void assess_cut_threads(struct report *report, const struct image *image)
 {
     VEC_EACH (each, image->threads) {
         const struct thread *thread = *each;
-        if (!image->exit || thread->end || thread->uses_environment ||
-            !thread_may_outlive_test(thread))
-            continue;
-        if (is_started_by_user(thread) && another_test_writes(thread->test)) {
+        if (image->exit && !thread->end && thread_may_outlive_test(thread) &&
+            is_started_by_user(thread) && may_yet_meet_a_write(thread)) {
             assurance_limit(report, LISTED,
                             "a thread that %s starts was still running when the tests ended, so "
                             "what it would read later was not seen; join it",

@@ -8,7 +8,9 @@ enum {
     MANY_FAILURES = 32,
     MOST_ORDERS_CHARGED = 4,
 
-    /* A slower test gets one try to show that it is one more victim of a race that has one. */
+    /* For a test to show that it is one more victim of a race that has one. A slower one gets one.
+     */
+    TRIES_AS_VICTIM = 8,
     SLOW_NANOSECONDS = 100000000
 };
 
@@ -136,11 +138,13 @@ static bool can_tell_more(struct ledger *ledger, const struct view *view,
     if (view->depth > 1 || view->reader->usage[meeting->resource] & USAGE_WRITES ||
         verdict_knows_worst(verdict, reader->name))
         return false;
-    bool gets_one_try = touch_is_possible(touch_of(meeting)) ||
-                        (party_recorded_time(reader) > SLOW_NANOSECONDS && !options->only_test &&
-                         !options->depth && !verdict_blames(verdict, reader->name));
     const struct entry *reads = entry_with(ledger, meeting, NULL);
-    return !gets_one_try || !(reads->has_met || reads->round == ledger->round);
+    bool is_thorough =
+        options->only_test || options->depth || verdict_blames(verdict, reader->name);
+    if (touch_is_possible(touch_of(meeting)) ||
+        (!is_thorough && party_recorded_time(reader) > SLOW_NANOSECONDS))
+        return !reads->has_met && reads->round != ledger->round;
+    return is_thorough || reads->times_planned < TRIES_AS_VICTIM;
 }
 
 static bool is_in_question(struct ledger *ledger, const struct view *view,
@@ -236,7 +240,9 @@ void ledger_plan(struct ledger *ledger, const struct view *view, struct entry *e
     for (const struct meeting *each = view->meetings; each < view->meetings + view->meeting_count;
          each++) {
         ledger_pair(ledger, each)->round = ledger->round;
-        entry_with(ledger, each, NULL)->round = ledger->round;
+        struct entry *reads = entry_with(ledger, each, NULL);
+        reads->round = ledger->round;
+        reads->times_planned++;
     }
 }
 

@@ -12,7 +12,8 @@
 struct entry {
     bool is_closed;
     bool has_met;
-    unsigned round;    /* in which it was last planned */
+    unsigned round; /* in which it was last planned */
+    unsigned times_planned;
     unsigned attempts; /* that showed nothing */
     unsigned times_stuck;
     const char *reason; /* why it was closed unseen, if that leaves a doubt */

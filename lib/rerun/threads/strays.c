@@ -154,6 +154,9 @@ static bool add_trial(struct settler *settler, struct trial trial, const struct 
             .conclude = note_late_touches,
             .context = arena_copy(&settler->arena, &trial, 1, sizeof trial)};
         experiment.question.is_clear_as_recorded = true;
+        /* It may never end, and has touched nothing in all the time that its test takes. */
+        if (!own)
+            experiment.schedule.slowest_party = party_recorded_time(other->test);
         VEC_PUSH(*experiments, experiment);
         return true;
     }

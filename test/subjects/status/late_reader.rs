@@ -3,7 +3,12 @@ use std::{env, sync::mpsc, thread};
 #[test]
 fn starts_a_timer() {
     let (tick, ticks) = mpsc::channel::<()>();
-    let timer = thread::spawn(move || ticks.recv().map(|()| env::var("APP_MODE")));
+    let (ready, is_ready) = mpsc::channel();
+    let timer = thread::spawn(move || {
+        ready.send(env::var("APP_PERIOD")).unwrap();
+        ticks.recv().map(|()| env::var("APP_MODE"))
+    });
+    let _ = is_ready.recv().unwrap();
     if env::var_os("JOINS").is_some() {
         drop(tick);
         assert!(timer.join().unwrap().is_err());
