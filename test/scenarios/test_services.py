@@ -158,7 +158,7 @@ class Dangling(harness.Scenario):
 
     def test_names_the_call_that_made_the_pointer(self):
         ways = {"frame": ("ZONE", "use_zone"), "thread": ("ZONE", "configure"),
-                "heap": ("ZONE", "lend_from_heap"),
+                "heap": ("ZONE", "lend_from_heap"), "link": ("ZONE", "lend_and_link"),
                 "library": ("SENSOR_MODE", "enable"), "list": ("environ", "add_settings")}
         for profile in harness.PROFILES:
             for way, (variable, function) in ways.items():

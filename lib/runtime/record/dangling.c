@@ -213,11 +213,26 @@ static bool may_be_an_edit(uint64_t start)
     return length == sizeof bytes || bytes[length] == '=' || !bytes[0];
 }
 
+static bool is_block(uintptr_t address)
+{
+    return address % (2 * sizeof address) == 0 && platform_is_readable(address);
+}
+
+/* Whether START is an allocator's link, whose first bytes may spell anything. glibc masks its links
+ * with the number of their page. */
+static bool is_link(uint64_t start, const char *entry)
+{
+    uintptr_t word = (uintptr_t)start, unmasked = word ^ (uintptr_t)entry / SMALLEST_PAGE;
+    return !unmasked || is_block(unmasked) || is_block(word);
+}
+
 void dangling_check_texts(const struct thread *self)
 {
     uint64_t start;
-    for (struct loan *loan = loans; (loan = find_overwritten(loan, &start)); loan++)
-        end_loan(loan, self, DANGLING_TEXT, may_be_an_edit(start) ? DANGLING_UNSURE : 0);
+    for (struct loan *loan = loans; (loan = find_overwritten(loan, &start)); loan++) {
+        bool is_unsure = may_be_an_edit(start) && !is_link(start, PEEK(loan->entry));
+        end_loan(loan, self, DANGLING_TEXT, is_unsure ? DANGLING_UNSURE : 0);
+    }
 }
 
 void dangling_check_modules(const struct thread *self)

@@ -72,6 +72,18 @@ APART static void lend_from_heap(void)
     free(entry);
 }
 
+/* As an allocator would, with a link whose first byte looks like the end of a text. */
+APART static void lend_and_link(void)
+{
+    char *entry = strdup("ZONE=linked");
+    void *next = aligned_alloc(256, 256);
+    putenv(entry);
+    if (is_right)
+        unsetenv("ZONE");
+    memcpy(entry, (const void *)&next, sizeof next);
+    __asm__ volatile("" : : "r"(entry) : "memory");
+}
+
 static void *configure(void *unused)
 {
     char entry[] = "ZONE=thread";
@@ -165,6 +177,8 @@ int main(int count, char **arguments)
         go_on_after_inline();
     if (strncmp(way, "heap", strlen("heap")) == 0)
         lend_from_heap();
+    if (strncmp(way, "link", strlen("link")) == 0)
+        lend_and_link();
     if (strncmp(way, "thread", strlen("thread")) == 0)
         run(configure, NULL);
     if (strncmp(way, "list", strlen("list")) == 0)
