@@ -37,14 +37,38 @@ static bool reads_inherited(const struct races *races, const struct resource *re
     return false;
 }
 
+/* Whether neither TEST's threads, nor any that may work for it, used a file or a socket. */
+static bool stays_inside(const struct image *image, const struct party *test)
+{
+    VEC_EACH (each, image->threads) {
+        const struct thread *thread = *each;
+        bool may_serve_it = thread->test == test || (thread->start && !thread->test) ||
+                            thread_may_outlive_test(thread);
+        if (may_serve_it && !(thread->end && thread->end->flags & THREAD_STAYED_INSIDE))
+            return false;
+    }
+    VEC_EACH (module, image->modules) {
+        if (symbols_bypasses(module->file, BYPASS_SYSTEM_CALL))
+            return false;
+    }
+    return test->head->start && !test->head->span_start;
+}
+
 const char *fallback_find(const char *leftover, const struct races *races, const struct party *test,
                           struct arena *arena)
 {
     const char *means = NULL;
-    VEC_EACH (access, races->image->wide_accesses) {
-        if ((*access)->test == test && (*access)->kind != ACCESS_KIND_WRITE)
-            means = (*access)->kind == ACCESS_KIND_CHILD ? "your own values in a child process"
-                                                         : "any of your own values";
+    VEC_EACH (each, races->image->wide_accesses) {
+        const struct access *access = *each;
+        if (access->test != test || access->kind == ACCESS_KIND_WRITE)
+            continue;
+        /* A walk finds every value of the user's, but those alone reach nothing. */
+        bool is_for_others =
+            traits_of_access(locksets_traits(races->locksets), access) & TRAIT_ONCE;
+        if (access->kind == ACCESS_KIND_CHILD)
+            means = "your own values in a child process";
+        else if (!means && (is_for_others || !stays_inside(races->image, test)))
+            means = "any of your own values";
     }
     VEC_EACH (resource, races->image->resources) {
         const char *name = (*resource)->name;

@@ -467,8 +467,8 @@ static const char *by_hand(const struct leftover *leftover, struct arena *arena)
     return leftover->by_hand
                ? leftover->by_hand
                : arena_format(arena,
-                              "set %s in each test that needs it, rather than rely on another "
-                              "test; then run `envrace fix` again",
+                              "set %s in each test that needs it, and put it back in each that "
+                              "leaves it; then run `envrace fix` again",
                               texts_resource(leftover->resource));
 }
 

@@ -135,6 +135,18 @@ fn z_pages() {
         self.assert_left_alone(result, "SHELL_DB", "in a child process")
         self.assertTrue(self.locks("c_leaves_unread"))
 
+    def test_a_walk_is_a_way_to_the_users_data_only_with_a_file_or_a_socket(self):
+        walks = 'drop(found); let all: Vec<_> = std::env::vars_os().collect(); %s; drop(all);'
+        looks = 'std::path::Path::new("/no/such/data").exists()'
+        for deed in (looks, f"std::thread::spawn(|| {looks}).join().unwrap()",
+                     'let _ = std::os::unix::net::UnixStream::connect("/no/such/socket")',
+                     "std::sync::OnceLock::new().get_or_init(|| std::env::vars_os().count())"):
+            self.write(leaves("DATA", walks % deed))
+            self.assert_left_alone(self.fix("--apply"), "DATA", "any of your own values")
+        self.write(leaves("DATA", walks % "assert!(!all.is_empty())"))
+        self.assert_status(self.fix("--apply"), CLEAN)
+        self.assertTrue(self.locks("b_reads_data"))
+
     def test_one_that_an_unseen_test_may_read_is_locked_but_stays(self):
         reader = 'fn z() { std::env::var_os("MODE"); }'
         shapes = {"a_inherited": "",

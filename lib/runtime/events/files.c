@@ -64,7 +64,10 @@ unsigned files_use_of(int base, const char *path)
 
 unsigned files_using(const struct caller *caller, unsigned uses)
 {
-    struct thread *self = uses ? thread_enter() : NULL;
+    struct thread *self = thread_idle();
+    if (self)
+        self->reaches_outside = true;
+    self = uses ? thread_enter() : NULL;
     if (!self || self->ignoring > 0 || self->has_own_files) {
         thread_leave(self);
         return 0;

@@ -80,6 +80,7 @@ struct thread {
     bool starts_child;     /* likewise, for a spawn or an exec */
     bool starts_shell;     /* inside system or popen, whose own spawn is not another child */
     bool words_cut;        /* in the latest sample */
+    bool reaches_outside;  /* it has named a file or a socket, where those are followed */
     bool has_own_files;    /* its folder and umask are not the process's */
     bool child_own_folder; /* the child that it is about to start has been sent to a folder */
     uint32_t id;
