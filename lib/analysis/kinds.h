@@ -31,7 +31,7 @@ enum doubt {
     DOUBT_CLEANUP,       /* the reader walks the environment first, and may remove leftovers */
     DOUBT_POSSIBLE_READ, /* a walk, a shell, or a child that copies its environment */
     DOUBT_CACHED,        /* the value is read once and kept */
-    DOUBT_FIRST_CALLER,  /* libc reads it on a first call, which another test might make */
+    DOUBT_FIRST_CALLER,  /* a library reads it on a first call, which any test may make */
     DOUBT_WORKER,        /* the thread outlives its test, or serves several */
     DOUBT_SAVES,         /* a leak's reader writes the variable itself afterwards */
     DOUBT_LOCK_SPAN,     /* the lock may be dropped in the middle of the change */

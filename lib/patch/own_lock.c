@@ -25,9 +25,11 @@ static const char *comment_on(const struct group *group)
     const char *used = resources.count == 1 ? resources.items[0]
                                             : arena_format(arena, "%s or %s", resources.items[0],
                                                            resources.items[1]);
+    if (has_names && resources.count > MOST_NAMED_RESOURCES)
+        return arena_format(arena, "Held by every test that uses %s or a related variable.",
+                            resources.items[0]);
     return arena_format(arena, "Held by every test that reads or changes %s.",
-                        has_names && resources.count <= MOST_NAMED_RESOURCES ? used
-                                                                             : "the environment");
+                        has_names ? used : "the environment");
 }
 
 /* Only the one lock of a crate's tests is for the environment as a whole. */

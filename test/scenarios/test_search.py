@@ -45,6 +45,17 @@ class Depth(Searched):
                 self.assertIn(f"{option.split('=')[0]} takes a number from 1 to", result.stderr)
 
 
+class FirstCallers(Searched):
+    def test_every_test_that_could_make_a_librarys_only_read_is_named(self):
+        if harness.DARWIN:
+            harness.skip("a lookup of another name is harmless on macOS")
+        env = {"STORE": harness.build("search/store.c", flags=("-shared", "-fPIC"))}
+        [race] = self.envrace_run(self.command("search/first_callers"), env=env).findings
+        self.assertEqual(set(race["parties"]), {"writes", *(f"{x}_opens" for x in "bcdefg")})
+        twin = self.envrace_run(self.command("search/first_callers", "locked"), env=env)
+        self.assertEqual(twin.findings + twin.suspects, [], str(twin))
+
+
 class Blame(Searched):
     def test_a_tests_own_read_is_told_from_its_childs(self):
         for name, race in (("child_blamed", ("value", "KETTLE_MODE")),
@@ -86,6 +97,12 @@ class Blame(Searched):
 
 
 class Shapes(Searched):
+    def test_a_read_write_lock_is_not_learnt_pair_by_pair(self):
+        report = self.envrace_run([harness.build("search/spawns_under_rwlock.rs"),
+                                   "--test-threads=8"])
+        self.assertEqual(report.findings + report.suspects, [], str(report))
+        self.assertLess(report.json["summary"]["reruns"], 40)
+
     def test_every_turn_of_a_long_loop_is_covered_in_a_few_reruns(self):
         report = self.envrace_run(self.command("search/long_loop"))
         self.assertEqual((report.status, report.suspects), (harness.CLEAN, []), str(report))

@@ -101,18 +101,34 @@ static void mark_observed(const struct pairing *pairing, struct pair *pair,
     pair->observed = true;
 }
 
+/* Whether C code that is not the user's, such as SQLite's, called getenv, and only once. */
+static bool is_librarys_only_read(const struct races *races, const struct access *read)
+{
+    size_t depth;
+    return op_is_getenv(read->op) && read->calls == 1 && read->depth &&
+           !lockset_has_std_lock(races->locksets, read) &&
+           !names_stack(races->image, read->frames, 1, read->seq, &depth)->is_user;
+}
+
+static bool is_by_same_reader(const struct access *read, const struct access *other)
+{
+    const char *entry = names_libc_entry(read);
+    if (entry)
+        return other->flags & ACCESS_IN_LIBC && strcmp(names_libc_entry(other), entry) == 0;
+    return other->depth && other->frames[0] == read->frames[0];
+}
+
 bool memory_is_first_call(const struct races *races, const struct access *read)
 {
     if (traits_of_access(locksets_traits(races->locksets), read) & TRAIT_ONCE)
         return true;
     const char *entry = names_libc_entry(read);
-    if (!entry || text_is_one_of(entry, every_call_readers))
+    if (entry ? text_is_one_of(entry, every_call_readers) : !is_librarys_only_read(races, read))
         return false;
     const struct resource *resource = image_resource(races->image, read->name);
     for (size_t i = 0; resource && i < resource->accesses.count; i++) {
         const struct access *other = resource->accesses.items[i];
-        if (other->test != read->test && other->flags & ACCESS_IN_LIBC &&
-            strcmp(names_libc_entry(other), entry) == 0)
+        if (other->test != read->test && is_by_same_reader(read, other))
             return false;
     }
     return true;

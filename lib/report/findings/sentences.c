@@ -296,7 +296,7 @@ const char *sentences_doubt(struct arena *arena, const struct finding *finding)
     case DOUBT_CACHED:
         return "the value is read once and kept, and the tests that use it later are not seen";
     case DOUBT_FIRST_CALLER:
-        return "libc reads it only on the first call, which another test might make";
+        return "a library may read it only on the first call, which another test might make";
     case DOUBT_WORKER:
         return "the thread outlives its test or serves several, so whose work it does is not seen";
     case DOUBT_SAVES:

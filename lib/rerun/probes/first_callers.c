@@ -1,11 +1,9 @@
 #include "rerun/probes/first_callers.h"
 
-#include "analysis/races/finders.h"
 #include "rerun/experiment.h"
-#include "rerun/harness.h"
 
 enum {
-    MOST_CALLERS = 24
+    SHRINKING = 4 /* of the crowds, each of which shows only one caller */
 };
 
 struct census {
@@ -18,7 +16,8 @@ static bool is_same_read(const struct access *recorded, const struct access *see
 {
     return seen->test && seen->kind == ACCESS_KIND_READ &&
            strcmp(seen->name, recorded->name) == 0 &&
-           (seen->flags & ACCESS_IN_LIBC) == (recorded->flags & ACCESS_IN_LIBC);
+           (seen->flags & ACCESS_IN_LIBC) == (recorded->flags & ACCESS_IN_LIBC) &&
+           (seen->flags & ACCESS_IN_LIBC || read_place(seen) == read_place(recorded));
 }
 
 static void conclude(struct settler *settler, const struct experiment *experiment,
@@ -34,49 +33,34 @@ static void conclude(struct settler *settler, const struct experiment *experimen
         if (touch && set_add(&census->cleared, touch->test))
             VEC_PUSH(census->found, touch);
     }
-    for (size_t i = 0; census->found.count == known && i < experiment->schedule.parties.count; i++)
-        set_add(&census->cleared, settler_test(settler, &outcomes[i]));
+    for (size_t i = 0; census->found.count == known && i < experiment->schedule.parties.count;
+         i++) {
+        if (outcomes[i].result != RESULT_UNENDED && outcomes[i].result != RESULT_NOT_RUN)
+            set_add(&census->cleared, settler_test(settler, &outcomes[i]));
+    }
 }
 
-static void find_callers(struct settler *settler, struct census *census)
+static void run_crowds(struct settler *settler, struct census *census, size_t size)
 {
-    party_list tests = {0};
-    VEC_EACH (test, settler->image->tests) {
-        if (!map_get_of(&census->cleared, *test) && settler_wants_tests(settler, NULL, *test))
-            VEC_PUSH(tests, *test);
-    }
     struct experiment like = {
         .resource = census->read->name, .is_alone = true, .conclude = conclude, .context = census};
     experiment_list experiments = {0};
-    experiments_add_crowds(settler, &experiments, like, NULL, (struct step){0}, &tests);
+    party_list crowd = {0};
+    VEC_EACH (test, settler->image->tests) {
+        if (!map_get_of(&census->cleared, *test) && settler_wants_tests(settler, NULL, *test))
+            VEC_PUSH(crowd, *test);
+        if (crowd.count == size || test == &VEC_LAST(settler->image->tests))
+            experiments_add_crowds(settler, &experiments, like, NULL, (struct step){0}, &crowd);
+    }
     experiments_run(settler, &experiments);
 }
 
-void first_callers_try(struct settler *settler, const struct race *race, struct verdict *verdict,
-                       bool (*settle)(void *context, const struct touch *read), void *context)
+touch_list first_callers_find(struct settler *settler, const struct touch *read)
 {
-    const struct pair *pair = &race->pairs.items[0];
-    struct witness witness = {pair_write(pair), pair_other(pair), false};
-    if (pair->by_thread || !rerun_harness_of(settler->image) ||
-        !memory_is_first_call(settler->races, witness.other->access))
-        return;
-    struct census census = {.read = witness.other};
-    *map_place_of(&census.cleared, census.read->test) = &census;
-    size_t next = 0;
-    bool goes_on = true;
-    do {
-        find_callers(settler, &census);
-        goes_on = next < census.found.count;
-        while (goes_on && next < census.found.count)
-            goes_on = settle(context, census.found.items[next++]);
-    } while (goes_on && next < MOST_CALLERS);
-    if (settler->stop != RUN_MADE)
-        settler_leave_untried(settler, verdict, witness, DOUBT_FIRST_CALLER);
-    else if (goes_on)
-        verdict_leave_open(verdict, witness, DOUBT_FIRST_CALLER,
-                           "it has too many callers to try them all");
-    else
-        verdict_note_guard(verdict, "the lock that its only callers hold");
+    struct census census = {.read = read};
+    set_add(&census.cleared, read->test);
+    for (size_t size = MOST_IN_CROWD; size; size /= SHRINKING)
+        run_crowds(settler, &census, size);
     map_free(&census.cleared);
-    VEC_FREE(census.found);
+    return census.found;
 }

@@ -1,11 +1,11 @@
-/* A read that libc makes only for its first caller falls to the next test when that one is late. */
+/* A read that a library makes only for its first caller falls to the next test when that one is
+ * late. */
 #ifndef ENVRACE_RERUN_PROBES_FIRST_CALLERS_H
 #define ENVRACE_RERUN_PROBES_FIRST_CALLERS_H
 
 #include "rerun/settler.h"
 
-/* If RACE has such a read, call SETTLE with each other test's, until it returns false. */
-void first_callers_try(struct settler *settler, const struct race *race, struct verdict *verdict,
-                       bool (*settle)(void *context, const struct touch *read), void *context);
+/* READ as each other test makes it when it comes first. The caller frees the list. */
+touch_list first_callers_find(struct settler *settler, const struct touch *read);
 
 #endif

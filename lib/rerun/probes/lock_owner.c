@@ -7,14 +7,16 @@ struct twin {
     struct twin *next;
 };
 
-static bool has_doubtful_hold(struct locksets *locksets, const struct access *access)
+/* One that was held at a test's ACCESS, but perhaps by another; or NULL. */
+static const struct static_lock *doubtful_lock(struct locksets *locksets,
+                                               const struct access *access)
 {
     const struct lockset *set = lockset_of(locksets, access);
-    for (size_t i = 0; i < set->count; i++) {
+    for (size_t i = 0; access->test && i < set->count; i++) {
         if (set->holds[i].lock->sampled && !set->holds[i].certain)
-            return access->test;
+            return set->holds[i].lock->sampled;
     }
-    return false;
+    return NULL;
 }
 
 static uint64_t twin_key(const struct access *access, bool with_name)
@@ -85,43 +87,68 @@ static void conclude(struct settler *settler, const struct experiment *experimen
     map_free(&twins);
 }
 
-static void gather(struct settler *settler, const struct race *race, struct map *seen,
-                   access_list *doubtful, party_list *tests)
+struct doubts {
+    struct map seen;
+    access_list accesses;
+    party_list tests;
+};
+
+static void add_doubt(struct doubts *doubts, const struct access *access)
+{
+    if (!set_add(&doubts->seen, access))
+        return;
+    VEC_PUSH(doubts->accesses, access);
+    if (set_add(&doubts->seen, access->test))
+        VEC_PUSH(doubts->tests, access->test);
+}
+
+static void gather_from_race(struct settler *settler, const struct race *race,
+                             struct doubts *doubts)
 {
     VEC_EACH (pair, race->pairs) {
         const struct access *ends[] = {pair->touch->access, pair->partner->access};
         for (size_t end = 0; end < COUNT_OF(ends) && !pair->by_thread; end++) {
-            if (!set_add(seen, ends[end]) ||
-                !has_doubtful_hold(settler->races->locksets, ends[end]))
-                continue;
-            VEC_PUSH(*doubtful, ends[end]);
-            if (set_add(seen, ends[end]->test))
-                VEC_PUSH(*tests, ends[end]->test);
+            if (doubtful_lock(settler->races->locksets, ends[end]))
+                add_doubt(doubts, ends[end]);
         }
+    }
+}
+
+/* The search learns a mutex in one rerun, but a read-write lock only pair by pair. */
+static void gather_from_history(struct settler *settler, const struct history *history,
+                                struct doubts *doubts)
+{
+    VEC_EACH (touch, history->touches) {
+        const struct static_lock *lock = doubtful_lock(settler->races->locksets, (*touch)->access);
+        if (lock && lock->shape != SHAPE_BYTE)
+            add_doubt(doubts, (*touch)->access);
     }
 }
 
 void probe_lock_owners(struct settler *settler)
 {
-    struct map seen = {0};
-    party_list tests = {0};
-    access_list doubtful = {0};
+    if (!settler->races->tests_overlap)
+        return;
+    struct doubts doubts = {0};
     VEC_EACH (race, settler->races->all) {
-        if (settler->races->tests_overlap && settler_wants_race(settler, *race) &&
-            (*race)->kind != RACE_CACHED)
-            gather(settler, *race, &seen, &doubtful, &tests);
+        if (settler_wants_race(settler, *race) && (*race)->kind != RACE_CACHED)
+            gather_from_race(settler, *race, &doubts);
+    }
+    VEC_EACH (history, settler->races->histories.all) {
+        if (settler_wants_history(settler, *history))
+            gather_from_history(settler, *history, &doubts);
     }
     experiment_list experiments = {0};
-    for (size_t i = 0; i < tests.count; i++) {
-        if (!i || turns_are_enough(settler, &VEC_LAST(experiments).schedule))
-            VEC_PUSH(experiments, (struct experiment){.resource = doubtful.items[0]->name,
+    VEC_EACH (test, doubts.tests) {
+        if (!experiments.count || turns_are_enough(settler, &VEC_LAST(experiments).schedule))
+            VEC_PUSH(experiments, (struct experiment){.resource = doubts.accesses.items[0]->name,
                                                       .is_alone = true,
                                                       .conclude = conclude,
-                                                      .context = &doubtful});
-        schedule_add_turn(&VEC_LAST(experiments).schedule, tests.items[i]);
+                                                      .context = &doubts.accesses});
+        schedule_add_turn(&VEC_LAST(experiments).schedule, *test);
     }
     experiments_run(settler, &experiments);
-    VEC_FREE(tests);
-    VEC_FREE(doubtful);
-    map_free(&seen);
+    VEC_FREE(doubts.tests);
+    VEC_FREE(doubts.accesses);
+    map_free(&doubts.seen);
 }

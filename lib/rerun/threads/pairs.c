@@ -1,5 +1,6 @@
 /* Settling the pairs of a race one by one: those between threads, and all of a memory race's. */
 #include "analysis/model/names.h"
+#include "analysis/races/finders.h"
 #include "rerun/blame/blame.h"
 #include "rerun/blame/suspicion.h"
 #include "rerun/harness.h"
@@ -30,7 +31,7 @@ struct inquiry {
     struct settler *settler;
     const struct race *race;
     struct verdict *verdict;
-    struct map reversed; /* the touches that have had their turn to be paused */
+    struct map *reversed; /* the touches that have had their turn to be paused */
     size_t arrival_trials;
     bool met_by_arrival;
     bool has_met;
@@ -82,7 +83,7 @@ static void try_to_confirm(struct inquiry *inquiry, const struct match *match,
 static void reverse(struct inquiry *inquiry, const struct match *match)
 {
     const struct touch *touch = match->running;
-    bool is_new = set_add(&inquiry->reversed, touch);
+    bool is_new = set_add(inquiry->reversed, touch);
     for (uint32_t call = 0; is_new && call < 2 && call < touch->access->calls; call++)
         try_to_confirm(
             inquiry, match,
@@ -370,16 +371,40 @@ static void add_writers(struct inquiry *inquiry, const struct touch *read, match
     map_free(&sorts);
 }
 
-static bool settle_first_caller(void *context, const struct touch *read)
+struct callers {
+    const struct inquiry *inquiry;
+    touch_list reads;
+};
+
+/* Each has an inquiry of its own, since a cure must know all that can meet a writer. */
+static void settle_caller(void *context, size_t index)
 {
-    struct inquiry *inquiry = context;
+    const struct callers *callers = context;
+    struct inquiry inquiry = *callers->inquiry;
+    inquiry.has_met = false;
     match_list matches = {0};
     struct map known = {0};
-    add_writers(inquiry, read, &matches, &known);
-    settle_matches(inquiry, &matches);
+    add_writers(&inquiry, callers->reads.items[index], &matches, &known);
+    settle_matches(&inquiry, &matches);
     VEC_FREE(matches);
     map_free(&known);
-    return !is_over(inquiry);
+}
+
+static void settle_first_callers(const struct inquiry *inquiry)
+{
+    struct settler *settler = inquiry->settler;
+    const struct pair *pair = &inquiry->race->pairs.items[0];
+    struct witness witness = {pair_write(pair), pair_other(pair), false};
+    if (pair->by_thread || !rerun_harness_of(settler->image) ||
+        !memory_is_first_call(settler->races, witness.other->access))
+        return;
+    struct callers callers = {inquiry, first_callers_find(settler, witness.other)};
+    tasks_run(settler->tasks, callers.reads.count, settle_caller, &callers);
+    if (settler->stop != RUN_MADE)
+        settler_leave_untried(settler, inquiry->verdict, witness, DOUBT_FIRST_CALLER);
+    else
+        verdict_note_guard(inquiry->verdict, "the lock that its only callers hold");
+    VEC_FREE(callers.reads);
 }
 
 static match_list matches_of(struct inquiry *inquiry)
@@ -407,21 +432,22 @@ static match_list matches_of(struct inquiry *inquiry)
 
 static void settle_race(struct settler *settler, const struct race *race)
 {
-    struct inquiry inquiry = {.settler = settler, .race = race};
+    struct map reversed = {0};
+    struct inquiry inquiry = {.settler = settler, .race = race, .reversed = &reversed};
     inquiry.verdict = recording_need_verdict(settler->recording, settler->races, race->kind,
                                              race->name, race->id);
     settler->resource = race->name;
     match_list matches = inquiry.verdict->failures.count ? (match_list){0} : matches_of(&inquiry);
     settle_matches(&inquiry, &matches);
-    if (race->kind == RACE_MEMORY && !inquiry.has_met)
-        first_callers_try(settler, race, inquiry.verdict, settle_first_caller, &inquiry);
+    if (race->kind == RACE_MEMORY)
+        settle_first_callers(&inquiry);
     bool any_met = inquiry.has_met;
     VEC_EACH (match, matches)
         any_met |= match->last == THREADS_MET_POSSIBLY;
     if (race->kind != RACE_MEMORY && any_met)
         find_failure(&inquiry, &matches);
     VEC_FREE(matches);
-    map_free(&inquiry.reversed);
+    map_free(&reversed);
 }
 
 static void settle_listed_race(struct settler *settler, size_t index, bool of_memory)
