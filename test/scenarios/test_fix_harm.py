@@ -107,6 +107,10 @@ class Leftovers(Project):
         self.assert_left_alone(result, "DETACHED", "does not pass without a terminal")
         self.assertTrue(self.locks("a_leaves_idle"))
 
+    def test_a_test_that_asks_its_terminal_a_question_gets_an_answer(self):
+        self.write("#![cfg(test)]\n" + (HARM / "asks_terminal.rs").read_text())
+        self.assert_says(self.fix("--apply"), CLEAN, "before the patch")
+
     def test_a_reader_that_only_a_terminal_shows_is_heard(self):
         self.write(leaves("PROMPT_OFF", f"assert!(found.is_some() || !{HAS_DEV_TTY});")
                    + leaves("PAGER_OFF", "drop(found);") + """

@@ -26,7 +26,7 @@ static void take_output(void *context)
 {
     struct capture *capture = context;
     char bytes[BUFSIZ];
-    ssize_t size = read(capture->request.watched_fd, bytes, sizeof bytes);
+    ssize_t size = terminal_read(capture->request.watched_fd, bytes, sizeof bytes);
     for (ssize_t i = 0; i < size; i++) {
         VEC_PUSH(capture->line, (char)(bytes[i] ? bytes[i] : ' '));
         if (bytes[i] == '\n')

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "launch/terminal.h"
 #include "rerun/mask/mask.h"
 
 enum {
@@ -23,7 +24,7 @@ bool output_read(struct output *output, int fd)
     if (!output->bytes)
         output->bytes = must_allocate(HEAD_BYTES + TAIL_BYTES, 1);
     size_t place = place_of(output->total);
-    ssize_t size = read(fd, output->bytes + place, HEAD_BYTES + TAIL_BYTES - place);
+    ssize_t size = terminal_read(fd, output->bytes + place, HEAD_BYTES + TAIL_BYTES - place);
     output->total += size > 0 ? (uint64_t)size : 0;
     return size > 0 || (size < 0 && errno == EINTR);
 }

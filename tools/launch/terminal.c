@@ -2,10 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
+
+#include "base/base.h"
 
 static struct winsize users_size(void)
 {
@@ -39,4 +43,27 @@ int terminal_open(int ends[2])
     ends[0] = reader;
     ends[1] = terminal;
     return 0;
+}
+
+/* A program that waits for an answer has turned the echo off. */
+static bool awaits_answer(int fd)
+{
+    struct termios settings;
+    return tcgetattr(fd, &settings) == 0 && !(settings.c_lflag & ECHO) &&
+           poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, 0) == 1;
+}
+
+/* Libraries end their other questions with one of these, and else wait a second or more each. */
+ssize_t terminal_read(int fd, char *bytes, size_t room)
+{
+    static const struct {
+        const char *question, *answer;
+    } replies[] = {{"\033[c", "\033[?1;2c"}, {"\033[0c", "\033[?1;2c"}, {"\033[6n", "\033[1;1R"}};
+    ssize_t size = read(fd, bytes, room);
+    for (size_t i = 0; size > 0 && i < COUNT_OF(replies); i++) {
+        if (memmem(bytes, (size_t)size, replies[i].question, strlen(replies[i].question)) &&
+            awaits_answer(fd))
+            (void)!write(fd, replies[i].answer, strlen(replies[i].answer));
+    }
+    return size;
 }
