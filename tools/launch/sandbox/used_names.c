@@ -29,14 +29,15 @@ void used_names_free(struct used_names *names)
         munmap(names, sizeof *names);
 }
 
-/* Other programs' files come and go there at any time, so no test can rely on what it holds. */
+/* Other programs' files come and go there at any time, so no test can rely on what it holds. A
+ * container's /tmp need not be sticky. */
 static bool is_temporary(const char *folder)
 {
     const char *variable = getenv("TMPDIR");
     struct stat status, named;
     return stat(folder, &status) == 0 &&
            (status.st_mode & S_ISVTX ||
-            (variable && stat(variable, &named) == 0 && named.st_dev == status.st_dev &&
+            (stat(variable ? variable : "/tmp", &named) == 0 && named.st_dev == status.st_dev &&
              named.st_ino == status.st_ino));
 }
 
