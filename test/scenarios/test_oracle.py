@@ -8,6 +8,7 @@ import rust_oracle
 import view_oracle
 from journal import Journal
 from rust_oracle import Section, Test
+from view_oracle import FIRST_VARIED_SEED
 
 
 def seeds_or(default):
@@ -18,8 +19,15 @@ SEEDS = seeds_or("0:150")
 USUAL_SUITES = 16
 RUST_SEEDS = seeds_or(f"0:{USUAL_SUITES}")
 USUAL_VIEW_SUITES = 40
-MOST_VIEWS_SEED = 1150  # three walks, and two writers that each loop over two variables
-VIEW_SEEDS = [*seeds_or(f"0:{USUAL_VIEW_SUITES}"), MOST_VIEWS_SEED]
+HARD_VIEW_SEEDS = (
+    1150,  # three walks, and two writers that each loop over two variables
+    2023,  # the writer has to end after the last read, and first needs that read's lock
+    10013,  # a lock has to be handed over by the later of two tests that took it
+    10036,  # a writer that is kept apart from the others undoes what one of them has left
+)
+VIEW_SEEDS = (seeds_or("") if "ORACLE_SEEDS" in os.environ else
+              [*range(USUAL_VIEW_SUITES), *range(FIRST_VARIED_SEED, FIRST_VARIED_SEED + 12),
+               *HARD_VIEW_SEEDS])
 
 
 def threads_in(finding):
@@ -164,8 +172,8 @@ class ViewOracle(harness.Scenario):
         part = view_oracle.Section
         self.assertEqual(views([part([read], turns=2)], [part(change)]),
                          {("", ""), ("", "1a"), ("1a", ""), ("1a", "1a")})
-        self.assertEqual(views([part([read], True, 2)], [part(change, True)]), {("", "")})
-        self.assertEqual(views([part([read], True, 2)], [part(change[:1], True)]),
+        self.assertEqual(views([part([read], "mutex", 2)], [part(change, "mutex")]), {("", "")})
+        self.assertEqual(views([part([read], "mutex", 2)], [part(change[:1], "mutex")]),
                          {("", ""), ("", "1a"), ("1a", "1a")})
 
     def test_the_usual_seeds_hold_every_kind_of_suite(self):

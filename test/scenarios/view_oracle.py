@@ -2,16 +2,26 @@
 
 A suite has one or two writers, and a reader that makes up to three reads. Its view is the list of
 values that it reads, and whether the writer of the last change among them has ended when it does.
+
+From FIRST_VARIED_SEED on, a suite may also have other locks, writers that put back what they saved,
+and a reader that writes too, or makes a read only if the one before found a value.
 """
 import random
 from dataclasses import dataclass
+from typing import NamedTuple
 
 VARIABLES = ("A", "B")
 READER = 0
+FIRST_VARIED_SEED = 10000
+
+# By name: the static, whether the hold is shared, and the call that takes it.
+LOCKS = {"mutex": ("LOCK", False, "lock"), "rival": ("RIVAL", False, "lock"),
+         "read": ("SHARED", True, "read"), "write": ("SHARED", False, "write")}
+READS = ("named", "walk", "shell", "follow")
 
 PRELUDE = """#![allow(unused)]
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::{env, process::Command, sync::Mutex};
+use std::{env, process::Command, sync::Mutex, sync::RwLock};
 
 fn named(name: &str) -> String {
     env::var(name).unwrap_or_default()
@@ -23,6 +33,12 @@ fn shell(name: &str) -> String {
     let shell = Command::new("sh").args(["-c", &format!("printf %s \\"${name}\\"")]).output();
     String::from_utf8(shell.unwrap().stdout).unwrap()
 }
+fn follow(values: &[String], name: &str) -> String {
+    if values[values.len() - 1].is_empty() { String::new() } else { named(name) }
+}
+fn restore(name: &str, saved: &str) {
+    if saved.is_empty() { env::remove_var(name) } else { env::set_var(name, saved) }
+}
 """
 FAILURES = {"panic": 'panic!("bad view")', "exit": "std::process::exit(1)",
             "hang": "loop { std::thread::park() }"}
@@ -30,13 +46,13 @@ FAILURES = {"panic": 'panic!("bad view")', "exit": "std::process::exit(1)",
 
 @dataclass
 class Section:
-    """Steps are ("set", variable, value), where "" removes it, and (how, variable) for a read."""
+    """Steps are ("set", variable, value), where "" removes it, and (how, variable) for the rest."""
     steps: list
-    is_locked: bool = False
+    lock: str = ""
     turns: int = 1
 
     def flat(self):
-        turn = [("lock",), *self.steps, ("unlock",)] if self.is_locked else self.steps
+        turn = [("lock", self.lock), *self.steps, ("unlock", "")] if self.lock else self.steps
         return turn * self.turns
 
 
@@ -61,29 +77,62 @@ def writer_of(values):
     return next((int(value[0]) for value in reversed(values) if value), READER)
 
 
+class State(NamedTuple):
+    """Each of the first three has an item for each test."""
+    places: tuple
+    locks: tuple
+    saved: tuple
+    cells: tuple = ("",) * len(VARIABLES)
+    values: tuple = ()
+
+
+def replaced(items, index, item):
+    return items[:index] + (item,) + items[index + 1:]
+
+
+def excludes(held, wanted):
+    return held and LOCKS[held][0] == LOCKS[wanted][0] and not (LOCKS[held][1] and LOCKS[wanted][1])
+
+
+def state_after(state, test, how, subject, value=None):
+    """None if the test is blocked."""
+    state = state._replace(places=replaced(state.places, test, state.places[test] + 1))
+    if how == "lock" and any(excludes(held, subject) for held in state.locks):
+        return None
+    if how in ("lock", "unlock", "end"):
+        return state._replace(locks=replaced(state.locks, test, subject))
+    cell = VARIABLES.index(subject)
+    if how == "save":
+        saved = replaced(state.saved[test], cell, state.cells[cell])
+        return state._replace(saved=replaced(state.saved, test, saved))
+    if how in READS:
+        is_skipped = how == "follow" and not state.values[-1]
+        return state._replace(values=state.values + ("" if is_skipped else state.cells[cell],))
+    value = state.saved[test][cell] if how == "restore" else value
+    return state._replace(cells=replaced(state.cells, cell, value))
+
+
 def views(tests):
-    steps = [[step for section in test for step in section.flat()] + [("end",)] for test in tests]
-    start = ((0,) * len(tests), ("",) * len(VARIABLES), False, ())
-    seen, waiting, found = {start}, [start], set()
+    steps = [[step for section in test for step in section.flat()] + [("end", "")]
+             for test in tests]
+    start = State((0,) * len(tests), ("",) * len(tests), (("",) * len(VARIABLES),) * len(tests))
+    seen, waiting, found = {start, None}, [start], set()
     while waiting:
-        places, cells, is_locked, values = waiting.pop()
-        for test, place in enumerate(places):
-            step = steps[test][place] if place < len(steps[test]) else None
-            if step is None or (step[0] == "lock" and is_locked):
-                continue
-            if test == READER and step[0] == "end":
-                writer = writer_of(values)
-                found.add((values, places[writer] == len(steps[writer])))
-                continue
-            held = dict(zip(VARIABLES, cells))
-            read = (held[step[1]],) if len(step) == 2 else ()
-            held.update([step[1:]] if step[0] == "set" else [])
-            state = (places[:test] + (place + 1,) + places[test + 1:], tuple(held.values()),
-                     {"lock": True, "unlock": False}.get(step[0], is_locked), values + read)
-            if state not in seen:
-                seen.add(state)
-                waiting.append(state)
+        state = waiting.pop()
+        for test, place in enumerate(state.places):
+            if test == READER and steps[test][place][0] == "end":
+                writer = writer_of(state.values)
+                found.add((state.values, state.places[writer] == len(steps[writer])))
+            elif place < len(steps[test]):
+                successor = state_after(state, test, *steps[test][place])
+                if successor not in seen:
+                    seen.add(successor)
+                    waiting.append(successor)
     return found
+
+
+def random_lock(rng, care):
+    return "mutex" * (rng.random() < care)
 
 
 def random_writer(rng, number, care):
@@ -93,45 +142,85 @@ def random_writer(rng, number, care):
     if rng.random() < 0.2:
         removals.pop()  # a leftover
     if rng.random() < 0.2:
-        return [Section(steps, rng.random() < care) for steps in (sets, removals)]
-    return [Section(sets + removals, rng.random() < care, rng.choice((1, 1, 1, 2)))]
+        return [Section(steps, random_lock(rng, care)) for steps in (sets, removals)]
+    return [Section(sets + removals, random_lock(rng, care), rng.choice((1, 1, 1, 2)))]
 
 
 def random_reader(rng, care):
     reads = [(rng.choice(("named",) * 4 + ("walk", "shell")), rng.choice(VARIABLES))
              for _ in range(rng.choice((1, 2, 2, 3, 3)))]
     if len(reads) > 1 and rng.random() < 0.2:
-        return [Section(reads[:1], rng.random() < care, len(reads))]
+        return [Section(reads[:1], random_lock(rng, care), len(reads))]
     if rng.random() < 0.5:
-        return [Section([read], rng.random() < care) for read in reads]
-    return [Section(reads, rng.random() < care)]
+        return [Section([read], random_lock(rng, care)) for read in reads]
+    return [Section(reads, random_lock(rng, care))]
+
+
+def vary_locks(rng, tests):
+    choices = rng.choice((("mutex",), ("mutex", "mutex", "rival"), ("read", "write", "write")))
+    for section in (section for test in tests for section in test if section.lock):
+        section.lock = rng.choice(choices)
+
+
+def put_back_saved(writer):
+    saves = [("save", step[1]) for step in writer[0].steps if step[2]]
+    for section in writer:
+        section.steps = [step if step[2] else ("restore", step[1]) for step in section.steps]
+    writer[0].steps[:0] = saves
+
+
+def vary_reader(rng, reader):
+    first, last = reader[0], reader[-1]
+    if (first is not last or len(last.steps) > 1) and rng.random() < 0.4:
+        last.steps[-1] = ("follow", last.steps[-1][1])
+    if rng.random() < 0.4:
+        name = first.steps[0][1]
+        first.steps.insert(0, ("set", name, f"{READER}{name.lower()}"))
+        last.steps.append(("set", name, ""))
+
+
+def vary(rng, tests):
+    vary_locks(rng, tests)
+    vary_reader(rng, tests[READER])
+    for writer in tests[1:]:
+        if rng.random() < 0.4:
+            put_back_saved(writer)
 
 
 def generate(seed):
     rng = random.Random(seed)
-    care = rng.choice((0, 0, 0.5, 0.9))
+    care = rng.choice((0, 0, 0.5, 0.9) if seed < FIRST_VARIED_SEED else (0, 0.5, 0.9, 1))
     tests = [random_reader(rng, care)]
     tests += [random_writer(rng, number, care) for number in range(1, rng.choice((2, 3, 3)))]
-    reads = [step for section in tests[READER] for step in section.flat() if len(step) == 2]
+    if seed >= FIRST_VARIED_SEED:
+        vary(rng, tests)
+    reads = [step for section in tests[READER] for step in section.flat() if step[0] in READS]
     bad = tuple(rng.choice(("", *(f"{number}{name.lower()}" for number in range(1, len(tests)))))
                 for _, name in reads)
-    possible = sorted({values for values, _ in views(tests) if any(values)})
+    (alone, _), = views(tests[:1])
+    possible = sorted({values for values, _ in views(tests)} - {alone})
     if possible and rng.random() < 0.6:
         bad = rng.choice(possible)
     return Suite(f"s{seed}", tests, rng.choice(("panic",) * 6 + ("exit",) * 3 + ("hang",)),
-                 bad if any(bad) else ("1?",) * len(reads), rng.random() < 0.25)
+                 bad if bad != alone else ("1?",) * len(reads), rng.random() < 0.25)
+
+
+def statement(suite, how, variable, value=None):
+    name, saved = f'"{suite.name.upper()}_{variable}"', f"saved[{VARIABLES.index(variable)}]"
+    if how == "set":
+        return f'env::set_var({name}, "{value}");' if value else f"env::remove_var({name});"
+    return {"save": f"{saved} = named({name});", "restore": f"restore({name}, &{saved});",
+            "follow": f"values.push(follow(&values, {name}));"
+            }.get(how, f"values.push({how}({name}));")
 
 
 def statements(suite, sections):
     for section in sections:
         yield f"for _ in 0..std::hint::black_box({section.turns}) {{"
-        if section.is_locked:
-            yield "    let _held = LOCK.lock().unwrap_or_else(|e| e.into_inner());"
-        for how, variable, *value in section.steps:
-            name = f'"{suite.name.upper()}_{variable}"'
-            yield (f"    values.push({how}({name}));" if not value else
-                   f'    env::set_var({name}, "{value[0]}");' if value[0] else
-                   f"    env::remove_var({name});")
+        if section.lock:
+            static, _, call = LOCKS[section.lock]
+            yield f"    let _held = {static}.{call}().unwrap_or_else(|e| e.into_inner());"
+        yield from (f"    {statement(suite, *step)}" for step in section.steps)
         yield "}"
 
 
@@ -142,10 +231,13 @@ def module(suite):
     yield f"mod {suite.name} {{"
     yield "use super::*;"
     yield "static LOCK: Mutex<()> = Mutex::new(());"
+    yield "static RIVAL: Mutex<()> = Mutex::new(());"
+    yield "static SHARED: RwLock<()> = RwLock::new(());"
     yield "static ENDED: [AtomicBool; 3] = [const { AtomicBool::new(false) }; 3];"
     for number, sections in enumerate(suite.tests):
         yield f"#[test] fn {'reader' if number == READER else f'writer{number}'}() {{"
         yield "let mut values: Vec<String> = vec![];"
+        yield "let mut saved = [String::new(), String::new()];"
         yield from statements(suite, sections)
         if number == READER:
             yield f"if values == [{expected}]{ending} {{ {FAILURES[suite.failure]} }}"

@@ -16,6 +16,7 @@ struct actor {
     bool has_ended;
     bool was_met;
     size_t first_leg;
+    size_t last_leg;
     uint64_t cells_at_start;
     bool has_stopped_freely; /* with no lock in the reader's way */
     uint64_t cells_at_stop;
@@ -136,7 +137,9 @@ static const char *obstacle_to(const struct explorer *explorer, const struct act
         const struct actor *other = &explorer->actors[i];
         const struct move *next = next_move(other);
         const struct move *at = other->has_arrived ? next : other->last;
-        const char *guard = other == mover || !at || other->has_ended
+        /* After its last call the reader may drop its locks, and still use what it has read. */
+        bool holds_nothing = !at || other->has_ended || (i == READER && !next);
+        const char *guard = other == mover || holds_nothing
                                 ? NULL
                                 : scripts_obstacle(explorer->scripts, move->call, at->call,
                                                    next && !other->has_arrived ? next->call : NULL);
@@ -146,23 +149,38 @@ static const char *obstacle_to(const struct explorer *explorer, const struct act
     return NULL;
 }
 
+/* Of the waiting tests that took a lock which MOVER needs next, only the latest can still have it.
+ */
+static const struct script *lock_holder(const struct explorer *explorer, const struct actor *mover)
+{
+    const struct move *move = next_move(mover);
+    const struct actor *latest = NULL;
+    for (size_t i = 0; move && i < explorer->actor_count; i++) {
+        const struct actor *other = &explorer->actors[i];
+        if (other != mover && other->last && !other->has_ended &&
+            (!latest || other->last_leg > latest->last_leg) &&
+            calls_shared_lock(move->call, other->last->call))
+            latest = other;
+    }
+    return latest ? latest->script : NULL;
+}
+
 /* Returns the leg to put back afterwards, whose script is NULL if the leg is new. */
 static struct leg extend_legs(struct explorer *explorer, const struct actor *mover,
                               bool stops_before)
 {
-    bool is_new = !explorer->legs.count || VEC_LAST(explorer->legs).script != mover->script;
-    struct leg old = is_new ? (struct leg){0} : VEC_LAST(explorer->legs);
-    if (is_new)
+    const struct script *holder = lock_holder(explorer, mover);
+    struct leg old = explorer->legs.count ? VEC_LAST(explorer->legs) : (struct leg){0};
+    bool needs_another_holder = holder && old.hands_over && holder != old.hands_over && old.until &&
+                                old.until->after.point != POINT_END;
+    if (old.script != mover->script || needs_another_holder) {
+        old = (struct leg){0};
         VEC_PUSH(explorer->legs, (struct leg){.script = mover->script});
+    }
     struct leg *leg = &VEC_LAST(explorer->legs);
     leg->until = next_move(mover);
     leg->stops_before = stops_before;
-    for (size_t i = 0; leg->until && i < explorer->actor_count; i++) {
-        const struct actor *other = &explorer->actors[i];
-        if (other != mover && other->last && !other->has_ended &&
-            calls_shared_lock(leg->until->call, other->last->call))
-            leg->hands_over = other->script;
-    }
+    leg->hands_over = holder ? holder : leg->hands_over;
     return old;
 }
 
@@ -266,6 +284,7 @@ static void move(struct explorer *explorer, size_t mover, struct course course)
     struct actor *actor = &explorer->actors[mover], old = *actor;
     struct leg old_leg = extend_legs(explorer, actor, false);
     size_t meetings = explorer->meetings.count;
+    actor->last_leg = explorer->legs.count - 1;
     if (next_move(actor)) {
         actor->last = next_move(actor);
         actor->position.next++;
@@ -346,9 +365,19 @@ static bool may_meet_next(const struct explorer *explorer, const struct script *
     return writer->usage[call->resource] & (has_own ? USAGE_WRITES : USAGE_CHANGES);
 }
 
+/* A test that never met another is kept apart from them, but may still undo what one has left. */
+static bool may_join_others(const struct explorer *explorer, const struct script *writer)
+{
+    VEC_EACH (resource, explorer->written) {
+        const struct cell *cell = &explorer->cells[*resource];
+        if (is_foreign(cell) && cell->write->is_leftover && writer->usage[*resource] & USAGE_WRITES)
+            return true;
+    }
+    return writer->interferes;
+}
+
 static void begin_writers(struct explorer *explorer, struct course course)
 {
-    /* Tests that never met another are kept apart, and so add nothing to each other. */
     bool is_first = explorer->actor_count == 1;
     course.depth++;
     if (!is_first && (explorer->wants_meetings || explorer->writers.count < explorer->actor_count ||
@@ -359,7 +388,7 @@ static void begin_writers(struct explorer *explorer, struct course course)
         return;
     struct actor *actor = &explorer->actors[explorer->actor_count];
     VEC_EACH (writer, explorer->writers) {
-        bool is_free = is_first || (*writer)->interferes;
+        bool is_free = is_first || may_join_others(explorer, *writer);
         if (explorer->wants_meetings && course.depth > 1 && !may_meet_next(explorer, *writer))
             continue;
         for (size_t i = 1; i < explorer->actor_count; i++)
