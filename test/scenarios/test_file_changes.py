@@ -43,6 +43,12 @@ CALLS = {
     "write new , rename new usual , read usual": {},
     "bind usual_socket , unlink usual_socket , bind usual_socket , stat usual_socket": {},
 
+    # Ways out of a folder that it has made, and has been seen to work in.
+    **{f"mkdir new , write new/file , {calls}": {"kept": CHANGED} for calls in (
+        "symlink ../kept new/link , write new/link", "symlink .. new/up , write new/up/kept",
+        "write new/../kept", "chdir new , write ../kept", "openat ../kept new",
+        "rename new aside , symlink . new , write new/kept")},
+
     # What it has done, it then sees.
     "append kept , read kept , read to_kept , chmod kept , utimes kept , stat kept": {
         "kept": CHANGED},

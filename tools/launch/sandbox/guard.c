@@ -353,7 +353,7 @@ static void note_layered(struct journal *journal, const struct target *target,
 /* A test that empties the temporary folder must not take these with it. */
 static bool is_equipment(const struct journal *journal, const struct target *target)
 {
-    if (target->location == LOCATION_NO_FILE)
+    if (target->location == LOCATION_NO_FILE || target->location == LOCATION_NEW_FOLDER)
         return false;
     for (size_t i = 0; i < SANDBOX_PASSAGES; i++) {
         const char *passage = journal->request->passages[i];

@@ -8,7 +8,8 @@
 enum location {
     LOCATION_NO_FILE, /* a pipe, a deleted file, a read-only mount, or the kernel's own */
     LOCATION_REAL,
-    LOCATION_LAYERED /* on a file system that only the rerun has */
+    LOCATION_LAYERED,   /* on a file system that only the rerun has */
+    LOCATION_NEW_FOLDER /* and there in a folder that it has made; the path is left empty */
 };
 
 struct target {

@@ -78,7 +78,8 @@ bool overlays_refuse(const struct overlays *overlays, const struct change *chang
     const char *path = change->to.path;
     const char *source = change->from.location == LOCATION_NO_FILE ? NULL : change->from.path;
     struct stat status;
-    if (change->to.location == LOCATION_NO_FILE || change->kind == CHANGE_NOTHING ||
+    if (change->to.location == LOCATION_NO_FILE || change->to.location == LOCATION_NEW_FOLDER ||
+        change->kind == CHANGE_NOTHING ||
         (change->kind == CHANGE_CREATE && lstat(path, &status) == 0))
         return false;
     if (meets_other_owner(overlays, path) || meets_other_owner(overlays, source))

@@ -7,6 +7,7 @@
 #include <sys/un.h>
 
 #include "launch/sandbox/platform/linux/caller.h"
+#include "launch/sandbox/platform/linux/new_folders.h"
 #include "launch/sandbox/view.h"
 
 static uint64_t actor_of(const struct change *change)
@@ -66,7 +67,9 @@ static int read_path(struct stop *stop, struct path_arguments numbers, bool foll
         return only_looks ? 0 : error; /* it names no file */
     stop->uses_working_folder |= base == AT_FDCWD && *text && *text != '/';
     stop->asked = (struct asked_path){base, text, follows_link, stop->change.kind};
-    return asker_find(stop->sandbox, stop->asker, stop->asked, target);
+    bool is_simple = !only_looks && !stop->call->source.text && stop->call->form != FORM_SOCKET;
+    return is_simple ? new_folders_find(stop->sandbox, stop->asker, stop->asked, target)
+                     : asker_find(stop->sandbox, stop->asker, stop->asked, target);
 }
 
 /* Returns whether a final link is followed. */

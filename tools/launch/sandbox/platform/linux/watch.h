@@ -9,6 +9,7 @@ struct watch {
     struct mounts mounts; /* the machine's own */
     struct overlays overlays;
     struct map own_sockets; /* by inode: those that the command has bound to any free port */
+    struct map new_folders; /* see new_folders.h */
 };
 
 /* Begin to answer at LISTENER. */
