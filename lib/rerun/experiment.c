@@ -10,7 +10,9 @@ enum {
     /* Sharing a process spares a start of some milliseconds, but those that do run one after
      * another. Where starts take longer, so may they. */
     PACK_NANOSECONDS = 30000000,
-    STARTS_PER_PACK = 8
+    STARTS_PER_PACK = 8,
+
+    LONGEST_WAIT_FOR_SUSPICIONS = 250000000 /* as a weight */
 };
 
 typedef VEC(struct experiment *) pack;
@@ -131,16 +133,26 @@ static size_t first_unended(struct experiment *const *experiments, size_t count,
     return count - 1;
 }
 
-static void strike_off(struct settler *settler, const struct experiment *experiment)
+/* One list of experiments, while it runs. */
+struct packs {
+    struct settler *settler;
+    VEC(pack) all;
+    uint64_t weight_left;
+    struct court *court;
+};
+
+static void strike_off(struct packs *packs, const struct experiment *experiment)
 {
-    settler->workload.orders_left--;
-    settler->workload.left -= weight_of(experiment);
+    packs->weight_left -= weight_of(experiment);
+    packs->settler->workload.orders_left--;
+    packs->settler->workload.left -= weight_of(experiment);
 }
 
-static void run_pack(struct settler *settler, struct experiment *const *experiments, size_t count)
+static void run_pack(struct packs *packs, struct experiment *const *experiments, size_t count)
 {
     if (!count)
         return;
+    struct settler *settler = packs->settler;
     struct schedule whole = {0};
     for (size_t i = 0; i < count; i++)
         schedule_append(&whole, &experiments[i]->schedule);
@@ -156,38 +168,36 @@ static void run_pack(struct settler *settler, struct experiment *const *experime
         experiments[i]->is_concluded = true;
         experiments[i]->conclude(settler, experiments[i], rerun, rerun->outcomes + party);
         VEC_EACH (suspicion, settler->raised)
-            VEC_PUSH(*experiments[i]->suspicions, *suspicion);
+            VEC_PUSH(packs->court->waiting, *suspicion);
         settler->raised.count = 0;
         party += experiments[i]->schedule.parties.count;
-        strike_off(settler, experiments[i]);
+        strike_off(packs, experiments[i]);
         settler->workload.done += weight_of(experiments[i]);
     }
     settler_release(settler, rerun);
     schedule_free(&whole);
     if (splits) {
-        run_pack(settler, experiments, culprit);
-        run_pack(settler, experiments + culprit, 1);
-        run_pack(settler, experiments + culprit + 1, count - culprit - 1);
+        run_pack(packs, experiments, culprit);
+        run_pack(packs, experiments + culprit, 1);
+        run_pack(packs, experiments + culprit + 1, count - culprit - 1);
     }
 }
 
-struct packs {
-    struct settler *settler;
-    VEC(pack) all;
-};
-
 static void run_listed_pack(void *context, size_t index)
 {
-    const struct packs *packs = context;
+    struct packs *packs = context;
     pack *own = &packs->all.items[index];
     size_t count = 0;
     VEC_EACH (experiment, *own) {
         if ((*experiment)->can_wait && (*experiment)->can_wait(*experiment))
-            strike_off(packs->settler, *experiment);
+            strike_off(packs, *experiment);
         else
             own->items[count++] = *experiment;
     }
-    run_pack(packs->settler, own->items, count);
+    run_pack(packs, own->items, count);
+    /* Suspicions that are tried together share processes, so it is worth a short wait for more. */
+    if (packs->court && packs->weight_left > LONGEST_WAIT_FOR_SUSPICIONS)
+        packs->court->sit(packs->settler, packs->court);
 }
 
 /* The slowest first, so that the quick ones fill the time that those leave idle. */
@@ -201,17 +211,19 @@ static int compare_packs(const void *left, const void *right)
     return order ? order : COMPARE(a, b);
 }
 
-void experiments_run(struct settler *settler, experiment_list *experiments)
+void experiments_run_before(struct settler *settler, experiment_list *experiments,
+                            struct court *court)
 {
     pack waiting = {0};
+    struct packs packs = {.settler = settler, .court = court};
     VEC_EACH (experiment, *experiments) {
         if (!settler->races->tests_overlap && settler->image->harness->tests_overlap)
             experiment->schedule.flags |= PLAN_IN_TURN;
         settler->workload.orders_left++;
         settler->workload.left += weight_of(experiment);
+        packs.weight_left += weight_of(experiment);
         VEC_PUSH(waiting, experiment);
     }
-    struct packs packs = {.settler = settler};
     for (size_t next = 0; next < waiting.count && settler->stop == RUN_MADE; next++) {
         if (!waiting.items[next])
             continue;
@@ -232,6 +244,11 @@ void experiments_run(struct settler *settler, experiment_list *experiments)
     }
     VEC_FREE(*experiments);
     VEC_FREE(waiting);
+}
+
+void experiments_run(struct settler *settler, experiment_list *experiments)
+{
+    experiments_run_before(settler, experiments, NULL);
 }
 
 void experiments_add_turns(experiment_list *experiments, struct experiment like,

@@ -50,7 +50,6 @@ struct experiment {
     void (*conclude)(struct settler *settler, const struct experiment *experiment,
                      const struct rerun *rerun, const struct outcome *outcomes);
     void *context;
-    suspicion_list *suspicions; /* gets those that the conclusion raises; NULL if it raises none */
 };
 
 typedef VEC(struct experiment) experiment_list;
@@ -69,6 +68,19 @@ void experiments_add_crowds(const struct settler *settler, experiment_list *expe
 
 /* Conclude each of EXPERIMENTS, and empty the list. */
 void experiments_run(struct settler *settler, experiment_list *experiments);
+
+/* Gets the suspicions that conclusions raise. */
+struct court {
+    suspicion_list waiting;
+    bool is_in_session;
+
+    /* Try them all. It is called early if that can go on beside the other experiments. */
+    void (*sit)(struct settler *settler, struct court *court);
+};
+
+/* The same for experiments that may raise suspicions. */
+void experiments_run_before(struct settler *settler, experiment_list *experiments,
+                            struct court *court);
 
 /* As arena_format(), but NULL if nobody asked for descriptions. */
 #define DESCRIBE_ORDER(settler, ...)                                                               \

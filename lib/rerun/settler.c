@@ -201,6 +201,8 @@ void settler_free(struct settler *settler)
     map_free(&settler->probed);
     map_free(&settler->depths);
     map_free(&settler->fails_alone);
+    map_free(&settler->came_early);
+    VEC_FREE(settler->new_reads);
     arena_free(&settler->arena);
 }
 

@@ -273,13 +273,20 @@ static void blame_some(struct settler *settler, suspicion_list *waiting)
     map_free(&taken);
 }
 
+static void sit(struct settler *settler, struct court *court)
+{
+    if (court->is_in_session)
+        return;
+    court->is_in_session = true;
+    while (court->waiting.count)
+        blame_some(settler, &court->waiting);
+    court->is_in_session = false;
+}
+
 void experiments_run_and_blame(struct settler *settler, experiment_list *experiments)
 {
-    suspicion_list waiting = {0};
-    VEC_EACH (experiment, *experiments)
-        experiment->suspicions = &waiting;
-    experiments_run(settler, experiments);
-    while (waiting.count)
-        blame_some(settler, &waiting);
-    VEC_FREE(waiting);
+    struct court court = {.sit = sit};
+    experiments_run_before(settler, experiments, &court);
+    sit(settler, &court);
+    VEC_FREE(court.waiting);
 }

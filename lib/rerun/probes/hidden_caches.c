@@ -1,7 +1,7 @@
 #include "rerun/probes/hidden_caches.h"
 
 #include "analysis/model/names.h"
-#include "rerun/experiment.h"
+#include "rerun/probes/reversal.h"
 
 /* A recorded read, and a test that made one like it when it came earlier. */
 struct candidate {
@@ -77,30 +77,46 @@ static bool is_wanted(const struct settler *settler, const struct history *histo
     return witness_in(settler, history).write;
 }
 
-static void add_candidate(struct settler *settler, candidate_list *candidates,
-                          const struct history *history, const struct touch *seen)
+void hidden_caches_note(struct settler *settler, const struct rerun *rerun)
 {
-    const struct touch *taken = touch_as_seen(history->touches.items[0], seen);
-    struct touch *read = taken ? likeliest_read(history, taken) : NULL;
-    bool is_new = read && is_wanted(settler, history);
-    VEC_EACH (known, *candidates)
-        is_new = is_new && (known->read != read || known->taker != taken->test);
-    if (is_new)
-        VEC_PUSH(*candidates, (struct candidate){read, history, taken->test, 0});
+    VEC_EACH (seen, rerun->histories.all) {
+        const struct history *history = histories_find(&settler->races->histories, (*seen)->name);
+        for (size_t i = 0; history && i < (*seen)->touches.count; i++) {
+            const struct touch *touch = (*seen)->touches.items[i];
+            struct touch *taken =
+                could_fill_cache(touch) && !read_is_recorded(settler, history, touch->access)
+                    ? touch_as_seen(history->touches.items[0], touch)
+                    : NULL;
+            if (taken)
+                VEC_PUSH(settler->new_reads, taken);
+        }
+    }
+    for (size_t i = 0; i < rerun->schedule->parties.count; i++) {
+        if (rerun->outcomes[i].result == RESULT_PASSED)
+            set_add(&settler->came_early, settler_test(settler, &rerun->outcomes[i]));
+    }
 }
 
 static void conclude(struct settler *settler, const struct experiment *experiment,
                      const struct rerun *rerun, const struct outcome *outcomes)
 {
-    (void)outcomes;
-    VEC_EACH (seen, rerun->histories.all) {
-        const struct history *history = histories_find(&settler->races->histories, (*seen)->name);
-        for (size_t i = 0; history && i < (*seen)->touches.count; i++) {
-            const struct touch *touch = (*seen)->touches.items[i];
-            if (could_fill_cache(touch) && !read_is_recorded(settler, history, touch->access))
-                add_candidate(settler, experiment->context, history, touch);
-        }
+    (void)experiment, (void)outcomes;
+    hidden_caches_note(settler, rerun);
+}
+
+static candidate_list find_candidates(struct settler *settler)
+{
+    candidate_list candidates = {0};
+    struct map known = {0};
+    VEC_EACH (taken, settler->new_reads) {
+        const struct history *history = histories_find(&settler->races->histories, (*taken)->name);
+        struct touch *read = history ? likeliest_read(history, *taken) : NULL;
+        const void *key[] = {read, (*taken)->test};
+        if (read && is_wanted(settler, history) && set_add_key(&known, key, sizeof key))
+            VEC_PUSH(candidates, (struct candidate){read, history, (*taken)->test, 0});
     }
+    map_free(&known);
+    return candidates;
 }
 
 /* Whether TEST makes the recorded read, or one that the recording lacks. */
@@ -152,62 +168,36 @@ static bool reads_or_writes(struct settler *settler, const struct party *test)
     return false;
 }
 
-/* They run in turn, lest a race lead one to a new read; and each before those that had ended when
- * it began, so that it comes before whichever filled the cache. */
-static void add_in_reverse(struct settler *settler, struct experiment fresh,
-                           experiment_list *experiments)
+/* Those that read or write run in turn, lest a race lead one to a new read. */
+static void run_tests_early(struct settler *settler, const char *resource)
 {
-    const party_list *tests = &settler->image->tests;
-    VEC(uint32_t) last_began = {0};
-    size_t first = 0;
-    for (size_t i = tests->count; i-- > 0;) {
-        const struct party *test = tests->items[i];
-        if (!reads_or_writes(settler, test))
-            continue;
-        size_t at = first;
-        while (at < last_began.count &&
-               (!test_has_ended(test) || test->ended > last_began.items[at]))
-            at++;
-        if (at == last_began.count) {
-            VEC_PUSH(*experiments, fresh);
-            VEC_PUSH(last_began, 0);
-        }
-        struct schedule *schedule = &experiments->items[at].schedule;
-        schedule_add_turn(schedule, test);
-        last_began.items[at] = test->began;
-        if (turns_are_enough(settler, schedule))
-            last_began.items[at] = 0;
-        while (first < last_began.count && !last_began.items[first])
-            first++;
-    }
-    VEC_FREE(last_began);
-}
-
-static void add_others(struct settler *settler, struct experiment fresh,
-                       experiment_list *experiments)
-{
+    struct experiment like = {.resource = resource, .is_alone = true, .conclude = conclude};
+    struct map users = {0};
     party_list others = {0};
     VEC_EACH (test, settler->image->tests) {
-        if (!reads_or_writes(settler, *test))
+        if (map_get_of(&settler->came_early, *test))
+            continue;
+        if (reads_or_writes(settler, *test))
+            set_add(&users, *test);
+        else
             VEC_PUSH(others, *test);
     }
     VEC_SORT(others, compare_party_times);
-    experiments_add_crowds(settler, experiments, fresh, NULL, (struct step){0}, &others);
+    experiment_list experiments = {0};
+    reversal_add(settler, &experiments, like, &users);
+    experiments_add_crowds(settler, &experiments, like, NULL, (struct step){0}, &others);
+    map_free(&users);
+    experiments_run(settler, &experiments);
 }
 
 touch_list hidden_caches_find(struct settler *settler)
 {
-    candidate_list candidates = {0};
-    struct experiment fresh = {.is_alone = true, .conclude = conclude, .context = &candidates};
+    const char *resource = NULL;
     VEC_EACH (history, settler->races->histories.all)
-        fresh.resource =
-            !fresh.resource && is_wanted(settler, *history) ? (*history)->name : fresh.resource;
-    experiment_list experiments = {0};
-    if (fresh.resource && settler->image->tests.count > 1) {
-        add_in_reverse(settler, fresh, &experiments);
-        add_others(settler, fresh, &experiments);
-    }
-    experiments_run(settler, &experiments);
+        resource = !resource && is_wanted(settler, *history) ? (*history)->name : resource;
+    if (resource && settler->image->tests.count > 1)
+        run_tests_early(settler, resource);
+    candidate_list candidates = find_candidates(settler);
     swap_callers(settler, &candidates);
     VEC_EACH (history, settler->races->histories.all) {
         if (settler->stop == RUN_OUT_OF_TIME && is_wanted(settler, *history))

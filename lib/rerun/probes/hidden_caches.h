@@ -7,6 +7,9 @@
 
 #include "rerun/settler.h"
 
+/* RERUN was a reversal (reversal.h), so its tests need no other. */
+void hidden_caches_note(struct settler *settler, const struct rerun *rerun);
+
 /* The reads of changed variables that are shown to fill such a cache. The caller frees the list. */
 touch_list hidden_caches_find(struct settler *settler);
 

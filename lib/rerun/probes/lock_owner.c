@@ -1,5 +1,6 @@
-#include "rerun/experiment.h"
+#include "rerun/probes/hidden_caches.h"
 #include "rerun/probes/probes.h"
+#include "rerun/probes/reversal.h"
 
 /* The accesses of a rerun that one recorded access could be. */
 struct twin {
@@ -7,16 +8,17 @@ struct twin {
     struct twin *next;
 };
 
-/* One that was held at a test's ACCESS, but perhaps by another; or NULL. */
-static const struct static_lock *doubtful_lock(struct locksets *locksets,
-                                               const struct access *access)
+/* Whether a lock was held at a test's ACCESS, but perhaps by another. */
+static bool has_doubtful_lock(struct locksets *locksets, const struct access *access,
+                              bool counts_mutex)
 {
     const struct lockset *set = lockset_of(locksets, access);
     for (size_t i = 0; access->test && i < set->count; i++) {
-        if (set->holds[i].lock->sampled && !set->holds[i].certain)
-            return set->holds[i].lock->sampled;
+        const struct static_lock *lock = set->holds[i].lock->sampled;
+        if (lock && !set->holds[i].certain && (counts_mutex || lock->shape != SHAPE_BYTE))
+            return true;
     }
-    return NULL;
+    return false;
 }
 
 static uint64_t twin_key(const struct access *access, bool with_name)
@@ -79,6 +81,7 @@ static void conclude(struct settler *settler, const struct experiment *experimen
     (void)outcomes;
     if (!rerun->image || rerun->gave_up)
         return;
+    hidden_caches_note(settler, rerun);
     struct map twins = index_twins(rerun->image);
     VEC_EACH (access, *(const access_list *)experiment->context) {
         if (image_test(rerun->image, (*access)->test->name))
@@ -88,18 +91,15 @@ static void conclude(struct settler *settler, const struct experiment *experimen
 }
 
 struct doubts {
-    struct map seen;
+    struct map seen; /* the accesses, and their tests */
     access_list accesses;
-    party_list tests;
 };
 
 static void add_doubt(struct doubts *doubts, const struct access *access)
 {
-    if (!set_add(&doubts->seen, access))
-        return;
-    VEC_PUSH(doubts->accesses, access);
-    if (set_add(&doubts->seen, access->test))
-        VEC_PUSH(doubts->tests, access->test);
+    if (set_add(&doubts->seen, access))
+        VEC_PUSH(doubts->accesses, access);
+    set_add(&doubts->seen, access->test);
 }
 
 static void gather_from_race(struct settler *settler, const struct race *race,
@@ -108,7 +108,7 @@ static void gather_from_race(struct settler *settler, const struct race *race,
     VEC_EACH (pair, race->pairs) {
         const struct access *ends[] = {pair->touch->access, pair->partner->access};
         for (size_t end = 0; end < COUNT_OF(ends) && !pair->by_thread; end++) {
-            if (doubtful_lock(settler->races->locksets, ends[end]))
+            if (has_doubtful_lock(settler->races->locksets, ends[end], true))
                 add_doubt(doubts, ends[end]);
         }
     }
@@ -119,8 +119,7 @@ static void gather_from_history(struct settler *settler, const struct history *h
                                 struct doubts *doubts)
 {
     VEC_EACH (touch, history->touches) {
-        const struct static_lock *lock = doubtful_lock(settler->races->locksets, (*touch)->access);
-        if (lock && lock->shape != SHAPE_BYTE)
+        if (has_doubtful_lock(settler->races->locksets, (*touch)->access, false))
             add_doubt(doubts, (*touch)->access);
     }
 }
@@ -138,17 +137,14 @@ void probe_lock_owners(struct settler *settler)
         if (settler_wants_history(settler, *history))
             gather_from_history(settler, *history, &doubts);
     }
+    struct experiment like = {.resource =
+                                  doubts.accesses.count ? doubts.accesses.items[0]->name : NULL,
+                              .is_alone = true,
+                              .conclude = conclude,
+                              .context = &doubts.accesses};
     experiment_list experiments = {0};
-    VEC_EACH (test, doubts.tests) {
-        if (!experiments.count || turns_are_enough(settler, &VEC_LAST(experiments).schedule))
-            VEC_PUSH(experiments, (struct experiment){.resource = doubts.accesses.items[0]->name,
-                                                      .is_alone = true,
-                                                      .conclude = conclude,
-                                                      .context = &doubts.accesses});
-        schedule_add_turn(&VEC_LAST(experiments).schedule, *test);
-    }
+    reversal_add(settler, &experiments, like, &doubts.seen);
     experiments_run(settler, &experiments);
-    VEC_FREE(doubts.tests);
     VEC_FREE(doubts.accesses);
     map_free(&doubts.seen);
 }

@@ -70,10 +70,9 @@ static void find_readers(struct candidate *candidate, const struct use *writer, 
     VEC_EACH (touch, candidate->history->touches) {
         const struct access *access = (*touch)->access;
         const struct party *test = (*touch)->test;
-        /* One that was running may have gone on before the write was made. */
+        /* One that did not wait for the set-up may have gone on before the write was made. */
         if (test && test != write->test && !(*touch)->is_unlikely &&
-            (is_in_effect ||
-             (lasts && (access->seq > write->seq || was_running_at(test, write)))) &&
+            (is_in_effect || (lasts && access->seq > write->test->began)) &&
             set_add(&by_test, test))
             VEC_PUSH(readers, (struct reader){test, 2 * !touch_is_possible(*touch) + is_in_effect});
         if (access_sets(access))

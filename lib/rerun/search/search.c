@@ -281,9 +281,11 @@ static bool run_round(struct search *search, const struct view_list *lists, size
         bool is_sure = false;
         VEC_EACH (goal, (*order)->goals)
             is_sure |= has_sure_read(goal->view);
-        /* A failure is likeliest where a read is sure, and soonest known if it is quick. */
-        experiment.goes_first = is_sure && (set_add(&resources, experiment.resource) ||
-                                            (*order)->nanoseconds < MOST_NANOSECONDS_IN_TURN);
+        /* A failure is likeliest at depth 1 where a read is sure, and soonest known if it is quick.
+         */
+        experiment.goes_first = search->depth <= 1 && is_sure &&
+                                (set_add(&resources, experiment.resource) ||
+                                 (*order)->nanoseconds < MOST_NANOSECONDS_IN_TURN);
         experiment.can_wait = order_can_wait;
         experiment.conclude = conclude_order;
         experiment.context = *order;

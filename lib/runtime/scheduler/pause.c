@@ -8,7 +8,7 @@
 
 enum {
     POLL_NS = 100000,
-    SLOWEST_POLL_NS = 2000000,
+    SLOWEST_POLL_NS = 10000000,
     GRACE_NS = 500000,
     TIMED_GRACE_NS = 15000000, /* a wait with a time limit may only be a short sleep */
     POINT_GRACES = 4,          /* a thread at its point goes on only if no other can help */
