@@ -225,18 +225,6 @@ bool scheduled_party_is(const struct scheduled_party *party, const char *test)
     return test && party->test && strcmp(party->test, test) == 0;
 }
 
-uint64_t read_place(const struct access *read)
-{
-    const struct image *image = read->thread->image;
-    const char *entry = names_libc_entry(read);
-    uint32_t at = image->host & HOST_RUST ? rust_first_own_frame(read) : 0;
-    const struct module *module =
-        at < read->depth ? image_module(image, read->frames[at] - 1, read->seq) : NULL;
-    return entry    ? hash_text(entry)
-           : module ? read->frames[at] - module->record->bias
-                    : names_script_place(read);
-}
-
 typedef VEC(char) text_area;
 
 /* Offset 0 of the area holds the empty text. */

@@ -87,9 +87,6 @@ struct step step_before_fork(const struct access *fork, bool by_thread);
 /* Equal for the same call in any run of the same binaries. */
 uint64_t access_signature(const struct access *access);
 
-/* The same for the place of READ, whoever calls the function that makes it. */
-uint64_t read_place(const struct access *read);
-
 /* TEST may be NULL, which names no party. */
 bool scheduled_party_is(const struct scheduled_party *party, const char *test);
 

@@ -110,7 +110,7 @@ void verdict_conclude(struct verdict *verdict, const struct race *race)
         verdict->guard = NULL;
         if (verdict->open.write)
             VEC_PUSH(verdict->witnesses, verdict->open);
-    } else if (race) {
+    } else if (race || (verdict->race_kind == RACE_CACHED && verdict->met_possibly)) {
         verdict->kind =
             verdict->guard && !verdict->met_possibly ? VERDICT_GUARDED : VERDICT_UNNOTICED;
     }

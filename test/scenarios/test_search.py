@@ -54,6 +54,8 @@ class FirstCallers(Searched):
         self.assertEqual(set(race["parties"]), {"writes", *(f"{x}_opens" for x in "bcdefg")})
         twin = self.envrace_run(self.command("search/first_callers", "locked"), env=env)
         self.assertEqual(twin.findings + twin.suspects, [], str(twin))
+        unsure = self.envrace_run(self.command("search/first_callers", "locked", "late"), env=env)
+        self.assertIn("h_opens_last did not pass by itself", unsure.suspects[0]["reason"])
 
 
 class Blame(Searched):
@@ -128,8 +130,13 @@ class Shapes(Searched):
         for profile in harness.PROFILES:
             report = self.envrace_run(self.command("search/cache_in_map", profile=profile))
             self.assertEqual(self.failing(report), [("cached", "APP_REGION")], str(report))
-        report = self.envrace_run(self.command("search/cache_in_map", "direct"))
-        self.assertEqual((report.status, report.suspects), (harness.CLEAN, []), str(report))
+        # No control can safely hide a writer's change from its own walk.
+        report = self.envrace_run(self.command("search/cache_in_map", "walks"))
+        self.assertEqual((report.status, [race["kind"] for race in report.suspects]),
+                         (harness.INCOMPLETE, ["cached"]), str(report))
+        for flags in ("direct",), ("direct", "walks"):
+            report = self.envrace_run(self.command("search/cache_in_map", *flags))
+            self.assertEqual((report.status, report.suspects), (harness.CLEAN, []), str(report))
 
     def test_a_relative_path_that_no_hook_sees(self):
         if harness.DARWIN:

@@ -49,6 +49,11 @@ struct locksets *locksets_compute(const struct image *image, const owner_facts *
 void locksets_free(struct locksets *table);
 struct traits *locksets_traits(const struct locksets *table);
 
+static inline bool access_is_in_once(const struct locksets *table, const struct access *access)
+{
+    return traits_of_access(locksets_traits(table), access) & TRAIT_ONCE;
+}
+
 const struct lockset *lockset_of(struct locksets *table, const struct access *access);
 
 /* Whether Rust's own environment lock was held by the thread that made ACCESS. */

@@ -136,6 +136,12 @@ const struct access *image_access(const struct image *image, uint32_t seq);
 const struct party *image_test(const struct image *image, const char *name);
 const struct resource *image_resource(const struct image *image, const char *name);
 
+static inline bool image_writes(const struct image *image, const char *name)
+{
+    const struct resource *resource = image_resource(image, name);
+    return resource && resource->written;
+}
+
 /* Its RECORD_TEST_BINARY, or NULL. */
 const struct record_head *image_test_binary(const struct image *image);
 

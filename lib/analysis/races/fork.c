@@ -81,7 +81,7 @@ static struct touch *as_write(struct races *races, const struct access *holder)
     stand_in.kind = ACCESS_KIND_WRITE;
     stand_in.flags &= (uint16_t)~ACCESS_KEEPS_OLD;
     struct touch touch = touch_of_access(arena_copy(&races->arena, &stand_in, 1, sizeof stand_in));
-    if (holder->test && traits_of_access(locksets_traits(races->locksets), holder) & TRAIT_ONCE)
+    if (holder->test && access_is_in_once(races->locksets, holder))
         touch.doubt = DOUBT_ONCE;
     return arena_copy(&races->arena, &touch, 1, sizeof touch);
 }

@@ -43,7 +43,7 @@ struct touch *memory_touch(const struct races *races, struct arena *arena,
 {
     struct touch touch = touch_of_access(access);
     if (access->test && access->kind == ACCESS_KIND_WRITE &&
-        traits_of_access(locksets_traits(races->locksets), access) & TRAIT_ONCE)
+        access_is_in_once(races->locksets, access))
         touch.doubt = DOUBT_ONCE;
     return arena_copy(arena, &touch, 1, sizeof touch);
 }
@@ -110,25 +110,18 @@ static bool is_librarys_only_read(const struct races *races, const struct access
            !names_stack(races->image, read->frames, 1, read->seq, &depth)->is_user;
 }
 
-static bool is_by_same_reader(const struct access *read, const struct access *other)
-{
-    const char *entry = names_libc_entry(read);
-    if (entry)
-        return other->flags & ACCESS_IN_LIBC && strcmp(names_libc_entry(other), entry) == 0;
-    return other->depth && other->frames[0] == read->frames[0];
-}
-
 bool memory_is_first_call(const struct races *races, const struct access *read)
 {
-    if (traits_of_access(locksets_traits(races->locksets), read) & TRAIT_ONCE)
+    if (access_is_in_once(races->locksets, read))
         return true;
     const char *entry = names_libc_entry(read);
     if (entry ? text_is_one_of(entry, every_call_readers) : !is_librarys_only_read(races, read))
         return false;
     const struct resource *resource = image_resource(races->image, read->name);
+    uint64_t place = read_place(read);
     for (size_t i = 0; resource && i < resource->accesses.count; i++) {
         const struct access *other = resource->accesses.items[i];
-        if (other->test != read->test && is_by_same_reader(read, other))
+        if (other->test != read->test && read_place(other) == place)
             return false;
     }
     return true;

@@ -51,7 +51,7 @@ static const char *first_writer(const struct races *races, const struct history 
         const struct access *access = history->touches.items[i]->access;
         /* Whichever party comes first runs a set-up. */
         if (access->kind != ACCESS_KIND_WRITE || touch_is_set_up(history->touches.items[i]) ||
-            traits_of_access(locksets_traits(races->locksets), access) & TRAIT_ONCE)
+            access_is_in_once(races->locksets, access))
             continue;
         void **place =
             access->test ? NULL : map_place(&seen, &access->frames, sizeof access->frames);

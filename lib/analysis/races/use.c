@@ -1,5 +1,8 @@
 #include "analysis/races/use.h"
 
+#include "analysis/model/names.h"
+#include "trace/hash.h"
+
 int compare_touches(const void *left, const void *right)
 {
     const struct touch *a = *(struct touch *const *)left, *b = *(struct touch *const *)right;
@@ -64,4 +67,16 @@ const struct touch *history_touch(const struct history *history, const struct ac
             return touches->items[low];
     }
     return NULL;
+}
+
+uint64_t read_place(const struct access *read)
+{
+    const struct image *image = read->thread->image;
+    const char *entry = names_libc_entry(read);
+    uint32_t at = image->host & HOST_RUST ? rust_first_own_frame(read) : 0;
+    const struct module *module =
+        at < read->depth ? image_module(image, read->frames[at] - 1, read->seq) : NULL;
+    return entry    ? hash_text(entry)
+           : module ? read->frames[at] - module->record->bias
+                    : names_script_place(read);
 }

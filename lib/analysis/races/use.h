@@ -51,6 +51,10 @@ const struct touch *history_touch(const struct history *history, const struct ac
                                   const struct party *test);
 
 /* ACCESS as it bears on the environment's memory. */
+/* Equal for the reads that one function makes at one place, whoever calls it, in any run of the
+ * same binaries. */
+uint64_t read_place(const struct access *read);
+
 static inline struct touch touch_of_access(const struct access *access)
 {
     bool is_named = access->kind != ACCESS_KIND_CHILD && *access->name;

@@ -52,9 +52,7 @@ static bool may_yet_meet_a_write(const struct thread *thread)
     bool another_test_writes = false;
     VEC_EACH (each, thread->image->accesses) {
         const struct access *access = *each;
-        const struct resource *used =
-            access->thread == thread ? image_resource(thread->image, access->name) : NULL;
-        if (used && used->written)
+        if (access->thread == thread && image_writes(thread->image, access->name))
             return false;
         another_test_writes |=
             access->kind == ACCESS_KIND_WRITE && access->test && access->test != thread->test;

@@ -3,12 +3,6 @@
 #include "report/blind_spots/assurance.h"
 #include "report/texts.h"
 
-static bool is_written(const struct image *image, const char *name)
-{
-    const struct resource *variable = image_resource(image, name);
-    return variable && variable->written;
-}
-
 /* In a run that has tests, this is only a program that starts them or that they start. */
 static void assess_unfollowed(struct report *report, const struct image *image, const char *name)
 {
@@ -53,7 +47,7 @@ static void assess_call(struct report *report, const struct image *image,
                         path_base(image->executable), name);
     else if (!resource_is_variable(name))
         assess_unfollowed(report, image, name);
-    else if (!is_read || is_written(image, name))
+    else if (!is_read || image_writes(image, name))
         assurance_limit(report, VOIDS_ASSURANCE,
                         "%s %s %s in a signal handler, a fork handler or a thread's last "
                         "destructor, where the call could not be checked; move it out of there",

@@ -122,8 +122,7 @@ uint32_t precedent_calls(const struct precedents *precedents, struct precedent w
 
 uint64_t cache_place(struct locksets *locksets, const struct access *read)
 {
-    return hash_mix(read_place(read),
-                    traits_of_access(locksets_traits(locksets), read) & TRAIT_ONCE);
+    return hash_mix(read_place(read), access_is_in_once(locksets, read));
 }
 
 bool precedent_fills(const struct precedents *precedents, struct precedent wanted, uint64_t place)

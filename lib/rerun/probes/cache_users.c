@@ -25,23 +25,18 @@ static void add_user(struct cache *cache, const struct party *test)
         VEC_PUSH(cache->users, test);
 }
 
-static bool is_in_once(struct locksets *locksets, const struct access *access)
-{
-    return traits_of_access(locksets_traits(locksets), access) & TRAIT_ONCE;
-}
-
 /* Outside a Once, it is the read that has moved from the RECORDED one's test to another. */
 static const struct touch *cached_read_in(struct settler *settler, const struct rerun *rerun,
                                           const struct touch *recorded)
 {
     const struct history *history = histories_find(&rerun->histories, recorded->name);
     const struct history *known = histories_find(&settler->races->histories, recorded->name);
-    bool has_once = is_in_once(settler->races->locksets, recorded->access);
+    bool has_once = access_is_in_once(settler->races->locksets, recorded->access);
     for (size_t i = 0; history && i < history->touches.count; i++) {
         const struct touch *touch = history->touches.items[i];
         const struct access *access = touch->access;
         if (access->op == recorded->access->op && touch->test && touch->test == access->test &&
-            (has_once ? is_in_once(rerun->locksets, access)
+            (has_once ? access_is_in_once(rerun->locksets, access)
                       : access_signature(access) == access_signature(recorded->access) ||
                             !read_is_recorded(settler, known, access)))
             return touch;
@@ -265,6 +260,8 @@ static void add_fillings(struct settler *settler, const struct cache *cache,
 struct caches {
     struct settler *settler;
     VEC(struct cache *) all;
+    struct map by_filler;
+    struct map listed; /* by filler and resource */
 };
 
 static void settle_cache(void *context, size_t index)
@@ -272,7 +269,7 @@ static void settle_cache(void *context, size_t index)
     struct settler *settler = ((struct caches *)context)->settler;
     struct cache *cache = ((struct caches *)context)->all.items[index];
     if (settler->races->tests_overlap &&
-        is_in_once(settler->races->locksets, cache->first_read->access))
+        access_is_in_once(settler->races->locksets, cache->first_read->access))
         find_users(settler, cache);
     else
         find_users_in_turn(settler, cache);
@@ -295,36 +292,35 @@ static void settle_cache(void *context, size_t index)
     map_free(&cache->is_user);
 }
 
+/* FILLER is equal for the reads that fill one cache. */
+static void add_read(struct caches *caches, const struct touch *read, uint64_t filler)
+{
+    struct cache *cache = map_need(&caches->by_filler, &filler, sizeof filler, sizeof *cache);
+    if (!cache->first_read) {
+        cache->first_read = read;
+        VEC_PUSH(caches->all, cache);
+    }
+    uint64_t key[] = {filler, hash_text(read->name)};
+    if (set_add_key(&caches->listed, key, sizeof key))
+        VEC_PUSH(cache->reads, (struct touch *)(uintptr_t)read);
+}
+
 void probe_caches(struct settler *settler)
 {
     struct caches caches = {.settler = settler};
-    struct map by_call = {0}, listed = {0};
+    struct traits *traits = locksets_traits(settler->races->locksets);
     VEC_EACH (race, settler->races->all) {
         if ((*race)->kind != RACE_CACHED || !settler_wants_race(settler, *race))
             continue;
-        VEC_EACH (pair, (*race)->pairs) {
-            const struct touch *read = pair->touch;
-            uint64_t key[] = {
-                traits_once_call(locksets_traits(settler->races->locksets), read->access),
-                (uintptr_t)*race};
-            struct cache *cache = map_need(&by_call, key, sizeof key[0], sizeof *cache);
-            if (!cache->first_read) {
-                cache->first_read = read;
-                VEC_PUSH(caches.all, cache);
-            }
-            if (set_add_key(&listed, key, sizeof key))
-                VEC_PUSH(cache->reads, (struct touch *)(uintptr_t)read);
-        }
+        VEC_EACH (pair, (*race)->pairs)
+            add_read(&caches, pair->touch, traits_once_call(traits, pair->touch->access));
     }
     touch_list hidden = hidden_caches_find(settler);
-    VEC_EACH (read, hidden) {
-        VEC_PUSH(caches.all, arena_copy(&settler->arena, &(struct cache){.first_read = *read}, 1,
-                                        sizeof(struct cache)));
-        VEC_PUSH(VEC_LAST(caches.all)->reads, *read);
-    }
+    VEC_EACH (read, hidden)
+        add_read(&caches, *read, (uintptr_t)(*read)->access);
     VEC_FREE(hidden);
     tasks_run(settler->tasks, caches.all.count, settle_cache, &caches);
     VEC_FREE(caches.all);
-    map_free(&by_call);
-    map_free(&listed);
+    map_free(&caches.by_filler);
+    map_free(&caches.listed);
 }

@@ -35,9 +35,16 @@ static void conclude(struct settler *settler, const struct experiment *experimen
     }
     for (size_t i = 0; census->found.count == known && i < experiment->schedule.parties.count;
          i++) {
-        if (outcomes[i].result != RESULT_UNENDED && outcomes[i].result != RESULT_NOT_RUN)
+        if (outcomes[i].result == RESULT_PASSED ||
+            (outcomes[i].result == RESULT_FAILED && settler->options->command_failed))
             set_add(&census->cleared, settler_test(settler, &outcomes[i]));
     }
+}
+
+static bool is_in_question(const struct settler *settler, const struct census *census,
+                           const struct party *test)
+{
+    return !map_get_of(&census->cleared, test) && settler_wants_tests(settler, NULL, test);
 }
 
 static void run_crowds(struct settler *settler, struct census *census, size_t size)
@@ -47,7 +54,7 @@ static void run_crowds(struct settler *settler, struct census *census, size_t si
     experiment_list experiments = {0};
     party_list crowd = {0};
     VEC_EACH (test, settler->image->tests) {
-        if (!map_get_of(&census->cleared, *test) && settler_wants_tests(settler, NULL, *test))
+        if (is_in_question(settler, census, *test))
             VEC_PUSH(crowd, *test);
         if (crowd.count == size || test == &VEC_LAST(settler->image->tests))
             experiments_add_crowds(settler, &experiments, like, NULL, (struct step){0}, &crowd);
@@ -55,12 +62,16 @@ static void run_crowds(struct settler *settler, struct census *census, size_t si
     experiments_run(settler, &experiments);
 }
 
-touch_list first_callers_find(struct settler *settler, const struct touch *read)
+touch_list first_callers_find(struct settler *settler, const struct touch *read,
+                              const struct party **unknown)
 {
     struct census census = {.read = read};
     set_add(&census.cleared, read->test);
     for (size_t size = MOST_IN_CROWD; size; size /= SHRINKING)
         run_crowds(settler, &census, size);
+    *unknown = NULL;
+    VEC_EACH (test, settler->image->tests)
+        *unknown = is_in_question(settler, &census, *test) ? *test : *unknown;
     map_free(&census.cleared);
     return census.found;
 }

@@ -5,7 +5,9 @@
 
 #include "rerun/settler.h"
 
-/* READ as each other test makes it when it comes first. The caller frees the list. */
-touch_list first_callers_find(struct settler *settler, const struct touch *read);
+/* READ as each other test makes it when it comes first. The caller frees the list. UNKNOWN gets a
+ * test that never ran far enough to tell, or NULL. */
+touch_list first_callers_find(struct settler *settler, const struct touch *read,
+                              const struct party **unknown);
 
 #endif

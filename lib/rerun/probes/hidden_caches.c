@@ -5,7 +5,7 @@
 
 /* A recorded read, and a test that made one like it when it came earlier. */
 struct candidate {
-    struct touch *read;
+    const struct touch *read;
     const struct history *history;
     const struct party *taker;
     unsigned proofs; /* orders of the two in which only the earlier one made it */
@@ -16,7 +16,9 @@ typedef VEC(struct candidate) candidate_list;
 static bool could_fill_cache(const struct touch *touch)
 {
     const struct access *access = touch->access;
-    return access->test && op_is_getenv(access->op) && access->calls == 1 && !touch->doubt;
+    bool is_own_read = access->op == OP_WALK ? touch->doubt == DOUBT_POSSIBLE_READ
+                                             : op_is_getenv(access->op) && !touch->doubt;
+    return access->test && is_own_read && access->calls == 1;
 }
 
 bool read_is_recorded(struct settler *settler, const struct history *history,
@@ -32,11 +34,11 @@ bool read_is_recorded(struct settler *settler, const struct history *history,
     return false;
 }
 
-/* The recorded read whose stack begins most like that of SEEN, which is in the recording's terms.
- */
-static struct touch *likeliest_read(const struct history *history, const struct touch *seen)
+/* The recorded reads whose stacks begin most like that of SEEN, which is in the recording's terms.
+ * Only the first with a name can fill a cache, but each walk may fill it for another name. */
+static touch_list likeliest_reads(const struct history *history, const struct touch *seen)
 {
-    struct touch *best = NULL;
+    touch_list best = {0};
     uint32_t most = 0;
     VEC_EACH (touch, history->touches) {
         const struct access *access = (*touch)->access;
@@ -44,10 +46,12 @@ static struct touch *likeliest_read(const struct history *history, const struct 
         while (same < access->depth && same < seen->access->depth &&
                access->frames[same] == seen->access->frames[same])
             same++;
-        if (could_fill_cache(*touch) && (*touch)->test != seen->test && (!best || same > most)) {
-            best = *touch;
-            most = same;
-        }
+        if (!could_fill_cache(*touch) || (*touch)->test == seen->test || same < most)
+            continue;
+        best.count = same > most ? 0 : best.count;
+        most = same;
+        if (!best.count || access->op == OP_WALK)
+            VEC_PUSH(best, *touch);
     }
     return best;
 }
@@ -110,10 +114,15 @@ static candidate_list find_candidates(struct settler *settler)
     struct map known = {0};
     VEC_EACH (taken, settler->new_reads) {
         const struct history *history = histories_find(&settler->races->histories, (*taken)->name);
-        struct touch *read = history ? likeliest_read(history, *taken) : NULL;
-        const void *key[] = {read, (*taken)->test};
-        if (read && is_wanted(settler, history) && set_add_key(&known, key, sizeof key))
-            VEC_PUSH(candidates, (struct candidate){read, history, (*taken)->test, 0});
+        if (!history || !is_wanted(settler, history))
+            continue;
+        touch_list reads = likeliest_reads(history, *taken);
+        VEC_EACH (read, reads) {
+            const void *key[] = {(*read)->access, (*taken)->test};
+            if (set_add_key(&known, key, sizeof key))
+                VEC_PUSH(candidates, (struct candidate){*read, history, (*taken)->test, 0});
+        }
+        VEC_FREE(reads);
     }
     map_free(&known);
     return candidates;
@@ -199,19 +208,24 @@ touch_list hidden_caches_find(struct settler *settler)
         run_tests_early(settler, resource);
     candidate_list candidates = find_candidates(settler);
     swap_callers(settler, &candidates);
-    VEC_EACH (history, settler->races->histories.all) {
-        if (settler->stop == RUN_OUT_OF_TIME && is_wanted(settler, *history))
-            settler_leave_untried(settler, settler_verdict(settler, RACE_VALUE, *history),
-                                  witness_in(settler, *history), DOUBT_CACHED);
+    struct map fillers = {0};
+    VEC_EACH (candidate, candidates) {
+        if (candidate->proofs == 2)
+            set_add(&fillers, candidate->read->access);
     }
     touch_list reads = {0};
-    VEC_EACH (candidate, candidates) {
-        bool is_new = candidate->proofs == 2;
-        VEC_EACH (known, reads)
-            is_new &= *known != candidate->read;
-        if (is_new)
-            VEC_PUSH(reads, candidate->read);
+    VEC_EACH (history, settler->races->histories.all) {
+        if (!is_wanted(settler, *history))
+            continue;
+        if (settler->stop == RUN_OUT_OF_TIME)
+            settler_leave_untried(settler, settler_verdict(settler, RACE_VALUE, *history),
+                                  witness_in(settler, *history), DOUBT_CACHED);
+        VEC_EACH (touch, (*history)->touches) {
+            if (could_fill_cache(*touch) && map_get_of(&fillers, (*touch)->access))
+                VEC_PUSH(reads, *touch);
+        }
     }
+    map_free(&fillers);
     VEC_FREE(candidates);
     return reads;
 }

@@ -398,7 +398,7 @@ void probe_set_ups(struct settler *settler)
             if (!use->set_up || (*history)->resting == (*history)->initial)
                 continue;
             struct traits *traits = locksets_traits(settler->races->locksets);
-            bool is_by_hand = !(traits_of_access(traits, use->set_up->access) & TRAIT_ONCE);
+            bool is_by_hand = !access_is_in_once(settler->races->locksets, use->set_up->access);
             uint64_t call =
                 is_by_hand ? (uintptr_t)use->test : traits_once_call(traits, use->set_up->access);
             struct set_up *set_up = map_need(&by_call, &call, sizeof call, sizeof *set_up);

@@ -398,10 +398,16 @@ static void settle_first_callers(const struct inquiry *inquiry)
     if (pair->by_thread || !rerun_harness_of(settler->image) ||
         !memory_is_first_call(settler->races, witness.other->access))
         return;
-    struct callers callers = {inquiry, first_callers_find(settler, witness.other)};
+    const struct party *unknown;
+    struct callers callers = {inquiry, first_callers_find(settler, witness.other, &unknown)};
     tasks_run(settler->tasks, callers.reads.count, settle_caller, &callers);
     if (settler->stop != RUN_MADE)
         settler_leave_untried(settler, inquiry->verdict, witness, DOUBT_FIRST_CALLER);
+    else if (unknown)
+        verdict_leave_open(inquiry->verdict, witness, DOUBT_FIRST_CALLER,
+                           arena_format(&settler->arena,
+                                        "%s did not pass by itself, and may make that read too",
+                                        unknown->name));
     else
         verdict_note_guard(inquiry->verdict, "the lock that its only callers hold");
     VEC_FREE(callers.reads);

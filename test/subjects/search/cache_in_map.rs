@@ -1,5 +1,5 @@
 // One function keeps whatever it is asked for in a map. Both tests hold the lock.
-// direct: it keeps nothing.
+// direct: it keeps nothing. walks: it looks through the whole environment.
 use std::{collections::BTreeMap, env, sync::Mutex};
 static ENV_LOCK: Mutex<()> = Mutex::new(());
 fn setting(name: &'static str) -> Option<String> {
@@ -8,7 +8,11 @@ fn setting(name: &'static str) -> Option<String> {
     if cfg!(direct) {
         known.clear();
     }
-    known.entry(name).or_insert_with(|| env::var(name).ok()).clone()
+    let find = || match cfg!(walks) {
+        true => env::vars().find(|(key, _)| key == name).map(|(_, value)| value),
+        false => env::var(name).ok(),
+    };
+    known.entry(name).or_insert_with(find).clone()
 }
 #[test]
 fn a_has_defaults() {
