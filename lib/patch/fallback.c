@@ -54,20 +54,27 @@ static bool stays_inside(const struct image *image, const struct party *test)
     return test->head->start && !test->head->span_start;
 }
 
-const char *fallback_find(const char *leftover, const struct races *races, const struct party *test,
-                          struct arena *arena)
+/* Whether it has no way to the user's data, whatever it reads. What it caches, another may use. */
+static bool is_confined(const struct races *races, const struct party *test)
+{
+    VEC_EACH (each, races->image->accesses) {
+        const struct access *access = *each;
+        if (access->test == test &&
+            (access->kind == ACCESS_KIND_CHILD || access_is_in_once(races->locksets, access)))
+            return false;
+    }
+    return stays_inside(races->image, test);
+}
+
+/* What of the user's it finds, or NULL. */
+static const char *means_of(const struct races *races, const struct party *test,
+                            struct arena *arena)
 {
     const char *means = NULL;
-    VEC_EACH (each, races->image->wide_accesses) {
-        const struct access *access = *each;
-        if (access->test != test || access->kind == ACCESS_KIND_WRITE)
-            continue;
-        /* A walk finds every value of the user's, but those alone reach nothing. */
-        bool is_for_others =
-            traits_of_access(locksets_traits(races->locksets), access) & TRAIT_ONCE;
-        if (access->kind == ACCESS_KIND_CHILD)
-            means = "your own values in a child process";
-        else if (!means && (is_for_others || !stays_inside(races->image, test)))
+    VEC_EACH (access, races->image->wide_accesses) {
+        if ((*access)->test == test && (*access)->kind == ACCESS_KIND_CHILD)
+            return "your own values in a child process";
+        if ((*access)->test == test && (*access)->kind == ACCESS_KIND_READ)
             means = "any of your own values";
     }
     VEC_EACH (resource, races->image->resources) {
@@ -75,8 +82,15 @@ const char *fallback_find(const char *leftover, const struct races *races, const
         if (!means && may_lead_to_users_data(name) && reads_inherited(races, *resource, test))
             means = arena_format(arena, "your own value of %s", texts_resource(name));
     }
-    return means
-               ? arena_format(arena, "%s may fall back on %s unless another test leaves %s behind",
-                              test->name, means, texts_resource(leftover))
-               : NULL;
+    return means;
+}
+
+const char *fallback_find(const char *leftover, bool is_cached, const struct races *races,
+                          const struct party *test, struct arena *arena)
+{
+    const char *means = means_of(races, test, arena);
+    if (!means || (!is_cached && is_confined(races, test)))
+        return NULL;
+    return arena_format(arena, "%s may fall back on %s unless another test leaves %s behind",
+                        test->name, means, texts_resource(leftover));
 }

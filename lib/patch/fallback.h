@@ -6,9 +6,10 @@
 
 /*
  * Why TEST may reach the user's data if the resource LEFTOVER is put back, or NULL. Data that does
- * not exist yet shows no damage, so it is enough that the test has the means.
+ * not exist yet shows no damage, so it is enough that the test has the means: a value of the
+ * user's, and a way out of its process. IS_CACHED: other tests may use what it makes of LEFTOVER.
  */
-const char *fallback_find(const char *leftover, const struct races *races, const struct party *test,
-                          struct arena *arena);
+const char *fallback_find(const char *leftover, bool is_cached, const struct races *races,
+                          const struct party *test, struct arena *arena);
 
 #endif

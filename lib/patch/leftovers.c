@@ -26,10 +26,11 @@ struct leftover {
     bool is_set_up;         /* a test sets it for the whole suite */
     bool is_set_up_by_hand; /* with no Once, so the sources do not tell where */
     bool is_inherited;      /* or else it is unset until a test sets it */
-    const char *declared;   /* the literal to make a set-up of, in place of undoing it; or NULL */
-    text_list readers;      /* all that make use of what they find */
-    text_list writers;      /* the tests that leave it */
-    text_list on_trial;     /* the readers */
+    bool is_cached;
+    const char *declared; /* the literal to make a set-up of, in place of undoing it; or NULL */
+    text_list readers;    /* all that make use of what they find */
+    text_list writers;    /* the tests that leave it */
+    text_list on_trial;   /* the readers */
 };
 
 /* One leftover in one recorded process. */
@@ -155,10 +156,11 @@ static void hear_reader(const struct hearing *hearing, const struct use *reader,
         return;
     /* That a reader makes no use of the value is a guess, which is enough for a lock alone. */
     enum fate if_harmed = is_unlikely || only_saves(reader) ? FATE_LOCK_ONLY : FATE_STAY;
-    const char *fallback = got_it && !is_unlikely
-                               ? fallback_find(hearing->leftover->resource, hearing->races,
-                                               reader->test, hearing->arena)
-                               : NULL;
+    const char *fallback =
+        got_it && !is_unlikely
+            ? fallback_find(hearing->leftover->resource, hearing->leftover->is_cached,
+                            hearing->races, reader->test, hearing->arena)
+            : NULL;
     if (got_it && would_be_inherited(hearing->history))
         worsen(hearing->leftover, if_harmed,
                arena_format(hearing->arena,
@@ -228,11 +230,11 @@ static void hear(const struct hearing *hearing)
         hear_unseen(hearing, first_writer);
 }
 
-static const struct verdict *verdict_on_leak(const struct recording *recording,
-                                             const struct leftover *leftover)
+static const struct verdict *verdict_on(const struct recording *recording, enum race_kind kind,
+                                        const struct leftover *leftover)
 {
     VEC_EACH (verdict, recording->verdicts) {
-        if ((*verdict)->race_kind == RACE_LEAK && is_of((*verdict)->among, leftover) &&
+        if ((*verdict)->race_kind == kind && is_of((*verdict)->among, leftover) &&
             strcmp((*verdict)->resource, leftover->resource) == 0)
             return *verdict;
     }
@@ -301,7 +303,8 @@ static void consider_set_up(struct leftover *leftover, bool allows_trials, struc
 static void judge(struct leftover *leftover, const struct suite_records *records,
                   bool allows_trials, struct arena *arena)
 {
-    const struct verdict *verdict = verdict_on_leak(records->both[0].recording, leftover);
+    const struct verdict *verdict = verdict_on(records->both[0].recording, RACE_LEAK, leftover);
+    leftover->is_cached = verdict_on(records->both[0].recording, RACE_CACHED, leftover);
     if (is_needed(verdict))
         worsen(leftover, FATE_STAY, "a test passes only with what another leaves behind");
     for (size_t i = 0; i < COUNT_OF(records->both); i++) {
@@ -432,7 +435,9 @@ static const char *try_reader(const struct leftover *leftover, const char *reade
             continue;
         passed = true;
         const char *fallback =
-            leftover->declared ? NULL : fallback_find(leftover->resource, races, test, arena);
+            leftover->declared
+                ? NULL
+                : fallback_find(leftover->resource, leftover->is_cached, races, test, arena);
         if (fallback)
             return fallback;
     }
@@ -462,14 +467,15 @@ const char *leftovers_try(struct leftovers *leftovers, const struct suite_record
 
 /* ---- Acting on the fates ---- */
 
-static const char *by_hand(const struct leftover *leftover, struct arena *arena)
+static const char *by_hand(const struct leftovers *leftovers, const struct leftover *leftover,
+                           struct arena *arena)
 {
-    return leftover->by_hand
-               ? leftover->by_hand
-               : arena_format(arena,
-                              "set %s in each test that needs it, and put it back in each that "
-                              "leaves it; then run `envrace fix` again",
-                              texts_resource(leftover->resource));
+    if (leftover->by_hand)
+        return leftovers->are_for_advice ? NULL : leftover->by_hand;
+    return arena_format(arena,
+                        "set %s in each test that needs it, and put it back in each that leaves "
+                        "it; then run `envrace fix` again",
+                        texts_resource(leftover->resource));
 }
 
 /* What no test leaves, or none reads, needs no guard. */
@@ -484,7 +490,8 @@ static void note_leavers(const struct leftover *leftover, struct need *need)
     need->put_back &= is_left && !leftover->is_set_up && leftover->fate < FATE_LOCK_ONLY;
 }
 
-static void spare_writers(const struct leftover *leftover, struct need *need, struct arena *arena)
+static void spare_writers(const struct leftovers *leftovers, const struct leftover *leftover,
+                          struct need *need, struct arena *arena)
 {
     VEC_EACH (writer, leftover->writers) {
         if (need_locks_test(need, *writer))
@@ -493,7 +500,7 @@ static void spare_writers(const struct leftover *leftover, struct need *need, st
                                       "a lock could hold %s back, and later tests may need "
                                       "what it leaves in %s",
                                       *writer, texts_resource(leftover->resource)),
-                         by_hand(leftover, arena));
+                         by_hand(leftovers, leftover, arena));
     }
 }
 
@@ -513,10 +520,10 @@ void leftovers_protect(const struct leftovers *leftovers, struct needs *needs)
             need->put_back = false;
         }
         if (stays && (own->fate == FATE_STAY || need->kind == RACE_LEAK))
-            need_give_up(need, own->reason, by_hand(own, &needs->arena));
+            need_give_up(need, own->reason, by_hand(leftovers, own, &needs->arena));
         VEC_EACH (leftover, leftovers->all) {
             if ((*leftover)->fate == FATE_STAY && strcmp((*leftover)->program, need->program) == 0)
-                spare_writers(*leftover, need, &needs->arena);
+                spare_writers(leftovers, *leftover, need, &needs->arena);
         }
     }
 }

@@ -30,6 +30,7 @@ struct suite_records {
 /* Zero-initialise it. */
 struct leftovers {
     VEC(struct leftover *) all; /* one for each resource that has been judged */
+    bool are_for_advice;        /* which says what to change, and not how to take `fix` further */
     struct arena arena;
 };
 

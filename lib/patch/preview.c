@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "patch/lasting.h"
 #include "patch/patch.h"
 
 bool preview_is_due(const struct report *report)
@@ -38,13 +39,28 @@ static const struct patch_plan *copy_plan(struct arena *arena, const struct need
     return arena_copy(arena, &plan, 1, sizeof plan);
 }
 
-void preview_plan(struct report *report, struct workspace *workspace)
+/* `fix` has a second run, with a terminal or without. This one stands for both. */
+static void heed_leftovers(struct leftovers *leftovers, struct needs *needs,
+                           const struct report *report, const struct recording *recording)
 {
+    struct suite_record record = {.recording = recording, .report = report};
+    struct suite_records records = {{record, record}};
+    leftovers_judge(leftovers, needs, &records, true);
+    if (lasting_is_due(needs))
+        lasting_examine(needs, &records);
+    leftovers_protect(leftovers, needs);
+}
+
+void preview_plan(struct report *report, const struct recording *recording,
+                  struct workspace *workspace)
+{
+    struct leftovers leftovers = {.are_for_advice = true};
     struct needs needs = {0};
     finding_list findings = {0};
     VEC_EACH (finding, report->findings)
         VEC_PUSH(findings, finding);
     if (needs_add(&needs, workspace, report, &findings, &(struct error){0})) {
+        heed_leftovers(&leftovers, &needs, report, recording);
         struct patch patch = patch_make(workspace, &needs);
         patch_free(&patch);
         VEC_EACH (finding, report->findings) {
@@ -55,4 +71,5 @@ void preview_plan(struct report *report, struct workspace *workspace)
     }
     VEC_FREE(findings);
     needs_free(&needs);
+    leftovers_free(&leftovers);
 }

@@ -235,7 +235,8 @@ static struct cause gather_cause(struct report *report, struct grouping *groupin
     cause.advice = plan(report, root->fix.kind, &races, &cause.fix);
     if (leaks.count) {
         const char *restore = plan(report, FIX_RESTORE, &leaks, &cause.restoring);
-        if (!ends_the_changes(&cause.fix, &cause.restoring))
+        bool is_left_to_hand = cause.fix.plan && cause.fix.plan->first_by_hand;
+        if (!is_left_to_hand && !ends_the_changes(&cause.fix, &cause.restoring))
             cause.advice = arena_format(arena, "%s; also %s", cause.advice, restore);
     }
     VEC_EACH (leak, leaks)

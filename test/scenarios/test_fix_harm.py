@@ -1,4 +1,5 @@
 """`envrace fix` does no harm: not through a leftover, a hang, a failed write or its own death."""
+import json
 import os
 import re
 import signal
@@ -67,6 +68,27 @@ fn b_writes() {
 }
 """
 
+# The test that fills this cache names no file, but the next one uses what it has found.
+KEEPS = """
+fn look(path: &std::ffi::OsString) {
+    let _ = std::fs::metadata(path);
+}
+
+fn kept() -> Option<std::ffi::OsString> {
+    static KEPT: std::sync::Mutex<Option<std::ffi::OsString>> = std::sync::Mutex::new(None);
+    let mut kept = KEPT.lock().unwrap();
+    if kept.is_none() {
+        *kept = std::env::var_os("KEPT").or(std::env::var_os("REAL_DB"));
+    }
+    kept.clone()
+}
+
+#[test]
+fn z_uses_what_is_kept() {
+    kept().inspect(crate::look);
+}
+"""
+
 
 class Leftovers(Project):
     def assert_left_alone(self, result, variable, reason):
@@ -126,8 +148,12 @@ fn z_pages() {
 
     def test_no_reader_gets_an_inherited_value(self):
         self.write(leaves("DATABASE", "drop(found);")
-                   + leaves("TEST_DB", 'found.or_else(|| std::env::var_os("REAL_DB"));')
-                   + leaves("EAGER", 'found.or(std::env::var_os("REAL_DB"));')
+                   + leaves("TEST_DB", 'found.or_else(|| std::env::var_os("REAL_DB").inspect(crate::look));')
+                   + leaves("EAGER", 'found.or(std::env::var_os("REAL_DB")).inspect(crate::look);')
+                   + leaves("INSIDE", 'found.or(std::env::var_os("REAL_DB"));')
+                   .replace("mod inside", "mod u_inside")
+                   + leaves("KEPT", "drop(found);").replace('std::env::var_os("KEPT")', "kept()")
+                   .replace("mod kept {", "mod v_kept { use super::*;") + KEEPS
                    + leaves("SHELL_DB", 'drop(found); std::process::Command::new("sh")'
                             '.args(["-c", ": ${SHELL_DB:-$REAL_DB}"]).status().unwrap();')
                    .replace("mod shell_db", "mod a_shell")
@@ -137,7 +163,19 @@ fn z_pages() {
         self.assert_left_alone(result, "TEST_DB", "fall back on your own value of REAL_DB")
         self.assert_left_alone(result, "EAGER", "fall back on your own value of REAL_DB")
         self.assert_left_alone(result, "SHELL_DB", "in a child process")
+        self.assert_left_alone(result, "KEPT", "fall back on your own value of REAL_DB")
         self.assertTrue(self.locks("c_leaves_unread"))
+        self.assertTrue(self.locks("a_leaves_inside"))
+
+    def test_the_report_advises_no_lock_where_one_has_to_stay(self):
+        self.write(leaves("DATABASE", "drop(found);") + leaves("IDLE", "drop(found);"))
+        run = self.call([harness.ENVRACE, "run", "--format=json", "--output=report.json", "--",
+                         *CARGO_TEST], env={"DATABASE": "real"})
+        self.assert_status(run, RACES)
+        causes = json.loads((self.crate / "report.json").read_text())["causes"]
+        advice = {cause["variables"][0]: cause["fix"]["text"] for cause in causes}
+        self.assertIn(f"by hand: {advice['DATABASE']}", self.fix(env={"DATABASE": "real"}).stderr)
+        self.assertIn("hold one static Mutex", advice["IDLE"])
 
     def test_a_walk_is_a_way_to_the_users_data_only_with_a_file_or_a_socket(self):
         walks = 'drop(found); let all: Vec<_> = std::env::vars_os().collect(); %s; drop(all);'

@@ -12,7 +12,8 @@ static int execute(const struct options *options)
     struct analysis *analysis = analysis_new(&analysis_options);
     int status = STATUS_TROUBLE;
     if (reporting_add_traces(analysis, options, &error))
-        status = reporting_finish(reporting, analysis_report(analysis), stdout, &error);
+        status = reporting_finish(reporting, analysis_report(analysis),
+                                  analysis_recording(analysis), stdout, &error);
     if (status == STATUS_TROUBLE)
         complain(options->name, "%s", error.message);
     analysis_free(analysis);

@@ -58,7 +58,8 @@ static int analyse(struct run *run, struct error *error)
         recorded_run_explain_absence(&run->recorded, analysis_recording(analysis), report);
         report->command_failed |= run->recorded.result.status != 0;
         store(run, analysis, report);
-        status = reporting_finish(run->reporting, report, stdout, error);
+        status =
+            reporting_finish(run->reporting, report, analysis_recording(analysis), stdout, error);
     }
     analysis_free(analysis);
     return status;

@@ -135,7 +135,7 @@ bool reporting_set_aside(struct reporting *reporting, struct report *report, str
 }
 
 /* Without cargo or the sources, the advice has to go by the trace alone. */
-static void plan_patch(struct report *report)
+static void plan_patch(struct report *report, const struct recording *recording)
 {
     json_t *metadata = preview_is_due(report) ? cargo_metadata(&(struct error){0}) : NULL;
     if (!metadata)
@@ -143,16 +143,16 @@ static void plan_patch(struct report *report)
     struct workspace workspace = {0};
     workspace_read(&workspace, metadata);
     json_decref(metadata);
-    preview_plan(report, &workspace);
+    preview_plan(report, recording, &workspace);
     workspace_free(&workspace);
 }
 
-int reporting_finish(struct reporting *reporting, struct report *report, FILE *out,
-                     struct error *error)
+int reporting_finish(struct reporting *reporting, struct report *report,
+                     const struct recording *recording, FILE *out, struct error *error)
 {
     if (!reporting_set_aside(reporting, report, error))
         return STATUS_TROUBLE;
-    plan_patch(report);
+    plan_patch(report, recording);
     causes_find(report);
     enum gate_result result = gate_judge(report);
     if (!report_outputs_write(&reporting->outputs, report, out, error))

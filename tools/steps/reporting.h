@@ -37,8 +37,8 @@ bool reporting_set_aside(struct reporting *reporting, struct report *report, str
 
 /* Apply baseline and suppressions, write the report to --output or else to OUT, and return its enum
  * status. ERROR is set for STATUS_TROUBLE. */
-int reporting_finish(struct reporting *reporting, struct report *report, FILE *out,
-                     struct error *error);
+int reporting_finish(struct reporting *reporting, struct report *report,
+                     const struct recording *recording, FILE *out, struct error *error);
 
 /* NULL if none was given. */
 const char *reporting_source_root(const struct reporting *reporting);
