@@ -15,13 +15,6 @@ static bool is_guards_read(const struct races *races, const struct access *read)
     return false;
 }
 
-/* The umask, std's own settings and the temporary folder lead to nothing that a user keeps. */
-static bool may_lead_to_users_data(const char *resource)
-{
-    return !text_is_one_of(resource, RESOURCE_UMASK " RUST_BACKTRACE RUST_LIB_BACKTRACE "
-                                                    "RUST_MIN_STACK TMPDIR");
-}
-
 static bool reads_inherited(const struct races *races, const struct resource *resource,
                             const struct party *test)
 {
@@ -37,18 +30,14 @@ static bool reads_inherited(const struct races *races, const struct resource *re
     return false;
 }
 
-/* Whether neither TEST's threads, nor any that may work for it, used a file or a socket. */
-static bool stays_inside(const struct image *image, const struct party *test)
+/* Whether TEST's threads, and all that may work for it, have ended with FLAG. */
+static bool keeps_to(enum thread_flag flag, const struct image *image, const struct party *test)
 {
     VEC_EACH (each, image->threads) {
         const struct thread *thread = *each;
         bool may_serve_it = thread->test == test || (thread->start && !thread->test) ||
                             thread_may_outlive_test(thread);
-        if (may_serve_it && !(thread->end && thread->end->flags & THREAD_STAYED_INSIDE))
-            return false;
-    }
-    VEC_EACH (module, image->modules) {
-        if (symbols_bypasses(module->file, BYPASS_SYSTEM_CALL))
+        if (may_serve_it && !(thread->end && thread->end->flags & flag))
             return false;
     }
     return test->head->start && !test->head->span_start;
@@ -63,7 +52,23 @@ static bool is_confined(const struct races *races, const struct party *test)
             (access->kind == ACCESS_KIND_CHILD || access_is_in_once(races->locksets, access)))
             return false;
     }
-    return stays_inside(races->image, test);
+    VEC_EACH (module, races->image->modules) {
+        if (symbols_bypasses(module->file, BYPASS_SYSTEM_CALL))
+            return false;
+    }
+    return keeps_to(THREAD_STAYED_INSIDE, races->image, test);
+}
+
+/* The umask, std's own settings and the temporary folder lead to nothing that a user keeps. The
+ * working folder is the checkout, whose files the sandbox sees, but one of them may name a server.
+ */
+static bool may_lead_to_users_data(const char *resource, const struct image *image,
+                                   const struct party *test)
+{
+    if (strcmp(resource, RESOURCE_FOLDER) == 0)
+        return !keeps_to(THREAD_NEVER_CONNECTED, image, test);
+    return !text_is_one_of(resource, RESOURCE_UMASK " RUST_BACKTRACE RUST_LIB_BACKTRACE "
+                                                    "RUST_MIN_STACK TMPDIR");
 }
 
 /* What of the user's it finds, or NULL. */
@@ -79,7 +84,8 @@ static const char *means_of(const struct races *races, const struct party *test,
     }
     VEC_EACH (resource, races->image->resources) {
         const char *name = (*resource)->name;
-        if (!means && may_lead_to_users_data(name) && reads_inherited(races, *resource, test))
+        if (!means && reads_inherited(races, *resource, test) &&
+            may_lead_to_users_data(name, races->image, test))
             means = arena_format(arena, "your own value of %s", texts_resource(name));
     }
     return means;

@@ -130,7 +130,7 @@ static bool suffers_from_it(const struct hearing *hearing, const char *test)
 static bool would_be_inherited(const struct history *history)
 {
     return history->resting == history->initial && history->initial != VALUE_UNSET &&
-           strcmp(history->name, RESOURCE_UMASK) != 0;
+           !is_kernel_resource(history->name);
 }
 
 /* Whether READER's only read of what it found is one that it ends by writing back. */
@@ -472,10 +472,14 @@ static const char *by_hand(const struct leftovers *leftovers, const struct lefto
 {
     if (leftover->by_hand)
         return leftovers->are_for_advice ? NULL : leftover->by_hand;
+    const char *resource = texts_resource(leftover->resource);
+    const char *writer = leftover->writers.count ? leftover->writers.items[0] : NULL;
+    VEC_EACH (other, leftover->writers)
+        writer = writer && strcmp(writer, *other) == 0 ? writer : NULL;
     return arena_format(arena,
-                        "set %s in each test that needs it, and put it back in each that leaves "
-                        "it; then run `envrace fix` again",
-                        texts_resource(leftover->resource));
+                        "set %s in each test that needs it, and put it back in %s; then run "
+                        "`envrace fix` again",
+                        resource, writer ? writer : "each that leaves it");
 }
 
 /* What no test leaves, or none reads, needs no guard. */

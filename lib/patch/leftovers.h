@@ -4,8 +4,8 @@
  *
  * So each reader must have passed with the value that it will get, at a terminal and without one.
  * If the recordings do not show that, the patched tests may: a trial. A reader that would get an
- * inherited value, such as the real HOME, has no trial, since it could do harm and still pass. For
- * that reason a reader loses its trial if it has anything of the user's to fall back on.
+ * inherited variable, such as the real HOME, has no trial, since it could do harm and still pass.
+ * For that reason a reader loses its trial if it has anything of the user's to fall back on.
  */
 #ifndef ENVRACE_PATCH_LEFTOVERS_H
 #define ENVRACE_PATCH_LEFTOVERS_H

@@ -81,6 +81,8 @@ static bool can_be_patched(struct arena *arena, const struct cause *cause)
     const struct finding *race = cause->races[0];
     bool is_cargos_test = false;
     profile_folder(arena, race->program, &is_cargos_test);
+    if (race->plan && race->plan->first_by_hand)
+        return false;
     return is_cargos_test && race->language == LANGUAGE_RUST && !race->by_thread &&
            race->write->test && (fix_is_locking(cause->fix.kind) || cause->fix.kind == FIX_RESTORE);
 }

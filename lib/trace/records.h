@@ -281,10 +281,11 @@ struct record_mutex_static {
 /* ---- Threads and order ---- */
 
 enum thread_flag {
-    THREAD_ADOPTED = 1 << 0,      /* its creation was not seen */
-    THREAD_WORDS_CUT = 1 << 1,    /* the rest are for a struct record_end; as ACCESS_WORDS_CUT */
-    THREAD_UNSAMPLED = 1 << 2,    /* nothing is known of its lock words */
-    THREAD_STAYED_INSIDE = 1 << 5 /* it named no file to libc, and bound or connected no socket */
+    THREAD_ADOPTED = 1 << 0,       /* its creation was not seen */
+    THREAD_WORDS_CUT = 1 << 1,     /* the rest are for a struct record_end; as ACCESS_WORDS_CUT */
+    THREAD_UNSAMPLED = 1 << 2,     /* nothing is known of its lock words */
+    THREAD_STAYED_INSIDE = 1 << 5, /* it named no file to libc, and bound or connected no socket */
+    THREAD_NEVER_CONNECTED = 1 << 6
 };
 
 /* Tail: uint64_t frames[frame_count] (the creator's stack), struct word_state[lock_word_count].

@@ -167,6 +167,31 @@ fn z_pages() {
         self.assertTrue(self.locks("c_leaves_unread"))
         self.assertTrue(self.locks("a_leaves_inside"))
 
+    def test_the_working_folder_is_put_back_unless_a_reader_misuses_it(self):
+        (self.crate / "notes").write_text("kept")
+        suite = """
+#[test]
+fn a_leaves_folder() {
+    std::env::set_current_dir("src").unwrap();
+}
+
+#[test]
+fn b_reads_folder() {
+    let _ = std::fs::metadata("settings");
+    %s
+}
+"""
+        for deed in ('let _ = std::fs::remove_file("notes");',
+                     'let _ = std::os::unix::net::UnixStream::connect("/no/such/socket");',
+                     'std::process::Command::new("sh").args(["-c", ":"]).status().unwrap();'):
+            with self.subTest(deed):
+                self.write(suite % deed)
+                self.assert_says(self.fix("--apply"), RACES, "left alone: the working folder")
+                self.assert_untouched()
+        self.write(suite % "")
+        self.assert_status(self.fix("--apply"), CLEAN)
+        self.assertIn("restore_cwd_on_drop();", self.source.read_text())
+
     def test_the_report_advises_no_lock_where_one_has_to_stay(self):
         self.write(leaves("DATABASE", "drop(found);") + leaves("IDLE", "drop(found);"))
         run = self.call([harness.ENVRACE, "run", "--format=json", "--output=report.json", "--",

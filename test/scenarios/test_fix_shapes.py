@@ -170,6 +170,12 @@ class Shapes(unittest.TestCase):
         self.assertEqual(self.changes("with_crates/tests/keys.rs"),
                          ["-#[serial(lookup)]", "+#[serial(network)]"])
 
+    def test_a_static_gives_way_to_marks_if_it_guards_nothing_else(self):
+        self.assertCountEqual(self.changes("with_crates/tests/lock_and_marks.rs"),
+                              ["-// For the tests that change the shade.",
+                               "-static SHADE_LOCK: Mutex<()> = Mutex::new(());", "-",
+                               "-let _held = SHADE_LOCK.lock().unwrap();", *["+#[serial]"] * 2])
+
     def test_temp_env_is_used(self):
         text = self.text("with_crates/tests/temp.rs")
         self.assertEqual(body_of(text, "outside_temp_env"),

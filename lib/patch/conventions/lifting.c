@@ -56,13 +56,31 @@ static bool hands_out(const struct source_lock *lock, const struct item *item)
 }
 
 /* Threads of one test may need the lock between them, and a macro's code is not all seen. */
+static bool can_give_up_lock(const struct group *group, const struct item *user)
+{
+    return (user->kind == ITEM_FUNCTION || user->kind == ITEM_IMPL) && !user->macro &&
+           user->only_in_tests && !tokens_find(user->head, user->last, "spawn") &&
+           workspace_holds(group->additions->workspace, user->file) &&
+           !additions_is_shared(group->additions, group->crate, user);
+}
+
+static bool add_takings(const struct group *group, const struct source_lock *lock,
+                        const struct item *user, struct lift *lift)
+{
+    for (const struct token *at = user->head; at < user->last; at++) {
+        if (!source_lock_is_named_by(lock, user, at))
+            continue;
+        const struct token *let = statement_around(group->arena, at);
+        if (!let || !add_taking(group->arena, lift, user, let))
+            return false;
+    }
+    return true;
+}
+
 static bool add_user(const struct group *group, const struct source_lock *lock,
                      const struct item *user, struct lift *lift)
 {
-    if ((user->kind != ITEM_FUNCTION && user->kind != ITEM_IMPL) || user->macro ||
-        !user->only_in_tests || tokens_find(user->head, user->last, "spawn") ||
-        !workspace_holds(group->additions->workspace, user->file) ||
-        additions_is_shared(group->additions, group->crate, user))
+    if (!can_give_up_lock(group, user))
         return false;
     if (user->is_test) {
         const struct token *taken = source_lock_taken_at(lock, user);
@@ -72,14 +90,7 @@ static bool add_user(const struct group *group, const struct source_lock *lock,
             return false;
         VEC_PUSH(lift->tests, user);
     }
-    for (const struct token *at = user->head; at < user->last; at++) {
-        if (!source_lock_is_named_by(lock, user, at))
-            continue;
-        const struct token *let = statement_around(group->arena, at);
-        if (!let || !add_taking(group->arena, lift, user, let))
-            return false;
-    }
-    return true;
+    return add_takings(group, lock, user, lift);
 }
 
 bool lifting_plan(const struct group *group, const struct source_lock *lock, struct lift *lift)
@@ -106,6 +117,39 @@ void lifting_cut(const struct group *group, const struct lift *lift)
         source_cut_statement(group->arena, statement->file, statement->first);
         VEC_PUSH(group->suite->removals, *statement);
     }
+}
+
+/* Nothing but its own lines would be left of it. */
+static bool is_plain_static(const struct group *group, const struct source_lock *lock)
+{
+    const struct item *item = lock->item;
+    return !lock->is_settled && !lock->is_async && item->only_in_tests &&
+           item->parent->kind == ITEM_MODULE && token_is(item->head, "static") &&
+           !token_is(item->head + 1, "ref") &&
+           workspace_holds(group->additions->workspace, item->file);
+}
+
+bool lifting_retire(const struct group *group, struct source_lock *lock)
+{
+    struct lift lift = {0};
+    bool retires = is_plain_static(group, lock);
+    VEC_EACH (user, lock->reach.items) {
+        const struct group_member *member = group_find_member(group, *user);
+        retires = retires && (*user == lock->item ||
+                              (member && member->writes && can_give_up_lock(group, *user) &&
+                               add_takings(group, lock, *user, &lift)));
+    }
+    retires = retires && lift.statements.count && merging_lock_is_for_environment(group, lock);
+    if (retires) {
+        const struct item *item = lock->item;
+        VEC_PUSH(lift.statements,
+                 (struct removal){item->parent, item->file, item->first, item->last});
+        lifting_cut(group, &lift);
+        lock->entries.count = 0; /* so that no other group borrows it */
+        lock->is_settled = true;
+    }
+    lifting_free(&lift);
+    return retires;
 }
 
 void lifting_free(struct lift *lift)

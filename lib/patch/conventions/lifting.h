@@ -18,6 +18,9 @@ bool lifting_plan(const struct group *group, const struct source_lock *lock, str
 /* Take out the statements. It is for the caller to give the tests their line. */
 void lifting_cut(const struct group *group, const struct lift *lift);
 
+/* GROUP's writers are kept apart some other way. Take out LOCK, if it only keeps those apart. */
+bool lifting_retire(const struct group *group, struct source_lock *lock);
+
 void lifting_free(struct lift *lift);
 
 #endif

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "patch/conventions/lifting.h"
 #include "patch/merging.h"
 #include "patch/restoring.h"
 
@@ -141,6 +142,7 @@ static void replace_keys(const struct group *group, const char *keys, const char
     settle_keys(group, keys, kept);
 }
 
+/* A static lock among the same writers is a rival too. */
 static void merge_keys(struct group *group, const struct texts *rivals, const char *kept)
 {
     text_list merged = {0};
@@ -149,6 +151,10 @@ static void merge_keys(struct group *group, const struct texts *rivals, const ch
             continue;
         replace_keys(group, rivals->items[i], kept);
         VEC_PUSH(merged, arena_format(group->arena, "#[serial%s]", rivals->items[i]));
+    }
+    VEC_EACH (lock, group->suite->locks) {
+        if (lifting_retire(group, *lock))
+            VEC_PUSH(merged, (*lock)->item->path);
     }
     group->plan.merged = describe_texts(group->arena, &merged);
 }

@@ -65,8 +65,10 @@ unsigned files_use_of(int base, const char *path)
 unsigned files_using(const struct caller *caller, unsigned uses)
 {
     struct thread *self = thread_idle();
-    if (self)
+    if (self) {
         self->reaches_outside = true;
+        self->has_connected |= (uses & USES_SERVER) != 0;
+    }
     self = uses ? thread_enter() : NULL;
     if (!self || self->ignoring > 0 || self->has_own_files) {
         thread_leave(self);

@@ -8,7 +8,8 @@
 /* A call on files, as a set of bits. */
 enum file_use {
     USES_FOLDER = 1 << 0,
-    USES_UMASK = 1 << 1
+    USES_UMASK = 1 << 1,
+    USES_SERVER = 1 << 2
 };
 
 /* USES_FOLDER if PATH, based on the descriptor BASE, starts from the working folder; else 0. PATH

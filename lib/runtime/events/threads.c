@@ -141,8 +141,9 @@ static void thread_ended(void *value)
     /* A join names its thread by the start, which must therefore outlast the end. */
     if (self->start_era && self->start_claims != PEEK(runtime.ring.header->claims))
         thread_renew_start(self, false);
-    bool stayed_inside = PEEK(runtime.follows_files) && !self->reaches_outside;
-    record_end(self, RECORD_THREAD_END, stayed_inside ? THREAD_STAYED_INSIDE : 0, 0);
+    unsigned limits = (self->reaches_outside ? 0 : THREAD_STAYED_INSIDE) |
+                      (self->has_connected ? 0 : THREAD_NEVER_CONNECTED);
+    record_end(self, RECORD_THREAD_END, PEEK(runtime.follows_files) ? limits : 0, 0);
     if (self->start_kept_in == runtime.image && long_run_has_begun())
         POKE(*place_of_handle(platform_thread_handle()), (uintptr_t)platform_thread_handle());
     scheduler_thread_ends(self);

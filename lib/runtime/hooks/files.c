@@ -51,6 +51,6 @@ INTERPOSE_FILE_CALL(char *, getcwd, USES_FOLDER, (path, size), char *path, size_
 INTERPOSE(int, connect, int fd, const struct sockaddr *address, socklen_t size)
 {
     char path[sizeof(struct sockaddr_un)];
-    RETURN_USING(socket_path(path, address, size) ? RELATIVE(path) : 0,
+    RETURN_USING(USES_SERVER | (socket_path(path, address, size) ? RELATIVE(path) : 0),
                  NEXT(connect)(fd, address, size));
 }

@@ -76,11 +76,12 @@ struct thread {
     bool is_named;  /* by its creator, in name */
     bool is_forking;
     bool in_once;
-    bool is_writing;       /* inside libc, for a write that is recorded */
-    bool starts_child;     /* likewise, for a spawn or an exec */
-    bool starts_shell;     /* inside system or popen, whose own spawn is not another child */
-    bool words_cut;        /* in the latest sample */
-    bool reaches_outside;  /* it has named a file or a socket, where those are followed */
+    bool is_writing;      /* inside libc, for a write that is recorded */
+    bool starts_child;    /* likewise, for a spawn or an exec */
+    bool starts_shell;    /* inside system or popen, whose own spawn is not another child */
+    bool words_cut;       /* in the latest sample */
+    bool reaches_outside; /* it has named a file or a socket, where those are followed */
+    bool has_connected;
     bool has_own_files;    /* its folder and umask are not the process's */
     bool child_own_folder; /* the child that it is about to start has been sent to a folder */
     uint32_t id;
