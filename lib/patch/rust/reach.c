@@ -49,7 +49,7 @@ static bool uses(const struct crate *crate, const struct item *user, const struc
 {
     const struct item *source = user->macro ? user->macro->definition : user;
     for (const struct token *token = source->head; token < source->last; token++) {
-        if (names(crate, token, item, user))
+        if (*token->text == *item->name && names(crate, token, item, user))
             return true;
     }
     return user->macro && macro_find_argument(user->macro, is_name_of, item);

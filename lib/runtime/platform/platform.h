@@ -83,6 +83,9 @@ bool platform_is_readable(uintptr_t address);
  * with, and so is never freed. False where that cannot be told. One thread at a time may ask. */
 bool platform_is_permanent(uintptr_t address);
 
+/* The system calls of this process are watched by the tool's sandbox, which lets a peek through. */
+void platform_note_sandbox(void);
+
 /* Copy from an address that may not be readable. */
 bool platform_peek(void *to, uintptr_t from, size_t size);
 

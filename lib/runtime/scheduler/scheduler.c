@@ -10,6 +10,7 @@
 #include "runtime/scheduler/pause.h"
 #include "runtime/scheduler/steps.h"
 #include "runtime/scheduler/watch.h"
+#include "trace/question.h"
 
 static const struct plan *map_plan(const char *path)
 {
@@ -44,6 +45,9 @@ void scheduler_load(void)
     const char *path = environment_get("ENVRACE_PLAN");
     const struct plan *plan = map_plan(path);
     scheduler.plan_key = plan ? plan_key(path) : 0;
+    /* Only reruns are quiet. The library is asked to watch them only where the kernel does not. */
+    if (plan && plan->flags & PLAN_QUIET && !environment_get(KEEPER_VARIABLE))
+        platform_note_sandbox();
     if (!plan || runtime.image_flags & IMAGE_BUILD_TOOL || !is_meant_for_this_process(plan))
         return;
     scheduler.plan = plan;

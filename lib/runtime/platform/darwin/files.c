@@ -48,6 +48,10 @@ bool platform_peek(void *to, uintptr_t from, size_t size)
            copied == size;
 }
 
+void platform_note_sandbox(void)
+{
+}
+
 bool platform_is_readable(uintptr_t address)
 {
     char byte;

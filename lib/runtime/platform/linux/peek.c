@@ -21,12 +21,13 @@ enum {
 /* The way only ever moves down this list. */
 enum way {
     WAY_UNCHOSEN,
-    WAY_DEBUGGER, /* there is no filter */
+    WAY_DEBUGGER, /* there is no filter, but perhaps the sandbox's */
     WAY_FILE,     /* an inherited filter has let the loader open and read files */
     WAY_PROBE     /* futex alone; memory that is unmapped between probe and copy still faults */
 };
 
 static _Atomic int way;
+static bool is_in_sandbox;
 
 static void retreat_to(enum way next)
 {
@@ -46,15 +47,20 @@ bool peek_expects_filter(void)
     return way == WAY_PROBE;
 }
 
+void platform_note_sandbox(void)
+{
+    is_in_sandbox = true;
+}
+
 static long open_own(const char *path)
 {
     return KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 }
 
 /* In small pieces, since the caller's stack may be small. */
-static bool has_no_filter(void)
+static bool has_no_foreign_filter(void)
 {
-    static const char wanted[] = "\nSeccomp:\t0";
+    const char *wanted = is_in_sandbox ? "\nSeccomp_filters:\t1\n" : "\nSeccomp:\t0";
     char text[256] = {0};
     size_t matched = 0;
     long size, fd = open_own("/proc/thread-self/status");
@@ -178,7 +184,7 @@ unsigned platform_peek_pieces(void *to, const uintptr_t *from, unsigned count, s
     if (!wanted)
         return 0;
     if (way == WAY_UNCHOSEN)
-        retreat_to(has_no_filter() ? WAY_DEBUGGER : WAY_FILE);
+        retreat_to(has_no_foreign_filter() ? WAY_DEBUGGER : WAY_FILE);
     if (way == WAY_DEBUGGER) {
         long copied = copy_as_debugger(to, from, wanted, size);
         if (copied >= 0)
