@@ -8,7 +8,7 @@ import rust_oracle
 import view_oracle
 from journal import Journal
 from rust_oracle import Section, Test
-from view_oracle import FIRST_VARIED_SEED
+from view_oracle import FIRST_STEERED_SEED, FIRST_VARIED_SEED
 
 
 def seeds_or(default):
@@ -24,10 +24,11 @@ HARD_VIEW_SEEDS = (
     2023,  # the writer has to end after the last read, and first needs that read's lock
     10013,  # a lock has to be handed over by the later of two tests that took it
     10036,  # a writer that is kept apart from the others undoes what one of them has left
+    10408,  # in a control, the reader starts its shell before the test that woke it has paused
 )
 VIEW_SEEDS = (seeds_or("") if "ORACLE_SEEDS" in os.environ else
               [*range(USUAL_VIEW_SUITES), *range(FIRST_VARIED_SEED, FIRST_VARIED_SEED + 12),
-               *HARD_VIEW_SEEDS])
+               *range(FIRST_STEERED_SEED, FIRST_STEERED_SEED + 8), *HARD_VIEW_SEEDS])
 
 
 def threads_in(finding):

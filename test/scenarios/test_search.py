@@ -37,6 +37,17 @@ class Depth(Searched):
         self.assert_status(self.call([harness.ENVRACE, "why", "a_reader", "--", *command]),
                            harness.RACES)
 
+    def test_a_writer_that_only_steers_another_is_tried_and_blamed(self):
+        report = self.envrace_run(self.command("search/steered_writer"))
+        self.assertEqual(self.failing(report), [("value", "APP_COLOUR"), ("value", "APP_PLAIN")])
+        twin = self.envrace_run(self.command("search/steered_writer", "harmless"))
+        self.assertEqual([race["latent"] for race in twin.findings], [True, True], str(twin))
+
+    def test_depth_2_is_not_claimed_where_a_steered_test_writes_a_new_variable(self):
+        for flags, depth in (["unrecorded"], 1), (["unrecorded", "harmless"], 2):
+            [race] = self.envrace_run(self.command("search/steered_writer", *flags)).findings
+            self.assertEqual((race["variable"], race["depth"]), ("APP_PLAIN", depth))
+
     def test_bad_numbers_are_refused(self):
         for option in "--depth=0", "--depth=17", "--depth=two", "--jobs=-1", "--jobs=201":
             for verb in ["run"], ["why", "a_test"]:

@@ -4,15 +4,19 @@ A suite has one or two writers, and a reader that makes up to three reads. Its v
 values that it reads, and whether the writer of the last change among them has ended when it does.
 
 From FIRST_VARIED_SEED on, a suite may also have other locks, writers that put back what they saved,
-and a reader that writes too, or makes a read only if the one before found a value.
+and a reader that writes too, or makes a read only if the one before found a value. From
+FIRST_STEERED_SEED on, the first writer also sets a switch that decides what the second one writes.
 """
 import random
 from dataclasses import dataclass
 from typing import NamedTuple
 
 VARIABLES = ("A", "B")
+SWITCH = "C"
+CELLS = (*VARIABLES, SWITCH)
 READER = 0
 FIRST_VARIED_SEED = 10000
+FIRST_STEERED_SEED = 20000
 
 # By name: the static, whether the hold is shared, and the call that takes it.
 LOCKS = {"mutex": ("LOCK", False, "lock"), "rival": ("RIVAL", False, "lock"),
@@ -46,7 +50,10 @@ FAILURES = {"panic": 'panic!("bad view")', "exit": "std::process::exit(1)",
 
 @dataclass
 class Section:
-    """Steps are ("set", variable, value), where "" removes it, and (how, variable) for the rest."""
+    """Steps are ("set", variable, value), where "" removes it, and (how, variable) for the rest.
+
+    In place of "set", "mark" appends the saved switch, and "maybe" writes only if that was set.
+    """
     steps: list
     lock: str = ""
     turns: int = 1
@@ -82,7 +89,7 @@ class State(NamedTuple):
     places: tuple
     locks: tuple
     saved: tuple
-    cells: tuple = ("",) * len(VARIABLES)
+    cells: tuple = ("",) * len(CELLS)
     values: tuple = ()
 
 
@@ -101,21 +108,24 @@ def state_after(state, test, how, subject, value=None):
         return None
     if how in ("lock", "unlock", "end"):
         return state._replace(locks=replaced(state.locks, test, subject))
-    cell = VARIABLES.index(subject)
+    cell = CELLS.index(subject)
     if how == "save":
         saved = replaced(state.saved[test], cell, state.cells[cell])
         return state._replace(saved=replaced(state.saved, test, saved))
     if how in READS:
         is_skipped = how == "follow" and not state.values[-1]
         return state._replace(values=state.values + ("" if is_skipped else state.cells[cell],))
-    value = state.saved[test][cell] if how == "restore" else value
+    switch = state.saved[test][CELLS.index(SWITCH)]
+    if how == "maybe" and not switch:
+        return state
+    value = state.saved[test][cell] if how == "restore" else value + switch * (how == "mark")
     return state._replace(cells=replaced(state.cells, cell, value))
 
 
 def views(tests):
     steps = [[step for section in test for step in section.flat()] + [("end", "")]
              for test in tests]
-    start = State((0,) * len(tests), ("",) * len(tests), (("",) * len(VARIABLES),) * len(tests))
+    start = State((0,) * len(tests), ("",) * len(tests), (("",) * len(CELLS),) * len(tests))
     seen, waiting, found = {start, None}, [start], set()
     while waiting:
         state = waiting.pop()
@@ -187,7 +197,30 @@ def vary(rng, tests):
             put_back_saved(writer)
 
 
+def steer(rng, steerer, steered):
+    """A variable that is written only at times needs another writer, or no run shows it changed."""
+    changed = {step[1] for step in steerer[0].steps}
+    steerer[0].steps.insert(rng.choice((0, len(steerer[0].steps))), ("set", SWITCH, "1c"))
+    if rng.random() < 0.8:
+        steerer[-1].steps.append(("set", SWITCH, ""))
+    _, name, value = steered[0].steps[0]
+    steered[0].steps[:1] = [("save", SWITCH), ("maybe" if name in changed else "mark", name, value)]
+
+
+def generate_steered(seed):
+    rng = random.Random(seed)
+    care = rng.choice((0, 0.5))
+    tests = [random_reader(rng, care), random_writer(rng, 1, care), random_writer(rng, 2, care)]
+    steer(rng, *tests[1:])
+    possible = sorted({values for values, _ in views(tests)} - {views(tests[:1]).pop()[0]})
+    how, _, value = tests[2][0].steps[1]
+    steered = [values for values in possible if value + "1c" * (how == "mark") in values]
+    return Suite(f"s{seed}", tests, bad_values=rng.choice(steered or [("1?",)]))
+
+
 def generate(seed):
+    if seed >= FIRST_STEERED_SEED:
+        return generate_steered(seed)
     rng = random.Random(seed)
     care = rng.choice((0, 0, 0.5, 0.9) if seed < FIRST_VARIED_SEED else (0, 0.5, 0.9, 1))
     tests = [random_reader(rng, care)]
@@ -206,10 +239,13 @@ def generate(seed):
 
 
 def statement(suite, how, variable, value=None):
-    name, saved = f'"{suite.name.upper()}_{variable}"', f"saved[{VARIABLES.index(variable)}]"
+    name, saved = f'"{suite.name.upper()}_{variable}"', f"saved[{CELLS.index(variable)}]"
     if how == "set":
         return f'env::set_var({name}, "{value}");' if value else f"env::remove_var({name});"
-    return {"save": f"{saved} = named({name});", "restore": f"restore({name}, &{saved});",
+    switch = f"saved[{CELLS.index(SWITCH)}]"
+    return {"mark": f'env::set_var({name}, format!("{value}{{}}", {switch}));',
+            "maybe": f'if !{switch}.is_empty() {{ env::set_var({name}, "{value}"); }}',
+            "save": f"{saved} = named({name});", "restore": f"restore({name}, &{saved});",
             "follow": f"values.push(follow(&values, {name}));"
             }.get(how, f"values.push({how}({name}));")
 
@@ -237,7 +273,7 @@ def module(suite):
     for number, sections in enumerate(suite.tests):
         yield f"#[test] fn {'reader' if number == READER else f'writer{number}'}() {{"
         yield "let mut values: Vec<String> = vec![];"
-        yield "let mut saved = [String::new(), String::new()];"
+        yield f"let mut saved = vec![String::new(); {len(CELLS)}];"
         yield from statements(suite, sections)
         if number == READER:
             yield f"if values == [{expected}]{ending} {{ {FAILURES[suite.failure]} }}"

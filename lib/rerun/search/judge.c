@@ -187,14 +187,41 @@ static bool accuse_reads(struct review *review, const struct script *victim,
     return has_any;
 }
 
+/* The reads that steered a writer whose value VICTIM has met. */
+static void accuse_steering(struct review *review, const struct script *victim,
+                            const struct trail *trail, struct map *seen)
+{
+    VEC_EACH (met, trail->meetings) {
+        const struct trail *writers = trails_of(&review->judge->trails, met->meeting.write->script);
+        if (met->meeting.call->writes || !set_add(seen, writers))
+            continue;
+        bool is_steered = false;
+        VEC_EACH (sighted, writers->meetings) {
+            const struct meeting *read = &sighted->meeting;
+            if (read->call->writes || !(writers->script->usage[read->resource] & USAGE_STEERED))
+                continue;
+            accuse(review, victim, read, kind_of(review, sighted));
+            is_steered = true;
+        }
+        if (is_steered)
+            accuse_steering(review, victim, writers, seen);
+    }
+}
+
 static void take_failure(struct review *review, size_t party)
 {
     const struct outcome *outcome = &review->outcomes[party];
     const struct script *victim = scripts_of(review->scripts, outcome_test(outcome));
     const struct view *view =
         party < review->order->goals.count ? review->order->goals.items[party].view : NULL;
-    if (!victim || accuse_reads(review, victim, trail_of(review, outcome), NULL))
+    if (!victim)
         return;
+    if (accuse_reads(review, victim, trail_of(review, outcome), NULL)) {
+        struct map seen = {0};
+        accuse_steering(review, victim, trail_of(review, outcome), &seen);
+        map_free(&seen);
+        return;
+    }
     if (view && !view->meeting_count) {
         need_list needs = needs_of(review->scripts->settler, victim->test);
         needs_accuse(review->scripts->settler, review->rerun, &needs);

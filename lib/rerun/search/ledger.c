@@ -319,6 +319,8 @@ unsigned ledger_depth(struct ledger *ledger, uint32_t resource)
         if (!(*script)->usage[resource])
             continue;
         least = !account->is_exhausted && account->depth < least ? account->depth : least;
+        /* The readers of what it wrote then have views of depth 2 that no script shows. */
+        least = (*script)->usage[resource] & USAGE_STEERED_OFF && least > 1 ? 1 : least;
         deepest = account->depth > deepest ? account->depth : deepest;
     }
     return least < deepest ? least : deepest;

@@ -110,8 +110,8 @@ void scripts_free(struct scripts *scripts)
     free(scripts->writers);
     VEC_FREE(scripts->all);
     VEC_FREE(scripts->all_calls);
-    struct map *maps[] = {&scripts->resources, &scripts->by_test,  &scripts->sites,
-                          &scripts->calls,     &scripts->branches, &scripts->waits};
+    struct map *maps[] = {&scripts->resources, &scripts->by_test, &scripts->sites,  &scripts->calls,
+                          &scripts->branches,  &scripts->waits,   &scripts->steered};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     arena_free(&scripts->arena);
@@ -218,6 +218,15 @@ struct call *scripts_call(struct scripts *scripts, struct script *script, const 
     call->print = is_recorded ? (*touch)->access->value | 1 : (uintptr_t)call;
     *touch = *touch ? *touch : unrecorded_touch(history, seen);
     return *touch ? call : NULL;
+}
+
+const struct call *scripts_steered_value(struct scripts *scripts, const struct call *write,
+                                         uint64_t branch)
+{
+    uint64_t key[] = {(uintptr_t)write, branch};
+    struct call *value = map_need(&scripts->steered, key, sizeof key, sizeof *value);
+    *value = (struct call){.script = write->script, .print = (uintptr_t)value};
+    return value;
 }
 
 /* ---- Paths ---- */

@@ -67,7 +67,9 @@ enum usage {
     USAGE_READS = 1 << 0,
     USAGE_WRITES = 1 << 1,
     USAGE_CHANGES = 1 << 2, /* to another value than it has between tests */
-    USAGE_LEAVES = 1 << 3
+    USAGE_LEAVES = 1 << 3,
+    USAGE_STEERED = 1 << 4,    /* what it finds there has a part in what it writes elsewhere */
+    USAGE_STEERED_OFF = 1 << 5 /* it then wrote something that the recording has no history of */
 };
 
 struct script {
@@ -97,6 +99,7 @@ struct scripts {
     struct map by_test;
     struct map sites;    /* by script and signature */
     struct map calls;    /* by site, turn and resource */
+    struct map steered;  /* values, by write and branch */
     struct map branches; /* positions, by script and branch */
     struct map waits;    /* see lock_span.h */
     VEC(struct call *) all_calls;
@@ -125,6 +128,10 @@ static inline const struct history *scripts_history(const struct scripts *script
  */
 struct call *scripts_call(struct scripts *scripts, struct script *script, const struct touch *seen,
                           uint32_t resource, uint32_t turn);
+
+/* The value that WRITE gives on BRANCH, where its test may have made it from another's. */
+const struct call *scripts_steered_value(struct scripts *scripts, const struct call *write,
+                                         uint64_t branch);
 
 /* NULL if CALL does not bear on RESOURCE. */
 static inline const struct touch *call_touch(const struct call *call, uint32_t resource)

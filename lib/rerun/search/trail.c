@@ -23,6 +23,7 @@ struct walker {
     struct trail *trail;
     uint32_t runs_from; /* the seq before which it waited for its turn, or for a lock */
     uint64_t view;
+    bool is_steered;
     VEC(struct sighted) running_writers; /* that it has met */
 
     /* Of the read in hand. */
@@ -206,6 +207,9 @@ static void take_write(struct reading *reading, struct walker *walker, const str
         meet(reading, walker, link, call);
     /* A write that puts back a saved value is a copy of that read. */
     void **known = value_place(reading, walker, link->resource, fingerprint);
+    if (!*known && walker->is_steered)
+        *known = (void *)(uintptr_t)scripts_steered_value(reading->scripts, call,
+                                                          VEC_LAST(walker->trail->branches));
     *known = *known ? *known : call;
     const struct call *value =
         fingerprint == reading->histories[link->resource]->resting ? NULL : *known;
@@ -213,6 +217,17 @@ static void take_write(struct reading *reading, struct walker *walker, const str
     /* setenv without overwrite may have found a value, and left it. */
     if (!(touch->access->flags & ACCESS_KEEPS_OLD))
         *cell = (struct cell){touch, call, value};
+}
+
+/* Values cannot be compared between runs, so a test may have made its own from any that it has
+ * asked for. One that it also writes, it has only saved. */
+static bool may_steer(const struct reading *reading, const struct call *read)
+{
+    if (read->resource == EVERY_RESOURCE)
+        return false;
+    const struct use *use = settler_use(reading->scripts->settler, read->script->test,
+                                        reading->histories[read->resource]->name);
+    return !use || !use->writes;
 }
 
 static void take_read(struct reading *reading, struct walker *walker, const struct link *link,
@@ -226,6 +241,7 @@ static void take_read(struct reading *reading, struct walker *walker, const stru
     if (!is_foreign(reading, link))
         return;
     walker->view_parts += meet(reading, walker, link, call);
+    walker->is_steered |= may_steer(reading, call);
     void **known = value_place(reading, walker, link->resource, cell->write->access->value);
     *known = *known ? *known : (void *)(uintptr_t)cell->value;
 }
@@ -309,14 +325,25 @@ static void take_access(struct reading *reading, const struct access *access,
         count(reading, access, access->name, is_shared);
 }
 
+static void note_unrecorded_writes(struct reading *reading, const struct history *unrecorded)
+{
+    VEC_EACH (touch, unrecorded->touches) {
+        struct walker *walker = touch_changes(*touch) ? walker_of(reading, (*touch)->test) : NULL;
+        if (walker)
+            walker->trail->writes_unrecorded = true;
+    }
+}
+
 static struct link **link_touches(struct reading *reading, const struct histories *histories)
 {
     struct link **links =
         arena_allocate(&reading->arena, reading->image->accesses.count, sizeof(struct link *));
     VEC_EACH (history, histories->all) {
         uint32_t resource;
-        if (!scripts_resource(reading->scripts, (*history)->name, &resource))
+        if (!scripts_resource(reading->scripts, (*history)->name, &resource)) {
+            note_unrecorded_writes(reading, *history);
             continue;
+        }
         reading->histories[resource] = *history;
         VEC_EACH (touch, (*history)->touches) {
             struct link **first = &links[(*touch)->access->index];
@@ -413,13 +440,38 @@ static bool has_usual_calls(const struct trail *trail)
     return has_all;
 }
 
+/* Equal for paths that write the same to all but RESOURCE. */
+static uint64_t other_writes(struct path path, uint32_t resource)
+{
+    uint64_t print = 0;
+    for (const struct move *move = path.moves; move < path.moves + path.count; move++) {
+        if (move->call->writes && move->call->resource != resource)
+            print = hash_pair(hash_pair(print, move->call->resource), value_print(move->value));
+    }
+    return print;
+}
+
+static void note_steering(const struct trail *trail, struct path path)
+{
+    struct script *script = trail->script;
+    VEC_EACH (sighted, trail->meetings) {
+        uint32_t resource = sighted->meeting.resource;
+        if (sighted->meeting.call->writes)
+            continue;
+        script->usage[resource] |= trail->writes_unrecorded ? USAGE_STEERED_OFF : 0;
+        if (other_writes(path, resource) != other_writes(*script->usual, resource))
+            script->usage[resource] |= USAGE_STEERED;
+    }
+}
+
 void trail_extend_script(struct scripts *scripts, const struct trail *trail, bool is_usual)
 {
     struct script *script = trail->script;
     bool tells_more = !script->was_rerun || trail->moves.count > script->usual->count;
     is_usual = is_usual || (!trail->meetings.count && tells_more && has_usual_calls(trail));
-    scripts_add_path(scripts, script, (struct path){trail->moves.items, trail->moves.count},
-                     trail->branches.items, is_usual);
+    struct path path = {trail->moves.items, trail->moves.count};
+    scripts_add_path(scripts, script, path, trail->branches.items, is_usual);
+    note_steering(trail, path);
     if (!is_usual)
         return;
     script->was_rerun = true;

@@ -26,7 +26,8 @@ struct trail {
     VEC(struct sighted) meetings;
     VEC(uint64_t) views; /* the key after each read, and last that of the whole view */
     bool is_inexact;
-    bool has_new_wait; /* see lock_span.h */
+    bool writes_unrecorded; /* a resource that the recording has no history of */
+    bool has_new_wait;      /* see lock_span.h */
 };
 
 /* Zero-initialise it. */

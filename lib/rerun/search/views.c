@@ -50,6 +50,7 @@ struct explorer {
     bool wants_meetings;
     bool starts_inside; /* no writer moves before the reader */
     bool tests_overlap;
+    bool *matters; /* by resource: the reader uses it, or it steers one of WRITERS */
     script_list writers;
     struct actor actors[DEEPEST + 1];
     size_t actor_count;
@@ -306,8 +307,7 @@ static void move(struct explorer *explorer, size_t mover, struct course course)
 static bool has_change_to_show(const struct explorer *explorer)
 {
     VEC_EACH (resource, explorer->written) {
-        if (is_foreign(&explorer->cells[*resource]) &&
-            explorer->actors[READER].script->usage[*resource])
+        if (is_foreign(&explorer->cells[*resource]) && explorer->matters[*resource])
             return true;
     }
     return false;
@@ -437,9 +437,8 @@ static bool is_worth_a_stop(const struct explorer *explorer, const struct actor 
     if ((explorer->depth == 1 || explorer->wants_meetings) && writer->has_stopped_freely &&
         writer->cells_at_stop == course.cells)
         return false;
-    if (call->resource != EVERY_RESOURCE &&
-        explorer->actors[READER].script->usage[call->resource] &&
-        call->script->usage[call->resource] & USAGE_WRITES)
+    if (call->resource != EVERY_RESOURCE && explorer->matters[call->resource] &&
+        call->script->usage[call->resource] & (USAGE_WRITES | USAGE_STEERED))
         return true;
     return next && call_may_let_go(call, next->call);
 }
@@ -511,22 +510,36 @@ static void explore(struct explorer *explorer, struct course course)
 
 /* ---- Starting ---- */
 
-static script_list writers_for(const struct scripts *scripts, const struct script *reader)
+/* Take in the writers of RESOURCE, and of whatever steers them. */
+static void add_writers(struct explorer *explorer, const struct script *reader, size_t resource,
+                        struct map *added)
 {
-    script_list writers = {0};
-    for (size_t resource = 0; resource < scripts->resource_count; resource++) {
-        for (size_t i = 0; reader->usage[resource] && i < scripts->writers[resource].count; i++)
-            VEC_PUSH(writers, scripts->writers[resource].items[i]);
+    if (explorer->matters[resource])
+        return;
+    explorer->matters[resource] = true;
+    VEC_EACH (each, explorer->scripts->writers[resource]) {
+        struct script *writer = *each;
+        if (writer == reader || !writer->usual->count || !set_add(added, writer))
+            continue;
+        VEC_PUSH(explorer->writers, writer);
+        bool may_be_steered = writer->interferes && !explorer->wants_meetings;
+        for (size_t i = 0; may_be_steered && i < explorer->scripts->resource_count; i++) {
+            if (writer->usage[i] & USAGE_STEERED)
+                add_writers(explorer, reader, i, added);
+        }
     }
-    VEC_SORT(writers, compare_scripts);
-    size_t kept = 0;
-    VEC_EACH (writer, writers) {
-        if (*writer != reader && (*writer)->usual->count &&
-            (!kept || writers.items[kept - 1] != *writer))
-            writers.items[kept++] = *writer;
+}
+
+static void find_writers(struct explorer *explorer, const struct script *reader)
+{
+    struct map added = {0};
+    explorer->matters = must_allocate(explorer->scripts->resource_count, sizeof(bool));
+    for (size_t resource = 0; resource < explorer->scripts->resource_count; resource++) {
+        if (reader->usage[resource])
+            add_writers(explorer, reader, resource, &added);
     }
-    writers.count = kept;
-    return writers;
+    VEC_SORT(explorer->writers, compare_scripts);
+    map_free(&added);
 }
 
 static int compare_views(const void *left, const void *right)
@@ -546,7 +559,7 @@ static bool find(struct explorer explorer, struct script *reader)
     if (!found->guards)
         found->guards = arena_allocate(&found->arena, scripts->resource_count, sizeof(char *));
     explorer.tests_overlap = scripts->settler->races->tests_overlap;
-    explorer.writers = writers_for(scripts, reader);
+    find_writers(&explorer, reader);
     explorer.cells = must_allocate(scripts->resource_count, sizeof(struct cell));
     explorer.actors[explorer.actor_count++] =
         (struct actor){.script = reader, .position.path = reader->usual};
@@ -555,6 +568,7 @@ static bool find(struct explorer explorer, struct script *reader)
         vec_sort(found->all.items + first, found->all.count - first, sizeof(struct view),
                  compare_views);
     free(explorer.cells);
+    free(explorer.matters);
     VEC_FREE(explorer.writers);
     VEC_FREE(explorer.written);
     VEC_FREE(explorer.meetings);

@@ -3,6 +3,7 @@
 #include "runtime/hosts/rust_env_lock.h"
 #include "runtime/hosts/rust_lock_words.h"
 #include "runtime/hosts/rust_mutexes.h"
+#include "runtime/scheduler/controls.h"
 #include "runtime/scheduler/pause.h"
 #include "runtime/scheduler/scheduler.h"
 #include "runtime/scheduler/watch.h"
@@ -61,6 +62,10 @@ void scheduler_wait_ends(void)
             scheduler_note(self, (struct note){SCHEDULER_RESUMED, (unsigned)PEEK(actor->wait_kind),
                                                .object = PEEK(actor->object)});
         pause_here(self, HOLD_ELSEWHERE, false);
+        /* Its waker may not have paused yet, and a walk or a child takes the array before any hook.
+         */
+        if (PEEK(actor->group) == scheduler_turn())
+            controls_switch(scheduler_turn());
     }
     thread_leave(self);
 }
