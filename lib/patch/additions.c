@@ -86,6 +86,15 @@ bool additions_name_is_free(const struct additions *additions, const struct crat
     return !find_in(additions, crate, NULL, name);
 }
 
+const char *additions_free_name(const struct additions *additions, const struct crate *crate,
+                                const char *stem)
+{
+    const char *name = stem;
+    for (unsigned number = 2; !additions_name_is_free(additions, crate, name); number++)
+        name = arena_format(additions->arena, "%s_%u", stem, number);
+    return name;
+}
+
 /* ---- Finding the place ---- */
 
 static struct source_file *file_of_body(const struct workspace *workspace,

@@ -55,6 +55,10 @@ const char *additions_path(const struct additions *additions, const struct crate
 bool additions_name_is_free(const struct additions *additions, const struct crate *crate,
                             const char *name);
 
+/* STEM, with a number after it if that name is taken. */
+const char *additions_free_name(const struct additions *additions, const struct crate *crate,
+                                const char *stem);
+
 /* Whether ITEM's source is compiled a second time, by another crate or as another module. */
 bool additions_is_shared(const struct additions *additions, const struct crate *crate,
                          const struct item *item);

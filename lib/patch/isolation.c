@@ -147,7 +147,7 @@ static bool can_serve(const struct group *group)
 {
     VEC_EACH (need, group->needs) {
         /* Any test may be the one to run a Once. */
-        if ((*need)->remedy == REMEDY_OWN_LOCK || (*need)->set_up.count)
+        if ((*need)->remedy == REMEDY_OWN_LOCK || (*need)->set_up.count || (*need)->declared)
             return false;
     }
     VEC_EACH (member, group->members) {

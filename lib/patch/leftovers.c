@@ -519,10 +519,7 @@ void leftovers_protect(const struct leftovers *leftovers, struct needs *needs)
         bool stays = own && own->fate >= FATE_LOCK_ONLY;
         need->keeps_leftover = stays || (own && own->is_set_up_by_hand);
         need->declared = own && !stays ? own->declared : NULL;
-        if (need->declared && need->remedy != REMEDY_NONE) {
-            need->remedy = REMEDY_OWN_LOCK;
-            need->put_back = false;
-        }
+        need->put_back &= !need->declared;
         if (stays && (own->fate == FATE_STAY || need->kind == RACE_LEAK))
             need_give_up(need, own->reason, by_hand(leftovers, own, &needs->arena));
         VEC_EACH (leftover, leftovers->all) {

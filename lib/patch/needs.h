@@ -39,7 +39,7 @@ struct need {
     VEC(struct part) parts;
     bool put_back;          /* a writer's guard should restore the resource */
     bool keeps_leftover;    /* no guard may restore it, even to what a set-up has set */
-    const char *declared;   /* a literal that its lock has to set it to for all tests, or NULL */
+    const char *declared;   /* a literal that a set-up has to give it for all tests, or NULL */
     text_list set_up;       /* the functions through which a Once sets it for the whole suite */
     text_list suite_locks;  /* those that other tests hold while they use the environment */
     text_list lock_holders; /* those tests */

@@ -1,7 +1,6 @@
 #include "patch/own_lock.h"
 
-#include <string.h>
-
+#include "patch/declared.h"
 #include "patch/hangs.h"
 #include "patch/restoring.h"
 
@@ -57,48 +56,20 @@ const struct item *own_lock_declare(const struct group *group, bool is_rwlock,
     return additions_find(group->additions, group->crate, name, users->items[0]);
 }
 
-/* The calls that give GROUP's variables their declared values, or "". */
-static const char *set_up_of(const struct group *group)
-{
-    struct arena *arena = group->arena;
-    const char *calls = "";
-    VEC_EACH (need, group->needs) {
-        if (!(*need)->declared)
-            continue;
-        const char *call =
-            arena_format(arena, "@::env::set_var(%s, %s)",
-                         rust_string_literal(arena, (*need)->resource), (*need)->declared);
-        if (!strstr(calls, call))
-            calls = arena_format(arena,
-                                 group->crate->edition < 2024
-                                     ? "%s\t\t%s;\n"
-                                     : "%s\t\t// SAFETY: the tests that use it wait here.\n"
-                                       "\t\tunsafe { %s };\n",
-                                 calls, call);
-    }
-    return calls;
-}
-
 /* A function that hands out the lock, once it has made the set-up. */
 static const struct item *declare_with_set_up(const struct group *group, bool is_rwlock,
                                               const item_list *users)
 {
-    const char *type = is_rwlock ? "RwLock" : "Mutex", *name = "env_lock";
-    for (unsigned number = 2; !additions_name_is_free(group->additions, group->crate, name);
-         number++)
-        name = arena_format(group->arena, "env_lock_%u", number);
+    const char *type = is_rwlock ? "RwLock" : "Mutex";
+    const char *name = additions_free_name(group->additions, group->crate, "env_lock");
     struct addition function = {
         name, comment_on(group),
-        arena_format(
-            group->arena,
-            "fn %s() -> &'static @::sync::%s<()> {\n"
-            "\tstatic LOCK: @::sync::%s<()> =\v@::sync::%s::new(());\n"
-            "\tstatic SET_UP: @::sync::Once = @::sync::Once::new();\n"
-            "\t// As in .cargo/config.toml, which cargo reads only in this package's folder.\n"
-            "\tSET_UP.call_once(|| {\n%s\t});\n"
-            "\t&LOCK\n"
-            "}",
-            name, type, type, type, set_up_of(group))};
+        arena_format(group->arena,
+                     "fn %s() -> &'static @::sync::%s<()> {\n"
+                     "\tstatic LOCK: @::sync::%s<()> =\v@::sync::%s::new(());\n"
+                     "%s\t&LOCK\n"
+                     "}",
+                     name, type, type, type, declared_set_up(group))};
     additions_provide(group->additions, group->crate, &function, users);
     return additions_find(group->additions, group->crate, name, users->items[0]);
 }
@@ -124,7 +95,7 @@ static void add_static(struct group *group)
         readers += member->writes ? 0 : 1 + item_has_instances(member->function);
     bool is_rwlock = readers > 1;
     item_list users = group_functions(group);
-    bool has_set_up = *set_up_of(group);
+    bool has_set_up = declared_set_up(group);
     const struct item *lock = has_set_up ? declare_with_set_up(group, is_rwlock, &users)
                                          : own_lock_declare(group, is_rwlock, &users);
     VEC_EACH (member, group->members)
@@ -243,7 +214,7 @@ static bool is_marked_serial(const group_list *groups)
 
 struct obstacle own_lock_obstacle(const group_list *groups, const struct group *group)
 {
-    if (*set_up_of(group) && needs_function(group))
+    if (declared_set_up(group) && needs_function(group))
         return (struct obstacle){"its tests need a value that cargo sets only when it starts in "
                                  "their package's folder",
                                  "run `envrace fix` in that folder"};

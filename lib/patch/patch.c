@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "patch/declared.h"
 #include "patch/hangs.h"
 #include "patch/isolation.h"
 #include "patch/own_lock.h"
@@ -24,7 +25,8 @@ static bool may_follow_convention(const struct group *group)
 static bool follow_convention(struct group *group)
 {
     return may_follow_convention(group) &&
-           (convention_serial_test(group) || convention_temp_env(group) ||
+           (convention_serial_test(group) ||
+            (!declared_set_up(group) && convention_temp_env(group)) ||
             convention_static_lock(group) || convention_serial_test_elsewhere(group));
 }
 
@@ -39,6 +41,8 @@ static const char *follow_style(struct group *group, enum patch_style style)
     }
     if (!may_follow_convention(group))
         return "a test is compiled twice, calls another test, or calls a helper marked #[serial]";
+    if (style == PATCH_WITH_TEMP_ENV && declared_set_up(group))
+        return "it would put back a value that all its tests need";
     return style == PATCH_WITH_TEMP_ENV ? style_temp_env(group) : style_serial_test(group);
 }
 
@@ -76,6 +80,8 @@ static void edit_sources(const group_list *groups, enum patch_style style)
             (*need)->obstacle = obstacle;
             (*need)->off_style = off_style;
         }
+        if (followed)
+            declared_add_calls(*group);
         if (isolates)
             VEC_PUSH(isolated, *group);
         else if (!obstacle.because && !(*group)->restores_itself)

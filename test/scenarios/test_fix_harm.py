@@ -102,11 +102,26 @@ class Leftovers(Project):
         self.assert_untouched()
         self.call([*AT_TERMINAL, *CARGO_TEST], check=True)
 
-    def test_one_that_the_package_declares_becomes_a_set_up(self):
+    def declare_in_package(self):
         """Cargo reads the package's configuration only in that folder."""
         (self.folder / "Cargo.toml").write_text('[workspace]\nmembers = ["my crate"]\n')
         (self.crate / ".cargo").mkdir()
         (self.crate / ".cargo" / "config.toml").write_text('[env]\nPLAIN = "1"\nODD = "2"\n')
+
+    def test_such_a_set_up_brings_no_second_lock(self):
+        self.declare_in_package()
+        tests = leaves("PLAIN", "assert!(found.is_some());").replace(
+            "std::env::set_var", "let _held = crate::LOCK.lock();\n        std::env::set_var")
+        self.write(f"#![cfg(test)]\nstatic LOCK: std::sync::Mutex<()> = "
+                   f"std::sync::Mutex::new(());\n{tests}")
+        result = self.call([harness.ENVRACE, "fix", "--apply", "--", *CARGO_TEST], cwd=self.folder)
+        self.assert_status(result, CLEAN)
+        patched = (self.crate / "src" / "lib.rs").read_text()
+        self.assertEqual((patched.count("::new(())"), patched.count("set_up_env();")), (1, 2))
+        self.call([*CARGO_TEST, "b_reads_plain"], cwd=self.folder, check=True)
+
+    def test_one_that_the_package_declares_becomes_a_set_up(self):
+        self.declare_in_package()
         needed = f"assert!(found.is_some() || !{IS_WATCHED});"
         for start in [], AT_TERMINAL:
             self.write(leaves("PLAIN", needed) + leaves("ODD", needed))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "patch/conventions/lifting.h"
+#include "patch/declared.h"
 #include "patch/merging.h"
 #include "patch/restoring.h"
 
@@ -199,7 +200,7 @@ static bool has_something_to_add(const struct group *group)
             strcmp(keys_now(group, mark), keys_of(group->arena, mark)) != 0)
             return true;
     }
-    return false;
+    return declared_set_up(group);
 }
 
 bool convention_serial_test(struct group *group)

@@ -341,9 +341,11 @@ static bool writer_got_in(const struct review *review, const struct view *view)
     const struct outcome *reader = outcome_of(review, view->reader);
     const struct footprint *write =
         trail_footprint(trail_of(review, writer), view->meetings->write);
-    const struct record_scheduler *release = reader->pause.release;
-    return stops_before_a_call(view) && write && release && !writer->was_blocked &&
-           release->detail != GO_STALL && release->detail != GO_TIMEOUT;
+    const struct footprint *read = trail_footprint(trail_of(review, reader), view->meetings->call);
+    const struct pause *pause = &reader->pause;
+    return stops_before_a_call(view) && write && read && read->access == pause->call &&
+           write->access->seq > pause->from && !writer->was_blocked && pause->release &&
+           pause->release->detail != GO_STALL && pause->release->detail != GO_TIMEOUT;
 }
 
 static void take_goal(struct review *review, struct goal goal)
