@@ -50,11 +50,11 @@ void use_complete(struct use *use, const struct access *first_walk);
 const struct touch *history_touch(const struct history *history, const struct access *access,
                                   const struct party *test);
 
-/* ACCESS as it bears on the environment's memory. */
 /* Equal for the reads that one function makes at one place, whoever calls it, in any run of the
  * same binaries. */
 uint64_t read_place(const struct access *read);
 
+/* ACCESS as it bears on the environment's memory. */
 static inline struct touch touch_of_access(const struct access *access)
 {
     bool is_named = access->kind != ACCESS_KIND_CHILD && *access->name;

@@ -62,8 +62,7 @@ void scheduler_wait_ends(void)
             scheduler_note(self, (struct note){SCHEDULER_RESUMED, (unsigned)PEEK(actor->wait_kind),
                                                .object = PEEK(actor->object)});
         pause_here(self, HOLD_ELSEWHERE, false);
-        /* Its waker may not have paused yet, and a walk or a child takes the array before any hook.
-         */
+        /* Its waker may not have paused yet, and a walk or a child takes the array unhooked. */
         if (PEEK(actor->group) == scheduler_turn())
             controls_switch(scheduler_turn());
     }
