@@ -163,7 +163,8 @@ fn z_pages() {
 
     def test_no_reader_gets_an_inherited_value(self):
         self.write(leaves("DATABASE", "drop(found);")
-                   + leaves("TEST_DB", 'found.or_else(|| std::env::var_os("REAL_DB").inspect(crate::look));')
+                   + leaves("TEST_DB",
+                            'found.or_else(|| std::env::var_os("REAL_DB").inspect(crate::look));')
                    + leaves("EAGER", 'found.or(std::env::var_os("REAL_DB")).inspect(crate::look);')
                    + leaves("INSIDE", 'found.or(std::env::var_os("REAL_DB"));')
                    .replace("mod inside", "mod u_inside")

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/sets.h"
-#include "launch/sandbox/platform/linux/watch.h"
 #include "launch/sandbox/trees.h"
 #include "launch/sandbox/view.h"
 
@@ -41,24 +40,25 @@ static bool is_in_known_folder(const struct map *known, pid_t thread, struct ask
     return map_get(known, &folder, sizeof folder);
 }
 
-static void learn_folder_of(struct sandbox *sandbox, const char *path)
+static void learn_folder_of(struct new_folders *folders, const struct sandbox *sandbox,
+                            const char *path)
 {
     char *real = path_parent(path);
     char *layered = must_format("%s%s/", sandbox->journal.layered_root, real);
     struct stat status;
     if (*real && lstat(real, &status) != 0 && errno == ENOENT && stat(layered, &status) == 0) {
         struct identity folder = identity_of(&status);
-        if (!mounts_have_device(&sandbox->watch->mounts, status.st_dev))
-            set_add_key(&sandbox->watch->new_folders, &folder, sizeof folder);
+        if (!mounts_have_device(folders->machines, status.st_dev))
+            set_add_key(&folders->known, &folder, sizeof folder);
     }
     free(layered);
     free(real);
 }
 
-int new_folders_find(struct sandbox *sandbox, struct asker asker, struct asked_path path,
-                     struct target *target)
+int new_folders_find(struct new_folders *folders, struct sandbox *sandbox, struct asker asker,
+                     struct asked_path path, struct target *target)
 {
-    const struct map *known = &sandbox->watch->new_folders;
+    const struct map *known = &folders->known;
     if (known->count && view_is_real(&sandbox->journal) &&
         is_in_known_folder(known, asker.task, path)) {
         target->location = LOCATION_NEW_FOLDER;
@@ -66,6 +66,6 @@ int new_folders_find(struct sandbox *sandbox, struct asker asker, struct asked_p
     }
     int error = asker_find(sandbox, asker, path, target);
     if (!error && target->location == LOCATION_LAYERED)
-        learn_folder_of(sandbox, target->path);
+        learn_folder_of(folders, sandbox, target->path);
     return error;
 }

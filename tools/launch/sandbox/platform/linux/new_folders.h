@@ -6,9 +6,15 @@
 #define ENVRACE_TOOLS_LAUNCH_SANDBOX_PLATFORM_LINUX_NEW_FOLDERS_H
 
 #include "launch/sandbox/asker.h"
+#include "launch/sandbox/platform/linux/mounts.h"
+
+struct new_folders {
+    struct map known; /* by device and inode */
+    const struct mounts *machines;
+};
 
 /* As asker_find(), for a call that changes just that one name. */
-int new_folders_find(struct sandbox *sandbox, struct asker asker, struct asked_path path,
-                     struct target *target);
+int new_folders_find(struct new_folders *folders, struct sandbox *sandbox, struct asker asker,
+                     struct asked_path path, struct target *target);
 
 #endif

@@ -68,7 +68,8 @@ static int read_path(struct stop *stop, struct path_arguments numbers, bool foll
     stop->uses_working_folder |= base == AT_FDCWD && *text && *text != '/';
     stop->asked = (struct asked_path){base, text, follows_link, stop->change.kind};
     bool is_simple = !only_looks && !stop->call->source.text && stop->call->form != FORM_SOCKET;
-    return is_simple ? new_folders_find(stop->sandbox, stop->asker, stop->asked, target)
+    return is_simple ? new_folders_find(stop->new_folders, stop->sandbox, stop->asker, stop->asked,
+                                        target)
                      : asker_find(stop->sandbox, stop->asker, stop->asked, target);
 }
 

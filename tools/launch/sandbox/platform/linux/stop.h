@@ -20,6 +20,7 @@ enum address {
 struct stop {
     struct change change; /* first, for its actor */
     struct sandbox *sandbox;
+    struct new_folders *new_folders;
     const struct seccomp_notif *notice;
     const struct call *call;
     struct asker asker;
@@ -36,7 +37,8 @@ static inline uint64_t stop_argument(const struct stop *stop, unsigned number)
     return number ? stop->notice->data.args[number - 1] : 0;
 }
 
-/* Fill in the rest of STOP from its sandbox and notice. Returns 0, or the call's errno. */
+/* Fill in the rest of STOP from its sandbox, new folders and notice. Returns 0, or the call's
+ * errno. */
 int stop_read(struct stop *stop);
 
 #endif

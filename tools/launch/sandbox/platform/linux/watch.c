@@ -175,7 +175,8 @@ static void serve(struct sandbox *sandbox)
     struct seccomp_notif notice = {0};
     if (listener.revents != POLLIN || ioctl(sandbox->fd, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0)
         return;
-    struct stop stop = {.sandbox = sandbox, .notice = &notice};
+    struct stop stop = {
+        .sandbox = sandbox, .new_folders = &sandbox->watch->new_folders, .notice = &notice};
     response answer = decide(&stop);
     if (journal_is_cut_short(&sandbox->journal))
         end_command(&stop);
@@ -185,6 +186,7 @@ static void serve(struct sandbox *sandbox)
 
 void watch_start(struct sandbox *sandbox, int listener)
 {
+    sandbox->watch->new_folders.machines = &sandbox->watch->mounts;
     sandbox->fd = listener;
     sandbox->serve = serve;
     ioctl(listener, SET_LISTENER_FLAGS, (uint64_t)LISTENER_SYNC_WAKE_UP);

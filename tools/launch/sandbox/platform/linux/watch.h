@@ -2,6 +2,7 @@
 #ifndef ENVRACE_TOOLS_LAUNCH_SANDBOX_PLATFORM_LINUX_WATCH_H
 #define ENVRACE_TOOLS_LAUNCH_SANDBOX_PLATFORM_LINUX_WATCH_H
 
+#include "launch/sandbox/platform/linux/new_folders.h"
 #include "launch/sandbox/platform/linux/overlays.h"
 #include "launch/sandbox/sandbox.h"
 
@@ -9,7 +10,7 @@ struct watch {
     struct mounts mounts; /* the machine's own */
     struct overlays overlays;
     struct map own_sockets; /* by inode: those that the command has bound to any free port */
-    struct map new_folders; /* see new_folders.h */
+    struct new_folders new_folders;
 };
 
 /* Begin to answer at LISTENER. */
