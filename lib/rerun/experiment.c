@@ -188,15 +188,19 @@ static void run_listed_pack(void *context, size_t index)
     struct packs *packs = context;
     pack *own = &packs->all.items[index];
     size_t count = 0;
+    uint64_t weight = 0;
     VEC_EACH (experiment, *own) {
+        weight += weight_of(*experiment);
         if ((*experiment)->can_wait && (*experiment)->can_wait(*experiment))
             strike_off(packs, *experiment);
         else
             own->items[count++] = *experiment;
     }
     run_pack(packs, own->items, count);
-    /* Suspicions that are tried together share processes, so it is worth a short wait for more. */
-    if (packs->court && packs->weight_left > LONGEST_WAIT_FOR_SUSPICIONS)
+    /* Suspicions that are tried together share processes, so it is worth a short wait for more. A
+     * slow one would also keep the next from their turn. */
+    if (packs->court && packs->weight_left > LONGEST_WAIT_FOR_SUSPICIONS &&
+        weight < LONGEST_WAIT_FOR_SUSPICIONS)
         packs->court->sit(packs->settler, packs->court);
 }
 
