@@ -12,7 +12,7 @@ enum {
     PACK_NANOSECONDS = 30000000,
     STARTS_PER_PACK = 8,
 
-    LONGEST_WAIT_FOR_SUSPICIONS = 250000000 /* as a weight */
+    SLOW_WEIGHT = 250000000 /* nothing else is kept waiting for so much */
 };
 
 typedef VEC(struct experiment *) pack;
@@ -138,6 +138,7 @@ struct packs {
     struct settler *settler;
     VEC(pack) all;
     uint64_t weight_left;
+    size_t quick_left;
     struct court *court;
 };
 
@@ -183,14 +184,21 @@ static void run_pack(struct packs *packs, struct experiment *const *experiments,
     }
 }
 
+static bool is_quick(const pack *own)
+{
+    uint64_t weight = 0;
+    VEC_EACH (experiment, *own)
+        weight += weight_of(*experiment);
+    return weight < SLOW_WEIGHT;
+}
+
 static void run_listed_pack(void *context, size_t index)
 {
     struct packs *packs = context;
     pack *own = &packs->all.items[index];
+    struct court *court = is_quick(own) ? packs->court : NULL;
     size_t count = 0;
-    uint64_t weight = 0;
     VEC_EACH (experiment, *own) {
-        weight += weight_of(*experiment);
         if ((*experiment)->can_wait && (*experiment)->can_wait(*experiment))
             strike_off(packs, *experiment);
         else
@@ -199,9 +207,11 @@ static void run_listed_pack(void *context, size_t index)
     run_pack(packs, own->items, count);
     /* Suspicions that are tried together share processes, so it is worth a short wait for more. A
      * slow one would also keep the next from their turn. */
-    if (packs->court && packs->weight_left > LONGEST_WAIT_FOR_SUSPICIONS &&
-        weight < LONGEST_WAIT_FOR_SUSPICIONS)
-        packs->court->sit(packs->settler, packs->court);
+    if (court && packs->weight_left > SLOW_WEIGHT)
+        court->sit(packs->settler, court);
+    if (court && !--packs->quick_left && packs->weight_left && !court->waiting.count &&
+        court->meanwhile)
+        court->meanwhile(court->context);
 }
 
 /* The slowest first, so that the quick ones fill the time that those leave idle. */
@@ -233,6 +243,7 @@ void experiments_run_before(struct settler *settler, experiment_list *experiment
             continue;
         VEC_PUSH(packs.all, (pack){0});
         take_pack(settler, waiting.items + next, waiting.count - next, &VEC_LAST(packs.all));
+        packs.quick_left += is_quick(&VEC_LAST(packs.all));
     }
     VEC_SORT(packs.all, compare_packs);
     tasks_run(settler->tasks, packs.all.count, run_listed_pack, &packs);

@@ -76,6 +76,10 @@ struct court {
 
     /* Try them all. It is called early if that can go on beside the other experiments. */
     void (*sit)(struct settler *settler, struct court *court);
+
+    /* Called once if only slow experiments are left, and no suspicion. May be NULL. */
+    void (*meanwhile)(void *context);
+    void *context;
 };
 
 /* The same for experiments that may raise suspicions. */

@@ -283,9 +283,10 @@ static void sit(struct settler *settler, struct court *court)
     court->is_in_session = false;
 }
 
-void experiments_run_and_blame(struct settler *settler, experiment_list *experiments)
+void experiments_run_and_go_on(struct settler *settler, experiment_list *experiments,
+                               void (*meanwhile)(void *context), void *context)
 {
-    struct court court = {.sit = sit};
+    struct court court = {.sit = sit, .meanwhile = meanwhile, .context = context};
     experiments_run_before(settler, experiments, &court);
     sit(settler, &court);
     VEC_FREE(court.waiting);

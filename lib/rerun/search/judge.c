@@ -154,7 +154,7 @@ static void accuse(struct review *review, const struct script *victim,
     const struct view *view = review->order->goals.items[0].view;
     if (!settler_wants_history(settler, scripts_history(review->scripts, meeting->resource)))
         return;
-    ledger_charge(review->judge->ledger, victim, verdict, meeting->resource);
+    ledger_charge(review->judge->ledger, review->order->round, victim, verdict, meeting->resource);
     if (!review->suspicion) {
         review->suspicion = suspicion_new(settler, &review->experiment->schedule, review->rerun);
         review->judge->ledger->failures++;

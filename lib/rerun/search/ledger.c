@@ -18,6 +18,7 @@ void ledger_free(struct ledger *ledger)
 {
     VEC_EACH (script, ledger->scripts->all)
         VEC_FREE(ledger_account(ledger, *script)->charges);
+    VEC_FREE(ledger->open_rounds);
     map_free(&ledger->entries);
     map_free(&ledger->accounts);
     map_free(&ledger->first_charges);
@@ -78,11 +79,11 @@ struct verdict *meeting_verdict(const struct scripts *scripts, const struct meet
     return settler_verdict(scripts->settler, kind, scripts_history(scripts, meeting->resource));
 }
 
-void ledger_charge(struct ledger *ledger, const struct script *victim,
+void ledger_charge(struct ledger *ledger, unsigned round, const struct script *victim,
                    const struct verdict *verdict, uint32_t resource)
 {
     unsigned *first = map_need(&ledger->first_charges, &resource, sizeof resource, sizeof *first);
-    *first = *first ? *first : ledger->round;
+    *first = *first ? *first : round;
     struct account *account = ledger_account(ledger, victim);
     VEC_EACH (charge, account->charges) {
         if (charge->verdict == verdict) {
@@ -95,12 +96,21 @@ void ledger_charge(struct ledger *ledger, const struct script *victim,
 
 /* ---- What is worth a rerun ---- */
 
+static bool is_open(const struct ledger *ledger, unsigned round)
+{
+    VEC_EACH (open, ledger->open_rounds) {
+        if (*open == round)
+            return true;
+    }
+    return false;
+}
+
 bool ledger_awaits_blame(const struct ledger *ledger, const struct view *view)
 {
     for (size_t i = 0; i < view->meeting_count; i++) {
         const unsigned *first =
             map_get(&ledger->first_charges, &view->meetings[i].resource, sizeof(uint32_t));
-        if (first && *first == ledger->round)
+        if (first && is_open(ledger, *first))
             return true;
     }
     return false;
@@ -125,6 +135,15 @@ static bool is_failing(const struct ledger *ledger, const struct meeting *meetin
             settler_resource_fails(scripts->settler, scripts_history(scripts, meeting->resource)));
 }
 
+bool ledger_is_moot(const struct ledger *ledger, const struct view *view)
+{
+    for (size_t i = 0; i < view->meeting_count; i++) {
+        if (!is_failing(ledger, &view->meetings[i]))
+            return false;
+    }
+    return view->meeting_count;
+}
+
 /* Once a race fails one test, only those that just read are still worth listing. */
 static bool can_tell_more(struct ledger *ledger, const struct view *view,
                           const struct meeting *meeting)
@@ -143,7 +162,7 @@ static bool can_tell_more(struct ledger *ledger, const struct view *view,
         options->only_test || options->depth || verdict_blames(verdict, reader->name);
     if (touch_is_possible(touch_of(meeting)) ||
         (!is_thorough && party_recorded_time(reader) > SLOW_NANOSECONDS))
-        return !reads->has_met && reads->round != ledger->round;
+        return !reads->has_met && !is_open(ledger, reads->round);
     return is_thorough || reads->times_planned < TRIES_AS_VICTIM;
 }
 
@@ -222,12 +241,12 @@ struct entry *ledger_wants(struct ledger *ledger, const struct view *view)
 {
     if (!view->meeting_count) {
         struct entry *entry = ledger_view(ledger, view->reader, view->key);
-        return entry->is_closed || entry->round == ledger->round ? NULL : entry;
+        return entry->is_closed || is_open(ledger, entry->round) ? NULL : entry;
     }
     for (const struct meeting *each = view->meetings; each < view->meetings + view->meeting_count;
          each++) {
         struct entry *entry = entry_for(ledger, view, each);
-        if (!entry->is_closed && entry->round != ledger->round &&
+        if (!entry->is_closed && !is_open(ledger, entry->round) &&
             is_in_question(ledger, view, each))
             return excuse_for(ledger, view) ? NULL : entry;
     }

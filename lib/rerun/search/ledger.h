@@ -42,8 +42,9 @@ struct account {
 /* Zero-initialise it, but for the scripts. */
 struct ledger {
     struct scripts *scripts;
-    unsigned round;
-    size_t failures; /* the orders that have been charged */
+    unsigned round;            /* the latest */
+    VEC(unsigned) open_rounds; /* whose slow orders or controls may still be under way */
+    size_t failures;           /* the orders that have been charged */
     struct map entries;
     struct map accounts;
     struct map first_charges; /* their rounds, by resource */
@@ -59,13 +60,16 @@ struct entry *ledger_pair(struct ledger *ledger, const struct meeting *meeting);
 /* A read by MEETING's reader has found some test's change to that resource. */
 void ledger_note_read(struct ledger *ledger, const struct meeting *meeting);
 
-/* VICTIM has failed in one more order, perhaps through VERDICT's race on RESOURCE. */
-void ledger_charge(struct ledger *ledger, const struct script *victim,
+/* VICTIM has failed in one more order of ROUND, perhaps through VERDICT's race on RESOURCE. */
+void ledger_charge(struct ledger *ledger, unsigned round, const struct script *victim,
                    const struct verdict *verdict, uint32_t resource);
 
-/* Whether a resource of VIEW was first charged in this round. Its controls may well make VIEW
+/* Whether a resource of VIEW was first charged in an open round. Its controls may well make VIEW
  * needless. */
 bool ledger_awaits_blame(const struct ledger *ledger, const struct view *view);
+
+/* Whether every race in VIEW is known to fail a test. Deeper views of those tell nothing new. */
+bool ledger_is_moot(const struct ledger *ledger, const struct view *view);
 
 /* What a rerun for VIEW would settle, or NULL if nothing is left to gain from one. */
 struct entry *ledger_wants(struct ledger *ledger, const struct view *view);

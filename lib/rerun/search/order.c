@@ -44,24 +44,59 @@ static bool can_share(struct goal goal)
            (!pauses_reader(view) || (!holds_a_lock(view) && !view->reader->needs_own_process));
 }
 
-/* Readers must not disturb one another. Those that run in turn do so only by what they leave. */
+/* Whether a test of USAGE could change what one of OTHERS finds. In turn, only a leftover can. */
+static bool disturbs(const struct scripts *scripts, const uint8_t *usage, const uint8_t *others)
+{
+    unsigned disturbing = scripts->settler->races->tests_overlap ? USAGE_WRITES : USAGE_LEAVES;
+    for (size_t i = 0; i < scripts->resource_count; i++) {
+        if (usage[i] & disturbing && others[i])
+            return true;
+    }
+    return false;
+}
+
+/* One quick reader may write what the others use, since it runs when they have ended. One whose
+ * read is sure is likely to fail, and that should be known early. */
+static bool would_be_last(const struct scripts *scripts, const struct order *order,
+                          const struct view *view)
+{
+    const struct script *reader = view->reader;
+    return !order->last && !view->lock && !pauses_reader(view) && !view_has_sure_read(view) &&
+           party_recorded_time(reader->test) < MOST_NANOSECONDS_IN_TURN &&
+           disturbs(scripts, reader->usage, reader->usage);
+}
+
 static bool admits(const struct scripts *scripts, const struct order *order,
                    const struct view *view)
 {
-    const struct settler *settler = scripts->settler;
     const struct script *reader = view->reader;
-    if (order->goals.count == most_in_crowd(settler->image) ||
-        VEC_LAST(order->goals).view->reader == reader ||
+    if (order->goals.count == most_in_crowd(scripts->settler->image) || order->latest == reader ||
+        disturbs(scripts, order->usage, reader->usage) ||
         (pauses_reader(view) &&
          order->nanoseconds + party_recorded_time(reader->test) > MOST_NANOSECONDS_IN_TURN))
         return false;
-    unsigned disturbing = settler->races->tests_overlap ? USAGE_WRITES : USAGE_LEAVES;
-    for (size_t i = 0; i < scripts->resource_count; i++) {
-        unsigned own = reader->usage[i], others = order->usage[i];
-        if (own && others && (own | others) & disturbing)
-            return false;
+    return would_be_last(scripts, order, view) ||
+           !(disturbs(scripts, reader->usage, order->usage) ||
+             (order->last && disturbs(scripts, reader->usage, order->last->usage)));
+}
+
+static void admit(const struct scripts *scripts, struct order *order, struct goal goal)
+{
+    const struct script *reader = goal.view->reader;
+    VEC_PUSH(order->goals, goal);
+    order->latest = reader;
+    order->nanoseconds += party_recorded_time(reader->test);
+    if (would_be_last(scripts, order, goal.view)) {
+        order->last = reader;
+        return;
     }
-    return true;
+    for (size_t i = 0; i < scripts->resource_count; i++)
+        order->usage[i] |= reader->usage[i];
+    if (order->last) {
+        struct goal *end = &VEC_LAST(order->goals);
+        end[0] = end[-1];
+        end[-1] = goal;
+    }
 }
 
 /* The orders with the same legs, the latest first. */
@@ -85,10 +120,7 @@ void orders_add(struct orders *orders, const struct scripts *scripts, struct goa
     if (!alike && can_share(goal))
         *latest =
             arena_copy(&orders->by_legs.entries, &(struct alike){order, *latest}, 1, sizeof *alike);
-    VEC_PUSH(order->goals, goal);
-    order->nanoseconds += party_recorded_time(view->reader->test);
-    for (size_t i = 0; i < scripts->resource_count; i++)
-        order->usage[i] |= view->reader->usage[i];
+    admit(scripts, order, goal);
 }
 
 void orders_free(struct orders *orders)
@@ -181,7 +213,7 @@ static uint32_t add_readers(const struct scripts *scripts, struct experiment *ex
         const struct view *view = goal->view;
         uint64_t time = party_recorded_time(view->reader->test);
         bool is_new =
-            !groups->count || pauses_reader(first) ||
+            !groups->count || pauses_reader(first) || view->reader == order->last ||
             (can_take_turns && time < QUICK_NANOSECONDS && in_turn < MOST_NANOSECONDS_IN_TURN);
         schedule_add_party(&experiment->schedule, is_new ? NEW_GROUP : 0,
                            party_of(view->legs, view->leg_count, view->reader));

@@ -12,9 +12,12 @@ struct goal {
 
 struct order {
     struct search *search;
+    unsigned round;
     VEC(struct goal) goals;
-    uint8_t *usage;       /* of its readers together */
-    uint64_t nanoseconds; /* that they took, where they run in turn */
+    const struct script *last;   /* a reader that writes, and so runs after the others; or NULL */
+    const struct script *latest; /* to be added */
+    uint8_t *usage;              /* of the other readers together */
+    uint64_t nanoseconds;        /* that all took, where they run in turn */
 };
 
 /* Zero-initialise it. */

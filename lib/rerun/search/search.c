@@ -39,6 +39,7 @@ struct search {
     struct ledger ledger;
     struct judge judge;
     unsigned depth;
+    size_t share; /* that the next round may take of the views that can make others needless */
 };
 
 /* ---- Listing views ---- */
@@ -119,7 +120,6 @@ static struct view_list *lists_make(struct search *search)
     }
     parallel_run(listings.count, list_views, listings.items);
     VEC_FREE(listings);
-    search->ledger.round++;
     return lists;
 }
 
@@ -190,16 +190,11 @@ static bool probe_locks(struct search *search, const struct view_list *lists)
 /* ---- One round ---- */
 
 struct round {
-    size_t share; /* of the views that are likely to make others needless */
+    size_t share;
     struct orders orders;
     struct map by_lock;
     struct map by_write;
 };
-
-static bool has_sure_read(const struct view *view)
-{
-    return view->meeting_count && !touch_is_possible(meeting_witness(view->meetings).other);
-}
 
 static bool reader_writes_too(const struct view *view)
 {
@@ -232,7 +227,8 @@ static void plan_views(struct search *search, struct round *round, const struct 
     size_t most_costly = round->share * (search->depth > 1 ? SIMPLEST_VIEWS : 1);
     VEC_EACH (view, views->all) {
         struct entry *entry = ledger_wants(&search->ledger, view);
-        if (!entry || planned == FEW_VIEWS * round->share)
+        if (!entry || planned == FEW_VIEWS * round->share ||
+            ledger_awaits_blame(&search->ledger, view))
             continue;
         size_t *of_writer = map_count_of(&by_writer, view->legs->script);
         if (search->depth == 1 && ++*of_writer > SIMPLEST_VIEWS * round->share)
@@ -267,20 +263,24 @@ static bool order_can_wait(const struct experiment *experiment)
     return true;
 }
 
+static void run_rounds_meanwhile(void *search);
+
 /* False if nothing is wanted. */
-static bool run_round(struct search *search, const struct view_list *lists, size_t share)
+static bool run_round(struct search *search, const struct view_list *lists)
 {
-    struct round round = {.share = share};
+    struct round round = {.share = search->share};
+    VEC_PUSH(search->ledger.open_rounds, ++search->ledger.round);
     for (size_t i = 0; i < search->scripts.all.count; i++)
         plan_views(search, &round, &lists[i]);
     experiment_list experiments = {0};
     struct map resources = {0};
     VEC_EACH (order, round.orders.all) {
         (*order)->search = search;
+        (*order)->round = search->ledger.round;
         struct experiment experiment = order_experiment(&search->scripts, *order);
         bool is_sure = false;
         VEC_EACH (goal, (*order)->goals)
-            is_sure |= has_sure_read(goal->view);
+            is_sure |= view_has_sure_read(goal->view);
         /* A failure is likeliest at depth 1 where a read is sure, and soonest known if it is quick.
          */
         experiment.goes_first = search->depth <= 1 && is_sure &&
@@ -293,11 +293,34 @@ static bool run_round(struct search *search, const struct view_list *lists, size
     }
     map_free(&resources);
     bool has_any = experiments.count;
-    experiments_run_and_blame(search->settler, &experiments);
+    search->share *= has_any && search->share < SIZE_MAX / FEW_VIEWS / GROWTH ? GROWTH : 1;
+    experiments_run_and_go_on(search->settler, &experiments, run_rounds_meanwhile, search);
+    search->ledger.open_rounds.count--;
     orders_free(&round.orders);
     map_free(&round.by_lock);
     map_free(&round.by_write);
     return has_any;
+}
+
+/* Until nothing more is wanted. Returns the last lists. */
+static struct view_list *run_rounds(struct search *search)
+{
+    for (;;) {
+        struct view_list *lists = lists_make(search);
+        if (search->settler->stop == RUN_MADE && probe_locks(search, lists)) {
+            lists_free(search, lists);
+            lists = lists_make(search);
+        }
+        if (search->settler->stop != RUN_MADE || !run_round(search, lists))
+            return lists;
+        lists_free(search, lists);
+    }
+}
+
+/* What a round's quick orders have shown need not wait for its slow ones. */
+static void run_rounds_meanwhile(void *search)
+{
+    lists_free(search, run_rounds(search));
 }
 
 /* ---- One depth ---- */
@@ -310,17 +333,19 @@ static bool close_depth(struct search *search, const struct view_list *lists)
         struct account *account = ledger_account(&search->ledger, search->scripts.all.items[i]);
         const struct view_list *views = &lists[i];
         bool is_covered = !account->has_too_many && !account->is_finished;
+        bool is_moot = views->all.count;
         size_t count = 0;
         VEC_EACH (view, views->all) {
+            is_moot &= ledger_is_moot(&search->ledger, view);
             is_covered &= !ledger_has_doubt(&search->ledger, view, is_asked_for(search));
             count += !view->ends_at_meeting && view->meeting_count;
-            account->is_sure_reader |= has_sure_read(view);
+            account->is_sure_reader |= view_has_sure_read(view);
         }
         account->depth = is_covered ? search->depth : account->depth;
         account->is_exhausted |= is_covered && !views->has_deeper;
-        bool has_new_views = search->depth == 1 || count > account->views ||
+        bool is_worth_more = (!is_moot && (search->depth == 1 || count > account->views)) ||
                              search->depth < search->settler->options->depth;
-        account->is_finished = !is_covered || account->is_exhausted || !has_new_views;
+        account->is_finished = !is_covered || account->is_exhausted || !is_worth_more;
         account->views = count;
         goes_deeper |= !account->is_finished;
     }
@@ -376,21 +401,13 @@ static void note_guards(struct search *search, const struct view_list *lists)
 
 static bool search_depth(struct search *search)
 {
-    for (size_t share = 1;;
-         share = share < SIZE_MAX / FEW_VIEWS / GROWTH ? share * GROWTH : share) {
-        struct view_list *lists = lists_make(search);
-        if (search->settler->stop == RUN_MADE && probe_locks(search, lists)) {
-            lists_free(search, lists);
-            lists = lists_make(search);
-        }
-        bool is_over = search->settler->stop != RUN_MADE || !run_round(search, lists, share);
-        if (is_over && search->depth == 1)
-            note_guards(search, lists);
-        bool goes_deeper = is_over && (!search->depth || close_depth(search, lists));
-        lists_free(search, lists);
-        if (is_over)
-            return goes_deeper;
-    }
+    search->share = 1;
+    struct view_list *lists = run_rounds(search);
+    if (search->depth == 1)
+        note_guards(search, lists);
+    bool goes_deeper = !search->depth || close_depth(search, lists);
+    lists_free(search, lists);
+    return goes_deeper;
 }
 
 static void read_recording(struct search *search)

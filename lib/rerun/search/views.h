@@ -35,6 +35,13 @@ struct view {
     const struct call_lock *lock; /* that both sides of a meeting may hold, or NULL */
 };
 
+/* Whether its first meeting shows that the reader depends on the value. */
+static inline bool view_has_sure_read(const struct view *view)
+{
+    const struct meeting *first = view->meetings;
+    return view->meeting_count && !touch_is_possible(call_touch(first->call, first->resource));
+}
+
 struct view_list {
     VEC(struct view) all; /* the shallowest first, then the simplest, then the fullest */
     const char **guards;  /* by resource: what kept the reader from a change, if anything did */

@@ -8,7 +8,7 @@
 #include "rerun/blame/suspicion.h"
 #include "rerun/threads/threads.h"
 
-/* The places of an experiment's parties. */
+/* The places of a meeting's parties. */
 enum {
     OWN_TEST,
     THREAD,
@@ -27,9 +27,19 @@ struct strays {
     struct map known;
 };
 
+/* Threads that are held back in one process. Another test is paused, only to keep that alive. */
 struct trial {
-    const struct thread *thread;
     struct strays *strays;
+    VEC(const struct thread *) threads;
+    const struct touch *pause;
+    struct question question;
+    uint64_t nanoseconds; /* of their tests */
+};
+
+struct trial_list {
+    struct strays *strays;
+    VEC(struct trial) all;
+    struct map kinds;
 };
 
 /* The threads that one test starts at one place behave alike, so one stands for all. */
@@ -113,60 +123,124 @@ static const struct touch *as_recorded(const struct history *history, const stru
     return touch_as_seen(history->touches.items[0], seen);
 }
 
-static void note_late_touches(struct settler *settler, const struct experiment *experiment,
-                              const struct rerun *rerun, const struct outcome *outcomes)
+static void note_late_touches(struct settler *settler, struct strays *strays,
+                              const struct thread *thread, const struct rerun *rerun,
+                              const struct outcome *outcome)
 {
-    const struct trial *trial = experiment->context;
     VEC_EACH (seen, rerun->histories.all) {
         const struct history *history = histories_find(&settler->races->histories, (*seen)->name);
         if (!history || !history->touches.count || !settler_wants_history(settler, history))
             continue;
         VEC_EACH (touch, (*seen)->touches) {
             const struct access *access = (*touch)->access;
-            if (!is_by(&outcomes[THREAD], access) || !is_unjoined(*touch) ||
-                !access_outlives_test(access) ||
+            if (!is_by(outcome, access) || !is_unjoined(*touch) || !access_outlives_test(access) ||
                 (writes(*touch) && access->value == (*seen)->resting))
                 continue;
-            struct stray stray = {trial->thread, history,
-                                  as_recorded(history, trial->thread, *touch),
+            struct stray stray = {thread, history, as_recorded(history, thread, *touch),
                                   step_after(rerun->locksets, access, history->name, true)};
             if (stray.touch)
-                add_stray(trial->strays, stray);
+                add_stray(strays, stray);
         }
     }
 }
 
-/* Another test is paused, only to keep the process alive. OWN is the thread's touch, or NULL. */
-static bool add_trial(struct settler *settler, struct trial trial, const struct history *history,
-                      const struct touch *own, experiment_list *experiments)
+/* A thread that is left in the trial did not appear, as when an earlier test's does its work. */
+static void conclude_trial(struct settler *settler, const struct experiment *experiment,
+                           const struct rerun *rerun, const struct outcome *outcomes)
 {
-    VEC_EACH (use, history->uses) {
-        const struct touch *other = meeting_place(*use, !own || !writes(own));
-        if (!other || other->test == trial.thread->test ||
-            !settler_wants_tests(settler, trial.thread->test, other->test))
-            continue;
-        struct experiment experiment = {
-            .schedule =
-                order_of(trial.thread, other->test, OTHER_TEST,
-                         step_after(settler->races->locksets, other->access, history->name, false)),
-            .resource = history->name,
-            .question = own ? question_on(settler, history, own, other) : (struct question){0},
-            .conclude = note_late_touches,
-            .context = arena_copy(&settler->arena, &trial, 1, sizeof trial)};
-        experiment.question.is_clear_as_recorded = true;
-        /* It may never end, and has touched nothing in all the time that its test takes. */
-        if (!own)
-            experiment.schedule.slowest_party = party_recorded_time(other->test);
-        VEC_PUSH(*experiments, experiment);
-        return true;
+    struct trial *trial = experiment->context;
+    size_t count = trial->threads.count;
+    trial->threads.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct thread *thread = trial->threads.items[i];
+        note_late_touches(settler, trial->strays, thread, rerun, &outcomes[i]);
+        if (i && !outcomes[i].party)
+            trial->threads.items[trial->threads.count++] = thread;
     }
-    return false;
+}
+
+/* The threads are its first parties. */
+static struct experiment experiment_of(struct settler *settler, struct trial *trial)
+{
+    const struct touch *pause = trial->pause;
+    struct experiment experiment = {.resource = pause->name,
+                                    .question = trial->question,
+                                    .conclude = conclude_trial,
+                                    .context = trial};
+    struct schedule *schedule = &experiment.schedule;
+    uint32_t threads = NEW_GROUP;
+    struct map tests = {0};
+    VEC_EACH (thread, trial->threads)
+        threads = schedule_add_party(schedule, threads, &(*thread)->self);
+    VEC_EACH (thread, trial->threads) {
+        if (set_add(&tests, (*thread)->test))
+            schedule_add_turn(schedule, &(*thread)->test->head->self);
+    }
+    map_free(&tests);
+    uint32_t paused = schedule_add_party(schedule, NEW_GROUP, pause->test);
+    schedule_add_step(schedule, paused,
+                      step_after(settler->races->locksets, pause->access, pause->name, false));
+    schedule_run_to_end(schedule, threads);
+    schedule_run_to_end(schedule, paused);
+    /* One that has touched nothing in all the time that its test takes may never end. */
+    if (!trial->question.verdict)
+        schedule->slowest_party = party_recorded_time(pause->test);
+    return experiment;
+}
+
+/* OWN is THREAD's touch of HISTORY's resource, or NULL. */
+static void add_thread(struct settler *settler, struct trial_list *trials,
+                       const struct thread *thread, const struct history *history,
+                       const struct touch *own)
+{
+    void **is_tried = map_place(&trials->kinds, &(uint64_t){kind_of(thread)}, sizeof(uint64_t));
+    for (size_t i = 0; !*is_tried && i < history->uses.count; i++) {
+        const struct touch *pause = meeting_place(history->uses.items[i], !own || !writes(own));
+        if (!pause || pause->test == thread->test ||
+            !settler_wants_tests(settler, thread->test, pause->test))
+            continue;
+        struct trial fresh = {.strays = trials->strays, .pause = pause};
+        if (own)
+            fresh.question = question_on(settler, history, own, pause);
+        fresh.question.is_clear_as_recorded = true;
+        uint64_t time = party_recorded_time(thread->test);
+        struct trial *trial = NULL;
+        VEC_EACH (other, trials->all) {
+            if (other->pause == pause && other->question.verdict == fresh.question.verdict &&
+                other->threads.count < MOST_IN_CROWD &&
+                other->nanoseconds + time < MOST_NANOSECONDS_IN_TURN)
+                trial = other;
+        }
+        if (!trial) {
+            VEC_PUSH(trials->all, fresh);
+            trial = &VEC_LAST(trials->all);
+        }
+        VEC_PUSH(trial->threads, thread);
+        trial->nanoseconds += time;
+        *is_tried = trials;
+    }
+}
+
+static void run_trials(struct settler *settler, struct trial_list *trials)
+{
+    for (bool again = true; again;) {
+        experiment_list experiments = {0};
+        VEC_EACH (trial, trials->all) {
+            if (trial->threads.count)
+                VEC_PUSH(experiments, experiment_of(settler, trial));
+        }
+        again = experiments.count && settler->stop == RUN_MADE;
+        experiments_run(settler, &experiments);
+    }
+    VEC_EACH (trial, trials->all)
+        VEC_FREE(trial->threads);
+    VEC_FREE(trials->all);
+    map_free(&trials->kinds);
 }
 
 static void find_strays(struct settler *settler, struct strays *strays)
 {
-    experiment_list experiments = {0};
-    struct map tried = {0};
+    struct trial_list trials = {.strays = strays};
     VEC_EACH (history, settler->races->histories.all) {
         if (!settler_wants_history(settler, *history))
             continue;
@@ -177,25 +251,19 @@ static void find_strays(struct settler *settler, struct strays *strays)
                 continue;
             if (touch->doubt == DOUBT_WORKER)
                 add_stray(strays, (struct stray){thread, *history, touch, {0}});
-            void **is_tried = map_place(&tried, &(uint64_t){kind_of(thread)}, sizeof(uint64_t));
-            if (!*is_tried &&
-                add_trial(settler, (struct trial){thread, strays}, *history, touch, &experiments))
-                *is_tried = strays;
+            add_thread(settler, &trials, thread, *history, touch);
         }
     }
     /* One that was cut off by the end of the process may have had its first touch to come. */
     VEC_EACH (thread, settler->image->threads) {
         if ((*thread)->end || !thread_may_outlive_test(*thread))
             continue;
-        void **is_tried = map_place(&tried, &(uint64_t){kind_of(*thread)}, sizeof(uint64_t));
         VEC_EACH (history, settler->races->histories.all) {
-            if (!*is_tried && settler_wants_history(settler, *history) &&
-                add_trial(settler, (struct trial){*thread, strays}, *history, NULL, &experiments))
-                *is_tried = strays;
+            if (settler_wants_history(settler, *history))
+                add_thread(settler, &trials, *thread, *history, NULL);
         }
     }
-    map_free(&tried);
-    experiments_run(settler, &experiments);
+    run_trials(settler, &trials);
 }
 
 /* ---- Bringing them together with the other tests ---- */

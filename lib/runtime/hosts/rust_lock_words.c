@@ -38,11 +38,11 @@ struct pointees {
 };
 
 struct choice {
-    enum static_rank rank;
     unsigned count;
     unsigned words;
     bool cut;
-    bool more_ranks;
+    struct static_object *unlikely; /* these get what room the likely ones leave */
+    unsigned unlikely_count;
 };
 
 _Atomic unsigned sampled_count;
@@ -191,20 +191,8 @@ static void add_sampled(struct choice *choice, const struct static_object *objec
     choice->words += word_count(sampled);
 }
 
-static void consider_static(const struct static_object *object, void *context)
+static void add_static(struct choice *choice, const struct static_object *object)
 {
-    struct choice *choice = context;
-    if (choice->rank == RANK_POSSIBLE && choice->cut && *object->name)
-        return; /* there is no more room */
-    enum static_rank rank = rust_statics_rank(object->name);
-    choice->more_ranks |= rank == RANK_POSSIBLE;
-    if (rank == RANK_STD_LOCK && !std_lock) {
-        std_lock = object->address;
-        add_sampled(choice, object, 0, SAMPLED_STD_LOCK);
-    }
-    if (rank != choice->rank || !object->size || object->size > UINT32_MAX)
-        return;
-
     /* The compiler puts a lock's word before or after the data that it guards. */
     size_t whole = *object->name ? LARGEST_WHOLE_STATIC : LARGEST_RAW_SECTION;
     for (size_t offset = 0; offset < object->size; offset += SAMPLED_BYTES) {
@@ -222,16 +210,35 @@ static void consider_static(const struct static_object *object, void *context)
     }
 }
 
+static void consider_static(const struct static_object *object, void *context)
+{
+    struct choice *choice = context;
+    enum static_rank rank = rust_statics_rank(object->name);
+    if (rank == RANK_STD_LOCK && !std_lock) {
+        std_lock = object->address;
+        add_sampled(choice, object, 0, SAMPLED_STD_LOCK);
+    }
+    if (!object->size || object->size > UINT32_MAX)
+        return;
+    if (rank == RANK_LIKELY)
+        add_static(choice, object);
+    else if (rank == RANK_POSSIBLE && choice->unlikely_count == MOST_SAMPLED)
+        choice->cut = true;
+    else if (rank == RANK_POSSIBLE)
+        choice->unlikely[choice->unlikely_count++] = *object;
+}
+
+/* A large binary's symbols take a millisecond to go through, so that is done once. */
 static void choose_statics(void)
 {
-    sampled_statics = platform_map(MOST_SAMPLED * sizeof *sampled_statics);
+    sampled_statics =
+        platform_map(MOST_SAMPLED * (sizeof *sampled_statics + sizeof(struct static_object)));
     if (!sampled_statics)
         return;
-    struct choice choice = {.rank = RANK_LIKELY};
+    struct choice choice = {.unlikely = (void *)(sampled_statics + MOST_SAMPLED)};
     platform_each_static(consider_static, &choice);
-    choice.rank = RANK_POSSIBLE;
-    if (choice.more_ranks)
-        platform_each_static(consider_static, &choice);
+    for (unsigned i = 0; i < choice.unlikely_count; i++)
+        add_static(&choice, &choice.unlikely[i]);
     chosen = choice.count;
     all_chosen = !choice.cut;
 }
