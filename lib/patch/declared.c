@@ -2,6 +2,15 @@
 
 #include <string.h>
 
+bool declared_is_needed(const struct group *group)
+{
+    VEC_EACH (need, group->needs) {
+        if ((*need)->declared)
+            return true;
+    }
+    return false;
+}
+
 const char *declared_set_up(const struct group *group)
 {
     struct arena *arena = group->arena;
@@ -20,8 +29,6 @@ const char *declared_set_up(const struct group *group)
                                        "\t\tunsafe { %s };\n",
                                  calls, call);
     }
-    if (!*calls)
-        return NULL;
     return arena_format(
         arena,
         "\tstatic SET_UP: @::sync::Once = @::sync::Once::new();\n"
@@ -32,13 +39,13 @@ const char *declared_set_up(const struct group *group)
 
 void declared_add_calls(const struct group *group)
 {
-    const char *set_up = declared_set_up(group);
-    if (!set_up)
+    if (!declared_is_needed(group))
         return;
     struct arena *arena = group->arena;
     const char *name = additions_free_name(group->additions, group->crate, "set_up_env");
-    struct addition function = {name, "Called first by every test that needs these values.",
-                                arena_format(arena, "fn %s() {\n%s}", name, set_up)};
+    struct addition function = {
+        name, "Called first by every test that needs these values.",
+        arena_format(arena, "fn %s() {\n%s}", name, declared_set_up(group))};
     item_list users = group_functions(group);
     additions_provide(group->additions, group->crate, &function, &users);
     VEC_EACH (user, users)

@@ -5,7 +5,10 @@
 
 #include "patch/group.h"
 
-/* The statements of a function that sets GROUP's declared values once; NULL if it has none. */
+/* Whether GROUP has such a value. Neither temp-env nor a process of its own would then do. */
+bool declared_is_needed(const struct group *group);
+
+/* The statements of a function that sets them once. */
 const char *declared_set_up(const struct group *group);
 
 /* For a group that takes the suite's own lock: each test calls such a function first. */

@@ -1,6 +1,7 @@
 #include "patch/isolation.h"
 
 #include "base/sets.h"
+#include "patch/declared.h"
 #include "patch/hangs.h"
 #include "patch/merging.h"
 #include "patch/restoring.h"
@@ -147,14 +148,14 @@ static bool can_serve(const struct group *group)
 {
     VEC_EACH (need, group->needs) {
         /* Any test may be the one to run a Once. */
-        if ((*need)->remedy == REMEDY_OWN_LOCK || (*need)->set_up.count || (*need)->declared)
+        if ((*need)->remedy == REMEDY_OWN_LOCK || (*need)->set_up.count)
             return false;
     }
     VEC_EACH (member, group->members) {
         if (member->writes && !can_be_isolated(group, member))
             return false;
     }
-    return !hangs_by_nesting(group) && !escapes_a_lock(group);
+    return !declared_is_needed(group) && !hangs_by_nesting(group) && !escapes_a_lock(group);
 }
 
 /* Only a function can carry what allows a lint. */

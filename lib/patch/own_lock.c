@@ -95,7 +95,7 @@ static void add_static(struct group *group)
         readers += member->writes ? 0 : 1 + item_has_instances(member->function);
     bool is_rwlock = readers > 1;
     item_list users = group_functions(group);
-    bool has_set_up = declared_set_up(group);
+    bool has_set_up = declared_is_needed(group);
     const struct item *lock = has_set_up ? declare_with_set_up(group, is_rwlock, &users)
                                          : own_lock_declare(group, is_rwlock, &users);
     VEC_EACH (member, group->members)
@@ -214,7 +214,7 @@ static bool is_marked_serial(const group_list *groups)
 
 struct obstacle own_lock_obstacle(const group_list *groups, const struct group *group)
 {
-    if (declared_set_up(group) && needs_function(group))
+    if (declared_is_needed(group) && needs_function(group))
         return (struct obstacle){"its tests need a value that cargo sets only when it starts in "
                                  "their package's folder",
                                  "run `envrace fix` in that folder"};

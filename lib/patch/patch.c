@@ -26,7 +26,7 @@ static bool follow_convention(struct group *group)
 {
     return may_follow_convention(group) &&
            (convention_serial_test(group) ||
-            (!declared_set_up(group) && convention_temp_env(group)) ||
+            (!declared_is_needed(group) && convention_temp_env(group)) ||
             convention_static_lock(group) || convention_serial_test_elsewhere(group));
 }
 
@@ -41,7 +41,7 @@ static const char *follow_style(struct group *group, enum patch_style style)
     }
     if (!may_follow_convention(group))
         return "a test is compiled twice, calls another test, or calls a helper marked #[serial]";
-    if (style == PATCH_WITH_TEMP_ENV && declared_set_up(group))
+    if (style == PATCH_WITH_TEMP_ENV && declared_is_needed(group))
         return "it would put back a value that all its tests need";
     return style == PATCH_WITH_TEMP_ENV ? style_temp_env(group) : style_serial_test(group);
 }

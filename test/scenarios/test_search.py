@@ -43,6 +43,13 @@ class Depth(Searched):
         twin = self.envrace_run(self.command("search/steered_writer", "harmless"))
         self.assertEqual([race["latent"] for race in twin.findings], [True, True], str(twin))
 
+    def test_a_value_may_be_made_from_another_tests(self):
+        for how in (), ("walks",):
+            report = self.envrace_run(self.command("search/both_prepend", *how))
+            self.assertEqual(self.failing(report), [("value", "APP_PATH")], str(report))
+            [twin] = self.envrace_run(self.command("search/both_prepend", "replaces", *how)).findings
+            self.assertTrue(twin["latent"])
+
     def test_depth_2_is_not_claimed_where_a_steered_test_writes_a_new_variable(self):
         for flags, depth in (["unrecorded"], 1), (["unrecorded", "harmless"], 2):
             [race] = self.envrace_run(self.command("search/steered_writer", *flags)).findings

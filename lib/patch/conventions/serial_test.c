@@ -200,7 +200,7 @@ static bool has_something_to_add(const struct group *group)
             strcmp(keys_now(group, mark), keys_of(group->arena, mark)) != 0)
             return true;
     }
-    return declared_set_up(group);
+    return declared_is_needed(group);
 }
 
 bool convention_serial_test(struct group *group)

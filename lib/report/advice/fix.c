@@ -346,6 +346,8 @@ static enum site_need need_of(const struct fix *fix, const struct finding *findi
     case FIX_UNCACHE:
         return member->writes ? NEED_NO_CHANGE : NEED_NOTHING;
     case FIX_JOIN:
+        if (member->test && strcmp(member->party, member->test) != 0)
+            return NEED_NOTHING; /* it is the thread itself */
         return outlives_test(member) || (is_pairs_reader && finding->other->outlives_test) ||
                        (is_pairs_writer && finding->write->outlives_test)
                    ? NEED_JOIN

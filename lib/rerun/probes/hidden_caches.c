@@ -85,11 +85,12 @@ void hidden_caches_note(struct settler *settler, const struct rerun *rerun)
 {
     VEC_EACH (seen, rerun->histories.all) {
         const struct history *history = histories_find(&settler->races->histories, (*seen)->name);
-        for (size_t i = 0; history && i < (*seen)->touches.count; i++) {
-            const struct touch *touch = (*seen)->touches.items[i];
+        if (!history || !is_wanted(settler, history))
+            continue;
+        VEC_EACH (touch, (*seen)->touches) {
             struct touch *taken =
-                could_fill_cache(touch) && !read_is_recorded(settler, history, touch->access)
-                    ? touch_as_seen(history->touches.items[0], touch)
+                could_fill_cache(*touch) && !read_is_recorded(settler, history, (*touch)->access)
+                    ? touch_as_seen(history->touches.items[0], *touch)
                     : NULL;
             if (taken)
                 VEC_PUSH(settler->new_reads, taken);
@@ -114,8 +115,6 @@ static candidate_list find_candidates(struct settler *settler)
     struct map known = {0};
     VEC_EACH (taken, settler->new_reads) {
         const struct history *history = histories_find(&settler->races->histories, (*taken)->name);
-        if (!history || !is_wanted(settler, history))
-            continue;
         touch_list reads = likeliest_reads(history, *taken);
         VEC_EACH (read, reads) {
             const void *key[] = {(*read)->access, (*taken)->test};

@@ -168,15 +168,17 @@ static void accuse(struct review *review, const struct script *victim,
                      prior_of(settler, review->rerun, verdict->resource));
 }
 
-/* TRAIL's reads of WRITER's changes, or for NULL of anyone's. False if there are none. */
+/* TRAIL's reads of WRITER's changes, or for NULL of anyone's, where its test has all of USAGE.
+ * False if there are none. */
 static bool accuse_reads(struct review *review, const struct script *victim,
-                         const struct trail *trail, const struct script *writer)
+                         const struct trail *trail, const struct script *writer, unsigned usage)
 {
     struct map accused = {0};
     for (size_t i = 0; trail && i < trail->meetings.count; i++) {
         const struct sighted *sighted = &trail->meetings.items[i];
         const struct meeting *meeting = &sighted->meeting;
-        if (meeting->call->writes || (writer && meeting->write->script != writer))
+        if (meeting->call->writes || (writer && meeting->write->script != writer) ||
+            usage & ~(unsigned)trail->script->usage[meeting->resource])
             continue;
         uint32_t key[] = {meeting->resource, kind_of(review, sighted)};
         if (set_add_key(&accused, key, sizeof key))
@@ -193,17 +195,8 @@ static void accuse_steering(struct review *review, const struct script *victim,
 {
     VEC_EACH (met, trail->meetings) {
         const struct trail *writers = trails_of(&review->judge->trails, met->meeting.write->script);
-        if (met->meeting.call->writes || !set_add(seen, writers))
-            continue;
-        bool is_steered = false;
-        VEC_EACH (sighted, writers->meetings) {
-            const struct meeting *read = &sighted->meeting;
-            if (read->call->writes || !(writers->script->usage[read->resource] & USAGE_STEERED))
-                continue;
-            accuse(review, victim, read, kind_of(review, sighted));
-            is_steered = true;
-        }
-        if (is_steered)
+        if (!met->meeting.call->writes && set_add(seen, writers) &&
+            accuse_reads(review, victim, writers, NULL, USAGE_STEERED))
             accuse_steering(review, victim, writers, seen);
     }
 }
@@ -216,7 +209,7 @@ static void take_failure(struct review *review, size_t party)
         party < review->order->goals.count ? review->order->goals.items[party].view : NULL;
     if (!victim)
         return;
-    if (accuse_reads(review, victim, trail_of(review, outcome), NULL)) {
+    if (accuse_reads(review, victim, trail_of(review, outcome), NULL, 0)) {
         struct map seen = {0};
         accuse_steering(review, victim, trail_of(review, outcome), &seen);
         map_free(&seen);
@@ -234,7 +227,7 @@ static void take_failure(struct review *review, size_t party)
     }
     /* Another test may have harmed it, by what that did with its value. */
     for (size_t i = 0; i < review->party_count; i++)
-        accuse_reads(review, victim, trail_of(review, &review->outcomes[i]), victim);
+        accuse_reads(review, victim, trail_of(review, &review->outcomes[i]), victim, 0);
 }
 
 /* ---- Views that were planned, and not seen ---- */

@@ -219,17 +219,6 @@ static void take_write(struct reading *reading, struct walker *walker, const str
         *cell = (struct cell){touch, call, value};
 }
 
-/* Values cannot be compared between runs, so a test may have made its own from any that it has
- * asked for. One that it also writes, it has only saved. */
-static bool may_steer(const struct reading *reading, const struct call *read)
-{
-    if (read->resource == EVERY_RESOURCE)
-        return false;
-    const struct use *use = settler_use(reading->scripts->settler, read->script->test,
-                                        reading->histories[read->resource]->name);
-    return !use || !use->writes;
-}
-
 static void take_read(struct reading *reading, struct walker *walker, const struct link *link,
                       struct call *call)
 {
@@ -241,7 +230,9 @@ static void take_read(struct reading *reading, struct walker *walker, const stru
     if (!is_foreign(reading, link))
         return;
     walker->view_parts += meet(reading, walker, link, call);
-    walker->is_steered |= may_steer(reading, call);
+    /* Values cannot be compared between runs, so any that it goes on to write may be made of this.
+     */
+    walker->is_steered = true;
     void **known = value_place(reading, walker, link->resource, cell->write->access->value);
     *known = *known ? *known : (void *)(uintptr_t)cell->value;
 }
@@ -454,14 +445,16 @@ static uint64_t other_writes(struct path path, uint32_t resource)
 static void note_steering(const struct trail *trail, struct path path)
 {
     struct script *script = trail->script;
+    struct map noted = {0};
     VEC_EACH (sighted, trail->meetings) {
         uint32_t resource = sighted->meeting.resource;
-        if (sighted->meeting.call->writes)
+        if (sighted->meeting.call->writes || !set_add_key(&noted, &resource, sizeof resource))
             continue;
         script->usage[resource] |= trail->writes_unrecorded ? USAGE_STEERED_OFF : 0;
         if (other_writes(path, resource) != other_writes(*script->usual, resource))
             script->usage[resource] |= USAGE_STEERED;
     }
+    map_free(&noted);
 }
 
 void trail_extend_script(struct scripts *scripts, const struct trail *trail, bool is_usual)

@@ -1,7 +1,5 @@
 #include "launch/sandbox/asker.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -19,11 +17,8 @@ struct asker asker_identify(int connection, const struct question *question)
 
 bool asker_base(struct asker asker, int base, char path[PATH_MAX])
 {
-    char link[64];
-    if (base == AT_FDCWD)
-        snprintf(link, sizeof link, "/proc/%d/cwd", (int)asker.task);
-    else
-        snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)asker.task, base);
+    char link[CALLER_LINK_BYTES];
+    caller_start(asker.task, base, "", link);
     ssize_t size = readlink(link, path, PATH_MAX - 1);
     path[size > 0 ? size : 0] = '\0';
     return *path == '/';

@@ -108,21 +108,21 @@ static int move_to(struct walk *walk, int fd)
     return 0;
 }
 
-static int move_to_own(struct walk *walk, const char *entry)
+void caller_start(pid_t thread, int base, const char *text, char link[CALLER_LINK_BYTES])
 {
-    char path[PROC_PATH_BYTES];
-    snprintf(path, sizeof path, "/proc/%d/%s", (int)walk->thread, entry);
-    return move_to(walk, open(path, O_PATH | O_CLOEXEC));
+    if (*text == '/' || base == AT_FDCWD)
+        snprintf(link, CALLER_LINK_BYTES, "/proc/%d/%s", (int)thread,
+                 *text == '/' ? "root" : "cwd");
+    else
+        snprintf(link, CALLER_LINK_BYTES, "/proc/%d/fd/%d", (int)thread, base);
 }
 
-static int start_at(struct walk *walk, int base)
+static int start_at(struct walk *walk, int base, const char *text)
 {
-    char entry[PROC_PATH_BYTES / 2];
-    if (*walk->text == '/' || base == AT_FDCWD)
-        return move_to_own(walk, *walk->text == '/' ? "root" : "cwd");
-    snprintf(entry, sizeof entry, "fd/%d", base);
-    int error = move_to_own(walk, entry);
-    return error == ENOENT ? EBADF : error;
+    char link[CALLER_LINK_BYTES];
+    caller_start(walk->thread, base, text, link);
+    int error = move_to(walk, open(link, O_PATH | O_CLOEXEC));
+    return error == ENOENT && *text != '/' && base != AT_FDCWD ? EBADF : error;
 }
 
 /* NAME is a link in walk->at, and *REST is what follows it. Either is moved on. */
@@ -133,8 +133,11 @@ static int follow(struct walk *walk, const char *name, char **rest)
     if (++walk->links > MOST_LINKS)
         return ELOOP;
     if (fstatfs(walk->at, &system) == 0 && system.f_type == PROC_SUPER_MAGIC) {
-        if (strcmp(name, "self") == 0 || strcmp(name, "thread-self") == 0)
-            return move_to_own(walk, ".");
+        if (strcmp(name, "self") == 0 || strcmp(name, "thread-self") == 0) {
+            char own[PROC_PATH_BYTES];
+            snprintf(own, sizeof own, "/proc/%d", (int)walk->thread);
+            return move_to(walk, open(own, O_PATH | O_CLOEXEC));
+        }
         walk->is_itself = fstat(walk->at, &folder) == 0 && folder.st_ino != PROC_ROOT_INODE;
         if (walk->is_itself)
             return move_to(walk, openat(walk->at, name, O_PATH | O_CLOEXEC));
@@ -147,7 +150,7 @@ static int follow(struct walk *walk, const char *name, char **rest)
     if ((size_t)snprintf(text + size, room, "%s%s", *rest ? "/" : "", *rest ? *rest : "") >= room)
         return ENAMETOOLONG;
     *rest = memcpy(walk->text, text, strlen(text) + 1);
-    return *text == '/' ? move_to_own(walk, "root") : 0;
+    return *text == '/' ? start_at(walk, AT_FDCWD, text) : 0;
 }
 
 /* Most paths have no link above their last name, and the kernel walks those in one call. Returns
@@ -238,7 +241,7 @@ static int resolve_once(pid_t thread, int base, const char *text, bool follows_l
 {
     struct walk walk = {.thread = thread, .at = -1};
     memcpy(walk.text, text, strlen(text) + 1);
-    int error = start_at(&walk, base);
+    int error = start_at(&walk, base, walk.text);
     error = error ? error : walk_to_end(&walk, follows_link);
     error = error ? error : locate(&walk, mounts, target);
     if (walk.at >= 0)

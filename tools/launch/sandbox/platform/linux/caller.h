@@ -5,6 +5,13 @@
 #include "launch/sandbox/platform/linux/mounts.h"
 #include "launch/sandbox/target.h"
 
+enum {
+    CALLER_LINK_BYTES = sizeof "/proc/2147483647/fd/-2147483648"
+};
+
+/* The link in /proc to where TEXT starts from the thread's descriptor BASE, or AT_FDCWD. */
+void caller_start(pid_t thread, int base, const char *text, char link[CALLER_LINK_BYTES]);
+
 /* Each of these returns 0, or the errno with which the call is to fail. */
 
 int caller_read(pid_t thread, uint64_t address, void *bytes, size_t size);

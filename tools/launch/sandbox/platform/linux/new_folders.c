@@ -1,11 +1,11 @@
 #include "launch/sandbox/platform/linux/new_folders.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/sets.h"
+#include "launch/sandbox/platform/linux/caller.h"
 #include "launch/sandbox/trees.h"
 #include "launch/sandbox/view.h"
 
@@ -22,12 +22,9 @@ static struct identity identity_of(const struct stat *status)
 /* A link to an absolute path is followed from this process's root, where no overlay lies. */
 static bool is_in_known_folder(const struct map *known, pid_t thread, struct asked_path path)
 {
-    char whole[PATH_MAX + sizeof "/proc/2147483647/fd/2147483647/"];
-    if (*path.text == '/' || path.base == AT_FDCWD)
-        snprintf(whole, sizeof whole, "/proc/%d/%s/%s", (int)thread,
-                 *path.text == '/' ? "root" : "cwd", path.text);
-    else
-        snprintf(whole, sizeof whole, "/proc/%d/fd/%d/%s", (int)thread, path.base, path.text);
+    char start[CALLER_LINK_BYTES], whole[sizeof start + PATH_MAX];
+    caller_start(thread, path.base, path.text, start);
+    snprintf(whole, sizeof whole, "%s/%s", start, path.text);
     char *name = strrchr(whole, '/') + 1;
     struct stat status;
     if (!*name || path_ends_in_no_name(path.text) ||

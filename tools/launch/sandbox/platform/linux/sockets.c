@@ -1,8 +1,8 @@
 #include "launch/sandbox/platform/linux/sockets.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
+#include "launch/sandbox/platform/linux/caller.h"
 #include "launch/sandbox/platform/linux/ports.h"
 
 static bool connects(const struct stop *stop)
@@ -23,10 +23,9 @@ static void note_absent_server(const struct stop *stop)
 
 static void note_own_socket(const struct stop *stop, struct map *own_sockets)
 {
-    char path[64];
+    char path[CALLER_LINK_BYTES];
     struct stat status;
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)stop->asker.task,
-             (int)stop_argument(stop, 1));
+    caller_start(stop->asker.task, (int)stop_argument(stop, 1), "", path);
     if (stat(path, &status) == 0)
         *map_place(own_sockets, &status.st_ino, sizeof(ino_t)) = stop->sandbox;
 }
