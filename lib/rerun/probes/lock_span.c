@@ -1,6 +1,7 @@
 #include "rerun/probes/lock_span.h"
 
 #include "rerun/guard_name.h"
+#include "rerun/search/ledger.h"
 
 /* One hold of the lock in hand. */
 struct span {
@@ -37,32 +38,51 @@ static size_t move_from(const struct trail *trail, uint32_t seq)
     return low;
 }
 
-/* A shared thread's read for SLEEPER may be taken for another test's, and so not be in its trail.
- */
-static struct call *call_after_wait(const struct trail *sleeper, uint32_t woken)
+/* Then it may have taken a lock only because of what it found, and on no other branch. */
+static bool has_met_by(const struct trail *trail, uint32_t seq)
 {
-    size_t made = move_from(sleeper, woken);
-    const struct path *usual = sleeper->script->usual;
-    return made < sleeper->moves.count ? sleeper->moves.items[made].call
-           : made < usual->count       ? usual->moves[made].call
-                                       : NULL;
+    VEC_EACH (sighted, trail->meetings) {
+        if (!sighted->meeting.call->writes)
+            return sighted->touch->access->seq < seq;
+    }
+    return false;
 }
 
-static void note_wait(const struct lesson *lesson, struct trail *sleeper, const struct trail *waker)
+/*
+ * TRAIL's path, or if AS_PLANNED the usual one, provided that its first COUNT calls are alike. A
+ * compiler may give one line two places, as after a Once or a lock. Orders count calls, so each
+ * that is planned on the usual path would only show the same wait again.
+ */
+static struct path path_of(const struct trail *trail, size_t count, bool as_planned)
+{
+    struct path seen = {trail->moves.items, trail->moves.count}, usual = *trail->script->usual;
+    for (size_t i = 0; as_planned && i < count && i < seen.count; i++)
+        as_planned = i < usual.count &&
+                     seen.moves[i].call->resource == usual.moves[i].call->resource &&
+                     seen.moves[i].call->writes == usual.moves[i].call->writes;
+    return as_planned ? usual : seen;
+}
+
+static void note_wait(const struct lesson *lesson, struct trail *sleeper, const struct trail *waker,
+                      bool as_planned)
 {
     uint32_t woken = lesson->waking->wake->head.seq;
-    size_t end = move_from(waker, woken);
-    struct call *call = call_after_wait(sleeper, woken);
+    size_t made = move_from(sleeper, woken), end = move_from(waker, woken);
+    /* A shared thread's read for SLEEPER may be taken for another test's, and so be only planned.
+     */
+    struct path sleepers = path_of(sleeper, made + 1, as_planned);
+    struct call *call = made < sleepers.count ? sleepers.moves[made].call : NULL;
+    uint64_t branch = has_met_by(sleeper, woken) ? sleeper->branches.items[made - 1] : 0;
+    const struct move *moves = path_of(waker, end, as_planned).moves;
     for (size_t i = move_from(waker, lesson->waking->paused_at->seq); call && i < end; i++) {
         for (size_t next = i; next <= i + 1 && next < end; next++) {
-            const struct call *key[] = {call, waker->moves.items[i].call,
-                                        next > i ? waker->moves.items[next].call : NULL};
-            void **name = map_place(&lesson->scripts->waits, key, sizeof key);
+            struct wait wait = {call, moves[i].call, next > i ? moves[next].call : NULL, branch};
+            void **name = map_place(&lesson->scripts->waits, &wait, sizeof wait);
             sleeper->has_new_wait |= !*name;
             *name = (void *)(uintptr_t)lesson->lock.name;
             call->has_waited = true;
         }
-        waker->moves.items[i].call->ends_wait |= i + 1 == end;
+        moves[i].call->ends_wait |= i + 1 == end;
     }
 }
 
@@ -129,7 +149,8 @@ static void note_span(const struct lesson *lesson, struct span span)
         struct call_lock lock = recorded && recorded->is_sure ? *recorded : lesson->lock;
         bool is_held = recorded && recorded->is_sure
                            ? span.until != 0
-                           : lock_span_is_mutex(lesson->waking) && is_within(lesson, span, access);
+                           : lock_span_is_mutex(lesson->waking) && !has_met_by(trail, span.from) &&
+                                 is_within(lesson, span, access);
         lock.kept_to = next;
         if (is_held)
             add_lock(call, lock);
@@ -192,6 +213,48 @@ static struct call_lock lock_of(const struct lesson *lesson, const struct trail 
         .is_sure = true};
 }
 
+/* Whether ACCESS, in a run with LOCKSETS, is made while the static LOCK is held by anyone. */
+static bool is_under(struct locksets *locksets, const struct access *access,
+                     const struct lock *lock)
+{
+    const struct lockset *set = lockset_of(locksets, access);
+    for (size_t i = 0; i < set->count; i++) {
+        if (set->holds[i].lock->sampled && set->holds[i].lock->key == lock->key)
+            return true;
+    }
+    return false;
+}
+
+/* A lock that the recording shows to be free at a call does not guard it, whatever a rerun shows.
+ * A test that is left out may make the difference, as by poisoning it. */
+static void doubt_if_once_free(const struct lesson *lesson, const struct trail *sleeper,
+                               const struct trail *waker)
+{
+    struct settler *settler = lesson->scripts->settler;
+    uint32_t woken = lesson->waking->wake->head.seq;
+    size_t made = move_from(sleeper, woken), at = move_from(waker, lesson->waking->paused_at->seq);
+    if (made == sleeper->moves.count || at == waker->moves.count || has_met_by(sleeper, woken))
+        return;
+    struct call *write = waker->moves.items[at].call;
+    struct meeting meeting = {
+        .resource = write->resource, .call = sleeper->moves.items[made].call, .write = write};
+    const struct touch *other = write->writes ? call_touch(meeting.call, write->resource) : NULL;
+    if (!other || other->doubt || other->access->index == ACCESS_UNRECORDED)
+        return;
+    const struct lockset *set = lockset_of(settler->races->locksets, write->touches[0]->access);
+    for (const struct hold *hold = set->holds; hold < set->holds + set->count; hold++) {
+        const struct lock *lock = hold->lock;
+        if (lock->sampled && !lock->doubt && (uintptr_t)lock == lesson->lock.key &&
+            !is_under(settler->races->locksets, other->access, lock) &&
+            is_under(lesson->rerun->locksets, sleeper->footprints.items[made].access, lock))
+            verdict_leave_open(meeting_verdict(lesson->scripts, &meeting, meeting_kind(&meeting)),
+                               meeting_witness(&meeting), DOUBT_NONE,
+                               arena_format(&settler->arena,
+                                            "%s held %s in a rerun, but not in the recording",
+                                            sleeper->test->name, lesson->lock.name));
+    }
+}
+
 static size_t group_size(const struct rerun *rerun, uint32_t group)
 {
     size_t size = 0;
@@ -219,7 +282,9 @@ void lock_span_learn(struct scripts *scripts, const struct rerun *rerun,
         void **first = map_place(&by_object, &wake->object, sizeof wake->object);
         struct call_lock lock = *first ? *(struct call_lock *)*first : lock_of(&lesson, waker);
         lesson.lock = lock;
-        note_wait(&lesson, sleeper, waker);
+        doubt_if_once_free(&lesson, sleeper, waker);
+        note_wait(&lesson, sleeper, waker, false);
+        note_wait(&lesson, sleeper, waker, true);
         if (set_add(&by_wake, wake))
             note_span(&lesson, (struct span){waking->paused_at->thread, waking->paused_at->seq,
                                              wake->head.seq, false});

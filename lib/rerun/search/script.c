@@ -239,6 +239,11 @@ static void note_usage(struct scripts *scripts, struct script *script, const str
         script->usage[i] |= call->touches[i] ? USAGE_READS : 0;
     if (resource == EVERY_RESOURCE)
         return;
+    /* Its writers could not have met a call that only now comes to light. */
+    for (size_t i = 0;
+         !script->usage[resource] && script->usual->count && i < scripts->writers[resource].count;
+         i++)
+        scripts->writers[resource].items[i]->interferes = true;
     if (call->writes && !(script->usage[resource] & USAGE_WRITES))
         VEC_PUSH(scripts->writers[resource], script);
     script->usage[resource] |= call->writes ? USAGE_WRITES : USAGE_READS;
@@ -288,9 +293,9 @@ void scripts_add_path(struct scripts *scripts, struct script *script, struct pat
     }
     if (!kept)
         return;
-    script->usual = is_usual ? kept : script->usual;
     for (size_t i = 0; i < path.count; i++)
         note_usage(scripts, script, &moves[i]);
+    script->usual = is_usual ? kept : script->usual;
     find_ending(script, moves, path.count, is_usual);
 }
 
@@ -333,7 +338,7 @@ bool call_may_let_go(const struct call *call, const struct call *next)
 }
 
 const char *scripts_obstacle(const struct scripts *scripts, const struct call *call,
-                             const struct call *at, const struct call *next)
+                             uint64_t branch, const struct call *at, const struct call *next)
 {
     VEC_EACH (held, at->locks) {
         if (!held->is_sure || (next && held->kept_to != next))
@@ -343,6 +348,9 @@ const char *scripts_obstacle(const struct scripts *scripts, const struct call *c
                 return held->name ? held->name : "a lock";
         }
     }
-    const struct call *key[] = {call, at, next};
-    return call->has_waited ? map_get(&scripts->waits, key, sizeof key) : NULL;
+    if (!call->has_waited)
+        return NULL;
+    struct wait always = {call, at, next, 0}, here = {call, at, next, branch};
+    const char *name = map_get(&scripts->waits, &always, sizeof always);
+    return name ? name : map_get(&scripts->waits, &here, sizeof here);
 }

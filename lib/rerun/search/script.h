@@ -82,13 +82,21 @@ struct script {
     bool is_cut;              /* even a rerun could not list all its calls */
     bool needs_own_process;   /* it has shared calls */
     bool has_worker;          /* a thread that it starts may serve other tests */
-    bool interferes;          /* a rerun has shown it meeting another test */
+    bool interferes;          /* it has met another test, or has had no chance to */
 };
 
 typedef VEC(struct script *) script_list;
 
 /* Of two script pointers, by name. */
 int compare_scripts(const void *left, const void *right);
+
+/* One test cannot get to CALL while another is on its way from AT to NEXT, or for NULL is at AT. */
+struct wait {
+    const struct call *call;
+    const struct call *at;
+    const struct call *next;
+    uint64_t branch; /* if it was seen only once CALL's test had met another's value; else 0 */
+};
 
 struct scripts {
     struct settler *settler;
@@ -101,7 +109,7 @@ struct scripts {
     struct map calls;    /* by site, turn and resource */
     struct map steered;  /* values, by write and branch */
     struct map branches; /* positions, by script and branch */
-    struct map waits;    /* see lock_span.h */
+    struct map waits;    /* their names; see lock_span.h */
     VEC(struct call *) all_calls;
     struct arena arena;
 };
@@ -165,10 +173,10 @@ void scripts_add_path(struct scripts *scripts, struct script *script, struct pat
 void scripts_follow(const struct scripts *scripts, const struct script *script,
                     struct position *position, uint64_t branch);
 
-/* The name of what keeps a test from CALL while another is on its way from the call AT to NEXT, or
- * for NULL is at that call. NULL if nothing is known to. */
+/* The name of a lock that makes a test on BRANCH wait so, as in struct wait. NULL if none is known.
+ */
 const char *scripts_obstacle(const struct scripts *scripts, const struct call *call,
-                             const struct call *at, const struct call *next);
+                             uint64_t branch, const struct call *at, const struct call *next);
 
 /* Whether a test may let go of something that others wait for, between CALL and NEXT. */
 bool call_may_let_go(const struct call *call, const struct call *next);

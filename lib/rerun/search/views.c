@@ -140,10 +140,11 @@ static const char *obstacle_to(const struct explorer *explorer, const struct act
         const struct move *at = other->has_arrived ? next : other->last;
         /* After its last call the reader may drop its locks, and still use what it has read. */
         bool holds_nothing = !at || other->has_ended || (i == READER && !next);
-        const char *guard = other == mover || holds_nothing
-                                ? NULL
-                                : scripts_obstacle(explorer->scripts, move->call, at->call,
-                                                   next && !other->has_arrived ? next->call : NULL);
+        const char *guard =
+            other == mover || holds_nothing
+                ? NULL
+                : scripts_obstacle(explorer->scripts, move->call, mover->position.branch, at->call,
+                                   next && !other->has_arrived ? next->call : NULL);
         if (guard)
             return guard;
     }

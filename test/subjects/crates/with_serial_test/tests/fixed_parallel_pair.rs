@@ -2,7 +2,6 @@
 use serial_test::{parallel, serial};
 use std::{env, sync::Once};
 
-#[inline(never)]
 fn set_up() {
     static SET_UP: Once = Once::new();
     SET_UP.call_once(|| env::set_var("APP_PLAIN", "1"));
