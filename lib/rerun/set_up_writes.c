@@ -16,6 +16,16 @@ static bool history_has_own_write(const struct history *history, const struct ac
     return false;
 }
 
+/* Putting back what a test found takes another path for an unset variable than for a set one. */
+static bool puts_back(const struct resource *resource, const struct access *write)
+{
+    VEC_EACH (access, resource->accesses) {
+        if (access_sets(*access) && (*access)->test == write->test)
+            return *access != write && (*access)->record->old_value == write->value;
+    }
+    return false;
+}
+
 /* A set-up is made once, so it is the first write that its test does not make in every run. */
 static void add_writes(const struct history *history, const struct image *image,
                        set_up_facts *facts)
@@ -26,7 +36,7 @@ static void add_writes(const struct history *history, const struct image *image,
     for (size_t i = 0; resource && left && i < resource->accesses.count; i++) {
         const struct access *access = resource->accesses.items[i];
         if (!access_sets(access) || !access->test || (maker && access->test != maker) ||
-            history_has_own_write(history, access))
+            history_has_own_write(history, access) || puts_back(resource, access))
             continue;
         VEC_PUSH(*facts, (struct set_up_fact){image->id, access->seq});
         maker = access->test;

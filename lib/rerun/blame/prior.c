@@ -65,20 +65,24 @@ struct prior_value prior_before(const struct settler *settler, const struct reru
     return prior;
 }
 
-struct prior_value prior_of(const struct settler *settler, const struct rerun *rerun,
-                            const char *resource)
+struct prior_value prior_of_write(const struct settler *settler, const struct rerun *rerun,
+                                  const char *resource, uint32_t met)
 {
     const struct history *history = histories_find(&rerun->histories, resource);
     uint32_t seq =
         rerun->image && rerun->image->tests.count ? VEC_LAST(rerun->image->tests)->began : 0;
+    uint32_t first = NO_WRITE;
     for (size_t i = 0; history && i < history->touches.count; i++) {
         const struct touch *touch = history->touches.items[i];
+        uint32_t at = touch->access->seq;
         if (!touch->test || touch->access->kind != ACCESS_KIND_WRITE)
             continue;
-        if (touch_is_set_up(touch))
-            seq = touch->access->seq < seq ? seq : touch->access->seq + 1;
-        else if (!(touch->access->flags & ACCESS_KEEPS_OLD))
-            return prior_before(settler, rerun, resource, touch->access->seq);
+        if (touch_is_set_up(touch) && at != met) {
+            seq = at < seq ? seq : at + 1;
+            first = at < met ? NO_WRITE : first;
+        } else if (first == NO_WRITE && !(touch->access->flags & ACCESS_KEEPS_OLD)) {
+            first = at;
+        }
     }
-    return prior_before(settler, rerun, resource, seq);
+    return prior_before(settler, rerun, resource, first == NO_WRITE ? seq : first);
 }

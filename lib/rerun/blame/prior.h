@@ -14,9 +14,19 @@ struct prior_value {
     size_t bystander_count;
 };
 
-/* The prior value of RESOURCE in RERUN: its value before the first write that is no set-up. */
-struct prior_value prior_of(const struct settler *settler, const struct rerun *rerun,
-                            const char *resource);
+#define NO_WRITE 0
+
+/* The prior value of RESOURCE in RERUN, for a reader that found the write at the seq MET: its value
+ * before the first change since the last set-up that came earlier. */
+struct prior_value prior_of_write(const struct settler *settler, const struct rerun *rerun,
+                                  const char *resource, uint32_t met);
+
+/* Its value before the first write that is no set-up. */
+static inline struct prior_value prior_of(const struct settler *settler, const struct rerun *rerun,
+                                          const char *resource)
+{
+    return prior_of_write(settler, rerun, resource, NO_WRITE);
+}
 
 /* Its value before the access at SEQ. */
 struct prior_value prior_before(const struct settler *settler, const struct rerun *rerun,

@@ -48,32 +48,25 @@ static bool has_met_by(const struct trail *trail, uint32_t seq)
     return false;
 }
 
-/*
- * TRAIL's path, or if AS_PLANNED the usual one, provided that its first COUNT calls are alike. A
- * compiler may give one line two places, as after a Once or a lock. Orders count calls, so each
- * that is planned on the usual path would only show the same wait again.
+/* A shared thread's read for SLEEPER may be taken for another test's, and so not be in its trail.
  */
-static struct path path_of(const struct trail *trail, size_t count, bool as_planned)
+static struct call *call_after_wait(const struct trail *sleeper, uint32_t woken)
 {
-    struct path seen = {trail->moves.items, trail->moves.count}, usual = *trail->script->usual;
-    for (size_t i = 0; as_planned && i < count && i < seen.count; i++)
-        as_planned = i < usual.count &&
-                     seen.moves[i].call->resource == usual.moves[i].call->resource &&
-                     seen.moves[i].call->writes == usual.moves[i].call->writes;
-    return as_planned ? usual : seen;
+    size_t made = move_from(sleeper, woken);
+    const struct path *usual = sleeper->script->usual;
+    return made < sleeper->moves.count ? sleeper->moves.items[made].call
+           : made < usual->count       ? usual->moves[made].call
+                                       : NULL;
 }
 
-static void note_wait(const struct lesson *lesson, struct trail *sleeper, const struct trail *waker,
-                      bool as_planned)
+static void note_wait(const struct lesson *lesson, struct trail *sleeper, const struct trail *waker)
 {
     uint32_t woken = lesson->waking->wake->head.seq;
-    size_t made = move_from(sleeper, woken), end = move_from(waker, woken);
-    /* A shared thread's read for SLEEPER may be taken for another test's, and so be only planned.
-     */
-    struct path sleepers = path_of(sleeper, made + 1, as_planned);
-    struct call *call = made < sleepers.count ? sleepers.moves[made].call : NULL;
-    uint64_t branch = has_met_by(sleeper, woken) ? sleeper->branches.items[made - 1] : 0;
-    const struct move *moves = path_of(waker, end, as_planned).moves;
+    size_t end = move_from(waker, woken);
+    struct call *call = call_after_wait(sleeper, woken);
+    uint64_t branch =
+        has_met_by(sleeper, woken) ? sleeper->branches.items[move_from(sleeper, woken) - 1] : 0;
+    const struct move *moves = waker->moves.items;
     for (size_t i = move_from(waker, lesson->waking->paused_at->seq); call && i < end; i++) {
         for (size_t next = i; next <= i + 1 && next < end; next++) {
             struct wait wait = {call, moves[i].call, next > i ? moves[next].call : NULL, branch};
@@ -283,8 +276,7 @@ void lock_span_learn(struct scripts *scripts, const struct rerun *rerun,
         struct call_lock lock = *first ? *(struct call_lock *)*first : lock_of(&lesson, waker);
         lesson.lock = lock;
         doubt_if_once_free(&lesson, sleeper, waker);
-        note_wait(&lesson, sleeper, waker, false);
-        note_wait(&lesson, sleeper, waker, true);
+        note_wait(&lesson, sleeper, waker);
         if (set_add(&by_wake, wake))
             note_span(&lesson, (struct span){waking->paused_at->thread, waking->paused_at->seq,
                                              wake->head.seq, false});

@@ -115,6 +115,15 @@ static bool has_made(const struct resource *seen, const struct access *recorded)
     return false;
 }
 
+static bool has_write_at(const struct resource *seen, uint64_t place)
+{
+    VEC_EACH (access, seen->accesses) {
+        if (access_sets(*access) && read_place(*access) == place)
+            return true;
+    }
+    return false;
+}
+
 static size_t count_writes(const access_list *accesses, const char *test)
 {
     size_t writes = 0;
@@ -186,8 +195,9 @@ static void judge(struct settler *settler, const struct rerun *rerun, struct can
         candidate->is_answered = !candidate->is_retried;
         return;
     }
-    /* A writer that fails without its write was given something else in its place. */
-    if (rerun_result(rerun, writer->name) != RESULT_PASSED)
+    /* One that fails without its write may have been given something else in its place. */
+    if (rerun_result(rerun, writer->name) != RESULT_PASSED &&
+        !has_write_at(seen, read_place(candidate->write)))
         return;
     candidate->is_answered = true;
     VEC_EACH (use, *settler_uses(settler, writer))

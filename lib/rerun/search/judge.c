@@ -147,7 +147,7 @@ static void take_trail(struct review *review, const struct outcome *outcome)
 /* ---- Failures ---- */
 
 static void accuse(struct review *review, const struct script *victim,
-                   const struct meeting *meeting, enum race_kind kind)
+                   const struct meeting *meeting, enum race_kind kind, uint32_t met_write)
 {
     struct settler *settler = review->scripts->settler;
     struct verdict *verdict = meeting_verdict(review->scripts, meeting, kind);
@@ -165,7 +165,7 @@ static void accuse(struct review *review, const struct script *victim,
     review->suspicion->seeks_new_races &=
         view->depth > 1 || victim->usage[meeting->resource] & USAGE_WRITES;
     suspicion_accuse(review->suspicion, victim->test->name, verdict, meeting_witness(meeting),
-                     prior_of(settler, review->rerun, verdict->resource));
+                     prior_of_write(settler, review->rerun, verdict->resource, met_write));
 }
 
 /* TRAIL's reads of WRITER's changes, or for NULL of anyone's, where its test has all of USAGE.
@@ -182,7 +182,7 @@ static bool accuse_reads(struct review *review, const struct script *victim,
             continue;
         uint32_t key[] = {meeting->resource, kind_of(review, sighted)};
         if (set_add_key(&accused, key, sizeof key))
-            accuse(review, victim, meeting, (enum race_kind)key[1]);
+            accuse(review, victim, meeting, (enum race_kind)key[1], sighted->write->access->seq);
     }
     bool has_any = accused.count;
     map_free(&accused);
@@ -223,7 +223,7 @@ static void take_failure(struct review *review, size_t party)
     for (size_t i = 0; view && i < view->meeting_count; i++) {
         const struct meeting *meeting = &view->meetings[i];
         if (meeting_witness(meeting).other->doubt == DOUBT_WORKER)
-            accuse(review, victim, meeting, meeting_kind(meeting));
+            accuse(review, victim, meeting, meeting_kind(meeting), NO_WRITE);
     }
     /* Another test may have harmed it, by what that did with its value. */
     for (size_t i = 0; i < review->party_count; i++)
@@ -280,7 +280,8 @@ static bool kept_to_order(const struct review *review, struct goal goal)
         const struct outcome *outcome = outcome_of(review, leg->script);
         const struct footprint *made =
             leg->until ? trail_footprint(trail_of(review, outcome), leg->until->call) : NULL;
-        struct leg after = {.script = leg->script, .until = leg->until};
+        struct leg after = *leg;
+        after.stops_before = false;
         if (!is_telling(review, outcome) || outcome->went_on_early ||
             (made && made->ordinal != order_step(goal, &after).ordinal))
             return false;

@@ -37,11 +37,17 @@ static bool holds_a_lock(const struct view *view)
     return false;
 }
 
+/* A reader's shared calls count only if it is paused, or is run to show its usual path. */
+static bool needs_own_process(const struct view *view)
+{
+    return view->reader->needs_own_process && (pauses_reader(view) || !view->meeting_count);
+}
+
 static bool can_share(struct goal goal)
 {
     const struct view *view = goal.view;
-    return !goal.entry->attempts &&
-           (!pauses_reader(view) || (!holds_a_lock(view) && !view->reader->needs_own_process));
+    return !goal.entry->attempts && !needs_own_process(view) &&
+           !(pauses_reader(view) && holds_a_lock(view));
 }
 
 /* Whether a test of USAGE could change what one of OTHERS finds. In turn, only a leftover can. */
@@ -155,7 +161,8 @@ struct step order_step(struct goal goal, const struct leg *leg)
 {
     /* The first test makes any set-up that it asks for, and a later one only if that one did not.
      */
-    return step_to(leg, leg->script == goal.view->legs[0].script || goal.entry->attempts > 1);
+    return step_to(leg, leg->has_set_up || leg->script == goal.view->legs[0].script ||
+                            goal.entry->attempts > 1);
 }
 
 static const struct party *party_of(const struct leg *legs, size_t count,
@@ -220,7 +227,7 @@ static uint32_t add_readers(const struct scripts *scripts, struct experiment *ex
         in_turn += is_new && groups->count ? time : 0;
         if (is_new)
             VEC_PUSH(*groups, view->reader);
-        experiment->is_alone |= view->reader->needs_own_process && pauses_reader(view);
+        experiment->is_alone |= needs_own_process(view);
     }
     return (uint32_t)groups->count;
 }

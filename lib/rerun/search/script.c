@@ -14,10 +14,9 @@ struct turn {
     struct turn *earlier;
 };
 
-static void **site_place(struct scripts *scripts, const struct script *script,
-                         const struct access *access)
+static void **site_place(struct scripts *scripts, const struct script *script, uint64_t signature)
 {
-    uint64_t key[] = {(uintptr_t)script, access_signature(access)};
+    uint64_t key[] = {(uintptr_t)script, signature};
     return map_place(&scripts->sites, key, sizeof key);
 }
 
@@ -27,7 +26,7 @@ static void note_site(struct scripts *scripts, const struct script *script,
     const void *key[] = {script, touch->access};
     if (!set_add_key(noted, key, sizeof key))
         return;
-    void **place = site_place(scripts, script, touch->access);
+    void **place = site_place(scripts, script, access_signature(touch->access));
     if (!*place)
         *place = arena_allocate(&scripts->arena, 1, sizeof(struct site));
     struct site *site = *place;
@@ -62,6 +61,18 @@ static bool writes_on_own_thread(struct settler *settler, const struct party *te
     return true;
 }
 
+/* Elsewhere set-ups are fixtures, which the harness makes and undoes in turn. */
+static bool is_contested(const struct settler *settler, const struct history *history)
+{
+    bool has_set_up = false, has_other = false;
+    VEC_EACH (use, history->uses) {
+        const struct touch *set_up = (*use)->set_up;
+        has_set_up |= set_up != NULL;
+        has_other |= (*use)->writes || (set_up && set_up->access->value != history->resting);
+    }
+    return has_set_up && has_other && settler->image->harness->tests_overlap;
+}
+
 static struct script *need_script(struct scripts *scripts, const struct party *test)
 {
     void **place = map_place(&scripts->by_test, test->name, strlen(test->name));
@@ -82,17 +93,24 @@ void scripts_begin(struct scripts *scripts, struct settler *settler)
     size_t count = settler->races->histories.all.count;
     *scripts = (struct scripts){.settler = settler,
                                 .resource_count = count,
-                                .writers = must_allocate(count, sizeof(script_list))};
+                                .writers = must_allocate(count, sizeof(script_list)),
+                                .is_contested = must_allocate(count, sizeof(bool))};
     struct map noted = {0};
     for (uint32_t resource = 0; resource < count; resource++) {
         const struct history *history = scripts_history(scripts, resource);
         *map_place(&scripts->resources, history->name, strlen(history->name)) =
             (void *)((uintptr_t)resource + 1);
         bool is_served = has_worker(history);
+        scripts->is_contested[resource] = is_contested(settler, history);
         VEC_EACH (use, history->uses) {
             struct script *script = need_script(scripts, (*use)->test);
             script->has_worker |=
                 is_served && (*use)->writes && writes_on_own_thread(settler, script->test);
+            if (scripts->is_contested[resource] && ((*use)->writes || (*use)->set_up)) {
+                VEC_PUSH(scripts->writers[resource], script);
+                script->needs_own_process = true;
+                script->is_unusual |= !(*use)->set_up;
+            }
             VEC_EACH (touch, (*use)->touches)
                 note_site(scripts, script, *touch, &noted);
         }
@@ -108,10 +126,12 @@ void scripts_free(struct scripts *scripts)
     for (size_t i = 0; i < scripts->resource_count; i++)
         VEC_FREE(scripts->writers[i]);
     free(scripts->writers);
+    free(scripts->is_contested);
     VEC_FREE(scripts->all);
     VEC_FREE(scripts->all_calls);
-    struct map *maps[] = {&scripts->resources, &scripts->by_test, &scripts->sites,  &scripts->calls,
-                          &scripts->branches,  &scripts->waits,   &scripts->steered};
+    struct map *maps[] = {&scripts->resources, &scripts->by_test,  &scripts->sites,
+                          &scripts->calls,     &scripts->branches, &scripts->waits,
+                          &scripts->values,    &scripts->copies};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     arena_free(&scripts->arena);
@@ -186,47 +206,87 @@ static const struct touch *unrecorded_touch(const struct history *history, const
     return touch;
 }
 
+static bool is_same_source(const struct access *one, const struct access *other)
+{
+    size_t depths[2];
+    const struct frame *a = names_access_stack(one, &depths[0]),
+                       *b = names_access_stack(other, &depths[1]);
+    bool is_same = depths[0] == depths[1];
+    for (size_t i = 0; is_same && i < depths[0]; i++)
+        is_same = a[i].function && b[i].function && strcmp(a[i].function, b[i].function) == 0 &&
+                  a[i].line == b[i].line && a[i].column == b[i].column;
+    return is_same;
+}
+
+uint64_t scripts_site(struct scripts *scripts, const struct script *script,
+                      const struct access *seen, const struct call *expected)
+{
+    uint64_t key[] = {(uintptr_t)script, access_signature(seen)};
+    const uint64_t *original = map_get(&scripts->copies, key, sizeof key);
+    if (original || !expected || expected->site == key[1] || expected->resource == EVERY_RESOURCE ||
+        map_get(&scripts->sites, key, sizeof key))
+        return original ? *original : key[1];
+    const struct access *known = expected->touches[0]->access;
+    if (known->op != seen->op || strcmp(known->name, seen->name) != 0 ||
+        !is_same_source(known, seen))
+        return key[1];
+    return *(uint64_t *)map_need(&scripts->copies, key, sizeof key, sizeof(uint64_t)) =
+               expected->site;
+}
+
 struct call *scripts_call(struct scripts *scripts, struct script *script, const struct touch *seen,
-                          uint32_t resource, uint32_t turn)
+                          uint32_t resource, uint64_t site, uint32_t turn)
 {
     const struct access *access = seen->access;
     bool writes = access->kind == ACCESS_KIND_WRITE;
     bool is_wide = access->kind == ACCESS_KIND_CHILD || access->op == OP_WALK;
-    void **site = site_place(scripts, script, access);
-    uint64_t key[] = {(uintptr_t)site, turn, is_wide ? EVERY_RESOURCE : resource};
+    void **recorded = site_place(scripts, script, site);
+    uint64_t key[] = {(uintptr_t)recorded, turn, is_wide ? EVERY_RESOURCE : resource};
     void **place = map_place(&scripts->calls, key, sizeof key);
     struct call *call = *place;
     if (!call) {
         call = *place = arena_allocate(&scripts->arena, 1, sizeof *call);
         *call = (struct call){.script = script,
+                              .site = site,
                               .resource = (uint32_t)key[2],
                               .touches = arena_allocate(&scripts->arena,
                                                         is_wide ? scripts->resource_count : 1,
                                                         sizeof(struct touch *)),
                               .writes = writes};
         VEC_PUSH(scripts->all_calls, call);
-        if (*site)
-            add_recorded_locks(scripts, call, *site, turn);
+        if (*recorded)
+            add_recorded_locks(scripts, call, *recorded, turn);
     }
     const struct touch **touch = &call->touches[is_wide ? resource : 0];
     if (*touch)
         return call;
     const struct history *history = scripts_history(scripts, resource);
-    *touch = recorded_touch(scripts, call, *site, resource, turn);
-    bool is_recorded = *touch && *site && turn < ((const struct site *)*site)->turns &&
+    *touch = recorded_touch(scripts, call, *recorded, resource, turn);
+    bool is_recorded = *touch && *recorded && turn < ((const struct site *)*recorded)->turns &&
                        (*touch)->access->value != history->resting;
     call->print = is_recorded ? (*touch)->access->value | 1 : (uintptr_t)call;
     *touch = *touch ? *touch : unrecorded_touch(history, seen);
     return *touch ? call : NULL;
 }
 
+static const struct call *value_for(struct scripts *scripts, struct script *script, uint64_t one,
+                                    uint64_t other)
+{
+    uint64_t key[] = {one, other};
+    struct call *value = map_need(&scripts->values, key, sizeof key, sizeof *value);
+    *value = (struct call){.script = script, .print = (uintptr_t)value};
+    return value;
+}
+
 const struct call *scripts_steered_value(struct scripts *scripts, const struct call *write,
                                          uint64_t branch)
 {
-    uint64_t key[] = {(uintptr_t)write, branch};
-    struct call *value = map_need(&scripts->steered, key, sizeof key, sizeof *value);
-    *value = (struct call){.script = write->script, .print = (uintptr_t)value};
-    return value;
+    return value_for(scripts, write->script, (uintptr_t)write, branch);
+}
+
+const struct call *scripts_set_up_value(struct scripts *scripts, const struct call *write)
+{
+    return value_for(scripts, NULL, 0, write->set_up);
 }
 
 /* ---- Paths ---- */
@@ -239,6 +299,11 @@ static void note_usage(struct scripts *scripts, struct script *script, const str
         script->usage[i] |= call->touches[i] ? USAGE_READS : 0;
     if (resource == EVERY_RESOURCE)
         return;
+    /* Among the writers, the test that made it in the recording stands for all that ask. */
+    if (call->set_up) {
+        script->usage[resource] |= USAGE_SETS_UP;
+        return;
+    }
     /* Its writers could not have met a call that only now comes to light. */
     for (size_t i = 0;
          !script->usage[resource] && script->usual->count && i < scripts->writers[resource].count;
@@ -248,6 +313,16 @@ static void note_usage(struct scripts *scripts, struct script *script, const str
         VEC_PUSH(scripts->writers[resource], script);
     script->usage[resource] |= call->writes ? USAGE_WRITES : USAGE_READS;
     script->usage[resource] |= call->writes && move->value ? USAGE_CHANGES : 0;
+}
+
+/* MOVE is its test's last write of the resource. To undo a set-up leaves a change too. */
+static bool is_left_over(const struct script *script, const struct move *move)
+{
+    const struct call *call = move->call;
+    if (call->set_up)
+        return move->value;
+    return move->value ? move->value->script == script
+                       : script->usage[call->resource] & USAGE_SETS_UP;
 }
 
 /* Once a writer has put everything back, only its end is left to show. */
@@ -263,8 +338,8 @@ static void find_ending(struct script *script, struct move *moves, size_t count,
         last_write = last_write ? last_write : i + 1;
         leaves |= moves[i].value != NULL;
         if (is_usual)
-            call->is_leftover = moves[i].value && moves[i].value->script == script;
-        script->usage[call->resource] |= call->is_leftover ? USAGE_LEAVES : 0;
+            call->is_leftover = is_left_over(script, &moves[i]);
+        script->usage[call->resource] |= call->is_leftover && !call->set_up ? USAGE_LEAVES : 0;
     }
     for (size_t i = last_write; last_write && !leaves && i <= count; i++)
         moves[i - 1].goes_on = true;

@@ -3,6 +3,10 @@
  *
  * A test's calls may depend on what its reads return, so its script is a tree. Each run adds one
  * path. Where no run has gone, the test is expected to keep to the path that it was on.
+ *
+ * A set-up is mostly left out, and its value stands for no change. But where the resource has other
+ * writes, it matters when the set-up is made. The resource is then CONTESTED, and the set-up is a
+ * write in the path of each test that asks for it, which only the first to get there makes.
  */
 #ifndef ENVRACE_RERUN_SEARCH_SCRIPT_H
 #define ENVRACE_RERUN_SEARCH_SCRIPT_H
@@ -28,14 +32,17 @@ struct call_lock {
 };
 
 /* One turn of one place in one test, which is the same in every run. A write's call also stands
- * for the value that it gives, and NULL for the value that a resource has between tests. */
+ * for the value that it gives, and NULL for the value that a resource has between tests or, if
+ * it is contested, before them. */
 struct call {
     struct script *script;
+    uint64_t site;
     uint32_t resource;
     const struct touch **touches; /* in the recording's terms; see call_touch() */
     bool writes;
     bool is_leftover;      /* with nothing forced, its test ends with this value set */
     uint64_t print;        /* equal for values that are known to be equal */
+    uint64_t set_up;       /* 0, or equal for the same write of a set-up, whoever makes it */
     uint32_t shared_calls; /* those before it that only the first test in a process makes */
     VEC(struct call_lock) locks;
     bool has_waited; /* these two: it is in a wait, on one side or the other; see lock_span.h */
@@ -68,8 +75,9 @@ enum usage {
     USAGE_WRITES = 1 << 1,
     USAGE_CHANGES = 1 << 2, /* to another value than it has between tests */
     USAGE_LEAVES = 1 << 3,
-    USAGE_STEERED = 1 << 4,    /* what it finds there has a part in what it writes elsewhere */
-    USAGE_STEERED_OFF = 1 << 5 /* it then wrote something that the recording has no history of */
+    USAGE_STEERED = 1 << 4,     /* what it finds there has a part in what it writes elsewhere */
+    USAGE_STEERED_OFF = 1 << 5, /* it then wrote something that the recording has no history of */
+    USAGE_SETS_UP = 1 << 6
 };
 
 struct script {
@@ -77,7 +85,7 @@ struct script {
     const struct path *usual; /* with no other test about */
     uint8_t *usage;           /* by resource, over all paths */
     bool was_rerun;           /* else USUAL is the recording's */
-    bool is_unusual;          /* and there it read another test's change */
+    bool is_unusual;          /* and there another test's change or set-up may have led it */
     bool is_inexact;          /* or a loop's reads shared one record */
     bool is_cut;              /* even a rerun could not list all its calls */
     bool needs_own_process;   /* it has shared calls */
@@ -102,12 +110,14 @@ struct scripts {
     struct settler *settler;
     size_t resource_count;
     script_list all;      /* by name */
-    script_list *writers; /* by resource */
+    script_list *writers; /* these two are by resource */
+    bool *is_contested;
     struct map resources; /* by name */
     struct map by_test;
     struct map sites;    /* by script and signature */
+    struct map copies;   /* the sites that others are copies of, likewise */
     struct map calls;    /* by site, turn and resource */
-    struct map steered;  /* values, by write and branch */
+    struct map values;   /* those that no one call stands for */
     struct map branches; /* positions, by script and branch */
     struct map waits;    /* their names; see lock_span.h */
     VEC(struct call *) all_calls;
@@ -131,15 +141,26 @@ static inline const struct history *scripts_history(const struct scripts *script
 }
 
 /*
- * The TURNth call, from 0, that SCRIPT's test makes at the place of SEEN, a touch of RESOURCE in
- * any run. NULL if the recording gives no way to name it.
+ * The signature of the place where SCRIPT's test makes SEEN. A compiler may copy a line, as for the
+ * way past a Once or a lock, so a new place counts as EXPECTED's if it has the same source. That is
+ * the call that was due, or NULL.
+ */
+uint64_t scripts_site(struct scripts *scripts, const struct script *script,
+                      const struct access *seen, const struct call *expected);
+
+/*
+ * The TURNth call, from 0, that SCRIPT's test makes at SITE. SEEN is its touch of RESOURCE in any
+ * run. NULL if the recording gives no way to name it.
  */
 struct call *scripts_call(struct scripts *scripts, struct script *script, const struct touch *seen,
-                          uint32_t resource, uint32_t turn);
+                          uint32_t resource, uint64_t site, uint32_t turn);
 
 /* The value that WRITE gives on BRANCH, where its test may have made it from another's. */
 const struct call *scripts_steered_value(struct scripts *scripts, const struct call *write,
                                          uint64_t branch);
+
+/* The value of the set-up that WRITE makes, whoever makes it. */
+const struct call *scripts_set_up_value(struct scripts *scripts, const struct call *write);
 
 /* NULL if CALL does not bear on RESOURCE. */
 static inline const struct touch *call_touch(const struct call *call, uint32_t resource)

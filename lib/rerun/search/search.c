@@ -416,8 +416,9 @@ static void read_recording(struct search *search)
     trails_read(&trails, &search->scripts, NULL);
     VEC_EACH (each, trails.all) {
         const struct trail *trail = *each;
-        trail_extend_script(&search->scripts, trail, true);
-        trail->script->was_rerun = false;
+        scripts_add_path(&search->scripts, trail->script,
+                         (struct path){trail->moves.items, trail->moves.count},
+                         trail->branches.items, true);
         trail->script->is_inexact = trail->is_inexact;
         VEC_EACH (sighted, trail->meetings)
             trail->script->is_unusual |=

@@ -16,6 +16,7 @@ struct cell {
     const struct touch *write; /* NULL until a test changes it */
     struct call *call;
     const struct call *value;
+    const struct touch *set_up; /* the first, if the resource is contested */
 };
 
 /* One trail, while it is being read. */
@@ -24,10 +25,12 @@ struct walker {
     uint32_t runs_from; /* the seq before which it waited for its turn, or for a lock */
     uint64_t view;
     bool is_steered;
+    size_t next_usual; /* as far along its usual path as it is along this one, but for set-ups */
     VEC(struct sighted) running_writers; /* that it has met */
 
     /* Of the read in hand. */
     const struct access *access;
+    uint64_t site;
     uint32_t turn;
     struct call *call;
     uint64_t branch_parts;
@@ -46,6 +49,7 @@ struct reading {
     struct map by_test;
     struct map counts;
     struct map values; /* by walker, resource and fingerprint: those that it has read or written */
+    struct map own_writes; /* the latest, by walker and contested resource */
     struct arena arena;
 };
 
@@ -114,6 +118,17 @@ static bool can_pause(const struct walker *walker, const struct access *access)
                 : !trail->script->has_worker || thread_is_test(access->thread));
 }
 
+/* NULL once it has met a change, and may have gone another way. */
+static const struct call *expected_call(struct walker *walker)
+{
+    const struct path *usual = walker->trail->script->usual;
+    while (walker->next_usual < usual->count && usual->moves[walker->next_usual].call->set_up)
+        walker->next_usual++;
+    return walker->next_usual < usual->count && !walker->is_steered
+               ? usual->moves[walker->next_usual].call
+               : NULL;
+}
+
 /* For the REPEATth call of ACCESS, which has not been counted yet. */
 static void add_move(struct reading *reading, struct walker *walker, const struct access *access,
                      struct move move, uint32_t repeat)
@@ -149,6 +164,8 @@ static void add_move(struct reading *reading, struct walker *walker, const struc
     }
     if (trail->moves.count && VEC_LAST(trail->footprints).access == access && call->writes)
         VEC_LAST(trail->moves).goes_on = true; /* clearenv writes them all at once */
+    if (!call->set_up && expected_call(walker))
+        walker->next_usual++;
     uint64_t branch = trail->branches.count ? VEC_LAST(trail->branches) : 0;
     VEC_PUSH(trail->moves, move);
     VEC_PUSH(trail->footprints, (struct footprint){access, ordinal});
@@ -162,14 +179,33 @@ static bool has_ended_by(const struct touch *write, uint32_t seq)
            !access_outlives_test(write->access);
 }
 
-static bool is_foreign(const struct reading *reading, const struct link *link)
+static void **own_write_place(struct reading *reading, const struct walker *walker,
+                              uint32_t resource)
+{
+    uint64_t key[] = {(uintptr_t)walker, resource};
+    return map_place(&reading->own_writes, key, sizeof key);
+}
+
+/* The fingerprint that LINK would find if no other test interfered. */
+static uint64_t expected_at(struct reading *reading, const struct walker *walker,
+                            const struct link *link)
+{
+    if (!reading->scripts->is_contested[link->resource])
+        return link->touch->expected[false];
+    const struct touch *own = *own_write_place(reading, walker, link->resource);
+    own = own ? own : reading->cells[link->resource].set_up;
+    return own ? own->access->value : reading->histories[link->resource]->initial;
+}
+
+static bool is_foreign(struct reading *reading, const struct walker *walker,
+                       const struct link *link)
 {
     const struct touch *write = reading->cells[link->resource].write, *touch = link->touch;
     const struct access *access = touch->access;
     /* A read's record can come before the write that it finds. */
     bool finds_other = op_is_getenv(access->op) && write && access->value != write->access->value;
-    return write && write->test != touch->test && write->access->value != touch->expected[false] &&
-           !finds_other;
+    return write && write->test != touch->test &&
+           write->access->value != expected_at(reading, walker, link) && !finds_other;
 }
 
 static uint64_t meet(struct reading *reading, struct walker *walker, const struct link *link,
@@ -196,27 +232,43 @@ static void **value_place(struct reading *reading, const struct walker *walker, 
     return map_place(&reading->values, key, sizeof key);
 }
 
+/* A write that puts back a saved value, or a set-up's, is a copy of that. */
+static const struct call *value_of(struct reading *reading, const struct walker *walker,
+                                   const struct link *link, struct call *call)
+{
+    const struct history *history = reading->histories[link->resource];
+    uint64_t fingerprint = link->touch->access->value;
+    if (fingerprint ==
+        (reading->scripts->is_contested[link->resource] ? history->initial : history->resting))
+        return NULL;
+    void **shared = value_place(reading, NULL, link->resource, fingerprint);
+    if (!*shared && call->set_up)
+        *shared = (void *)(uintptr_t)scripts_set_up_value(reading->scripts, call);
+    void **known = *shared ? shared : value_place(reading, walker, link->resource, fingerprint);
+    if (!*known && walker->is_steered)
+        *known = (void *)(uintptr_t)scripts_steered_value(reading->scripts, call,
+                                                          VEC_LAST(walker->trail->branches));
+    return *known = *known ? *known : call;
+}
+
 static void take_write(struct reading *reading, struct walker *walker, const struct link *link,
                        struct call *call)
 {
     const struct touch *touch = link->touch;
     struct cell *cell = &reading->cells[link->resource];
-    uint64_t fingerprint = touch->access->value;
-    if (is_foreign(reading, link) && cell->value && cell->write->access->value != fingerprint &&
+    if (is_foreign(reading, walker, link) && cell->value &&
+        cell->write->access->value != touch->access->value &&
         !has_ended_by(cell->write, touch->access->seq))
         meet(reading, walker, link, call);
-    /* A write that puts back a saved value is a copy of that read. */
-    void **known = value_place(reading, walker, link->resource, fingerprint);
-    if (!*known && walker->is_steered)
-        *known = (void *)(uintptr_t)scripts_steered_value(reading->scripts, call,
-                                                          VEC_LAST(walker->trail->branches));
-    *known = *known ? *known : call;
-    const struct call *value =
-        fingerprint == reading->histories[link->resource]->resting ? NULL : *known;
+    const struct call *value = value_of(reading, walker, link, call);
     add_move(reading, walker, touch->access, (struct move){.call = call, .value = value}, 0);
     /* setenv without overwrite may have found a value, and left it. */
-    if (!(touch->access->flags & ACCESS_KEEPS_OLD))
-        *cell = (struct cell){touch, call, value};
+    if (touch->access->flags & ACCESS_KEEPS_OLD)
+        return;
+    bool is_first_set_up = call->set_up && (!cell->set_up || cell->set_up->test == touch->test);
+    *cell = (struct cell){touch, call, value, is_first_set_up ? touch : cell->set_up};
+    if (reading->scripts->is_contested[link->resource])
+        *own_write_place(reading, walker, link->resource) = (void *)(uintptr_t)touch;
 }
 
 static void take_read(struct reading *reading, struct walker *walker, const struct link *link,
@@ -227,7 +279,7 @@ static void take_read(struct reading *reading, struct walker *walker, const stru
         VEC_PUSH(reading->readers, walker);
     walker->call = call;
     walker->branch_parts += branch_part(link->resource, cell->value);
-    if (!is_foreign(reading, link))
+    if (!is_foreign(reading, walker, link))
         return;
     walker->view_parts += meet(reading, walker, link, call);
     /* Values cannot be compared between runs, so any that it goes on to write may be made of this.
@@ -261,10 +313,11 @@ static void end_read(struct reading *reading, struct walker *walker, const struc
     extend_view(walker, walker->call, access->seq);
     struct call *last = NULL;
     for (const struct link *link = links; access->calls > 1 && link; link = link->next) {
-        struct call *call = link->touch->test == trail->test
-                                ? scripts_call(reading->scripts, trail->script, link->touch,
-                                               link->resource, walker->turn + access->calls - 1)
-                                : NULL;
+        struct call *call =
+            link->touch->test == trail->test
+                ? scripts_call(reading->scripts, trail->script, link->touch, link->resource,
+                               walker->site, walker->turn + access->calls - 1)
+                : NULL;
         last = call ? call : last;
     }
     if (last) {
@@ -276,26 +329,44 @@ static void end_read(struct reading *reading, struct walker *walker, const struc
     walker->branch_parts = walker->view_parts = 0;
 }
 
+/* Equal whichever test calls the Once, and for all that is set up by hand. */
+static uint64_t place_in_once(struct locksets *locksets, const struct access *write)
+{
+    struct access inside = *write;
+    for (inside.depth = 1; inside.depth <= write->depth; inside.depth++) {
+        if (traits_of_stack(locksets_traits(locksets), &write->frames[inside.depth - 1], 1,
+                            write->seq) &
+            TRAIT_ONCE)
+            return access_signature(&inside);
+    }
+    return 0;
+}
+
 static void take_touch(struct reading *reading, const struct link *link)
 {
     const struct touch *touch = link->touch;
     const struct access *access = touch->access;
     struct walker *walker = walker_of(reading, touch->test);
-    if (touch_is_set_up(touch) && touch_writes(touch, false))
+    bool is_left_out = touch_is_set_up(touch) && !reading->scripts->is_contested[link->resource];
+    if (is_left_out && touch_writes(touch, false))
         reading->cells[link->resource] = (struct cell){0};
     /* A shared thread may work for any test that is running, but not for one that waits. */
-    if (!walker || touch_is_set_up(touch) || touch->doubt == DOUBT_CACHED ||
+    if (!walker || is_left_out || touch->doubt == DOUBT_CACHED ||
         (touch->test != access->test && access->seq < walker->runs_from) ||
         (access->kind == ACCESS_KIND_WRITE && !touch_writes(touch, false)))
         return;
     if (walker->access != access) {
-        size_t *turns = count_of(reading, walker, COUNT_TURNS, access_signature(access));
+        walker->site =
+            scripts_site(reading->scripts, walker->trail->script, access, expected_call(walker));
+        size_t *turns = count_of(reading, walker, COUNT_TURNS, walker->site);
         walker->access = access;
         walker->turn = (uint32_t)*turns;
         *turns += access->calls;
     }
-    struct call *call =
-        scripts_call(reading->scripts, walker->trail->script, touch, link->resource, walker->turn);
+    struct call *call = scripts_call(reading->scripts, walker->trail->script, touch, link->resource,
+                                     walker->site, walker->turn);
+    if (call && touch_is_set_up(touch))
+        call->set_up = hash_pair(link->resource, place_in_once(reading->locksets, access));
     if (call)
         (call->writes ? take_write : take_read)(reading, walker, link, call);
 }
@@ -377,6 +448,7 @@ void trails_read(struct trails *trails, struct scripts *scripts, const struct re
     map_free(&reading.by_test);
     map_free(&reading.counts);
     map_free(&reading.values);
+    map_free(&reading.own_writes);
     arena_free(&reading.arena);
 }
 

@@ -15,6 +15,8 @@ struct actor {
     bool has_arrived;        /* at its next call, with the locks that it takes for that */
     bool has_ended;
     bool was_met;
+    bool has_set_up;
+    bool has_skipped; /* its last move was a set-up that another had made */
     size_t first_leg;
     size_t last_leg;
     uint64_t cells_at_start;
@@ -27,7 +29,8 @@ struct cell {
     const struct call *value;
     struct call *write; /* NULL until it is written */
     size_t writer;
-    const struct call *readers_own;
+    const struct call *readers_own; /* from its last write, or else from the first set-up */
+    bool has_readers_own;
 };
 
 /* The part of an order's state that is passed down, and so needs no undoing. */
@@ -56,6 +59,7 @@ struct explorer {
     size_t actor_count;
     struct cell *cells;
     VEC(uint32_t) written;
+    VEC(uint64_t) set_ups; /* that have been made */
     VEC(struct meeting) meetings;
     VEC(struct leg) legs;
     struct map visited; /* the least depth, plus one, by state */
@@ -182,6 +186,7 @@ static struct leg extend_legs(struct explorer *explorer, const struct actor *mov
     struct leg *leg = &VEC_LAST(explorer->legs);
     leg->until = next_move(mover);
     leg->stops_before = stops_before;
+    leg->has_set_up = mover->has_set_up;
     leg->hands_over = holder ? holder : leg->hands_over;
     return old;
 }
@@ -259,13 +264,30 @@ static void make_write(struct explorer *explorer, size_t mover, struct course co
         meet(explorer, move->call, resource);
     if (!old.write)
         VEC_PUSH(explorer->written, resource);
-    *cell = (struct cell){move->value, move->call, mover,
-                          mover == READER ? move->value : old.readers_own};
+    bool is_own = mover == READER || (move->call->set_up && !old.has_readers_own);
+    *cell = (struct cell){move->value, move->call, mover, is_own ? move->value : old.readers_own,
+                          is_own || old.has_readers_own};
     course.cells += (move->value ? hash_pair(resource, (uintptr_t)move->value) : 0) -
                     (old.value ? hash_pair(resource, (uintptr_t)old.value) : 0);
     go_on(explorer, mover, course);
     *cell = old;
     explorer->written.count -= !old.write;
+}
+
+static void ask_for_set_up(struct explorer *explorer, size_t mover, struct course course)
+{
+    struct actor *actor = &explorer->actors[mover];
+    uint64_t set_up = actor->last->call->set_up;
+    VEC_EACH (made, explorer->set_ups)
+        actor->has_skipped |= *made == set_up;
+    if (actor->has_skipped) {
+        explore(explorer, course);
+        return;
+    }
+    actor->has_set_up = VEC_LAST(explorer->legs).has_set_up = true;
+    VEC_PUSH(explorer->set_ups, set_up);
+    make_write(explorer, mover, course);
+    explorer->set_ups.count--;
 }
 
 static void end_writer(struct explorer *explorer, struct actor *writer, struct course course)
@@ -290,9 +312,12 @@ static void move(struct explorer *explorer, size_t mover, struct course course)
     if (next_move(actor)) {
         actor->last = next_move(actor);
         actor->position.next++;
-        actor->has_arrived = false;
+        actor->has_arrived = actor->has_skipped = false;
         course.is_paid_for &= mover != READER;
-        (actor->last->call->writes ? make_write : make_read)(explorer, mover, course);
+        const struct call *call = actor->last->call;
+        (call->set_up   ? ask_for_set_up
+         : call->writes ? make_write
+                        : make_read)(explorer, mover, course);
     } else if (mover == READER) {
         end_view(explorer, course, true);
     } else {
@@ -363,33 +388,43 @@ static bool may_meet_next(const struct explorer *explorer, const struct script *
     if (call->resource == EVERY_RESOURCE)
         return true;
     bool has_own = !call->writes && explorer->cells[call->resource].readers_own;
-    return writer->usage[call->resource] & (has_own ? USAGE_WRITES : USAGE_CHANGES);
+    return writer->usage[call->resource] & (has_own ? USAGE_WRITES | USAGE_SETS_UP : USAGE_CHANGES);
 }
 
-/* A test that never met another is kept apart from them, but may still undo what one has left. */
-static bool may_join_others(const struct explorer *explorer, const struct script *writer)
+/* Whether the writers so far have something to show, and are not just kept apart from the rest. */
+static bool writers_interfere(const struct explorer *explorer)
+{
+    return explorer->actors[1].script->interferes &&
+           (explorer->meetings.count || has_change_to_show(explorer));
+}
+
+/* A test that never met another may still replace what one has left, or has set up. */
+static bool may_join_others(const struct explorer *explorer, const struct script *writer,
+                            bool others_interfere)
 {
     VEC_EACH (resource, explorer->written) {
         const struct cell *cell = &explorer->cells[*resource];
-        if (is_foreign(cell) && cell->write->is_leftover && writer->usage[*resource] & USAGE_WRITES)
+        if (cell->write->is_leftover &&
+            (cell->write->set_up || (others_interfere && is_foreign(cell))) &&
+            writer->usage[*resource] & (USAGE_WRITES | USAGE_SETS_UP))
             return true;
     }
-    return writer->interferes;
+    return others_interfere && writer->interferes;
 }
 
 static void begin_writers(struct explorer *explorer, struct course course)
 {
     bool is_first = explorer->actor_count == 1;
+    bool others_interfere = !is_first && writers_interfere(explorer);
     course.depth++;
     if (!is_first && (explorer->wants_meetings || explorer->writers.count < explorer->actor_count ||
-                      !explorer->actors[1].script->interferes ||
-                      !(explorer->meetings.count || has_change_to_show(explorer))))
+                      !(others_interfere || explorer->set_ups.count)))
         return;
     if (!explorer->writers.count || !can_afford(explorer, course))
         return;
     struct actor *actor = &explorer->actors[explorer->actor_count];
     VEC_EACH (writer, explorer->writers) {
-        bool is_free = is_first || may_join_others(explorer, *writer);
+        bool is_free = is_first || may_join_others(explorer, *writer, others_interfere);
         if (explorer->wants_meetings && course.depth > 1 && !may_meet_next(explorer, *writer))
             continue;
         for (size_t i = 1; i < explorer->actor_count; i++)
@@ -411,6 +446,7 @@ static void move_writers(struct explorer *explorer, struct course course)
     const struct actor *reader = &explorer->actors[READER];
     bool can_pause = !reader->last || reader->has_arrived ||
                      (explorer->tests_overlap && reader->last->after.point != POINT_END &&
+                      !reader->has_skipped &&
                       (!next_move(reader) || next_move(reader)->call != reader->last->call));
     if (!can_pause || (explorer->starts_inside && !reader->last) ||
         (explorer->wants_meetings && !course.is_paid_for && explorer->actor_count > 1))
@@ -432,14 +468,15 @@ static bool is_worth_a_stop(const struct explorer *explorer, const struct actor 
 {
     const struct move *last = writer->last, *next = next_move(writer);
     const struct call *call = last->call;
-    if (!explorer->tests_overlap || last->goes_on || last->after.point == POINT_END)
+    if (!explorer->tests_overlap || writer->has_skipped || last->goes_on ||
+        last->after.point == POINT_END)
         return false;
     /* One that will not move again has shown the reader these values already. */
     if ((explorer->depth == 1 || explorer->wants_meetings) && writer->has_stopped_freely &&
         writer->cells_at_stop == course.cells)
         return false;
     if (call->resource != EVERY_RESOURCE && explorer->matters[call->resource] &&
-        call->script->usage[call->resource] & (USAGE_WRITES | USAGE_STEERED))
+        call->script->usage[call->resource] & (USAGE_WRITES | USAGE_SETS_UP | USAGE_STEERED))
         return true;
     return next && call_may_let_go(call, next->call);
 }
@@ -462,9 +499,9 @@ static bool is_new_state(struct explorer *explorer, struct course course)
         hash_pair(hash_pair(course.view + course.is_paid_for, course.ends), course.cells);
     for (size_t i = 0; i < explorer->actor_count; i++) {
         const struct actor *actor = &explorer->actors[i];
-        state +=
-            hash_pair(hash_pair((uintptr_t)actor->script, actor->position.branch),
-                      4 * actor->position.next + 2 * (size_t)actor->has_ended + actor->has_arrived);
+        state += hash_pair(hash_pair((uintptr_t)actor->script, actor->position.branch),
+                           8 * actor->position.next + 4 * (size_t)actor->has_set_up +
+                               2 * (size_t)actor->has_ended + actor->has_arrived);
     }
     size_t *least = map_count(&explorer->visited, &state, sizeof state);
     bool is_new = !*least || course.depth + 1 < *least;
@@ -572,6 +609,7 @@ static bool find(struct explorer explorer, struct script *reader)
     free(explorer.matters);
     VEC_FREE(explorer.writers);
     VEC_FREE(explorer.written);
+    VEC_FREE(explorer.set_ups);
     VEC_FREE(explorer.meetings);
     VEC_FREE(explorer.legs);
     map_free(&explorer.visited);

@@ -19,6 +19,7 @@ struct leg {
     struct script *script;
     const struct move *until; /* NULL: its end */
     bool stops_before;
+    bool has_set_up;                 /* by then */
     const struct script *hands_over; /* a waiting test whose lock it may need, or NULL */
 };
 
