@@ -92,7 +92,8 @@ def mixed(scale, readers_grow=False):
                  f"`mixed`: {tests:,} tests of 3 ms; {30 * scale} locked writers of {variables}"
                  f" variables, {30 * reader_scale} harmless readers, {20 * reader_scale} shells,"
                  " one real race",
-                 (5, 2), PRELUDE + LOCK + REAL_RACE + tests_of(map(body, range(tests - 2))),
+                 (9, 4) if readers_grow else (5, 2),
+                 PRELUDE + LOCK + REAL_RACE + tests_of(map(body, range(tests - 2))),
                  racing=frozenset(f"SETTING_{i}" for i in range(variables)) | {"REAL"},
                  failing=frozenset({"REAL"}))
 

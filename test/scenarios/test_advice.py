@@ -101,6 +101,11 @@ class Families(Following):
     def test_a_stray_thread_is_joined(self):
         self.check("cases/race_detached_worker.rs", "join the thread before schedules_a_flush ends")
 
+    def test_a_stray_thread_is_not_told_to_join_itself(self):
+        result = self.call([harness.ENVRACE, "run", "--no-confirm", "--verbose", "--",
+                            harness.build("advice/stray_beside_its_test.rs"), ONE_AT_A_TIME])
+        self.assertIn("join the thread before a_starts_a_worker ends,", result.output)
+
     def test_a_shared_threads_client_is_named(self):
         self.check("cases/race_shared_worker.rs", "hold ENV_LOCK in has_no_home, and in any other")
 

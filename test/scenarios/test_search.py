@@ -63,6 +63,60 @@ class Depth(Searched):
                 self.assertIn(f"{option.split('=')[0]} takes a number from 1 to", result.stderr)
 
 
+class Paths(Searched):
+    def check(self, name, module, *races):
+        """MODULE fails through RACES, and its correct twin is silent."""
+        for profile in harness.PROFILES:
+            with self.subTest(module=module, profile=profile):
+                report = self.envrace_run([*self.command(name, profile=profile), f"{module}::"])
+                self.assertEqual(self.failing(report), list(races), str(report))
+                twin = self.envrace_run([*self.command(name, "correct", profile=profile),
+                                         f"{module}::"])
+                self.assertEqual((twin.status, twin.suspects), (harness.CLEAN, []), str(twin))
+
+    def test_when_a_set_up_is_made_matters_beside_other_writes(self):
+        if harness.DARWIN:
+            harness.skip("on macOS a set-up by hand stays a suspect")
+        for module, kind in (("two_set_ups", "value"), ("second_of_three", "leak"),
+                             ("saved_too_early", "value"), ("undone_once", "leak"),
+                             ("undone_flag", "leak"), ("lands_in_a_change", "value")):
+            self.check("search/contested_set_up", module, (kind, "APP_STORE"))
+
+    def test_a_read_that_comes_to_light_faces_writers_that_had_met_no_one(self):
+        self.check("search/conditional_calls", "second_read",
+                   ("value", "APP_PLAIN"), ("value", "APP_PROXY"))
+
+    def test_a_lock_on_one_branch_guards_no_other(self):
+        self.check("search/conditional_calls", "lock_on_one_branch", ("value", "APP_PROXY"))
+
+    def test_a_lock_that_only_a_rerun_holds_clears_nothing(self):
+        if harness.DARWIN:
+            harness.skip("on macOS a Rust mutex is not sampled")
+        self.check("search/conditional_calls", "poisoned")
+        [race] = self.envrace_run([*self.command("search/conditional_calls"), "poisoned::"]).findings
+        self.assertRegex(race["reason"], "b_reads held LOCK in a rerun, but not in the recording")
+
+    def test_what_a_value_names_may_change_while_the_value_stays(self):
+        before_a_call = () if harness.DARWIN else ("removed_before_the_undoing",
+                                                   "removed_under_the_reader")
+        for module in "written_after_the_set", "counted_after_the_set", *before_a_call:
+            with self.subTest(module=module):
+                report = self.envrace_run([*self.command("search/later_moments"), f"{module}::"])
+                self.assertEqual(self.failing(report), [("value", "APP_HOME")], str(report))
+                twin = self.envrace_run([*self.command("search/later_moments", "harmless"),
+                                         f"{module}::"])
+                self.assertEqual([race["latent"] for race in twin.findings], [True], str(twin))
+
+    def test_a_cache_is_filled_in_a_change_that_follows_a_set_up(self):
+        self.check("search/contested_set_up", "cached_afterwards", ("cached", "APP_STORE"))
+
+    def test_a_set_up_that_ends_with_another_first_caller_is_not_cleared(self):
+        self.check("search/contested_set_up", "owned_by_its_maker")
+        report = self.envrace_run([*self.command("search/contested_set_up"), "owned_by_its_maker::"])
+        self.assert_status(report, harness.INCOMPLETE)
+        self.assertIn("a_needs_it failed in one order", report.suspects[0]["reason"])
+
+
 class FirstCallers(Searched):
     def test_every_test_that_could_make_a_librarys_only_read_is_named(self):
         if harness.DARWIN:
@@ -129,6 +183,20 @@ class Shapes(Searched):
         self.assertLess(report.json["summary"]["reruns"], 30)
         self.assertEqual(self.failing(self.envrace_run(self.command("search/long_loop", "racy"))),
                          [("value", "APP_PORT")])
+
+    def test_a_reader_that_writes_follows_the_others_in_their_rerun(self):
+        report = self.envrace_run(self.command("search/walkers_that_write"))
+        self.assertEqual((report.status, report.suspects), (harness.CLEAN, []), str(report))
+        self.assertLess(report.json["summary"]["reruns"], 35)
+        report = self.envrace_run(self.command("search/walkers_that_write", "racy"))
+        self.assertEqual(self.failing(report), [("value", "APP_SEED")])
+
+    def test_threads_that_are_left_behind_are_tried_together(self):
+        report = self.envrace_run(self.command("search/idle_threads"))
+        self.assertEqual(report.findings + report.suspects, [], str(report))
+        self.assertLess(report.json["summary"]["reruns"], 8)
+        [race] = self.envrace_run(self.command("search/idle_threads", "racy")).findings
+        self.assertEqual(race["variable"], "APP_SEED")
 
     def test_a_loop_of_children_is_not_split_at_every_turn(self):
         report = self.envrace_run(self.command("cases/clean_child_killed_at_once"))

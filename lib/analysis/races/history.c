@@ -44,7 +44,7 @@ static enum doubt own_doubt(const struct gatherer *gatherer, const struct access
         return in_once || is_found_set_up(gatherer, access) ? DOUBT_ONCE : otherwise;
     bool is_kept =
         in_once || (access->test && traits_of_access(gatherer->traits, access) & TRAIT_CACHE);
-    if (is_kept && image->tests.count > 1)
+    if (is_kept && (image->tests.count > 1 || gatherer->like)) /* a rerun leaves the others out */
         return DOUBT_CACHED;
     if (access_outlives_test(access))
         return DOUBT_WORKER;

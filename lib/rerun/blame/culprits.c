@@ -245,10 +245,11 @@ static void leave_withheld_open(struct settler *settler, const struct suspicion 
                                   "without another change by the same test",
                                   test, resource);
         else if (suspicion->hidden.items[culprit->hidden].is_withheld && !is_retried)
-            reason = arena_format(&settler->arena,
-                                  "%s failed in one order, but no control is safe: no run has "
-                                  "shown that it does without the change to %s",
-                                  test, resource);
+            reason =
+                arena_format(&settler->arena,
+                             "%s failed in one order, but no control is safe: hiding the change "
+                             "to %s would show a test what no passing run has shown it",
+                             test, resource);
         culprit->verdict->unexplained |= reason != NULL;
         if (reason)
             verdict_leave_open(culprit->verdict, culprit->witness, DOUBT_POSSIBLE_READ, reason);

@@ -228,6 +228,15 @@ static void add_too_late(struct settler *settler, struct filling filling,
     VEC_PUSH(*experiments, experiment);
 }
 
+/* The writes by which other tests than USE's set its resource up. */
+static uint32_t others_set_ups(const struct use *use)
+{
+    uint32_t count = 0;
+    VEC_EACH (touch, use->history->touches)
+        count += touch_is_set_up(*touch) && (*touch)->test != use->test;
+    return count;
+}
+
 static void add_fillings(struct settler *settler, const struct cache *cache,
                          const struct touch *read, experiment_list *experiments)
 {
@@ -249,8 +258,14 @@ static void add_fillings(struct settler *settler, const struct cache *cache,
                 settler->races->tests_overlap
                     ? step_after(settler->races->locksets, (*write)->access, read->name, false)
                     : (struct step){.point = POINT_END};
-            if (set_add_key(&values, key, sizeof key) &&
-                (is_user || (*use)->leftover || settler->races->tests_overlap))
+            if (!set_add_key(&values, key, sizeof key) ||
+                !(is_user || (*use)->leftover || settler->races->tests_overlap))
+                continue;
+            add_in_window(settler, filling, state, experiments);
+            /* Coming first, it makes any set-up that it asks for. */
+            uint32_t set_ups = state.point == POINT_END ? 0 : others_set_ups(*use);
+            state.ordinal += set_ups;
+            if (set_ups)
                 add_in_window(settler, filling, state, experiments);
         }
     }

@@ -134,7 +134,8 @@ static bool fills(struct settler *settler, const struct candidate *candidate,
     const struct use *use = rerun_use(rerun, test, candidate->history->name);
     for (size_t i = 0; use && i < use->touches.count; i++) {
         const struct touch *touch = use->touches.items[i];
-        if (could_fill_cache(touch) &&
+        /* A server's thread also falls to the first test, but reads again for the second. */
+        if ((could_fill_cache(touch) || touch->doubt == DOUBT_WORKER) &&
             (access_signature(touch->access) == access_signature(candidate->read->access) ||
              !read_is_recorded(settler, candidate->history, touch->access)))
             return true;

@@ -3,7 +3,7 @@
 #include "rerun/blame/suspicion.h"
 
 struct reversal {
-    const struct touch *leftover; /* unrecorded */
+    const struct touch *recorded; /* the set-up */
     const struct history *history;
 };
 
@@ -44,6 +44,8 @@ static void conclude_reversal(struct settler *settler, const struct experiment *
     const struct reversal *reversal = experiment->context;
     struct verdict *verdict = settler_verdict(settler, RACE_LEAK, reversal->history);
     const struct use *maker = rerun_use(rerun, outcomes, verdict->resource);
+    const struct touch *leftover =
+        maker && maker->set_up ? touch_as_seen(reversal->recorded, maker->set_up) : NULL;
     struct suspicion *suspicion = NULL;
     VEC_EACH (use, reversal->history->uses) {
         const char *test = (*use)->test->name;
@@ -54,19 +56,19 @@ static void conclude_reversal(struct settler *settler, const struct experiment *
         if (!result_is_failure(result) || has_likelier_cause(settler, rerun, *use))
             continue;
         suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
-        suspicion_accuse(suspicion, test, verdict,
-                         (struct witness){reversal->leftover, read_of(*use), false},
-                         maker ? prior_before(settler, rerun, verdict->resource, maker->test->began)
-                               : prior_of(settler, rerun, verdict->resource));
+        suspicion_accuse(
+            suspicion, test, verdict,
+            (struct witness){leftover ? leftover : reversal->recorded, read_of(*use), false},
+            maker ? prior_before(settler, rerun, verdict->resource, maker->test->began)
+                  : prior_of(settler, rerun, verdict->resource));
     }
 }
 
 void set_up_values_add(struct settler *settler, const struct use *maker,
-                       const struct touch *recorded, const struct touch *seen,
-                       experiment_list *experiments)
+                       const struct touch *recorded, experiment_list *experiments)
 {
     const struct history *history = maker->history;
-    struct reversal reversal = {touch_as_seen(recorded, seen), history};
+    struct reversal reversal = {recorded, history};
     size_t first = experiments->count;
     /* Those that only read come first, side by side; the others may undo the leftover. */
     for (int writers = 0; writers < 2; writers++) {

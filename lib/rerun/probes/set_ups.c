@@ -15,7 +15,7 @@ struct user {
     const struct party *test;
     use_list uses;
     bool is_settled;
-    bool asks; /* alone, it made the set-up itself */
+    bool asks; /* it waited for the set-up, or made it itself when alone */
 };
 
 /* One call of a Once, or all that one test set up by hand. */
@@ -102,7 +102,9 @@ static void conclude_pause(struct settler *settler, const struct experiment *exp
                 witness_of(user, *recorded),
                 prior_before(settler, rerun, (*recorded)->history->name, outcomes[0].party->began));
         }
-        if (!was_outside && own->waking.waker == outcomes && guard_is_one_way(rerun, &own->waking))
+        user->asks =
+            !was_outside && own->waking.waker == outcomes && guard_is_one_way(rerun, &own->waking);
+        if (user->asks)
             note_guard(settler, user, guard_name(rerun, own->waking.wake, point));
     }
 }
@@ -143,7 +145,7 @@ static void conclude_alone(struct settler *settler, const struct experiment *exp
             /* Its earlier reads may be the set-up's own. If they matter, a reversal fails. */
             void **is_reversed = map_place_of(&set_up->is_reversed, history);
             if ((!user->asks || !*is_reversed) && outcomes->result == RESULT_PASSED)
-                set_up_values_add(settler, *recorded, write_of(user, *recorded), use->set_up,
+                set_up_values_add(settler, *recorded, write_of(user, *recorded),
                                   &set_up->reversals);
             *is_reversed = outcomes->result == RESULT_PASSED ? set_up : *is_reversed;
             user->asks = true;
@@ -180,6 +182,16 @@ static void pause_in_once(struct settler *settler, struct set_up *set_up)
     experiments_add_crowds(settler, &experiments, like, write->test,
                            step_after(settler->races->locksets, write->access, write->name, false),
                            &users);
+    experiments_run_and_blame(settler, &experiments);
+    /* One other caller stands for all: each would cost a run of every reader. */
+    const struct user *maker = NULL;
+    VEC_EACH (user, set_up->users)
+        maker = (*user)->asks && (!maker || strcmp(maker->test->name, (*user)->test->name) < 0)
+                    ? *user
+                    : maker;
+    if (maker)
+        set_up_values_add(settler, maker->uses.items[0], write_of(maker, maker->uses.items[0]),
+                          &experiments);
     experiments_run_and_blame(settler, &experiments);
 }
 
@@ -321,7 +333,7 @@ static void settle_by_hand(struct settler *settler, struct set_up *set_up)
     const struct use *first = set_up->setters.items[0];
     /* The readers got the recorded value, but one of them may have failed of it. */
     if (settler->options->command_failed)
-        set_up_values_add(settler, first, first->set_up, first->set_up, &set_up->reversals);
+        set_up_values_add(settler, first, first->set_up, &set_up->reversals);
     experiments_run_and_blame(settler, &set_up->reversals);
     experiment_list gaps = {0};
     for (size_t i = 0; settler->races->tests_overlap && i < set_up->setters.count; i++)

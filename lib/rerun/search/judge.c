@@ -132,8 +132,10 @@ static void take_trail(struct review *review, const struct outcome *outcome)
         return;
     VEC_EACH (sighted, trail->meetings)
         take_meeting(review, sighted);
-    VEC_EACH (key, trail->views) {
-        struct entry *entry = ledger_view(review->judge->ledger, trail->script, *key);
+    for (size_t i = 0; !review->order->goals.items[0].view->is_later && i < trail->views.count;
+         i++) {
+        struct entry *entry =
+            ledger_view(review->judge->ledger, trail->script, trail->views.items[i]);
         *entry = (struct entry){.is_closed = true, .has_met = true};
     }
     /* What a failing test goes on to do is no other test's fault. */
@@ -342,12 +344,44 @@ static bool writer_got_in(const struct review *review, const struct view *view)
            pause->release->detail != GO_STALL && pause->release->detail != GO_TIMEOUT;
 }
 
+/* A set-up may leave its write out, as when it finds the variable set. The order then has no place
+ * to pause at. */
+static bool lacks_set_up(const struct review *review, const struct view *view)
+{
+    for (const struct leg *leg = view->legs; leg < view->legs + view->leg_count; leg++) {
+        const struct outcome *outcome = outcome_of(review, leg->script);
+        const struct trail *trail = trail_of(review, outcome);
+        bool has_made = false;
+        for (size_t i = 0; trail && i < trail->moves.count; i++)
+            has_made |= trail->moves.items[i].call->set_up != 0;
+        if (leg->has_set_up && !has_made && is_telling(review, outcome))
+            return review->experiment->is_alone && review->order->goals.count == 1;
+    }
+    return false;
+}
+
+/* The view itself has been searched, so a test that is blocked has only met a lock on the way. */
+static void take_later_moment(struct review *review, struct goal goal)
+{
+    bool is_answered = !review->has_outsider && !review->rerun->gave_up;
+    for (size_t i = 0; i < goal.view->leg_count; i++)
+        is_answered &= is_telling(review, outcome_of(review, goal.view->legs[i].script));
+    if (is_answered)
+        goal.entry->is_closed = true;
+    else
+        note_no_answer(review, goal);
+}
+
 static void take_goal(struct review *review, struct goal goal)
 {
     const struct view *view = goal.view;
     if (goal.entry->is_closed || review->has_new_wait)
         return;
-    if (view->meeting_count && !review->has_outsider && writer_got_in(review, view)) {
+    if (view->is_later) {
+        take_later_moment(review, goal);
+    } else if (lacks_set_up(review, view)) {
+        goal.entry->is_closed = true;
+    } else if (view->meeting_count && !review->has_outsider && writer_got_in(review, view)) {
         confirm(review, view->meetings, meeting_kind(view->meetings),
                 !touch_is_possible(meeting_witness(view->meetings).other));
         give_up(review, goal, view->reader,

@@ -62,7 +62,10 @@ void ledger_note_read(struct ledger *ledger, const struct meeting *meeting)
 
 enum race_kind meeting_kind(const struct meeting *meeting)
 {
-    if (meeting->write->is_leftover && meeting->writer_has_ended)
+    /* A set-up is meant to be left, so it only races with a test that has a value of its own. */
+    bool replaces_own =
+        meeting->write->set_up && meeting->call->script->usage[meeting->resource] & USAGE_WRITES;
+    if (meeting->write->is_leftover && meeting->writer_has_ended && !replaces_own)
         return RACE_LEAK;
     return touch_of(meeting)->access->kind == ACCESS_KIND_CHILD ? RACE_INHERIT : RACE_VALUE;
 }

@@ -18,11 +18,12 @@ static bool pauses_reader(const struct view *view)
 /* Equal for the views whose writers move alike. */
 static uint64_t legs_key(const struct view *view)
 {
-    uint64_t key = view->lock ? view->lock->key : 0;
+    uint64_t key = (view->lock ? view->lock->key : 0) + view->is_later;
     for (const struct leg *leg = view->legs; leg < view->legs + view->leg_count; leg++) {
         bool is_readers = leg->script == view->reader;
-        key = hash_pair(hash_pair(key, is_readers ? 0 : (uintptr_t)leg->script),
-                        is_readers || !leg->until ? 0 : (uintptr_t)leg->until->call);
+        key = hash_pair(
+            hash_pair(key, is_readers ? 0 : (uintptr_t)leg->script),
+            is_readers || !leg->until ? 0 : (uintptr_t)leg->until->call + leg->stops_before);
     }
     return key;
 }

@@ -368,8 +368,10 @@ void scripts_add_path(struct scripts *scripts, struct script *script, struct pat
     }
     if (!kept)
         return;
-    for (size_t i = 0; i < path.count; i++)
+    for (size_t i = 0; i < path.count; i++) {
+        moves[i].is_last = i + 1 == path.count;
         note_usage(scripts, script, &moves[i]);
+    }
     script->usual = is_usual ? kept : script->usual;
     find_ending(script, moves, path.count, is_usual);
 }

@@ -56,7 +56,9 @@ struct move {
     struct step after;          /* POINT_END if its test cannot be paused there */
     uint32_t arrivals;          /* the ordinal of a pause just before it, or 0 */
     const struct party *thread; /* the recorded one that makes it after its test's end, or NULL */
-    bool goes_on;               /* a writer that stopped here would show nothing new */
+    uint32_t last_creation; /* the ordinal of the last file that it makes before its next, or 0 */
+    bool is_last;           /* else the next move follows it in memory */
+    bool goes_on;           /* a writer that stopped here would show nothing new */
 };
 
 struct path {
@@ -90,7 +92,8 @@ struct script {
     bool is_cut;              /* even a rerun could not list all its calls */
     bool needs_own_process;   /* it has shared calls */
     bool has_worker;          /* a thread that it starts may serve other tests */
-    bool interferes;          /* it has met another test, or has had no chance to */
+    bool makes_files;
+    bool interferes; /* it has met another test, or has had no chance to */
 };
 
 typedef VEC(struct script *) script_list;

@@ -4,6 +4,7 @@
 #include "rerun/blame/blame.h"
 #include "rerun/blame/needs.h"
 #include "rerun/search/judge.h"
+#include "rerun/search/moments.h"
 
 enum {
     /* Of one test at one depth beyond the first. A count keeps verdicts repeatable; a time would
@@ -96,6 +97,7 @@ static void list_views(void *listings, size_t index)
             views_find_simplest(&search->scripts, script, SIMPLEST_VIEWS, found);
         return;
     }
+    moments_add(found, search->depth);
     if (search->depth == 1 && search->settler->races->tests_overlap)
         views_find_meetings(&search->scripts, script, found);
     /* Writers are about to move between its calls, so those must be known exactly. */
@@ -338,7 +340,7 @@ static bool close_depth(struct search *search, const struct view_list *lists)
         VEC_EACH (view, views->all) {
             is_moot &= ledger_is_moot(&search->ledger, view);
             is_covered &= !ledger_has_doubt(&search->ledger, view, is_asked_for(search));
-            count += !view->ends_at_meeting && view->meeting_count;
+            count += !view->ends_at_meeting && !view->is_later && view->meeting_count;
             account->is_sure_reader |= view_has_sure_read(view);
         }
         account->depth = is_covered ? search->depth : account->depth;

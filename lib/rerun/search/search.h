@@ -14,14 +14,16 @@
  *
  *   0  the reader runs with no writer, and so without the leftovers that it had
  *   1  one writer is paused, or has ended, and the reader runs from start to end
- *   2  two writers are; or one moves between two calls of the reader, or ends after its last
+ *   2  two writers are; or one moves between two calls of the reader, or ends after its last; or
+ *      one is paused at a later moment of the same value (moments.h)
  *
  * For each depth in turn, and in rounds until nothing is left to try:
  *
  *   1. Act out the tests' scripts (script.h) in memory, to list each test's views (views.h). Orders
  *      that a known lock prevents are left out (probes/lock_span.h).
  *   2. Ask the ledger (ledger.h) which of those are still wanted.
- *   3. Force one order for each (order.h). Readers share orders, and orders run side by side.
+ *   3. Force one order for each (order.h). Readers share orders, and orders run side by side. The
+ *      next round need not wait for the slow ones.
  *   4. Judge what happened (judge.h). A rerun may show new calls or a lock, which changes the next
  *      round's list. Every failure goes to the controls (blame/blame.h).
  *

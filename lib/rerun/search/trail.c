@@ -73,7 +73,8 @@ static struct walker *walker_of(struct reading *reading, const struct party *tes
 
 enum counter {
     COUNT_TURNS = POINT_KINDS,
-    COUNT_SHARED
+    COUNT_SHARED,
+    COUNT_CREATIONS
 };
 
 static size_t *count_of(struct reading *reading, const void *party, unsigned counter,
@@ -371,9 +372,25 @@ static void take_touch(struct reading *reading, const struct link *link)
         (call->writes ? take_write : take_read)(reading, walker, link, call);
 }
 
+/* Making a file or a folder reads the umask, which is a move only if some test changes that. */
+static void note_creation(struct reading *reading, const struct access *access)
+{
+    struct walker *walker = walker_of(reading, access->test);
+    if (!walker)
+        return;
+    walker->trail->script->makes_files = true;
+    size_t *made = count_of(reading, walker, COUNT_CREATIONS, 0);
+    *made += access->calls;
+    if (walker->trail->moves.count && !walker->trail->script->has_worker &&
+        can_pause(walker, access))
+        VEC_LAST(walker->trail->moves).last_creation = (uint32_t)*made;
+}
+
 static void take_access(struct reading *reading, const struct access *access,
                         const struct link *links)
 {
+    if (access->test && !links && strcmp(access->name, UMASK_RESOURCE) == 0)
+        note_creation(reading, access);
     reading->readers.count = 0;
     for (const struct link *link = links; link; link = link->next)
         take_touch(reading, link);

@@ -28,6 +28,7 @@ struct view {
     uint64_t key;
     unsigned depth;
     bool ends_at_meeting; /* see views_find_meetings() */
+    bool is_later;        /* see moments.h */
     size_t rank;          /* in the order of finding */
     struct meeting *meetings;
     size_t meeting_count;

@@ -1,0 +1,76 @@
+#include "rerun/search/moments.h"
+
+enum moment {
+    MOMENT_READY,
+    MOMENT_NEXT_WRITE,
+    MOMENT_LAST_CREATION
+};
+
+/* VIEW, with its leg at INDEX ending as LEG does. */
+static void add(struct view_list *found, struct view view, enum moment moment, size_t index,
+                struct leg leg)
+{
+    view.key = hash_pair(view.key, moment);
+    view.is_later = true;
+    view.legs = arena_copy(&found->arena, view.legs, view.leg_count, sizeof *view.legs);
+    view.legs[index] = leg;
+    VEC_PUSH(found->all, view);
+}
+
+/* MOVE, with its test paused at POINT of the last file that it makes before its next. */
+static const struct move *at_last_creation(struct view_list *found, const struct move *move,
+                                           enum point point)
+{
+    struct move *later = arena_copy(&found->arena, move, 1, sizeof *move);
+    later->after =
+        (struct step){.point = point, .ordinal = move->last_creation, .resource = UMASK_RESOURCE};
+    return later;
+}
+
+/* For a view in which one writer is paused, while the reader runs from start to end. */
+static void add_writers_moments(struct view_list *found, struct view view)
+{
+    struct leg leg = view.legs[0];
+    const struct move *ready = NULL, *move = leg.until;
+    do {
+        if (move->last_creation)
+            ready = at_last_creation(found, move, POINT_READ);
+        else if (move != leg.until && call_touch(move->call, view.meetings->resource) &&
+                 move->after.point != POINT_END)
+            ready = move;
+    } while (!move->is_last && !(++move)->call->writes);
+    bool has_next_write = move != leg.until && move->call->writes && move->arrivals;
+    view.depth++;
+    leg.until = ready;
+    if (ready)
+        add(found, view, MOMENT_READY, 0, leg);
+    leg.until = move;
+    leg.stops_before = true;
+    if (has_next_write && leg.script->makes_files)
+        add(found, view, MOMENT_NEXT_WRITE, 0, leg);
+}
+
+/* For a view that ends with a writer's end, and then the reader's. */
+static void add_readers_moment(struct view_list *found, struct view view)
+{
+    size_t index = view.leg_count - 3;
+    struct leg leg = view.legs[index];
+    if (leg.script != view.reader || view.legs[index + 1].until || leg.stops_before ||
+        !leg.until->is_last || !leg.until->last_creation)
+        return;
+    leg.until = at_last_creation(found, leg.until, POINT_ARRIVAL);
+    add(found, view, MOMENT_LAST_CREATION, index, leg);
+}
+
+void moments_add(struct view_list *found, unsigned depth)
+{
+    for (size_t i = 0, count = found->all.count; i < count && depth > 1; i++) {
+        struct view view = found->all.items[i];
+        if (!view_has_sure_read(&view))
+            continue;
+        if (view.leg_count == 2 && view.legs[0].until)
+            add_writers_moments(found, view);
+        else if (view.leg_count > 2)
+            add_readers_moment(found, view);
+    }
+}
