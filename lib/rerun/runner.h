@@ -64,6 +64,9 @@ struct runner {
     /* TEXT from IMAGE's output, without values, and fit to quote. The caller frees it. */
     char *(*mask)(struct runner *runner, const struct image *image, const char *resource,
                   const char *text);
+
+    /* Equal for equal written values, in any run, as fingerprints are not. 0 if it is not known. */
+    uint64_t (*digest)(struct runner *runner, uint64_t fingerprint);
 };
 
 #endif

@@ -138,7 +138,8 @@ struct message {
     uint32_t kind;
     uint32_t image;
     uint32_t argument_count;
-    uint32_t terminals; /* bit N: descriptor N is one, up to 2 */
+    uint32_t terminals;   /* bit N: descriptor N is one, up to 2 */
+    uint64_t fingerprint; /* of a value, under its process's key */
 };
 
 /* A message travels in pieces that every pipe keeps whole. A named pipe, because sandboxes kill on

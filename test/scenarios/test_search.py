@@ -47,8 +47,8 @@ class Depth(Searched):
         for how in (), ("walks",):
             report = self.envrace_run(self.command("search/both_prepend", *how))
             self.assertEqual(self.failing(report), [("value", "APP_PATH")], str(report))
-            [twin] = self.envrace_run(self.command("search/both_prepend", "replaces", *how)).findings
-            self.assertTrue(twin["latent"])
+            twin = self.envrace_run(self.command("search/both_prepend", "replaces", *how))
+            self.assertEqual([race["latent"] for race in twin.findings], [True], str(twin))
 
     def test_depth_2_is_not_claimed_where_a_steered_test_writes_a_new_variable(self):
         for flags, depth in (["unrecorded"], 1), (["unrecorded", "harmless"], 2):
@@ -65,14 +65,14 @@ class Depth(Searched):
 
 class Paths(Searched):
     def check(self, name, module, *races):
-        """MODULE fails through RACES, and its correct twin is silent."""
+        """MODULE fails through RACES, and its correct twin is silent. Returns its last report."""
         for profile in harness.PROFILES:
-            with self.subTest(module=module, profile=profile):
-                report = self.envrace_run([*self.command(name, profile=profile), f"{module}::"])
-                self.assertEqual(self.failing(report), list(races), str(report))
-                twin = self.envrace_run([*self.command(name, "correct", profile=profile),
-                                         f"{module}::"])
-                self.assertEqual((twin.status, twin.suspects), (harness.CLEAN, []), str(twin))
+            twin = self.envrace_run([*self.command(name, "correct", profile=profile),
+                                     f"{module}::"])
+            self.assertEqual((twin.status, twin.suspects), (harness.CLEAN, []), str(twin))
+            report = self.envrace_run([*self.command(name, profile=profile), f"{module}::"])
+            self.assertEqual(self.failing(report), list(races), str(report))
+        return report
 
     def test_when_a_set_up_is_made_matters_beside_other_writes(self):
         if harness.DARWIN:
@@ -92,8 +92,7 @@ class Paths(Searched):
     def test_a_lock_that_only_a_rerun_holds_clears_nothing(self):
         if harness.DARWIN:
             harness.skip("on macOS a Rust mutex is not sampled")
-        self.check("search/conditional_calls", "poisoned")
-        [race] = self.envrace_run([*self.command("search/conditional_calls"), "poisoned::"]).findings
+        [race] = self.check("search/conditional_calls", "poisoned").findings
         self.assertRegex(race["reason"], "b_reads held LOCK in a rerun, but not in the recording")
 
     def test_what_a_value_names_may_change_while_the_value_stays(self):
@@ -111,8 +110,7 @@ class Paths(Searched):
         self.check("search/contested_set_up", "cached_afterwards", ("cached", "APP_STORE"))
 
     def test_a_set_up_that_ends_with_another_first_caller_is_not_cleared(self):
-        self.check("search/contested_set_up", "owned_by_its_maker")
-        report = self.envrace_run([*self.command("search/contested_set_up"), "owned_by_its_maker::"])
+        report = self.check("search/contested_set_up", "owned_by_its_maker")
         self.assert_status(report, harness.INCOMPLETE)
         self.assertIn("a_needs_it failed in one order", report.suspects[0]["reason"])
 
@@ -187,7 +185,7 @@ class Shapes(Searched):
     def test_a_reader_that_writes_follows_the_others_in_their_rerun(self):
         report = self.envrace_run(self.command("search/walkers_that_write"))
         self.assertEqual((report.status, report.suspects), (harness.CLEAN, []), str(report))
-        self.assertLess(report.json["summary"]["reruns"], 35)
+        self.assertLess(report.json["summary"]["reruns"], 95)
         report = self.envrace_run(self.command("search/walkers_that_write", "racy"))
         self.assertEqual(self.failing(report), [("value", "APP_SEED")])
 

@@ -214,6 +214,12 @@ static char *mask(struct runner *runner, const struct image *image, const char *
     return must_format("masked: %s", text);
 }
 
+static uint64_t digest(struct runner *runner, uint64_t fingerprint)
+{
+    (void)runner, (void)fingerprint;
+    return 0;
+}
+
 struct settled {
     struct records *records;
     struct recording *recording;
@@ -245,7 +251,7 @@ static struct settled settle_with(struct suite suite)
     REQUIRE(recording->races.count == 1);
     const struct race *race = recording->races.items[0];
 
-    suite.runner = (struct runner){start, finish, release, mask};
+    suite.runner = (struct runner){start, finish, release, mask, digest};
     settle(recording, &suite.runner, &(struct settle_options){0});
     const struct verdict *verdict = recording_verdict(recording, race);
     REQUIRE(verdict);

@@ -309,10 +309,19 @@ static char *mask(struct runner *base, const struct image *image, const char *re
     return cut;
 }
 
+static uint64_t digest(struct runner *base, uint64_t fingerprint)
+{
+    struct process_runner *runner = (struct process_runner *)base;
+    if (!map_get(&runner->inbox->digests, &fingerprint, sizeof fingerprint))
+        receive(runner);
+    const uint64_t *known = map_get(&runner->inbox->digests, &fingerprint, sizeof fingerprint);
+    return known ? *known : 0;
+}
+
 void runner_open(struct process_runner *runner, struct inbox *inbox, const char *scratch,
                  struct usual_files *usual)
 {
-    *runner = (struct process_runner){.runner = {start, wait_for_next, release, mask},
+    *runner = (struct process_runner){.runner = {start, wait_for_next, release, mask, digest},
                                       .inbox = inbox,
                                       .scratch = scratch,
                                       .usual = usual,

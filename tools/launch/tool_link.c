@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/sets.h"
 #include "trace/plan.h"
 
 enum {
@@ -21,7 +22,7 @@ struct unfinished {
 
 bool inbox_open(struct inbox *inbox, const char *scratch, struct error *error)
 {
-    *inbox = (struct inbox){.fd = -1, .takes_launches = true};
+    *inbox = (struct inbox){.fd = -1, .is_recording = true};
     inbox->path = arena_format(&inbox->arena, "%s/inbox", scratch);
     /* Open for writing too, or it would read as ended between two senders. */
     if (mkfifo(inbox->path, 0) == 0 && chmod(inbox->path, S_IRUSR | S_IWUSR) == 0)
@@ -41,13 +42,14 @@ void inbox_close(struct inbox *inbox)
     VEC_FREE(inbox->written);
     VEC_FREE(inbox->reached);
     map_free(&inbox->launches);
+    map_free(&inbox->digests);
     arena_free(&inbox->arena);
 }
 
 static void take_launch(struct inbox *inbox, const struct message *message, char **strings,
                         size_t count)
 {
-    if (!inbox->takes_launches || !message->argument_count ||
+    if (!inbox->is_recording || !message->argument_count ||
         count < 2 + (size_t)message->argument_count)
         return;
     char **arguments =
@@ -59,6 +61,15 @@ static void take_launch(struct inbox *inbox, const struct message *message, char
         arena_copy(&inbox->arena, &launch, 1, sizeof launch);
 }
 
+static void take_value(struct inbox *inbox, uint64_t fingerprint, struct secret secret)
+{
+    if (inbox->digests.count < MOST_SECRETS)
+        *(uint64_t *)map_need(&inbox->digests, &fingerprint, sizeof fingerprint, sizeof(uint64_t)) =
+            hash_text(secret.value) | 1;
+    if (!inbox->is_recording && inbox->written.count < MOST_SECRETS)
+        VEC_PUSH(inbox->written, secret);
+}
+
 static void take_message(struct inbox *inbox, const char *bytes, size_t size)
 {
     struct message message;
@@ -67,7 +78,7 @@ static void take_message(struct inbox *inbox, const char *bytes, size_t size)
     memcpy(&message, bytes, sizeof message);
     if (message.kind == MESSAGE_REACHED)
         VEC_PUSH(inbox->reached, message.image);
-    if (message.kind == MESSAGE_LAUNCH && !inbox->takes_launches)
+    if (message.kind == MESSAGE_LAUNCH && !inbox->is_recording)
         return;
     size -= sizeof message;
     char *text = arena_copy(&inbox->arena, bytes + sizeof message, size, 1);
@@ -79,8 +90,8 @@ static void take_message(struct inbox *inbox, const char *bytes, size_t size)
         strings[i] = text;
     if (message.kind == MESSAGE_LAUNCH)
         take_launch(inbox, &message, strings, count);
-    else if (message.kind == MESSAGE_VALUE && count == 2 && inbox->written.count < MOST_SECRETS)
-        VEC_PUSH(inbox->written, (struct secret){strings[0], strings[1]});
+    else if (message.kind == MESSAGE_VALUE && count == 2)
+        take_value(inbox, message.fingerprint, (struct secret){strings[0], strings[1]});
 }
 
 static struct unfinished *message_from(struct inbox *inbox, uint64_t sender)

@@ -17,10 +17,11 @@ struct launch {
 struct inbox {
     int fd;
     const char *path;
-    bool takes_launches; /* reruns number their images anew */
+    bool is_recording;   /* else launches are ignored, since reruns number their images anew */
     struct map launches; /* by image */
-    VEC(struct secret) written;
-    VEC(uint32_t) reached; /* the keys of plans, until someone empties it */
+    VEC(struct secret) written; /* by reruns */
+    struct map digests;         /* of written values, by fingerprint */
+    VEC(uint32_t) reached;      /* the keys of plans, until someone empties it */
     VEC(struct unfinished) unfinished;
     struct arena arena;
 };

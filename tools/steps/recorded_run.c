@@ -84,7 +84,7 @@ bool recorded_run_record(struct recorded_run *run, struct error *error)
                                       .on_readable = run->will_settle ? inbox_receive : NULL,
                                       .context = &run->inbox};
     bool ran = ready && run_to_its_ending(run, &request, error);
-    run->inbox.takes_launches = false;
+    run->inbox.is_recording = false;
     if (ran && run->will_settle)
         runner_open(&run->runner, &run->inbox, run->scratch, &run->usual);
     environment_free(&environment);

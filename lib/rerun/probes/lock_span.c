@@ -69,7 +69,8 @@ static void note_wait(const struct lesson *lesson, struct trail *sleeper, const 
     const struct move *moves = waker->moves.items;
     for (size_t i = move_from(waker, lesson->waking->paused_at->seq); call && i < end; i++) {
         for (size_t next = i; next <= i + 1 && next < end; next++) {
-            struct wait wait = {call, moves[i].call, next > i ? moves[next].call : NULL, branch};
+            struct known_wait wait = {call, moves[i].call, next > i ? moves[next].call : NULL,
+                                      branch};
             void **name = map_place(&lesson->scripts->waits, &wait, sizeof wait);
             sleeper->has_new_wait |= !*name;
             *name = (void *)(uintptr_t)lesson->lock.name;
@@ -237,7 +238,7 @@ static void doubt_if_once_free(const struct lesson *lesson, const struct trail *
     const struct lockset *set = lockset_of(settler->races->locksets, write->touches[0]->access);
     for (const struct hold *hold = set->holds; hold < set->holds + set->count; hold++) {
         const struct lock *lock = hold->lock;
-        if (lock->sampled && !lock->doubt && (uintptr_t)lock == lesson->lock.key &&
+        if (lock->sampled && (uintptr_t)lock == lesson->lock.key &&
             !is_under(settler->races->locksets, other->access, lock) &&
             is_under(lesson->rerun->locksets, sleeper->footprints.items[made].access, lock))
             verdict_leave_open(meeting_verdict(lesson->scripts, &meeting, meeting_kind(&meeting)),

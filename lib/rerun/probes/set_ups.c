@@ -183,16 +183,20 @@ static void pause_in_once(struct settler *settler, struct set_up *set_up)
                            step_after(settler->races->locksets, write->access, write->name, false),
                            &users);
     experiments_run_and_blame(settler, &experiments);
-    /* One other caller stands for all: each would cost a run of every reader. */
+}
+
+/* One other caller of a Once stands for all, since each would cost a run of every reader. */
+static void change_maker(struct settler *settler, struct set_up *set_up)
+{
     const struct user *maker = NULL;
-    VEC_EACH (user, set_up->users)
-        maker = (*user)->asks && (!maker || strcmp(maker->test->name, (*user)->test->name) < 0)
-                    ? *user
-                    : maker;
+    VEC_EACH (user, set_up->users) {
+        if ((*user)->asks && (!maker || strcmp(maker->test->name, (*user)->test->name) < 0))
+            maker = *user;
+    }
     if (maker)
         set_up_values_add(settler, maker->uses.items[0], write_of(maker, maker->uses.items[0]),
-                          &experiments);
-    experiments_run_and_blame(settler, &experiments);
+                          &set_up->reversals);
+    experiments_run_and_blame(settler, &set_up->reversals);
 }
 
 /* ---- Whether a set-up by hand holds the others back until it is made ---- */
@@ -339,8 +343,6 @@ static void settle_by_hand(struct settler *settler, struct set_up *set_up)
     for (size_t i = 0; settler->races->tests_overlap && i < set_up->setters.count; i++)
         add_gaps(settler, set_up, set_up->setters.items[i], &gaps);
     experiments_run_and_blame(settler, &gaps);
-    VEC_EACH (user, set_up->users)
-        (*user)->is_settled &= settler->stop == RUN_MADE;
 }
 
 static void settle_set_up(struct settler *settler, struct set_up *set_up)
@@ -361,9 +363,9 @@ static void settle_set_up(struct settler *settler, struct set_up *set_up)
         experiments_add_turns(&experiments, experiment, (*user)->test, NULL);
     }
     experiments_run_and_blame(settler, &experiments);
-    if (set_up->is_by_hand)
-        settle_by_hand(settler, set_up);
+    (set_up->is_by_hand ? settle_by_hand : change_maker)(settler, set_up);
     VEC_EACH (user, set_up->users) {
+        (*user)->is_settled &= settler->stop == RUN_MADE;
         for (size_t i = 0; !(*user)->is_settled && i < (*user)->uses.count; i++) {
             const struct use *use = (*user)->uses.items[i];
             settler_leave_untried(settler, verdict_of(settler, use), witness_of(*user, use),

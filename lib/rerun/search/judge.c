@@ -132,15 +132,14 @@ static void take_trail(struct review *review, const struct outcome *outcome)
         return;
     VEC_EACH (sighted, trail->meetings)
         take_meeting(review, sighted);
-    for (size_t i = 0; !review->order->goals.items[0].view->is_later && i < trail->views.count;
-         i++) {
+    const struct view *planned = review->order->goals.items[0].view;
+    for (size_t i = 0; !planned->is_later && i < trail->views.count; i++) {
         struct entry *entry =
             ledger_view(review->judge->ledger, trail->script, trail->views.items[i]);
         *entry = (struct entry){.is_closed = true, .has_met = true};
     }
     /* What a failing test goes on to do is no other test's fault. */
-    bool is_by_itself =
-        !review->order->goals.items[0].view->meeting_count && !trail->meetings.count;
+    bool is_by_itself = !planned->meeting_count && !trail->meetings.count;
     if (outcome->result == RESULT_PASSED)
         trail_extend_script(review->scripts, trail, is_by_itself && trail->script->is_unusual);
     trail->script->is_cut |= trail->is_inexact;

@@ -427,7 +427,7 @@ const char *scripts_obstacle(const struct scripts *scripts, const struct call *c
     }
     if (!call->has_waited)
         return NULL;
-    struct wait always = {call, at, next, 0}, here = {call, at, next, branch};
+    struct known_wait always = {call, at, next, 0}, here = {call, at, next, branch};
     const char *name = map_get(&scripts->waits, &always, sizeof always);
     return name ? name : map_get(&scripts->waits, &here, sizeof here);
 }

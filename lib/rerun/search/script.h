@@ -42,6 +42,7 @@ struct call {
     bool writes;
     bool is_leftover;      /* with nothing forced, its test ends with this value set */
     uint64_t print;        /* equal for values that are known to be equal */
+    uint64_t digest;       /* of what it writes where its test has met no other's value; or 0 */
     uint64_t set_up;       /* 0, or equal for the same write of a set-up, whoever makes it */
     uint32_t shared_calls; /* those before it that only the first test in a process makes */
     VEC(struct call_lock) locks;
@@ -102,7 +103,7 @@ typedef VEC(struct script *) script_list;
 int compare_scripts(const void *left, const void *right);
 
 /* One test cannot get to CALL while another is on its way from AT to NEXT, or for NULL is at AT. */
-struct wait {
+struct known_wait {
     const struct call *call;
     const struct call *at;
     const struct call *next;
@@ -197,7 +198,8 @@ void scripts_add_path(struct scripts *scripts, struct script *script, struct pat
 void scripts_follow(const struct scripts *scripts, const struct script *script,
                     struct position *position, uint64_t branch);
 
-/* The name of a lock that makes a test on BRANCH wait so, as in struct wait. NULL if none is known.
+/* The name of a lock that makes a test on BRANCH wait so, as in struct known_wait. NULL if none is
+ * known.
  */
 const char *scripts_obstacle(const struct scripts *scripts, const struct call *call,
                              uint64_t branch, const struct call *at, const struct call *next);

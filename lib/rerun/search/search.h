@@ -6,8 +6,8 @@
  * ends, since a value may name a folder or a server that ends with it. A test that passes with a
  * view passes in every order that gives it that view, so one rerun for each view is enough.
  *
- * A writer that has read another test's value is STEERED: what it then writes is a new value, so
- * the writers that steer it take part in its readers' views.
+ * A writer that has read another test's value, and then writes other values than it does by itself,
+ * is STEERED. The writers that steer it take part in its readers' views.
  *
  * A view's DEPTH is the number of other tests that must write to produce it, plus the places inside
  * the reader at which they must move on:

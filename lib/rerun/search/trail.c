@@ -24,7 +24,7 @@ struct walker {
     struct trail *trail;
     uint32_t runs_from; /* the seq before which it waited for its turn, or for a lock */
     uint64_t view;
-    bool is_steered;
+    bool has_met;
     size_t next_usual; /* as far along its usual path as it is along this one, but for set-ups */
     VEC(struct sighted) running_writers; /* that it has met */
 
@@ -125,7 +125,7 @@ static const struct call *expected_call(struct walker *walker)
     const struct path *usual = walker->trail->script->usual;
     while (walker->next_usual < usual->count && usual->moves[walker->next_usual].call->set_up)
         walker->next_usual++;
-    return walker->next_usual < usual->count && !walker->is_steered
+    return walker->next_usual < usual->count && !walker->has_met
                ? usual->moves[walker->next_usual].call
                : NULL;
 }
@@ -233,6 +233,19 @@ static void **value_place(struct reading *reading, const struct walker *walker, 
     return map_place(&reading->values, key, sizeof key);
 }
 
+/* Once a test has met another's value, any that it writes may be made of that, unless it is the
+ * very one that WRITE gives otherwise. */
+static bool is_new_value(const struct reading *reading, const struct walker *walker,
+                         struct call *write, uint64_t fingerprint)
+{
+    struct runner *runner = reading->scripts->settler->runner;
+    if (!walker->has_met && write->digest)
+        return false;
+    uint64_t digest = fingerprint == VALUE_UNSET ? UINT64_MAX : runner->digest(runner, fingerprint);
+    write->digest = walker->has_met ? write->digest : digest;
+    return walker->has_met && (!digest || digest != write->digest);
+}
+
 /* A write that puts back a saved value, or a set-up's, is a copy of that. */
 static const struct call *value_of(struct reading *reading, const struct walker *walker,
                                    const struct link *link, struct call *call)
@@ -246,7 +259,7 @@ static const struct call *value_of(struct reading *reading, const struct walker 
     if (!*shared && call->set_up)
         *shared = (void *)(uintptr_t)scripts_set_up_value(reading->scripts, call);
     void **known = *shared ? shared : value_place(reading, walker, link->resource, fingerprint);
-    if (!*known && walker->is_steered)
+    if (!*known && is_new_value(reading, walker, call, fingerprint))
         *known = (void *)(uintptr_t)scripts_steered_value(reading->scripts, call,
                                                           VEC_LAST(walker->trail->branches));
     return *known = *known ? *known : call;
@@ -283,9 +296,7 @@ static void take_read(struct reading *reading, struct walker *walker, const stru
     if (!is_foreign(reading, walker, link))
         return;
     walker->view_parts += meet(reading, walker, link, call);
-    /* Values cannot be compared between runs, so any that it goes on to write may be made of this.
-     */
-    walker->is_steered = true;
+    walker->has_met = true;
     void **known = value_place(reading, walker, link->resource, cell->write->access->value);
     *known = *known ? *known : (void *)(uintptr_t)cell->value;
 }

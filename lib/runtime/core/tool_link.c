@@ -7,7 +7,8 @@
 
 enum {
     PAUSE_NANOSECONDS = 200000,
-    REMEMBERED_VALUES = 256
+    REMEMBERED_VALUES = 256,
+    MOST_RECORDED_VALUES = 1024 /* there they only save reruns, so they must cost little */
 };
 
 static char *pipe_path;
@@ -109,12 +110,16 @@ void tool_link_send_reached(uint32_t key)
         send_message(&(struct message){.kind = MESSAGE_REACHED, .image = key}, "", 1, "", 0);
 }
 
-void tool_link_send_value(const char *name, const char *value)
+void tool_link_send_value(const char *name, const char *value, uint64_t fingerprint)
 {
     static _Atomic uint64_t sent[REMEMBERED_VALUES];
-    uint64_t key = hash_mix(hash_text(name), hash_text(value));
-    if (!pipe_path || atomic_exchange(&sent[key % REMEMBERED_VALUES], key) == key)
+    static _Atomic uint32_t count;
+    if (!pipe_path || (!runtime.directed && PEEK(count) >= MOST_RECORDED_VALUES))
         return;
-    send_message(&(struct message){.kind = MESSAGE_VALUE}, name, strlen(name) + 1, value,
-                 strlen(value) + 1);
+    uint64_t key = hash_mix(hash_text(name), fingerprint);
+    if (atomic_exchange(&sent[key % REMEMBERED_VALUES], key) == key)
+        return;
+    atomic_fetch_add(&count, 1);
+    send_message(&(struct message){.kind = MESSAGE_VALUE, .fingerprint = fingerprint}, name,
+                 strlen(name) + 1, value, strlen(value) + 1);
 }

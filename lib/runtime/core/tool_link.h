@@ -14,8 +14,9 @@ bool tool_link_is_open(void);
 /* Hand that over, so that the process can be started again. */
 void tool_link_send_launch(void);
 
-/* Hand over a written value, so that it can be masked in a test's failure message. */
-void tool_link_send_value(const char *name, const char *value);
+/* Hand over a written value, so that it can be masked in a test's failure message, and be known
+ * again in another run. */
+void tool_link_send_value(const char *name, const char *value, uint64_t fingerprint);
 
 /* Say that the plan with KEY has nothing more to force. */
 void tool_link_send_reached(uint32_t key);

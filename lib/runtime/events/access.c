@@ -283,8 +283,9 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
         POKE(putenv_buffer_for(value)->value, (uintptr_t)value);
     }
     /* A test's name is no secret, and masking it would spoil every message. */
-    if (runtime.directed && value && !(self->span && pytest_is_own_variable(name, name_length)))
-        tool_link_send_value(self->name, value);
+    if ((runtime.directed || PEEK(runtime.threaded)) && value &&
+        !(self->span && pytest_is_own_variable(name, name_length)))
+        tool_link_send_value(self->name, value, access->value);
     access_open_in(access, &setting, runtime_class(RING_KEPT));
     self->epoch++;
     if (access->effect == EFFECT_REMOVE)

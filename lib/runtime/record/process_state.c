@@ -39,7 +39,7 @@ void process_state_note_folder(void)
     /* The folder that the tests start in is no secret: the trace names it. */
     first_place = first_place ? first_place : place;
     if (runtime.directed && place && place != first_place)
-        tool_link_send_value(FOLDER_RESOURCE, path);
+        tool_link_send_value(FOLDER_RESOURCE, path, PEEK(process_state.folder));
     latch_drop(&latch);
 }
 
