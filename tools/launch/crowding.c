@@ -3,7 +3,7 @@
 #include "launch/system.h"
 
 enum {
-    MOST_JOBS = 32,  /* by default, however many of them only sleep: each has a trace file */
+    MOST_JOBS = 64,  /* by default, however many of them only sleep: each has a trace file */
     JOBS_PER_CPU = 2 /* even a busy rerun waits at times, and so does the tool for its end */
 };
 
