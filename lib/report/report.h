@@ -310,7 +310,7 @@ struct finding {
     struct trials trials; /* summed over them */
     bool latent;          /* confirmed, and no test noticed in any order up to the depth */
     size_t orders_tried;
-    unsigned depth;   /* of the search; 0 if it is not of tests, or there was none */
+    unsigned depth;   /* of the search; 0 if there was none */
     bool unexplained; /* a forced run failed, and no control did */
     bool unfinished;  /* the budget or an interrupt ended its reruns, so it may be worse */
 

@@ -199,7 +199,7 @@ static void run_listed_pack(void *context, size_t index)
     struct court *court = is_quick(own) ? packs->court : NULL;
     size_t count = 0;
     VEC_EACH (experiment, *own) {
-        if ((*experiment)->can_wait && (*experiment)->can_wait(*experiment))
+        if ((*experiment)->can_wait && (*experiment)->can_wait(packs->settler, *experiment))
             strike_off(packs, *experiment);
         else
             own->items[count++] = *experiment;
@@ -252,7 +252,7 @@ void experiments_run_before(struct settler *settler, experiment_list *experiment
     VEC_FREE(packs.all);
     VEC_EACH (experiment, *experiments) {
         const struct question *question = &experiment->question;
-        if (question->verdict && !experiment->is_concluded &&
+        if (question->verdict && !experiment->is_concluded && settler->stop != RUN_MADE &&
             (settler->stop == RUN_OUT_OF_TIME || !question->is_clear_as_recorded))
             settler_leave_untried(settler, question->verdict, question->witness, question->doubt);
         schedule_free(&experiment->schedule);

@@ -44,7 +44,7 @@ struct experiment {
     bool is_concluded;
 
     /* Asked just before it would run. If so, it is dropped. May be NULL. */
-    bool (*can_wait)(const struct experiment *experiment);
+    bool (*can_wait)(struct settler *settler, const struct experiment *experiment);
 
     /* Not called if the reruns stop first. OUTCOMES lie beside its own parties. */
     void (*conclude)(struct settler *settler, const struct experiment *experiment,

@@ -99,6 +99,7 @@ static void take_hold(struct rerun *rerun, struct pause *pause, const struct rec
                          schedule->steps.items[note->peer].point == POINT_ARRIVAL;
         const struct access *call = (is_before ? call_after : point_of_pause)(rerun, note);
         *pause = (struct pause){is_before ? NULL : call, call, seq, UINT32_MAX, UINT32_MAX, NULL};
+        rerun->first_point = rerun->first_point ? rerun->first_point : pause->point;
         return;
     }
     if (!pause->call || pause->call->thread->id != note->head.thread)

@@ -54,12 +54,13 @@ struct rerun {
     size_t number; /* from 1 */
     struct execution execution;
     uint64_t patience;
-    const struct races *recorded; /* by which it knows the set-ups; may be NULL */
-    const struct image *image;    /* that took up the plan; may be NULL */
-    struct outcome *outcomes;     /* beside schedule->parties */
-    bool is_whole;                /* the process ran to its proper end */
-    bool gave_up;                 /* a pause ended because its time ran out */
-    struct locksets *locksets;    /* these two are empty without an image */
+    const struct races *recorded;     /* by which it knows the set-ups; may be NULL */
+    const struct image *image;        /* that took up the plan; may be NULL */
+    struct outcome *outcomes;         /* beside schedule->parties */
+    const struct access *first_point; /* just after which a party was paused; may be NULL */
+    bool is_whole;                    /* the process ran to its proper end */
+    bool gave_up;                     /* a pause ended because its time ran out */
+    struct locksets *locksets;        /* these two are empty without an image */
     struct histories histories;
     struct map uses; /* by history and test */
     VEC(struct harm) harms;

@@ -30,6 +30,50 @@ static void add_readers(const struct race *race, struct schedule *schedule)
     map_free(&known);
 }
 
+/* The first write by END's party that changes the resource, or NULL. IS_READ: it reads it next. */
+static const struct touch *first_change(const struct race *race, const struct touch *end,
+                                        bool by_thread, bool *is_read)
+{
+    const struct touch *change = NULL;
+    *is_read = false;
+    for (size_t i = 0;
+         race->kind != RACE_MEMORY && race->history && i < race->history->touches.count; i++) {
+        const struct touch *touch = race->history->touches.items[i];
+        if (touch_party(touch, by_thread) != touch_party(end, by_thread) ||
+            touch->test != touch->access->test || touch->is_unlikely)
+            continue;
+        if (change) {
+            *is_read = touch->access->kind != ACCESS_KIND_WRITE;
+            break;
+        }
+        if (touch_writes(touch, by_thread) && touch->access->value != race->history->initial)
+            change = touch;
+    }
+    return change;
+}
+
+/* One party's change comes between the other's and its read of that. Or else the writer is paused,
+ * while the other runs. */
+static struct schedule likeliest_order(const struct race *race, const struct pair *pair)
+{
+    bool by_thread = pair->by_thread, is_read[2];
+    const struct touch *ends[] = {pair_write(pair), pair_other(pair)};
+    const struct touch *changes[] = {first_change(race, ends[0], by_thread, &is_read[0]),
+                                     first_change(race, ends[1], by_thread, &is_read[1])};
+    bool splits = changes[0] && changes[1] && (is_read[0] || is_read[1]);
+    size_t first = splits && !is_read[0];
+    const struct touch *paused = changes[first] ? changes[first] : ends[first];
+    struct schedule schedule =
+        pair_schedule(touch_party(paused, by_thread), pair_step(race, paused, 0, by_thread),
+                      touch_party(ends[1 - first], by_thread));
+    if (splits) {
+        schedule.steps.count = 1;
+        schedule_add_step(&schedule, 1, pair_step(race, changes[1 - first], 0, by_thread));
+        schedule_run_to_end(&schedule, 0);
+    }
+    return schedule;
+}
+
 bool replay_schedule(const struct recording *recording, const struct race *race,
                      struct schedule *schedule)
 {
@@ -52,10 +96,7 @@ bool replay_schedule(const struct recording *recording, const struct race *race,
         schedule_add_turn(schedule, write->test);
         schedule_add_turn(schedule, other->test);
     } else {
-        schedule_list harmful = {0};
-        pair_schedules_harmful(race, write, other, pair->by_thread, &harmful);
-        schedule_append(schedule, &harmful.items[0]);
-        schedules_free(&harmful);
+        *schedule = likeliest_order(race, pair);
     }
     schedule->flags |= PLAN_PATIENT;
     if (race->kind != RACE_MEMORY && !pair->by_thread && schedule->steps.count == 2 &&

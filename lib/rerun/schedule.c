@@ -39,6 +39,11 @@ int compare_party_times(const void *left, const void *right)
     return order ? order : COMPARE(a->began, b->began);
 }
 
+int compare_party_names(const void *left, const void *right)
+{
+    return strcmp((*(struct party *const *)left)->name, (*(struct party *const *)right)->name);
+}
+
 uint32_t schedule_add_party(struct schedule *schedule, uint32_t group, const struct party *party)
 {
     const struct image *image = party->head->image;

@@ -96,6 +96,7 @@ uint64_t party_recorded_time(const struct party *party);
 /* Of two party pointers, the slower first: tests that run side by side take as long as the slowest.
  */
 int compare_party_times(const void *left, const void *right);
+int compare_party_names(const void *left, const void *right); /* of tests */
 
 /* The caller frees it. PROGRAM is the executable's base name. */
 struct plan *schedule_to_plan(const struct schedule *schedule, const char *program,

@@ -62,7 +62,7 @@ static void search_tests_and_threads(struct settler *settler)
         search_tests(settler);
     /* These are passed over where a test has failed, so they wait to know that. */
     settle_value_pairs(settler);
-    settle_locked_threads(settler);
+    settle_thread_failures(settler);
 }
 
 /* These have little to tell one another, and so go on side by side. */
@@ -117,7 +117,7 @@ static void settle_image(struct settler *settler)
         doubt_if_unrunnable(settler, verdict);
         doubt_if_cut_short(settler, verdict);
         verdict->depth = verdict->witnesses.count && verdict->witnesses.items[0].by_thread
-                             ? 0
+                             ? verdict->depth
                              : settler_depth(settler, verdict);
         if (verdict->schedule)
             verdict->world = worlds_choose(&settler->worlds, verdict->schedule);

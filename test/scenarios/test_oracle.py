@@ -1,4 +1,5 @@
 """Verdicts on random programs against the truth. ORACLE_SEEDS=FIRST:END tries other programs."""
+import dataclasses
 import os
 import re
 
@@ -29,6 +30,15 @@ HARD_VIEW_SEEDS = (
 VIEW_SEEDS = (seeds_or("") if "ORACLE_SEEDS" in os.environ else
               [*range(USUAL_VIEW_SUITES), *range(FIRST_VARIED_SEED, FIRST_VARIED_SEED + 12),
                *range(FIRST_STEERED_SEED, FIRST_STEERED_SEED + 8), *HARD_VIEW_SEEDS])
+HARD_THREAD_SEEDS = (
+    4,  # two writers, and three stops
+    15,  # the reader walks the environment
+    10013,  # five stops
+)
+THREAD_SEEDS = (seeds_or("") if "ORACLE_SEEDS" in os.environ else
+                [*range(4), *range(6, 12), *range(FIRST_VARIED_SEED + 2, FIRST_VARIED_SEED + 8),
+                 *HARD_THREAD_SEEDS])
+DEEP_ENOUGH = 6  # stops, for three reads and two writers
 
 
 def threads_in(finding):
@@ -199,3 +209,25 @@ class ViewOracle(harness.Scenario):
                 due = ({f"{suite.name}::reader"}, harness.RACES) if suite.can_fail else (set(), 0)
                 text = "\n".join(view_oracle.module(suite))
                 self.assertEqual((blamed, report.status), due, f"\n{text}{report}")
+
+    def test_plain_threads_are_blamed_just_if_they_can_fail(self):
+        """Where the search stops short of a failure, it must say so, and find it when asked to."""
+        for seed in THREAD_SEEDS:
+            suite = dataclasses.replace(view_oracle.generate(seed), needs_ending=False,
+                                        failure="panic")
+            source = self.folder / "threads.rs"
+            source.write_text(view_oracle.program(suite))
+            binary = harness.compile_to(self.folder / "threads", source, harness.PROFILES[seed % 2],
+                                        test=False)
+            with self.subTest(seed=seed):
+                report = self.run_threads(binary)
+                depths = [race["depth"] for race in report.findings if race["latent"]]
+                if suite.can_fail and not report.status and min(depths, default=99) < DEEP_ENOUGH:
+                    report = self.run_threads(binary, f"--depth={min(depths) + 1}")
+                self.assertEqual(report.status, harness.RACES * suite.can_fail,
+                                 "\n".join([*view_oracle.module(suite), str(report)]))
+
+    def run_threads(self, binary, *options):
+        self.trace.unlink(missing_ok=True)
+        (self.folder / "has_run").unlink(missing_ok=True)
+        return self.envrace_run([binary], "--fail-on=failing", *options)

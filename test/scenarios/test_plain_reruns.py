@@ -36,6 +36,35 @@ class Threads(PlainProgram):
         self.assert_fails_and_its_twin_does_not([self.program, "condition"], "APP_MODE")
 
 
+class Orders(harness.Scenario):
+    def run_once(self, *arguments):
+        self.trace.unlink(missing_ok=True)
+        (self.folder / "has_run").unlink(missing_ok=True)
+        return self.envrace_run([harness.build("services/ordered_threads.c"), *arguments])
+
+    def check(self, way, *races):
+        twin = self.run_once(way, "correct")
+        self.assertEqual((twin.findings + twin.suspects, twin.status), ([], 0), str(twin))
+        report = self.run_once(way)
+        self.assertEqual(sorted((race["kind"], race["variable"]) for race in report.findings
+                                if race["fails"]), list(races), str(report))
+        return report
+
+    def test_threads_that_hold_one_lock_may_take_it_in_another_order(self):
+        for way, kind in ("leftover", "leak"), ("need", "leak"), ("cache", "cached"):
+            with self.subTest(way):
+                [race] = self.check(way, (kind, "APP_MODE")).findings
+                command = [harness.build("services/ordered_threads.c"), way]
+                self.assert_status(self.replay(race["id"], command), 1)
+
+    def test_three_threads(self):
+        self.check("two", ("value", "APP_DISK"), ("value", "APP_MODE"))
+
+    def test_a_value_that_is_saved_inside_anothers_change(self):
+        self.check("saved", ("value", "APP_MODE"))
+        self.check("umask", ("value", "<umask>"))
+
+
 class NeverExits(PlainProgram):
     def test_a_value_race_fails_it_and_running_on_is_no_failure(self):
         command = ["sh", "-c", START_AND_STOP, self.program, "endless"]

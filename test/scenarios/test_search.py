@@ -89,6 +89,9 @@ class Paths(Searched):
     def test_a_lock_on_one_branch_guards_no_other(self):
         self.check("search/conditional_calls", "lock_on_one_branch", ("value", "APP_PROXY"))
 
+    def test_a_lock_does_not_cover_a_helper_that_is_joined_after_it(self):
+        self.check("search/conditional_calls", "undone_by_a_helper", ("value", "APP_PROXY"))
+
     def test_a_lock_that_only_a_rerun_holds_clears_nothing(self):
         if harness.DARWIN:
             harness.skip("on macOS a Rust mutex is not sampled")
@@ -98,7 +101,8 @@ class Paths(Searched):
     def test_what_a_value_names_may_change_while_the_value_stays(self):
         before_a_call = () if harness.DARWIN else ("removed_before_the_undoing",
                                                    "removed_under_the_reader")
-        for module in "written_after_the_set", "counted_after_the_set", *before_a_call:
+        for module in ("written_after_the_set", "counted_after_the_set",
+                       "empty_between_two_uses", *before_a_call):
             with self.subTest(module=module):
                 report = self.envrace_run([*self.command("search/later_moments"), f"{module}::"])
                 self.assertEqual(self.failing(report), [("value", "APP_HOME")], str(report))
@@ -110,9 +114,14 @@ class Paths(Searched):
         self.check("search/contested_set_up", "cached_afterwards", ("cached", "APP_STORE"))
 
     def test_a_set_up_that_ends_with_another_first_caller_is_not_cleared(self):
-        report = self.check("search/contested_set_up", "owned_by_its_maker")
-        self.assert_status(report, harness.INCOMPLETE)
-        self.assertIn("a_needs_it failed in one order", report.suspects[0]["reason"])
+        for module, victim in ("owned_by_its_maker", "it"), ("made_to_order", "memory"):
+            report = self.check("search/contested_set_up", module)
+            self.assert_status(report, harness.INCOMPLETE)
+            self.assertIn(f"a_needs_{victim} failed in one order", report.suspects[0]["reason"])
+
+    def test_a_cache_may_hold_the_folder_or_a_childs_answer(self):
+        self.check("search/cached_folder", "folder", ("cached", "<cwd>"))
+        self.check("search/cached_folder", "child", ("cached", "APP_MODE"))
 
 
 class FirstCallers(Searched):
@@ -214,10 +223,8 @@ class Shapes(Searched):
         for profile in harness.PROFILES:
             report = self.envrace_run(self.command("search/cache_in_map", profile=profile))
             self.assertEqual(self.failing(report), [("cached", "APP_REGION")], str(report))
-        # No control can safely hide a writer's change from its own walk.
         report = self.envrace_run(self.command("search/cache_in_map", "walks"))
-        self.assertEqual((report.status, [race["kind"] for race in report.suspects]),
-                         (harness.INCOMPLETE, ["cached"]), str(report))
+        self.assertEqual(self.failing(report), [("cached", "APP_REGION")], str(report))
         for flags in ("direct",), ("direct", "walks"):
             report = self.envrace_run(self.command("search/cache_in_map", *flags))
             self.assertEqual((report.status, report.suspects), (harness.CLEAN, []), str(report))

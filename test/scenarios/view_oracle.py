@@ -44,6 +44,23 @@ fn restore(name: &str, saved: &str) {
     if saved.is_empty() { env::remove_var(name) } else { env::set_var(name, saved) }
 }
 """
+# Only the first run takes turns, so that it passes. Reruns find the file that it leaves.
+MAIN = """
+fn main() {
+    static TURN: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
+    let takes_turns = std::fs::File::create_new("has_run").is_ok();
+    let start = |turn, work: fn()| std::thread::spawn(move || {
+        while takes_turns && TURN.load(SeqCst) != turn {
+            std::thread::yield_now();
+        }
+        work();
+        TURN.fetch_add(1, SeqCst);
+    });
+    for thread in [STARTS] {
+        thread.join().unwrap();
+    }
+}
+"""
 FAILURES = {"panic": 'panic!("bad view")', "exit": "std::process::exit(1)",
             "hang": "loop { std::thread::park() }"}
 
@@ -260,7 +277,7 @@ def statements(suite, sections):
         yield "}"
 
 
-def module(suite):
+def module(suite, marker="#[test]"):
     """The reader is first by name, so a run on one thread passes."""
     expected = ", ".join(f'"{value}"' for value in suite.bad_values)
     ending = f" && ENDED[{writer_of(suite.bad_values)}].load(SeqCst)" * suite.needs_ending
@@ -271,7 +288,7 @@ def module(suite):
     yield "static SHARED: RwLock<()> = RwLock::new(());"
     yield "static ENDED: [AtomicBool; 3] = [const { AtomicBool::new(false) }; 3];"
     for number, sections in enumerate(suite.tests):
-        yield f"#[test] fn {'reader' if number == READER else f'writer{number}'}() {{"
+        yield f"{marker} fn {'reader' if number == READER else f'writer{number}'}() {{"
         yield "let mut values: Vec<String> = vec![];"
         yield f"let mut saved = vec![String::new(); {len(CELLS)}];"
         yield from statements(suite, sections)
@@ -284,3 +301,10 @@ def module(suite):
 
 def source(suites):
     return PRELUDE + "".join(f"{line}\n" for suite in suites for line in module(suite))
+
+
+def program(suite):
+    """SUITE's tests as the threads of a plain program."""
+    names = ["reader", *(f"writer{number}" for number in range(1, len(suite.tests)))]
+    starts = "".join(f"start({number}, {suite.name}::{name})," for number, name in enumerate(names))
+    return PRELUDE + "\n".join(module(suite, "pub")) + MAIN.replace("STARTS", starts)

@@ -155,6 +155,13 @@ static const char *helper_remark(const struct advice *advice)
                : "";
 }
 
+/* For threads that no lock can put in order. */
+static const char *advise_set_first(const struct advice *advice)
+{
+    return arena_format(advice->arena, "set %s before the threads start, or pass the value in",
+                        texts_resources(advice->arena, &advice->resources));
+}
+
 static const char *advise_restore(const struct advice *advice)
 {
     static const char *const ways[] = {[LANGUAGE_C] = "",
@@ -163,6 +170,10 @@ static const char *advise_restore(const struct advice *advice)
                                        [LANGUAGE_GO] = ", as t.Setenv and t.Chdir do",
                                        [LANGUAGE_PYTHON] = ", as pytest's monkeypatch does",
                                        [LANGUAGE_SCRIPT] = ""};
+    if (advice->race->by_thread)
+        return arena_format(
+            advice->arena, "restore %s before the writer lets go of the lock, or pass the value in",
+            texts_resources(advice->arena, &advice->resources));
     bool has_way = strcmp(advice->race->variable, RESOURCE_UMASK) != 0 ||
                    advice->race->language == LANGUAGE_RUST;
     const char *way = has_way ? ways[advice->race->language] : "";
@@ -180,6 +191,8 @@ static const char *advise_restore(const struct advice *advice)
 
 static const char *advise_own_setup(const struct advice *advice)
 {
+    if (advice->race->by_thread)
+        return advise_set_first(advice);
     const char *needy = phrase_parties(advice, has_need);
     return arena_format(advice->arena, "set %s in %s, rather than %s, and restore it there",
                         texts_resources(advice->arena, &advice->resources),
@@ -194,8 +207,7 @@ static const char *advise_uncache(const struct advice *advice)
     const struct finding *race = advice->race;
     const char *resources = texts_resources(advice->arena, &advice->resources);
     if (race->by_thread)
-        return arena_format(advice->arena, "set %s before the threads start, or pass the value in",
-                            resources);
+        return advise_set_first(advice);
     const char *writers = phrase_parties(advice, has_need);
     const char *apart = own_process(advice, phrase_count(advice, has_need));
     if (race->other->through && strcmp(race->variable, "TZ") == 0)

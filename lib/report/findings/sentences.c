@@ -181,18 +181,21 @@ static void explain_memory(struct arena *arena, struct finding *finding)
 static void explain_leak(struct arena *arena, struct finding *finding)
 {
     const char *subject = subject_of(arena, finding), *verb = verb_of(finding);
+    const char *noun = noun_of(finding);
     if (fix_needs_leftover(finding)) {
         finding->title = arena_format(
-            arena, "%s %s left set by one test, and another needs that to pass", subject, verb);
-        finding->risk = "the test fails when it runs alone or first; a lock does not help";
+            arena, "%s %s left set by one %s, and another needs that to pass", subject, verb, noun);
+        finding->risk = finding->by_thread
+                            ? "the reader fails when it runs first; a lock does not help"
+                            : "the test fails when it runs alone or first; a lock does not help";
         return;
     }
-    finding->title = arena_format(arena, "%s %s left %s by one test and %s by another", subject,
-                                  verb, finding->write->removes ? "removed" : "changed",
+    finding->title = arena_format(arena, "%s %s left %s by one %s and %s by another", subject, verb,
+                                  finding->write->removes ? "removed" : "changed", noun,
                                   is_kernel_resource(finding->variable) ? "used" : "read");
     finding->risk =
-        arena_format(arena, "%s, depending on which test runs first; a lock does not help",
-                     wrong_result(finding));
+        arena_format(arena, "%s, depending on which %s runs first; a lock does not help",
+                     wrong_result(finding), noun);
 }
 
 static const char *child_of(const struct finding *finding)
@@ -352,9 +355,9 @@ static const char *cause_predicate(struct arena *arena, const struct cause *caus
                             writers == 1 ? "" : "s", parties - writers,
                             cause->resources.count == 1 ? "it" : "them");
     case FIX_RESTORE:
-        return "left changed for the tests that come later";
+        return arena_format(arena, "left changed for the %ss that come later", noun);
     case FIX_OWN_SETUP:
-        return "set up outside the tests that need it";
+        return arena_format(arena, "set up outside the %ss that need it", noun);
     case FIX_UNCACHE:
         return arena_format(arena, "read once and kept, though %ss make changes", noun);
     case FIX_JOIN:

@@ -108,12 +108,23 @@ static uint32_t reads_allowed_in(const struct suspicion *suspicion, const struct
     return has_reader && !is_barred(suspicion, accused) ? fewest : 0;
 }
 
-/* Whoever fills a cache does so for all, so anyone's read is a precedent. */
+static bool has_other_change(const struct suspicion *suspicion, const struct accused *accused)
+{
+    VEC_EACH (change, suspicion->changes) {
+        if (strcmp(change->resource, accused->resource) != 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whoever fills a cache does so for all, so anyone's read is a precedent. A walk or a child would
+ * find the writer's other changes beside the prior value, as no plain run does. */
 static bool may_blind(const struct suspicion *suspicion, const struct accused *accused)
 {
     struct precedent wanted = wanted_for(suspicion, accused, ANY_READER);
     wanted.may_have_failed = true;
-    return precedent_fills(suspicion->precedents, wanted, suspicion->blind_place);
+    return precedent_fills(suspicion->precedents, wanted, suspicion->blind_place) &&
+           (suspicion->blind.point == POINT_READ || !has_other_change(suspicion, accused));
 }
 
 void hiding_append(const struct suspicion *suspicion, const bool *hides, struct schedule *schedule)
@@ -221,7 +232,7 @@ static struct tally tally_reads(const struct suspicion *suspicion, const struct 
     VEC_EACH (contact, *contacts) {
         const struct access *access = contact->access;
         bool is_shared = writes < accused->prior.shared_writes;
-        writes += access->kind == ACCESS_KIND_WRITE;
+        writes += contact->tries_to_write;
         if (is_shared || !party || (party != access->test && party != &access->thread->self))
             continue;
         if (contact->writes)

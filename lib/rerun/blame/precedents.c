@@ -24,6 +24,7 @@ static struct contact contact_of(struct sources *sources, const struct history *
 {
     struct contact contact = {.access = access, .source = sources->current};
     contact.writes = access_sets(access);
+    contact.tries_to_write = access->kind == ACCESS_KIND_WRITE;
     if (!contact.writes) {
         const uint64_t *found = map_get(&sources->by_value, &access->value, sizeof access->value);
         bool has_value = access->kind == ACCESS_KIND_READ && *access->name;
@@ -58,6 +59,8 @@ contact_list contacts_of(const struct image *image, const struct histories *hist
         bool is_named =
             w == wide->count || (o < own->count && own->items[o]->seq < wide->items[w]->seq);
         const struct access *access = is_named ? own->items[o++] : wide->items[w++];
+        if (access->op == OP_UMASK)
+            VEC_PUSH(contacts, (struct contact){.access = access, .source = sources.current});
         if (is_named || is_variable || access->kind == ACCESS_KIND_CHILD)
             VEC_PUSH(contacts, contact_of(&sources, history, access));
     }
@@ -242,7 +245,7 @@ static void note_party(const struct run *run, const struct party *party, const c
         uint32_t count = *so_far += read->calls ? read->calls : 1;
         struct precedent anyone = {ANY_READER, seen.resource, seen.source, seen.may_have_failed};
         enter(run->precedents, ENTRY_CALLS, party->is_test ? seen : anyone, key[1], count);
-        if (op_is_getenv(read->op))
+        if (read->kind != ACCESS_KIND_WRITE)
             enter(run->precedents, ENTRY_FILLS, anyone, cache_place(run->locksets, read), 1);
         first = first ? first : contact;
     }

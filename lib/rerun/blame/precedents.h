@@ -18,11 +18,12 @@ enum {
                          */
 };
 
-/* An access as it bears on one resource. */
+/* An access as it bears on one resource. umask() makes two, since it returns what it replaces. */
 struct contact {
     const struct access *access;
     uint64_t source; /* of the value that it found, or wrote */
     bool writes;
+    bool tries_to_write; /* if only as setenv does without overwrite */
     bool is_set_up;
 };
 

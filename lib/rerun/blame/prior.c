@@ -47,7 +47,7 @@ struct prior_value prior_before(const struct settler *settler, const struct reru
             has_change = true;
         }
         if (access->seq < seq) {
-            prior.shared_writes += access->kind == ACCESS_KIND_WRITE;
+            prior.shared_writes += contact->tries_to_write;
             prior.source = contact->writes ? contact->source : prior.source;
         } else if (!contact->writes && *access->name && access->kind != ACCESS_KIND_CHILD &&
                    is_bystanders(rerun, access)) {

@@ -103,6 +103,13 @@ void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verd
              (struct culprit){.verdict = verdict, .witness = witness, .hidden = hidden});
 }
 
+void suspicion_blind(struct suspicion *suspicion, const struct rerun *rerun,
+                     const struct access *read, bool by_thread)
+{
+    suspicion->blind = step_after(NULL, read, suspicion->hidden.items[0].resource, by_thread);
+    suspicion->blind_place = cache_place(rerun->locksets, read);
+}
+
 struct suspicion *suspicion_single_out(const struct suspicion *suspicion,
                                        const struct victim *victim)
 {

@@ -116,6 +116,10 @@ size_t suspicion_add_hidden(struct suspicion *suspicion, const char *resource,
 void suspicion_accuse(struct suspicion *suspicion, const char *test, struct verdict *verdict,
                       struct witness witness, struct prior_value prior);
 
+/* The controls hide the writer's change from READ, by which it fills a cache itself in RERUN. */
+void suspicion_blind(struct suspicion *suspicion, const struct rerun *rerun,
+                     const struct access *read, bool by_thread);
+
 /* Whether some victim is neither proven nor dismissed. */
 bool suspicion_is_open(const struct suspicion *suspicion);
 

@@ -57,11 +57,6 @@ static void conclude_census(struct settler *settler, const struct experiment *ex
     }
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp((*(struct party *const *)left)->name, (*(struct party *const *)right)->name);
-}
-
 static void find_users(struct settler *settler, struct cache *cache)
 {
     const struct touch *read = cache->first_read;
@@ -81,7 +76,8 @@ static void find_users(struct settler *settler, struct cache *cache)
                            &others);
     experiments_run(settler, &experiments);
     /* The order of users decides who fills the cache, which must not hang on their times. */
-    vec_sort(cache->users.items + 1, cache->users.count - 1, sizeof(struct party *), compare_names);
+    vec_sort(cache->users.items + 1, cache->users.count - 1, sizeof(struct party *),
+             compare_party_names);
 }
 
 static void conclude_writer(struct settler *settler, const struct experiment *experiment,
@@ -124,14 +120,6 @@ static struct witness witness_of(const struct filling *filling, const struct tou
     return (struct witness){filling->write, read ? read : filling->read, false};
 }
 
-/* The controls hide the writer's change from SEEN, its own read in RERUN. */
-static void blind_to(struct suspicion *suspicion, const struct rerun *rerun,
-                     const struct touch *seen)
-{
-    suspicion->blind = step_after(NULL, seen->access, suspicion->hidden.items[0].resource, false);
-    suspicion->blind_place = cache_place(rerun->locksets, seen->access);
-}
-
 static void conclude_in_window(struct settler *settler, const struct experiment *experiment,
                                const struct rerun *rerun, const struct outcome *outcomes)
 {
@@ -151,7 +139,7 @@ static void conclude_in_window(struct settler *settler, const struct experiment 
         /* Hiding its change from the others does not keep it out of what the writer itself stores.
          */
         if (seen->test == outcomes[0].party)
-            blind_to(suspicion, rerun, seen);
+            suspicion_blind(suspicion, rerun, seen->access, false);
     }
 }
 
@@ -197,7 +185,7 @@ static void conclude_too_late(struct settler *settler, const struct experiment *
         schedule_append(&suspicion->harmless, &harmless);
         suspicion_accuse(suspicion, writer->name, filling->verdict, witness_of(filling, seen),
                          prior_of(settler, first, resource));
-        blind_to(suspicion, first, own);
+        suspicion_blind(suspicion, first, own->access, false);
     }
     settler_release(settler, first);
     schedule_free(&harmless);

@@ -119,8 +119,8 @@ static bool shows_exclusive_hold(const struct rerun *rerun, const struct access 
 static bool is_within(const struct lesson *lesson, struct span span, const struct access *access)
 {
     const struct thread *thread = access->thread;
-    bool is_joined_helper = thread->start && thread->end && thread->is_joined &&
-                            thread->end->seq < span.until && thread->test == span.thread->test;
+    bool is_joined_helper =
+        thread->is_joined && thread->joined_at < span.until && thread->test == span.thread->test;
     if (thread != span.thread && !is_joined_helper)
         return false;
     if (lesson->waking->wake->detail == WAIT_PARKED)

@@ -7,7 +7,7 @@ struct reversal {
     const struct history *history;
 };
 
-static const struct touch *read_of(const struct use *use)
+const struct touch *set_up_values_read(const struct use *use)
 {
     return use->dependence && !use->dependence->is_unlikely ? use->dependence : NULL;
 }
@@ -49,31 +49,31 @@ static void conclude_reversal(struct settler *settler, const struct experiment *
     struct suspicion *suspicion = NULL;
     VEC_EACH (use, reversal->history->uses) {
         const char *test = (*use)->test->name;
-        enum result result = read_of(*use) && test != outcomes->scheduled->test
+        enum result result = set_up_values_read(*use) && test != outcomes->scheduled->test
                                  ? rerun_result(rerun, test)
                                  : RESULT_NOT_RUN;
         verdict->orders_tried += result != RESULT_NOT_RUN;
         if (!result_is_failure(result) || has_likelier_cause(settler, rerun, *use))
             continue;
         suspicion = suspicion ? suspicion : suspicion_new(settler, &experiment->schedule, rerun);
-        suspicion_accuse(
-            suspicion, test, verdict,
-            (struct witness){leftover ? leftover : reversal->recorded, read_of(*use), false},
-            maker ? prior_before(settler, rerun, verdict->resource, maker->test->began)
-                  : prior_of(settler, rerun, verdict->resource));
+        suspicion_accuse(suspicion, test, verdict,
+                         (struct witness){leftover ? leftover : reversal->recorded,
+                                          set_up_values_read(*use), false},
+                         maker ? prior_before(settler, rerun, verdict->resource, maker->test->began)
+                               : prior_of(settler, rerun, verdict->resource));
     }
 }
 
-void set_up_values_add(struct settler *settler, const struct use *maker,
+void set_up_values_add(struct settler *settler, const struct party *maker,
                        const struct touch *recorded, experiment_list *experiments)
 {
-    const struct history *history = maker->history;
+    const struct history *history = histories_find(&settler->races->histories, recorded->name);
     struct reversal reversal = {recorded, history};
     size_t first = experiments->count;
     /* Those that only read come first, side by side; the others may undo the leftover. */
     for (int writers = 0; writers < 2; writers++) {
         VEC_EACH (use, history->uses) {
-            if (*use == maker || !read_of(*use) ||
+            if ((*use)->test == maker || !set_up_values_read(*use) ||
                 settler_test_writes(settler, (*use)->test) != writers)
                 continue;
             if (experiments->count == first ||
@@ -83,11 +83,11 @@ void set_up_values_add(struct settler *settler, const struct use *maker,
                     (struct experiment){
                         .resource = history->name,
                         .description = DESCRIBE_ORDER(settler, "%s ran first, and left %s changed",
-                                                      maker->test->name, history->name),
+                                                      maker->name, history->name),
                         .is_alone = true,
                         .conclude = conclude_reversal,
                         .context = arena_copy(&settler->arena, &reversal, 1, sizeof reversal)});
-                schedule_add_turn(&VEC_LAST(*experiments).schedule, maker->test);
+                schedule_add_turn(&VEC_LAST(*experiments).schedule, maker);
             }
             struct schedule *schedule = &VEC_LAST(*experiments).schedule;
             if (writers || schedule->parties.count == 1)

@@ -27,6 +27,7 @@ struct set_up {
     const struct touch *last_write;
     struct map writes; /* by history */
     VEC(struct user *) users;
+    party_list callers; /* of a Once: the other tests that wait for it, whether or not they read */
     struct map users_by_test;
 };
 
@@ -81,11 +82,17 @@ static void note_guard(struct settler *settler, struct user *user, const char *n
 static void conclude_pause(struct settler *settler, const struct experiment *experiment,
                            const struct rerun *rerun, const struct outcome *outcomes)
 {
+    struct set_up *set_up = experiment->context;
     const struct access *point = outcomes[0].pause.point;
     struct suspicion *suspicion = NULL;
     for (size_t i = 1; point && i < experiment->schedule.parties.count; i++) {
         const struct outcome *own = &outcomes[i];
-        struct user *user = user_of(experiment->context, settler_test(settler, own));
+        struct user *user = user_of(set_up, settler_test(settler, own));
+        bool waits = own->waking.waker == outcomes && guard_is_one_way(rerun, &own->waking);
+        if (waits && !user)
+            VEC_PUSH(set_up->callers, settler_test(settler, own));
+        if (!user)
+            continue;
         bool was_outside = false;
         VEC_EACH (recorded, user->uses) {
             const struct use *use = rerun_use(rerun, own, (*recorded)->history->name);
@@ -102,8 +109,7 @@ static void conclude_pause(struct settler *settler, const struct experiment *exp
                 witness_of(user, *recorded),
                 prior_before(settler, rerun, (*recorded)->history->name, outcomes[0].party->began));
         }
-        user->asks =
-            !was_outside && own->waking.waker == outcomes && guard_is_one_way(rerun, &own->waking);
+        user->asks = !was_outside && waits;
         if (user->asks)
             note_guard(settler, user, guard_name(rerun, own->waking.wake, point));
     }
@@ -145,7 +151,7 @@ static void conclude_alone(struct settler *settler, const struct experiment *exp
             /* Its earlier reads may be the set-up's own. If they matter, a reversal fails. */
             void **is_reversed = map_place_of(&set_up->is_reversed, history);
             if ((!user->asks || !*is_reversed) && outcomes->result == RESULT_PASSED)
-                set_up_values_add(settler, *recorded, write_of(user, *recorded),
+                set_up_values_add(settler, user->test, write_of(user, *recorded),
                                   &set_up->reversals);
             *is_reversed = outcomes->result == RESULT_PASSED ? set_up : *is_reversed;
             user->asks = true;
@@ -168,9 +174,18 @@ static void conclude_alone(struct settler *settler, const struct experiment *exp
 static void pause_in_once(struct settler *settler, struct set_up *set_up)
 {
     const struct touch *write = set_up->last_write;
+    size_t others = 0;
+    VEC_EACH (setter, set_up->setters) {
+        VEC_EACH (use, (*setter)->history->uses)
+            others = set_up_values_read(*use) ? MOST_IN_CROWD : others;
+    }
     party_list users = {0};
-    VEC_EACH (user, set_up->users)
-        VEC_PUSH(users, (*user)->test);
+    VEC_EACH (test, settler->image->tests) {
+        bool is_other = others && *test != write->test && !user_of(set_up, *test);
+        others -= is_other;
+        if (is_other || user_of(set_up, *test))
+            VEC_PUSH(users, *test);
+    }
     struct experiment like = {.resource = write->name,
                               .description =
                                   DESCRIBE_ORDER(settler, "%s paused in the Once that sets %s",
@@ -185,17 +200,22 @@ static void pause_in_once(struct settler *settler, struct set_up *set_up)
     experiments_run_and_blame(settler, &experiments);
 }
 
-/* One other caller of a Once stands for all, since each would cost a run of every reader. */
+/* Each other caller of a Once costs a run of every reader, so in a large suite one stands for all.
+ */
 static void change_maker(struct settler *settler, struct set_up *set_up)
 {
-    const struct user *maker = NULL;
     VEC_EACH (user, set_up->users) {
-        if ((*user)->asks && (!maker || strcmp(maker->test->name, (*user)->test->name) < 0))
-            maker = *user;
+        if ((*user)->asks)
+            VEC_PUSH(set_up->callers, (*user)->test);
     }
-    if (maker)
-        set_up_values_add(settler, maker->uses.items[0], write_of(maker, maker->uses.items[0]),
-                          &set_up->reversals);
+    VEC_SORT(set_up->callers, compare_party_names);
+    for (size_t i = set_up->callers.count, runs = 0; i-- > 0 && runs < MOST_IN_CROWD;) {
+        VEC_EACH (setter, set_up->setters) {
+            set_up_values_add(settler, set_up->callers.items[i], (*setter)->set_up,
+                              &set_up->reversals);
+            runs += (*setter)->history->uses.count;
+        }
+    }
     experiments_run_and_blame(settler, &set_up->reversals);
 }
 
@@ -337,7 +357,7 @@ static void settle_by_hand(struct settler *settler, struct set_up *set_up)
     const struct use *first = set_up->setters.items[0];
     /* The readers got the recorded value, but one of them may have failed of it. */
     if (settler->options->command_failed)
-        set_up_values_add(settler, first, first->set_up, &set_up->reversals);
+        set_up_values_add(settler, first->test, first->set_up, &set_up->reversals);
     experiments_run_and_blame(settler, &set_up->reversals);
     experiment_list gaps = {0};
     for (size_t i = 0; settler->races->tests_overlap && i < set_up->setters.count; i++)
@@ -374,6 +394,7 @@ static void settle_set_up(struct settler *settler, struct set_up *set_up)
         VEC_FREE((*user)->uses);
     }
     VEC_FREE(set_up->users);
+    VEC_FREE(set_up->callers);
     VEC_FREE(set_up->setters);
     map_free(&set_up->writes);
     map_free(&set_up->is_reversed);

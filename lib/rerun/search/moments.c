@@ -3,11 +3,16 @@
 enum moment {
     MOMENT_READY,
     MOMENT_NEXT_WRITE,
-    MOMENT_LAST_CREATION
+    MOMENT_LAST_CREATION,
+    MOMENT_USE /* and one more for each further use */
+};
+
+enum {
+    MOST_USES = 4 /* each costs a rerun for each view of that writer's value */
 };
 
 /* VIEW, with its leg at INDEX ending as LEG does. */
-static void add(struct view_list *found, struct view view, enum moment moment, size_t index,
+static void add(struct view_list *found, struct view view, size_t moment, size_t index,
                 struct leg leg)
 {
     view.key = hash_pair(view.key, moment);
@@ -32,18 +37,23 @@ static void add_writers_moments(struct view_list *found, struct view view)
 {
     struct leg leg = view.legs[0];
     const struct move *ready = NULL, *move = leg.until;
-    do {
-        if (move->last_creation)
-            ready = at_last_creation(found, move, POINT_READ);
-        else if (move != leg.until && call_touch(move->call, view.meetings->resource) &&
-                 move->after.point != POINT_END)
-            ready = move;
-    } while (!move->is_last && !(++move)->call->writes);
-    bool has_next_write = move != leg.until && move->call->writes && move->arrivals;
+    size_t uses = 0;
     view.depth++;
+    do {
+        if (move != view.legs[0].until && call_touch(move->call, view.meetings->resource) &&
+            move->after.point != POINT_END) {
+            leg.until = move;
+            if (leg.script->makes_files && uses < MOST_USES)
+                add(found, view, MOMENT_USE + uses++, 0, leg);
+            else
+                ready = move;
+        }
+        ready = move->last_creation ? at_last_creation(found, move, POINT_READ) : ready;
+    } while (!move->is_last && !(++move)->call->writes);
     leg.until = ready;
     if (ready)
         add(found, view, MOMENT_READY, 0, leg);
+    bool has_next_write = move != view.legs[0].until && move->call->writes && move->arrivals;
     leg.until = move;
     leg.stops_before = true;
     if (has_next_write && leg.script->makes_files)

@@ -255,8 +255,9 @@ static void conclude_order(struct settler *settler, const struct experiment *exp
     judge_order(&order->search->judge, order, experiment, rerun, outcomes);
 }
 
-static bool order_can_wait(const struct experiment *experiment)
+static bool order_can_wait(struct settler *settler, const struct experiment *experiment)
 {
+    (void)settler;
     const struct order *order = experiment->context;
     VEC_EACH (goal, order->goals) {
         if (!ledger_awaits_blame(&order->search->ledger, goal->view))

@@ -1,8 +1,7 @@
-/* Settling the pairs of a race one by one: those between threads, and all of a memory race's. */
+/* Whether the pairs of a race can meet: those between threads, and all of a memory race's. */
 #include "analysis/model/names.h"
 #include "analysis/races/finders.h"
-#include "rerun/blame/blame.h"
-#include "rerun/blame/suspicion.h"
+#include "rerun/experiment.h"
 #include "rerun/harness.h"
 #include "rerun/probes/first_callers.h"
 #include "rerun/threads/thread_pair.h"
@@ -12,8 +11,7 @@ enum {
     MOST_ATTEMPTS = 3,
     MOST_POOL_ATTEMPTS = 16,
     LONGER_PATIENCE = 3,
-    MOST_ARRIVAL_TRIALS = 4,
-    MOST_FAILURE_PAIRS = 3
+    MOST_ARRIVAL_TRIALS = 4
 };
 
 /* A pair that has yet to be settled. */
@@ -33,7 +31,6 @@ struct inquiry {
     struct verdict *verdict;
     struct map *reversed; /* the touches that have had their turn to be paused */
     size_t arrival_trials;
-    bool met_by_arrival;
     bool has_met;
 };
 
@@ -58,7 +55,6 @@ static void note_shown(struct inquiry *inquiry, const struct match *match, struc
         verdict_note_guard(inquiry->verdict, shown.guard);
     if (shown.kind == THREADS_MET && !inquiry->has_met) {
         inquiry->has_met = true;
-        inquiry->met_by_arrival = schedule->flags & PLAN_BY_ARRIVAL;
         verdict_note_meeting(inquiry->verdict, witness_of(match), schedule);
     }
 }
@@ -225,101 +221,6 @@ static void settle_matches(struct inquiry *inquiry, match_list *matches)
                               recorded_doubt(inquiry, &matches->items[i]));
 }
 
-/* ---- Looking for an order that fails ---- */
-
-struct attempt {
-    struct inquiry *inquiry;
-    const struct match *match;
-};
-
-static void conclude_attempt(struct settler *settler, const struct experiment *experiment,
-                             const struct rerun *rerun, const struct outcome *outcomes)
-{
-    const struct attempt *attempt = experiment->context;
-    const struct race *race = attempt->inquiry->race;
-    struct verdict *verdict = attempt->inquiry->verdict;
-    struct witness witness = witness_of(attempt->match);
-    struct thread_pair shown = thread_pair_judge(rerun, race, &outcomes[0], &outcomes[1]);
-    verdict->orders_tried++;
-    if (!result_is_failure(outcomes[0].result) || shown.kind == THREADS_PAUSED_ABSENT)
-        return;
-    const struct access *point =
-        outcomes[0].pause.point ? outcomes[0].pause.point : outcomes[1].pause.point;
-    uint32_t from =
-        point->kind == ACCESS_KIND_WRITE || !shown.write_seq ? point->seq : shown.write_seq;
-    struct prior_value prior = prior_before(settler, rerun, race->name, from);
-    struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
-    const struct access *last = outcomes[1].pause.point ? outcomes[1].pause.point : point;
-    /* A reader that never ends would meet the real value as soon as the writer went on. */
-    suspicion->hides_briefly = last->kind == ACCESS_KIND_WRITE && !settler->image->is_endless;
-    suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, prior);
-    if (point->kind == ACCESS_KIND_WRITE)
-        return;
-
-    /* The reader came first, and may have needed the write. */
-    suspicion = suspicion_new(settler, &experiment->schedule, rerun);
-    suspicion->harmless = pair_schedule(touch_party(witness.write, witness.by_thread),
-                                        pair_step(race, witness.write, 0, witness.by_thread),
-                                        touch_party(witness.other, witness.by_thread));
-    suspicion->harmless.flags = PLAN_PATIENT;
-    suspicion_accuse(suspicion, outcomes[0].scheduled->test, verdict, witness, prior);
-}
-
-static void try_to_fail(struct inquiry *inquiry, const struct match *match,
-                        schedule_list *schedules)
-{
-    struct settler *settler = inquiry->settler;
-    struct verdict *verdict = inquiry->verdict;
-    struct witness witness = witness_of(match);
-    size_t next = schedules->count, failures = verdict->failures.count;
-    if (inquiry->met_by_arrival && !next) {
-        VEC_PUSH(*schedules, (struct schedule){0});
-        schedule_append(&VEC_LAST(*schedules), verdict->schedule);
-    }
-    if (!pair_schedules_harmful(inquiry->race, witness.write, witness.other, match->by_thread,
-                                schedules))
-        verdict_leave_open(verdict, witness, DOUBT_POSSIBLE_READ,
-                           "a writer passes through too many states to try them all");
-    for (; next < schedules->count && verdict->failures.count == failures; next++) {
-        struct experiment experiment = {
-            .resource = inquiry->race->name,
-            .description = DESCRIBE_ORDER(
-                settler, "%s and %s met on %s", names_party(touch_party(witness.write, true)),
-                names_party(touch_party(witness.other, true)), inquiry->race->name),
-            .conclude = conclude_attempt,
-            .context = &(struct attempt){inquiry, match}};
-        schedule_append(&experiment.schedule, &schedules->items[next]);
-        experiment.schedule.flags |= PLAN_PATIENT;
-        experiment_list one = {0};
-        VEC_PUSH(one, experiment);
-        experiments_run_and_blame(settler, &one);
-    }
-    if (settler->stop != RUN_MADE)
-        settler_leave_untried(settler, verdict, witness, recorded_doubt(inquiry, match));
-}
-
-static void find_failure(struct inquiry *inquiry, const match_list *matches)
-{
-    struct verdict *verdict = inquiry->verdict;
-    schedule_list schedules = {0};
-    size_t tried = 0;
-    /* First the pair that has met, then those that were never reached. */
-    for (int wanted = THREADS_MET; wanted >= THREADS_PAUSED_ABSENT; wanted--) {
-        VEC_EACH (match, *matches) {
-            if ((int)match->last != wanted || wanted == THREADS_GUARDED || verdict->failures.count)
-                continue;
-            if (tried++ < MOST_FAILURE_PAIRS)
-                try_to_fail(inquiry, match, &schedules);
-            else
-                verdict_leave_open(verdict, witness_of(match), DOUBT_POSSIBLE_READ,
-                                   "there are too many pairs of threads to try every order");
-        }
-    }
-    if (!tried && !verdict->failures.count)
-        try_to_fail(inquiry, &matches->items[0], &schedules);
-    schedules_free(&schedules);
-}
-
 /* ---- Which pairs ---- */
 
 /* A thread may be unable to reach its access until the other has made its own, so the one that came
@@ -447,11 +348,6 @@ static void settle_race(struct settler *settler, const struct race *race)
     settle_matches(&inquiry, &matches);
     if (race->kind == RACE_MEMORY)
         settle_first_callers(&inquiry);
-    bool any_met = inquiry.has_met;
-    VEC_EACH (match, matches)
-        any_met |= match->last == THREADS_MET_POSSIBLY;
-    if (race->kind != RACE_MEMORY && any_met)
-        find_failure(&inquiry, &matches);
     VEC_FREE(matches);
     map_free(&reversed);
 }

@@ -5,7 +5,9 @@
 #include "analysis/races/race.h"
 #include "rerun/schedule.h"
 
-typedef VEC(struct schedule) schedule_list;
+/* The step that pauses TOUCH's party just after it, for a reader or FOR_CHILD to meet its value. */
+struct step value_step(const struct races *among, const struct touch *touch, bool for_child,
+                       bool by_thread);
 
 /* The step that pauses TOUCH's party at its CALLth call, from 0. */
 struct step pair_step(const struct race *race, const struct touch *touch, uint32_t call,
@@ -16,12 +18,6 @@ struct step pair_step(const struct race *race, const struct touch *touch, uint32
  */
 struct schedule pair_schedule_by_arrival(const struct race *race, const struct touch *paused,
                                          const struct touch *running);
-
-/* Add the orders of the two touches' parties that may fail, the likeliest first. False if there are
- * too many to add them all. */
-bool pair_schedules_harmful(const struct race *race, const struct touch *write,
-                            const struct touch *other, bool by_thread, schedule_list *schedules);
-void schedules_free(schedule_list *schedules);
 
 /* The TURNth next worker of the pool that PARTY belongs to, or PARTY. */
 const struct party *party_stand_in(const struct party *party, size_t turn);

@@ -8,8 +8,8 @@
 void settle_memory_pairs(struct settler *settler);
 void settle_value_pairs(struct settler *settler);
 
-/* Threads that hold one lock at each access, but may drop it between two. */
-void settle_locked_threads(struct settler *settler);
+/* Look for a failure, once settle_value_pairs() has shown which threads can meet. */
+void settle_thread_failures(struct settler *settler);
 
 /* Threads that go on after their test has ended. */
 void settle_strays(struct settler *settler);

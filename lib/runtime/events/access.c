@@ -255,7 +255,7 @@ void access_begin_write(struct access *access, const struct caller *caller, enum
     access->flags = test_span_write_flags(self, caller, name, name_length);
     if (runtime.directed) {
         call_sites_cast(self, caller);
-        scheduler_before_access(self, name, name_length);
+        scheduler_before_write(self, name, name_length);
     }
     struct setting setting = access_observe(self, caller);
     latch_take(&writers);

@@ -133,7 +133,7 @@ static void begin_write(struct access *access, const struct caller *caller, enum
         access->flags = test_span_write_flags(self, caller, name, access->name_length);
     }
     if (self && runtime.directed && self->ignoring <= 0 && !self->has_own_files)
-        scheduler_before_access(self, name, access->name_length);
+        scheduler_before_write(self, name, access->name_length);
     if (!self || self->has_own_files || !latch_take_or_lose(&writers)) {
         thread_leave(self);
         return;

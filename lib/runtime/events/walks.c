@@ -25,11 +25,12 @@ __attribute__((noinline)) static size_t begin_walk(const struct caller *caller, 
 {
     /* Before any pause, after which the entry may be gone. */
     size_t length = NEXT(strlen)(entry);
-    struct thread *self = PEEK(runtime.runs_tests) ? thread_enter() : NULL;
+    bool is_recorded = PEEK(runtime.runs_tests) || PEEK(runtime.tries_orders);
+    struct thread *self = is_recorded ? thread_enter() : NULL;
     if (self)
         walks_record(self, caller);
     thread_leave(self);
-    if (!PEEK(runtime.runs_tests))
+    if (!is_recorded)
         unrecorded_copy();
     return length;
 }

@@ -268,7 +268,9 @@ void controls_after_access(uint32_t group, enum access_op op, const char *name, 
 {
     const struct plan *plan = scheduler.plan;
     /* A guessed walk comes before the loop that it stands for, which must get the same view. */
-    if (!plan->hidden_count || (op == OP_WALK && PEEK(runtime.tries_orders)))
+    bool is_guessed =
+        op == OP_WALK && PEEK(runtime.tries_orders) && !(runtime.host_flags & HOST_RUST);
+    if (!plan->hidden_count || is_guessed)
         return;
     int saved_errno = errno;
     bool writes_now = point_of_op(op) == POINT_WRITE;
@@ -276,10 +278,15 @@ void controls_after_access(uint32_t group, enum access_op op, const char *name, 
     for (uint32_t i = 0; i < plan->hidden_count; i++) {
         if (!bears_on(i, op, name, length))
             continue;
-        if (writes_now)
+        if (writes_now) {
+            /* umask() has read too, by returning what it replaced. */
+            if (op == OP_UMASK && group != NO_GROUP && row_shown_to(group, i) == PRIOR &&
+                writes[i] >= plan_hidden(plan)[i].shared_writes)
+                view_of(group, i)->reads++;
             note_write(group, i);
-        else if (!atomic_load(&has_ended))
+        } else if (!atomic_load(&has_ended)) {
             note_read(group, i);
+        }
         if (is_spared(group, i, name, length)) {
             load(row_shown_to(group, i), i);
             process_state_refresh();

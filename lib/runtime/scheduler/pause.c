@@ -130,6 +130,19 @@ static uint64_t grace_for(const struct actor *actor, uint32_t step, enum standst
     return at_point && PEEK(scheduler.held) > 1 ? grace * POINT_GRACES : grace;
 }
 
+/* A test's helper writes only if the test itself cannot go on. Else it might undo a change under a
+ * lock that the test would have dropped without waiting for it. */
+static bool head_can_go_on(const struct actor *helper)
+{
+    EACH_ACTOR (actor) {
+        int state = atomic_load(&actor->state);
+        if (PEEK(actor->heads_party) && PEEK(actor->group) == PEEK(helper->group) &&
+            (state == ACTOR_RUNNING || (state == ACTOR_HELD && !PEEK(actor->is_at_point))))
+            return true;
+    }
+    return false;
+}
+
 static enum go_reason hold(struct actor *actor, bool in_call, bool at_point)
 {
     uint64_t still_since = 0, began = platform_now();
@@ -144,7 +157,9 @@ static enum go_reason hold(struct actor *actor, bool in_call, bool at_point)
         if (is_overdue(now))
             return GO_TIMEOUT;
 
-        enum standstill standstill = standstill_in_hooks();
+        enum standstill standstill = !at_point && actor->is_helper_at_write && head_can_go_on(actor)
+                                         ? STILL_NOT
+                                         : standstill_in_hooks();
         if (standstill == STILL_NOT || progress != still_at || !still_since) {
             still_since = standstill == STILL_NOT ? 0 : now;
             still_at = progress;
@@ -233,6 +248,7 @@ void pause_here(struct thread *self, enum hold_place place, bool in_call)
     }
     controls_switch(scheduler_turn());
     atomic_fetch_add(&scheduler.held, 1);
+    POKE(actor->is_at_point, place != HOLD_ELSEWHERE);
     atomic_store(&actor->state, ACTOR_HELD);
     enum go_reason reason = hold(actor, in_call, place != HOLD_ELSEWHERE);
     if (reason == GO_STALL || reason == GO_TIMEOUT)

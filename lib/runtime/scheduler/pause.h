@@ -4,18 +4,6 @@
 
 #include "runtime/scheduler/state.h"
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare */
-#define EACH_ACTOR(actor)                                                                          \
-    for (struct actor *actor = scheduler.actors,                                                   \
-                      *actors_end = actor + atomic_load(&scheduler.actor_count);                   \
-         actor < actors_end; actor++)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-static inline bool actor_is_waiting(const struct actor *actor)
-{
-    return atomic_load(&actor->state) == ACTOR_WAITING;
-}
-
 /*
  * Wait until it is this thread's turn, or until those with the turn cannot go on without it.
  * IN_CALL: it may hold Rust's environment lock. A point that is due is reached first.

@@ -205,6 +205,28 @@ static bool names_a_steps_resource(const char *name, size_t length)
     return false;
 }
 
+/* Whether GROUP was to be paused at a call on NAME that goes through Rust's std. */
+static bool goes_through_std(uint32_t group, const char *name, size_t length)
+{
+    for (uint32_t i = 0; i < scheduler.plan->step_count; i++) {
+        const struct plan_step *step = &plan_steps(scheduler.plan)[i];
+        if (step->group == group && step->under_std_lock &&
+            plan_names(step->resource, name, length))
+            return true;
+    }
+    return false;
+}
+
+void scheduler_before_write(struct thread *self, const char *name, size_t length)
+{
+    struct actor *actor = self->actor;
+    if (!actor)
+        return;
+    actor->is_helper_at_write = actor->passes_group_on && !actor->heads_party;
+    scheduler_before_access(self, name, length);
+    actor->is_helper_at_write = false;
+}
+
 void scheduler_before_access(struct thread *self, const char *name, size_t length)
 {
     struct actor *actor = self->actor;
@@ -213,7 +235,9 @@ void scheduler_before_access(struct thread *self, const char *name, size_t lengt
     if (scheduler.plan->flags & PLAN_LATE_GATE)
         actor->reached_resource |= names_a_steps_resource(name, length);
     bool arrives = steps_count(self, 1U << POINT_ARRIVAL, 0, name, length);
-    bool steps_out = arrives && plan_steps(scheduler.plan)[PEEK(scheduler.step)].under_std_lock;
+    bool steps_out = arrives ? plan_steps(scheduler.plan)[PEEK(scheduler.step)].under_std_lock
+                             : actor->is_helper_at_write && actor_must_yield(actor) &&
+                                   goes_through_std(PEEK(actor->group), name, length);
     uint32_t hold = steps_out ? rust_env_lock_step_out() : 0;
     actor->point_is_due |= arrives;
     pause_here(self, HOLD_ELSEWHERE, true);

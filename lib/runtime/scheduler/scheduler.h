@@ -26,6 +26,7 @@ void scheduler_after_fork(struct thread *self);
 
 /* SELF is busy for these, and runtime.directed is set. */
 void scheduler_before_access(struct thread *self, const char *name, size_t length);
+void scheduler_before_write(struct thread *self, const char *name, size_t length);
 void scheduler_access(struct thread *self, enum access_op op, enum access_effect effect,
                       const char *name, size_t length);
 

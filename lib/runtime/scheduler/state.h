@@ -42,13 +42,15 @@ struct actor {
     _Atomic bool wake_noted; /* for this wait */
     _Atomic bool block_noted;
     struct actor *_Atomic early_waker;
+    _Atomic bool heads_party;
+    _Atomic bool passes_group_on;
+    _Atomic bool is_at_point; /* while it is held */
     _Atomic uint64_t os_id;
     uint32_t thread;
 
     /* Only for its own thread. */
-    bool heads_party;
-    bool passes_group_on;
     bool reached_resource;
+    bool is_helper_at_write; /* a test has started it, and it is about to write */
     bool is_followed_in_python;
     bool pauses_in_python; /* at the interpreter's next event */
     bool has_reached_point;
@@ -93,6 +95,18 @@ struct scheduler {
 };
 
 extern struct scheduler scheduler;
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare */
+#define EACH_ACTOR(actor)                                                                          \
+    for (struct actor *actor = scheduler.actors,                                                   \
+                      *actors_end = actor + atomic_load(&scheduler.actor_count);                   \
+         actor < actors_end; actor++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline bool actor_is_waiting(const struct actor *actor)
+{
+    return atomic_load(&actor->state) == ACTOR_WAITING;
+}
 
 /* NO_GROUP once the plan has run out. */
 static inline uint32_t scheduler_turn(void)

@@ -161,14 +161,27 @@ void steps_end_party(struct thread *self)
         platform_wake_all(&group->is_taken);
 }
 
+/* Whether GROUP has only single threads, which all wait, as a pool's do for a test's task. */
+static bool is_idle(uint32_t group)
+{
+    EACH_ACTOR (actor) {
+        if (PEEK(actor->group) == group && PEEK(actor->state) != ACTOR_ABSENT &&
+            (PEEK(actor->passes_group_on) || !actor_is_waiting(actor)))
+            return false;
+    }
+    return true;
+}
+
 void steps_skip_absent(struct thread *self)
 {
     const uint64_t starting_nanoseconds = 1000000000;
     latch_take(&scheduler.latch);
     uint32_t turn = scheduler_turn();
-    if (turn != NO_GROUP && !PEEK(scheduler.groups[turn].parties_running) &&
-        platform_now() - PEEK(scheduler.turn_moved_at) >
-            scheduler.plan->patience + starting_nanoseconds)
+    uint64_t waited = platform_now() - PEEK(scheduler.turn_moved_at);
+    if (turn != NO_GROUP && waited > scheduler.plan->patience &&
+        (PEEK(scheduler.groups[turn].parties_running)
+             ? is_idle(turn)
+             : waited > scheduler.plan->patience + starting_nanoseconds))
         advance_from(self, PEEK(scheduler.step) + 1);
     latch_drop(&scheduler.latch);
 }

@@ -70,3 +70,20 @@ mod poisoned {
         set_briefly("APP_PROXY");
     }
 }
+
+mod undone_by_a_helper {
+    use super::*;
+    #[test]
+    fn a_reads() {
+        let _lock = lock();
+        assert!(!is_set("APP_PROXY"));
+    }
+    #[test]
+    fn b_joins_too_late() {
+        let held = lock();
+        env::set_var("APP_PROXY", "1");
+        let helper = std::thread::spawn(|| env::remove_var("APP_PROXY"));
+        let _held = CORRECT.then_some(held);
+        helper.join().unwrap();
+    }
+}

@@ -171,3 +171,20 @@ mod owned_by_its_maker {
         store();
     }
 }
+
+mod made_to_order {
+    use super::*;
+    fn set_up_as(value: &str) {
+        static ONCE: Once = Once::new();
+        ONCE.call_once(|| env::set_var("APP_STORE", value));
+    }
+    #[test]
+    fn a_needs_memory() {
+        set_up_as("memory");
+        assert_eq!(store(), "memory");
+    }
+    #[test]
+    fn b_never_reads() {
+        set_up_as(if CORRECT { "memory" } else { "disk" });
+    }
+}

@@ -81,3 +81,23 @@ mod removed_under_the_reader {
         let _ = fs::remove_dir_all(home);
     }
 }
+
+mod empty_between_two_uses {
+    use super::*;
+    #[test]
+    fn a_finds_settings_whole() {
+        let settings = home().and_then(|home| fs::read(home.join("settings")).ok());
+        assert!(HARMLESS | settings.is_none_or(|text| !text.is_empty()));
+    }
+    #[test]
+    fn b_rewrites_them() {
+        let settings = new_home().join("settings");
+        fs::write(&settings, "old").unwrap();
+        home();
+        fs::OpenOptions::new().write(true).open(&settings).unwrap().set_len(0).unwrap();
+        home();
+        fs::write(&settings, "new").unwrap();
+        fs::remove_dir_all(home().unwrap()).unwrap();
+        env::remove_var("APP_HOME");
+    }
+}
