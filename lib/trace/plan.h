@@ -17,6 +17,9 @@ static inline uint64_t run_ticket(const char *trace_path, uint32_t run)
     return hash_text(trace_path) << 32 | run;
 }
 
+/* A trace of this name is a rerun's, on a disk with ample room, so its blocks are not reserved. */
+#define SPARSE_TRACE_NAME "envrace-sparse-rerun.bin"
+
 /* ---- A schedule on disk: the file that ENVRACE_PLAN names ---- */
 
 #define PLAN_MAGIC UINT64_C(0x326e616c70766e65)

@@ -33,14 +33,27 @@ class Refusals(harness.Scenario):
         self.assertRegex(result.stderr, rf"\Aenvrace: [^\n]*{cause}[^\n]*\n\Z")
         self.assertEqual(list(self.folder.glob(".envrace-*")), [])
 
-    def test_a_full_disk(self):
+    def on_disk_of(self, size):
+        """A wrapper under which the folder `small` is a file system of SIZE."""
         linux_only()
         harness.require("unshare")
         mount = ["unshare", "--map-root-user", "--mount", "sh", "-c",
-                 'mount -t tmpfs -o size=256k none "$0" && "$@"', self.folder / "small"]
-        (self.folder / "small").mkdir()
+                 f'mount -t tmpfs -o size={size} none "$0" && "$@"', self.folder / "small"]
+        (self.folder / "small").mkdir(exist_ok=True)
         if self.call([*mount, "true"]).status != 0:
             harness.skip("a private tmpfs cannot be mounted here")
+        return mount
+
+    def test_a_reruns_trace_is_reserved_only_where_the_disk_could_fill(self):
+        command = [harness.ENVRACE, "run", "--jobs=2", "--",
+                   harness.build("faults/tells_of_holes.rs"), "--test-threads=1"]
+        for size, how in ("200m", "reserved"), ("4g", "sparse"):
+            result = self.call([*self.on_disk_of(size), *command],
+                               env={"TMPDIR": str(self.folder / "small")})
+            self.assertIn(f"my trace is {how}", result.output)
+
+    def test_a_full_disk(self):
+        mount = self.on_disk_of("256k")
         self.assert_runs_on("disk is full", wrapper=mount, env={"ENVRACE_TRACE": "small/trace.bin"})
 
         # A copy with holes would fail only when a page is touched, with SIGBUS.

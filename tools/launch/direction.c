@@ -3,13 +3,15 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "analysis/model/load.h"
 #include "launch/test_choice.h"
 
 enum {
-    LARGEST_TRACE_MIB = 1 << 20
+    LARGEST_TRACE_MIB = 1 << 20,
+    AMPLE_TRACES = 64 /* as many as reruns are under way at most, by default */
 };
 
 static char *absolute_path(const char *path)
@@ -72,6 +74,21 @@ static void remove_unless_reusable(const char *path)
     trace_close(trace);
 }
 
+/* On tmpfs, reserving a trace takes longer than most reruns, and 48 MiB of memory for each. */
+static const char *trace_name(const struct environment *environment, const char *scratch,
+                              const struct schedule *schedule)
+{
+    struct statvfs disk;
+    struct error ignored;
+    size_t size;
+    bool has_ample_room = schedule->flags & PLAN_QUIET &&
+                          wanted_size(environment, &size, &ignored) &&
+                          statvfs(scratch, &disk) == 0 &&
+                          (uint64_t)disk.f_bavail * disk.f_frsize / AMPLE_TRACES >=
+                              (size ? size : TRACE_DEFAULT_BYTES);
+    return has_ample_room ? SPARSE_TRACE_NAME : "rerun.bin";
+}
+
 bool direction_prepare(struct direction *direction, struct environment *environment,
                        const char *scratch, const struct schedule *schedule,
                        const struct image *image, uint64_t patience, struct error *error)
@@ -80,7 +97,8 @@ bool direction_prepare(struct direction *direction, struct environment *environm
         schedule_to_plan(schedule, path_base(image->executable), patience);
     plan_watch_changes(plan, image);
     char *plan_path = must_format("%s/plan", scratch);
-    direction->trace_path = must_format("%s/rerun.bin", scratch);
+    direction->trace_path =
+        must_format("%s/%s", scratch, trace_name(environment, scratch, schedule));
     remove_unless_reusable(direction->trace_path);
     bool ready = test_choice_arrange(plan, environment, scratch, image, schedule, error) &&
                  write_plan(plan_path, plan, error) &&

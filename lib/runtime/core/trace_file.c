@@ -1,10 +1,12 @@
 #include "runtime/core/trace_file.h"
 
 #include <errno.h>
+#include <string.h>
 
+#include "runtime/core/text.h"
 #include "runtime/platform/platform.h"
 #include "runtime/platform/trace_io.h"
-#include "trace/layout.h"
+#include "trace/plan.h"
 
 #define DRAFT_PREFIX ".envrace-"
 
@@ -233,12 +235,13 @@ static const char *examine(int fd, struct header_start *start, struct io_status 
     return trace_file_is_own() ? NULL : "it belongs to another user";
 }
 
-static void *map_whole(int fd, size_t size, const struct io_status *status, const char **cause)
+static void *map_whole(int fd, const char *path, size_t size, const struct io_status *status,
+                       const char **cause)
 {
     /* A copy may have holes. */
-    int result = status->allocated >= size ? 0
-                 : io_size_limit() < size  ? -EFBIG
-                                           : io_allocate(fd, size);
+    bool needs_blocks =
+        status->allocated < size && strcmp(text_base_name(path), SPARSE_TRACE_NAME) != 0;
+    int result = !needs_blocks ? 0 : io_size_limit() < size ? -EFBIG : io_allocate(fd, size);
     if (result < 0 && result != -EOPNOTSUPP) {
         *cause = cause_of(result);
         return NULL;
@@ -282,7 +285,7 @@ void *trace_file_map(const char *path, size_t size, const char **cause)
         if (!*cause && (start.shrunk_to || start.is_replaced))
             *cause = make_whole(fd, path, &start);
         else if (!*cause)
-            memory = map_whole(fd, ring_bytes(start.label.chunk_count), &status, cause);
+            memory = map_whole(fd, path, ring_bytes(start.label.chunk_count), &status, cause);
         platform_close(fd);
     }
     if (!memory && !*cause)

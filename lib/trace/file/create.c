@@ -11,10 +11,13 @@
 
 #include "trace/file/load.h"
 #include "trace/file/private.h"
+#include "trace/plan.h"
 
 /* Returns 0 or an errno. Where space cannot be reserved here, the library does it on mapping. */
-static int allocate(int fd, size_t size)
+static int allocate(int fd, const char *path, size_t size)
 {
+    if (strcmp(path_base(path), SPARSE_TRACE_NAME) == 0)
+        return ftruncate(fd, (off_t)size) == 0 ? 0 : errno;
 #if defined _POSIX_ADVISORY_INFO && _POSIX_ADVISORY_INFO > 0
     int cause = posix_fallocate(fd, 0, (off_t)size);
     if (cause != EOPNOTSUPP && cause != EINVAL)
@@ -74,7 +77,7 @@ static bool create(const char *path, size_t size, struct error *error)
         return false;
 
     struct draft_file draft = draft_beside(path);
-    int cause = draft.fd < 0 ? errno : allocate(draft.fd, size);
+    int cause = draft.fd < 0 ? errno : allocate(draft.fd, path, size);
     if (cause == 0)
         cause = pwrite(draft.fd, &label, sizeof label, 0) < 0 ? errno : publish(draft.path, path);
     draft_drop(draft);
@@ -115,7 +118,7 @@ static bool resize(const struct trace *trace, const char *path, uint32_t shrunk_
     header.is_replaced = false;
 
     struct draft_file draft = draft_beside(path);
-    int cause = draft.fd < 0 ? errno : allocate(draft.fd, new);
+    int cause = draft.fd < 0 ? errno : allocate(draft.fd, path, new);
     if (cause == 0 &&
         !(reader_write_at(draft.fd, &header, sizeof header, 0) &&
           copy_range(trace->fd, sizeof header, old < new ? old : new, draft.fd, sizeof header) &&
