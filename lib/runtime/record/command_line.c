@@ -16,6 +16,7 @@ struct word {
     const char *argument;
     char *const *environment;
     const char *folder;
+    const bool *starts_value; /* by byte; most bytes of a line start none, and need no search */
     bool needs_quotes;
     bool in_quotes;
 };
@@ -84,21 +85,23 @@ static void add_reference(struct word *word, const char *name, size_t length, co
     text_add(word->text, ending);
 }
 
+static const char *past_blanks(const char *text)
+{
+    while (*text && strchr(" \t\r\n", *text))
+        text++;
+    return text;
+}
+
 /* How much of TEXT is VALUE, less the blanks at its ends, which a shell may drop; else 0. */
 static size_t value_length_at(const char *text, const char *value)
 {
     if (text_starts_with(text, value))
         return strlen(value);
-    while (*value && strchr(" \t\r\n", *value))
-        value++;
+    value = past_blanks(value);
     size_t length = 0;
     while (value[length] && value[length] == text[length])
         length++;
-    for (const char *rest = value + length; *rest; rest++) {
-        if (!strchr(" \t\r\n", *rest))
-            return 0;
-    }
-    return length;
+    return *past_blanks(value + length) ? 0 : length;
 }
 
 /* As in `-pSECRET` too. */
@@ -112,6 +115,8 @@ static bool is_whole_token(const struct word *word, const char *start, size_t le
 static struct match secret_at(const struct word *word, const char *text)
 {
     struct match longest = {0};
+    if (!word->starts_value[(unsigned char)*text])
+        return longest;
     for (char *const *entry = word->environment; entry && *entry; entry++) {
         const char *equals = strchr(*entry, '=');
         size_t length = equals ? value_length_at(text, equals + 1) : 0;
@@ -222,14 +227,21 @@ static bool is_shell(const char *argument)
 void command_line_describe(struct text *text, char *const *arguments, char *const *environment)
 {
     const char *folder = "";
-    for (char *const *entry = environment; entry && *entry; entry++)
-        folder = text_starts_with(*entry, "PWD=") ? *entry + strlen("PWD=") : folder;
+    bool starts_value[UINT8_MAX + 1] = {false};
+    for (char *const *entry = environment; entry && *entry; entry++) {
+        const char *equals = strchr(*entry, '='), *value = equals ? equals + 1 : "";
+        folder = text_starts_with(*entry, "PWD=") ? value : folder;
+        if (!equals || is_public_name(*entry, (size_t)(equals - *entry)))
+            continue;
+        starts_value[(unsigned char)*value] = true;
+        starts_value[(unsigned char)*past_blanks(value)] = true;
+    }
     bool in_shell = false;
     for (char *const *argument = arguments; *argument && !text->cut; argument++) {
         bool is_program = argument == arguments;
-        struct word word = {
-            text, *argument, is_program ? NULL : environment, folder, needs_quotes(*argument),
-            false};
+        struct word word = {text,   *argument,    is_program ? NULL : environment,
+                            folder, starts_value, needs_quotes(*argument),
+                            false};
         text_add(text, is_program ? "" : " ");
         add_argument(&word, in_shell && precedes_script(argument[-1]));
         in_shell |= is_shell(*argument);
