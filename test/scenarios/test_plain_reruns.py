@@ -37,10 +37,12 @@ class Threads(PlainProgram):
 
 
 class Orders(harness.Scenario):
+    source = "services/ordered_threads.c"
+
     def run_once(self, *arguments):
         self.trace.unlink(missing_ok=True)
         (self.folder / "has_run").unlink(missing_ok=True)
-        return self.envrace_run([harness.build("services/ordered_threads.c"), *arguments])
+        return self.envrace_run([harness.build(self.source), *arguments])
 
     def check(self, way, *races):
         twin = self.run_once(way, "correct")
@@ -54,8 +56,14 @@ class Orders(harness.Scenario):
         for way, kind in ("leftover", "leak"), ("need", "leak"), ("cache", "cached"):
             with self.subTest(way):
                 [race] = self.check(way, (kind, "APP_MODE")).findings
-                command = [harness.build("services/ordered_threads.c"), way]
+                command = [harness.build(self.source), way]
                 self.assert_status(self.replay(race["id"], command), 1)
+
+    def test_a_lock_that_soon_gives_up_is_waited_out(self):
+        if harness.DARWIN:
+            harness.skip("macOS has no timed mutex")
+        self.source = "services/timed_lock.c"
+        self.check("timed", ("value", "APP_MODE"))
 
     def test_three_threads(self):
         self.check("two", ("value", "APP_DISK"), ("value", "APP_MODE"))

@@ -92,6 +92,9 @@ class Paths(Searched):
     def test_a_lock_does_not_cover_a_helper_that_is_joined_after_it(self):
         self.check("search/conditional_calls", "undone_by_a_helper", ("value", "APP_PROXY"))
 
+    def test_a_lock_that_soon_gives_up_is_waited_out(self):
+        self.check("search/timed_lock", "tests", ("value", "APP_MODE"))
+
     def test_a_lock_that_only_a_rerun_holds_clears_nothing(self):
         if harness.DARWIN:
             harness.skip("on macOS a Rust mutex is not sampled")

@@ -18,7 +18,8 @@ static void prepare_chunk(const struct ring_slot *slot, bool is_busy)
     if ((size_t)(seal - chunks) % CHUNK_BYTES)
         return;
     /* Renewed with each chunk, as the wall clock may be set during a long run. */
-    POKE(runtime.ring.run->clock_origin, platform_clock_origin());
+    POKE(runtime.ring.run->clock_origin,
+         (uint32_t)((platform_wall_clock() - platform_now()) / 1000000000));
     if (is_busy)
         io_prepare(seal, CHUNK_BYTES);
 }

@@ -10,7 +10,7 @@ __attribute__((noinline, cold)) static int lock_directed(pthread_mutex_t *mutex)
 {
     if (rust_mutexes_are_hooked() && NEXT(pthread_mutex_trylock)(mutex) == 0)
         return 0; /* as on Linux, where only a contended Mutex calls anything */
-    return WAITING(mutex, WAIT_MUTEX, false, NEXT(pthread_mutex_lock)(mutex));
+    return WAITING(mutex, WAIT_MUTEX, NULL, NEXT(pthread_mutex_lock)(mutex));
 }
 
 INTERPOSE(int, pthread_mutex_lock, pthread_mutex_t *mutex)
@@ -54,7 +54,7 @@ INTERPOSE(int, pthread_rwlock_rdlock, pthread_rwlock_t *lock)
     if (UNLIKELY(runtime.only_children))
         return NEXT(pthread_rwlock_rdlock)(lock);
     return sync_locked(lock, LOCK_RWLOCK, true,
-                       WAITING(lock, WAIT_RWLOCK, false, NEXT(pthread_rwlock_rdlock)(lock)));
+                       WAITING(lock, WAIT_RWLOCK, NULL, NEXT(pthread_rwlock_rdlock)(lock)));
 }
 
 INTERPOSE(int, pthread_rwlock_wrlock, pthread_rwlock_t *lock)
@@ -62,7 +62,7 @@ INTERPOSE(int, pthread_rwlock_wrlock, pthread_rwlock_t *lock)
     if (UNLIKELY(runtime.only_children))
         return NEXT(pthread_rwlock_wrlock)(lock);
     return sync_locked(lock, LOCK_RWLOCK, false,
-                       WAITING(lock, WAIT_RWLOCK, false, NEXT(pthread_rwlock_wrlock)(lock)));
+                       WAITING(lock, WAIT_RWLOCK, NULL, NEXT(pthread_rwlock_wrlock)(lock)));
 }
 
 INTERPOSE(int, pthread_rwlock_tryrdlock, pthread_rwlock_t *lock)
@@ -87,7 +87,7 @@ INTERPOSE(int, pthread_cond_wait, pthread_cond_t *condition, pthread_mutex_t *mu
 {
     sync_condition_waiting(&CALLER, mutex);
     int result =
-        WAITING_ON_CONDITION(condition, mutex, false, NEXT(pthread_cond_wait)(condition, mutex));
+        WAITING_ON_CONDITION(condition, mutex, NULL, NEXT(pthread_cond_wait)(condition, mutex));
     sync_condition_returned(condition, mutex, result == 0);
     return result;
 }
@@ -96,7 +96,7 @@ INTERPOSE(int, pthread_cond_timedwait, pthread_cond_t *condition, pthread_mutex_
           const struct timespec *until)
 {
     sync_condition_waiting(&CALLER, mutex);
-    int result = WAITING_ON_CONDITION(condition, mutex, true,
+    int result = WAITING_ON_CONDITION(condition, mutex, until,
                                       NEXT(pthread_cond_timedwait)(condition, mutex, until));
     sync_condition_returned(condition, mutex, result == 0);
     return result;
@@ -131,7 +131,7 @@ INTERPOSE(int, sem_post, sem_t *semaphore)
 INTERPOSE(int, sem_wait, sem_t *semaphore)
 {
     return sync_semaphore_returned(
-        semaphore, WAITING(semaphore, WAIT_SEMAPHORE, false, NEXT(sem_wait)(semaphore)));
+        semaphore, WAITING(semaphore, WAIT_SEMAPHORE, NULL, NEXT(sem_wait)(semaphore)));
 }
 
 INTERPOSE(int, sem_trywait, sem_t *semaphore)
@@ -149,7 +149,7 @@ INTERPOSE(int, flock, int fd, int operation)
         sync_unlocking((void *)file);
         return WAKING(file, WAIT_FILE_LOCK, NEXT(flock)(fd, operation));
     }
-    int result = WAITING(file, WAIT_FILE_LOCK, false, NEXT(flock)(fd, operation));
+    int result = WAITING(file, WAIT_FILE_LOCK, NULL, NEXT(flock)(fd, operation));
     if (result == 0)
         lockset_file_acquired(thread_idle(), fd, file, !(operation & LOCK_EX));
     return result;
@@ -178,7 +178,7 @@ int sync_once(const struct once_call *call, int (*next)(void *control, void (*ro
     /* An exception may leave through here, so what is restored must not matter if it is not. */
     const struct once_call *outer = self->once_call;
     self->once_call = call;
-    int result = WAITING(call->control, WAIT_ONCE, false, next(call->control, run_once_routine));
+    int result = WAITING(call->control, WAIT_ONCE, NULL, next(call->control, run_once_routine));
     self->once_call = outer;
     clocks_acquire((uintptr_t)call->control, ORDER_STRONG);
     return result;

@@ -12,10 +12,10 @@
 #include "runtime/scheduler/scheduler.h"
 
 /* Evaluate CALL, which may block on OBJECT, so that a directed schedule knows of the wait. */
-#define WAITING(object, kind, timed, call)                                                         \
-    WAITING_AFTER(scheduler_wait_begins((uintptr_t)(object), kind, timed), call)
-#define WAITING_ON_CONDITION(condition, mutex, timed, call)                                        \
-    WAITING_AFTER(sync_condition_wait_begins(condition, mutex, timed), call)
+#define WAITING(object, kind, limit, call)                                                         \
+    WAITING_AFTER(scheduler_wait_begins((uintptr_t)(object), kind, limit), call)
+#define WAITING_ON_CONDITION(condition, mutex, limit, call)                                        \
+    WAITING_AFTER(sync_condition_wait_begins(condition, mutex, limit), call)
 #define WAITING_AFTER(begin, call)                                                                 \
     (__extension__({                                                                               \
         bool waiting_is_directed = UNLIKELY(runtime.directed);                                     \
@@ -90,15 +90,16 @@ static inline void sync_condition_waiting(const struct caller *caller, const voi
         scheduler_wake_begins(caller, (uintptr_t)mutex, WAIT_MUTEX);
 }
 
-static inline void sync_condition_wait_begins(const void *condition, const void *mutex, bool timed)
+static inline void sync_condition_wait_begins(const void *condition, const void *mutex,
+                                              const struct timespec *limit)
 {
     uintptr_t lock = rust_mutexes_are_hooked()
                          ? parking_lot_lock_of_condition((uintptr_t)condition, (uintptr_t)mutex)
                          : 0;
     if (lock)
-        scheduler_park_begins((uintptr_t)condition, lock, timed);
+        scheduler_park_begins((uintptr_t)condition, lock, limit);
     else
-        scheduler_wait_begins((uintptr_t)condition, WAIT_CONDITION, timed);
+        scheduler_wait_begins((uintptr_t)condition, WAIT_CONDITION, limit);
 }
 
 /* After a wait on a semaphore that returned RESULT. Returns RESULT. */

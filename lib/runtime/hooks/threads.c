@@ -31,7 +31,7 @@ INTERPOSE(int, pthread_create, pthread_t *handle, const pthread_attr_t *attribut
 INTERPOSE(int, pthread_join, pthread_t handle, void **value)
 {
     uint32_t newest = PEEK(runtime.threads);
-    int result = WAITING(handle, WAIT_JOIN, false, NEXT(pthread_join)(handle, value));
+    int result = WAITING(handle, WAIT_JOIN, NULL, NEXT(pthread_join)(handle, value));
     if (result == 0)
         thread_joined((uintptr_t)handle, newest);
     return result;

@@ -49,8 +49,8 @@ struct caller {
 uint32_t platform_pid(void);
 uint32_t platform_parent_pid(void);
 bool platform_process_exists(uint32_t pid);
-uint64_t platform_now(void);          /* monotonic nanoseconds, comparable between processes */
-uint32_t platform_clock_origin(void); /* the Unix time at which that was 0 */
+uint64_t platform_now(void);        /* monotonic nanoseconds, comparable between processes */
+uint64_t platform_wall_clock(void); /* nanoseconds since 1970 */
 void platform_random(uint64_t key[2]);
 bool platform_is_privileged(void);                  /* as secure_getenv decides */
 void platform_describe(struct record_image *image); /* fills libc, its version and cpu */

@@ -37,9 +37,14 @@ const char *scheduler_planned_test(const char *name);
 /* Changes whenever a thread pauses or goes on, so that reads on either side do not collapse. */
 uint32_t scheduler_moment(void);
 
-/* These need runtime.directed, and do nothing when called from inside the runtime. */
-void scheduler_wait_begins(uintptr_t object, enum wait_kind kind, bool timed);
-void scheduler_park_begins(uintptr_t word, uintptr_t lock, bool timed); /* on a word of its own */
+/* A wait's LIMIT is a span, or a time on either clock. It is NULL if there is none. */
+struct timespec;
+#define SOME_LIMIT ((const struct timespec *)1) /* that is not known */
+
+/* These need runtime.directed, and do nothing when called from inside the runtime. A thread that is
+ * parked waits on a word of its own. */
+void scheduler_wait_begins(uintptr_t object, enum wait_kind kind, const struct timespec *limit);
+void scheduler_park_begins(uintptr_t word, uintptr_t lock, const struct timespec *limit);
 void scheduler_wait_ends(void);
 void scheduler_wake_begins(const struct caller *caller, uintptr_t object, enum wait_kind kind);
 void scheduler_wake_ends(void);

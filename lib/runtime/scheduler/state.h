@@ -39,7 +39,8 @@ struct actor {
     _Atomic uintptr_t object; /* what it waits for: the same, unless it is parked */
     _Atomic int wait_kind;
     _Atomic bool timed;
-    _Atomic bool wake_noted; /* for this wait */
+    _Atomic uint64_t gives_up_at; /* if that is soon, and it has yet to show what it does then */
+    _Atomic bool wake_noted;      /* for this wait */
     _Atomic bool block_noted;
     struct actor *_Atomic early_waker;
     _Atomic bool heads_party;
@@ -54,10 +55,12 @@ struct actor {
     bool is_followed_in_python;
     bool pauses_in_python; /* at the interpreter's next event */
     bool has_reached_point;
-    bool point_is_due; /* it has passed its point, and pauses once it has dropped Rust's lock */
-    bool handing_over; /* it has left its point only to drop that lock */
-    bool owes_pause;   /* for a wake that it made under the sleeper's own mutex */
-    enum wake wake;    /* the one that it is making */
+    bool point_is_due;   /* it has passed its point, and pauses once it has dropped Rust's lock */
+    bool handing_over;   /* it has left its point only to drop that lock */
+    bool owes_pause;     /* for a wake that it made under the sleeper's own mutex */
+    enum wake wake;      /* the one that it is making */
+    uintptr_t outwaited; /* the last object on which a short wait of its ran out */
+    uint32_t times_outwaited;
     uint32_t watched_accesses;
     uint32_t point_step;
     uint32_t stalled_at; /* the progress at which it last found the others stalled, plus one */

@@ -1,4 +1,6 @@
 /* What the scheduler does around a call that may block, or that may wake another thread. */
+#include <time.h>
+
 #include "runtime/hosts/python.h"
 #include "runtime/hosts/rust_env_lock.h"
 #include "runtime/hosts/rust_lock_words.h"
@@ -9,7 +11,9 @@
 #include "runtime/scheduler/watch.h"
 
 enum {
-    MOST_RENEWALS = 4
+    MOST_RENEWALS = 4,
+    MOST_SHORT_WAITS = 4,     /* of one thread, that are waited out */
+    SHORT_WAIT_NS = 250000000 /* a busy machine may well hold a thread up for so long */
 };
 
 static struct thread *enter_actor(void)
@@ -21,7 +25,41 @@ static struct thread *enter_actor(void)
     return NULL;
 }
 
-static void begin_wait(uintptr_t word, uintptr_t object, enum wait_kind kind, bool timed)
+/* When LIMIT runs out, if that is soon; else 0. */
+static uint64_t short_wait_end(const struct timespec *limit)
+{
+    struct timespec copy;
+    if (!limit || limit == SOME_LIMIT || !platform_peek(&copy, (uintptr_t)limit, sizeof copy))
+        return 0;
+    uint64_t time = (uint64_t)copy.tv_sec * 1000000000 + (uint64_t)copy.tv_nsec;
+    uint64_t now = platform_now(), origins[] = {0, now, platform_wall_clock()};
+    for (size_t i = 0; i < COUNT_OF(origins); i++) {
+        if (time - origins[i] <= SHORT_WAIT_NS)
+            return now + time - origins[i];
+    }
+    return 0;
+}
+
+/* One that has run out and begins again is a retry, which shows that the lock holds. */
+static void begin_short_wait(struct actor *actor, const struct timespec *limit)
+{
+    bool is_new =
+        PEEK(actor->object) != actor->outwaited && actor->times_outwaited < MOST_SHORT_WAITS;
+    POKE(actor->gives_up_at, is_new ? short_wait_end(limit) : 0);
+}
+
+static void end_short_wait(struct actor *actor)
+{
+    if (!PEEK(actor->gives_up_at) || platform_now() < PEEK(actor->gives_up_at))
+        return;
+    actor->outwaited = PEEK(actor->object);
+    actor->times_outwaited++;
+    if (PEEK(actor->group) == scheduler_turn())
+        atomic_store(&scheduler.deadline, 0);
+}
+
+static void begin_wait(uintptr_t word, uintptr_t object, enum wait_kind kind,
+                       const struct timespec *limit)
 {
     struct thread *self = python_owns(object) ? NULL : enter_actor();
     if (!self)
@@ -32,21 +70,22 @@ static void begin_wait(uintptr_t word, uintptr_t object, enum wait_kind kind, bo
     POKE(actor->word, word);
     POKE(actor->object, object);
     POKE(actor->wait_kind, (int)kind);
-    POKE(actor->timed, timed);
+    POKE(actor->timed, limit != NULL);
+    begin_short_wait(actor, limit);
     POKE(actor->wake_noted, false);
     POKE(actor->block_noted, false);
     atomic_store(&actor->state, ACTOR_WAITING);
     thread_leave(self);
 }
 
-void scheduler_wait_begins(uintptr_t object, enum wait_kind kind, bool timed)
+void scheduler_wait_begins(uintptr_t object, enum wait_kind kind, const struct timespec *limit)
 {
-    begin_wait(object, object, kind, timed);
+    begin_wait(object, object, kind, limit);
 }
 
-void scheduler_park_begins(uintptr_t word, uintptr_t lock, bool timed)
+void scheduler_park_begins(uintptr_t word, uintptr_t lock, const struct timespec *limit)
 {
-    begin_wait(word, lock, WAIT_PARKED, timed);
+    begin_wait(word, lock, WAIT_PARKED, limit);
 }
 
 void scheduler_wait_ends(void)
@@ -56,6 +95,7 @@ void scheduler_wait_ends(void)
     if (actor && actor_is_waiting(actor)) {
         if (!actor_must_yield(actor))
             atomic_fetch_add(&scheduler.progress, 1);
+        end_short_wait(actor);
         atomic_store(&actor->state, ACTOR_RUNNING);
         pause_for_waker(actor);
         if (pause_is_gate(PEEK(actor->object)))

@@ -24,7 +24,7 @@ INTERPOSE(int, pthread_cond_timedwait_relative_np, pthread_cond_t *condition,
           pthread_mutex_t *mutex, const struct timespec *limit)
 {
     sync_condition_waiting(&CALLER, mutex);
-    int result = WAITING(condition, WAIT_CONDITION, true,
+    int result = WAITING(condition, WAIT_CONDITION, limit,
                          NEXT(pthread_cond_timedwait_relative_np)(condition, mutex, limit));
     sync_condition_returned(condition, mutex, result == 0);
     return result;
@@ -102,7 +102,7 @@ INTERPOSE(intptr_t, dispatch_semaphore_wait, dispatch_semaphore_t semaphore, dis
 
     if (waiter)
         atomic_store(&waiter->lock, lock);
-    intptr_t result = WAITING(waiter ? lock : object, kind_of_wait(), is_timed,
+    intptr_t result = WAITING(waiter ? lock : object, kind_of_wait(), is_timed ? SOME_LIMIT : NULL,
                               NEXT(dispatch_semaphore_wait)(semaphore, until));
     if (waiter)
         replace_waiter(object, 0);
@@ -148,7 +148,7 @@ INTERPOSE(int, kevent, int queue, const struct kevent *changes, int change_count
           struct kevent *events, int event_count, const struct timespec *limit)
 {
     if (runtime.directed && change_count == 0)
-        return WAITING(ALL_POLLERS, WAIT_POLL, true,
+        return WAITING(ALL_POLLERS, WAIT_POLL, SOME_LIMIT,
                        NEXT(kevent)(queue, changes, change_count, events, event_count, limit));
     if (runtime.directed && triggers_user_event(changes, change_count))
         return WAKING(ALL_POLLERS, WAIT_POLL,

@@ -46,9 +46,9 @@ uint64_t platform_now(void)
     return clock_gettime_nsec_np(CLOCK_MONOTONIC_RAW);
 }
 
-uint32_t platform_clock_origin(void)
+uint64_t platform_wall_clock(void)
 {
-    return (uint32_t)((clock_gettime_nsec_np(CLOCK_REALTIME) - platform_now()) / 1000000000);
+    return clock_gettime_nsec_np(CLOCK_REALTIME);
 }
 
 void platform_random(uint64_t key[2])

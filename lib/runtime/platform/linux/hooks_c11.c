@@ -30,7 +30,7 @@ INTERPOSE(int, thrd_create, thrd_t *handle, thrd_start_t routine, void *argument
 INTERPOSE(int, thrd_join, thrd_t handle, int *value)
 {
     uint32_t newest = PEEK(runtime.threads);
-    int result = WAITING(handle, WAIT_JOIN, false, NEXT(thrd_join)(handle, value));
+    int result = WAITING(handle, WAIT_JOIN, NULL, NEXT(thrd_join)(handle, value));
     if (result == thrd_success)
         thread_joined((uintptr_t)handle, newest);
     return result;
@@ -53,12 +53,12 @@ static int locked(mtx_t *mutex, int result)
 
 INTERPOSE(int, mtx_lock, mtx_t *mutex)
 {
-    return locked(mutex, WAITING(mutex, WAIT_MUTEX, false, NEXT(mtx_lock)(mutex)));
+    return locked(mutex, WAITING(mutex, WAIT_MUTEX, NULL, NEXT(mtx_lock)(mutex)));
 }
 
 INTERPOSE(int, mtx_timedlock, mtx_t *mutex, const struct timespec *until)
 {
-    return locked(mutex, WAITING(mutex, WAIT_MUTEX, true, NEXT(mtx_timedlock)(mutex, until)));
+    return locked(mutex, WAITING(mutex, WAIT_MUTEX, until, NEXT(mtx_timedlock)(mutex, until)));
 }
 
 INTERPOSE(int, mtx_trylock, mtx_t *mutex)
@@ -75,7 +75,7 @@ INTERPOSE(int, mtx_unlock, mtx_t *mutex)
 INTERPOSE(int, cnd_wait, cnd_t *condition, mtx_t *mutex)
 {
     sync_condition_waiting(&CALLER, mutex);
-    int result = WAITING(condition, WAIT_CONDITION, false, NEXT(cnd_wait)(condition, mutex));
+    int result = WAITING(condition, WAIT_CONDITION, NULL, NEXT(cnd_wait)(condition, mutex));
     sync_condition_returned(condition, mutex, result == thrd_success);
     return result;
 }
@@ -84,7 +84,7 @@ INTERPOSE(int, cnd_timedwait, cnd_t *condition, mtx_t *mutex, const struct times
 {
     sync_condition_waiting(&CALLER, mutex);
     int result =
-        WAITING(condition, WAIT_CONDITION, true, NEXT(cnd_timedwait)(condition, mutex, until));
+        WAITING(condition, WAIT_CONDITION, until, NEXT(cnd_timedwait)(condition, mutex, until));
     sync_condition_returned(condition, mutex, result == thrd_success);
     return result;
 }

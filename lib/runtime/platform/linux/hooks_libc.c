@@ -65,14 +65,14 @@ INTERPOSE(int, pthread_timedjoin_np, pthread_t handle, void **value, const struc
     uint32_t newest = PEEK(runtime.threads);
     return joined(
         handle, newest,
-        WAITING(handle, WAIT_JOIN, true, NEXT(pthread_timedjoin_np)(handle, value, until)));
+        WAITING(handle, WAIT_JOIN, until, NEXT(pthread_timedjoin_np)(handle, value, until)));
 }
 
 #define INTERPOSE_TIMED_LOCK(name, type, wait_kind, lock_kind, shared)                             \
     INTERPOSE(int, name, __typeof__(type) *lock, const struct timespec *until)                     \
     {                                                                                              \
         return sync_locked(lock, lock_kind, shared,                                                \
-                           WAITING(lock, wait_kind, true, NEXT(name)(lock, until)));               \
+                           WAITING(lock, wait_kind, until, NEXT(name)(lock, until)));              \
     }
 
 INTERPOSE_TIMED_LOCK(pthread_mutex_timedlock, pthread_mutex_t, WAIT_MUTEX, LOCK_MUTEX, false)
@@ -111,7 +111,7 @@ INTERPOSE(int, pthread_barrier_wait, pthread_barrier_t *barrier)
     uintptr_t round = clocks_barrier_arrive((uintptr_t)barrier);
     if (runtime.directed)
         scheduler_wake_begins(&CALLER, (uintptr_t)barrier, WAIT_BARRIER);
-    int result = WAITING(barrier, WAIT_BARRIER, false, NEXT(pthread_barrier_wait)(barrier));
+    int result = WAITING(barrier, WAIT_BARRIER, NULL, NEXT(pthread_barrier_wait)(barrier));
     clocks_acquire(round, ORDER_STRONG);
     return result;
 }
@@ -130,8 +130,8 @@ INTERPOSE(int, sem_destroy, sem_t *semaphore)
 
 INTERPOSE(int, sem_timedwait, sem_t *semaphore, const struct timespec *until)
 {
-    return sync_semaphore_returned(
-        semaphore, WAITING(semaphore, WAIT_SEMAPHORE, true, NEXT(sem_timedwait)(semaphore, until)));
+    return sync_semaphore_returned(semaphore, WAITING(semaphore, WAIT_SEMAPHORE, until,
+                                                      NEXT(sem_timedwait)(semaphore, until)));
 }
 
 /* C++'s timed waits use these. */
@@ -140,14 +140,14 @@ INTERPOSE(int, sem_clockwait, sem_t *semaphore, clockid_t clock, const struct ti
 {
     return sync_semaphore_returned(
         semaphore,
-        WAITING(semaphore, WAIT_SEMAPHORE, true, NEXT(sem_clockwait)(semaphore, clock, until)));
+        WAITING(semaphore, WAIT_SEMAPHORE, until, NEXT(sem_clockwait)(semaphore, clock, until)));
 }
 
 INTERPOSE(int, pthread_cond_clockwait, pthread_cond_t *condition, pthread_mutex_t *mutex,
           clockid_t clock, const struct timespec *until)
 {
     sync_condition_waiting(&CALLER, mutex);
-    int result = WAITING(condition, WAIT_CONDITION, true,
+    int result = WAITING(condition, WAIT_CONDITION, until,
                          NEXT(pthread_cond_clockwait)(condition, mutex, clock, until));
     sync_condition_returned(condition, mutex, result == 0);
     return result;
@@ -157,7 +157,7 @@ INTERPOSE(int, pthread_cond_clockwait, pthread_cond_t *condition, pthread_mutex_
     INTERPOSE(int, name, __typeof__(type) *lock, clockid_t clock, const struct timespec *until)    \
     {                                                                                              \
         return sync_locked(lock, lock_kind, shared,                                                \
-                           WAITING(lock, wait_kind, true, NEXT(name)(lock, clock, until)));        \
+                           WAITING(lock, wait_kind, until, NEXT(name)(lock, clock, until)));       \
     }
 
 INTERPOSE_CLOCK_LOCK(pthread_mutex_clocklock, pthread_mutex_t, WAIT_MUTEX, LOCK_MUTEX, false)

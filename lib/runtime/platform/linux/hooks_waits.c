@@ -43,14 +43,14 @@ static bool is_wait(long operation)
     return (operation & OP_MASK) == OP_WAIT || (operation & OP_MASK) == OP_WAIT_BITSET;
 }
 
-static void begin_wait(uintptr_t word, uint32_t expected, bool timed)
+static void begin_wait(uintptr_t word, uint32_t expected, const struct timespec *limit)
 {
     uintptr_t lock = parking_lot_lock_of(word, expected);
     if (lock)
-        scheduler_park_begins(word, lock, timed);
+        scheduler_park_begins(word, lock, limit);
     else
         scheduler_wait_begins(
-            word, expected == MUTEX_CONTENDED && !timed ? WAIT_RUST_MUTEX : WAIT_FUTEX, timed);
+            word, expected == MUTEX_CONTENDED && !limit ? WAIT_RUST_MUTEX : WAIT_FUTEX, limit);
 }
 
 INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a4, long a5)
@@ -87,7 +87,7 @@ INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a
         return forward(number, arguments);
     lock_words_record_futex(word, FUTEX_STEP_SLEEP);
     if (UNLIKELY(runtime.directed))
-        begin_wait(word, (uint32_t)a2, a3 != 0);
+        begin_wait(word, (uint32_t)a2, (const struct timespec *)a3);
     long result = forward(number, arguments);
     if (UNLIKELY(runtime.directed))
         scheduler_wait_ends();
@@ -100,7 +100,7 @@ INTERPOSE(long, syscall, long number, long a0, long a1, long a2, long a3, long a
 /* A poll may be waiting for the outside world, so it always counts as having a time limit. */
 INTERPOSE(int, epoll_wait, int fd, struct epoll_event *events, int count, int timeout)
 {
-    return WAITING(fd + 1, WAIT_POLL, true, NEXT(epoll_wait)(fd, events, count, timeout));
+    return WAITING(fd + 1, WAIT_POLL, SOME_LIMIT, NEXT(epoll_wait)(fd, events, count, timeout));
 }
 
 INTERPOSE(int, epoll_ctl, int poller, int operation, int fd, struct epoll_event *event)

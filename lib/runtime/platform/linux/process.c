@@ -91,9 +91,9 @@ uint64_t platform_now(void)
     return read_nanoseconds(CLOCK_MONOTONIC);
 }
 
-uint32_t platform_clock_origin(void)
+uint64_t platform_wall_clock(void)
 {
-    return (uint32_t)((read_nanoseconds(CLOCK_REALTIME) - platform_now()) / 1000000000);
+    return read_nanoseconds(CLOCK_REALTIME);
 }
 
 /* ---- The key ---- */
