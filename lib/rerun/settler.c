@@ -202,7 +202,7 @@ void settler_free(struct settler *settler)
     map_free(&settler->depths);
     map_free(&settler->fails_alone);
     map_free(&settler->came_early);
-    VEC_FREE(settler->new_reads);
+    VEC_FREE(settler->moved_reads);
     arena_free(&settler->arena);
 }
 

@@ -53,7 +53,7 @@ struct settler {
     struct map probed;      /* by reader: it has been run first, to make precedents */
     struct map fails_alone; /* by reader */
     struct map came_early;  /* the tests that have passed ahead of any that could fill a cache */
-    touch_list new_reads;   /* that they then made, and the recording lacks */
+    touch_list moved_reads; /* that they then made and the recording lacks, or the reverse */
     struct map uses_by_test;
     struct map depths;     /* by resource */
     struct map verdicts;   /* by history and kind */

@@ -65,6 +65,12 @@ class Orders(harness.Scenario):
         self.source = "services/timed_lock.c"
         self.check("timed", ("value", "APP_MODE"))
 
+    def test_no_lock_is_advised_where_the_write_must_come_first(self):
+        self.check("late", ("value", "APP_MODE"))
+        text = self.call([harness.ENVRACE, "report"]).output
+        self.assertIn("set APP_MODE before the threads start", text)
+        self.assertNotIn("hold one", text)
+
     def test_three_threads(self):
         self.check("two", ("value", "APP_DISK"), ("value", "APP_MODE"))
 

@@ -95,6 +95,10 @@ class Paths(Searched):
     def test_a_lock_that_soon_gives_up_is_waited_out(self):
         self.check("search/timed_lock", "tests", ("value", "APP_MODE"))
 
+    def test_a_short_wait_for_a_tests_own_worker_is_not_waited_out(self):
+        report = self.envrace_run([*self.command("search/timed_lock", "correct"), "own_worker::"])
+        self.assertEqual(report.findings + report.suspects, [], str(report))
+
     def test_a_lock_that_only_a_rerun_holds_clears_nothing(self):
         if harness.DARWIN:
             harness.skip("on macOS a Rust mutex is not sampled")
@@ -121,6 +125,9 @@ class Paths(Searched):
             report = self.check("search/contested_set_up", module)
             self.assert_status(report, harness.INCOMPLETE)
             self.assertIn(f"a_needs_{victim} failed in one order", report.suspects[0]["reason"])
+
+    def test_a_cache_may_be_reset_and_filled_in_a_change(self):
+        self.check("search/reset_cache", "tests", ("cached", "APP_MODE"))
 
     def test_a_cache_may_hold_the_folder_or_a_childs_answer(self):
         self.check("search/cached_folder", "folder", ("cached", "<cwd>"))

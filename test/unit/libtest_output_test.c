@@ -47,11 +47,22 @@ static void a_program_gives_its_last_lines(void)
     free(message);
 }
 
+static void a_programs_backtrace_does_not_crowd_out_its_panic(void)
+{
+    char *message =
+        test_output_message("thread 'a' panicked at a.rs:1:1:\nunset\nstack backtrace:\n"
+                            "0\n1\n2\n3\n4\n5\n6\n",
+                            NULL);
+    CHECK_STR(message, "panicked at a.rs:1:1:\nunset");
+    free(message);
+}
+
 int main(void)
 {
     RUN(only_the_last_list_names_failures);
     RUN(the_message_runs_from_the_panic_to_the_backtrace);
     RUN(a_returned_error_is_whole_after_the_tests_last_lines);
     RUN(a_program_gives_its_last_lines);
+    RUN(a_programs_backtrace_does_not_crowd_out_its_panic);
     return check_status();
 }

@@ -249,9 +249,10 @@ static enum fix_kind choose_kind(const struct finding *finding, const struct loc
         return FIX_BEFORE_FORK;
     if (finding->kind == RACE_CACHED)
         return FIX_UNCACHE;
+    if (fix_needs_leftover(finding))
+        return FIX_OWN_SETUP;
     if (finding->kind == RACE_LEAK)
-        return fix_needs_leftover(finding) || finding->doubt_kind == DOUBT_ONCE ? FIX_OWN_SETUP
-                                                                                : FIX_RESTORE;
+        return finding->doubt_kind == DOUBT_ONCE ? FIX_OWN_SETUP : FIX_RESTORE;
     if (finding->write->outlives_test || finding->other->outlives_test ||
         (!finding->plan && has_stray(finding)))
         return FIX_JOIN;

@@ -182,8 +182,9 @@ static void pass_verdicts(struct settler *settler, const struct suspicion *suspi
         struct failure failure = {.test = victim->test,
                                   .message = arena_text(arena, message),
                                   .hangs = victim->hangs,
-                                  .needs_leftover = suspicion->harmless.parties.count &&
-                                                    verdict->race_kind == RACE_LEAK,
+                                  .needs_leftover =
+                                      suspicion->harmless.parties.count &&
+                                      (verdict->race_kind == RACE_LEAK || suspicion->needs_order),
                                   .trials = victim->trials,
                                   .damage = victim->damage,
                                   .changes_files = victim->changes_files};

@@ -70,6 +70,7 @@ struct suspicion {
 
     /* If it has parties, the victim is thought to need a value that this order gives it. */
     struct schedule harmless;
+    bool needs_order;  /* no lock would give it that order */
     bool is_unhidable; /* or else HARMLESS is the only control that there can be */
 
     /* If its ordinal is set, a value is hidden from this one read, not from other groups. */

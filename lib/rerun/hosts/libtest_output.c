@@ -78,6 +78,8 @@ char *test_output_message(const char *output, const char *test)
         cause = cause && cause < end ? cause : start_of_error(start, end);
         free(heading);
         free(thread);
+    } else if (strstr(output, "\nstack backtrace:") && (cause = strstr(output, "panicked at "))) {
+        end = end_of_message(cause); /* a program's last lines would only be frames */
     }
     while (end > start && isspace((unsigned char)end[-1]))
         end--;

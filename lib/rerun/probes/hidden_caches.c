@@ -3,12 +3,14 @@
 #include "analysis/model/names.h"
 #include "rerun/probes/reversal.h"
 
-/* A recorded read, and a test that made one like it when it came earlier. */
+/* A recorded read, and a test that makes one like it only in some orders. */
 struct candidate {
     const struct touch *read;
     const struct history *history;
     const struct party *taker;
-    unsigned proofs; /* orders of the two in which only the earlier one made it */
+    bool is_reset; /* the read's test empties the cache, and so reads in either order */
+    unsigned
+        proofs; /* of the two orders: the taker reads if it is first, and not if it is second */
 };
 
 typedef VEC(struct candidate) candidate_list;
@@ -19,6 +21,11 @@ static bool could_fill_cache(const struct touch *touch)
     bool is_own_read = access->op == OP_WALK ? touch->doubt == DOUBT_POSSIBLE_READ
                                              : op_is_getenv(access->op) && !touch->doubt;
     return access->test && is_own_read && access->calls == 1;
+}
+
+static bool is_recorded(const struct touch *touch)
+{
+    return touch->access->index != ACCESS_UNRECORDED;
 }
 
 bool read_is_recorded(struct settler *settler, const struct history *history,
@@ -35,22 +42,25 @@ bool read_is_recorded(struct settler *settler, const struct history *history,
 }
 
 /* The recorded reads whose stacks begin most like that of SEEN, which is in the recording's terms.
- * Only the first with a name can fill a cache, but each walk may fill it for another name. */
+ * Only the first with a name can fill a cache, but each walk may fill it for another name. If SEEN
+ * is itself recorded, tests reset the cache, and each that does so in its own change counts. */
 static touch_list likeliest_reads(const struct history *history, const struct touch *seen)
 {
     touch_list best = {0};
     uint32_t most = 0;
+    bool is_reset = is_recorded(seen);
     VEC_EACH (touch, history->touches) {
         const struct access *access = (*touch)->access;
         uint32_t same = 0;
         while (same < access->depth && same < seen->access->depth &&
                access->frames[same] == seen->access->frames[same])
             same++;
-        if (!could_fill_cache(*touch) || (*touch)->test == seen->test || same < most)
+        if (!could_fill_cache(*touch) || (*touch)->test == seen->test || same < most ||
+            (is_reset && access->value == history->resting))
             continue;
         best.count = same > most ? 0 : best.count;
         most = same;
-        if (!best.count || access->op == OP_WALK)
+        if (!best.count || is_reset || access->op == OP_WALK)
             VEC_PUSH(best, *touch);
     }
     return best;
@@ -81,6 +91,25 @@ static bool is_wanted(const struct settler *settler, const struct history *histo
     return witness_in(settler, history).write;
 }
 
+/* The recorded reads that OUTCOME's test has left out, perhaps since another had made them. */
+static void note_missing_reads(struct settler *settler, const struct rerun *rerun,
+                               const struct outcome *outcome)
+{
+    if (outcome->result != RESULT_PASSED && !result_is_failure(outcome->result))
+        return;
+    VEC_EACH (use, *settler_uses(settler, settler_test(settler, outcome))) {
+        const struct history *history = (*use)->history;
+        if ((*use)->writes || rerun_use(rerun, outcome, history->name) ||
+            !is_wanted(settler, history))
+            continue;
+        VEC_EACH (touch, (*use)->touches) {
+            if (could_fill_cache(*touch) && op_is_getenv((*touch)->access->op) &&
+                !is_in_tests_body((*touch)->access))
+                VEC_PUSH(settler->moved_reads, *touch);
+        }
+    }
+}
+
 void hidden_caches_note(struct settler *settler, const struct rerun *rerun)
 {
     VEC_EACH (seen, rerun->histories.all) {
@@ -93,10 +122,11 @@ void hidden_caches_note(struct settler *settler, const struct rerun *rerun)
                     ? touch_as_seen(history->touches.items[0], *touch)
                     : NULL;
             if (taken)
-                VEC_PUSH(settler->new_reads, taken);
+                VEC_PUSH(settler->moved_reads, taken);
         }
     }
     for (size_t i = 0; i < rerun->schedule->parties.count; i++) {
+        note_missing_reads(settler, rerun, &rerun->outcomes[i]);
         if (rerun->outcomes[i].result == RESULT_PASSED)
             set_add(&settler->came_early, settler_test(settler, &rerun->outcomes[i]));
     }
@@ -113,13 +143,14 @@ static candidate_list find_candidates(struct settler *settler)
 {
     candidate_list candidates = {0};
     struct map known = {0};
-    VEC_EACH (taken, settler->new_reads) {
+    VEC_EACH (taken, settler->moved_reads) {
         const struct history *history = histories_find(&settler->races->histories, (*taken)->name);
         touch_list reads = likeliest_reads(history, *taken);
         VEC_EACH (read, reads) {
             const void *key[] = {(*read)->access, (*taken)->test};
             if (set_add_key(&known, key, sizeof key))
-                VEC_PUSH(candidates, (struct candidate){*read, history, (*taken)->test, 0});
+                VEC_PUSH(candidates, (struct candidate){*read, history, (*taken)->test,
+                                                        is_recorded(*taken), 0});
         }
         VEC_FREE(reads);
     }
@@ -136,7 +167,8 @@ static bool fills(struct settler *settler, const struct candidate *candidate,
         const struct touch *touch = use->touches.items[i];
         /* A server's thread also falls to the first test, but reads again for the second. */
         if ((could_fill_cache(touch) || touch->doubt == DOUBT_WORKER) &&
-            (access_signature(touch->access) == access_signature(candidate->read->access) ||
+            ((candidate->is_reset && !use->writes) ||
+             access_signature(touch->access) == access_signature(candidate->read->access) ||
              !read_is_recorded(settler, candidate->history, touch->access)))
             return true;
     }
@@ -147,8 +179,10 @@ static void conclude_pair(struct settler *settler, const struct experiment *expe
                           const struct rerun *rerun, const struct outcome *outcomes)
 {
     struct candidate *candidate = experiment->context;
+    bool taker_is_first = settler_test(settler, outcomes) == candidate->taker;
     candidate->proofs += fills(settler, candidate, rerun, &outcomes[0]) &&
-                         !fills(settler, candidate, rerun, &outcomes[1]);
+                         (!fills(settler, candidate, rerun, &outcomes[1]) ||
+                          (taker_is_first && candidate->is_reset));
 }
 
 /* A leftover can also lead a test to a new read, but then the first caller still makes its own. */

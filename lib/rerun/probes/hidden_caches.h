@@ -1,6 +1,7 @@
 /*
  * A cache that is kept by hand shows in a trace only as one more read. Reruns tell, however it is
- * made: of two tests, whichever runs first makes that read, and the other does not.
+ * made: of two tests, whichever runs first makes that read, and the other does not. One that
+ * resets the cache reads in either order.
  */
 #ifndef ENVRACE_RERUN_PROBES_HIDDEN_CACHES_H
 #define ENVRACE_RERUN_PROBES_HIDDEN_CACHES_H

@@ -260,6 +260,9 @@ static void note_no_answer(struct review *review, struct goal goal)
 {
     struct entry *entry = goal.entry;
     const struct view *view = goal.view;
+    /* That has gone to the controls, and another attempt would only wait as long again. */
+    bool has_hung =
+        review->suspicion && review->rerun->execution.timed_out && review->order->goals.count == 1;
     entry->times_stuck += review->order->goals.count == 1 && was_stuck(review);
     if (entry->times_stuck == TIMES_STUCK_TO_SPIN) {
         give_up(review, goal, view->reader,
@@ -267,7 +270,7 @@ static void note_no_answer(struct review *review, struct goal goal)
         entry->doubt = DOUBT_SPIN;
         for (size_t i = 0; i < view->meeting_count; i++)
             *ledger_pair(review->judge->ledger, &view->meetings[i]) = *entry;
-    } else if (++entry->attempts == MOST_ATTEMPTS) {
+    } else if (++entry->attempts == MOST_ATTEMPTS || has_hung) {
         give_up(review, goal, view->reader,
                 "could not be brought to its access in the order that was wanted");
     }

@@ -101,12 +101,14 @@ static void accuse_of_need(struct settler *settler, const struct experiment *exp
     struct interleaving reverse = *(const struct interleaving *)experiment->context;
     struct witness witness = reverse.witnesses.items[0];
     bool is_apart = reverse.conflict == CONFLICT_APART;
+    bool is_last_read = !strand_goes_on(reverse.stops[0].strand, reverse.stops[0].touch);
     reverse.gates_late = false;
     reverse.stops[0] =
         (struct stop){strand_of(reverse.strands, witness.write), witness.write, false};
     reverse.stops[1] = (struct stop){.strand = strand_of(reverse.strands, witness.other)};
     struct suspicion *suspicion = suspicion_new(settler, &experiment->schedule, rerun);
     suspicion->harmless = interleaving_schedule(settler, &reverse);
+    suspicion->needs_order = is_last_read;
     suspicion_accuse(suspicion, rerun->outcomes->scheduled->test,
                      is_apart ? verdict_as(settler, RACE_LEAK, witness)
                               : witness_verdict(settler, witness),

@@ -111,11 +111,15 @@ static void note_blocked(struct thread *self)
     latch_drop(&scheduler.latch);
 }
 
-/* A lock that soon gives up may then let its caller in, so that is waited for. */
-static bool runner_gives_up_soon(uint64_t now)
+/* A lock that soon gives up may then let its caller in, so that is waited for. Between a thread and
+ * its own worker, such a limit is only there to end a hang. */
+static bool rival_gives_up_soon(const struct actor *held, uint64_t now)
 {
     EACH_ACTOR (actor) {
-        if (actor_is_waiting(actor) && has_turn(actor) &&
+        int kind = PEEK(actor->wait_kind);
+        bool is_rival = kind == WAIT_MUTEX || kind == WAIT_RWLOCK ||
+                        (actor->family && held->family && actor->family != held->family);
+        if (is_rival && actor_is_waiting(actor) && has_turn(actor) &&
             now < PEEK(actor->gives_up_at) + TIMED_GRACE_NS)
             return true;
     }
@@ -165,7 +169,7 @@ static enum go_reason hold(struct actor *actor, bool in_call, bool at_point)
             return GO_TURN;
         if (in_call && someone_waits_for_std_lock())
             return GO_HAND_OVER;
-        if (is_overdue(now) && !runner_gives_up_soon(now))
+        if (is_overdue(now) && !rival_gives_up_soon(actor, now))
             return GO_TIMEOUT;
 
         enum standstill standstill = !at_point && actor->is_helper_at_write && head_can_go_on(actor)
@@ -175,7 +179,7 @@ static enum go_reason hold(struct actor *actor, bool in_call, bool at_point)
             still_since = standstill == STILL_NOT ? 0 : now;
             still_at = progress;
         } else if (now - still_since > grace_for(actor, step, standstill, at_point)) {
-            if (!runner_gives_up_soon(now) && all_are_asleep() &&
+            if (!rival_gives_up_soon(actor, now) && all_are_asleep() &&
                 atomic_load(&scheduler.progress) == progress) {
                 actor->stalled_at = progress + 1;
                 return GO_STALL;

@@ -65,7 +65,7 @@ uint32_t scheduler_moment(void)
     return PEEK(scheduler.moment);
 }
 
-static void add_actor(struct thread *thread, uint32_t group)
+static void add_actor(struct thread *thread, uint32_t group, uint32_t family)
 {
     latch_take(&scheduler.latch);
     uint32_t count = PEEK(scheduler.actor_count), index = 0;
@@ -76,6 +76,7 @@ static void add_actor(struct thread *thread, uint32_t group)
         *thread->actor = (struct actor){.state = ACTOR_RUNNING,
                                         .group = group,
                                         .thread = thread->id,
+                                        .family = family || thread->id == 1 ? family : thread->id,
                                         .passes_group_on = group != NO_GROUP};
         atomic_store(&scheduler.actor_count, index == count ? count + 1 : count);
     }
@@ -108,7 +109,8 @@ void scheduler_thread_prepared(struct thread *self, struct thread *child)
     if (!runtime.directed)
         return;
     bool inherits = self->actor && self->actor->passes_group_on;
-    add_actor(child, inherits ? PEEK(self->actor->group) : NO_GROUP);
+    add_actor(child, inherits ? PEEK(self->actor->group) : NO_GROUP,
+              self->actor ? self->actor->family : 0);
 }
 
 void scheduler_thread_abandoned(struct thread *child)
@@ -120,7 +122,7 @@ void scheduler_thread_abandoned(struct thread *child)
 void scheduler_thread_begins(struct thread *self)
 {
     if (runtime.directed && !self->actor)
-        add_actor(self, NO_GROUP);
+        add_actor(self, NO_GROUP, 0);
     if (!runtime.directed || !self->actor)
         return;
     atomic_store(&self->actor->os_id, platform_thread_id());

@@ -48,6 +48,7 @@ struct actor {
     _Atomic bool is_at_point; /* while it is held */
     _Atomic uint64_t os_id;
     uint32_t thread;
+    uint32_t family; /* the thread that main started on the way to this one; 0 for main */
 
     /* Only for its own thread. */
     bool reached_resource;

@@ -36,3 +36,16 @@ mod tests {
         env::remove_var("APP_MODE");
     }
 }
+mod own_worker {
+    use super::*;
+    #[test]
+    fn awaits() {
+        let _guard = take();
+        env::set_var("APP_MODE", "1");
+        let (sender, receiver) = std::sync::mpsc::channel();
+        std::thread::spawn(move || sender.send(env::var("APP_MODE")));
+        let answer = receiver.recv_timeout(Duration::from_millis(240));
+        env::remove_var("APP_MODE");
+        assert_ne!(answer, Ok(Err(env::VarError::NotPresent)));
+    }
+}

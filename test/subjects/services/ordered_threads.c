@@ -4,6 +4,7 @@
  *
  *   leftover  every call is locked, but a writer leaves its value for the reader
  *   need      every call is locked, but the reader needs the writer's value
+ *   late      the same with no lock, which would not help
  *   cache     every call is locked, but the writer may fill the reader's cache
  *   two       the reader fails only while two writers both have their values set
  *   saved     two writers put back what they saved, and main checks afterwards
@@ -27,6 +28,11 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is(const char *name)
 {
     return strcmp(way, name) == 0;
+}
+
+static bool needs_value(void)
+{
+    return is("need") || is("late");
 }
 
 static bool is_fast(const char *name)
@@ -60,7 +66,7 @@ static void set_for_now(const char *name)
 
 static void first(void)
 {
-    if (is("need"))
+    if (needs_value())
         setenv("APP_MODE", "fast", 1);
     else if (is("leftover"))
         require(!is_fast("APP_MODE"));
@@ -76,7 +82,7 @@ static void first(void)
 
 static void second(void)
 {
-    if (is("need"))
+    if (needs_value())
         require(is_fast("APP_MODE"));
     else if (is("leftover") && !is_correct)
         setenv("APP_MODE", "fast", 1);
@@ -117,7 +123,7 @@ int main(int count, char **arguments)
     is_correct = count > 2;
     takes_turns = open("has_run", O_CREAT | O_EXCL | O_WRONLY, 0600) >= 0;
     umask(022);
-    setenv("APP_MODE", is("need") && is_correct ? "fast" : "safe", 1);
+    setenv("APP_MODE", needs_value() && is_correct ? "fast" : "safe", 1);
     setenv("APP_DISK", "safe", 1);
     for (int i = 0; i < 3; i++)
         pthread_create(&threads[i], NULL, run, &numbers[i]);
