@@ -346,6 +346,18 @@ static void find_ending(struct script *script, struct move *moves, size_t count,
     map_free(&is_later);
 }
 
+/* A write that the recording lacks, as where a saved value is set and not removed, is expected to
+ * need the locks of the one whose place it takes. That only tells an order whom to let go first. */
+static void guess_locks(struct call *call, const struct call *usual)
+{
+    if (call->locks.count || !call->writes || !usual->writes || call->resource != usual->resource ||
+        call->touches[0]->access->index != ACCESS_UNRECORDED)
+        return;
+    VEC_EACH (lock, usual->locks)
+        VEC_PUSH(call->locks,
+                 (struct call_lock){lock->key, lock->name, .is_shared = lock->is_shared});
+}
+
 void scripts_add_path(struct scripts *scripts, struct script *script, struct path path,
                       const uint64_t *branches, bool is_usual)
 {
@@ -371,6 +383,8 @@ void scripts_add_path(struct scripts *scripts, struct script *script, struct pat
     for (size_t i = 0; i < path.count; i++) {
         moves[i].is_last = i + 1 == path.count;
         note_usage(scripts, script, &moves[i]);
+        if (i < script->usual->count)
+            guess_locks(moves[i].call, script->usual->moves[i].call);
     }
     script->usual = is_usual ? kept : script->usual;
     find_ending(script, moves, path.count, is_usual);
