@@ -148,6 +148,12 @@ class FirstCallers(Searched):
 
 
 class Blame(Searched):
+    def test_failures_that_the_controls_share_do_not_excuse_a_later_one(self):
+        report = self.envrace_run(self.command("search/shared_failures"))
+        self.assertEqual(self.failing(report), [("value", "APP_MODE")], str(report))
+        twin = self.envrace_run(self.command("search/shared_failures", "harmless"))
+        self.assertEqual(self.failing(twin), [], str(twin))
+
     def test_a_tests_own_read_is_told_from_its_childs(self):
         for name, race in (("child_blamed", ("value", "KETTLE_MODE")),
                            ("child_matters", ("inherit", "APP_MODE"))):

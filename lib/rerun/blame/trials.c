@@ -43,7 +43,7 @@ bool trials_show_chance(struct settler *settler, const struct victim *victim)
     return dismissals_of(settler, victim)->is_flaky;
 }
 
-bool trials_are_futile(struct settler *settler, const struct victim *victim)
+bool trials_seem_futile(struct settler *settler, const struct victim *victim)
 {
     return dismissals_of(settler, victim)->hopeless >= HOPELESS_DISMISSALS;
 }

@@ -12,6 +12,6 @@ bool trials_run(struct settler *settler, const suspicion_list *suspicions);
 bool trials_show_chance(struct settler *settler, const struct victim *victim);
 
 /* Whether it has failed every control, in more than one order. */
-bool trials_are_futile(struct settler *settler, const struct victim *victim);
+bool trials_seem_futile(struct settler *settler, const struct victim *victim);
 
 #endif

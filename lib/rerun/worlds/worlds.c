@@ -242,6 +242,12 @@ bool worlds_review(struct worlds *worlds, struct rerun *rerun)
     return true;
 }
 
+bool worlds_has_passed(struct worlds *worlds, const char *test)
+{
+    const struct standing *standing = standing_of(worlds, test);
+    return standing && standing->has_passed;
+}
+
 const char *worlds_doubt(struct worlds *worlds, const struct party *test)
 {
     const struct standing *standing = map_get_of(&worlds->standings, test);

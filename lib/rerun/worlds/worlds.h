@@ -34,6 +34,9 @@ enum world worlds_choose(struct worlds *worlds, const struct schedule *schedule)
  */
 bool worlds_review(struct worlds *worlds, struct rerun *rerun);
 
+/* Whether TEST, or for NULL the program, has passed in any rerun. */
+bool worlds_has_passed(struct worlds *worlds, const char *test);
+
 /* Why the reruns of TEST, or for NULL of the program, can clear no race; or NULL. */
 const char *worlds_doubt(struct worlds *worlds, const struct party *test);
 
