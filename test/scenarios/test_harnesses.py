@@ -65,6 +65,12 @@ class Mimic(Harness):
 
 
 class GoogleTest(Harness):
+    def test_a_signal_within_a_test_that_another_thread_could_send_is_no_order(self):
+        source = "harnesses/two_senders.cc"
+        self.failing_race(other_harnesses.gtest("*One", source=source), "value", "APP_MODE",
+                          "Senders.One")
+        self.assert_silent(self.envrace_run(other_harnesses.gtest("*Both", source=source)))
+
     def test_a_leak_is_confirmed_and_replayed_in_the_harmful_order(self):
         result_file = self.folder / "result.xml"
         command = gtest("Leaky*", f"--gtest_output=xml:{result_file}")

@@ -65,6 +65,16 @@ class Orders(harness.Scenario):
         self.source = "services/timed_lock.c"
         self.check("timed", ("value", "APP_MODE"))
 
+    def test_a_condition_that_another_thread_could_signal_is_no_order(self):
+        self.source = "services/two_senders.c"
+        self.check("condition", ("value", "APP_MODE"))
+
+    def test_a_semaphore_that_another_thread_could_post_is_no_order(self):
+        if harness.DARWIN:
+            harness.skip("macOS has no unnamed semaphores")
+        self.source = "services/two_senders.c"
+        self.check("semaphore", ("value", "APP_MODE"))
+
     def test_no_lock_is_advised_where_the_write_must_come_first(self):
         self.check("late", ("value", "APP_MODE"))
         text = self.call([harness.ENVRACE, "report"]).output

@@ -99,16 +99,20 @@ static void add_detours(struct finder *finder, struct interleaving order, struct
                                           .conflict = order.conflict});
 }
 
-static bool is_first_of_resource(struct stop stop)
+/* What a thread does before it starts the others does not count. */
+static bool is_first_of_resource(struct settler *settler, const struct interleaving *order,
+                                 struct stop stop)
 {
     struct touch *const *first = stop.strand->touches.items;
-    while ((*first)->name != stop.touch->name)
+    while (*first != stop.touch &&
+           ((*first)->name != stop.touch->name ||
+            !conflict_in(settler, order, stop.strand, *first, &(struct witness){0})))
         first++;
     return *first == stop.touch;
 }
 
 /* Whether a shallower order, or another of this depth, does all that the stop at INDEX adds. */
-static bool is_needless(const struct interleaving *order, size_t index)
+static bool is_needless(struct settler *settler, const struct interleaving *order, size_t index)
 {
     const struct stop *stop = &order->stops[index], *next = stop + 1;
     const struct strand *last = order->stops[order->depth].strand;
@@ -118,7 +122,7 @@ static bool is_needless(const struct interleaving *order, size_t index)
     for (size_t i = 0; i < order->depth; i++)
         has_third |= order->stops[i].strand != stop->strand && order->stops[i].strand != last;
     if (!touch_writes(stop->touch, true))
-        return has_third || (order->depth == 1 && !is_first_of_resource(*stop) &&
+        return has_third || (order->depth == 1 && !is_first_of_resource(settler, order, *stop) &&
                              !strand_goes_on(stop->strand, stop->touch));
     /* Two writers that only stand by can come to their stops in either order. */
     return next->strand != last && next->touch->name != stop->touch->name &&
@@ -134,7 +138,7 @@ static void finish(struct finder *finder)
     for (size_t i = order.depth; i-- > 0;) {
         order.conflict = conflict_in(finder->settler, &order, order.stops[i].strand,
                                      order.stops[i].touch, &witness);
-        if (!order.conflict || is_needless(&order, i))
+        if (!order.conflict || is_needless(finder->settler, &order, i))
             return;
     }
     if (finder->found->count == finder->limit) {
@@ -142,7 +146,8 @@ static void finish(struct finder *finder)
         return;
     }
     add(finder, order);
-    if (order.depth == 1 && order.conflict == CONFLICT_OPEN && is_first_of_resource(order.stops[0]))
+    if (order.depth == 1 && order.conflict == CONFLICT_OPEN &&
+        is_first_of_resource(finder->settler, &order, order.stops[0]))
         add_detours(finder, order, witness);
 }
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "runtime/core/tool_link.h"
 #include "runtime/events/threads.h"
 #include "runtime/events/wrapper.h"
 #include "runtime/hosts/parking_lot.h"
@@ -69,18 +70,25 @@ static inline void sync_unlocking(const volatile void *lock)
         wrapper_unlocking((uintptr_t)lock);
 }
 
+/* The signal may have had nothing to do with the environment, or another thread's might have done
+ * as well. Only a rerun can tell. */
+static inline void sync_woken(const void *object, bool is_semaphore)
+{
+    bool is_rerun = runtime.host_flags & HOST_GTEST ? tool_link_is_open() || runtime.directed
+                                                    : PEEK(runtime.tries_orders);
+    if (is_rerun && !(runtime.host_flags & (HOST_PYTHON | HOST_GO)))
+        clocks_acquire((uintptr_t)object, ORDER_WEAK);
+    else
+        clocks_woken((uintptr_t)object, is_semaphore);
+}
+
 /* After a wait on CONDITION, which has taken MUTEX back whether or not it was signalled. */
 static inline void sync_condition_returned(const void *condition, const void *mutex, bool signalled)
 {
     sync_locked(mutex, LOCK_MUTEX, false, 0);
     /* Rust's crates wait so for any contended lock, which orders nothing for another run. */
-    if (!signalled || rust_mutexes_are_hooked())
-        return;
-    /* The signal may have had nothing to do with the environment, which a rerun can tell. */
-    if (PEEK(runtime.tries_orders) && !(runtime.host_flags & (HOST_PYTHON | HOST_GO)))
-        clocks_acquire((uintptr_t)condition, ORDER_WEAK);
-    else
-        clocks_woken((uintptr_t)condition, false);
+    if (signalled && !rust_mutexes_are_hooked())
+        sync_woken(condition, false);
 }
 
 static inline void sync_condition_waiting(const struct caller *caller, const void *mutex)
@@ -106,7 +114,7 @@ static inline void sync_condition_wait_begins(const void *condition, const void 
 static inline int sync_semaphore_returned(const void *semaphore, int result)
 {
     if (result == 0)
-        clocks_woken((uintptr_t)semaphore, true);
+        sync_woken(semaphore, true);
     return result;
 }
 

@@ -19,6 +19,7 @@ enum {
 
 enum standstill {
     STILL_NOT,
+    STILL_UNSIGNALLED, /* a thread outside the plan may yet send what the runner waits for */
     STILL_TIMED,
     STILL_FOR_GOOD
 };
@@ -45,15 +46,25 @@ static bool someone_waits_for_std_lock(void)
     return false;
 }
 
+static bool waits_for_signal(const struct actor *actor)
+{
+    int kind = PEEK(actor->wait_kind);
+    return kind == WAIT_CONDITION || kind == WAIT_SEMAPHORE || kind == WAIT_FUTEX;
+}
+
 /* By what the hooks have seen. A bystander's plain sleep counts only beside a blocked runner. */
 static enum standstill standstill_in_hooks(void)
 {
     bool timed = false, runner_waits = false, bystander_unknown = false;
+    bool awaits_signal = true, has_sender = false;
     EACH_ACTOR (actor) {
         bool is_harness = runtime.host_flags & (HOST_LIBTEST | HOST_MIMIC) && actor->thread == 1;
         if (is_out_of_play(actor))
             continue;
+        has_sender |= PEEK(actor->group) == NO_GROUP && !has_turn(actor) && !is_harness &&
+                      (!actor_is_waiting(actor) || PEEK(actor->timed));
         if (actor_is_waiting(actor)) {
+            awaits_signal &= !has_turn(actor) || is_harness || waits_for_signal(actor);
             timed |= PEEK(actor->timed) && !is_harness && !actor_must_yield(actor);
             runner_waits |= has_turn(actor) && !is_harness;
         } else if (PEEK(actor->group) != scheduler_turn() && !is_harness) {
@@ -66,7 +77,9 @@ static enum standstill standstill_in_hooks(void)
         return STILL_FOR_GOOD;
     /* Once a step has been waited out in vain, more of the same is not likely to end otherwise. */
     bool is_patient = scheduler.plan->flags & PLAN_PATIENT && !PEEK(scheduler.has_timed_out);
-    return is_patient || !runner_waits ? STILL_NOT : STILL_TIMED;
+    if (is_patient || !runner_waits)
+        return STILL_NOT;
+    return awaits_signal && has_sender ? STILL_UNSIGNALLED : STILL_TIMED;
 }
 
 /* A thread that has been woken is still inside its hook until it gets a CPU. */
@@ -137,6 +150,8 @@ static bool is_overdue(uint64_t now)
 static uint64_t grace_for(const struct actor *actor, uint32_t step, enum standstill standstill,
                           bool at_point)
 {
+    if (standstill == STILL_UNSIGNALLED)
+        return scheduler.plan->patience / 2;
     uint64_t grace = standstill == STILL_TIMED ? TIMED_GRACE_NS : GRACE_NS;
     uint32_t helper =
         step < scheduler.plan->step_count ? plan_steps(scheduler.plan)[step].hands_over : 0;

@@ -107,7 +107,7 @@ INTERPOSE(intptr_t, dispatch_semaphore_wait, dispatch_semaphore_t semaphore, dis
     if (waiter)
         replace_waiter(object, 0);
     if (result == 0 && !semaphores_are_parkers())
-        clocks_acquire(object, ORDER_STRONG);
+        sync_woken(semaphore, true);
     return result;
 }
 
