@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -32,7 +33,7 @@ static void *run(void *writes)
     if (writes) {
         setenv("APP_MODE", "fast", 1);
         setenv("APP_MODE", "safe", 1);
-    } else if (*getenv("APP_MODE") != 's') {
+    } else if (strcmp(getenv("APP_MODE"), "safe") != 0) {
         exit(1);
     }
     if (holds)
