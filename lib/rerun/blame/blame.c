@@ -222,6 +222,7 @@ static void drop_needless_victims(struct settler *settler, struct suspicion *sus
             is_new |= !suspicion_knows(suspicion, victim, culprit);
             has_cause |= suspicion->is_deep && victim_is_known(victim, culprit);
         }
+        suspicion->seems_futile |= trials_seem_futile(settler, victim);
         bool always_fails = trials_seem_futile(settler, victim) &&
                             !worlds_has_passed(&settler->worlds, victim->test);
         if (!is_new || has_cause || always_fails ||

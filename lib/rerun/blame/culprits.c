@@ -2,7 +2,6 @@
 
 #include "rerun/blame/companions.h"
 #include "rerun/blame/hiding.h"
-#include "rerun/blame/trials.h"
 
 /*
  * Hide some resources, and see whose result that turns: to a pass, or for a victim that needs a
@@ -335,11 +334,9 @@ void culprits_find(struct settler *settler, struct suspicion *suspicion)
     bool has_open = false, is_single = suspicion->accused_count == 1;
     bool *was_open = must_allocate(suspicion->victims.count, sizeof *was_open);
     /* A single resource goes straight to the trials, unless those are likely to be wasted. */
-    bool screens = !is_single || suspicion_needs_value(suspicion);
-    VEC_EACH (victim, suspicion->victims) {
+    bool screens = !is_single || suspicion_needs_value(suspicion) || suspicion->seems_futile;
+    VEC_EACH (victim, suspicion->victims)
         has_open |= was_open[victim - suspicion->victims.items] = victim->state == VICTIM_OPEN;
-        screens |= trials_seem_futile(settler, victim);
-    }
     struct search search = search_begin(settler, suspicion);
     if (has_open && screens && keep_turning(&search) && !is_single)
         find_among_several(&search);

@@ -88,6 +88,7 @@ struct suspicion {
     bool seeks_new_races; /* one more victim of a race that already fails a test is not wanted */
     bool is_deep;         /* nor a second cause beside one that is known to fail the same victim */
     bool needs_crowd;     /* the narrowed order has passed, and CROWD is yet to be tried */
+    bool seems_futile;    /* a victim has failed every control of other orders */
     bool hangs;
     bool is_alone;
 };
