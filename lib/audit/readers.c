@@ -137,7 +137,7 @@ static bool find_meeting(struct readers *readers, const struct races *races,
         struct touch other = touch_of_access(read);
         bool by_thread = !write->test || !other.test || write->test == other.test;
         /* What only a rerun showed has no locks on record, and was judged there. */
-        if (read->index != ACCESS_UNRECORDED &&
+        if (access_is_recorded(read) &&
             pairs_judge(&pairing, write, &other, by_thread).state < PAIR_DOUBTFUL)
             continue;
         *pair = (struct pair){.touch = arena_copy(&readers->arena, &other, 1, sizeof other),

@@ -16,7 +16,7 @@ static json_t *touch_to_json(const struct touch *touch)
 {
     const struct access *access = touch->access;
     json_t *frames = json_array();
-    for (size_t i = 0; access->index == ACCESS_UNRECORDED && i < access->depth; i++)
+    for (size_t i = 0; !access_is_recorded(access) && i < access->depth; i++)
         json_array_append_new(frames, json_integer((json_int_t)access->frames[i]));
     return json_pack("[Iooib]", (json_int_t)access->seq,
                      json_of_bytes(touch->test ? touch->test->name : NULL), frames, (int)access->op,

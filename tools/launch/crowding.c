@@ -3,7 +3,6 @@
 #include "launch/system.h"
 
 enum {
-    MOST_JOBS = 64,  /* by default, however many of them only sleep: each has a trace file */
     JOBS_PER_CPU = 2 /* even a busy rerun waits at times, and so does the tool for its end */
 };
 
@@ -45,7 +44,7 @@ double crowding_load(const struct crowding *crowding, const struct rerun_request
 enum room crowding_room(const struct crowding *crowding, size_t under_way, double load,
                         const struct rerun_request *request)
 {
-    size_t cpus = system_cpus(), most = cpus > MOST_JOBS ? cpus : MOST_JOBS;
+    size_t cpus = system_cpus(), most = cpus > MOST_DEFAULT_JOBS ? cpus : MOST_DEFAULT_JOBS;
     if (!under_way)
         return ROOM_ENOUGH;
     if (under_way >= (crowding->jobs ? crowding->jobs : most) ||

@@ -10,6 +10,10 @@
 #include "launch/sandbox/request.h"
 #include "rerun/runner.h"
 
+enum {
+    MOST_DEFAULT_JOBS = 64 /* however many of them only sleep: each has a trace file */
+};
+
 /* Zero-initialise it, but for the jobs. */
 struct crowding {
     size_t jobs;         /* as --jobs gives it, or 0 */

@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "analysis/model/load.h"
+#include "launch/crowding.h"
 #include "launch/test_choice.h"
 
 enum {
-    LARGEST_TRACE_MIB = 1 << 20,
-    AMPLE_TRACES = 64 /* as many as reruns are under way at most, by default */
+    LARGEST_TRACE_MIB = 1 << 20
 };
 
 static char *absolute_path(const char *path)
@@ -84,7 +84,7 @@ static const char *trace_name(const struct environment *environment, const char 
     bool has_ample_room = schedule->flags & PLAN_QUIET &&
                           wanted_size(environment, &size, &ignored) &&
                           statvfs(scratch, &disk) == 0 &&
-                          (uint64_t)disk.f_bavail * disk.f_frsize / AMPLE_TRACES >=
+                          (uint64_t)disk.f_bavail * disk.f_frsize / MOST_DEFAULT_JOBS >=
                               (size ? size : TRACE_DEFAULT_BYTES);
     return has_ample_room ? SPARSE_TRACE_NAME : "rerun.bin";
 }

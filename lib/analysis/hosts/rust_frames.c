@@ -99,7 +99,7 @@ unsigned traits_of_stack(struct traits *traits, const uint64_t *frames, size_t d
 
 unsigned traits_of_access(struct traits *traits, const struct access *access)
 {
-    bool is_recorded = access->index != ACCESS_UNRECORDED;
+    bool is_recorded = access_is_recorded(access);
     if (is_recorded && traits->by_access[access->index])
         return traits->by_access[access->index];
     const struct thread *thread = access->thread;

@@ -231,7 +231,7 @@ static void gather_serial(struct gathering *gathering, const struct locksets *ta
 const struct lockset *lockset_of(struct locksets *table, const struct access *access)
 {
     struct gathering gathering = {0};
-    if (access->index == ACCESS_UNRECORDED)
+    if (!access_is_recorded(access))
         return intern(table, &gathering);
     if (table->by_access[access->index])
         return table->by_access[access->index];

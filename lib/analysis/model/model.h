@@ -77,6 +77,11 @@ struct access {
     const struct image *child;
 };
 
+static inline bool access_is_recorded(const struct access *access)
+{
+    return access->index != ACCESS_UNRECORDED;
+}
+
 struct resource {
     const char *name;
     access_list accesses; /* those that name it, by seq */

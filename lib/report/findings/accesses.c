@@ -25,7 +25,7 @@ struct report_access describe_touch(struct locksets *locksets, const struct touc
         .op = access_is_guessed(access) ? "loop" : op_names[access->op],
         .writes = access->kind == ACCESS_KIND_WRITE,
         .variable = touch->name,
-        .value = !is_child && access->index != ACCESS_UNRECORDED && access->record->extra_size
+        .value = !is_child && access_is_recorded(access) && access->record->extra_size
                      ? access_extra(access->record)
                      : NULL,
         .test = touch->test ? touch->test->name : NULL,
@@ -44,8 +44,8 @@ struct report_access describe_touch(struct locksets *locksets, const struct touc
         .in_flight = deaths_was_in_flight(access),
         .possible = touch_is_possible(touch),
         .for_client = touch->test != access->test,
-        .only_in_rerun = access->index == ACCESS_UNRECORDED,
-        .outlives_test = touch->test == access->test && access->index != ACCESS_UNRECORDED &&
+        .only_in_rerun = !access_is_recorded(access),
+        .outlives_test = touch->test == access->test && access_is_recorded(access) &&
                          access_outlives_test(access)};
     if (with_stack)
         described.stack = names_access_stack(access, &described.depth);

@@ -59,7 +59,7 @@ void describe_member(member_list *members, struct locksets *locksets, const stru
         member.writes |= writes;
         if (writes && (!changes.count || VEC_LAST(changes) != (*each)->name))
             VEC_PUSH(changes, (*each)->name);
-        if (access->index != ACCESS_UNRECORDED && lockset_of(locksets, access) != previous) {
+        if (access_is_recorded(access) && lockset_of(locksets, access) != previous) {
             struct lock_refs held = describe_locks(locksets, access);
             add_locks(&locks, &held, !previous, writes);
             previous = lockset_of(locksets, access);

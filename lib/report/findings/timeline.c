@@ -217,7 +217,7 @@ static enum pair_state judge_memory(const struct race *race, const struct access
         const struct touch *read = pair_other(&race->pairs.items[i]);
         bool by_thread = !touch.test || !read->test || touch.test == read->test ||
                          !(races->tests_overlap || races->image->harness->tests_own_threads);
-        if (read->access->index == ACCESS_UNRECORDED)
+        if (!access_is_recorded(read->access))
             continue;
         enum pair_state state = pairs_judge(&pairing, &touch, read, by_thread).state;
         worst = state > worst ? state : worst;

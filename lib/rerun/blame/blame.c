@@ -183,7 +183,7 @@ static void pass_verdicts(struct settler *settler, const struct suspicion *suspi
                                   .message = arena_text(arena, message),
                                   .hangs = victim->hangs,
                                   .needs_leftover =
-                                      suspicion->harmless.parties.count &&
+                                      suspicion_needs_value(suspicion) &&
                                       (verdict->race_kind == RACE_LEAK || suspicion->needs_order),
                                   .trials = victim->trials,
                                   .damage = victim->damage,
@@ -222,9 +222,9 @@ static void drop_needless_victims(struct settler *settler, struct suspicion *sus
             is_new |= !suspicion_knows(suspicion, victim, culprit);
             has_cause |= suspicion->is_deep && victim_is_known(victim, culprit);
         }
-        suspicion->seems_futile |= trials_seem_futile(settler, victim);
-        bool always_fails = trials_seem_futile(settler, victim) &&
-                            !worlds_has_passed(&settler->worlds, victim->test);
+        bool seems_futile = trials_seem_futile(settler, victim);
+        bool always_fails = seems_futile && !worlds_has_passed(&settler->worlds, victim->test);
+        suspicion->seems_futile |= seems_futile;
         if (!is_new || has_cause || always_fails ||
             (settler->options->only_test &&
              (!victim->test || strcmp(victim->test, settler->options->only_test) != 0)))

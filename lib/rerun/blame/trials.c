@@ -80,7 +80,7 @@ static struct experiment experiment_of(struct trial *trial)
     struct suspicion *suspicion = trial->suspicion;
     struct experiment experiment = {.resource = suspicion->hidden.items[0].resource,
                                     .is_alone = suspicion->is_alone ||
-                                                suspicion->harmless.parties.count ||
+                                                suspicion_needs_value(suspicion) ||
                                                 suspicion->blind.ordinal,
                                     .expects_hang = suspicion->hangs && trial->kind == FORCED,
                                     .conclude = conclude_trial,

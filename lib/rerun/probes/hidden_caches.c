@@ -8,9 +8,8 @@ struct candidate {
     const struct touch *read;
     const struct history *history;
     const struct party *taker;
-    bool is_reset; /* the read's test empties the cache, and so reads in either order */
-    unsigned
-        proofs; /* of the two orders: the taker reads if it is first, and not if it is second */
+    bool is_reset;   /* the read's test empties the cache, and so reads in either order */
+    unsigned proofs; /* orders in which the taker reads just if it is first */
 };
 
 typedef VEC(struct candidate) candidate_list;
@@ -21,11 +20,6 @@ static bool could_fill_cache(const struct touch *touch)
     bool is_own_read = access->op == OP_WALK ? touch->doubt == DOUBT_POSSIBLE_READ
                                              : op_is_getenv(access->op) && !touch->doubt;
     return access->test && is_own_read && access->calls == 1;
-}
-
-static bool is_recorded(const struct touch *touch)
-{
-    return touch->access->index != ACCESS_UNRECORDED;
 }
 
 bool read_is_recorded(struct settler *settler, const struct history *history,
@@ -48,7 +42,7 @@ static touch_list likeliest_reads(const struct history *history, const struct to
 {
     touch_list best = {0};
     uint32_t most = 0;
-    bool is_reset = is_recorded(seen);
+    bool is_reset = access_is_recorded(seen->access);
     VEC_EACH (touch, history->touches) {
         const struct access *access = (*touch)->access;
         uint32_t same = 0;
@@ -150,7 +144,7 @@ static candidate_list find_candidates(struct settler *settler)
             const void *key[] = {(*read)->access, (*taken)->test};
             if (set_add_key(&known, key, sizeof key))
                 VEC_PUSH(candidates, (struct candidate){*read, history, (*taken)->test,
-                                                        is_recorded(*taken), 0});
+                                                        access_is_recorded((*taken)->access), 0});
         }
         VEC_FREE(reads);
     }

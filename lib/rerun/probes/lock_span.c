@@ -233,7 +233,7 @@ static void doubt_if_once_free(const struct lesson *lesson, const struct trail *
     struct meeting meeting = {
         .resource = write->resource, .call = sleeper->moves.items[made].call, .write = write};
     const struct touch *other = write->writes ? call_touch(meeting.call, write->resource) : NULL;
-    if (!other || other->doubt || other->access->index == ACCESS_UNRECORDED)
+    if (!other || other->doubt || !access_is_recorded(other->access))
         return;
     const struct lockset *set = lockset_of(settler->races->locksets, write->touches[0]->access);
     for (const struct hold *hold = set->holds; hold < set->holds + set->count; hold++) {

@@ -275,8 +275,8 @@ static enum doubt recorded_doubt(const struct ledger *ledger, const struct meeti
 {
     struct settler *settler = ledger->scripts->settler;
     struct witness witness = meeting_witness(meeting);
-    if (!witness.write || !witness.other || witness.write->access->index == ACCESS_UNRECORDED ||
-        witness.other->access->index == ACCESS_UNRECORDED)
+    if (!witness.write || !witness.other || !access_is_recorded(witness.write->access) ||
+        !access_is_recorded(witness.other->access))
         return DOUBT_POSSIBLE_READ;
     if (meeting_kind(meeting) == RACE_LEAK) {
         const struct use *use = settler_use(settler, witness.other->test, witness.other->name);

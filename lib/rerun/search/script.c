@@ -351,7 +351,7 @@ static void find_ending(struct script *script, struct move *moves, size_t count,
 static void guess_locks(struct call *call, const struct call *usual)
 {
     if (call->locks.count || !call->writes || !usual->writes || call->resource != usual->resource ||
-        call->touches[0]->access->index != ACCESS_UNRECORDED)
+        access_is_recorded(call->touches[0]->access))
         return;
     VEC_EACH (lock, usual->locks)
         VEC_PUSH(call->locks,

@@ -112,7 +112,7 @@ static enum doubt recorded_doubt(const struct inquiry *inquiry, const struct mat
     struct witness witness = witness_of(match);
     struct pairing pairing =
         races_pairing(inquiry->race->among, inquiry->race->kind == RACE_MEMORY);
-    if (match->paused->access->index == ACCESS_UNRECORDED)
+    if (!access_is_recorded(match->paused->access))
         return DOUBT_FIRST_CALLER;
     return pairs_judge(&pairing, witness.write, witness.other, match->by_thread).doubt;
 }

@@ -57,9 +57,9 @@ void tool_link_start(void)
         add_string(*environment);
 }
 
-bool tool_link_is_open(void)
+bool tool_link_has_reruns(void)
 {
-    return pipe_path;
+    return pipe_path || runtime.directed;
 }
 
 /* Waits while the pipe is full, for as long as the tool is there to empty it. */

@@ -9,7 +9,8 @@
 /* Remember how this process was started, before it can change any of that. */
 void tool_link_start(void);
 
-bool tool_link_is_open(void);
+/* Whether `envrace run` will rerun this process, or is rerunning it. */
+bool tool_link_has_reruns(void);
 
 /* Hand that over, so that the process can be started again. */
 void tool_link_send_launch(void);

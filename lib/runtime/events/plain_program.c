@@ -27,7 +27,7 @@ void plain_program_begin(void)
 {
     notice_copies();
     bool is_among_tests = ring_has_mark(&runtime.ring, RUN_RAN_TESTS) && !runtime.directed;
-    if (!(tool_link_is_open() || runtime.directed) || is_among_tests || PEEK(runtime.runs_tests) ||
+    if (!tool_link_has_reruns() || is_among_tests || PEEK(runtime.runs_tests) ||
         runtime.host_flags & HOST_MIMIC || !access_exclude_writers())
         return;
     files_follow();

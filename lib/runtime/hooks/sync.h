@@ -74,9 +74,9 @@ static inline void sync_unlocking(const volatile void *lock)
  * as well. Only a rerun can tell. */
 static inline void sync_woken(const void *object, bool is_semaphore)
 {
-    bool is_rerun = runtime.host_flags & HOST_GTEST ? tool_link_is_open() || runtime.directed
-                                                    : PEEK(runtime.tries_orders);
-    if (is_rerun && !(runtime.host_flags & (HOST_PYTHON | HOST_GO)))
+    bool has_reruns =
+        runtime.host_flags & HOST_GTEST ? tool_link_has_reruns() : PEEK(runtime.tries_orders);
+    if (has_reruns && !(runtime.host_flags & (HOST_PYTHON | HOST_GO)))
         clocks_acquire((uintptr_t)object, ORDER_WEAK);
     else
         clocks_woken((uintptr_t)object, is_semaphore);

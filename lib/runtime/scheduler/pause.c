@@ -64,9 +64,10 @@ static enum standstill standstill_in_hooks(void)
         has_sender |= PEEK(actor->group) == NO_GROUP && !has_turn(actor) && !is_harness &&
                       (!actor_is_waiting(actor) || PEEK(actor->timed));
         if (actor_is_waiting(actor)) {
-            awaits_signal &= !has_turn(actor) || is_harness || waits_for_signal(actor);
+            bool is_runner = has_turn(actor) && !is_harness;
+            awaits_signal &= !is_runner || waits_for_signal(actor);
             timed |= PEEK(actor->timed) && !is_harness && !actor_must_yield(actor);
-            runner_waits |= has_turn(actor) && !is_harness;
+            runner_waits |= is_runner;
         } else if (PEEK(actor->group) != scheduler_turn() && !is_harness) {
             bystander_unknown = true;
         } else {
